@@ -1,0 +1,59 @@
+import { distance } from "fastest-levenshtein";
+
+export interface Location {
+  readonly file: string;
+  readonly line?: number;
+}
+
+/** Something the user can mend. It is shown as one message, without a stack trace. */
+export class InputError extends Error {
+  constructor(
+    readonly reason: string,
+    readonly location?: Location,
+  ) {
+    super(location ? `${formatLocation(location)}: ${reason}` : reason);
+    this.name = "InputError";
+  }
+}
+
+export type SettingPath = readonly (string | number)[];
+
+/** A fault in one setting of a scenario. Whoever read the scenario turns `path` into a file and line. */
+export class SettingError extends InputError {
+  constructor(
+    readonly path: SettingPath,
+    readonly problem: string,
+  ) {
+    super(path.length > 0 ? `${path.join(".")}: ${problem}` : problem);
+  }
+}
+
+/** Receives what the user should know, but which does not stop the command. */
+export type Warn = (message: string) => void;
+
+export function formatLocation({ file, line }: Location): string {
+  return line === undefined ? file : `${file}:${line}`;
+}
+
+/** The user's text, fit for a one-line message. */
+export function quote(value: unknown): string {
+  const text = typeof value === "number" ? String(value) : (JSON.stringify(value) ?? "nothing");
+  return text.length > 60 ? `${text.slice(0, 57)}...` : text;
+}
+
+/** ` Did you mean "x"?` for the candidate nearest to `word`, or nothing when none is near. */
+export function suggestion(word: string, candidates: Iterable<string>): string {
+  const typed = word.slice(0, 100).toLowerCase();
+  let best = "";
+  let bestDistance = Math.max(2, Math.floor(typed.length / 3)) + 1;
+  for (const candidate of candidates) {
+    const edits = distance(typed, candidate.toLowerCase());
+    if (edits < bestDistance && edits < candidate.length) [best, bestDistance] = [candidate, edits];
+  }
+  return best ? ` Did you mean "${best}"?` : "";
+}
+
+/** A broken invariant is our fault, never the user's. */
+export function invariant(holds: boolean, claim: string): asserts holds {
+  if (!holds) throw new Error(`Internal error: expected that ${claim}`);
+}

@@ -1,0 +1,22 @@
+/** The largest inputs that are accepted. docs/limits.md lists them for users. */
+export const LIMITS = {
+  hosts: 262_144,
+  switches: 32_768,
+  links: 2_000_000,
+  flows: 50_000_000,
+  jobs: 4_096,
+  /** Lanes are IEEE 802.1p priorities. */
+  lanes: 8,
+  /** Packets are numbered in 31 bits. */
+  packetsPerFlow: 2_000_000_000,
+  flowBytes: 1e15,
+  mtuBytes: 60_000,
+  minRateBps: 1e3,
+  maxRateBps: 1e15,
+  /** Whole picoseconds are exact in a double up to 2^53, about 9,007 s. */
+  timePs: 9e15,
+  linkDelayPs: 1e12,
+  /** V8's longest string is 536,870,888 characters. */
+  fileBytes: 500_000_000,
+  scenarioBytes: 5_000_000,
+} as const;

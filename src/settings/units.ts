@@ -1,0 +1,112 @@
+/** Quantities as people write them: `1.5us`, `400 Gb/s`, `64MiB`. Parsers return `undefined` for anything else. */
+
+export const PS_PER_NS = 1e3;
+export const PS_PER_US = 1e6;
+export const PS_PER_S = 1e12;
+/** Bits per byte times picoseconds per second: `bytes * BIT_PS / rateBps` is a time in picoseconds. */
+export const BIT_PS = 8e12;
+
+const NUMBER_AND_UNIT = /^\s*\+?((?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)\s*(?:([a-zµμ%][a-z/]*)\s*)?$/i;
+
+export function splitQuantity(text: string): { amount: number; unit: string } | undefined {
+  const match = NUMBER_AND_UNIT.exec(text);
+  if (!match) return undefined;
+  const amount = Number(match[1]);
+  return Number.isFinite(amount) ? { amount, unit: match[2] ?? "" } : undefined;
+}
+
+const TIME_UNITS = new Map([
+  ["ps", 1],
+  ["ns", 1e3],
+  ["us", 1e6],
+  ["µs", 1e6],
+  ["μs", 1e6],
+  ["ms", 1e9],
+  ["s", 1e12],
+]);
+
+const PREFIXES = new Map([
+  ["", 1],
+  ["k", 1e3],
+  ["m", 1e6],
+  ["g", 1e9],
+  ["t", 1e12],
+  ["ki", 1024],
+  ["mi", 1_048_576],
+  ["gi", 1_073_741_824],
+  ["ti", 1_099_511_627_776],
+]);
+
+/** To the nearest picosecond. Only zero may lack a unit. */
+export function parseTimePs(text: string): number | undefined {
+  const quantity = splitQuantity(text);
+  if (!quantity) return undefined;
+  if (quantity.unit === "") return quantity.amount === 0 ? 0 : undefined;
+  const scale = TIME_UNITS.get(quantity.unit.toLowerCase());
+  return scale === undefined ? undefined : Math.round(quantity.amount * scale);
+}
+
+/** `b` is bits and `B` is bytes, as in `100Gbps` and `12.5GB/s`. The all-capital `100GBPS` could be either. */
+export function parseRateBps(text: string): number | undefined {
+  const quantity = splitQuantity(text);
+  if (!quantity) return undefined;
+  if (quantity.unit === "") return quantity.amount === 0 ? 0 : undefined;
+  const match = /^([kmgt]i?)?(bit|b)(ps|\/s)$/i.exec(quantity.unit);
+  if (!match || /B(PS|\/S)$/.test(quantity.unit)) return undefined;
+  const scale = PREFIXES.get((match[1] ?? "").toLowerCase()) ?? 1;
+  return Math.round(quantity.amount * scale * (match[2] === "B" ? 8 : 1));
+}
+
+/** KB is 1,000 bytes and KiB 1,024. `8mb` is bytes too, but `8Mb` could be bits and is not accepted. */
+export function parseBytes(text: string): number | undefined {
+  const quantity = splitQuantity(text);
+  if (!quantity) return undefined;
+  const match = /^(?:([kmgt]i?)?(?:b|bytes?))?$/i.exec(quantity.unit);
+  if (!match || /^[KMGT]i?b$/.test(quantity.unit)) return undefined;
+  if (!match[1]) return Number.isInteger(quantity.amount) ? quantity.amount : undefined;
+  return Math.round(quantity.amount * (PREFIXES.get(match[1].toLowerCase()) ?? 1));
+}
+
+/** The largest unit that keeps the amount at 1 or more with at most three decimals, so parsing it back is exact. */
+function formatExactly(amount: number, units: readonly (readonly [string, number])[]): string {
+  for (const [unit, scale] of units) {
+    if (amount >= scale && amount % (scale / 1000) === 0) return `${amount / scale}${unit}`;
+  }
+  return `${amount}${units[units.length - 1][0]}`;
+}
+
+export function formatTime(timePs: number): string {
+  if (timePs === 0) return "0us";
+  return formatExactly(timePs, [
+    ["s", 1e12],
+    ["ms", 1e9],
+    ["us", 1e6],
+    ["ns", 1e3],
+    ["ps", 1],
+  ]);
+}
+
+export function formatRate(rateBps: number): string {
+  return formatExactly(rateBps, [
+    ["Gbps", 1e9],
+    ["Mbps", 1e6],
+    ["Kbps", 1e3],
+    ["bps", 1],
+  ]);
+}
+
+export function formatBytes(bytes: number): string {
+  if (bytes > 0 && bytes % 1_048_576 === 0) return `${bytes / 1_048_576}MiB`;
+  if (bytes % 1000 !== 0) return `${bytes}B`;
+  return formatExactly(bytes, [
+    ["GB", 1e9],
+    ["MB", 1e6],
+    ["KB", 1e3],
+    ["B", 1],
+  ]);
+}
+
+/** A count with thousands separators. `toLocaleString` would load ICU, which costs 20 ms at start-up. */
+export function formatCount(count: number): string {
+  return String(Math.round(count)).replace(/\B(?=(\d{3})+$)/g, ",");
+}

@@ -1,0 +1,26 @@
+/** A full-duplex cable between two nodes. Several may join the same pair. */
+export interface Link {
+  readonly a: number;
+  readonly b: number;
+  readonly rateBps: number;
+  readonly delayPs: number;
+  /** Probability that a packet is lost on the way, in either direction. */
+  readonly loss: number;
+}
+
+export interface Node {
+  readonly name: string;
+  readonly isSwitch: boolean;
+  /** Fixed time through this switch. Where it is absent, the fabric's `switchDelay` applies. */
+  readonly switchDelayPs?: number;
+}
+
+/** Nodes are numbered by their position in `nodes`; a host's number is its node number. Hosts never forward. */
+export interface Topology {
+  readonly nodes: readonly Node[];
+  readonly links: readonly Link[];
+}
+
+export function hostsOf(topology: Topology): number[] {
+  return topology.nodes.flatMap((node, id) => (node.isSwitch ? [] : [id]));
+}

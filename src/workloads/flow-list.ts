@@ -1,0 +1,91 @@
+/** Releases flows when others finish, as in htsim's connection matrices. */
+export interface Trigger {
+  /** What the input calls it, for messages. */
+  readonly name: string;
+  /** `barrier` releases all targets at activation number `count`; `multishot` releases the next one each time. */
+  readonly kind: "barrier" | "multishot";
+  readonly count: number;
+  /** Rows of the flows that wait for it, in order of release. */
+  readonly targets: readonly number[];
+  /** Rows of the flows that activate it when their sender learns that they have arrived. */
+  readonly onSent: readonly number[];
+  /** Rows of the flows that activate it when their receiver holds all their bytes. */
+  readonly onReceived: readonly number[];
+}
+
+/** Flows in columns, a row each. */
+export interface FlowList {
+  readonly count: number;
+  readonly src: Int32Array;
+  readonly dst: Int32Array;
+  readonly bytes: Float64Array;
+  /** From the start of the job. NaN for a flow that waits for a trigger. */
+  readonly startPs: Float64Array;
+  /** Line in the input file, for messages. 0 for a flow that no file gave. */
+  readonly line: Int32Array;
+  /** `source port + 65536 * destination port`, where the input fixes what switches hash. */
+  readonly ports?: Int32Array;
+  /** Added to the job's lane, modulo 8, where the input gives flows priorities of their own. */
+  readonly laneOffset?: Uint8Array;
+  readonly triggers?: readonly Trigger[];
+}
+
+export class FlowListBuilder {
+  count = 0;
+  private src = new Int32Array(64);
+  private dst = new Int32Array(64);
+  private bytes = new Float64Array(64);
+  private startPs = new Float64Array(64);
+  private line = new Int32Array(64);
+
+  /** Returns the new flow's row. */
+  add(src: number, dst: number, bytes: number, startPs: number, line = 0): number {
+    if (this.count === this.src.length) this.grow();
+    const row = this.count++;
+    this.src[row] = src;
+    this.dst[row] = dst;
+    this.bytes[row] = bytes;
+    this.startPs[row] = startPs;
+    this.line[row] = line;
+    return row;
+  }
+
+  finish(): FlowList {
+    const { count } = this;
+    return {
+      count,
+      src: this.src.subarray(0, count),
+      dst: this.dst.subarray(0, count),
+      bytes: this.bytes.subarray(0, count),
+      startPs: this.startPs.subarray(0, count),
+      line: this.line.subarray(0, count),
+    };
+  }
+
+  private grow(): void {
+    const capacity = 2 * this.count;
+    this.src = copyInto(new Int32Array(capacity), this.src);
+    this.dst = copyInto(new Int32Array(capacity), this.dst);
+    this.bytes = copyInto(new Float64Array(capacity), this.bytes);
+    this.startPs = copyInto(new Float64Array(capacity), this.startPs);
+    this.line = copyInto(new Int32Array(capacity), this.line);
+  }
+}
+
+function copyInto<Column extends Int32Array | Float64Array>(target: Column, source: Column): Column {
+  target.set(source);
+  return target;
+}
+
+/** A flow list as read from a file. */
+export interface FlowFile {
+  readonly format: "csv" | "ns3-flows" | "htsim-matrix";
+  readonly flows: FlowList;
+  /** Hosts that the file names instead of numbering: a `src` or `dst` of -1 - i stands for `names[i]`. */
+  readonly names?: readonly string[];
+  /** The size of fabric that the file says it was written for. */
+  readonly declaredHosts?: number;
+}
+
+/** What `start` means in an htsim matrix: its programs disagree. */
+export type StartUnit = "us" | "ns" | "ps" | "ignored";
