@@ -1,0 +1,103 @@
+import type { Warn } from "../settings/errors.js";
+import { PS_PER_US } from "../settings/units.js";
+import { hostsOf } from "../topology/topology.js";
+import type { FlowFile } from "../workloads/flow-list.js";
+import { meanBytes, type SizeDistribution, sizeAt } from "../workloads/size-distribution.js";
+import { parseFlows } from "./flow-file.js";
+import { FORMATS, recognise, wrongFormat } from "./recognise.js";
+import { readSizeTable } from "./size-table.js";
+import { readTextFile } from "./text-file.js";
+import { parseTopology, type TopologyFile } from "./topology-file.js";
+
+export interface Facts {
+  format: string;
+  [key: string]: string | number;
+}
+
+export interface Inspection {
+  facts: Facts;
+  /** For a topology. */
+  nodes?: { number: number; name: string; kind: "host" | "switch" }[];
+}
+
+export function inspectFile(path: string, warn: Warn): Inspection {
+  const text = readTextFile(path);
+  const format = recognise(path, text);
+  switch (format) {
+    case "ns3-topology":
+    case "htsim-topology":
+      return inspectTopology(parseTopology(path, text, warn));
+    case "csv":
+    case "ns3-flows":
+    case "htsim-matrix":
+      // A matrix does not say its unit of time. The smallest keeps any start within the limit.
+      return { facts: flowFacts(parseFlows(path, text, "ps", warn)) };
+    case "size-distribution":
+      return { facts: sizeFacts(readSizeTable(path, text, warn)) };
+    case "ns3-config":
+    case "scenario":
+      return { facts: { format } };
+    case undefined:
+      throw wrongFormat(path, text, format, FORMATS);
+  }
+}
+
+function inspectTopology({ format, topology }: TopologyFile): Inspection {
+  const { nodes, links } = topology;
+  const hosts = hostsOf(topology).length;
+  const facts: Facts = { format, hosts, switches: nodes.length - hosts, links: links.length };
+  if (links.length > 0) {
+    const [slowest, fastest] = range(links.map((link) => link.rateBps));
+    const [shortest, longest] = range(links.map((link) => link.delayPs));
+    facts.minRateGbps = slowest / 1e9;
+    facts.maxRateGbps = fastest / 1e9;
+    facts.minDelayUs = shortest / PS_PER_US;
+    facts.maxDelayUs = longest / PS_PER_US;
+  }
+  return {
+    facts,
+    nodes: nodes.map(({ name, isSwitch }, number) => ({ number, name, kind: isSwitch ? "switch" : "host" })),
+  };
+}
+
+function flowFacts({ format, flows, names, declaredHosts }: FlowFile): Facts {
+  const senders = new Set(flows.src);
+  const receivers = new Set(flows.dst);
+  const hosts = new Set([...senders, ...receivers]);
+  const facts: Facts = {
+    format,
+    ranks: declaredHosts ?? (names || hosts.size === 0 ? hosts.size : range(hosts)[1] + 1),
+    sends: flows.count,
+    sendBytes: flows.bytes.reduce((sum, bytes) => sum + bytes, 0),
+    collectives: 0,
+    senders: senders.size,
+    receivers: receivers.size,
+  };
+  if (format === "htsim-matrix") facts.triggeredSends = flows.startPs.filter(Number.isNaN).length;
+  else if (flows.count > 0) {
+    const [first, last] = range(flows.startPs);
+    facts.firstStartUs = first / PS_PER_US;
+    facts.lastStartUs = last / PS_PER_US;
+  }
+  return facts;
+}
+
+function sizeFacts(sizes: SizeDistribution): Facts {
+  return {
+    format: "size-distribution",
+    // Twelve digits hide the rounding noise of the sum.
+    meanBytes: Number(meanBytes(sizes).toPrecision(12)),
+    medianBytes: sizeAt(sizes, 0.5),
+    maxBytes: sizes.bytes[sizes.bytes.length - 1],
+    points: sizes.bytes.length,
+  };
+}
+
+function range(values: Iterable<number>): [number, number] {
+  let [min, max] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
+  for (const value of values) {
+    min = Math.min(min, value);
+    max = Math.max(max, value);
+  }
+  return [min, max];
+}

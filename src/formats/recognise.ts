@@ -1,0 +1,106 @@
+import { InputError, quote } from "../settings/errors.js";
+import { LIMITS } from "../settings/limits.js";
+import { findSeparator } from "./csv-header.js";
+import { joinUnits, Lines } from "./lines.js";
+import { isNumber } from "./values.js";
+
+const DESCRIPTIONS = {
+  "ns3-topology": 'an ns-3 topology (first line "nodes switches links")',
+  "htsim-topology": "an htsim topology (Nodes, Tiers, Podsize)",
+  csv: "a CSV flow list (a header that names src, dst and size)",
+  "ns3-flows": "an ns-3 flow file (a count, then a flow a line)",
+  "htsim-matrix": "an htsim connection matrix (Nodes, Connections)",
+  "size-distribution": "a flow-size distribution (a size and a cumulative probability a line)",
+  "ns3-config": "an ns-3 config.txt",
+  scenario: "a fabricsim scenario",
+} as const;
+
+export type Format = keyof typeof DESCRIPTIONS;
+export const FORMATS = Object.keys(DESCRIPTIONS) as readonly Format[];
+
+/** Lines, not counting comments and empty ones, within which a file must show what it is. */
+const HEAD_LINES = 100;
+
+const TELLING_LINES: readonly (readonly [Format, RegExp])[] = [
+  ["htsim-topology", /^(?:tiers?|podsize)[\s,;]+\d+[,;]*$/i],
+  ["htsim-matrix", /^(?:connections[\s,;]+\d\S*$|\d+\s*->\s*\d)/i],
+  ["ns3-config", /^(?:TOPOLOGY_FILE|FLOW_FILE|CC_MODE|ENABLE_QCN|PACKET_PAYLOAD_SIZE)\s/i],
+];
+
+/** Tells the format from the content alone. Whether the file is sound is for its reader to say. */
+export function recognise(file: string, text: string): Format | undefined {
+  if (isScenario(text)) return "scenario";
+  const lines = new Lines(file, text);
+  const rows: string[][] = [];
+  let firstRowLine = 0;
+  for (let seen = 0; seen < HEAD_LINES && lines.next(); seen++) {
+    const telling = TELLING_LINES.find(([, pattern]) => pattern.test(lines.content));
+    if (telling) return telling[0];
+    if (findSeparator(lines.raw) !== undefined) {
+      // Prose after an ns-3 file's last line often names its columns.
+      const above = byShape(rows);
+      return rows.length > 1 && above?.startsWith("ns3") ? above : "csv";
+    }
+    if (isTitle(lines.fields)) continue;
+    rows.push(lines.fields);
+    firstRowLine ||= lines.line;
+  }
+  if (rows[0]?.length === 6 && rows[0].every((field, i) => isNumber(field) === i < 5) && rows.length > 1) {
+    const header = quote(rows[0].join(" "));
+    const reason = `The six-field header ${header} is that of a SimAI topology, which is not supported.`;
+    if (/^[a-z]\w*\d/i.test(rows[0][5]))
+      throw lines.error(`${reason} Use ${DESCRIPTIONS["ns3-topology"]}.`, firstRowLine);
+  }
+  return byShape(rows) ?? (hasCommentedHeader(file, text) ? "csv" : undefined);
+}
+
+/** In a file of numbers: a line of words, such as `Run 4` or `2024 traffic mix`, rather than a faulty row. */
+export function isTitle(fields: readonly string[]): boolean {
+  if (fields[0] === "") return false;
+  if (!/^[-+.]?\d/.test(fields[0]) || /^\d{4}-\d\d-\d\d/.test(fields[0])) return true;
+  return fields.length > 1 && !fields.slice(1).some((field) => /^[-+.]?\d/.test(field)) && /^[a-z]{4}/i.test(fields[1]);
+}
+
+function isScenario(text: string): boolean {
+  if (text.length > LIMITS.scenarioBytes) return false;
+  return /(?:^|[\s{,])["']?topology["']? ?:/.test(text) && /(?:^|[\s{,])["']?jobs["']? ?:/.test(text);
+}
+
+function hasCommentedHeader(file: string, text: string): boolean {
+  const lines = new Lines(file, text);
+  while (lines.line < HEAD_LINES && lines.nextRaw()) if (findSeparator(lines.raw) !== undefined) return true;
+  return false;
+}
+
+function byShape(rows: readonly string[][]): Format | undefined {
+  if (rows.length === 0) return undefined;
+  const [first, second] = rows;
+  if (first.length === 1 && (second === undefined || second.length > 3) && isNumber(first[0])) {
+    if (second === undefined || !isPoint(second)) return "ns3-flows";
+  }
+  if (first.length === 3 && first.every(isNumber)) {
+    const hasLink = rows.some((row) => row.length > 3 || /(?:ps|\/s)$/i.test(row[2] ?? ""));
+    if (hasLink || second === undefined || second.length === 1 || Number(first[1]) === second.length) {
+      return "ns3-topology";
+    }
+  }
+  const points = first.length === 1 ? rows.slice(1) : rows;
+  return points.length > 0 && points.every(isPoint) ? "size-distribution" : undefined;
+}
+
+function isPoint(row: readonly string[]): boolean {
+  const fields = joinUnits(row);
+  return (fields.length === 2 || fields.length === 3) && Number.parseFloat(fields[fields.length - 1]) <= 100.001;
+}
+
+/** The error for a file that is in none of the `accepted` formats. */
+export function wrongFormat(file: string, text: string, found: Format | undefined, accepted: readonly Format[]): Error {
+  const names = accepted.map((format) => DESCRIPTIONS[format]);
+  const last = names.pop();
+  const expected = `Expected ${names.length > 0 ? `${names.join(", ")} or ` : ""}${last}.`;
+  const lines = new Lines(file, text);
+  if (!lines.next())
+    return new InputError(`This file is empty, or holds only comments. ${expected}`, { file, line: 1 });
+  if (found) return lines.error(`This looks like ${DESCRIPTIONS[found].replace(/ \(.*/, "")}. ${expected}`);
+  return lines.error(`A file that begins with ${quote(lines.content)} is in no known format. ${expected}`);
+}
