@@ -34,17 +34,20 @@ function findHeader(file: string, text: string): { line: number; offset: number;
       const header = { line: lines.line, offset, separator };
       if (!isComment) return header;
       commented = header;
-    } else if (
-      !isComment &&
-      lines.raw.split(/[\s,;|"]+/).filter((cell) => /^(?:host)?[\d.]+[a-z]*$/i.test(cell)).length >= 3
-    ) {
-      if (commented) break;
-      if (/(?:^|\s)[a-z]+\s+[a-z]+/i.test(lines.raw)) continue;
+    } else if (!isComment && commented && /\d/.test(lines.raw)) {
+      break;
+    } else if (!isComment && looksLikeFlow(lines.raw)) {
       rowAbove ??= lines.error(`The row ${quote(lines.raw)} stands above the header. Put the header first.`);
     }
   }
   if (!commented) throw lines.error("Expected a header that names src, dst and size.", 1);
   return commented;
+}
+
+function looksLikeFlow(line: string): boolean {
+  const cells = line.split(/[\s,;|"]+/).filter((cell) => cell !== "");
+  const values = cells.filter((cell) => /^(?:host)?\d[\d.]*[a-z]*$/i.test(cell));
+  return values.length >= 3 && values.length >= cells.length - 1;
 }
 
 class FlowTable {

@@ -37,7 +37,7 @@ const UNIT_WORDS = new Map([
 ]);
 
 /** Stands for any run of white space. */
-export const SPACES = " ";
+const SPACES = " ";
 
 function interpret(heading: string): { role: Role; unit: string } | undefined {
   for (const [role, pattern] of HEADINGS) {
@@ -55,9 +55,10 @@ export function uncomment(line: string): string {
   return line.replace(/^\s*#+ */, "");
 }
 
-/** A heading keeps its unit: `size (KB)` is one cell. */
-export function splitAtSpaces(line: string): string[] {
-  return line.trim().split(/\s+(?![\s([])/);
+/** The cells of a line without quotes, up to any comment. Between spaces, `size (KB)` is one cell. */
+export function splitRow(line: string, separator: string): string[] {
+  const row = line.includes("#") ? line.replace(/(?<!\S)#(?:\s.*|$)/, "") : line;
+  return separator === SPACES ? row.trim().split(/\s+(?![\s([])/) : row.split(separator);
 }
 
 /** The separator under which this line is a header, with two or more of src, dst and size. */
@@ -65,7 +66,7 @@ export function findSeparator(line: string): string | undefined {
   if (line.length > 10_000) return undefined;
   const header = uncomment(line).replaceAll('"', "");
   return [",", ";", "\t", "|", SPACES].find((separator) => {
-    const cells = separator === SPACES ? splitAtSpaces(header) : header.split(separator);
+    const cells = splitRow(header, separator);
     const roles = cells.map((cell) => interpret(cell.trim())?.role);
     const has = (role: Role): number => Number(roles.includes(role));
     // A sentence such as "Flows from A to B by size" is a title.

@@ -1,6 +1,6 @@
 import { CsvError, parse } from "csv-parse/sync";
 import { quote } from "../settings/errors.js";
-import { SPACES, splitAtSpaces } from "./csv-header.js";
+import { splitRow } from "./csv-header.js";
 import { Lines, type Place } from "./lines.js";
 
 /**
@@ -21,10 +21,7 @@ export function forEachRow(text: string, separator: string, place: Place, visit:
   // Without quotes a row is a line, and splitting it is several times faster than csv-parse.
   const lines = new Lines(place.file, text);
   lines.line = linesAbove;
-  while (lines.nextRaw()) {
-    const row = lines.raw.includes("#") ? lines.raw.replace(/(?<!\S)#.*/, "") : lines.raw;
-    offer(separator === SPACES ? splitAtSpaces(row) : row.split(separator), lines.line - linesAbove);
-  }
+  while (lines.nextRaw()) offer(splitRow(lines.raw, separator), lines.line - linesAbove);
 }
 
 function parseQuoted(
@@ -36,11 +33,9 @@ function parseQuoted(
   let lastLine = 0;
   try {
     // csv-parse counts a CRLF inside quotes as two lines.
-    parse(text.replace(/\r\n?/g, "\n"), {
+    parse(text.replace(/\r\n?/g, "\n").replace(/^#.*/gm, ""), {
       delimiter: separator,
       record_delimiter: "\n",
-      comment: "#",
-      comment_no_infix: true,
       ltrim: separator !== "\t",
       relax_column_count: true,
       relax_quotes: true,

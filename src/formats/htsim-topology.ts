@@ -68,13 +68,13 @@ export function readHtsimTopology(file: string, text: string, warn: Warn): Topol
   const lines = new Lines(file, text);
   const { header, blocks } = readBlocks(lines, warn);
   const clos = toClos(header, blocks);
-  checkRedundantKeys(clos, blocks, lines, warn);
   const counts = countClos(clos);
   for (const part of ["switches", "links"] as const) {
     if (counts[part] <= LIMITS[part]) continue;
     const reason = `This makes ${formatCount(counts[part])} ${part}, but at most ${formatCount(LIMITS[part])} are allowed.`;
     throw lines.error(reason, header.lineOf("Nodes"));
   }
+  checkRedundantKeys(clos, blocks, lines, warn);
   return buildClos(clos);
 }
 

@@ -3,6 +3,7 @@ import { formatCount } from "../settings/units.js";
 
 /** Room for the ids of the largest number of switches on one line. */
 const MAX_LINE_CHARACTERS = 1_000_000;
+const COMMA_OUTSIDE_QUOTED_NUMBER = /,(?![^",]*\d")/;
 
 /** A position in a file, which readers move along so that every message says where. */
 export class Place {
@@ -78,19 +79,22 @@ export class Lines extends Place {
 function splitFields(content: string): string[] {
   if (content === "") return [];
   if (!/[,;"|]/.test(content)) return content.split(/\s+/);
-  let cells = content.split(/[;|]/.test(content) ? /[;|]/ : /,(?![^",]*\d")/).map((cell) => cell.trim());
-  if (!/[;|]/.test(content) && cells.some((cell) => /\s[\d.]/.test(cell))) cells = content.split(/\s+/);
+  const byComma = !/[;|]/.test(content);
+  let cells = content.split(byComma ? COMMA_OUTSIDE_QUOTED_NUMBER : /[;|]/).map((cell) => cell.trim());
+  if (byComma && cells.some((cell) => /\s[\d.]/.test(cell))) cells = content.split(/\s+/);
   const fields = cells.map((cell) => cell.replace(/^"(.*)"$/, "$1").trim());
   while (fields.at(-1) === "") fields.pop();
   return fields.length === 1 ? fields[0].split(/\s+/) : fields;
 }
+
+const UNIT = /^(?:%|[pnuµμm]?s|(?:[kmgt]i?)?(?:b|bit|bytes?)(?:ps|\/s)?)$/i;
 
 /** Joins a unit to the number before it: `100 Gbps` becomes one field. */
 export function joinUnits(fields: readonly string[]): string[] {
   const joined: string[] = [];
   for (const field of fields) {
     const last = joined.length - 1;
-    if (last >= 0 && /^[a-zµμ%][a-z/]*$/i.test(field) && /\d$/.test(joined[last])) joined[last] += field;
+    if (last >= 0 && UNIT.test(field) && /\d$/.test(joined[last])) joined[last] += field;
     else joined.push(field);
   }
   return joined;

@@ -4,7 +4,7 @@ import { formatCount } from "../settings/units.js";
 import type { Lines } from "./lines.js";
 import { isTitle } from "./recognise.js";
 
-/** Moves past any titles and column headings. False at the end of the text. */
+/** Moves past any titles. False at the end of the text. */
 export function skipTitles(lines: Lines): boolean {
   while (lines.next()) if (!isTitle(lines.fields)) return true;
   return false;
@@ -21,7 +21,10 @@ export interface Declaration {
 export function readDeclared(lines: Lines, { count, noun, line }: Declaration, warn: Warn, read: () => void): void {
   const declared = `${formatCount(count)} ${noun}`;
   for (let done = 0; done < count; done++) {
-    if (!(done === 0 ? skipTitles(lines) : lines.next())) {
+    let more = lines.next();
+    const isHeading = more && done === 0 && !lines.fields.some((field) => /^\d/.test(field));
+    if (isHeading) more = lines.next();
+    if (!more) {
       throw lines.error(`This line declares ${declared}, but the file ends after ${formatCount(done)}.`, line);
     }
     if (isTitle(lines.fields)) throw lines.unexpected(`number ${done + 1} of the ${declared} declared on line ${line}`);

@@ -1,6 +1,6 @@
 import { InputError, quote } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
-import { findSeparator } from "./csv-header.js";
+import { findSeparator, splitRow, uncomment } from "./csv-header.js";
 import { joinUnits, Lines } from "./lines.js";
 import { isNumber } from "./values.js";
 
@@ -45,13 +45,17 @@ export function recognise(file: string, text: string): Format | undefined {
     rows.push(lines.fields);
     firstRowLine ||= lines.line;
   }
-  if (rows[0]?.length === 6 && rows[0].every((field, i) => isNumber(field) === i < 5) && rows.length > 1) {
-    const header = quote(rows[0].join(" "));
-    const reason = `The six-field header ${header} is that of a SimAI topology, which is not supported.`;
-    if (/^[a-z]\w*\d/i.test(rows[0][5]))
-      throw lines.error(`${reason} Use ${DESCRIPTIONS["ns3-topology"]}.`, firstRowLine);
+  if (hasCommentedHeader(new Lines(file, text))) return "csv";
+  if (rows.length === 0) return undefined;
+  if (isSimAiHeader(rows[0])) {
+    const reason = `The six-field header ${quote(rows[0].join(" "))} is that of a SimAI topology, which is not supported.`;
+    throw lines.error(`${reason} Use ${DESCRIPTIONS["ns3-topology"]}.`, firstRowLine);
   }
-  return byShape(rows) ?? (hasCommentedHeader(file, text) ? "csv" : undefined);
+  return byShape(rows);
+}
+
+function isSimAiHeader(fields: readonly string[]): boolean {
+  return fields.length === 6 && fields.slice(0, 5).every(isNumber) && /^[a-z]+\d/i.test(fields[5]);
 }
 
 /** In a file of numbers: a line of words, such as `Run 4` or `2024 traffic mix`, rather than a faulty row. */
@@ -66,9 +70,15 @@ function isScenario(text: string): boolean {
   return /(?:^|[\s{,])["']?topology["']? ?:/.test(text) && /(?:^|[\s{,])["']?jobs["']? ?:/.test(text);
 }
 
-function hasCommentedHeader(file: string, text: string): boolean {
-  const lines = new Lines(file, text);
-  while (lines.line < HEAD_LINES && lines.nextRaw()) if (findSeparator(lines.raw) !== undefined) return true;
+/** A comment at the top is a header if it has as many cells as the first row. Others explain an ns-3 file's columns. */
+function hasCommentedHeader(lines: Lines): boolean {
+  let header: { separator: string; width: number } | undefined;
+  const split = (separator: string): string[] => splitRow(uncomment(lines.raw), separator);
+  while (lines.line < HEAD_LINES && lines.nextRaw()) {
+    if (/^\s*[^\s#]/.test(lines.raw)) return header !== undefined && split(header.separator).length === header.width;
+    const separator = findSeparator(lines.raw);
+    if (separator !== undefined) header = { separator, width: split(separator).length };
+  }
   return false;
 }
 
@@ -79,17 +89,23 @@ function byShape(rows: readonly string[][]): Format | undefined {
     if (second === undefined || !isPoint(second)) return "ns3-flows";
   }
   if (first.length === 3 && first.every(isNumber)) {
-    const hasLink = rows.some((row) => row.length > 3 || /(?:ps|\/s)$/i.test(row[2] ?? ""));
-    if (hasLink || second === undefined || second.length === 1 || Number(first[1]) === second.length) {
-      return "ns3-topology";
-    }
+    const hasLink = rows.some((row) => pointFields(row).length > 3 || /(?:ps|\/s)$/i.test(row[2] ?? ""));
+    const listsSwitches = second?.length === 1 || (second?.length === 2 && first[1] === "2");
+    if (hasLink || listsSwitches || second === undefined) return "ns3-topology";
   }
   const points = first.length === 1 ? rows.slice(1) : rows;
   return points.length > 0 && points.every(isPoint) ? "size-distribution" : undefined;
 }
 
-function isPoint(row: readonly string[]): boolean {
+/** The fields of a line of a size distribution, without any columns of words after them. */
+export function pointFields(row: readonly string[]): string[] {
   const fields = joinUnits(row);
+  while (fields.length > 2 && /^\p{L}/u.test(fields[fields.length - 1])) fields.pop();
+  return fields;
+}
+
+function isPoint(row: readonly string[]): boolean {
+  const fields = pointFields(row);
   return (fields.length === 2 || fields.length === 3) && Number.parseFloat(fields[fields.length - 1]) <= 100.001;
 }
 
