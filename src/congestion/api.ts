@@ -1,0 +1,14 @@
+/** All that a congestion control may use. The built-in ones import nothing else. */
+export {
+  type Ack,
+  type CongestionControl,
+  type CongestionControlDefinition,
+  type Departure,
+  defineCongestionControl,
+  type FabricFacts,
+  type FlowPath,
+  type Header,
+  type NetworkSupport,
+} from "../network/congestion-control.js";
+export { type Parameter, param, type Values } from "../settings/parameters.js";
+export { RateBasedControl, rateParams } from "./rate-based.js";

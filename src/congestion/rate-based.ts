@@ -1,0 +1,32 @@
+import type { FlowPath } from "../network/congestion-control.js";
+import { param, type Values } from "../settings/parameters.js";
+
+/** The parameters of a `RateBasedControl`. */
+export function rateParams(window: string) {
+  return {
+    minRate: param.rate("0.1%", "The rate is never cut below this"),
+    window: param.bytes(window, "Most payload in flight at line rate"),
+    windowFollowsRate: param.flag(true, "The window shrinks in proportion to the rate"),
+  };
+}
+
+/** A congestion control that sets a rate, from which its window follows. Flows start at line rate. */
+export class RateBasedControl {
+  rateBps: number;
+  windowBytes: number;
+
+  constructor(
+    private readonly limits: Values<ReturnType<typeof rateParams>>,
+    protected readonly path: FlowPath,
+  ) {
+    this.rateBps = path.lineRateBps;
+    this.windowBytes = limits.window;
+  }
+
+  protected setRate(rateBps: number): void {
+    const { minRate, window, windowFollowsRate } = this.limits;
+    const { lineRateBps } = this.path;
+    this.rateBps = Math.min(lineRateBps, Math.max(minRate, rateBps));
+    if (windowFollowsRate) this.windowBytes = Math.floor((window * this.rateBps) / lineRateBps);
+  }
+}

@@ -1,0 +1,8 @@
+import type { CongestionControlDefinition } from "./api.js";
+import dcqcn from "./dcqcn.js";
+import dctcp from "./dctcp.js";
+import hpcc from "./hpcc.js";
+import none from "./none.js";
+import timely from "./timely.js";
+
+export const CONGESTION_CONTROLS: readonly CongestionControlDefinition[] = [none, dcqcn, hpcc, timely, dctcp];

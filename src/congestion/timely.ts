@@ -1,0 +1,68 @@
+import {
+  type Ack,
+  type CongestionControl,
+  defineCongestionControl,
+  type FlowPath,
+  param,
+  RateBasedControl,
+  rateParams,
+  type Values,
+} from "./api.js";
+
+// The published thresholds hold up to a round trip of 16 us, and stretch with it beyond.
+const params = {
+  weight: param.number(0.875, "Weight of the newest change of RTT in the gradient"),
+  beta: param.number(0.8, "Strength of a decrease"),
+  lowRtt: param.time("max(50us, 3.125rtt)", "Below this RTT the rate always rises"),
+  highRtt: param.time("max(500us, 31.25rtt)", "Above this RTT the rate always falls"),
+  minRtt: param.time("max(20us, 1.25rtt)", "The gradient is the change of RTT over this"),
+  additiveIncrease: param.rate("0.1%", "Added to the rate in an increase", { allowZero: true }),
+  hyperIncrease: param.rate("0.5%", "Added instead after hyperAfter increases in a row", { allowZero: true }),
+  hyperAfter: param.integer(5, "Increases in a row before the larger step"),
+  ...rateParams("unlimited"),
+};
+
+const TIMESTAMP_BYTES = 8;
+
+/** Acts on one RTT sample a round trip. */
+class Timely extends RateBasedControl implements CongestionControl {
+  private roundEndBytes = 0;
+  private previousRttPs = 0;
+  private changePs = 0;
+  private increases = 0;
+
+  constructor(
+    private readonly settings: Values<typeof params>,
+    path: FlowPath,
+  ) {
+    super(settings, path);
+  }
+
+  onAck(_nowPs: number, ack: Ack): void {
+    if (ack.ackedBytes <= this.roundEndBytes) return;
+    const { rttPs } = ack;
+    if (this.roundEndBytes > 0) this.update(rttPs);
+    this.roundEndBytes = ack.sentBytes;
+    this.previousRttPs = rttPs;
+  }
+
+  private update(rttPs: number): void {
+    const { weight, beta, lowRtt, highRtt, minRtt, additiveIncrease, hyperIncrease, hyperAfter } = this.settings;
+    this.changePs = (1 - weight) * this.changePs + weight * (rttPs - this.previousRttPs);
+    const gradient = this.changePs / minRtt;
+    if (rttPs < lowRtt || (rttPs <= highRtt && gradient <= 0)) {
+      this.setRate(this.rateBps + (this.increases++ < hyperAfter ? additiveIncrease : hyperIncrease));
+    } else {
+      this.setRate(this.rateBps * (1 - beta * (rttPs > highRtt ? 1 - highRtt / rttPs : gradient)));
+      this.increases = 0;
+    }
+  }
+}
+
+export default defineCongestionControl({
+  name: "timely",
+  summary: "Follows the gradient of the round-trip time (Mittal et al., SIGCOMM 2015)",
+  params,
+  network: () => ({ headerBytes: TIMESTAMP_BYTES }),
+  create: (settings, path) => new Timely(settings, path),
+});

@@ -1,0 +1,257 @@
+import FlatQueue from "flatqueue";
+import { invariant } from "../settings/errors.js";
+import { Arena, Chain } from "./arena.js";
+import { mix32 } from "./random.js";
+import { Head, MAX_WINDOW_PS, Record } from "./record.js";
+import { Entry, Wheel } from "./wheel.js";
+
+export interface EventHandler {
+  /** `record` is valid until the partition's turn ends, and is 0 for an event made by `wake`. */
+  handle(kind: number, target: number, record: number): void;
+}
+
+export interface EngineOptions {
+  readonly windowPs: number;
+  /** 1 for each partition that this engine runs. Records for the others leave through `takeOutbox`. */
+  readonly owned: Uint8Array;
+  readonly longestRecordWords: number;
+  /** Reorders the partitions that have work in a window. No result may depend on it. */
+  readonly reorder?: (partitions: Int32Array) => void;
+}
+
+const enum Ring {
+  Slots = 128,
+  Mask = 127,
+}
+
+/** Goes in front of a record that waits outside the ring, or is for another engine. */
+const enum Envelope {
+  Partition = 1,
+  /** A double, at words 2 and 3. */
+  WindowStartPs = 1,
+  Words = 4,
+}
+
+/**
+ * Runs partitions window by window. Nothing sent between partitions can arrive in the window in which it was sent, so
+ * each partition runs its window alone, with its state in cache. Each has an inbox for every window of a ring; records
+ * for later windows wait in `far` until the ring reaches them.
+ */
+export class Engine {
+  readonly arena: Arena;
+  readonly windowPs: number;
+  /** The partition whose turn it is, or -1 between windows. */
+  partition = -1;
+  /** Events handled so far. */
+  events = 0;
+  /** The time now and the start of the window, in a typed array so that V8 never boxes them. */
+  private readonly clock = new Float64Array(2);
+  private slot = 0;
+  private readonly wheel: Wheel;
+  private readonly owned: Uint8Array;
+  private readonly partitions: number;
+  private readonly inboxes: Int32Array;
+  /** For each slot, a bit per partition with a non-empty inbox. */
+  private readonly busy: Int32Array;
+  private readonly busyWords: number;
+  private readonly slotHasWork = new Uint8Array(Ring.Slots);
+  private readonly turns: Int32Array;
+  private readonly reorder: EngineOptions["reorder"];
+  private readonly far = new Map<number, Int32Array>();
+  private readonly farWindows = new FlatQueue<Int32Array>();
+  private readonly outbox = new Int32Array(Chain.Words);
+
+  constructor({ windowPs, owned, longestRecordWords, reorder }: EngineOptions) {
+    invariant(windowPs >= 1 && windowPs <= MAX_WINDOW_PS, "a window lasts from 1 ps to 1 us");
+    invariant(longestRecordWords + Envelope.Words <= Record.MaxWords, "records fit their length field");
+    this.arena = new Arena(longestRecordWords);
+    this.windowPs = windowPs;
+    this.wheel = new Wheel(windowPs);
+    this.owned = owned;
+    this.reorder = reorder;
+    this.partitions = owned.length;
+    this.inboxes = new Int32Array(Ring.Slots * this.partitions * Chain.Words);
+    this.busyWords = (this.partitions + 31) >> 5;
+    this.busy = new Int32Array(Ring.Slots * this.busyWords);
+    this.turns = new Int32Array(this.partitions);
+    this.clock.fill(-windowPs);
+  }
+
+  get nowPs(): number {
+    return this.clock[0];
+  }
+
+  owns(partition: number): boolean {
+    return this.owned[partition] === 1;
+  }
+
+  /** Schedules an event, and returns its record of `words` words (an even number) for the caller to fill. */
+  post(partition: number, afterPs: number, kind: number, target: number, words: number): number {
+    const sincePs = this.clock[0] - this.clock[1] + afterPs;
+    const ahead = Math.floor(sincePs / this.windowPs);
+    const head = ((sincePs - ahead * this.windowPs) << Head.OffsetShift) | (kind << Head.KindShift) | (words >> 1);
+    const record =
+      ahead < Ring.Slots && this.owned[partition] === 1
+        ? this.appendToInbox(partition, ahead | 0, words)
+        : this.appendInEnvelope(partition, this.clock[1] + ahead * this.windowPs, words);
+    const { i32 } = this.arena;
+    i32[record + Record.Target] = target;
+    i32[record + Record.Head] = head;
+    if (ahead <= 0) this.joinWindow(partition, afterPs, record);
+    return record;
+  }
+
+  /** Schedules an event that carries nothing, in the partition whose turn it is. */
+  wake(afterPs: number, kind: number, target: number): void {
+    const sincePs = this.clock[0] - this.clock[1] + afterPs;
+    if (sincePs < this.windowPs) this.wheel.push((sincePs << Head.OffsetShift) | (kind << Head.KindShift), target, 0);
+    else this.post(this.partition, afterPs, kind, target, Record.Words);
+  }
+
+  /** The start of the next window that has work, or Infinity. */
+  nextWindowPs(): number {
+    for (let ahead = 1; ahead < Ring.Slots; ahead++) {
+      if (this.slotHasWork[(this.slot + ahead) & Ring.Mask] === 1) return this.clock[1] + ahead * this.windowPs;
+    }
+    return this.farWindows.peekValue() ?? Number.POSITIVE_INFINITY;
+  }
+
+  /** Runs the window that starts at `startPs`, which is at most `nextWindowPs()`. Events after `untilPs` are lost. */
+  runWindow(startPs: number, untilPs: number, handler: EventHandler): void {
+    this.moveTo(startPs);
+    const count = this.listTurns();
+    this.reorder?.(this.turns.subarray(0, count));
+    const salt = mix32((startPs / this.windowPs) | 0);
+    const lastOffsetPs = Math.min(this.windowPs, untilPs - startPs) | 0;
+    for (let turn = 0; turn < count; turn++) {
+      this.partition = this.turns[turn];
+      this.events += this.wheel.reset(salt);
+      this.runPartition(lastOffsetPs, handler);
+    }
+    this.partition = -1;
+    this.clock[0] = startPs;
+    this.busy.fill(0, this.slot * this.busyWords, (this.slot + 1) * this.busyWords);
+    this.slotHasWork[this.slot] = 0;
+  }
+
+  hasOutbox(): boolean {
+    return this.outbox[Chain.End] !== 0;
+  }
+
+  /** The records sent to partitions of other engines since the last call, for their `receive`. */
+  takeOutbox(): Int32Array {
+    const words: number[] = [];
+    this.drain(this.outbox, (envelope) => words.push(...envelope));
+    return Int32Array.from(words);
+  }
+
+  /** Takes, between windows, what another engine's outbox holds for this one. */
+  receive(outbox: Int32Array): void {
+    for (let start = 0; start < outbox.length; ) {
+      const end = start + 2 * (outbox[start] & Head.LengthMask);
+      if (this.owns(outbox[start + Envelope.Partition])) this.unwrap(outbox.subarray(start, end));
+      start = end;
+    }
+  }
+
+  private runPartition(lastOffsetPs: number, handler: EventHandler): void {
+    const { arena, wheel, inboxes, clock } = this;
+    const inbox = (this.slot * this.partitions + this.partition) * Chain.Words;
+    const { i32 } = arena;
+    const end = inboxes[inbox + Chain.End];
+    for (let record = inboxes[inbox + Chain.First]; record !== end; ) {
+      const head = i32[record + Record.Head];
+      if (head === 0) record = i32[record + 1];
+      else {
+        wheel.push(head, i32[record + Record.Target], record);
+        record += (head & Head.LengthMask) << 1;
+      }
+    }
+    for (let entry = wheel.pop(); entry !== 0; entry = wheel.pop()) {
+      const { entries } = wheel;
+      const head = entries[entry + Entry.Head];
+      const offsetPs = head >> Head.OffsetShift;
+      if (offsetPs > lastOffsetPs) continue;
+      clock[0] = clock[1] + offsetPs;
+      const kind = (head >> Head.KindShift) & Head.KindMask;
+      handler.handle(kind, entries[entry + Entry.Target], entries[entry + Entry.Record]);
+    }
+    arena.clear(inboxes, inbox);
+  }
+
+  private appendToInbox(partition: number, ahead: number, words: number): number {
+    const slot = (this.slot + ahead) & Ring.Mask;
+    const inbox = (slot * this.partitions + partition) * Chain.Words;
+    if (this.inboxes[inbox + Chain.End] === 0) {
+      this.busy[slot * this.busyWords + (partition >> 5)] |= 1 << partition;
+      this.slotHasWork[slot] = 1;
+    }
+    return this.arena.append(this.inboxes, inbox, words);
+  }
+
+  private joinWindow(partition: number, afterPs: number, record: number): void {
+    invariant(partition === this.partition && afterPs >= 0, "only a partition's own later events join its window");
+    this.wheel.push(this.arena.i32[record + Record.Head], this.arena.i32[record + Record.Target], record);
+  }
+
+  private appendInEnvelope(partition: number, windowStartPs: number, words: number): number {
+    const chain = this.owns(partition) ? this.farChain(windowStartPs) : this.outbox;
+    const envelope = this.arena.append(chain, 0, Envelope.Words + words);
+    this.arena.i32[envelope] = (Envelope.Words + words) >> 1;
+    this.arena.i32[envelope + Envelope.Partition] = partition;
+    this.arena.f64[(envelope >> 1) + Envelope.WindowStartPs] = windowStartPs;
+    return envelope + Envelope.Words;
+  }
+
+  private farChain(windowStartPs: number): Int32Array {
+    let chain = this.far.get(windowStartPs);
+    if (!chain) {
+      chain = new Int32Array(Chain.Words);
+      this.far.set(windowStartPs, chain);
+      this.farWindows.push(chain, windowStartPs);
+    }
+    return chain;
+  }
+
+  private drain(chain: Int32Array, take: (envelope: Int32Array) => void): void {
+    const { arena } = this;
+    for (let first = chain[Chain.First]; first !== 0; first = chain[Chain.First]) {
+      take(arena.i32.subarray(first, first + arena.wordsOf(first)));
+      arena.shift(chain, 0);
+    }
+  }
+
+  private unwrap(envelope: Int32Array): void {
+    const partition = envelope[Envelope.Partition];
+    const windowStartPs = new Float64Array(envelope.buffer, envelope.byteOffset, 2)[Envelope.WindowStartPs];
+    const ahead = (windowStartPs - this.clock[1]) / this.windowPs;
+    const words = envelope.length - Envelope.Words;
+    const record =
+      ahead < Ring.Slots
+        ? this.appendToInbox(partition, ahead | 0, words)
+        : this.appendInEnvelope(partition, windowStartPs, words);
+    this.arena.i32.set(envelope.subarray(Envelope.Words), record);
+  }
+
+  /** Far records join the ring as soon as it reaches their window, so that an inbox stays in order of sending. */
+  private moveTo(startPs: number): void {
+    invariant(startPs > this.clock[1], "time moves forward");
+    this.slot = ((this.slot + (startPs - this.clock[1]) / this.windowPs) % Ring.Slots) | 0;
+    this.clock[1] = startPs;
+    const horizonPs = startPs + Ring.Slots * this.windowPs;
+    while ((this.farWindows.peekValue() ?? horizonPs) < horizonPs) {
+      this.far.delete(this.farWindows.peekValue() as number);
+      this.drain(this.farWindows.pop() as Int32Array, (envelope) => this.unwrap(envelope));
+    }
+  }
+
+  private listTurns(): number {
+    let count = 0;
+    for (let word = 0; word < this.busyWords; word++) {
+      for (let bits = this.busy[this.slot * this.busyWords + word]; bits !== 0; bits &= bits - 1) {
+        this.turns[count++] = (word << 5) | (31 - Math.clz32(bits & (0 - bits)));
+      }
+    }
+    return count;
+  }
+}

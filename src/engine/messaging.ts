@@ -1,0 +1,37 @@
+/** All that a workload knows of the network, and the network of a workload. Tags are from 0 to 2^30. */
+
+export interface Message {
+  src: number;
+  dst: number;
+  bytes: number;
+  /** Comes back in `onSent` and `onReceived`. */
+  tag: number;
+  /** What switches hash beside the two addresses: `source port + 65536 * destination port`. */
+  ports: number;
+  lane: number;
+}
+
+/** One job's use of the fabric. During an event, a program may act only for the host that the event is for. */
+export interface Messaging {
+  nowPs(): number;
+  /** How long after a signal its consequences may begin. */
+  readonly signalDelayPs: number;
+  /** Whether this copy of the program runs that host. */
+  isLocal(host: number): boolean;
+  /** Opens a connection and sends one message on it. `message` is not kept. */
+  send(message: Readonly<Message>): void;
+  setTimer(host: number, atPs: number, tag: number): void;
+  /** Tells every copy of the program something that no packet carries. */
+  signal(tag: number): void;
+}
+
+export interface Program {
+  /** Sets the first timers of the local hosts. */
+  start(): void;
+  onTimer(host: number, tag: number): void;
+  /** The sender has learnt that all of the message has arrived. */
+  onSent(tag: number): void;
+  onReceived(tag: number): void;
+  /** Called between windows, with the signals of all hosts in one order. It may only set timers on local hosts. */
+  onSignal(atPs: number, tag: number): void;
+}

@@ -1,0 +1,158 @@
+import type { Wiring } from "../topology/wiring.js";
+import { Lane, Port, type Ports, PortValue } from "./ports.js";
+
+/** Decides which packets a switch keeps, and when it pauses its neighbours. */
+export interface SwitchBuffer {
+  /** Charges an arriving packet, or returns false if it must be dropped. */
+  admit(node: number, inPort: number, outPort: number, queue: number, bytes: number): boolean;
+  /** The packet has started to leave. */
+  release(node: number, inPort: number, queue: number, bytes: number): void;
+}
+
+/** `poolBytes` is by node; `alpha` and `headroomBytes` are by port. */
+export type BufferPlan =
+  | {
+      readonly kind: "dynamic";
+      readonly poolBytes: Float64Array;
+      readonly alpha: Float64Array;
+      readonly headroomBytes: Float64Array;
+      readonly reserveBytes: number;
+      readonly resumeGapBytes: number;
+    }
+  | {
+      readonly kind: "static";
+      readonly headroomBytes: Float64Array;
+      readonly pauseAboveBytes: number;
+      readonly resumeBelowBytes: number;
+    }
+  | { readonly kind: "off"; readonly poolBytes: Float64Array; readonly alpha: Float64Array };
+
+type Plan<Kind> = Extract<BufferPlan, { kind: Kind }>;
+
+export function createBuffer(plan: BufferPlan, ports: Ports, wiring: Wiring): SwitchBuffer {
+  if (plan.kind === "static") return new StaticPfc(plan, ports);
+  for (let port = 0; port < wiring.portCount; port++) {
+    ports.f64[(ports.wordsOf(port) >> 1) + PortValue.Alpha] = plan.alpha[port];
+  }
+  return plan.kind === "dynamic" ? new DynamicPfc(plan, ports) : new LossyBuffer(plan, ports);
+}
+
+function hasPaused(ports: Ports, port: number, queue: number): boolean {
+  return (ports.i32[ports.wordsOf(port) + Port.PauseSent] & (1 << queue)) !== 0;
+}
+
+/**
+ * Bytes are charged to the input port and lane: first to its reserve, then to the shared pool up to `alpha` times what
+ * is free there, then to its headroom. The neighbour is paused when the pool's part is used up.
+ */
+class DynamicPfc implements SwitchBuffer {
+  private readonly freeBytes: Float64Array;
+  private readonly reserveBytes: number;
+
+  constructor(
+    private readonly plan: Plan<"dynamic">,
+    private readonly ports: Ports,
+  ) {
+    this.freeBytes = plan.poolBytes.slice();
+    this.reserveBytes = plan.reserveBytes;
+  }
+
+  admit(node: number, inPort: number, _outPort: number, queue: number, bytes: number): boolean {
+    const { ports, freeBytes } = this;
+    const { f64 } = ports;
+    const lane = ports.laneOf(inPort, queue);
+    const inBytes = f64[lane + Lane.InBytes] + bytes;
+    const sharedBytes = inBytes - this.reserveBytes;
+    if (sharedBytes <= 0) {
+      f64[lane + Lane.InBytes] = inBytes;
+      return true;
+    }
+    const alpha = ports.value(inPort, PortValue.Alpha);
+    const takenBytes = bytes < sharedBytes ? bytes : sharedBytes;
+    if (sharedBytes <= alpha * freeBytes[node] && takenBytes <= freeBytes[node]) {
+      f64[lane + Lane.InBytes] = inBytes;
+      freeBytes[node] -= takenBytes;
+      if (sharedBytes < Math.floor(alpha * freeBytes[node])) return true;
+    } else {
+      if (f64[lane + Lane.HeadroomBytes] + bytes > this.plan.headroomBytes[inPort]) return false;
+      f64[lane + Lane.HeadroomBytes] += bytes;
+    }
+    if (!hasPaused(ports, inPort, queue)) ports.sendPause(inPort, queue, true);
+    return true;
+  }
+
+  release(node: number, inPort: number, queue: number, bytes: number): void {
+    const { ports, freeBytes } = this;
+    const { f64 } = ports;
+    const lane = ports.laneOf(inPort, queue);
+    let restBytes = bytes;
+    if (f64[lane + Lane.HeadroomBytes] > 0) {
+      restBytes = Math.max(0, bytes - f64[lane + Lane.HeadroomBytes]);
+      f64[lane + Lane.HeadroomBytes] -= bytes - restBytes;
+    }
+    const sharedBytes = f64[lane + Lane.InBytes] - this.reserveBytes;
+    f64[lane + Lane.InBytes] -= restBytes;
+    if (sharedBytes > 0) freeBytes[node] += restBytes < sharedBytes ? restBytes : sharedBytes;
+    if (!hasPaused(ports, inPort, queue) || f64[lane + Lane.HeadroomBytes] > 0) return;
+    const leftBytes = sharedBytes - restBytes;
+    if (
+      leftBytes <= 0 ||
+      leftBytes + this.plan.resumeGapBytes <= ports.value(inPort, PortValue.Alpha) * freeBytes[node]
+    ) {
+      ports.sendPause(inPort, queue, false);
+    }
+  }
+}
+
+/** Each input port and lane has its own space, with two fixed thresholds. */
+class StaticPfc implements SwitchBuffer {
+  constructor(
+    private readonly plan: Plan<"static">,
+    private readonly ports: Ports,
+  ) {}
+
+  admit(_node: number, inPort: number, _outPort: number, queue: number, bytes: number): boolean {
+    const { ports, plan } = this;
+    const held = ports.laneOf(inPort, queue) + Lane.InBytes;
+    const inBytes = ports.f64[held] + bytes;
+    if (inBytes > plan.pauseAboveBytes) {
+      if (inBytes > plan.pauseAboveBytes + plan.headroomBytes[inPort]) return false;
+      if (!hasPaused(ports, inPort, queue)) ports.sendPause(inPort, queue, true);
+    }
+    ports.f64[held] = inBytes;
+    return true;
+  }
+
+  release(_node: number, inPort: number, queue: number, bytes: number): void {
+    const { ports } = this;
+    const held = ports.laneOf(inPort, queue) + Lane.InBytes;
+    ports.f64[held] -= bytes;
+    if (hasPaused(ports, inPort, queue) && ports.f64[held] < this.plan.resumeBelowBytes) {
+      ports.sendPause(inPort, queue, false);
+    }
+  }
+}
+
+/** Without PFC, a packet is dropped when its output queue already holds `alpha` times the free buffer. */
+class LossyBuffer implements SwitchBuffer {
+  private readonly freeBytes: Float64Array;
+
+  constructor(
+    plan: Plan<"off">,
+    private readonly ports: Ports,
+  ) {
+    this.freeBytes = plan.poolBytes.slice();
+  }
+
+  admit(node: number, _inPort: number, outPort: number, queue: number, bytes: number): boolean {
+    const { ports, freeBytes } = this;
+    const outBytes = ports.f64[ports.laneOf(outPort, queue) + Lane.OutBytes];
+    if (bytes > freeBytes[node] || outBytes >= ports.value(outPort, PortValue.Alpha) * freeBytes[node]) return false;
+    freeBytes[node] -= bytes;
+    return true;
+  }
+
+  release(node: number, _inPort: number, _queue: number, bytes: number): void {
+    this.freeBytes[node] += bytes;
+  }
+}

@@ -1,0 +1,95 @@
+import type { Parameters, Scale, Values } from "../settings/parameters.js";
+
+/** The path of one flow, as its sender knows it. */
+export interface FlowPath extends Scale {
+  /** The rate of the sender's own port. */
+  readonly lineRateBps: number;
+  /** One full packet there and its ACK back, with empty queues. */
+  readonly baseRttPs: number;
+  /** `baseRttPs` times the rate of the path's slowest link. */
+  readonly bdpBytes: number;
+  readonly mtuBytes: number;
+}
+
+/** The numbers that an algorithm keeps in each data packet. They start at 0, and come back in the packet's ACK. */
+export interface Header {
+  get(index: number): number;
+  set(index: number, value: number): void;
+}
+
+/** The object is reused: do not keep it. */
+export interface Ack {
+  /** Payload that this ACK is the first to acknowledge. */
+  readonly bytes: number;
+  /** Payload acknowledged so far, this ACK included. */
+  readonly ackedBytes: number;
+  /** Where in the flow the next packet will begin. */
+  readonly sentBytes: number;
+  /** Whether the packet that caused it had an ECN mark. */
+  readonly marked: boolean;
+  /** Since the first bit of that packet left the sender. */
+  readonly rttPs: number;
+  readonly header: Pick<Header, "get">;
+}
+
+/** One flow's congestion control. It is told what happened, and says what it wants through its two fields. */
+export interface CongestionControl {
+  /** Packets are paced at this rate, counting wire bytes. */
+  readonly rateBps: number;
+  /** No packet starts while this much payload is unacknowledged. Infinity for no window. */
+  readonly windowBytes: number;
+  /** Called just before the NIC reads the two fields for a packet: the place to catch up with timers. */
+  beforeSend?(nowPs: number): void;
+  /** Called for every ACK and NACK but the one that ends the flow. */
+  onAck?(nowPs: number, ack: Ack): void;
+  /** A congestion notification packet (CNP) has arrived. */
+  onNotification?(nowPs: number): void;
+  /** The sender is about to go back and resend. */
+  onLoss?(nowPs: number, cause: "nack" | "timeout"): void;
+}
+
+/** A switch port at the moment when a data packet starts to leave it. The object is reused. */
+export interface Departure {
+  readonly nowPs: number;
+  readonly rateBps: number;
+  /** Bytes that still wait, in all of the port's queues. */
+  readonly queueBytes: number;
+  /** Wire bytes that the port sent before this packet. */
+  readonly sentBytes: number;
+  readonly header: Header;
+}
+
+/** What an algorithm needs from packets, receivers and switches. */
+export interface NetworkSupport {
+  /** Added on the wire to every data packet and ACK. */
+  readonly headerBytes?: number;
+  /** The length of `Header`, at most 118. */
+  readonly headerNumbers?: number;
+  /** Receivers answer marks with CNPs, at most one per flow in this time. */
+  readonly notificationIntervalPs?: number;
+  /** A new rate also moves the packet that is waiting for its time. Otherwise it applies from the next one. */
+  readonly repace?: boolean;
+  onDeparture?(departure: Departure): void;
+}
+
+export interface FabricFacts {
+  readonly longestPathSwitches: number;
+}
+
+export interface CongestionControlDefinition<Declared extends Parameters = Parameters> {
+  readonly name: string;
+  readonly summary: string;
+  readonly params: Declared;
+  /** ECN thresholds that suit it, for where the scenario gives none. */
+  readonly ecn?: { readonly kmin: string; readonly kmax: string; readonly pmax: number };
+  /** Called once. Relative parameters are scaled to the fabric's fastest host and longest path. */
+  network?(params: Values<Declared>, fabric: FabricFacts): NetworkSupport;
+  /** Called for each flow. Relative parameters are scaled to `path`. */
+  create(params: Values<Declared>, path: FlowPath): CongestionControl;
+}
+
+export function defineCongestionControl<Declared extends Parameters>(
+  definition: CongestionControlDefinition<Declared>,
+): CongestionControlDefinition<Declared> {
+  return definition;
+}

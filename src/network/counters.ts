@@ -1,0 +1,50 @@
+/** Counts for one job. Being whole numbers, they add up alike in any order. */
+export interface JobCounters {
+  /** First transmissions of data packets. */
+  data: number;
+  resent: number;
+  timeouts: number;
+  notifications: number;
+  /** Payload that receivers took in order, and payload that they threw away as out of order or repeated. */
+  deliveredBytes: number;
+  discardedBytes: number;
+  droppedBytes: number;
+}
+
+export function emptyJobCounters(): JobCounters {
+  return { data: 0, resent: 0, timeouts: 0, notifications: 0, deliveredBytes: 0, discardedBytes: 0, droppedBytes: 0 };
+}
+
+/** A column per statistic, a row per port. Each row is about what the port sends, or fails to. */
+export interface PortCounters {
+  readonly payloadBytes: Float64Array;
+  readonly wireBytes: Float64Array;
+  readonly peakQueueBytes: Float64Array;
+  /** What still waited, and the payload in it, when the run ended. */
+  readonly queuedBytes: Float64Array;
+  readonly queuedPayloadBytes: Float64Array;
+  /** Time with any lane paused, not counting a pause that has yet to end. */
+  readonly pausedPs: Float64Array;
+  /** When the pause in force began, plus 1; 0 when there is none. */
+  readonly pausedSincePs: Float64Array;
+  /** Pause frames received. */
+  readonly pauses: Float64Array;
+  readonly marks: Float64Array;
+  readonly drops: Float64Array;
+}
+
+export function emptyPortCounters(ports: number): PortCounters {
+  const column = () => new Float64Array(ports);
+  return {
+    payloadBytes: column(),
+    wireBytes: column(),
+    peakQueueBytes: column(),
+    queuedBytes: column(),
+    queuedPayloadBytes: column(),
+    pausedPs: column(),
+    pausedSincePs: column(),
+    pauses: column(),
+    marks: column(),
+    drops: column(),
+  };
+}

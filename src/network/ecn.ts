@@ -1,0 +1,57 @@
+import { RandomStream } from "../engine/random.js";
+import type { Wiring } from "../topology/wiring.js";
+import type { Transport } from "./transport.js";
+
+const enum Ramp {
+  KminBytes = 0,
+  KmaxBytes = 1,
+  Pmax = 2,
+  Values = 3,
+}
+
+/** Marks with a probability that rises from 0 at kmin to pmax at kmax, and is 1 above. */
+export class EcnMarker {
+  /** By job, then by rate. */
+  private readonly ramps: Float64Array;
+  private readonly rateIndexOf: Int32Array;
+  private readonly rates: number;
+  private readonly streams: (RandomStream | undefined)[];
+
+  constructor(
+    private readonly seed: number,
+    wiring: Wiring,
+    transports: readonly Transport[],
+  ) {
+    const rates = new Map<number, number>();
+    this.rateIndexOf = wiring.nodeOf.map((_, port) => {
+      const { rateBps } = wiring.linkOf(port);
+      if (!rates.has(rateBps)) rates.set(rateBps, rates.size);
+      return rates.get(rateBps) as number;
+    });
+    this.rates = rates.size;
+    this.ramps = new Float64Array(transports.length * rates.size * Ramp.Values).fill(Number.POSITIVE_INFINITY);
+    transports.forEach((transport, job) => {
+      for (const [rateBps, index] of rates) {
+        const ecn = transport.ecnAt(rateBps);
+        if (ecn) this.ramps.set([ecn.kminBytes, ecn.kmaxBytes, ecn.pmax], (job * rates.size + index) * Ramp.Values);
+      }
+    });
+    this.streams = new Array(wiring.portCount).fill(undefined);
+  }
+
+  /** `queueBytes` is what the departing packet leaves behind in its lane. */
+  marks(job: number, port: number, queueBytes: number): boolean {
+    const ramp = (job * this.rates + this.rateIndexOf[port]) * Ramp.Values;
+    return queueBytes > this.ramps[ramp + Ramp.KminBytes] && this.draw(ramp, port, queueBytes);
+  }
+
+  private draw(ramp: number, port: number, queueBytes: number): boolean {
+    const kminBytes = this.ramps[ramp + Ramp.KminBytes];
+    const kmaxBytes = this.ramps[ramp + Ramp.KmaxBytes];
+    if (queueBytes > kmaxBytes) return true;
+    this.streams[port] ??= new RandomStream(this.seed, "ecn", port);
+    return (
+      this.streams[port].uniform() * (kmaxBytes - kminBytes) < this.ramps[ramp + Ramp.Pmax] * (queueBytes - kminBytes)
+    );
+  }
+}

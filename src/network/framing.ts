@@ -1,0 +1,28 @@
+import { BIT_PS } from "../settings/units.js";
+
+/** What packets take on the wire, preamble and gap included. */
+export interface Framing {
+  readonly mtuBytes: number;
+  /** Added to every data packet's payload. */
+  readonly headerBytes: number;
+  /** Shorter payloads are padded. */
+  readonly minPayloadBytes: number;
+  readonly ackBytes: number;
+  readonly cnpBytes: number;
+  readonly pauseBytes: number;
+  /** Serialisation times are cut down to a multiple of this. */
+  readonly timeStepPs: number;
+}
+
+/** The one source of serialisation times: ports, pacing and ideal times all use it. */
+export function serialisationPs(bytes: number, rateBps: number, timeStepPs: number): number {
+  return Math.floor((bytes * BIT_PS) / (rateBps * timeStepPs)) * timeStepPs;
+}
+
+export function packetCount(bytes: number, framing: Framing): number {
+  return Math.max(1, Math.ceil(bytes / framing.mtuBytes));
+}
+
+export function dataWireBytes(payloadBytes: number, framing: Framing): number {
+  return Math.max(payloadBytes, framing.minPayloadBytes) + framing.headerBytes;
+}

@@ -1,0 +1,30 @@
+import type { Arena } from "../engine/arena.js";
+import type { Header } from "./congestion-control.js";
+import { Packet } from "./packet.js";
+
+/** A view of the congestion control's numbers in one packet after another. */
+export class HeaderView implements Header {
+  private first = 0;
+  private length = 0;
+
+  constructor(private readonly arena: Arena) {}
+
+  moveTo(packet: number): void {
+    this.first = (packet + Packet.Words) >> 1;
+    this.length = (this.arena.wordsOf(packet) - Packet.Words) >> 1;
+  }
+
+  get(index: number): number {
+    if (index >>> 0 >= this.length) this.refuse(index);
+    return this.arena.f64[this.first + index];
+  }
+
+  set(index: number, value: number): void {
+    if (index >>> 0 >= this.length) this.refuse(index);
+    this.arena.f64[this.first + index] = value;
+  }
+
+  private refuse(index: number): never {
+    throw new RangeError(`There is no number ${index} in a header of ${this.length} (see headerNumbers)`);
+  }
+}

@@ -1,0 +1,41 @@
+import type { FastestPaths, Path } from "../topology/paths.js";
+import { dataWireBytes, type Framing, packetCount, serialisationPs } from "./framing.js";
+
+/** From a flow's first bit until its sender has the last ACK, alone at line rate on the best of the given paths. */
+export function idealTimePs(bytes: number, there: FastestPaths, back: FastestPaths, framing: Framing): number {
+  let bestPs = Number.POSITIVE_INFINITY;
+  for (const dataPath of there.paths) {
+    for (const ackPath of back.paths) bestPs = Math.min(bestPs, timeOnPathsPs(bytes, dataPath, ackPath, framing));
+  }
+  return bestPs;
+}
+
+/**
+ * The links out and back are queues in tandem, which n - 1 full packets and then the last one pass, each followed by
+ * its ACK. If k is the last link at which the last packet waits for its predecessor, then
+ *
+ *     T(k) = sum(full[..k]) + (n - 2) max(full[..k]) + sum(last[k..])
+ *
+ * and the flow's time is the largest T(k), plus the delays.
+ */
+function timeOnPathsPs(bytes: number, dataPath: Path, ackPath: Path, framing: Framing): number {
+  const packets = packetCount(bytes, framing);
+  const fullBytes = dataWireBytes(framing.mtuBytes, framing);
+  const lastBytes = dataWireBytes(bytes - (packets - 1) * framing.mtuBytes, framing);
+  const dataHops = dataPath.ratesBps.length;
+  let firstPs = 0;
+  let slowestPs = 0;
+  let lastPs = 0;
+  for (let hop = 0; hop < dataHops + ackPath.ratesBps.length; hop++) {
+    const isData = hop < dataHops;
+    const rateBps = isData ? dataPath.ratesBps[hop] : ackPath.ratesBps[hop - dataHops];
+    if (packets > 1) {
+      const fullPs = serialisationPs(isData ? fullBytes : framing.ackBytes, rateBps, framing.timeStepPs);
+      firstPs += fullPs;
+      slowestPs = Math.max(slowestPs, fullPs);
+      lastPs = Math.max(lastPs, firstPs + (packets - 2) * slowestPs);
+    }
+    lastPs += serialisationPs(isData ? lastBytes : framing.ackBytes, rateBps, framing.timeStepPs);
+  }
+  return lastPs + dataPath.latencyPs + ackPath.latencyPs;
+}

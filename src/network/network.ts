@@ -1,0 +1,163 @@
+import { Engine, type EngineOptions, type EventHandler } from "../engine/engine.js";
+import type { Messaging, Program } from "../engine/messaging.js";
+import type { Partitions } from "../topology/partitions.js";
+import type { PathFinder } from "../topology/paths.js";
+import type { Routes } from "../topology/routes.js";
+import { type BufferPlan, createBuffer } from "./buffers.js";
+import { emptyJobCounters, type JobCounters, type PortCounters } from "./counters.js";
+import { type DelayCounts, DelayRecorder } from "./delays.js";
+import { EcnMarker } from "./ecn.js";
+import type { Framing } from "./framing.js";
+import { EventKind, Flag, Packet, ProgramTimer } from "./packet.js";
+import { type PauseEvent, Ports, PortValue, type PortWait } from "./ports.js";
+import { Receivers } from "./receivers.js";
+import { type OpenFlow, Senders } from "./senders.js";
+import { Switches } from "./switches.js";
+import type { Transport } from "./transport.js";
+
+export interface NetworkPlan {
+  readonly seed: number;
+  readonly routes: Routes;
+  readonly paths: PathFinder;
+  readonly partitions: Partitions;
+  /** Without any congestion control's header. */
+  readonly framing: Framing;
+  readonly buffer: BufferPlan;
+  /** The lanes that some flow uses, in rising order. Only they get queues. */
+  readonly lanes: readonly number[];
+  /** By job. */
+  readonly transports: readonly Transport[];
+  readonly measure: { readonly fromPs: number; readonly toPs: number };
+}
+
+export interface NetworkOptions extends Pick<EngineOptions, "owned" | "reorder"> {
+  readonly logPauses: boolean;
+}
+
+/** What a program tells all its copies. */
+export interface Signal {
+  readonly atPs: number;
+  readonly job: number;
+  readonly tag: number;
+}
+
+export interface NetworkResults {
+  readonly ports: PortCounters;
+  readonly jobs: readonly JobCounters[];
+  readonly delays: DelayCounts;
+  readonly openFlows: readonly OpenFlow[];
+  readonly waits: readonly PortWait[];
+  readonly pauseLog: readonly PauseEvent[];
+  /** When the last bit left any port. */
+  readonly lastActivePs: number;
+}
+
+/** The packet network of the partitions that one engine owns. */
+export class Network implements EventHandler {
+  readonly engine: Engine;
+  readonly counters: readonly JobCounters[];
+  /** Raised since the caller last emptied it. */
+  readonly signals: Signal[] = [];
+  private readonly programs: Program[] = [];
+  private readonly ports: Ports;
+  private readonly switches: Switches;
+  private readonly senders: Senders;
+  private readonly receivers: Receivers;
+  private readonly delays: DelayRecorder;
+
+  constructor(
+    private readonly plan: NetworkPlan,
+    { owned, reorder, logPauses }: NetworkOptions,
+  ) {
+    const { seed, routes, partitions, framing, transports, measure } = plan;
+    const { wiring } = routes;
+    const queues = plan.lanes.length + 1;
+    const longestRecordWords = Packet.Words + 2 * Math.max(...transports.map((t) => t.support.headerNumbers ?? 0));
+    const engine = new Engine({ windowPs: partitions.windowPs, owned, reorder, longestRecordWords });
+    this.engine = engine;
+    this.counters = transports.map(emptyJobCounters);
+    const ports = new Ports(engine, wiring, partitions, this.counters, { seed, framing, queues, logPauses });
+    this.ports = ports;
+    const buffer = createBuffer(plan.buffer, ports, wiring);
+    this.switches = new Switches(engine, ports, routes, buffer, new EcnMarker(seed, wiring, transports), transports);
+    const context = { engine, ports, routes, transports, counters: this.counters, programs: this.programs };
+    this.delays = new DelayRecorder(wiring.topology.nodes.length, measure.fromPs, measure.toPs);
+    this.senders = new Senders(context, plan.paths, queues);
+    this.receivers = new Receivers(context, this.delays);
+  }
+
+  /** Starts the next job's program. */
+  addProgram<Created extends Program>(create: (messaging: Messaging) => Created): Created {
+    const { engine, plan, senders, signals } = this;
+    const job = this.programs.length;
+    const program = create({
+      signalDelayPs: engine.windowPs,
+      nowPs: () => engine.nowPs,
+      isLocal: (host) => engine.owns(plan.partitions.of[host]),
+      send: (message) => senders.send(job, message, plan.lanes.indexOf(message.lane) + 1),
+      signal: (tag) => signals.push({ atPs: engine.nowPs, job, tag }),
+      setTimer(host, atPs, tag) {
+        const afterPs = atPs - engine.nowPs;
+        const timer = engine.post(plan.partitions.of[host], afterPs, EventKind.ProgramTimer, host, ProgramTimer.Words);
+        engine.arena.i32[timer + ProgramTimer.Job] = job;
+        engine.arena.i32[timer + ProgramTimer.Tag] = tag;
+      },
+    });
+    this.programs.push(program);
+    program.start();
+    return program;
+  }
+
+  handle(kind: EventKind, target: number, record: number): void {
+    if (kind === EventKind.SwitchArrival) this.switches.receive(target, record);
+    else if (kind === EventKind.SwitchPortFree) {
+      this.ports.woken(target);
+      this.switches.serve(target);
+    } else this.handleRest(kind, target, record);
+  }
+
+  results(): NetworkResults {
+    let lastActivePs = 0;
+    for (let port = 0; port < this.plan.routes.wiring.portCount; port++) {
+      lastActivePs = Math.max(lastActivePs, this.ports.value(port, PortValue.BusyUntilPs));
+    }
+    return {
+      ...this.ports.finish(),
+      jobs: this.counters,
+      delays: this.delays.counts,
+      openFlows: this.senders.openFlows(),
+      pauseLog: this.ports.pauseLog,
+      lastActivePs,
+    };
+  }
+
+  private handleRest(kind: EventKind, target: number, record: number): void {
+    const { ports, senders } = this;
+    const { i32 } = this.engine.arena;
+    switch (kind) {
+      case EventKind.HostArrival: {
+        const flags = i32[record + Packet.Flags];
+        if ((flags & Flag.NotData) === 0) this.receivers.receive(record, flags);
+        else senders.receive(record, flags);
+        break;
+      }
+      case EventKind.HostPortFree:
+        ports.woken(target);
+        senders.nics[target].serve();
+        break;
+      case EventKind.Pacing:
+        senders.nics[target].onPacingWake();
+        break;
+      case EventKind.Pause:
+        if (!ports.receivePause(target, record)) break;
+        if (this.plan.routes.wiring.isSwitch(ports.nodeOf(target))) this.switches.serve(target);
+        else senders.nics[target].serve();
+        break;
+      case EventKind.Timeout:
+        senders.onTimer(target);
+        break;
+      case EventKind.ProgramTimer:
+        this.programs[i32[record + ProgramTimer.Job]].onTimer(target, i32[record + ProgramTimer.Tag]);
+    }
+  }
+}

@@ -1,0 +1,66 @@
+/** Event kinds, in the order in which simultaneous ones run. */
+export const enum EventKind {
+  Pause = 0,
+  SwitchArrival = 1,
+  HostArrival = 2,
+  SwitchPortFree = 3,
+  HostPortFree = 4,
+  Pacing = 5,
+  Timeout = 6,
+  ProgramTimer = 7,
+}
+
+/** The words of a packet's record. The words of its congestion control's header follow, as doubles. */
+export const enum Packet {
+  /** The port by which it came in. */
+  Port = 1,
+  /** `payload bytes << 16 | wire bytes` */
+  Sizes = 2,
+  Flags = 3,
+  /** `source port + 65536 * destination port` */
+  Ports = 4,
+  Src = 5,
+  /** Packet sequence number. An ACK or NACK carries the next one expected. */
+  Psn = 6,
+  Dst = 7,
+  /** Counted by the sending host. */
+  Connection = 8,
+  Tag = 9,
+  /** A double, at words 10 and 11: when the data packet's first bit left its sender. */
+  SentPs = 5,
+  Words = 12,
+}
+
+export const enum Size {
+  WireMask = 0xffff,
+  PayloadShift = 16,
+}
+
+export const enum Flag {
+  QueueMask = 15,
+  Ack = 1 << 4,
+  Nack = 1 << 5,
+  Cnp = 1 << 6,
+  NotData = Ack | Nack | Cnp,
+  /** ECN congestion experienced; on an ACK, its echo. */
+  Marked = 1 << 7,
+  Last = 1 << 8,
+  JobShift = 12,
+}
+
+/** Queue 0 of a port is served first, never paused and outside the buffer's accounts. Lanes have queues from 1. */
+export const enum Queue {
+  Control = 0,
+}
+
+export const enum PauseFrame {
+  Queue = 2,
+  Paused = 3,
+  Words = 4,
+}
+
+export const enum ProgramTimer {
+  Job = 2,
+  Tag = 3,
+  Words = 4,
+}

@@ -1,0 +1,326 @@
+import { type Arena, Chain } from "../engine/arena.js";
+import type { Engine } from "../engine/engine.js";
+import { RandomStream } from "../engine/random.js";
+import type { Partitions } from "../topology/partitions.js";
+import type { Wiring } from "../topology/wiring.js";
+import { emptyPortCounters, type JobCounters, type PortCounters } from "./counters.js";
+import { type Framing, serialisationPs } from "./framing.js";
+import { EventKind, Flag, Packet, PauseFrame, Size } from "./packet.js";
+
+/** A port's doubles. */
+export const enum PortValue {
+  BusyUntilPs = 0,
+  RateBps = 1,
+  LatencyPs = 2,
+  PayloadBytes = 3,
+  WireBytes = 4,
+  QueuedBytes = 5,
+  PeakQueueBytes = 6,
+  /** The share of the switch's free buffer that the port may take. */
+  Alpha = 7,
+}
+
+/** A port's words. Sets of queues are bit masks. */
+export const enum Port {
+  Peer = 16,
+  /** `partition << 4 | kind of event`, for a packet that reaches the peer. */
+  PeerArrival = 17,
+  Node = 18,
+  Waiting = 19,
+  Paused = 20,
+  /** The lanes that this port has told its peer to stop. */
+  PauseSent = 21,
+  WakePending = 22,
+  LastLane = 23,
+  Queues = 24,
+}
+
+/** After `Port.Queues`, for each queue: three doubles, then its chain. */
+export const enum Lane {
+  /** Bytes that wait to leave by this port. */
+  OutBytes = 0,
+  /** Bytes in the switch that came in by this port, in its shared buffer and in headroom. */
+  InBytes = 1,
+  HeadroomBytes = 2,
+  Chain = 6,
+  Words = 8,
+}
+
+export interface PortOptions {
+  readonly seed: number;
+  readonly framing: Framing;
+  /** Lanes in use, plus the control queue. */
+  readonly queues: number;
+  /** Keep a list of all PFC frames. */
+  readonly logPauses: boolean;
+}
+
+export interface PauseEvent {
+  readonly atPs: number;
+  readonly port: number;
+  readonly paused: boolean;
+}
+
+/** When the run ended, packets that came in by `inPort` were held at `outPort` by a pause. */
+export interface PortWait {
+  readonly inPort: number;
+  readonly outPort: number;
+}
+
+/** The next queue of `queues` after `last`, going round. */
+export function nextInTurn(queues: number, last: number): number {
+  const later = queues & (-2 << last);
+  const pick = later !== 0 ? later : queues;
+  return 31 - Math.clz32(pick & (0 - pick));
+}
+
+/**
+ * The sending side of every port, on switches and hosts alike: its queues, its wire and its pause state. All that a
+ * packet touches lies together in one flat record per port.
+ */
+export class Ports {
+  readonly i32: Int32Array;
+  readonly f64: Float64Array;
+  readonly counters: PortCounters;
+  readonly pauseLog: PauseEvent[] = [];
+  private readonly stride: number;
+  private readonly arena: Arena;
+  private readonly timeStepPs: number;
+  private readonly anyLoss: boolean;
+  private readonly lossStreams = new Map<number, RandomStream>();
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly wiring: Wiring,
+    partitions: Partitions,
+    private readonly jobs: readonly JobCounters[],
+    private readonly options: PortOptions,
+  ) {
+    this.arena = engine.arena;
+    this.timeStepPs = options.framing.timeStepPs;
+    this.anyLoss = wiring.topology.links.some((link) => link.loss > 0);
+    this.stride = Port.Queues + Lane.Words * options.queues;
+    this.i32 = new Int32Array(this.stride * wiring.portCount);
+    this.f64 = new Float64Array(this.i32.buffer);
+    this.counters = emptyPortCounters(wiring.portCount);
+    for (let port = 0; port < wiring.portCount; port++) {
+      const at = this.wordsOf(port);
+      const neighbour = wiring.neighbourOf(port);
+      const arrival = wiring.isSwitch(neighbour) ? EventKind.SwitchArrival : EventKind.HostArrival;
+      this.i32[at + Port.Peer] = wiring.peerOf[port];
+      this.i32[at + Port.PeerArrival] = (partitions.of[neighbour] << 4) | arrival;
+      this.i32[at + Port.Node] = wiring.nodeOf[port];
+      this.f64[(at >> 1) + PortValue.RateBps] = wiring.linkOf(port).rateBps;
+      this.f64[(at >> 1) + PortValue.LatencyPs] = wiring.latencyPs(port);
+    }
+  }
+
+  wordsOf(port: number): number {
+    return Math.imul(port, this.stride);
+  }
+
+  /** Where the doubles of one of the port's queues begin. */
+  laneOf(port: number, queue: number): number {
+    return (Math.imul(port, this.stride) + Port.Queues + queue * Lane.Words) >> 1;
+  }
+
+  value(port: number, field: PortValue): number {
+    return this.f64[(Math.imul(port, this.stride) >> 1) + field];
+  }
+
+  nodeOf(port: number): number {
+    return this.i32[Math.imul(port, this.stride) + Port.Node];
+  }
+
+  isBusy(port: number): boolean {
+    return this.value(port, PortValue.BusyUntilPs) > this.engine.nowPs;
+  }
+
+  /** The queues that hold packets and are not paused. */
+  sendable(port: number): number {
+    const at = this.wordsOf(port);
+    return this.i32[at + Port.Waiting] & ~this.i32[at + Port.Paused];
+  }
+
+  /** Whether a packet for this queue may skip it and leave at once. */
+  isClear(port: number, queue: number): boolean {
+    const at = this.wordsOf(port);
+    const paused = this.i32[at + Port.Paused];
+    const blockers = (this.i32[at + Port.Waiting] & ~paused) | (paused & (1 << queue));
+    return blockers === 0 && this.f64[(at >> 1) + PortValue.BusyUntilPs] <= this.engine.nowPs;
+  }
+
+  /** Copies the packet to the end of a queue. */
+  enqueue(port: number, queue: number, packet: number): void {
+    const { arena, i32, f64 } = this;
+    const at = this.wordsOf(port);
+    const lane = at + Port.Queues + queue * Lane.Words;
+    const words = arena.wordsOf(packet);
+    const copy = arena.append(i32, lane + Lane.Chain, words);
+    arena.f64[copy >> 1] = arena.f64[packet >> 1];
+    arena.copyBody(packet, copy, words);
+    const bytes = arena.i32[packet + Packet.Sizes] & Size.WireMask;
+    const values = at >> 1;
+    const queuedBytes = f64[values + PortValue.QueuedBytes] + bytes;
+    f64[(lane >> 1) + Lane.OutBytes] += bytes;
+    f64[values + PortValue.QueuedBytes] = queuedBytes;
+    if (queuedBytes > f64[values + PortValue.PeakQueueBytes]) f64[values + PortValue.PeakQueueBytes] = queuedBytes;
+    i32[at + Port.Waiting] |= 1 << queue;
+  }
+
+  /**
+   * Picks the queue to serve: the control queue, or else the lanes in turn. Some queue must be sendable. Its `first`
+   * packet no longer counts as queued; the caller sends it and then calls `removeFirst`.
+   */
+  pickQueue(port: number): number {
+    const { arena, i32, f64 } = this;
+    const at = this.wordsOf(port);
+    const sendable = i32[at + Port.Waiting] & ~i32[at + Port.Paused];
+    let queue = 0;
+    if ((sendable & 1) === 0) {
+      queue = nextInTurn(sendable, i32[at + Port.LastLane]);
+      i32[at + Port.LastLane] = queue;
+    }
+    const lane = at + Port.Queues + queue * Lane.Words;
+    const packet = i32[lane + Lane.Chain + Chain.First];
+    const bytes = arena.i32[packet + Packet.Sizes] & Size.WireMask;
+    f64[(lane >> 1) + Lane.OutBytes] -= bytes;
+    f64[(at >> 1) + PortValue.QueuedBytes] -= bytes;
+    return queue;
+  }
+
+  first(port: number, queue: number): number {
+    return this.i32[this.wordsOf(port) + Port.Queues + queue * Lane.Words + Lane.Chain + Chain.First];
+  }
+
+  removeFirst(port: number, queue: number): void {
+    const at = this.wordsOf(port);
+    if (!this.arena.shift(this.i32, at + Port.Queues + queue * Lane.Words + Lane.Chain)) {
+      this.i32[at + Port.Waiting] &= ~(1 << queue);
+    }
+  }
+
+  /** Puts a packet on the idle wire. Returns its record at the far end, for the caller to fill, or 0 if it is lost. */
+  transmit(port: number, sizes: number, flags: number, words: number): number {
+    const { engine, i32, f64 } = this;
+    const at = this.wordsOf(port);
+    const values = at >> 1;
+    const wireBytes = sizes & Size.WireMask;
+    const busyPs = serialisationPs(wireBytes, f64[values + PortValue.RateBps], this.timeStepPs);
+    f64[values + PortValue.BusyUntilPs] = engine.nowPs + busyPs;
+    f64[values + PortValue.PayloadBytes] += sizes >>> Size.PayloadShift;
+    f64[values + PortValue.WireBytes] += wireBytes;
+    if (this.anyLoss && this.isLost(port)) {
+      this.countDrop(port, sizes, flags);
+      return 0;
+    }
+    const arrival = i32[at + Port.PeerArrival];
+    return engine.post(
+      arrival >> 4,
+      busyPs + f64[values + PortValue.LatencyPs],
+      arrival & 15,
+      i32[at + Port.Peer],
+      words,
+    );
+  }
+
+  /** Transmits a copy of a packet, and returns the copy or 0. */
+  forward(port: number, packet: number): number {
+    const { arena } = this;
+    const words = arena.wordsOf(packet);
+    const copy = this.transmit(port, arena.i32[packet + Packet.Sizes], arena.i32[packet + Packet.Flags], words);
+    if (copy !== 0) arena.copyBody(packet, copy, words);
+    return copy;
+  }
+
+  countDrop(port: number, sizes: number, flags: number): void {
+    this.counters.drops[port]++;
+    this.jobs[flags >> Flag.JobShift].droppedBytes += sizes >>> Size.PayloadShift;
+  }
+
+  /** A port has a wake-up only while something waits behind it. The handler must call `woken`. */
+  wakeWhenFree(port: number, kind: EventKind): void {
+    const at = this.wordsOf(port);
+    if (this.i32[at + Port.WakePending] !== 0) return;
+    this.i32[at + Port.WakePending] = 1;
+    const waitPs = this.f64[(at >> 1) + PortValue.BusyUntilPs] - this.engine.nowPs;
+    this.engine.wake(waitPs > 0 ? waitPs : 0, kind, port);
+  }
+
+  woken(port: number): void {
+    this.i32[this.wordsOf(port) + Port.WakePending] = 0;
+  }
+
+  /** A PFC frame goes before all that is queued, so it is booked on the wire at once. One of 0 bytes needs no wire. */
+  sendPause(port: number, queue: number, paused: boolean): void {
+    const { engine, i32, f64 } = this;
+    const at = this.wordsOf(port);
+    const values = at >> 1;
+    const { pauseBytes } = this.options.framing;
+    let afterPs = this.wiring.linkOf(port).delayPs;
+    if (pauseBytes > 0) {
+      const startPs = Math.max(engine.nowPs, f64[values + PortValue.BusyUntilPs]);
+      const endPs = startPs + serialisationPs(pauseBytes, f64[values + PortValue.RateBps], this.timeStepPs);
+      f64[values + PortValue.BusyUntilPs] = endPs;
+      f64[values + PortValue.WireBytes] += pauseBytes;
+      afterPs += endPs - engine.nowPs;
+    }
+    i32[at + Port.PauseSent] ^= 1 << queue;
+    const partition = i32[at + Port.PeerArrival] >> 4;
+    const frame = engine.post(partition, afterPs, EventKind.Pause, i32[at + Port.Peer], PauseFrame.Words);
+    this.arena.i32[frame + PauseFrame.Queue] = queue;
+    this.arena.i32[frame + PauseFrame.Paused] = paused ? 1 : 0;
+  }
+
+  /** Returns whether the frame was a resume. */
+  receivePause(port: number, frame: number): boolean {
+    const { pauses, pausedPs, pausedSincePs } = this.counters;
+    const { nowPs } = this.engine;
+    const at = this.wordsOf(port) + Port.Paused;
+    const paused = this.arena.i32[frame + PauseFrame.Paused] === 1;
+    if (this.i32[at] === 0) pausedSincePs[port] = nowPs + 1;
+    this.i32[at] ^= 1 << this.arena.i32[frame + PauseFrame.Queue];
+    if (this.i32[at] === 0) {
+      pausedPs[port] += nowPs + 1 - pausedSincePs[port];
+      pausedSincePs[port] = 0;
+    }
+    if (paused) pauses[port]++;
+    if (this.options.logPauses) this.pauseLog.push({ atPs: nowPs, port, paused });
+    return !paused;
+  }
+
+  /** Empties the queues: call it once, when the run is over. */
+  finish(): { ports: PortCounters; waits: PortWait[] } {
+    const { counters, arena } = this;
+    const waits: PortWait[] = [];
+    for (let port = 0; port < this.wiring.portCount; port++) {
+      counters.payloadBytes[port] = this.value(port, PortValue.PayloadBytes);
+      counters.wireBytes[port] = this.value(port, PortValue.WireBytes);
+      counters.peakQueueBytes[port] = this.value(port, PortValue.PeakQueueBytes);
+      counters.queuedBytes[port] = this.value(port, PortValue.QueuedBytes);
+      if (counters.queuedBytes[port] === 0) continue;
+      const held = new Set<number>();
+      for (let queue = 0; queue < this.options.queues; queue++) {
+        const paused = (this.i32[this.wordsOf(port) + Port.Paused] >> queue) & 1;
+        for (let packet = this.first(port, queue); packet !== 0; packet = this.first(port, queue)) {
+          counters.queuedPayloadBytes[port] += arena.i32[packet + Packet.Sizes] >>> Size.PayloadShift;
+          if (paused) held.add(arena.i32[packet + Packet.Port]);
+          this.removeFirst(port, queue);
+        }
+      }
+      if (this.wiring.isSwitch(this.nodeOf(port))) for (const inPort of held) waits.push({ inPort, outPort: port });
+    }
+    return { ports: counters, waits };
+  }
+
+  private isLost(port: number): boolean {
+    const { loss } = this.wiring.linkOf(port);
+    if (loss === 0) return false;
+    let stream = this.lossStreams.get(port);
+    if (!stream) {
+      stream = new RandomStream(this.options.seed, "loss", port);
+      this.lossStreams.set(port, stream);
+    }
+    return stream.uniform() < loss;
+  }
+}

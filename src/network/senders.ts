@@ -1,0 +1,228 @@
+import type { Engine } from "../engine/engine.js";
+import type { Message, Program } from "../engine/messaging.js";
+import { BIT_PS } from "../settings/units.js";
+import type { FastestPaths, PathFinder } from "../topology/paths.js";
+import type { Routes } from "../topology/routes.js";
+import type { Ack } from "./congestion-control.js";
+import type { JobCounters } from "./counters.js";
+import { HeaderView } from "./header.js";
+import { idealTimePs } from "./ideal.js";
+import { Nic, type Timeouts } from "./nic.js";
+import { EventKind, Flag, Packet } from "./packet.js";
+import type { Ports } from "./ports.js";
+import { Sender, SenderState } from "./sender.js";
+import type { PathPlan, Transport } from "./transport.js";
+
+/** What the host side of the network shares. Lists of jobs are in the scenario's order. */
+export interface HostContext {
+  readonly engine: Engine;
+  readonly ports: Ports;
+  readonly routes: Routes;
+  readonly transports: readonly Transport[];
+  readonly counters: readonly JobCounters[];
+  readonly programs: readonly Program[];
+}
+
+/** A flow that was not finished when the run ended. */
+export interface OpenFlow {
+  readonly job: number;
+  readonly tag: number;
+  readonly ackedBytes: number;
+  readonly gaveUp: boolean;
+}
+
+/** The port by which a host sends one connection's packets. */
+export function pickHostPort(routes: Routes, transport: Transport, src: number, dst: number, ports: number): number {
+  const { firstPort } = routes.wiring;
+  if (firstPort[src + 1] === firstPort[src] + 1) return firstPort[src];
+  const candidates = routes.portsToward(src, dst);
+  return candidates[transport.balancer.choose(src, src, dst, ports, candidates.length)];
+}
+
+/** Opens the sending halves of connections, and gives them their ACKs and timeouts. */
+export class Senders implements Timeouts {
+  /** By port. */
+  readonly nics: Nic[];
+  /** By host, then by connection. A closed connection leaves a hole. */
+  private readonly byConnection: (Sender | undefined)[][];
+  private readonly open: (Set<Sender> | undefined)[];
+  /** By host: each has one timer, for the earliest deadline of its flows. */
+  private readonly timerPs: Float64Array;
+  /** By job, path there and path back. */
+  private readonly plans: PathPlan[][][];
+  private readonly abandoned: Sender[] = [];
+  private readonly ack: AckView;
+  private readonly engine: Engine;
+
+  constructor(
+    private readonly context: HostContext,
+    private readonly paths: PathFinder,
+    queues: number,
+  ) {
+    const { engine, ports, routes, transports } = context;
+    const { nodes } = routes.wiring.topology;
+    this.engine = engine;
+    this.nics = [];
+    routes.wiring.nodeOf.forEach((node, port) => {
+      if (!nodes[node].isSwitch) this.nics[port] = new Nic(port, queues, engine, ports, this);
+    });
+    this.byConnection = nodes.map(() => []);
+    this.open = nodes.map(() => undefined);
+    this.timerPs = new Float64Array(nodes.length).fill(Number.POSITIVE_INFINITY);
+    this.plans = transports.map(() => []);
+    this.ack = new AckView(engine);
+  }
+
+  send(job: number, message: Readonly<Message>, queue: number): void {
+    const { routes, transports, counters } = this.context;
+    const { src, dst } = message;
+    const port = pickHostPort(routes, transports[job], src, dst, message.ports);
+    const plan = this.planFor(job, this.paths.through(port, dst), this.paths.between(dst, src));
+    const connections = this.byConnection[src];
+    const sender = new Sender(message, connections.length, port, queue, job, transports[job], counters[job], plan);
+    connections.push(sender);
+    this.open[src] ??= new Set();
+    this.open[src].add(sender);
+    this.nics[port].offer(sender);
+  }
+
+  /** Takes an ACK, NACK or CNP. */
+  receive(packet: number, flags: number): void {
+    const { engine } = this;
+    const { i32 } = engine.arena;
+    const sender = this.byConnection[i32[packet + Packet.Dst]][i32[packet + Packet.Connection]];
+    if (sender === undefined) return;
+    const { control } = sender;
+    if ((flags & Flag.Cnp) !== 0) control.onNotification?.(engine.nowPs);
+    else {
+      const psn = i32[packet + Packet.Psn];
+      const knownPsn = sender.ackedPsn;
+      if (psn >= sender.packets) {
+        this.close(sender);
+        this.context.programs[sender.job].onSent(sender.tag);
+        return;
+      }
+      if (psn > knownPsn) {
+        const backedOff = sender.retries > 0;
+        sender.acknowledge(psn, engine.nowPs);
+        if (backedOff) this.watch(sender);
+      }
+      if ((flags & Flag.Nack) !== 0 && psn >= knownPsn) {
+        sender.goBack();
+        control.onLoss?.(engine.nowPs, "nack");
+      }
+      control.onAck?.(engine.nowPs, this.ack.of(sender, packet, knownPsn));
+    }
+    const nic = this.nics[sender.port];
+    if (sender.transport.support.repace) nic.repace(sender);
+    if (sender.state === SenderState.Waiting) nic.offer(sender);
+  }
+
+  start(sender: Sender): void {
+    sender.startTimeout(this.engine.nowPs);
+    this.watch(sender);
+  }
+
+  onTimer(host: number): void {
+    const { nowPs } = this.engine;
+    if (nowPs !== this.timerPs[host]) return;
+    this.timerPs[host] = Number.POSITIVE_INFINITY;
+    let earliest: Sender | undefined;
+    for (const sender of this.open[host] ?? []) {
+      if (sender.deadlinePs <= nowPs) this.timeOut(sender);
+      if (earliest === undefined || sender.deadlinePs < earliest.deadlinePs) earliest = sender;
+    }
+    if (earliest) this.watch(earliest);
+  }
+
+  openFlows(): OpenFlow[] {
+    return [...this.abandoned, ...this.open.flatMap((senders) => [...(senders ?? [])])].map((sender) => ({
+      job: sender.job,
+      tag: sender.tag,
+      ackedBytes: sender.bytesBefore(sender.ackedPsn),
+      gaveUp: sender.state === SenderState.Closed,
+    }));
+  }
+
+  private watch({ host, deadlinePs }: Sender): void {
+    if (deadlinePs >= this.timerPs[host]) return;
+    this.timerPs[host] = deadlinePs;
+    this.engine.wake(deadlinePs - this.engine.nowPs, EventKind.Timeout, host);
+  }
+
+  private timeOut(sender: Sender): void {
+    sender.counters.timeouts++;
+    sender.goBack();
+    if (++sender.retries > sender.transport.retries) {
+      this.close(sender);
+      this.abandoned.push(sender);
+      return;
+    }
+    sender.control.onLoss?.(this.engine.nowPs, "timeout");
+    this.nics[sender.port].offer(sender);
+  }
+
+  private close(sender: Sender): void {
+    sender.state = SenderState.Closed;
+    this.byConnection[sender.host][sender.connection] = undefined;
+    this.open[sender.host]?.delete(sender);
+  }
+
+  private planFor(job: number, there: FastestPaths, back: FastestPaths): PathPlan {
+    this.plans[job][there.id] ??= [];
+    const plans = this.plans[job][there.id];
+    if (plans[back.id] === undefined) {
+      const transport = this.context.transports[job];
+      const { mtuBytes } = transport.framing;
+      const baseRttPs = transport.baseRttPs ?? idealTimePs(mtuBytes, there, back, transport.framing);
+      const bottleneckBps = Math.max(...there.paths.map((path) => Math.min(...path.ratesBps)));
+      const bdpBytes = (baseRttPs * bottleneckBps) / BIT_PS;
+      plans[back.id] = transport.planFor({ lineRateBps: there.paths[0].ratesBps[0], baseRttPs, bdpBytes, mtuBytes });
+    }
+    return plans[back.id];
+  }
+}
+
+/** Works out only what the congestion control asks for. */
+class AckView implements Ack {
+  private sender!: Sender;
+  private packet = 0;
+  private knownPsn = 0;
+  private readonly view: HeaderView;
+
+  constructor(private readonly engine: Engine) {
+    this.view = new HeaderView(engine.arena);
+  }
+
+  of(sender: Sender, packet: number, knownPsn: number): Ack {
+    this.sender = sender;
+    this.packet = packet;
+    this.knownPsn = knownPsn;
+    return this;
+  }
+
+  get bytes(): number {
+    return (this.sender.ackedPsn - this.knownPsn) * this.sender.mtuBytes;
+  }
+
+  get ackedBytes(): number {
+    return this.sender.ackedPsn * this.sender.mtuBytes;
+  }
+
+  get sentBytes(): number {
+    return this.sender.bytesBefore(this.sender.nextPsn);
+  }
+
+  get marked(): boolean {
+    return (this.engine.arena.i32[this.packet + Packet.Flags] & Flag.Marked) !== 0;
+  }
+
+  get rttPs(): number {
+    return this.engine.nowPs - this.engine.arena.f64[(this.packet >> 1) + Packet.SentPs];
+  }
+
+  get header(): HeaderView {
+    this.view.moveTo(this.packet);
+    return this.view;
+  }
+}

@@ -1,0 +1,143 @@
+import type { Arena } from "../engine/arena.js";
+import type { Engine } from "../engine/engine.js";
+import { NextHops, type Routes } from "../topology/routes.js";
+import type { SwitchBuffer } from "./buffers.js";
+import type { Departure } from "./congestion-control.js";
+import type { EcnMarker } from "./ecn.js";
+import { HeaderView } from "./header.js";
+import { EventKind, Flag, Packet, Queue, Size } from "./packet.js";
+import { Lane, type Ports, PortValue } from "./ports.js";
+import type { Transport } from "./transport.js";
+
+/** Store-and-forward switches with output queues in a shared buffer. */
+export class Switches {
+  private readonly arena: Arena;
+  private readonly firstPort: Int32Array;
+  /** By host: the switch port that leads to it, or -1 if it has several cables. */
+  private readonly lastHop: Int32Array;
+  private readonly anyHook: boolean;
+  private readonly departure: DepartureView;
+
+  constructor(
+    engine: Engine,
+    private readonly ports: Ports,
+    private readonly routes: Routes,
+    private readonly buffer: SwitchBuffer,
+    private readonly ecn: EcnMarker,
+    private readonly transports: readonly Transport[],
+  ) {
+    const { firstPort, peerOf } = routes.wiring;
+    this.arena = engine.arena;
+    this.firstPort = firstPort;
+    this.lastHop = firstPort.map((first, node) => (firstPort[node + 1] === first + 1 ? peerOf[first] : -1));
+    this.anyHook = transports.some((transport) => transport.support.onDeparture);
+    this.departure = new DepartureView(engine, ports);
+  }
+
+  receive(inPort: number, packet: number): void {
+    const { ports } = this;
+    const { i32 } = this.arena;
+    const node = ports.nodeOf(inPort);
+    const outPort = this.route(node, packet);
+    const flags = i32[packet + Packet.Flags];
+    const queue = flags & Flag.QueueMask;
+    const bytes = i32[packet + Packet.Sizes] & Size.WireMask;
+    if (queue !== Queue.Control && !this.buffer.admit(node, inPort, outPort, queue, bytes)) {
+      ports.countDrop(outPort, i32[packet + Packet.Sizes], flags);
+    } else if (ports.isClear(outPort, queue)) {
+      const copy = ports.forward(outPort, packet);
+      if (this.anyHook) this.runHook(outPort, copy);
+      if (queue !== Queue.Control) this.buffer.release(node, inPort, queue, bytes);
+    } else {
+      ports.enqueue(outPort, queue, packet);
+      if (ports.sendable(outPort) !== 0) ports.wakeWhenFree(outPort, EventKind.SwitchPortFree);
+    }
+  }
+
+  /** Sends the next queued packet if the port may, and asks to be woken for the one after. */
+  serve(port: number): void {
+    const { ports } = this;
+    if (ports.sendable(port) === 0) return;
+    if (!ports.isBusy(port)) {
+      const queue = ports.pickQueue(port);
+      const packet = ports.first(port, queue);
+      const { i32 } = this.arena;
+      const inPort = i32[packet + Packet.Port];
+      const bytes = i32[packet + Packet.Sizes] & Size.WireMask;
+      const flags = i32[packet + Packet.Flags];
+      const leftBytes = ports.f64[ports.laneOf(port, queue) + Lane.OutBytes];
+      if ((flags & (Flag.NotData | Flag.Marked)) === 0 && this.ecn.marks(flags >> Flag.JobShift, port, leftBytes)) {
+        i32[packet + Packet.Flags] = flags | Flag.Marked;
+        ports.counters.marks[port]++;
+      }
+      const copy = ports.forward(port, packet);
+      ports.removeFirst(port, queue);
+      if (this.anyHook) this.runHook(port, copy);
+      if (queue !== Queue.Control) this.buffer.release(ports.nodeOf(port), inPort, queue, bytes);
+      if (ports.sendable(port) === 0) return;
+    }
+    ports.wakeWhenFree(port, EventKind.SwitchPortFree);
+  }
+
+  private route(node: number, packet: number): number {
+    const dst = this.arena.i32[packet + Packet.Dst];
+    const set = this.routes.nextHops(node, dst);
+    if (set === NextHops.Attached) {
+      const port = this.lastHop[dst];
+      return port >= 0 ? port : this.chooseLastHop(node, packet);
+    }
+    const { sets } = this.routes;
+    const count = sets[set];
+    return this.firstPort[node] + sets[set + 1 + (count === 1 ? 0 : this.choose(node, packet, count))];
+  }
+
+  private chooseLastHop(node: number, packet: number): number {
+    const cables = this.routes.lastHops(node, this.arena.i32[packet + Packet.Dst]);
+    return cables[cables.length === 1 ? 0 : this.choose(node, packet, cables.length)];
+  }
+
+  private choose(node: number, packet: number, count: number): number {
+    const { i32 } = this.arena;
+    const { balancer } = this.transports[i32[packet + Packet.Flags] >> Flag.JobShift];
+    return balancer.choose(node, i32[packet + Packet.Src], i32[packet + Packet.Dst], i32[packet + Packet.Ports], count);
+  }
+
+  private runHook(port: number, packet: number): void {
+    const flags = this.arena.i32[packet + Packet.Flags];
+    if (packet === 0 || (flags & Flag.NotData) !== 0) return;
+    const { departure } = this;
+    departure.port = port;
+    departure.wireBytes = this.arena.i32[packet + Packet.Sizes] & Size.WireMask;
+    departure.header.moveTo(packet);
+    this.transports[flags >> Flag.JobShift].support.onDeparture?.(departure);
+  }
+}
+
+class DepartureView implements Departure {
+  port = 0;
+  wireBytes = 0;
+  readonly header: HeaderView;
+
+  constructor(
+    private readonly engine: Engine,
+    private readonly ports: Ports,
+  ) {
+    this.header = new HeaderView(engine.arena);
+  }
+
+  get nowPs(): number {
+    return this.engine.nowPs;
+  }
+
+  get rateBps(): number {
+    return this.ports.value(this.port, PortValue.RateBps);
+  }
+
+  get queueBytes(): number {
+    return this.ports.value(this.port, PortValue.QueuedBytes);
+  }
+
+  get sentBytes(): number {
+    return this.ports.value(this.port, PortValue.WireBytes) - this.wireBytes;
+  }
+}

@@ -1,0 +1,168 @@
+import * as z from "zod/mini";
+import { quote, SettingError, type SettingPath, suggestion } from "./errors.js";
+import { LIMITS } from "./limits.js";
+import { formatBytes, formatRate, formatTime, parseBytes, parseRateBps, parseTimePs } from "./units.js";
+
+// Compiling a parser for each object would take longer than the one parse that a command needs.
+z.config({ jitless: true });
+
+/** Settings keep the user's own spelling, such as `1.5us`; `toPs`, `toBps` and `toBytes` read checked ones. */
+export type Quantity = string | number;
+
+export const toPs = (setting: Quantity): number => parseTimePs(String(setting)) as number;
+export const toBps = (setting: Quantity): number => parseRateBps(String(setting)) as number;
+export const toBytes = (setting: Quantity): number => parseBytes(String(setting)) as number;
+
+type JsonType = "string" | "number" | "integer" | "boolean" | "array";
+
+/** One value. `expected` completes the sentence "Expected ...". */
+export function value<Value>(expected: string, type: JsonType | JsonType[], accepts: (input: unknown) => boolean) {
+  return z.custom<Value>(accepts, { error: expected }).register(z.globalRegistry, { type });
+}
+
+export function quantity(expected: string, accepts: (text: string) => boolean) {
+  const isQuantity = (input: unknown) => typeof input === "string" || typeof input === "number";
+  return value<Quantity>(expected, ["string", "number"], (input) => isQuantity(input) && accepts(String(input)));
+}
+
+export function within(amount: number | undefined, min: number, max: number): boolean {
+  return amount !== undefined && amount >= min && amount <= max;
+}
+
+export function time(minPs = 0, maxPs: number = LIMITS.timePs) {
+  const expected = `a time with a unit (ps, ns, us, ms or s), such as 1.5us, from ${formatTime(minPs)} to ${formatTime(maxPs)}`;
+  return quantity(expected, (text) => within(parseTimePs(text), minPs, maxPs));
+}
+
+export function rate() {
+  const { minRateBps, maxRateBps } = LIMITS;
+  const expected = `a rate with a unit, such as 100Gbps or 25 Gb/s, from ${formatRate(minRateBps)} to ${formatRate(maxRateBps)}`;
+  return quantity(expected, (text) => within(parseRateBps(text), minRateBps, maxRateBps));
+}
+
+export function size(minBytes = 0, maxBytes: number = LIMITS.flowBytes) {
+  const expected = `whole bytes, such as 4096, 8MB or 64MiB, from ${formatBytes(minBytes)} to ${formatBytes(maxBytes)}`;
+  return quantity(expected, (text) => within(parseBytes(text), minBytes, maxBytes));
+}
+
+export function integer(min: number, max: number) {
+  const accepts = (input: unknown) => Number.isInteger(input) && within(input as number, min, max);
+  return value<number>(`a whole number from ${min} to ${max}`, "integer", accepts);
+}
+
+export function number(min: number, max: number) {
+  const accepts = (input: unknown) => typeof input === "number" && within(input, min, max);
+  return value<number>(`a number from ${min} to ${max}`, "number", accepts);
+}
+
+export function flag() {
+  return value<boolean>("true or false", "boolean", (input) => typeof input === "boolean");
+}
+
+export function text(expected: string) {
+  return value<string>(expected, "string", (input) => typeof input === "string" && input !== "");
+}
+
+export function oneOf<const Word extends string>(...words: Word[]) {
+  return z.enum(words, { error: ({ input }) => `one of ${words.join(", ")}.${suggestion(String(input), words)}` });
+}
+
+export function list<Item extends z.ZodMiniType>(item: Item, expected: string, maxLength: number) {
+  return z.array(item, { error: expected }).check(z.maxLength(maxLength, `a list of at most ${maxLength}`));
+}
+
+export function required<Schema extends z.ZodMiniType>(schema: Schema, description: string): Schema {
+  z.globalRegistry.add(schema, { ...z.globalRegistry.get(schema), description });
+  return schema;
+}
+
+export function optional<Schema extends z.ZodMiniType>(schema: Schema, description: string) {
+  return required(z.optional(schema), description);
+}
+
+export function withDefault<Schema extends z.ZodMiniType>(schema: Schema, fallback: unknown, description: string) {
+  return required(z.prefault(schema, fallback as never), description);
+}
+
+export function isMapping(input: unknown): input is Record<string, unknown> {
+  return typeof input === "object" && input !== null && !Array.isArray(input);
+}
+
+type Shape = Record<string, z.ZodMiniType>;
+
+function strictObject<Fields extends Shape>(fields: Fields) {
+  const keys = Object.keys(fields);
+  const error = (issue: z.core.$ZodRawIssue) =>
+    issue.code === "unrecognized_keys"
+      ? `unknown key ${quote(issue.keys[0])}.${suggestion(issue.keys[0], keys)} The keys here are ${keys.join(", ")}.`
+      : `a mapping with the keys ${keys.join(", ")}`;
+  return z.strictObject(fields, { error });
+}
+
+/** A known key without a value, as in `stop:` or `--set stop=null`, is the same as no key. */
+function withoutBlanks(input: unknown, fields: Shape | undefined): unknown {
+  if (!isMapping(input) || !fields) return input;
+  return Object.fromEntries(
+    Object.entries(input).filter(([key, item]) => item !== null || !Object.hasOwn(fields, key)),
+  );
+}
+
+/** A mapping in which unknown keys are errors. `expand` turns a shorthand into the mapping. */
+export function section<Fields extends Shape>(fields: Fields, expand = (input: unknown) => input) {
+  return z.pipe(
+    z.transform((input: unknown) => withoutBlanks(expand(input), fields)),
+    strictObject(fields),
+  );
+}
+
+type Chosen<Kinds extends Record<string, Shape>> = {
+  [Kind in keyof Kinds]: { kind: Kind } & Omit<z.output<z.ZodMiniObject<Kinds[Kind]>>, never>;
+}[keyof Kinds];
+
+/** `{ kind: x, ... }`, or plain `x`. */
+export function choice<Kinds extends Record<string, Shape>>(
+  kinds: Kinds,
+  defaultKind?: keyof Kinds & string,
+  expand = (input: unknown) => input,
+): z.ZodMiniType<Chosen<Kinds>> {
+  const names = Object.keys(kinds);
+  const normalise = (raw: unknown): unknown => {
+    const expanded = expand(raw);
+    const input = typeof expanded === "string" ? { kind: expanded } : expanded;
+    if (!isMapping(input)) return input;
+    const given = input.kind ?? defaultKind;
+    const kind = names.find((name) => name.toLowerCase() === String(given).toLowerCase());
+    return kind === undefined ? input : withoutBlanks({ ...input, kind }, kinds[kind]);
+  };
+  const error = ({ input }: { input?: unknown }) => {
+    const given = isMapping(input) ? input.kind : undefined;
+    return `one of the kinds ${names.join(", ")}.${given === undefined ? "" : suggestion(String(given), names)}`;
+  };
+  const [first, ...rest] = names.map((kind) => strictObject({ kind: z.literal(kind), ...kinds[kind] }));
+  const union = z.discriminatedUnion("kind", [first, ...rest], { error });
+  return z.pipe(z.transform(normalise), union) as unknown as z.ZodMiniType<Chosen<Kinds>>;
+}
+
+/** Returns the input with its defaults, or throws for one fault. */
+export function check<Schema extends z.ZodMiniType>(schema: Schema, input: unknown): z.output<Schema> {
+  const result = z.safeParse(schema, input);
+  if (result.success) return result.data;
+  const { issues } = result.error;
+  // A misspelt key also makes the right one missing: the spelling is the cause.
+  const unknownKey = issues.find((issue) => issue.code === "unrecognized_keys");
+  if (unknownKey) throw new SettingError([...(unknownKey.path as SettingPath), unknownKey.keys[0]], unknownKey.message);
+  const path = issues[0].path as SettingPath;
+  const found = valueAt(input, path);
+  const expected = issues[0].message.replace(/(?<![.?])$/, ".");
+  if (found === undefined || found === null) throw new SettingError(path, `is missing. Expected ${expected}`);
+  throw new SettingError(path, `${quote(found)} is not allowed. Expected ${expected}`);
+}
+
+function valueAt(input: unknown, path: SettingPath): unknown {
+  let found = input;
+  for (const key of path) {
+    if (typeof found === "string" && key === "kind") return found;
+    found = typeof found === "object" && found !== null ? (found as Record<string, unknown>)[key] : undefined;
+  }
+  return found;
+}

@@ -1,0 +1,100 @@
+import type { BufferPlan } from "../network/buffers.js";
+import { SettingError } from "../settings/errors.js";
+import { type Quantity, toBps, toBytes } from "../settings/schema.js";
+import { BIT_PS, formatBytes, formatCount } from "../settings/units.js";
+import type { Wiring } from "../topology/wiring.js";
+import { type FabricSettings, portBytes } from "./fabric-settings.js";
+
+/** 64 ports of 40 us at 100 Gb/s make 32 MB, the pool of a common data-centre switch. */
+const POOL_PS_PER_PORT = 40e6;
+const POOL_MIN_PORTS = 64;
+
+export interface BufferSizes {
+  readonly plan: BufferPlan;
+  /** By node: the shared part of a switch's memory, and all of it. */
+  readonly poolBytes: Float64Array;
+  readonly totalBytes: Float64Array;
+}
+
+/** Divides each switch's memory. `frameBytes` is the largest packet on the wire. */
+export function planBuffers(fabric: FabricSettings, wiring: Wiring, lanes: number, frameBytes: number): BufferSizes {
+  const { pfc } = fabric;
+  const pauseBytes = toBytes(fabric.framing.pause);
+  const roundTripBytes = (port: number): number => {
+    const { rateBps, delayPs } = wiring.linkOf(port);
+    return Math.ceil(((delayPs + wiring.latencyPs(wiring.peerOf[port])) * rateBps) / BIT_PS);
+  };
+  // After the packet that sets off a pause, one more may hold the frame up and one more may have started upstream.
+  // The fourth is for other PFC frames ahead of it.
+  const autoHeadroom = (port: number) => roundTripBytes(port) + 4 * frameBytes + 2 * lanes * pauseBytes;
+  const headroomBytes = byPort(wiring, (port) => {
+    if (pfc.kind === "off") return 0;
+    const { rateBps, delayPs } = wiring.linkOf(port);
+    return pfc.headroom === "auto" ? autoHeadroom(port) : portBytes(pfc.headroom, rateBps, delayPs);
+  });
+  const ownBytes = pfc.kind === "off" ? 0 : toBytes(pfc.kind === "dynamic" ? pfc.reserve : pfc.pauseAbove);
+
+  const { nodes } = wiring.topology;
+  const poolBytes = new Float64Array(nodes.length);
+  const totalBytes = new Float64Array(nodes.length);
+  nodes.forEach(({ isSwitch, name }, node) => {
+    if (!isSwitch) return;
+    let setAsideBytes = 0;
+    let sumBytes = 0;
+    let largestBytes = 0;
+    for (const port of wiring.portsOf(node)) {
+      setAsideBytes += lanes * (headroomBytes[port] + ownBytes);
+      const bytes = Math.max((POOL_PS_PER_PORT * wiring.linkOf(port).rateBps) / BIT_PS, 4 * autoHeadroom(port));
+      sumBytes += bytes;
+      largestBytes = Math.max(largestBytes, bytes);
+    }
+    const autoPoolBytes = pfc.kind === "static" ? 0 : Math.ceil(Math.max(sumBytes, POOL_MIN_PORTS * largestBytes));
+    totalBytes[node] = fabric.buffer === "auto" ? setAsideBytes + autoPoolBytes : toBytes(fabric.buffer);
+    poolBytes[node] = totalBytes[node] - setAsideBytes;
+    const neededBytes = pfc.kind === "off" ? frameBytes : setAsideBytes;
+    if (fabric.buffer !== "auto" && totalBytes[node] < neededBytes) {
+      const what = pfc.kind === "off" ? "one packet" : "the headroom and reserves of its ports";
+      const problem = `${fabric.buffer} is too small: ${name} needs ${formatCount(neededBytes)} bytes for ${what}. Give at least that, or auto.`;
+      throw new SettingError(["fabric", "buffer"], problem);
+    }
+  });
+
+  if (pfc.kind === "static") {
+    const resumeBelowBytes = toBytes(pfc.resumeBelow);
+    if (resumeBelowBytes > ownBytes) {
+      const problem = `${pfc.resumeBelow} is not allowed. Expected at most pauseAbove, ${formatBytes(ownBytes)}.`;
+      throw new SettingError(["fabric", "pfc", "resumeBelow"], problem);
+    }
+    return {
+      plan: { kind: "static", headroomBytes, pauseAboveBytes: ownBytes, resumeBelowBytes },
+      poolBytes,
+      totalBytes,
+    };
+  }
+  const exceptions = byRate(pfc.byRate);
+  const alpha = byPort(wiring, (port) => (exceptions.get(wiring.linkOf(port).rateBps) ?? pfc).alpha);
+  const plan: BufferPlan =
+    pfc.kind === "off"
+      ? { kind: "off", poolBytes, alpha }
+      : {
+          kind: "dynamic",
+          poolBytes,
+          alpha,
+          headroomBytes,
+          reserveBytes: ownBytes,
+          resumeGapBytes: toBytes(pfc.resumeGap),
+        };
+  return { plan, poolBytes, totalBytes };
+}
+
+export function byRate<Entry extends { rate: Quantity }>(entries: readonly Entry[]): Map<number, Entry> {
+  return new Map(entries.map((entry) => [toBps(entry.rate), entry]));
+}
+
+function byPort(wiring: Wiring, valueOf: (port: number) => number): Float64Array {
+  const values = new Float64Array(wiring.portCount);
+  for (let port = 0; port < values.length; port++) {
+    if (wiring.isSwitch(wiring.nodeOf[port])) values[port] = valueOf(port);
+  }
+  return values;
+}

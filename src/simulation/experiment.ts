@@ -1,0 +1,54 @@
+import { toPs } from "../settings/schema.js";
+import type { Topology } from "../topology/topology.js";
+import { Wiring } from "../topology/wiring.js";
+import type { FlowJob } from "../workloads/flow-program.js";
+import type { Scenario } from "./scenario.js";
+import { generateTopology } from "./topology-settings.js";
+import { builtInSizes, type TrafficInputs, TrafficPlanner } from "./traffic.js";
+
+/** The core reads no files: whoever drives it does. */
+export interface Inputs extends TrafficInputs {
+  readTopology(path: string): Topology;
+}
+
+/** A scenario with its files read and its traffic drawn. It is plain data, which can be cloned to another thread. */
+export interface Experiment {
+  readonly scenario: Scenario;
+  readonly topology: Topology;
+  readonly jobs: readonly FlowJob[];
+}
+
+export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experiment {
+  const { topology: settings, fabric } = scenario;
+  const given = settings.kind === "file" ? inputs.readTopology(settings.path) : generateTopology(settings);
+  const switchDelayPs = toPs(fabric.switchDelay);
+  const topology = {
+    nodes: given.nodes.map(({ name, isSwitch, switchDelayPs: own }) => ({
+      name,
+      isSwitch,
+      switchDelayPs: isSwitch ? (own ?? switchDelayPs) : 0,
+    })),
+    links: fabric.loss === 0 ? given.links : given.links.map((link) => ({ ...link, loss: link.loss || fabric.loss })),
+  };
+  return { scenario, topology, jobs: new TrafficPlanner(scenario, new Wiring(topology), inputs).plan() };
+}
+
+/** The same scenario with the path of each input file replaced. */
+export function mapInputPaths(scenario: Scenario, map: (path: string, at: (string | number)[]) => string): Scenario {
+  const { topology } = scenario;
+  return {
+    ...scenario,
+    topology: topology.kind === "file" ? { ...topology, path: map(topology.path, ["topology", "path"]) } : topology,
+    jobs: scenario.jobs.map((job, index) => {
+      const { workload } = job;
+      const at = ["jobs", index, "workload"];
+      if (workload.kind === "flows" && workload.path !== undefined) {
+        return { ...job, workload: { ...workload, path: map(workload.path, [...at, "path"]) } };
+      }
+      if (workload.kind === "poisson" && !builtInSizes(workload.sizes)) {
+        return { ...job, workload: { ...workload, sizes: map(String(workload.sizes), [...at, "sizes"]) } };
+      }
+      return job;
+    }),
+  };
+}

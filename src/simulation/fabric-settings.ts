@@ -1,0 +1,151 @@
+import type * as z from "zod/mini";
+import type { Framing } from "../network/framing.js";
+import { LIMITS } from "../settings/limits.js";
+import {
+  choice,
+  flag,
+  list,
+  number,
+  optional,
+  type Quantity,
+  quantity,
+  rate,
+  required,
+  section,
+  size,
+  time,
+  toBytes,
+  toPs,
+  withDefault,
+  within,
+} from "../settings/schema.js";
+import { BIT_PS, parseBytes, parseTimePs, splitQuantity } from "../settings/units.js";
+
+const MAX_BUFFER_BYTES = 1e15;
+
+/** Bytes; or a time, for what the port sends in it; or, given the link's delay, a multiple of that time. */
+export function portBytes(setting: Quantity, rateBps: number, delayPs?: number): number {
+  const text = String(setting);
+  const multiple = splitQuantity(text);
+  const timePs = multiple?.unit === "delay" && delayPs !== undefined ? multiple.amount * delayPs : parseTimePs(text);
+  return parseBytes(text) ?? Math.floor(((timePs ?? Number.NaN) * rateBps) / BIT_PS);
+}
+
+const threshold = () =>
+  quantity("bytes such as 400KB, or a time at the port's rate such as 32us", (text) => portBytes(text, 1) >= 0);
+
+const headroom = () =>
+  withDefault(
+    quantity(
+      "auto, bytes such as 40KB, a time at the port's rate such as 3us, or a multiple of its link's delay such as 3delay",
+      (text) => text === "auto" || portBytes(text, 1, 1) >= 0,
+    ),
+    "auto",
+    "Room per port and lane for what arrives after a pause is sent",
+  );
+
+const alphas = () => ({
+  alpha: withDefault(number(0.0001, 1024), 0.125, "One queue may hold this multiple of the free buffer"),
+  byRate: withDefault(
+    list(section({ rate: rate(), alpha: number(0.0001, 1024) }), "a list of { rate, alpha }", 1000),
+    [],
+    "Other values of alpha for ports of certain rates",
+  ),
+});
+
+export const ecnSchema = () =>
+  section(
+    {
+      enabled: optional(flag(), "Whether switches mark at all"),
+      kmin: optional(threshold(), "No marks up to this queue"),
+      kmax: optional(threshold(), "Every packet is marked above this queue"),
+      pmax: optional(number(0, 1), "Probability of a mark at kmax"),
+      byRate: optional(
+        list(
+          section({ rate: rate(), kmin: threshold(), kmax: threshold(), pmax: number(0, 1) }),
+          "a list of { rate, kmin, kmax, pmax }",
+          1000,
+        ),
+        "Other thresholds for ports of certain rates",
+      ),
+    },
+    (input) => {
+      if (input === "off" || input === "on") return { enabled: input === "on" };
+      return typeof input === "boolean" ? { enabled: input } : input;
+    },
+  );
+
+export type EcnSettings = z.output<ReturnType<typeof ecnSchema>>;
+
+/** 400 KB and 1,600 KB at 100 Gb/s. */
+export const DEFAULT_ECN: Required<EcnSettings> = { enabled: true, kmin: "32us", kmax: "128us", pmax: 0.2, byRate: [] };
+
+const pfcSchema = choice(
+  {
+    dynamic: {
+      ...alphas(),
+      reserve: withDefault(size(0, MAX_BUFFER_BYTES), "4096B", "Space of its own for each port and lane"),
+      resumeGap: withDefault(size(0, MAX_BUFFER_BYTES), "3072B", "How far below the threshold a pause ends"),
+      headroom: headroom(),
+    },
+    static: {
+      pauseAbove: required(size(1, MAX_BUFFER_BYTES), "Bytes from one port and lane that start a pause"),
+      resumeBelow: required(size(1, MAX_BUFFER_BYTES), "Bytes from one port and lane that end it"),
+      headroom: headroom(),
+    },
+    off: alphas(),
+  },
+  "dynamic",
+  (input) => (input === true || input === "on" ? "dynamic" : input === false ? "off" : input),
+);
+
+const frame = (min: number, fallback: string, help: string) => withDefault(size(min, 2000), fallback, help);
+
+const framingSchema = section({
+  header: frame(
+    1,
+    "82B",
+    "Added to each data packet: Ethernet 14, IP 20, UDP 8, transport 12, checksums 8, preamble and gap 20",
+  ),
+  minPayload: withDefault(size(0, LIMITS.mtuBytes), "2B", "Shorter payloads are padded to this"),
+  ack: frame(1, "86B", "An ACK or NACK"),
+  cnp: frame(1, "98B", "A congestion notification"),
+  pause: frame(0, "84B", "A PFC frame; one of 0 bytes waits for nothing"),
+  timeStep: withDefault(time(1, 1e6), "1ps", "Serialisation times are cut down to a multiple of this"),
+});
+
+export const fabricSchema = choice(
+  {
+    roce: {
+      mtu: withDefault(size(16, LIMITS.mtuBytes), "4096B", "Most payload in a packet"),
+      framing: withDefault(framingSchema, {}, "Bytes on the wire"),
+      switchDelay: withDefault(time(0, LIMITS.linkDelayPs), "0us", "Fixed time through a switch"),
+      buffer: withDefault(
+        quantity(
+          "auto, or bytes such as 32MiB",
+          (text) => text === "auto" || within(parseBytes(text), 1, MAX_BUFFER_BYTES),
+        ),
+        "auto",
+        "Packet memory of each switch",
+      ),
+      pfc: withDefault(pfcSchema, "dynamic", "Priority flow control"),
+      ecn: withDefault(ecnSchema(), {}, "Marking thresholds"),
+      loss: withDefault(number(0, 1), 0, "Probability that a link loses a packet, where the topology gives none"),
+    },
+  },
+  "roce",
+);
+
+export type FabricSettings = z.output<typeof fabricSchema>;
+
+export function framingOf({ mtu, framing }: FabricSettings): Framing {
+  return {
+    mtuBytes: toBytes(mtu),
+    headerBytes: toBytes(framing.header),
+    minPayloadBytes: toBytes(framing.minPayload),
+    ackBytes: toBytes(framing.ack),
+    cnpBytes: toBytes(framing.cnp),
+    pauseBytes: toBytes(framing.pause),
+    timeStepPs: toPs(framing.timeStep),
+  };
+}

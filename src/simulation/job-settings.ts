@@ -1,0 +1,99 @@
+import type * as z from "zod/mini";
+import { LIMITS } from "../settings/limits.js";
+import {
+  choice,
+  integer,
+  list,
+  oneOf,
+  optional,
+  quantity,
+  required,
+  section,
+  size,
+  text,
+  time,
+  value,
+  withDefault,
+  within,
+} from "../settings/schema.js";
+import { splitQuantity } from "../settings/units.js";
+import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
+import type { JobTransportSettings } from "./transport-settings.js";
+
+export type HostName = number | string;
+
+const isHost = (input: unknown) => Number.isInteger(input) || (typeof input === "string" && input !== "");
+const host = () => value<HostName>("a host's number or name", ["integer", "string"], isHost);
+
+/** `0.5` or `50%`. */
+export function toLoad(setting: string | number): number | undefined {
+  const share = splitQuantity(String(setting));
+  if (share?.unit === "%") return share.amount / 100;
+  return share?.unit === "" ? share.amount : undefined;
+}
+
+const flowSchema = section({
+  src: host(),
+  dst: host(),
+  size: size(),
+  start: withDefault(time(), 0, "From the job's start"),
+});
+
+const workloadSchema = choice({
+  flows: {
+    list: optional(list(flowSchema, "a list of { src, dst, size, start }", LIMITS.flows), "The flows"),
+    path: optional(text("the path of a flow file"), "A CSV file, an ns-3 flow file or an htsim matrix"),
+    startUnit: optional(oneOf("us", "ns", "ps", "ignored"), "What start means in an htsim matrix; us by default"),
+  },
+  permutation: { size: required(size(), "Bytes that each host sends to one other") },
+  incast: { size: required(size(), "Bytes that each other host sends to rank 0") },
+  poisson: {
+    sizes: withDefault(
+      quantity(
+        `${[...BUILT_IN_SIZES.keys()].join(", ")}, one size such as 64KB, or the path of a distribution`,
+        Boolean,
+      ),
+      "web-search",
+      "Flow sizes",
+    ),
+    load: required(
+      quantity("a share of the hosts' link rate, above 0 and at most 2, such as 0.5 or 50%", (load) =>
+        within(toLoad(load), 1e-9, 2),
+      ),
+      "Payload over the total link rate of the job's hosts",
+    ),
+    duration: required(time(1), "How long flows keep arriving"),
+    fanIn: withDefault(integer(1, LIMITS.hosts), 1, "Senders in each arrival"),
+  },
+});
+
+export type WorkloadSettings = z.output<typeof workloadSchema>;
+
+export function jobSchema(transport: z.ZodMiniType<JobTransportSettings>) {
+  const name = value<string | number>("a name of up to 200 characters", ["string", "number"], (input) =>
+    typeof input === "string" ? within(input.length, 1, 200) : typeof input === "number",
+  );
+  const hosts = value<number | "all" | "free" | HostName[]>(
+    "a count of hosts, a list of their numbers or names, free or all",
+    ["integer", "string", "array"],
+    (input) =>
+      Array.isArray(input)
+        ? input.length > 0 && input.every(isHost)
+        : input === "all" || input === "free" || (Number.isInteger(input) && (input as number) > 0),
+  );
+  return section({
+    name: optional(name, "Names the job in results, and seeds its traffic and placement"),
+    hosts: withDefault(hosts, "free", "The job's hosts, in order of rank"),
+    placement: withDefault(
+      oneOf("packed", "spread", "random"),
+      "packed",
+      "How hosts are picked when they are not listed",
+    ),
+    start: withDefault(time(), "0us", "When the job begins"),
+    lane: withDefault(integer(0, LIMITS.lanes - 1), 0, "Priority class: each has its own queues and pauses"),
+    transport: optional(transport, "Settings that replace the scenario's transport for this job"),
+    workload: required(workloadSchema, "What the job sends"),
+  });
+}
+
+export type JobSettings = Omit<z.output<ReturnType<typeof jobSchema>>, "name"> & { readonly name: string };

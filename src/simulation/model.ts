@@ -1,0 +1,123 @@
+import { CONGESTION_CONTROLS } from "../congestion/registry.js";
+import { dataWireBytes, type Framing, packetCount } from "../network/framing.js";
+import type { NetworkPlan } from "../network/network.js";
+import { SettingError } from "../settings/errors.js";
+import { LIMITS } from "../settings/limits.js";
+import type { Scale } from "../settings/parameters.js";
+import { toPs } from "../settings/schema.js";
+import { BIT_PS, formatBytes, formatCount, formatTime, PS_PER_S } from "../settings/units.js";
+import { partition } from "../topology/partitions.js";
+import { PathFinder } from "../topology/paths.js";
+import { Routes } from "../topology/routes.js";
+import { Wiring } from "../topology/wiring.js";
+import { laneOf } from "../workloads/flow-program.js";
+import { type BufferSizes, planBuffers } from "./buffer-plan.js";
+import type { Experiment } from "./experiment.js";
+import { framingOf } from "./fabric-settings.js";
+import { flowError } from "./traffic.js";
+import { planTransport } from "./transport-plan.js";
+
+/** An experiment with all that follows from it and never changes in a run. Building it makes the last input checks. */
+export interface Model extends NetworkPlan {
+  readonly experiment: Experiment;
+  readonly bufferBytes: Float64Array;
+  readonly stopPs: number;
+}
+
+export function buildModel(experiment: Experiment, congestionControls = CONGESTION_CONTROLS): Model {
+  const { scenario, topology } = experiment;
+  const { fabric, measure } = scenario;
+  const framing = framingOf(fabric);
+  if (framing.minPayloadBytes > framing.mtuBytes) {
+    const problem = `${fabric.framing.minPayload} is not allowed. Expected at most the MTU, ${fabric.mtu}.`;
+    throw new SettingError(["fabric", "framing", "minPayload"], problem);
+  }
+  const wiring = new Wiring(topology);
+  const routes = new Routes(wiring);
+  const lanes = checkFlows(experiment, routes, framing);
+
+  const context = {
+    scenario,
+    congestionControls,
+    scale: fabricScale(routes, framing),
+    longestPathSwitches: routes.longestPathSwitches,
+    ratesBps: new Set(topology.links.map((link) => link.rateBps)),
+    autoTimeoutPs: (baseRttPs: number) => Math.min(MAX_TIMEOUT_PS, 3 * baseRttPs + patiencePs),
+  };
+  const transports = scenario.jobs.map((_, job) => planTransport(job, context));
+  const frameBytes = Math.max(
+    ...transports.map(({ framing: own }) => Math.max(dataWireBytes(own.mtuBytes, own), own.ackBytes, own.cnpBytes)),
+  );
+  const buffers = planBuffers(fabric, wiring, lanes.length, frameBytes);
+  const expectsLoss = fabric.pfc.kind === "off" || topology.links.some((link) => link.loss > 0);
+  // Pauses can hold a packet for as long as a whole incast takes, so a lossless fabric's timeout is only a last resort.
+  const patiencePs = expectsLoss ? longestQueuePs(buffers, wiring) : PS_PER_S;
+  return {
+    experiment,
+    seed: scenario.seed,
+    routes,
+    paths: new PathFinder(routes),
+    partitions: partition(wiring),
+    framing,
+    buffer: buffers.plan,
+    bufferBytes: buffers.totalBytes,
+    lanes,
+    transports,
+    measure: {
+      fromPs: toPs(measure.from),
+      toPs: measure.to === undefined ? Number.POSITIVE_INFINITY : toPs(measure.to),
+    },
+    stopPs: scenario.stop === undefined ? LIMITS.timePs : toPs(scenario.stop),
+  };
+}
+
+const MAX_TIMEOUT_PS = 100 * PS_PER_S;
+
+/** Returns the lanes in use. */
+function checkFlows({ scenario, topology, jobs }: Experiment, routes: Routes, framing: Framing): number[] {
+  const lanes = new Set<number>();
+  jobs.forEach((job, index) => {
+    const { flows } = job;
+    for (let row = 0; row < flows.count; row++) {
+      let problem: string | undefined;
+      if (!routes.connects(flows.src[row], flows.dst[row])) {
+        const [src, dst] = [flows.src[row], flows.dst[row]].map((host) => topology.nodes[host].name);
+        problem = `${dst} is unreachable from ${src}: no path of switches joins them, and hosts do not forward.`;
+      } else if (packetCount(flows.bytes[row], framing) > LIMITS.packetsPerFlow) {
+        problem = `a flow of ${formatBytes(flows.bytes[row])} is too long; the limit is ${formatCount(LIMITS.packetsPerFlow)} packets.`;
+      } else if (job.startPs + flows.startPs[row] > LIMITS.timePs) {
+        problem = `a flow starts at ${formatTime(job.startPs + flows.startPs[row])}; the limit is ${formatTime(LIMITS.timePs)}.`;
+      }
+      if (problem) throw flowError(scenario, index, flows, row, problem);
+      if (row === 0 || flows.laneOffset) lanes.add(laneOf(job, row));
+    }
+  });
+  return [...lanes].sort((a, b) => a - b);
+}
+
+/** The fastest host, and a round trip that no path exceeds. */
+function fabricScale({ wiring, longestPathSwitches }: Routes, framing: Framing): Scale {
+  const bytes = dataWireBytes(framing.mtuBytes, framing) + framing.ackBytes;
+  let lineRateBps = 0;
+  let hopPs = 0;
+  for (let port = 0; port < wiring.portCount; port++) {
+    const { rateBps } = wiring.linkOf(port);
+    if (!wiring.isSwitch(wiring.nodeOf[port])) lineRateBps = Math.max(lineRateBps, rateBps);
+    hopPs = Math.max(hopPs, 2 * wiring.latencyPs(port) + (bytes * BIT_PS) / rateBps);
+  }
+  const baseRttPs = Math.ceil((longestPathSwitches + 1) * hopPs);
+  return { lineRateBps, baseRttPs, bdpBytes: (baseRttPs * lineRateBps) / BIT_PS };
+}
+
+/** The time to drain the longest queue that one congested port can build. */
+function longestQueuePs({ plan, poolBytes, totalBytes }: BufferSizes, wiring: Wiring): number {
+  let longestPs = 0;
+  for (let port = 0; port < wiring.portCount; port++) {
+    const node = wiring.nodeOf[port];
+    // Without PFC, q = alpha (pool - q). With it, every input adds its share.
+    const bytes =
+      plan.kind === "off" ? (poolBytes[node] * plan.alpha[port]) / (1 + plan.alpha[port]) : totalBytes[node];
+    longestPs = Math.max(longestPs, (bytes * BIT_PS) / wiring.linkOf(port).rateBps);
+  }
+  return Math.ceil(longestPs);
+}

@@ -1,0 +1,123 @@
+import type { JobCounters, PortCounters } from "../network/counters.js";
+import type { DelayCounts } from "../network/delays.js";
+import { idealTimePs } from "../network/ideal.js";
+import type { PauseEvent, PortWait } from "../network/ports.js";
+import type { OpenFlow } from "../network/senders.js";
+import type { FlowJob, FlowTimes } from "../workloads/flow-program.js";
+import type { Model } from "./model.js";
+import type { ShardResults } from "./shard.js";
+
+/** Why a run ended: the user broke it off, it reached `stop`, or nothing was left that could happen. */
+export interface Ending {
+  readonly cause: "finished" | "interrupted" | "stopped" | "stuck";
+  readonly atPs: number;
+}
+
+export interface JobResults {
+  readonly job: FlowJob;
+  readonly times: FlowTimes;
+  /** By row. */
+  readonly idealPs: Float64Array;
+  readonly counters: JobCounters;
+  readonly finished: number;
+  /** From its first flow's start to its last flow's end, or to the end of the run. Both are 0 if none started. */
+  readonly startPs: number;
+  readonly endPs: number;
+}
+
+export interface Results {
+  readonly model: Model;
+  readonly ending: Ending;
+  /** From the first flow's start to the end of the run. */
+  readonly startPs: number;
+  readonly endPs: number;
+  readonly jobs: readonly JobResults[];
+  readonly ports: PortCounters;
+  readonly delays: DelayCounts;
+  readonly openFlows: readonly OpenFlow[];
+  readonly waits: readonly PortWait[];
+  readonly pauseLog: readonly PauseEvent[];
+}
+
+/** Merges the shards' results, in a way that does not depend on how the partitions were shared out. */
+export function collectResults(model: Model, parts: readonly ShardResults[], broken: Ending): Results {
+  const spans = model.experiment.jobs.map((_, job) => spanOf(mergeTimes(parts.map((part) => part.times[job]))));
+  const lastEndPs = Math.max(...spans.map((span) => span.endPs));
+  const lastActivePs = Math.max(lastEndPs, ...parts.map((part) => part.lastActivePs));
+  const ending: Ending = spans.every(({ finished, times }) => finished === times.endPs.length)
+    ? { cause: "finished", atPs: lastEndPs }
+    : { cause: broken.cause, atPs: broken.cause === "stuck" ? lastActivePs : broken.atPs };
+
+  const jobs = model.experiment.jobs.map((job, index): JobResults => {
+    const { times, finished, startPs, endPs } = spans[index];
+    const started = Number.isFinite(startPs);
+    return {
+      job,
+      times,
+      idealPs: idealTimes(model, index),
+      counters: addUp(parts.map((part) => part.jobs[index])),
+      finished,
+      startPs: started ? startPs : 0,
+      endPs: started && finished < job.flows.count ? ending.atPs : endPs,
+    };
+  });
+  const ports = addUp(parts.map((part) => part.ports));
+  ports.pausedSincePs.forEach((sincePs, port) => {
+    if (sincePs > 0) ports.pausedPs[port] += Math.max(0, ending.atPs - (sincePs - 1));
+  });
+  return {
+    model,
+    ending,
+    startPs: Math.min(ending.atPs, ...spans.map((span) => span.startPs)),
+    endPs: ending.atPs,
+    jobs,
+    ports,
+    delays: addUp(parts.map((part) => part.delays)),
+    openFlows: parts.flatMap((part) => part.openFlows).sort((a, b) => a.job - b.job || a.tag - b.tag),
+    waits: parts.flatMap((part) => part.waits).sort((a, b) => a.inPort - b.inPort || a.outPort - b.outPort),
+    pauseLog: parts.flatMap((part) => part.pauseLog).sort((a, b) => a.atPs - b.atPs || a.port - b.port),
+  };
+}
+
+function mergeTimes([merged, ...others]: readonly FlowTimes[]): FlowTimes {
+  for (const { startPs, endPs } of others) {
+    startPs.forEach((atPs, row) => {
+      if (Number.isNaN(atPs)) return;
+      merged.startPs[row] = atPs;
+      merged.endPs[row] = endPs[row];
+    });
+  }
+  return merged;
+}
+
+function spanOf(times: FlowTimes) {
+  let startPs = Number.POSITIVE_INFINITY;
+  let endPs = 0;
+  let finished = 0;
+  for (let row = 0; row < times.startPs.length; row++) {
+    if (times.startPs[row] < startPs) startPs = times.startPs[row];
+    if (Number.isNaN(times.endPs[row])) continue;
+    endPs = Math.max(endPs, times.endPs[row]);
+    finished++;
+  }
+  return { times, startPs, endPs, finished };
+}
+
+function idealTimes({ experiment, paths, transports }: Model, job: number): Float64Array {
+  const { src, dst, bytes } = experiment.jobs[job].flows;
+  return bytes.map((size, row) =>
+    idealTimePs(size, paths.between(src[row], dst[row]), paths.between(dst[row], src[row]), transports[job].framing),
+  );
+}
+
+/** Adds numbers and columns field by field, into the first. Any one entry is whole, or is set by one shard only. */
+function addUp<Counts extends object>([total, ...others]: readonly Counts[]): Counts {
+  const sums = total as Record<string, number | Float64Array>;
+  for (const other of others) {
+    for (const [key, counts] of Object.entries(other)) {
+      const sum = sums[key];
+      sums[key] = typeof sum === "number" ? sum + counts : sum.map((count, i) => count + counts[i]);
+    }
+  }
+  return total;
+}

@@ -1,0 +1,116 @@
+import type * as z from "zod/mini";
+import { CONGESTION_CONTROLS } from "../congestion/registry.js";
+import type { CongestionControlDefinition } from "../network/congestion-control.js";
+import { quote, SettingError } from "../settings/errors.js";
+import { LIMITS } from "../settings/limits.js";
+import {
+  check,
+  integer,
+  list,
+  optional,
+  type Quantity,
+  required,
+  section,
+  time,
+  toPs,
+  value,
+  withDefault,
+  within,
+} from "../settings/schema.js";
+import { parseBytes } from "../settings/units.js";
+import { DEFAULT_ECN, type EcnSettings, type FabricSettings, fabricSchema } from "./fabric-settings.js";
+import { type JobSettings, jobSchema } from "./job-settings.js";
+import { type TopologySettings, topologySchema } from "./topology-settings.js";
+import { type TransportSettings, transportSchemas } from "./transport-settings.js";
+
+export const FORMAT_VERSION = 1;
+
+const MAX_SIZE_BINS = 1000;
+
+function isSizeBins(input: unknown): boolean {
+  if (!Array.isArray(input)) return Number.isInteger(input) && within(input as number, 1, MAX_SIZE_BINS);
+  const edges = input.map((edge) => (typeof edge === "object" ? undefined : parseBytes(String(edge))) ?? Number.NaN);
+  return within(edges.length, 1, MAX_SIZE_BINS) && edges.every((edge, i) => edge > (edges[i - 1] ?? -1));
+}
+
+const measureSchema = section({
+  from: withDefault(time(), "0us", "Statistics cover the flows that start from this time"),
+  to: optional(time(1), "... and before this time"),
+  sizeBins: withDefault(
+    value<number | Quantity[]>(
+      `a number of equally full bins up to ${MAX_SIZE_BINS}, or a rising list of sizes such as [10KB, 1MB]`,
+      ["integer", "array"],
+      isSizeBins,
+    ),
+    1,
+    "How stats.csv groups flows by size",
+  ),
+});
+
+export function scenarioSchema(congestionControls: readonly CongestionControlDefinition[]) {
+  const transport = transportSchemas(congestionControls);
+  return section({
+    formatVersion: withDefault(
+      value<number>(
+        `${FORMAT_VERSION}; a later format needs a later fabricsim`,
+        "integer",
+        (input) => input === FORMAT_VERSION,
+      ),
+      FORMAT_VERSION,
+      "The version of the scenario format",
+    ),
+    seed: withDefault(integer(0, Number.MAX_SAFE_INTEGER), 1, "Decides every random choice"),
+    topology: required(topologySchema, "Hosts, switches and cables"),
+    fabric: withDefault(fabricSchema, "roce", "Packets, buffers and flow control"),
+    transport: withDefault(transport.scenario, {}, "How hosts send"),
+    jobs: required(list(jobSchema(transport.job), "a list of jobs, each with a workload", LIMITS.jobs), "The traffic"),
+    measure: withDefault(measureSchema, {}, "What statistics cover"),
+    stop: optional(time(1), "Simulated time at which to give up"),
+  });
+}
+
+/** A checked scenario with every default filled in. It is plain data, and checking it again changes nothing. */
+export interface Scenario {
+  readonly formatVersion: number;
+  readonly seed: number;
+  readonly topology: TopologySettings;
+  readonly fabric: FabricSettings;
+  readonly transport: TransportSettings;
+  readonly jobs: readonly JobSettings[];
+  readonly measure: z.output<typeof measureSchema>;
+  readonly stop?: Quantity;
+}
+
+/** Throws a `SettingError` for the first fault. */
+export function checkScenario(input: unknown, congestionControls = CONGESTION_CONTROLS): Scenario {
+  const given = check(scenarioSchema(congestionControls), input);
+  const { fabric, transport, measure } = given;
+  if (given.jobs.length === 0) throw new SettingError(["jobs"], "is empty. Expected at least one job.");
+  if (measure.to !== undefined && toPs(measure.to) <= toPs(measure.from)) {
+    throw new SettingError(
+      ["measure", "to"],
+      `${measure.to} is not allowed. Expected a time after from, ${measure.from}.`,
+    );
+  }
+
+  // A setting comes from the user, else from the algorithm, else from the fabric.
+  const ecnFor = (kind: string, own?: EcnSettings): EcnSettings => ({
+    ...DEFAULT_ECN,
+    ...congestionControls.find(({ name }) => name === kind)?.ecn,
+    ...fabric.ecn,
+    ...own,
+  });
+  const ecn = ecnFor(transport.congestion.kind);
+  const names = new Set<string>();
+  const jobs = given.jobs.map(({ name: givenName, ...job }, index): JobSettings => {
+    const name = String(givenName ?? `job${index}`);
+    if (names.has(name)) {
+      throw new SettingError(["jobs", index, "name"], `${quote(name)} is taken. Each job needs a name of its own.`);
+    }
+    names.add(name);
+    const ownEcn = ecnFor((job.transport?.congestion ?? transport.congestion).kind, job.transport?.ecn);
+    if (!job.transport?.ecn && JSON.stringify(ownEcn) === JSON.stringify(ecn)) return { name, ...job };
+    return { name, ...job, transport: { ...job.transport, ecn: ownEcn } };
+  });
+  return { ...given, fabric: { ...fabric, ecn }, jobs };
+}

@@ -1,0 +1,64 @@
+import { Network, type NetworkOptions, type NetworkResults, type Signal } from "../network/network.js";
+import { FlowProgram, type FlowTimes } from "../workloads/flow-program.js";
+import type { Model } from "./model.js";
+
+/** All that passes between shards, once a window. It is plain data. */
+export interface Mail {
+  readonly records: Int32Array;
+  readonly signals: readonly Signal[];
+}
+
+export interface ShardResults extends NetworkResults {
+  /** By job. */
+  readonly times: readonly FlowTimes[];
+}
+
+/** Runs some of a model's partitions. Shards share nothing but `Mail`, so each could have a thread of its own. */
+export class Shard {
+  private readonly network: Network;
+  private readonly programs: readonly FlowProgram[];
+
+  constructor(
+    readonly model: Model,
+    options: Partial<NetworkOptions> = {},
+  ) {
+    const { owned = new Uint8Array(model.partitions.count).fill(1), reorder, logPauses = false } = options;
+    this.network = new Network(model, { owned, reorder, logPauses });
+    this.programs = model.experiment.jobs.map((job) =>
+      this.network.addProgram((messaging) => new FlowProgram(job, messaging)),
+    );
+  }
+
+  get events(): number {
+    return this.network.engine.events;
+  }
+
+  get deliveredBytes(): number {
+    return this.network.counters.reduce((sum, job) => sum + job.deliveredBytes, 0);
+  }
+
+  nextWindowPs(): number {
+    return this.network.engine.nextWindowPs();
+  }
+
+  /** Returns what the other shards must be given before the next window, if anything. */
+  runWindow(startPs: number): Mail | undefined {
+    const { engine, signals } = this.network;
+    engine.runWindow(startPs, this.model.stopPs, this.network);
+    if (signals.length === 0 && !engine.hasOutbox()) return undefined;
+    return { records: engine.takeOutbox(), signals: signals.splice(0) };
+  }
+
+  /** Takes the mail of all shards, its own included. Every shard acts on all signals, in one order. */
+  deliver(mail: readonly Mail[]): void {
+    for (const { records } of mail) this.network.engine.receive(records);
+    const signals = mail
+      .flatMap((item) => item.signals)
+      .sort((a, b) => a.atPs - b.atPs || a.job - b.job || a.tag - b.tag);
+    for (const { atPs, job, tag } of signals) this.programs[job].onSignal(atPs, tag);
+  }
+
+  results(): ShardResults {
+    return { ...this.network.results(), times: this.programs.map((program) => program.times) };
+  }
+}

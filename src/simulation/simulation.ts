@@ -1,0 +1,71 @@
+import type { Model } from "./model.js";
+import { collectResults, type Results } from "./results.js";
+import type { Mail, Shard } from "./shard.js";
+
+export interface Progress {
+  /** Simulated time. */
+  readonly nowPs: number;
+  /** The share of all payload that has been delivered. */
+  readonly done: number;
+}
+
+/** One run: steps its shards through the same windows. */
+export class Simulation {
+  readonly model: Model;
+  private reachedPs = 0;
+  private readonly totalBytes: number;
+
+  constructor(private readonly shards: readonly Shard[]) {
+    this.model = shards[0].model;
+    this.totalBytes = this.model.experiment.jobs.reduce((sum, job) => job.flows.bytes.reduce((a, b) => a + b, sum), 0);
+  }
+
+  /** Handles about `budget` events, in whole windows. Returns false once the run is over. */
+  advance(budget: number): boolean {
+    const { shards, model } = this;
+    const limit = this.events() + budget;
+    do {
+      const startPs = this.nextWindowPs();
+      if (startPs > model.stopPs) return false;
+      let mail: Mail[] | undefined;
+      for (const shard of shards) {
+        const sent = shard.runWindow(startPs);
+        if (sent) mail = [...(mail ?? []), sent];
+      }
+      if (mail) for (const shard of shards) shard.deliver(mail);
+      this.reachedPs = startPs + model.partitions.windowPs;
+    } while (this.events() < limit);
+    return true;
+  }
+
+  progress(): Progress {
+    const deliveredBytes = this.shards.reduce((sum, shard) => sum + shard.deliveredBytes, 0);
+    return { nowPs: this.reachedPs, done: deliveredBytes / Math.max(1, this.totalBytes) };
+  }
+
+  /** Ends the run where it stands. Call it once. */
+  finish(): Results {
+    const { stopPs } = this.model;
+    const nextPs = this.nextWindowPs();
+    const parts = this.shards.map((shard) => shard.results());
+    if (nextPs <= stopPs) return collectResults(this.model, parts, { cause: "interrupted", atPs: this.reachedPs });
+    const stopped = nextPs !== Number.POSITIVE_INFINITY || this.reachedPs > stopPs;
+    return collectResults(
+      this.model,
+      parts,
+      stopped ? { cause: "stopped", atPs: stopPs } : { cause: "stuck", atPs: this.reachedPs },
+    );
+  }
+
+  private nextWindowPs(): number {
+    let nextPs = Number.POSITIVE_INFINITY;
+    for (const shard of this.shards) nextPs = Math.min(nextPs, shard.nextWindowPs());
+    return nextPs;
+  }
+
+  private events(): number {
+    let events = 0;
+    for (const shard of this.shards) events += shard.events;
+    return events;
+  }
+}

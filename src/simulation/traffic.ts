@@ -1,0 +1,183 @@
+import { RandomStream } from "../engine/random.js";
+import { InputError, quote, SettingError, type SettingPath } from "../settings/errors.js";
+import { LIMITS } from "../settings/limits.js";
+import { toBytes, toPs } from "../settings/schema.js";
+import { formatCount, parseBytes } from "../settings/units.js";
+import type { Wiring } from "../topology/wiring.js";
+import { type FlowFile, type FlowList, FlowListBuilder, type StartUnit } from "../workloads/flow-list.js";
+import type { FlowJob } from "../workloads/flow-program.js";
+import { expectedFlows, incast, permutation, poisson } from "../workloads/generators.js";
+import { place } from "../workloads/placement.js";
+import { BUILT_IN_SIZES, type SizeDistribution } from "../workloads/size-distribution.js";
+import { HostNames } from "./host-names.js";
+import { type HostName, toLoad, type WorkloadSettings } from "./job-settings.js";
+import type { Scenario } from "./scenario.js";
+
+export interface TrafficInputs {
+  readFlows(path: string, startUnit: StartUnit): FlowFile;
+  readSizes(path: string): SizeDistribution;
+  warn(message: string): void;
+}
+
+/** The distribution that `sizes` stands for, unless it is the path of a file. */
+export function builtInSizes(sizes: string | number): SizeDistribution | undefined {
+  const bytes = parseBytes(String(sizes));
+  return bytes === undefined ? BUILT_IN_SIZES.get(String(sizes).toLowerCase()) : { bytes: [bytes], probability: [1] };
+}
+
+/** An error about one flow, located where the user wrote it. */
+export function flowError(scenario: Scenario, job: number, flows: FlowList, row: number, problem: string): InputError {
+  const { workload } = scenario.jobs[job];
+  if (workload.kind !== "flows") return new SettingError(["jobs", job, "workload"], problem);
+  if (workload.path === undefined) return new SettingError(["jobs", job, "workload", "list", row], problem);
+  return new InputError(problem, { file: workload.path, line: flows.line[row] });
+}
+
+/** Places the jobs and lists their flows. These depend on the seed and each job's name, never on the transport. */
+export class TrafficPlanner {
+  private readonly names: HostNames;
+  private flowsLeft: number = LIMITS.flows;
+
+  constructor(
+    private readonly scenario: Scenario,
+    private readonly wiring: Wiring,
+    private readonly inputs: TrafficInputs,
+  ) {
+    this.names = new HostNames(wiring.topology);
+  }
+
+  plan(): FlowJob[] {
+    const hosts = this.placeJobs();
+    return this.scenario.jobs.map(({ name, start, lane }, job) => {
+      const flows = this.flowsOf(job, hosts[job]);
+      this.checkFlowCount(job, flows.count);
+      this.flowsLeft -= flows.count;
+      if (flows.count === 0) this.inputs.warn(`Job ${quote(name)} has no flows: it sends nothing.`);
+      return { name, startPs: toPs(start), lane, flows };
+    });
+  }
+
+  /** Listed hosts are set aside first, then counts are served, and what remains is free. */
+  private placeJobs(): (readonly number[])[] {
+    const { jobs, seed } = this.scenario;
+    const placed = jobs.map(({ hosts }, job) => (Array.isArray(hosts) ? this.listedHosts(hosts, job) : []));
+    let free = without(this.names.hosts, placed.flat());
+    const pick = (job: number, from: readonly number[], count: number): void => {
+      placed[job] = place(
+        from,
+        count,
+        jobs[job].placement,
+        this.wiring,
+        new RandomStream(seed, "placement", jobs[job].name),
+      );
+    };
+    for (const [job, { hosts }] of jobs.entries()) {
+      if (hosts === "all") pick(job, this.names.hosts, this.names.hosts.length);
+      if (typeof hosts !== "number") continue;
+      if (hosts > free.length) {
+        const problem = `${hosts} is too many: ${free.length} of the ${this.names.hosts.length} hosts are free. Jobs can share hosts through a list, or all.`;
+        throw new SettingError(["jobs", job, "hosts"], problem);
+      }
+      pick(job, free, hosts);
+      free = without(free, placed[job]);
+    }
+    for (const [job, { hosts, workload }] of jobs.entries()) {
+      if (hosts !== "free" || workload.kind === "flows") continue;
+      pick(job, free, free.length);
+      free = [];
+    }
+    return placed;
+  }
+
+  private listedHosts(list: readonly HostName[], job: number): number[] {
+    const seen = new Set<number>();
+    return list.map((name, index) => {
+      const path = ["jobs", job, "hosts", index];
+      const host = this.hostAt(name, path);
+      if (seen.has(host)) throw new SettingError(path, `${quote(name)} is listed twice. A host has one rank in a job.`);
+      seen.add(host);
+      return host;
+    });
+  }
+
+  private hostAt(name: HostName, path: SettingPath): number {
+    const host = this.names.find(name);
+    if (host < 0) throw new SettingError(path, this.names.explain(name));
+    return host;
+  }
+
+  private flowsOf(job: number, hosts: readonly number[]): FlowList {
+    const { name, workload } = this.scenario.jobs[job];
+    if (workload.kind === "flows") return this.givenFlows(job, workload);
+    const needed = workload.kind === "poisson" ? workload.fanIn + 1 : 2;
+    if (hosts.length < needed) {
+      const problem = `this ${workload.kind} needs at least ${needed} hosts, and has ${hosts.length}. Give a count, a list, or all to share other jobs' hosts.`;
+      throw new SettingError(["jobs", job, "hosts"], problem);
+    }
+    const random = new RandomStream(this.scenario.seed, "traffic", name);
+    if (workload.kind === "permutation") return permutation(hosts, toBytes(workload.size), random);
+    if (workload.kind === "incast") return incast(hosts, toBytes(workload.size));
+
+    const ports = hosts.flatMap((host) => this.wiring.portsOf(host));
+    const capacityBps = ports.reduce((sum, port) => sum + this.wiring.linkOf(port).rateBps, 0);
+    const traffic = {
+      sizes: builtInSizes(workload.sizes) ?? this.inputs.readSizes(String(workload.sizes)),
+      offeredBps: (toLoad(workload.load) as number) * capacityBps,
+      durationPs: toPs(workload.duration),
+      fanIn: workload.fanIn,
+    };
+    this.checkFlowCount(job, expectedFlows(traffic));
+    return poisson(hosts, traffic, random);
+  }
+
+  private checkFlowCount(job: number, count: number): void {
+    if (count <= this.flowsLeft) return;
+    const problem = `makes about ${formatCount(count)} flows; the limit for all jobs together is ${formatCount(LIMITS.flows)}.`;
+    throw new SettingError(["jobs", job, "workload"], problem);
+  }
+
+  private givenFlows(job: number, { list, path, startUnit }: Extract<WorkloadSettings, { kind: "flows" }>): FlowList {
+    const at = ["jobs", job, "workload"];
+    if ((list === undefined) === (path === undefined))
+      throw new SettingError(at, "needs either list or path, not both.");
+    const file = path === undefined ? undefined : this.inputs.readFlows(path, startUnit ?? "us");
+    if (startUnit !== undefined && file?.format !== "htsim-matrix") {
+      throw new SettingError(
+        [...at, "startUnit"],
+        "applies only to an htsim matrix. Other flows carry their own units.",
+      );
+    }
+    const builder = new FlowListBuilder();
+    for (const [row, { src, dst, size, start }] of (list ?? []).entries()) {
+      const from = this.hostAt(src, [...at, "list", row, "src"]);
+      builder.add(from, this.hostAt(dst, [...at, "list", row, "dst"]), toBytes(size), toPs(start));
+    }
+    const flows = file ? this.resolveHosts(job, file) : builder.finish();
+    // htsim turns such a flow round at its switch, and its matrices may rely on that.
+    const loop = file?.format === "htsim-matrix" ? -1 : flows.src.findIndex((src, row) => src === flows.dst[row]);
+    if (loop < 0) return flows;
+    throw flowError(this.scenario, job, flows, loop, `src and dst are both host ${flows.src[loop]}. They must differ.`);
+  }
+
+  private resolveHosts(job: number, { flows, names = [], declaredHosts }: FlowFile): FlowList {
+    const resolve = (given: number, row: number): number => {
+      const name = given < 0 ? names[-1 - given] : given;
+      const host = this.names.find(name);
+      if (host < 0) throw flowError(this.scenario, job, flows, row, this.names.explain(name));
+      return host;
+    };
+    const resolved = { ...flows, src: flows.src.map(resolve), dst: flows.dst.map(resolve) };
+    const hosts = this.names.hosts.length;
+    if (declaredHosts !== undefined && declaredHosts !== hosts) {
+      this.inputs.warn(
+        `The matrix of job ${quote(this.scenario.jobs[job].name)} is for ${declaredHosts} hosts; the topology has ${hosts}.`,
+      );
+    }
+    return resolved;
+  }
+}
+
+function without(hosts: readonly number[], taken: readonly number[]): number[] {
+  const gone = new Set(taken);
+  return hosts.filter((host) => !gone.has(host));
+}

@@ -1,0 +1,74 @@
+import type * as z from "zod/mini";
+import { BALANCERS } from "../balancing/registry.js";
+import type { CongestionControlDefinition } from "../network/congestion-control.js";
+import { type Parameters, schemaFields } from "../settings/parameters.js";
+import {
+  choice,
+  flag,
+  integer,
+  oneOf,
+  optional,
+  type Quantity,
+  quantity,
+  section,
+  time,
+  withDefault,
+  within,
+} from "../settings/schema.js";
+import { parseTimePs } from "../settings/units.js";
+import { type EcnSettings, ecnSchema } from "./fabric-settings.js";
+
+/** An algorithm's name and the settings of its parameters. */
+export type AlgorithmSettings = { readonly kind: string } & Readonly<Record<string, unknown>>;
+
+export interface TransportSettings {
+  readonly congestion: AlgorithmSettings;
+  readonly balancing: AlgorithmSettings;
+  readonly ackPriority: "data" | "nic" | "control";
+  readonly pacing: boolean;
+  readonly baseRtt: Quantity;
+  readonly timeout: Quantity;
+  readonly retries: number;
+  readonly nackInterval: Quantity;
+}
+
+/** A job's own transport replaces the scenario's key by key, and may have ECN thresholds of its own. */
+export type JobTransportSettings = Partial<TransportSettings> & { readonly ecn?: EcnSettings };
+
+function algorithm(definitions: readonly { name: string; params: Parameters }[], defaultKind: string) {
+  return choice(Object.fromEntries(definitions.map(({ name, params }) => [name, schemaFields(params)])), defaultKind);
+}
+
+function timeOr(word: string) {
+  const accepts = (text: string) => text === word || within(parseTimePs(text), 1000, 1e14);
+  return quantity(`${word}, or a time with a unit from 1ns to 100s, such as 10us`, accepts);
+}
+
+export function transportSchemas(congestionControls: readonly CongestionControlDefinition[]) {
+  const fields: Record<keyof TransportSettings, [z.ZodMiniType, unknown, string]> = {
+    congestion: [algorithm(congestionControls, "dcqcn"), "dcqcn", "Congestion control"],
+    balancing: [algorithm(BALANCERS, "ecmp"), "ecmp", "How packets choose among equally short paths"],
+    ackPriority: [
+      oneOf("data", "nic", "control"),
+      "data",
+      "ACKs wait with data; or ignore pauses at their own NIC; or pass all data everywhere",
+    ],
+    pacing: [flag(), true, "Space packets by the congestion control's rate; without it only the window acts"],
+    baseRtt: [
+      timeOr("path"),
+      "path",
+      "The round trip that congestion controls assume: each path's own, or one for all",
+    ],
+    timeout: [timeOr("auto"), "auto", "Time without progress before a sender goes back"],
+    retries: [integer(0, 1000), 15, "Timeouts in a row before a flow gives up"],
+    nackInterval: [time(), "500us", "Time before a receiver repeats the NACK for a gap"],
+  };
+  const entries = Object.entries(fields);
+  const whole = entries.map(([key, [schema, fallback, help]]) => [key, withDefault(schema, fallback, help)]);
+  const partial = entries.map(([key, [schema, , help]]) => [key, optional(schema, help)]);
+  const ecn = optional(ecnSchema(), "Marking thresholds for this job's packets");
+  return {
+    scenario: section(Object.fromEntries(whole)) as unknown as z.ZodMiniType<TransportSettings>,
+    job: section({ ...Object.fromEntries(partial), ecn }) as z.ZodMiniType<JobTransportSettings>,
+  };
+}

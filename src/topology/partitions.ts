@@ -1,0 +1,52 @@
+import { MAX_WINDOW_PS } from "../engine/record.js";
+import type { Wiring } from "./wiring.js";
+
+export interface Partitions {
+  readonly count: number;
+  /** By node. */
+  readonly of: Int32Array;
+  /** The shortest delay between partitions, and at most 1 us. */
+  readonly windowPs: number;
+}
+
+const HOSTS_PER_PARTITION = 64;
+/** A shorter link between partitions would make windows too short to hold any work. */
+const SHORTEST_CROSSING_PS = 10_000;
+
+/** A partition is a switch with its first 64 hosts, or a further group of 64. It depends on nothing but the topology. */
+export function partition(wiring: Wiring): Partitions {
+  const { nodes, links } = wiring.topology;
+  const parent = Int32Array.from(nodes, (_, node) => node);
+  const rootOf = (start: number): number => {
+    let node = start;
+    while (parent[node] !== node) {
+      parent[node] = parent[parent[node]];
+      node = parent[node];
+    }
+    return node;
+  };
+
+  const groups = new Map<number, { leader: number; hosts: number }>();
+  nodes.forEach(({ isSwitch }, host) => {
+    if (isSwitch) return;
+    const port = wiring.portsOf(host).find((candidate) => wiring.isSwitch(wiring.neighbourOf(candidate)));
+    const home = port === undefined ? -1 : wiring.neighbourOf(port);
+    let group = groups.get(home) ?? { leader: home < 0 ? host : home, hosts: 0 };
+    if (group.hosts === HOSTS_PER_PARTITION) group = { leader: host, hosts: 0 };
+    group.hosts++;
+    groups.set(home, group);
+    parent[host] = group.leader;
+  });
+  for (const { a, b, delayPs } of links) if (delayPs < SHORTEST_CROSSING_PS) parent[rootOf(a)] = rootOf(b);
+
+  const numberOf = new Int32Array(nodes.length).fill(-1);
+  let count = 0;
+  const of = parent.map((_, node) => {
+    const root = rootOf(node);
+    if (numberOf[root] < 0) numberOf[root] = count++;
+    return numberOf[root];
+  });
+  let windowPs = MAX_WINDOW_PS;
+  for (const { a, b, delayPs } of links) if (of[a] !== of[b]) windowPs = Math.min(windowPs, delayPs);
+  return { count, of, windowPs };
+}

@@ -1,0 +1,263 @@
+import { SettingError } from "../settings/errors.js";
+import { LIMITS } from "../settings/limits.js";
+import { formatCount } from "../settings/units.js";
+import type { Wiring } from "./wiring.js";
+
+/** Values of `nextHops` that are not an offset into `sets`. */
+export const enum NextHops {
+  None = 0,
+  /** The host is cabled to this switch. */
+  Attached = 1,
+}
+
+/**
+ * All shortest paths, by hop count, from every switch to every host.
+ *
+ * Hosts cabled to the same switches are one destination. Destinations whose switches have the same neighbours, like the
+ * leaves of a pod, are one family and share one search: only those switches and their neighbours tell them apart.
+ */
+export class Routes {
+  /** Each set of next hops is a count, then that many ports counted from the switch's first. Equal sets are shared. */
+  readonly sets: Int32Array;
+  /** The most switches on any shortest path. */
+  readonly longestPathSwitches: number;
+  /** By switch and family: a set, or `~offset` of a row in `byMember`. */
+  private readonly byFamily: Int32Array;
+  private readonly byMember: Int32Array;
+  private readonly rowOf: Int32Array;
+  /** By host: its family and its place in it. */
+  private readonly destinationOf: Int32Array;
+  private readonly lastHopsByPair = new Map<number, number[]>();
+
+  constructor(readonly wiring: Wiring) {
+    const { nodes } = wiring.topology;
+    const uplinks = nodes.map((node, id) => (node.isSwitch ? switchPorts(wiring, id) : []));
+    this.destinationOf = new Int32Array(2 * nodes.length);
+    const families = groupDestinations(wiring, uplinks, this.destinationOf);
+
+    let entries = 0;
+    this.rowOf = Int32Array.from(nodes, (node) => (node.isSwitch ? families.length * entries++ : 0));
+    entries *= families.length;
+    for (const members of families) {
+      if (members.length > 1) entries += members.length * (members.length + uplinks[members[0][0]].length);
+    }
+    if (entries > LIMITS.routeEntries) {
+      const limit = formatCount(LIMITS.routeEntries);
+      throw new SettingError(["topology"], `needs ${formatCount(entries)} routing entries; the limit is ${limit}.`);
+    }
+
+    const builder = new RouteBuilder(wiring, uplinks, this.rowOf, families);
+    this.byFamily = builder.byFamily;
+    this.byMember = Int32Array.from(builder.byMember);
+    this.sets = Int32Array.from(builder.sets);
+    this.longestPathSwitches = builder.longestPathSwitches;
+    if (this.longestPathSwitches > LIMITS.pathSwitches) {
+      const problem = `has a path of ${this.longestPathSwitches} switches; the limit is ${LIMITS.pathSwitches}.`;
+      throw new SettingError(["topology"], problem);
+    }
+  }
+
+  nextHops(switchNode: number, host: number): number {
+    const entry = this.byFamily[this.rowOf[switchNode] + this.destinationOf[2 * host]];
+    return entry >= 0 ? entry : this.byMember[~entry + this.destinationOf[2 * host + 1]];
+  }
+
+  /** The ports of any node that begin a shortest path to `host`. This is not for use on every packet. */
+  portsToward(node: number, host: number): readonly number[] {
+    const { wiring } = this;
+    if (!wiring.isSwitch(node)) {
+      const ports = wiring.portsOf(node);
+      const distances = ports.map((port) => this.distance(wiring.neighbourOf(port), host));
+      const shortest = distances.reduce((least, distance) => Math.min(least, distance), Number.MAX_VALUE);
+      return ports.filter((_, i) => distances[i] === shortest);
+    }
+    const set = this.nextHops(node, host);
+    if (set === NextHops.None) return [];
+    if (set === NextHops.Attached) return this.lastHops(node, host);
+    return Array.from(this.sets.subarray(set + 1, set + 1 + this.sets[set]), (port) => wiring.firstPort[node] + port);
+  }
+
+  /** The ports of a switch that are cabled to `host`. */
+  lastHops(switchNode: number, host: number): readonly number[] {
+    const { wiring } = this;
+    const key = host * wiring.topology.nodes.length + switchNode;
+    let ports = this.lastHopsByPair.get(key);
+    if (!ports) {
+      ports = wiring
+        .portsOf(host)
+        .flatMap((port) => (wiring.neighbourOf(port) === switchNode ? [wiring.peerOf[port]] : []));
+      this.lastHopsByPair.set(key, ports);
+    }
+    return ports;
+  }
+
+  /** The first of `portsToward`, for a switch that reaches a host with one cable. */
+  firstPortToward(switchNode: number, host: number): number {
+    const { firstPort, peerOf } = this.wiring;
+    const set = this.nextHops(switchNode, host);
+    return set === NextHops.Attached ? peerOf[firstPort[host]] : firstPort[switchNode] + this.sets[set + 1];
+  }
+
+  connects(src: number, dst: number): boolean {
+    const { wiring } = this;
+    for (let port = wiring.firstPort[src]; port < wiring.firstPort[src + 1]; port++) {
+      const next = wiring.neighbourOf(port);
+      if (wiring.isSwitch(next) ? this.nextHops(next, dst) !== NextHops.None : next === dst) return true;
+    }
+    return false;
+  }
+
+  /** Links from a host's neighbour to `host`. */
+  private distance(from: number, host: number): number {
+    const { wiring } = this;
+    if (!wiring.isSwitch(from)) return from === host ? 0 : Number.POSITIVE_INFINITY;
+    for (let node = from, links = 1; ; links++) {
+      const set = this.nextHops(node, host);
+      if (set === NextHops.None) return Number.POSITIVE_INFINITY;
+      if (set === NextHops.Attached) return links;
+      node = wiring.neighbourOf(wiring.firstPort[node] + this.sets[set + 1]);
+    }
+  }
+}
+
+/** A family lists its destinations, and a destination lists its switches. */
+type Family = number[][];
+
+/** A node's ports to switches, highest-numbered neighbour first. HPCC's ns-3 orders next hops the same way. */
+function switchPorts(wiring: Wiring, node: number): number[] {
+  return wiring
+    .portsOf(node)
+    .filter((port) => wiring.isSwitch(wiring.neighbourOf(port)) && wiring.neighbourOf(port) !== node)
+    .sort((a, b) => wiring.neighbourOf(b) - wiring.neighbourOf(a));
+}
+
+function neighboursBy(wiring: Wiring, ports: readonly number[]): number[] {
+  return [...new Set(ports.map((port) => wiring.neighbourOf(port)))];
+}
+
+function groupDestinations(wiring: Wiring, uplinks: readonly number[][], destinationOf: Int32Array): Family[] {
+  const families: Family[] = [];
+  const familyByKey = new Map<string, number>();
+  const destinationByKey = new Map<string, [number, number]>();
+  wiring.topology.nodes.forEach(({ isSwitch }, host) => {
+    if (isSwitch) return;
+    const switches = neighboursBy(wiring, switchPorts(wiring, host));
+    const key = switches.join();
+    let destination = destinationByKey.get(key);
+    if (!destination) {
+      const above = switches.length === 1 ? neighboursBy(wiring, uplinks[switches[0]]) : [];
+      const familyKey = above.length > 0 ? `under ${above.join()}` : key;
+      const family = familyByKey.get(familyKey) ?? families.push([]) - 1;
+      familyByKey.set(familyKey, family);
+      destination = [family, families[family].push(switches) - 1];
+      destinationByKey.set(key, destination);
+    }
+    destinationOf.set(destination, 2 * host);
+  });
+  return families;
+}
+
+class RouteBuilder {
+  readonly sets: number[] = [0, 0];
+  readonly byMember: number[] = [];
+  readonly byFamily: Int32Array;
+  longestPathSwitches = 0;
+  private readonly setByKey = new Map<string, number>();
+  private readonly lastSet: Int32Array;
+  private readonly hasHosts: Uint8Array;
+  private readonly distance: Int32Array;
+  /** The next hops that a search has found so far, stored where the switch's ports are. */
+  private readonly found: Int32Array;
+  private readonly foundCount: Int32Array;
+
+  constructor(
+    private readonly wiring: Wiring,
+    private readonly uplinks: readonly number[][],
+    private readonly rowOf: Int32Array,
+    families: readonly Family[],
+  ) {
+    const { nodes } = wiring.topology;
+    this.byFamily = new Int32Array(nodes.filter((node) => node.isSwitch).length * families.length);
+    this.lastSet = new Int32Array(nodes.length);
+    this.distance = new Int32Array(nodes.length);
+    this.foundCount = new Int32Array(nodes.length);
+    this.found = new Int32Array(wiring.portCount);
+    this.hasHosts = new Uint8Array(nodes.length);
+    for (const node of families.flat(2)) this.hasHosts[node] = 1;
+    families.forEach((members, family) => {
+      this.search(members[0], family);
+      if (members.length > 1) this.tellApart(members.flat(), family);
+    });
+  }
+
+  /** Breadth-first from the destination's switches. Next hops are listed in the order in which it visits them. */
+  private search(sources: readonly number[], family: number): void {
+    const { distance, found, foundCount } = this;
+    const { firstPort, peerOf, nodeOf } = this.wiring;
+    const queue = [...sources];
+    for (const source of sources) distance[source] = 1;
+    for (const node of queue) {
+      const further = distance[node] + 1;
+      for (const port of this.uplinks[node]) {
+        const next = nodeOf[peerOf[port]];
+        if (distance[next] === 0) {
+          distance[next] = further;
+          queue.push(next);
+        }
+        if (distance[next] === further) found[firstPort[next] + foundCount[next]++] = peerOf[port] - firstPort[next];
+      }
+    }
+    for (const node of queue) {
+      const set = distance[node] === 1 ? NextHops.Attached : this.share(node, found, firstPort[node], foundCount[node]);
+      this.byFamily[this.rowOf[node] + family] = set;
+      if (this.hasHosts[node]) this.longestPathSwitches = Math.max(this.longestPathSwitches, distance[node]);
+      distance[node] = 0;
+      foundCount[node] = 0;
+    }
+  }
+
+  private tellApart(members: readonly number[], family: number): void {
+    const { wiring, byMember } = this;
+    const addRow = (node: number, fill: number): number => {
+      const row = byMember.length;
+      for (const _ of members) byMember.push(fill);
+      this.byFamily[this.rowOf[node] + family] = ~row;
+      return row;
+    };
+    const setOf = (node: number, ports: readonly number[]): number => {
+      const local = ports.map((port) => port - wiring.firstPort[node]);
+      return this.share(node, local, 0, local.length);
+    };
+    const above = neighboursBy(wiring, this.uplinks[members[0]]);
+    const rowAbove = new Map(above.map((node) => [node, addRow(node, NextHops.None)]));
+    members.forEach((member, place) => {
+      const ports = this.uplinks[member];
+      byMember[addRow(member, setOf(member, ports)) + place] = NextHops.Attached;
+      for (let first = 0, end = 0; first < ports.length; first = end) {
+        const node = wiring.neighbourOf(ports[first]);
+        while (end < ports.length && wiring.neighbourOf(ports[end]) === node) end++;
+        const down = ports.slice(first, end).map((port) => wiring.peerOf[port]);
+        byMember[(rowAbove.get(node) as number) + place] = setOf(node, down);
+      }
+    });
+  }
+
+  private share(node: number, ports: ArrayLike<number>, start: number, count: number): number {
+    const { sets } = this;
+    const last = this.lastSet[node];
+    let same = sets[last] === count;
+    for (let i = 0; same && i < count; i++) same = sets[last + 1 + i] === ports[start + i];
+    if (same) return last;
+
+    let key = "";
+    for (let i = 0; i < count; i++) key += `${ports[start + i]},`;
+    let set = this.setByKey.get(key);
+    if (set === undefined) {
+      set = sets.push(count) - 1;
+      for (let i = 0; i < count; i++) sets.push(ports[start + i]);
+      this.setByKey.set(key, set);
+    }
+    this.lastSet[node] = set;
+    return set;
+  }
+}

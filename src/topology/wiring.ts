@@ -1,0 +1,61 @@
+import type { Link, Topology } from "./topology.js";
+
+/** Numbers the ends of all cables. A node's ports are consecutive, in the order of its links. */
+export class Wiring {
+  readonly portCount: number;
+  /** Node n has ports `firstPort[n]` up to, but not including, `firstPort[n + 1]`. */
+  readonly firstPort: Int32Array;
+  readonly nodeOf: Int32Array;
+  /** The port at the other end of the cable. */
+  readonly peerOf: Int32Array;
+  private readonly linkIndex: Int32Array;
+
+  constructor(readonly topology: Topology) {
+    const { nodes, links } = topology;
+    this.portCount = 2 * links.length;
+    this.firstPort = new Int32Array(nodes.length + 1);
+    for (const { a, b } of links) {
+      this.firstPort[a + 1]++;
+      this.firstPort[b + 1]++;
+    }
+    for (let node = 0; node < nodes.length; node++) this.firstPort[node + 1] += this.firstPort[node];
+
+    this.nodeOf = new Int32Array(this.portCount);
+    this.peerOf = new Int32Array(this.portCount);
+    this.linkIndex = new Int32Array(this.portCount);
+    const nextPort = this.firstPort.slice();
+    links.forEach(({ a, b }, index) => {
+      const portA = nextPort[a]++;
+      const portB = nextPort[b]++;
+      this.nodeOf[portA] = a;
+      this.nodeOf[portB] = b;
+      this.peerOf[portA] = portB;
+      this.peerOf[portB] = portA;
+      this.linkIndex[portA] = index;
+      this.linkIndex[portB] = index;
+    });
+  }
+
+  linkOf(port: number): Link {
+    return this.topology.links[this.linkIndex[port]];
+  }
+
+  neighbourOf(port: number): number {
+    return this.nodeOf[this.peerOf[port]];
+  }
+
+  isSwitch(node: number): boolean {
+    return this.topology.nodes[node].isSwitch;
+  }
+
+  portsOf(node: number): number[] {
+    const ports: number[] = [];
+    for (let port = this.firstPort[node]; port < this.firstPort[node + 1]; port++) ports.push(port);
+    return ports;
+  }
+
+  /** From a packet's last bit leaving the port until the far node can act on it. */
+  latencyPs(port: number): number {
+    return this.linkOf(port).delayPs + (this.topology.nodes[this.neighbourOf(port)].switchDelayPs ?? 0);
+  }
+}
