@@ -68,7 +68,7 @@ class DynamicPfc implements SwitchBuffer {
       return true;
     }
     const alpha = ports.value(inPort, PortValue.Alpha);
-    const takenBytes = bytes < sharedBytes ? bytes : sharedBytes;
+    const takenBytes = Math.min(bytes, sharedBytes);
     if (sharedBytes <= alpha * freeBytes[node] && takenBytes <= freeBytes[node]) {
       f64[lane + Lane.InBytes] = inBytes;
       freeBytes[node] -= takenBytes;
@@ -92,7 +92,7 @@ class DynamicPfc implements SwitchBuffer {
     }
     const sharedBytes = f64[lane + Lane.InBytes] - this.reserveBytes;
     f64[lane + Lane.InBytes] -= restBytes;
-    if (sharedBytes > 0) freeBytes[node] += restBytes < sharedBytes ? restBytes : sharedBytes;
+    if (sharedBytes > 0) freeBytes[node] += Math.min(restBytes, sharedBytes);
     if (!hasPaused(ports, inPort, queue) || f64[lane + Lane.HeadroomBytes] > 0) return;
     const leftBytes = sharedBytes - restBytes;
     if (

@@ -244,7 +244,7 @@ export class Ports {
     if (this.i32[at + Port.WakePending] !== 0) return;
     this.i32[at + Port.WakePending] = 1;
     const waitPs = this.f64[(at >> 1) + PortValue.BusyUntilPs] - this.engine.nowPs;
-    this.engine.wake(waitPs > 0 ? waitPs : 0, kind, port);
+    this.engine.wake(Math.max(0, waitPs), kind, port);
   }
 
   woken(port: number): void {

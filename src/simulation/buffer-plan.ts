@@ -91,10 +91,10 @@ export function byRate<Entry extends { rate: Quantity }>(entries: readonly Entry
   return new Map(entries.map((entry) => [toBps(entry.rate), entry]));
 }
 
-function byPort(wiring: Wiring, valueOf: (port: number) => number): Float64Array {
+function byPort(wiring: Wiring, valueAt: (port: number) => number): Float64Array {
   const values = new Float64Array(wiring.portCount);
   for (let port = 0; port < values.length; port++) {
-    if (wiring.isSwitch(wiring.nodeOf[port])) values[port] = valueOf(port);
+    if (wiring.isSwitch(wiring.nodeOf[port])) values[port] = valueAt(port);
   }
   return values;
 }

@@ -54,6 +54,18 @@ export class Wiring {
     return ports;
   }
 
+  /** By port: which of the cables between its two nodes it belongs to, from 0. */
+  cableNumbers(): Int32Array {
+    const cables = new Int32Array(this.portCount);
+    const seen = new Int32Array(this.topology.nodes.length);
+    for (let node = 0; node < seen.length; node++) {
+      const [first, end] = [this.firstPort[node], this.firstPort[node + 1]];
+      for (let port = first; port < end; port++) cables[port] = seen[this.neighbourOf(port)]++;
+      for (let port = first; port < end; port++) seen[this.neighbourOf(port)] = 0;
+    }
+    return cables;
+  }
+
   /** From a packet's last bit leaving the port until the far node can act on it. */
   latencyPs(port: number): number {
     return this.linkOf(port).delayPs + (this.topology.nodes[this.neighbourOf(port)].switchDelayPs ?? 0);

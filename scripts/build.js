@@ -1,0 +1,46 @@
+// Bundles the command line into dist/, or into the folder given. Unbundled, its libraries take 0.25 s to load.
+import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const outdir = resolve(process.argv[2] ?? join(root, "dist"));
+
+if (process.argv[2] === undefined) rmSync(outdir, { recursive: true, force: true });
+const { metafile } = await build({
+  absWorkingDir: root,
+  entryPoints: { cli: "src/cli/main.ts" },
+  outdir,
+  bundle: true,
+  splitting: true,
+  format: "esm",
+  platform: "node",
+  target: "node20",
+  minifySyntax: true,
+  minifyWhitespace: true,
+  lineLimit: 200,
+  legalComments: "none",
+  metafile: true,
+  // Its build for Node is CommonJS, from which nothing unused can be dropped.
+  alias: { yaml: "./node_modules/yaml/browser/index.js" },
+  banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
+});
+
+const cli = join(outdir, "cli.js");
+writeFileSync(cli, `#!/usr/bin/env node\n${readFileSync(cli, "utf8")}`);
+chmodSync(cli, 0o755);
+writeFileSync(join(outdir, "package.json"), '{ "type": "module" }\n');
+writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), licences(Object.keys(metafile.inputs)));
+
+/** The licence texts of the bundled packages, each once. */
+function licences(inputs) {
+  const packagesByText = new Map();
+  const folders = new Set(inputs.flatMap((input) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(input) ?? []));
+  for (const folder of [...folders].sort()) {
+    const files = readdirSync(join(root, folder)).filter((file) => /^(licen[cs]e|notice)/i.test(file));
+    const text = files.map((file) => readFileSync(join(root, folder, file), "utf8")).join("\n");
+    packagesByText.set(text, [...(packagesByText.get(text) ?? []), folder.split("node_modules/").pop()]);
+  }
+  return [...packagesByText].map(([text, names]) => `== ${names.join(", ")} ==\n\n${text}`).join("\n\n");
+}

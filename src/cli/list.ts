@@ -1,0 +1,30 @@
+import { BALANCERS } from "../balancing/registry.js";
+import { CONGESTION_CONTROLS } from "../congestion/registry.js";
+import { columns } from "../report/columns.js";
+import { examples, summaryOf } from "../runtime/examples.js";
+import type { Parameters } from "../settings/parameters.js";
+import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
+import { print } from "./terminal.js";
+
+const indented = (text: string) => text.replace(/^(?=.)/gm, "  ");
+
+function algorithms(definitions: readonly { name: string; summary: string; params: Parameters }[]): string {
+  const entries = definitions.map(({ name, summary, params }) => {
+    const rows = Object.entries(params).map(([key, parameter]) => [key, String(parameter.default), parameter.help]);
+    return `${name}: ${summary}${rows.length > 0 ? `\n${indented(columns(rows))}` : ""}`;
+  });
+  return indented(entries.join("\n\n"));
+}
+
+export function list(): void {
+  const sections = [
+    `Congestion controls (transport.congestion), with their parameters and defaults\n${algorithms(CONGESTION_CONTROLS)}`,
+    "  % is of the sender's line rate, rtt is the path's base round trip, and bdp its bandwidth-delay product.",
+    `Balancers (transport.balancing)\n${algorithms(BALANCERS)}`,
+    "Topologies\n  star, leaf-spine, fat-tree, file",
+    "Workloads\n  flows, permutation, incast, poisson",
+    `Flow sizes (poisson)\n  ${[...BUILT_IN_SIZES.keys()].join(", ")}`,
+    `Examples (run NAME, init NAME)\n${indented(columns(examples().map((example) => [example.name, summaryOf(example)])))}`,
+  ];
+  print(sections.join("\n\n"));
+}

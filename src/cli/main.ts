@@ -1,0 +1,84 @@
+import { Command, CommanderError, InvalidArgumentError, Option } from "@commander-js/extra-typings";
+import manifest from "../../package.json" with { type: "json" };
+import { InputError } from "../settings/errors.js";
+import { Exit, tell } from "./terminal.js";
+
+function positiveInteger(text: string): number {
+  if (!/^[1-9]\d*$/.test(text)) throw new InvalidArgumentError("Expected a whole number from 1.");
+  return Number(text);
+}
+
+const collect = (item: string, earlier: string[] = []) => [...earlier, item];
+
+// Each command loads its own code, so that none waits for another's.
+const program = new Command("fabricsim").description(manifest.description).version(manifest.version).exitOverride();
+
+program
+  .command("run")
+  .description("simulate a scenario, print a summary and write the results")
+  .argument("<scenario>", "a YAML or JSON file, or the name of an example")
+  .option("--out <dir>", "folder for the results (default: results/NAME)")
+  .option("--set <path=value>", "change a setting, such as jobs.0.workload.size=8MB; may be repeated", collect)
+  .option("--seed <n>", "replace the scenario's seed")
+  .option("--threads <n>", "most threads to use", positiveInteger)
+  .addOption(new Option("--engine <name>", "how to simulate").choices(["packet"] as const))
+  .option("--no-report", "write only the data files")
+  .addOption(new Option("--export <format>", "also write that simulator's result files").choices(["ns3"] as const))
+  .action(async (scenario, options) => {
+    process.exitCode = await (await import("./run.js")).run(scenario, options);
+  });
+
+const importCommand = program.command("import").description("turn another simulator's experiment into a scenario");
+const output = ["-o, --output <file>", "the scenario to write (default: standard output)"] as const;
+
+importCommand
+  .command("ns3")
+  .description("from the config.txt of the HPCC ns-3 simulator or a fork of it")
+  .argument("<config>")
+  .option(...output)
+  .action(async (config, options) => (await import("./import.js")).importNs3(config, options));
+
+importCommand
+  .command("htsim")
+  .description("from the flags of htsim_roce, given after --")
+  .usage("[-o FILE] -- FLAGS...")
+  .argument("<flags...>")
+  .option(...output)
+  .action(async (flags, options) => (await import("./import.js")).importHtsim(flags, options));
+
+program
+  .command("inspect")
+  .description("name the format of an input file and print its facts")
+  .argument("<file>")
+  .option("--json", "print JSON")
+  .option("--nodes", "print the numbers and names of a topology's nodes")
+  .action(async (file, options) => (await import("./inspect.js")).inspect(file, options));
+
+program
+  .command("list")
+  .description("show the algorithms, their parameters and the examples")
+  .action(async () => (await import("./list.js")).list());
+
+program
+  .command("init")
+  .description("copy an example into this folder, to edit")
+  .argument("<example>")
+  .action(async (example) => (await import("./init.js")).init(example));
+
+// A reader that has seen enough, like `head`, is no reason to stop or to complain.
+for (const stream of [process.stdout, process.stderr]) {
+  stream.on("error", (error: NodeJS.ErrnoException) => {
+    if (error.code !== "EPIPE") process.exitCode ||= Exit.BadInput;
+  });
+}
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? Exit.Finished : Exit.BadInput;
+  else if (error instanceof InputError) {
+    tell(`error: ${error.message}`);
+    process.exitCode = Exit.BadInput;
+  } else {
+    tell(`This is a fault in fabricsim. Please report it with your scenario.\n${(error as Error).stack}`);
+    process.exitCode = Exit.Fault;
+  }
+});

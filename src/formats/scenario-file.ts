@@ -1,0 +1,125 @@
+import { type Document, isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { InputError, quote, SettingError, type SettingPath } from "../settings/errors.js";
+import { LIMITS } from "../settings/limits.js";
+import { isMapping } from "../settings/schema.js";
+import { readTextFile } from "./text-file.js";
+
+/** A change to one setting, and the words that asked for it. */
+export interface Override {
+  readonly path: readonly string[];
+  readonly value: unknown;
+  readonly origin: string;
+}
+
+/** Reads `PATH=VALUE`, where VALUE is YAML. */
+export function parseOverride(text: string): Override {
+  const origin = `--set ${text}`;
+  const equals = text.indexOf("=");
+  const path = text.slice(0, Math.max(0, equals)).trim().split(".");
+  if (path.includes("")) {
+    throw new InputError("Expected PATH=VALUE, such as jobs.0.workload.size=8MB.", { file: origin });
+  }
+  return { path, value: parseYaml(text.slice(equals + 1), () => ({ file: origin })).data, origin };
+}
+
+function parseYaml(text: string, locate: (line: number) => { file: string; line?: number }) {
+  const lines = new LineCounter();
+  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true });
+  const [fault] = [...document.errors, ...document.warnings];
+  if (fault) {
+    const { line } = lines.linePos(fault.pos[0]);
+    const near = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]).trim();
+    const message = fault.code === "MULTIPLE_DOCS" ? "A file holds one scenario, without a second ---" : fault.message;
+    throw new InputError(
+      `This is not valid YAML or JSON${near ? `, near ${quote(near)}` : ""}: ${message}.`,
+      locate(line),
+    );
+  }
+  try {
+    return { document, lines, data: document.toJS() as unknown };
+  } catch (error) {
+    throw new InputError(`This is not valid YAML: ${(error as Error).message}.`, locate(1));
+  }
+}
+
+/** A YAML or JSON scenario, not yet checked, that can say where each of its settings came from. */
+export class ScenarioFile {
+  readonly data: unknown;
+  private readonly document: Document;
+  private readonly lines: LineCounter;
+
+  constructor(
+    readonly file: string,
+    private readonly overrides: readonly Override[] = [],
+  ) {
+    const { document, lines, data } = parseYaml(readTextFile(file, LIMITS.scenarioBytes), (line) => ({ file, line }));
+    if (!isMapping(data)) {
+      const found = data === null ? "This file is empty" : `This is not a scenario: it holds ${quote(data)}`;
+      throw new InputError(`${found}. Expected YAML or JSON with the keys topology and jobs.`, { file, line: 1 });
+    }
+    this.document = document;
+    this.lines = lines;
+    this.data = overrides.reduce<unknown>((changed, override) => withOverride(changed, override, 0), data);
+  }
+
+  /** The override that gave a setting its value, if one did. */
+  overrideOf(path: SettingPath): Override | undefined {
+    const leadsTo = (a: SettingPath, b: SettingPath) => a.every((key, i) => String(key) === String(b[i]));
+    const inFile = this.find(path).depth === path.length;
+    return this.overrides.findLast((item) => leadsTo(item.path, path) || (!inFile && leadsTo(path, item.path)));
+  }
+
+  /** Runs `work`, and gives any fault in a setting its file and line. */
+  locating<Result>(work: () => Result): Result {
+    try {
+      return work();
+    } catch (error) {
+      if (!(error instanceof SettingError)) throw error;
+      const override = this.overrideOf(error.path);
+      const line = this.lines.linePos(this.find(error.path).offset).line;
+      throw new InputError(error.reason, override ? { file: override.origin } : { file: this.file, line });
+    }
+  }
+
+  /** Follows the path as far as the file has it. */
+  private find(path: SettingPath): { depth: number; offset: number } {
+    let node: unknown = this.document.contents;
+    let offset = this.document.contents?.range?.[0] ?? 0;
+    for (const [depth, key] of path.entries()) {
+      if (isAlias(node)) node = node.resolve(this.document);
+      const pair = isMap(node)
+        ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
+        : undefined;
+      node = isSeq(node) ? node.items[Number(key)] : pair?.value;
+      const range = ((pair?.key ?? node) as { range?: number[] } | undefined)?.range;
+      if (!range) return { depth, offset };
+      offset = range[0];
+    }
+    return { depth: path.length, offset };
+  }
+}
+
+/** Copies along the path, since YAML aliases may share what is below it. */
+export function withOverride(node: unknown, override: Override, depth: number): unknown {
+  const { path, value, origin } = override;
+  if (depth === path.length) return value;
+  const key = path[depth];
+  if (Array.isArray(node)) {
+    const index = /^\d+$/.test(key) ? Number(key) : node.findIndex((item) => isMapping(item) && item.name === key);
+    if (index < 0 || index > node.length - (depth + 1 < path.length ? 1 : 0)) {
+      const list = path.slice(0, depth).join(".");
+      throw new InputError(`${list} has no item ${quote(key)}. Its items are 0 to ${node.length - 1}.`, {
+        file: origin,
+      });
+    }
+    return node.toSpliced(index, 1, withOverride(node[index], override, depth + 1));
+  }
+  // Plain `x` is short for `{ kind: x }`; `ecn: off` is the one shorthand that is not a kind.
+  const isShorthand = typeof node === "string" || node === false;
+  const shorthand = path[depth - 1] === "ecn" ? { enabled: node === "on" } : { kind: node || "off" };
+  const mapping: Record<string, unknown> = isMapping(node) ? node : isShorthand ? shorthand : {};
+  return {
+    ...mapping,
+    [key]: withOverride(Object.hasOwn(mapping, key) ? mapping[key] : undefined, override, depth + 1),
+  };
+}

@@ -1,0 +1,53 @@
+import { formatCount } from "../settings/units.js";
+import type { Scenario } from "../simulation/scenario.js";
+import type { TransportSettings } from "../simulation/transport-settings.js";
+import { columns } from "./columns.js";
+import type { Spread, Summary } from "./summary.js";
+import { aboutTime, counted, figure } from "./words.js";
+
+const MAX_JOBS_SHOWN = 12;
+
+/** The window is named because it changes results more than most settings, and is easy to overlook. */
+function transportName({ congestion, balancing }: TransportSettings): string {
+  const window = congestion.window === undefined ? "" : ` (window ${congestion.window})`;
+  return `${congestion.kind}${window}, ${balancing.kind}`;
+}
+
+export function terminalSummary(summary: Summary, scenario: Scenario): string {
+  const { fabric, flows, packets, jobs } = summary;
+  const cell = (value: number | null) => (value === null ? "-" : figure(value));
+  const row = (label: string, { mean, p50, p99, max }: Spread) => [label, ...[mean, p50, p99, max].map(cell)];
+  const parts = [
+    [
+      `${counted(fabric.hosts, "host")}, ${counted(fabric.switches, "switch", "switches")}; ${scenario.fabric.kind}, MTU ${scenario.fabric.mtu}, PFC ${scenario.fabric.pfc.kind}; ${transportName(scenario.transport)}; seed ${scenario.seed}`,
+      `${summary.status === "complete" ? "Complete" : "INCOMPLETE"}: ${formatCount(flows.finished)} of ${counted(flows.total, "flow")} finished in ${aboutTime(summary.durationUs * 1e6)}` +
+        (flows.measured < flows.total
+          ? `; statistics cover the ${formatCount(flows.measured)} in the measured period`
+          : ""),
+      `${counted(packets.data, "data packet")}: ${formatCount(packets.marked)} marked, ${formatCount(packets.dropped)} dropped, ${formatCount(packets.resent)} resent; ${counted(packets.pauses, "pause")}`,
+    ].join("\n"),
+    columns(
+      [
+        ["", "mean", "p50", "p99", "max"],
+        row("FCT (us)", flows.fctUs),
+        row("Slowdown", flows.slowdown),
+        row("Packet delay (us)", packets.delayUs),
+      ],
+      [1, 2, 3, 4],
+    ),
+  ];
+  if (jobs.length > 1 || scenario.jobs[0].transport) {
+    const rows = jobs
+      .slice(0, MAX_JOBS_SHOWN)
+      .map((job, index) => [
+        job.name,
+        formatCount(job.flows),
+        ...[job.durationUs, job.slowdown.mean, job.slowdown.p99].map(cell),
+        transportName({ ...scenario.transport, ...scenario.jobs[index].transport }),
+      ]);
+    const header = ["Job", "flows", "duration (us)", "mean slowdown", "p99 slowdown", "transport"];
+    const more = jobs.length > rows.length ? `\n... and ${jobs.length - rows.length} more in summary.json` : "";
+    parts.push(columns([header, ...rows], [1, 2, 3, 4]) + more);
+  }
+  return parts.join("\n\n");
+}

@@ -1,0 +1,123 @@
+import {
+  closeSync,
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  openSync,
+  readFileSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { InputError } from "../settings/errors.js";
+
+/** File names, and each one's text in pieces. */
+export type Files = Record<string, Iterable<string>>;
+
+/** It lists the other files, and is put in place last: a folder that has one holds a whole set of results. */
+const INDEX = "summary.json";
+
+const REASONS = new Map([
+  ["EACCES", "you have no permission to write there"],
+  ["EPERM", "you have no permission to write there"],
+  ["EROFS", "the file system is read-only"],
+  ["ENOTDIR", "part of the path is a file, not a folder"],
+  ["EEXIST", "it is a file, not a folder"],
+  ["EISDIR", "a folder is in the way"],
+  ["ENOENT", "no folder can be made there"],
+  ["ENOSPC", "the disk is full"],
+  ["EDQUOT", "your disk quota is used up"],
+  ["EFBIG", "a file would pass the size limit"],
+]);
+
+/** Runs `work` with a scratch folder inside `folder`, from which files can be moved into place in one step. */
+function staging(folder: string, shownAs: string, work: (scratch: string) => void): void {
+  let scratch: string | undefined;
+  try {
+    makeFolder(folder);
+    scratch = mkdtempSync(join(folder, ".writing-"));
+    work(scratch);
+  } catch (error) {
+    const { code, syscall, message } = error as NodeJS.ErrnoException;
+    if (!syscall) throw error;
+    const reason = REASONS.get(code ?? "") ?? message;
+    throw new InputError(`This cannot be written: ${reason}. Name a place that you can write to.`, { file: shownAs });
+  } finally {
+    if (scratch) rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+/** Node's own recursive mkdir never returns for some paths that cannot be made, such as those under /proc. */
+function makeFolder(folder: string): void {
+  if (statSync(folder, { throwIfNoEntry: false })?.isDirectory()) return;
+  if (dirname(folder) !== folder) makeFolder(dirname(folder));
+  try {
+    mkdirSync(folder);
+  } catch (error) {
+    if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) throw error;
+  }
+}
+
+function writePieces(path: string, pieces: Iterable<string>): void {
+  const file = openSync(path, "w");
+  try {
+    for (const piece of pieces) writeFileSync(file, piece);
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** Replaces a file in one step, or leaves it as it was. */
+export function writeFileWhole(path: string, text: string): void {
+  staging(dirname(path), path, (scratch) => {
+    writePieces(join(scratch, basename(path)), [text]);
+    renameSync(join(scratch, basename(path)), path);
+  });
+}
+
+/** A folder for results. New ones are written aside in full before any earlier one is touched. */
+export class OutputFolder {
+  /** Fails now, before any work is done, if `names` cannot be written or would replace one of `inputs`. */
+  constructor(
+    readonly path: string,
+    names: readonly string[],
+    inputs: readonly string[],
+  ) {
+    staging(path, path, () => {});
+    const read = new Set(inputs.map((input) => realpathSync(input)));
+    const earlier = this.earlierFiles();
+    for (const name of names) {
+      const file = join(path, name);
+      if (!existsSync(file)) continue;
+      if (statSync(file).isDirectory()) throw new InputError("A folder is in the way of this result.", { file });
+      if (read.has(realpathSync(file)) && !(name === "scenario.yaml" && earlier.includes(name))) {
+        throw new InputError("The results would replace this input. Choose another folder with --out.", { file });
+      }
+    }
+  }
+
+  /** `index` becomes summary.json, with the list of files added. */
+  write(index: object, files: Files): void {
+    const names = Object.keys(files);
+    staging(this.path, this.path, (scratch) => {
+      for (const name of names) writePieces(join(scratch, name), files[name]);
+      writePieces(join(scratch, INDEX), [`${JSON.stringify({ ...index, files: names }, null, 2)}\n`]);
+      const stale = this.earlierFiles().filter((name) => !names.includes(name));
+      for (const name of [INDEX, ...stale]) rmSync(join(this.path, name), { force: true });
+      for (const name of [...names, INDEX]) renameSync(join(scratch, name), join(this.path, name));
+    });
+  }
+
+  /** Only what an earlier run listed is ever removed: the folder may hold the user's own files too. */
+  private earlierFiles(): string[] {
+    try {
+      const { formatVersion, files } = JSON.parse(readFileSync(join(this.path, INDEX), "utf8"));
+      return formatVersion ? files.filter((name: string) => /^\w[\w.-]*$/.test(name)) : [];
+    } catch {
+      return [];
+    }
+  }
+}
