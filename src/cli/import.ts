@@ -1,0 +1,121 @@
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { Document, isMap, isScalar, type Scalar, visit } from "yaml";
+import { convertHtsim } from "../formats/htsim-import.js";
+import { convertNs3 } from "../formats/ns3-import.js";
+import { writeFileWhole } from "../runtime/output-folder.js";
+import { InputError, SettingError, type Warn } from "../settings/errors.js";
+import { type Inputs, mapInputPaths, prepareExperiment } from "../simulation/experiment.js";
+import { buildModel } from "../simulation/model.js";
+import { checkScenario } from "../simulation/scenario.js";
+import type { Topology } from "../topology/topology.js";
+import type { FlowFile } from "../workloads/flow-list.js";
+import { print, warn } from "./terminal.js";
+
+interface Options {
+  readonly output?: string;
+}
+
+/** Another simulator's experiment as a scenario, with the files that were read for it. */
+interface Imported {
+  readonly title: string;
+  readonly settings: object;
+  /** By the dotted path of the setting that each stands above. */
+  readonly comments: Readonly<Record<string, string>>;
+  readonly topology?: Topology;
+  readonly flowFile: FlowFile;
+  /** The same fault in the other simulator's terms. */
+  explain?(error: SettingError): InputError | undefined;
+}
+
+type Converter = (refer: (path: string) => string, warn: Warn) => Imported;
+
+const MAX_STEPS_UP = 2;
+const MAX_INLINE_CHARACTERS = 100;
+
+export function importNs3(config: string, options: Options): void {
+  refuseToOverwrite(config, options);
+  runImport((refer, note) => convertNs3(config, refer, note), options);
+}
+
+export function importHtsim(flags: string[], options: Options): void {
+  runImport((refer, note) => convertHtsim(flags, refer, note), options);
+}
+
+function runImport(convert: Converter, options: Options): void {
+  const { output } = options;
+  const sources = new Map<string, string>();
+  const refer = (path: string): string => {
+    refuseToOverwrite(path, options);
+    // Printed text may be saved anywhere.
+    const reference = output === undefined ? resolve(path) : referenceTo(path, dirname(resolve(output)));
+    sources.set(reference, path);
+    return reference;
+  };
+  // A refusal is one message, so warnings wait until the import has succeeded.
+  const warnings: string[] = [];
+  const imported = convert(refer, (message) => warnings.push(message));
+  check(imported, sources);
+  const text = toYaml(imported);
+  if (output === undefined) print(text.trimEnd());
+  else writeFileWhole(output, text);
+  for (const message of warnings) warn(message);
+}
+
+function refuseToOverwrite(input: string, { output }: Options): void {
+  if (output !== undefined && physicalPath(resolve(output)) === physicalPath(resolve(input))) {
+    throw new InputError("This is an input of the experiment. Give -o another name.", { file: output });
+  }
+}
+
+/** Makes every check that a run would, so that no scenario is written that cannot start. */
+function check({ settings, topology, flowFile, explain }: Imported, sources: ReadonlyMap<string, string>): void {
+  const inputs = { readTopology: () => topology, readFlows: () => flowFile, warn: () => {} } as unknown as Inputs;
+  try {
+    const scenario = mapInputPaths(checkScenario(settings), (reference) => sources.get(reference) ?? reference);
+    buildModel(prepareExperiment(scenario, inputs));
+  } catch (error) {
+    if (!(error instanceof SettingError)) throw error;
+    throw explain?.(error) ?? new InputError(`This experiment makes no valid scenario. ${error.message}`);
+  }
+}
+
+/** Relative if the file is near the folder, and is reached whether `..` is taken before or after symbolic links. */
+function referenceTo(path: string, folder: string): string {
+  const target = physicalPath(resolve(path));
+  const physicalFolder = physicalPath(folder);
+  const spellings = [relative(folder, resolve(path)), relative(physicalFolder, target)];
+  const near = spellings.find((steps) => {
+    const stepsUp = steps.split(sep).filter((step) => step === "..").length;
+    const meeting = resolve(folder, "../".repeat(stepsUp));
+    if (isAbsolute(steps) || stepsUp > MAX_STEPS_UP || (stepsUp > 0 && meeting === dirname(meeting))) return false;
+    return [folder, physicalFolder].every((from) => physicalPath(resolve(from, steps)) === target);
+  });
+  return near?.split(sep).join("/") ?? resolve(path);
+}
+
+/** Without symbolic links. The end of the path need not exist yet. */
+function physicalPath(path: string): string {
+  if (existsSync(path)) return realpathSync(path);
+  return dirname(path) === path ? path : join(physicalPath(dirname(path)), basename(path));
+}
+
+function toYaml({ title, settings, comments }: Imported): string {
+  const document = new Document(settings, { aliasDuplicateObjects: false });
+  document.commentBefore = ` ${title}`;
+  visit(document, {
+    Map(_, map) {
+      map.flow = map.items.every(({ value }) => isScalar(value)) && JSON.stringify(map).length <= MAX_INLINE_CHARACTERS;
+    },
+  });
+  for (const [path, comment] of Object.entries(comments)) {
+    const keys = path.split(".");
+    const parent = document.getIn(keys.slice(0, -1), true);
+    if (!isMap(parent)) continue;
+    const pair = parent.items.find(({ key }) => (key as Scalar).value === keys.at(-1));
+    if (!pair) continue;
+    parent.flow = false;
+    (pair.key as Scalar).commentBefore = ` ${comment}`;
+  }
+  return document.toString({ lineWidth: 0 });
+}
