@@ -22,7 +22,9 @@ class Ecmp implements Balancer {
   constructor(private readonly salt: number) {}
 
   choose(node: number, src: number, dst: number, ports: number, count: number): number {
-    return (murmur3(node ^ this.salt, hostAddress(src), hostAddress(dst), ports) >>> 0) % count;
+    const hash = murmur3(node ^ this.salt, hostAddress(src), hostAddress(dst), ports);
+    // Unless both sides are known to be unsigned, V8 takes the remainder in floating point, ten times slower.
+    return ((hash >>> 0) % (count >>> 0)) | 0;
   }
 }
 

@@ -8,7 +8,17 @@ export const enum Chain {
   Words = 2,
 }
 
+const MAX_INITIAL_WORDS = 2 ** 27;
 const MAX_WORDS = 2 ** 31;
+
+/** A large block from glibc begins 16 bytes into a page, so skipping 48 more puts it on a cache line. */
+export function alignedWords(words: number): Int32Array {
+  return new Int32Array(new ArrayBuffer(48 + 4 * words), 48);
+}
+
+export function doublesOver(words: Int32Array): Float64Array {
+  return new Float64Array(words.buffer, words.byteOffset);
+}
 
 /**
  * The memory of all events and packets. Records lie end to end in first-in, first-out chains of small chunks, so that
@@ -24,25 +34,27 @@ export class Arena {
   private freeChunk = 0;
   private unusedChunk: number;
 
-  constructor(longestRecordWords: number) {
+  constructor(longestRecordWords: number, expectedRecords: number) {
     this.chunkWords = 2 << (31 - Math.clz32(8 * longestRecordWords));
     this.chunkMask = this.chunkWords - 1;
     // Address 0 means "none", so the first chunk is never handed out.
     this.unusedChunk = this.chunkWords;
-    this.i32 = new Int32Array(1 << 20);
-    this.f64 = new Float64Array(this.i32.buffer);
+    // Pages cost memory only once they are touched, and V8 compiles faster code for an array that is never replaced.
+    const chunks = Math.min(Math.ceil(expectedRecords / 4) + 1024, MAX_INITIAL_WORDS / this.chunkWords);
+    this.i32 = alignedWords(chunks * this.chunkWords);
+    this.f64 = doublesOver(this.i32);
   }
 
   /** Makes room for a record at the end of the chain at `chains[chain]` and returns its address. */
-  append(chains: Int32Array, chain: number, words: number): number {
+  readonly append = (chains: Int32Array, chain: number, words: number): number => {
     let end = chains[chain + Chain.End];
     if (end === 0 || (end & this.chunkMask) + words >= this.chunkMask) end = this.extend(chains, chain, end);
     chains[chain + Chain.End] = end + words;
     return end;
-  }
+  };
 
   /** Removes the first record, and tells whether any is left. */
-  shift(chains: Int32Array, chain: number): boolean {
+  readonly shift = (chains: Int32Array, chain: number): boolean => {
     const first = chains[chain + Chain.First];
     const next = first + this.wordsOf(first);
     if (next === chains[chain + Chain.End]) {
@@ -57,10 +69,10 @@ export class Arena {
       this.release(first);
     }
     return true;
-  }
+  };
 
   /** Empties a chain without visiting its records. */
-  clear(chains: Int32Array, chain: number): void {
+  readonly clear = (chains: Int32Array, chain: number): void => {
     const { i32 } = this;
     const last = chains[chain + Chain.End] & ~this.chunkMask;
     let chunk = chains[chain + Chain.First] & ~this.chunkMask;
@@ -72,21 +84,36 @@ export class Arena {
     if (last !== 0) this.release(last);
     chains[chain + Chain.First] = 0;
     chains[chain + Chain.End] = 0;
-  }
+  };
+
+  /** Reads a word from each cache line of a chain. These loads overlap, where following its records would not. */
+  readonly preload = (chains: Int32Array, chain: number): number => {
+    const { i32, chunkMask } = this;
+    const end = chains[chain + Chain.End];
+    let sum = 0;
+    for (let chunk = chains[chain + Chain.First]; ; ) {
+      const isLast = (chunk | chunkMask) === (end | chunkMask);
+      const next = isLast ? 0 : i32[chunk | chunkMask];
+      const stop = isLast ? end : chunk + chunkMask;
+      for (let word = chunk; word < stop; word += 16) sum ^= i32[word];
+      if (isLast) return sum;
+      chunk = next;
+    }
+  };
 
   wordsOf(record: number): number {
     return (this.i32[record] & Head.LengthMask) << 1;
   }
 
   /** Copies all but the engine's two words. */
-  copyBody(from: number, to: number, words: number): void {
+  readonly copyBody = (from: number, to: number, words: number): void => {
     const { f64 } = this;
     const shift = (to - from) >> 1;
     const end = (from + words) >> 1;
     for (let i = (from >> 1) + 1; i < end; i++) f64[i + shift] = f64[i];
-  }
+  };
 
-  private extend(chains: Int32Array, chain: number, end: number): number {
+  private readonly extend = (chains: Int32Array, chain: number, end: number): number => {
     let chunk = this.freeChunk;
     if (chunk !== 0) this.freeChunk = this.i32[chunk];
     else {
@@ -101,7 +128,7 @@ export class Arena {
       this.i32[end | this.chunkMask] = chunk;
     }
     return chunk;
-  }
+  };
 
   private release(address: number): void {
     const chunk = address & ~this.chunkMask;
@@ -109,14 +136,13 @@ export class Arena {
     this.freeChunk = chunk;
   }
 
-  /** Pages cost memory only once they are touched, so growing by much is cheap. */
   private grow(): void {
     if (this.i32.length >= MAX_WORDS) {
       throw new InputError("More than 8 GiB of packets are queued. Use smaller buffers, or congestion control.");
     }
-    const larger = new Int32Array(Math.min(MAX_WORDS, 4 * this.i32.length));
+    const larger = alignedWords(Math.min(MAX_WORDS, 4 * this.i32.length));
     larger.set(this.i32);
     this.i32 = larger;
-    this.f64 = new Float64Array(larger.buffer);
+    this.f64 = doublesOver(larger);
   }
 }

@@ -8,6 +8,8 @@ import { Entry, Wheel } from "./wheel.js";
 export interface EventHandler {
   /** `record` is valid until the partition's turn ends, and is 0 for an event made by `wake`. */
   handle(kind: number, target: number, record: number): void;
+  /** Before a partition's turn: a chance to bring its state into cache. The result is thrown away. */
+  preload(partition: number, events: number): number;
 }
 
 export interface EngineOptions {
@@ -15,6 +17,8 @@ export interface EngineOptions {
   /** 1 for each partition that this engine runs. Records for the others leave through `takeOutbox`. */
   readonly owned: Uint8Array;
   readonly longestRecordWords: number;
+  /** A generous guess at the most records that will exist at once. */
+  readonly expectedRecords: number;
   /** Reorders the partitions that have work in a window. No result may depend on it. */
   readonly reorder?: (partitions: Int32Array) => void;
 }
@@ -32,10 +36,17 @@ const enum Envelope {
   Words = 4,
 }
 
+function headOf(offsetPs: number, kind: number, words: number): number {
+  return (offsetPs << Head.OffsetShift) | (kind << Head.KindShift) | (words >> 1);
+}
+
 /**
  * Runs partitions window by window. Nothing sent between partitions can arrive in the window in which it was sent, so
  * each partition runs its window alone, with its state in cache. Each has an inbox for every window of a ring; records
  * for later windows wait in `far` until the ring reaches them.
+ *
+ * Here and in the network, methods that run for every packet are arrow functions. V8 compiles those for their one
+ * object, with its arrays' addresses and lengths as constants.
  */
 export class Engine {
   readonly arena: Arena;
@@ -45,8 +56,12 @@ export class Engine {
   /** Events handled so far. */
   events = 0;
   /** The time now and the start of the window, in a typed array so that V8 never boxes them. */
-  private readonly clock = new Float64Array(2);
+  private readonly clock = new Float64Array(new ArrayBuffer(16));
   private slot = 0;
+  /** Keeps the loads of `preload` from being optimised away. */
+  preloaded = 0;
+  private readonly ringPs: number;
+  private readonly windowsPerPs: number;
   private readonly wheel: Wheel;
   private readonly owned: Uint8Array;
   private readonly partitions: number;
@@ -61,11 +76,13 @@ export class Engine {
   private readonly farWindows = new FlatQueue<Int32Array>();
   private readonly outbox = new Int32Array(Chain.Words);
 
-  constructor({ windowPs, owned, longestRecordWords, reorder }: EngineOptions) {
+  constructor({ windowPs, owned, longestRecordWords, expectedRecords, reorder }: EngineOptions) {
     invariant(windowPs >= 1 && windowPs <= MAX_WINDOW_PS, "a window lasts from 1 ps to 1 us");
     invariant(longestRecordWords + Envelope.Words <= Record.MaxWords, "records fit their length field");
-    this.arena = new Arena(longestRecordWords);
-    this.windowPs = windowPs;
+    this.arena = new Arena(longestRecordWords, expectedRecords);
+    this.windowPs = windowPs | 0;
+    this.ringPs = Ring.Slots * windowPs;
+    this.windowsPerPs = 1 / windowPs;
     this.wheel = new Wheel(windowPs);
     this.owned = owned;
     this.reorder = reorder;
@@ -86,27 +103,35 @@ export class Engine {
   }
 
   /** Schedules an event, and returns its record of `words` words (an even number) for the caller to fill. */
-  post(partition: number, afterPs: number, kind: number, target: number, words: number): number {
+  readonly post = (partition: number, afterPs: number, kind: number, target: number, words: number): number => {
     const sincePs = this.clock[0] - this.clock[1] + afterPs;
-    const ahead = Math.floor(sincePs / this.windowPs);
-    const head = ((sincePs - ahead * this.windowPs) << Head.OffsetShift) | (kind << Head.KindShift) | (words >> 1);
-    const record =
-      ahead < Ring.Slots && this.owned[partition] === 1
-        ? this.appendToInbox(partition, ahead | 0, words)
-        : this.appendInEnvelope(partition, this.clock[1] + ahead * this.windowPs, words);
+    if (sincePs >= this.ringPs || this.owned[partition] === 0)
+      return this.postAfar(partition, sincePs, kind, target, words);
+    // The half keeps the product clear of whole numbers, where rounding could tip it.
+    const ahead = ((sincePs + 0.5) * this.windowsPerPs) | 0;
+    const head = headOf((sincePs | 0) - ahead * this.windowPs, kind, words);
+    const record = this.appendToInbox(partition, ahead, words);
     const { i32 } = this.arena;
     i32[record + Record.Target] = target;
     i32[record + Record.Head] = head;
     if (ahead <= 0) this.joinWindow(partition, afterPs, record);
     return record;
+  };
+
+  private postAfar(partition: number, sincePs: number, kind: number, target: number, words: number): number {
+    const offsetPs = sincePs % this.windowPs;
+    const record = this.appendInEnvelope(partition, this.clock[1] + sincePs - offsetPs, words);
+    this.arena.i32[record + Record.Target] = target;
+    this.arena.i32[record + Record.Head] = headOf(offsetPs, kind, words);
+    return record;
   }
 
   /** Schedules an event that carries nothing, in the partition whose turn it is. */
-  wake(afterPs: number, kind: number, target: number): void {
+  readonly wake = (afterPs: number, kind: number, target: number): void => {
     const sincePs = this.clock[0] - this.clock[1] + afterPs;
-    if (sincePs < this.windowPs) this.wheel.push((sincePs << Head.OffsetShift) | (kind << Head.KindShift), target, 0);
+    if (sincePs < this.windowPs) this.wheel.push(headOf(sincePs, kind, 0), target, 0);
     else this.post(this.partition, afterPs, kind, target, Record.Words);
-  }
+  };
 
   /** The start of the next window that has work, or Infinity. */
   nextWindowPs(): number {
@@ -125,7 +150,7 @@ export class Engine {
     const lastOffsetPs = Math.min(this.windowPs, untilPs - startPs) | 0;
     for (let turn = 0; turn < count; turn++) {
       this.partition = this.turns[turn];
-      this.events += this.wheel.reset(salt);
+      this.wheel.reset(salt);
       this.runPartition(lastOffsetPs, handler);
     }
     this.partition = -1;
@@ -154,11 +179,12 @@ export class Engine {
     }
   }
 
-  private runPartition(lastOffsetPs: number, handler: EventHandler): void {
+  private readonly runPartition = (lastOffsetPs: number, handler: EventHandler): void => {
     const { arena, wheel, inboxes, clock } = this;
     const inbox = (this.slot * this.partitions + this.partition) * Chain.Words;
     const { i32 } = arena;
     const end = inboxes[inbox + Chain.End];
+    this.preloaded ^= arena.preload(inboxes, inbox);
     for (let record = inboxes[inbox + Chain.First]; record !== end; ) {
       const head = i32[record + Record.Head];
       if (head === 0) record = i32[record + 1];
@@ -167,7 +193,10 @@ export class Engine {
         record += (head & Head.LengthMask) << 1;
       }
     }
-    for (let entry = wheel.pop(); entry !== 0; entry = wheel.pop()) {
+    this.preloaded ^= handler.preload(this.partition, wheel.pushed);
+    for (;;) {
+      const entry = wheel.pop();
+      if (entry === 0) break;
       const { entries } = wheel;
       const head = entries[entry + Entry.Head];
       const offsetPs = head >> Head.OffsetShift;
@@ -177,9 +206,10 @@ export class Engine {
       handler.handle(kind, entries[entry + Entry.Target], entries[entry + Entry.Record]);
     }
     arena.clear(inboxes, inbox);
-  }
+    this.events += wheel.pushed;
+  };
 
-  private appendToInbox(partition: number, ahead: number, words: number): number {
+  private readonly appendToInbox = (partition: number, ahead: number, words: number): number => {
     const slot = (this.slot + ahead) & Ring.Mask;
     const inbox = (slot * this.partitions + partition) * Chain.Words;
     if (this.inboxes[inbox + Chain.End] === 0) {
@@ -187,7 +217,7 @@ export class Engine {
       this.slotHasWork[slot] = 1;
     }
     return this.arena.append(this.inboxes, inbox, words);
-  }
+  };
 
   private joinWindow(partition: number, afterPs: number, record: number): void {
     invariant(partition === this.partition && afterPs >= 0, "only a partition's own later events join its window");

@@ -19,7 +19,7 @@ const SLOT_BITS = 10;
  * port always wins a tie.
  */
 export class Wheel {
-  entries = new Int32Array(1024 * Entry.Words);
+  entries = new Int32Array(16384 * Entry.Words);
   private used: number = Entry.Words;
   private readonly slots = new Int32Array(1 << SLOT_BITS);
   private readonly occupied = new Int32Array(32);
@@ -31,15 +31,18 @@ export class Wheel {
     this.slotShift = Head.OffsetShift + Math.max(0, 32 - Math.clz32(windowPs) - SLOT_BITS);
   }
 
-  /** Call when empty. Returns how many events were pushed since the last call. */
-  reset(salt: number): number {
-    const count = this.used / Entry.Words - 1;
-    this.used = Entry.Words;
-    this.salt = salt;
-    return count;
+  /** Events pushed since the last `reset`. */
+  get pushed(): number {
+    return (this.used / Entry.Words - 1) | 0;
   }
 
-  push(head: number, target: number, record: number): void {
+  /** Call when empty. */
+  reset(salt: number): void {
+    this.used = Entry.Words;
+    this.salt = salt;
+  }
+
+  readonly push = (head: number, target: number, record: number): void => {
     const entry = this.used;
     this.used = entry + Entry.Words;
     if (entry === this.entries.length) this.grow();
@@ -55,10 +58,10 @@ export class Wheel {
       this.occupied[slot >> 5] |= 1 << slot;
       this.occupiedWords |= 1 << (slot >> 5);
     } else slots[slot] = this.meld(root, entry);
-  }
+  };
 
   /** The earliest entry, or 0 when none is left. */
-  pop(): number {
+  readonly pop = (): number => {
     const words = this.occupiedWords;
     if (words === 0) return 0;
     const word = 31 - Math.clz32(words & (0 - words));
@@ -74,9 +77,9 @@ export class Wheel {
       this.occupiedWords = words & (words - (Math.clz32(rest) >> 5));
     } else this.slots[slot] = this.meldSiblings(child);
     return root;
-  }
+  };
 
-  private meld(a: number, b: number): number {
+  private readonly meld = (a: number, b: number): number => {
     const { entries, salt } = this;
     const whenA = entries[a + Entry.Head] >> Head.KindShift;
     const whenB = entries[b + Entry.Head] >> Head.KindShift;
@@ -91,9 +94,9 @@ export class Wheel {
     entries[child + Entry.Sibling] = entries[parent + Entry.Child];
     entries[parent + Entry.Child] = child;
     return parent;
-  }
+  };
 
-  private meldSiblings(first: number): number {
+  private readonly meldSiblings = (first: number): number => {
     const { entries } = this;
     let pairs = 0;
     let next = first;
@@ -111,7 +114,7 @@ export class Wheel {
       root = this.meld(root, pair);
     }
     return root;
-  }
+  };
 
   private grow(): void {
     const larger = new Int32Array(2 * this.entries.length);

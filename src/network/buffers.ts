@@ -1,5 +1,4 @@
-import type { Wiring } from "../topology/wiring.js";
-import { Lane, Port, type Ports, PortValue } from "./ports.js";
+import { Lane, Port, type Ports } from "./ports.js";
 
 /** Decides which packets a switch keeps, and when it pauses its neighbours. */
 export interface SwitchBuffer {
@@ -29,11 +28,8 @@ export type BufferPlan =
 
 type Plan<Kind> = Extract<BufferPlan, { kind: Kind }>;
 
-export function createBuffer(plan: BufferPlan, ports: Ports, wiring: Wiring): SwitchBuffer {
+export function createBuffer(plan: BufferPlan, ports: Ports): SwitchBuffer {
   if (plan.kind === "static") return new StaticPfc(plan, ports);
-  for (let port = 0; port < wiring.portCount; port++) {
-    ports.f64[(ports.wordsOf(port) >> 1) + PortValue.Alpha] = plan.alpha[port];
-  }
   return plan.kind === "dynamic" ? new DynamicPfc(plan, ports) : new LossyBuffer(plan, ports);
 }
 
@@ -57,7 +53,7 @@ class DynamicPfc implements SwitchBuffer {
     this.reserveBytes = plan.reserveBytes;
   }
 
-  admit(node: number, inPort: number, _outPort: number, queue: number, bytes: number): boolean {
+  readonly admit = (node: number, inPort: number, _outPort: number, queue: number, bytes: number): boolean => {
     const { ports, freeBytes } = this;
     const { f64 } = ports;
     const lane = ports.laneOf(inPort, queue);
@@ -67,7 +63,7 @@ class DynamicPfc implements SwitchBuffer {
       f64[lane + Lane.InBytes] = inBytes;
       return true;
     }
-    const alpha = ports.value(inPort, PortValue.Alpha);
+    const alpha = this.plan.alpha[inPort];
     const takenBytes = Math.min(bytes, sharedBytes);
     if (sharedBytes <= alpha * freeBytes[node] && takenBytes <= freeBytes[node]) {
       f64[lane + Lane.InBytes] = inBytes;
@@ -79,9 +75,9 @@ class DynamicPfc implements SwitchBuffer {
     }
     if (!hasPaused(ports, inPort, queue)) ports.sendPause(inPort, queue, true);
     return true;
-  }
+  };
 
-  release(node: number, inPort: number, queue: number, bytes: number): void {
+  readonly release = (node: number, inPort: number, queue: number, bytes: number): void => {
     const { ports, freeBytes } = this;
     const { f64 } = ports;
     const lane = ports.laneOf(inPort, queue);
@@ -95,13 +91,10 @@ class DynamicPfc implements SwitchBuffer {
     if (sharedBytes > 0) freeBytes[node] += Math.min(restBytes, sharedBytes);
     if (!hasPaused(ports, inPort, queue) || f64[lane + Lane.HeadroomBytes] > 0) return;
     const leftBytes = sharedBytes - restBytes;
-    if (
-      leftBytes <= 0 ||
-      leftBytes + this.plan.resumeGapBytes <= ports.value(inPort, PortValue.Alpha) * freeBytes[node]
-    ) {
+    if (leftBytes <= 0 || leftBytes + this.plan.resumeGapBytes <= this.plan.alpha[inPort] * freeBytes[node]) {
       ports.sendPause(inPort, queue, false);
     }
-  }
+  };
 }
 
 /** Each input port and lane has its own space, with two fixed thresholds. */
@@ -111,7 +104,7 @@ class StaticPfc implements SwitchBuffer {
     private readonly ports: Ports,
   ) {}
 
-  admit(_node: number, inPort: number, _outPort: number, queue: number, bytes: number): boolean {
+  readonly admit = (_node: number, inPort: number, _outPort: number, queue: number, bytes: number): boolean => {
     const { ports, plan } = this;
     const held = ports.laneOf(inPort, queue) + Lane.InBytes;
     const inBytes = ports.f64[held] + bytes;
@@ -121,16 +114,16 @@ class StaticPfc implements SwitchBuffer {
     }
     ports.f64[held] = inBytes;
     return true;
-  }
+  };
 
-  release(_node: number, inPort: number, queue: number, bytes: number): void {
+  readonly release = (_node: number, inPort: number, queue: number, bytes: number): void => {
     const { ports } = this;
     const held = ports.laneOf(inPort, queue) + Lane.InBytes;
     ports.f64[held] -= bytes;
     if (hasPaused(ports, inPort, queue) && ports.f64[held] < this.plan.resumeBelowBytes) {
       ports.sendPause(inPort, queue, false);
     }
-  }
+  };
 }
 
 /** Without PFC, a packet is dropped when its output queue already holds `alpha` times the free buffer. */
@@ -138,21 +131,21 @@ class LossyBuffer implements SwitchBuffer {
   private readonly freeBytes: Float64Array;
 
   constructor(
-    plan: Plan<"off">,
+    private readonly plan: Plan<"off">,
     private readonly ports: Ports,
   ) {
     this.freeBytes = plan.poolBytes.slice();
   }
 
-  admit(node: number, _inPort: number, outPort: number, queue: number, bytes: number): boolean {
+  readonly admit = (node: number, _inPort: number, outPort: number, queue: number, bytes: number): boolean => {
     const { ports, freeBytes } = this;
     const outBytes = ports.f64[ports.laneOf(outPort, queue) + Lane.OutBytes];
-    if (bytes > freeBytes[node] || outBytes >= ports.value(outPort, PortValue.Alpha) * freeBytes[node]) return false;
+    if (bytes > freeBytes[node] || outBytes >= this.plan.alpha[outPort] * freeBytes[node]) return false;
     freeBytes[node] -= bytes;
     return true;
-  }
+  };
 
-  release(node: number, _inPort: number, _queue: number, bytes: number): void {
+  readonly release = (node: number, _inPort: number, _queue: number, bytes: number): void => {
     this.freeBytes[node] += bytes;
-  }
+  };
 }

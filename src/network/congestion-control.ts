@@ -63,7 +63,7 @@ export interface Departure {
 export interface NetworkSupport {
   /** Added on the wire to every data packet and ACK. */
   readonly headerBytes?: number;
-  /** The length of `Header`, at most 118. */
+  /** The length of `Header`, at most 117. */
   readonly headerNumbers?: number;
   /** Receivers answer marks with CNPs, at most one per flow in this time. */
   readonly notificationIntervalPs?: number;

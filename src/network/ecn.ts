@@ -11,6 +11,8 @@ const enum Ramp {
 
 /** Marks with a probability that rises from 0 at kmin to pmax at kmax, and is 1 above. */
 export class EcnMarker {
+  /** No shorter queue is ever marked. */
+  readonly lowestKminBytes: number;
   /** By job, then by rate. */
   private readonly ramps: Float64Array;
   private readonly rateIndexOf: Int32Array;
@@ -24,7 +26,7 @@ export class EcnMarker {
   ) {
     const rates = new Map<number, number>();
     this.rateIndexOf = wiring.nodeOf.map((_, port) => {
-      const { rateBps } = wiring.linkOf(port);
+      const rateBps = wiring.rateBps[port];
       if (!rates.has(rateBps)) rates.set(rateBps, rates.size);
       return rates.get(rateBps) as number;
     });
@@ -36,6 +38,10 @@ export class EcnMarker {
         if (ecn) this.ramps.set([ecn.kminBytes, ecn.kmaxBytes, ecn.pmax], (job * rates.size + index) * Ramp.Values);
       }
     });
+    this.lowestKminBytes = this.ramps.reduce(
+      (lowest, bytes, i) => (i % Ramp.Values === Ramp.KminBytes ? Math.min(lowest, bytes) : lowest),
+      Number.POSITIVE_INFINITY,
+    );
     this.streams = new Array(wiring.portCount).fill(undefined);
   }
 

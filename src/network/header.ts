@@ -1,6 +1,6 @@
 import type { Arena } from "../engine/arena.js";
 import type { Header } from "./congestion-control.js";
-import { Packet } from "./packet.js";
+import { Flag, Packet } from "./packet.js";
 
 /** A view of the congestion control's numbers in one packet after another. */
 export class HeaderView implements Header {
@@ -11,7 +11,8 @@ export class HeaderView implements Header {
 
   moveTo(packet: number): void {
     this.first = (packet + Packet.Words) >> 1;
-    this.length = (this.arena.wordsOf(packet) - Packet.Words) >> 1;
+    const tags = (this.arena.i32[packet + Packet.Flags] & Flag.Last) === 0 ? 0 : 1;
+    this.length = ((this.arena.wordsOf(packet) - Packet.Words) >> 1) - tags;
   }
 
   get(index: number): number {

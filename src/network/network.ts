@@ -10,7 +10,9 @@ import { EcnMarker } from "./ecn.js";
 import type { Framing } from "./framing.js";
 import { EventKind, Flag, Packet, ProgramTimer } from "./packet.js";
 import { type PauseEvent, Ports, PortValue, type PortWait } from "./ports.js";
+import { Preloader } from "./preload.js";
 import { Receivers } from "./receivers.js";
+import { Router } from "./router.js";
 import { type OpenFlow, Senders } from "./senders.js";
 import { Switches } from "./switches.js";
 import type { Transport } from "./transport.js";
@@ -25,6 +27,8 @@ export interface NetworkPlan {
   readonly buffer: BufferPlan;
   /** The lanes that some flow uses, in rising order. Only they get queues. */
   readonly lanes: readonly number[];
+  /** Data packets in all flows. */
+  readonly packets: number;
   /** By job. */
   readonly transports: readonly Transport[];
   readonly measure: { readonly fromPs: number; readonly toPs: number };
@@ -64,6 +68,7 @@ export class Network implements EventHandler {
   private readonly senders: Senders;
   private readonly receivers: Receivers;
   private readonly delays: DelayRecorder;
+  readonly preload: EventHandler["preload"];
 
   constructor(
     private readonly plan: NetworkPlan,
@@ -72,15 +77,26 @@ export class Network implements EventHandler {
     const { seed, routes, partitions, framing, transports, measure } = plan;
     const { wiring } = routes;
     const queues = plan.lanes.length + 1;
-    const longestRecordWords = Packet.Words + 2 * Math.max(...transports.map((t) => t.support.headerNumbers ?? 0));
-    const engine = new Engine({ windowPs: partitions.windowPs, owned, reorder, longestRecordWords });
+    const longestRecordWords = Packet.Words + 2 + 2 * Math.max(...transports.map((t) => t.support.headerNumbers ?? 0));
+    const expectedRecords = plan.packets + 16 * (wiring.portCount + partitions.count);
+    const engine = new Engine({ windowPs: partitions.windowPs, owned, reorder, longestRecordWords, expectedRecords });
     this.engine = engine;
     this.counters = transports.map(emptyJobCounters);
     const ports = new Ports(engine, wiring, partitions, this.counters, { seed, framing, queues, logPauses });
     this.ports = ports;
-    const buffer = createBuffer(plan.buffer, ports, wiring);
-    this.switches = new Switches(engine, ports, routes, buffer, new EcnMarker(seed, wiring, transports), transports);
-    const context = { engine, ports, routes, transports, counters: this.counters, programs: this.programs };
+    const buffer = createBuffer(plan.buffer, ports);
+    this.preload = new Preloader(engine.arena, ports, wiring, partitions).preload;
+    const router = new Router(routes);
+    this.switches = new Switches(
+      engine,
+      ports,
+      wiring,
+      router,
+      buffer,
+      new EcnMarker(seed, wiring, transports),
+      transports,
+    );
+    const context = { engine, ports, wiring, router, transports, counters: this.counters, programs: this.programs };
     this.delays = new DelayRecorder(wiring.topology.nodes.length, measure.fromPs, measure.toPs);
     this.senders = new Senders(context, plan.paths, queues);
     this.receivers = new Receivers(context, this.delays);
@@ -108,13 +124,13 @@ export class Network implements EventHandler {
     return program;
   }
 
-  handle(kind: EventKind, target: number, record: number): void {
+  readonly handle = (kind: EventKind, target: number, record: number): void => {
     if (kind === EventKind.SwitchArrival) this.switches.receive(target, record);
     else if (kind === EventKind.SwitchPortFree) {
       this.ports.woken(target);
       this.switches.serve(target);
     } else this.handleRest(kind, target, record);
-  }
+  };
 
   results(): NetworkResults {
     let lastActivePs = 0;
@@ -131,7 +147,7 @@ export class Network implements EventHandler {
     };
   }
 
-  private handleRest(kind: EventKind, target: number, record: number): void {
+  private readonly handleRest = (kind: EventKind, target: number, record: number): void => {
     const { ports, senders } = this;
     const { i32 } = this.engine.arena;
     switch (kind) {
@@ -159,5 +175,5 @@ export class Network implements EventHandler {
       case EventKind.ProgramTimer:
         this.programs[i32[record + ProgramTimer.Job]].onTimer(target, i32[record + ProgramTimer.Tag]);
     }
-  }
+  };
 }

@@ -27,6 +27,7 @@ export class Nic {
 
   constructor(
     private readonly port: number,
+    private readonly rateBps: number,
     queues: number,
     private readonly engine: Engine,
     private readonly ports: Ports,
@@ -160,7 +161,7 @@ export class Nic {
     const wireBytes = dataWireBytes(payloadBytes, framing);
     const sizes = (payloadBytes << Size.PayloadShift) | wireBytes;
     const flags = (sender.job << Flag.JobShift) | (isLast ? Flag.Last : 0) | sender.queue;
-    const words = Packet.Words + 2 * (support.headerNumbers ?? 0);
+    const words = Packet.Words + 2 * (support.headerNumbers ?? 0) + (isLast ? 2 : 0);
     const packet = ports.transmit(port, sizes, flags, words);
     if (packet !== 0) {
       const { i32, f64 } = engine.arena;
@@ -171,9 +172,10 @@ export class Nic {
       i32[packet + Packet.Psn] = psn;
       i32[packet + Packet.Dst] = sender.dst;
       i32[packet + Packet.Connection] = sender.connection;
-      i32[packet + Packet.Tag] = sender.tag;
+      i32[packet + Packet.Route] = sender.route;
       f64[(packet >> 1) + Packet.SentPs] = engine.nowPs;
       for (let word = Packet.Words; word < words; word += 2) f64[(packet + word) >> 1] = 0;
+      if (isLast) f64[((packet + words) >> 1) - 1] = sender.tag;
     }
 
     this.lastQueue = sender.queue;
@@ -192,6 +194,6 @@ export class Nic {
       throw new RangeError(`rateBps is ${rateBps} and windowBytes is ${windowBytes}; they must be at least 1 and 0`);
     }
     const { pacing, framing } = sender.transport;
-    return pacing ? serialisationPs(sender.lastWireBytes, rateBps, framing.timeStepPs) : 0;
+    return pacing && rateBps < this.rateBps ? serialisationPs(sender.lastWireBytes, rateBps, framing.timeStepPs) : 0;
   }
 }

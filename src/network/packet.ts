@@ -10,7 +10,10 @@ export const enum EventKind {
   ProgramTimer = 7,
 }
 
-/** The words of a packet's record. The words of its congestion control's header follow, as doubles. */
+/**
+ * The words of a packet's record. Its congestion control's header follows, as doubles. A message's last packet ends
+ * with one more double, the message's tag.
+ */
 export const enum Packet {
   /** The port by which it came in. */
   Port = 1,
@@ -23,9 +26,10 @@ export const enum Packet {
   /** Packet sequence number. An ACK or NACK carries the next one expected. */
   Psn = 6,
   Dst = 7,
+  /** The next hops, as far as they were worked out in advance: see `Router`. */
+  Route = 8,
   /** Counted by the sending host. */
-  Connection = 8,
-  Tag = 9,
+  Connection = 9,
   /** A double, at words 10 and 11: when the data packet's first bit left its sender. */
   SentPs = 5,
   Words = 12,

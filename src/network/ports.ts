@@ -1,41 +1,42 @@
-import { type Arena, Chain } from "../engine/arena.js";
+import { type Arena, alignedWords, Chain, doublesOver } from "../engine/arena.js";
 import type { Engine } from "../engine/engine.js";
 import { RandomStream } from "../engine/random.js";
+import { BIT_PS } from "../settings/units.js";
 import type { Partitions } from "../topology/partitions.js";
 import type { Wiring } from "../topology/wiring.js";
 import { emptyPortCounters, type JobCounters, type PortCounters } from "./counters.js";
 import { type Framing, serialisationPs } from "./framing.js";
-import { EventKind, Flag, Packet, PauseFrame, Size } from "./packet.js";
+import { EventKind, Flag, Packet, PauseFrame, Queue, Size } from "./packet.js";
 
-/** A port's doubles. */
+/** A port's doubles. With one lane a port fills two cache lines, and sending on an idle one needs only the first. */
 export const enum PortValue {
   BusyUntilPs = 0,
-  RateBps = 1,
+  /** 0 unless it is a whole number of time steps. */
+  PsPerByte = 1,
   LatencyPs = 2,
   PayloadBytes = 3,
   WireBytes = 4,
-  QueuedBytes = 5,
-  PeakQueueBytes = 6,
-  /** The share of the switch's free buffer that the port may take. */
-  Alpha = 7,
+  QueuedBytes = 8,
+  PeakQueueBytes = 9,
 }
 
 /** A port's words. Sets of queues are bit masks. */
 export const enum Port {
-  Peer = 16,
+  Peer = 10,
   /** `partition << 4 | kind of event`, for a packet that reaches the peer. */
-  PeerArrival = 17,
-  Node = 18,
-  Waiting = 19,
-  Paused = 20,
+  PeerArrival = 11,
+  Node = 12,
+  Waiting = 13,
+  Paused = 14,
+  WakePending = 15,
   /** The lanes that this port has told its peer to stop. */
-  PauseSent = 21,
-  WakePending = 22,
-  LastLane = 23,
-  Queues = 24,
+  PauseSent = 20,
+  LastLane = 21,
+  /** Queue q begins `q * Lane.Words` after this. The control queue has only a chain, at words 22 and 23. */
+  Queues = 16,
 }
 
-/** After `Port.Queues`, for each queue: three doubles, then its chain. */
+/** For each lane: three doubles, then its chain. */
 export const enum Lane {
   /** Bytes that wait to leave by this port. */
   OutBytes = 0,
@@ -83,7 +84,7 @@ export class Ports {
   readonly f64: Float64Array;
   readonly counters: PortCounters;
   readonly pauseLog: PauseEvent[] = [];
-  private readonly stride: number;
+  private readonly strideBits: number;
   private readonly arena: Arena;
   private readonly timeStepPs: number;
   private readonly anyLoss: boolean;
@@ -99,9 +100,9 @@ export class Ports {
     this.arena = engine.arena;
     this.timeStepPs = options.framing.timeStepPs;
     this.anyLoss = wiring.topology.links.some((link) => link.loss > 0);
-    this.stride = Port.Queues + Lane.Words * options.queues;
-    this.i32 = new Int32Array(this.stride * wiring.portCount);
-    this.f64 = new Float64Array(this.i32.buffer);
+    this.strideBits = 32 - Math.clz32(Port.Queues + Lane.Words * options.queues - 1);
+    this.i32 = alignedWords(wiring.portCount << this.strideBits);
+    this.f64 = doublesOver(this.i32);
     this.counters = emptyPortCounters(wiring.portCount);
     for (let port = 0; port < wiring.portCount; port++) {
       const at = this.wordsOf(port);
@@ -110,26 +111,27 @@ export class Ports {
       this.i32[at + Port.Peer] = wiring.peerOf[port];
       this.i32[at + Port.PeerArrival] = (partitions.of[neighbour] << 4) | arrival;
       this.i32[at + Port.Node] = wiring.nodeOf[port];
-      this.f64[(at >> 1) + PortValue.RateBps] = wiring.linkOf(port).rateBps;
+      const psPerByte = BIT_PS / wiring.rateBps[port];
+      this.f64[(at >> 1) + PortValue.PsPerByte] = Number.isInteger(psPerByte / this.timeStepPs) ? psPerByte : 0;
       this.f64[(at >> 1) + PortValue.LatencyPs] = wiring.latencyPs(port);
     }
   }
 
   wordsOf(port: number): number {
-    return Math.imul(port, this.stride);
+    return port << this.strideBits;
   }
 
   /** Where the doubles of one of the port's queues begin. */
   laneOf(port: number, queue: number): number {
-    return (Math.imul(port, this.stride) + Port.Queues + queue * Lane.Words) >> 1;
+    return ((port << this.strideBits) + Port.Queues + queue * Lane.Words) >> 1;
   }
 
   value(port: number, field: PortValue): number {
-    return this.f64[(Math.imul(port, this.stride) >> 1) + field];
+    return this.f64[((port << this.strideBits) >> 1) + field];
   }
 
   nodeOf(port: number): number {
-    return this.i32[Math.imul(port, this.stride) + Port.Node];
+    return this.i32[(port << this.strideBits) + Port.Node];
   }
 
   isBusy(port: number): boolean {
@@ -143,15 +145,15 @@ export class Ports {
   }
 
   /** Whether a packet for this queue may skip it and leave at once. */
-  isClear(port: number, queue: number): boolean {
+  readonly isClear = (port: number, queue: number): boolean => {
     const at = this.wordsOf(port);
     const paused = this.i32[at + Port.Paused];
     const blockers = (this.i32[at + Port.Waiting] & ~paused) | (paused & (1 << queue));
     return blockers === 0 && this.f64[(at >> 1) + PortValue.BusyUntilPs] <= this.engine.nowPs;
-  }
+  };
 
   /** Copies the packet to the end of a queue. */
-  enqueue(port: number, queue: number, packet: number): void {
+  readonly enqueue = (port: number, queue: number, packet: number): void => {
     const { arena, i32, f64 } = this;
     const at = this.wordsOf(port);
     const lane = at + Port.Queues + queue * Lane.Words;
@@ -162,17 +164,17 @@ export class Ports {
     const bytes = arena.i32[packet + Packet.Sizes] & Size.WireMask;
     const values = at >> 1;
     const queuedBytes = f64[values + PortValue.QueuedBytes] + bytes;
-    f64[(lane >> 1) + Lane.OutBytes] += bytes;
+    if (queue !== Queue.Control) f64[(lane >> 1) + Lane.OutBytes] += bytes;
     f64[values + PortValue.QueuedBytes] = queuedBytes;
     if (queuedBytes > f64[values + PortValue.PeakQueueBytes]) f64[values + PortValue.PeakQueueBytes] = queuedBytes;
     i32[at + Port.Waiting] |= 1 << queue;
-  }
+  };
 
   /**
    * Picks the queue to serve: the control queue, or else the lanes in turn. Some queue must be sendable. Its `first`
    * packet no longer counts as queued; the caller sends it and then calls `removeFirst`.
    */
-  pickQueue(port: number): number {
+  readonly pickQueue = (port: number): number => {
     const { arena, i32, f64 } = this;
     const at = this.wordsOf(port);
     const sendable = i32[at + Port.Waiting] & ~i32[at + Port.Paused];
@@ -184,29 +186,30 @@ export class Ports {
     const lane = at + Port.Queues + queue * Lane.Words;
     const packet = i32[lane + Lane.Chain + Chain.First];
     const bytes = arena.i32[packet + Packet.Sizes] & Size.WireMask;
-    f64[(lane >> 1) + Lane.OutBytes] -= bytes;
+    if (queue !== Queue.Control) f64[(lane >> 1) + Lane.OutBytes] -= bytes;
     f64[(at >> 1) + PortValue.QueuedBytes] -= bytes;
     return queue;
-  }
+  };
 
   first(port: number, queue: number): number {
     return this.i32[this.wordsOf(port) + Port.Queues + queue * Lane.Words + Lane.Chain + Chain.First];
   }
 
-  removeFirst(port: number, queue: number): void {
+  readonly removeFirst = (port: number, queue: number): void => {
     const at = this.wordsOf(port);
     if (!this.arena.shift(this.i32, at + Port.Queues + queue * Lane.Words + Lane.Chain)) {
       this.i32[at + Port.Waiting] &= ~(1 << queue);
     }
-  }
+  };
 
   /** Puts a packet on the idle wire. Returns its record at the far end, for the caller to fill, or 0 if it is lost. */
-  transmit(port: number, sizes: number, flags: number, words: number): number {
+  readonly transmit = (port: number, sizes: number, flags: number, words: number): number => {
     const { engine, i32, f64 } = this;
     const at = this.wordsOf(port);
     const values = at >> 1;
     const wireBytes = sizes & Size.WireMask;
-    const busyPs = serialisationPs(wireBytes, f64[values + PortValue.RateBps], this.timeStepPs);
+    let busyPs = wireBytes * f64[values + PortValue.PsPerByte];
+    if (busyPs === 0) busyPs = serialisationPs(wireBytes, this.wiring.rateBps[port], this.timeStepPs);
     f64[values + PortValue.BusyUntilPs] = engine.nowPs + busyPs;
     f64[values + PortValue.PayloadBytes] += sizes >>> Size.PayloadShift;
     f64[values + PortValue.WireBytes] += wireBytes;
@@ -222,16 +225,16 @@ export class Ports {
       i32[at + Port.Peer],
       words,
     );
-  }
+  };
 
   /** Transmits a copy of a packet, and returns the copy or 0. */
-  forward(port: number, packet: number): number {
+  readonly forward = (port: number, packet: number): number => {
     const { arena } = this;
     const words = arena.wordsOf(packet);
     const copy = this.transmit(port, arena.i32[packet + Packet.Sizes], arena.i32[packet + Packet.Flags], words);
     if (copy !== 0) arena.copyBody(packet, copy, words);
     return copy;
-  }
+  };
 
   countDrop(port: number, sizes: number, flags: number): void {
     this.counters.drops[port]++;
@@ -239,28 +242,28 @@ export class Ports {
   }
 
   /** A port has a wake-up only while something waits behind it. The handler must call `woken`. */
-  wakeWhenFree(port: number, kind: EventKind): void {
+  readonly wakeWhenFree = (port: number, kind: EventKind): void => {
     const at = this.wordsOf(port);
     if (this.i32[at + Port.WakePending] !== 0) return;
     this.i32[at + Port.WakePending] = 1;
     const waitPs = this.f64[(at >> 1) + PortValue.BusyUntilPs] - this.engine.nowPs;
     this.engine.wake(Math.max(0, waitPs), kind, port);
-  }
+  };
 
   woken(port: number): void {
     this.i32[this.wordsOf(port) + Port.WakePending] = 0;
   }
 
   /** A PFC frame goes before all that is queued, so it is booked on the wire at once. One of 0 bytes needs no wire. */
-  sendPause(port: number, queue: number, paused: boolean): void {
+  readonly sendPause = (port: number, queue: number, paused: boolean): void => {
     const { engine, i32, f64 } = this;
     const at = this.wordsOf(port);
     const values = at >> 1;
     const { pauseBytes } = this.options.framing;
-    let afterPs = this.wiring.linkOf(port).delayPs;
+    let afterPs = this.wiring.delayPs[port];
     if (pauseBytes > 0) {
       const startPs = Math.max(engine.nowPs, f64[values + PortValue.BusyUntilPs]);
-      const endPs = startPs + serialisationPs(pauseBytes, f64[values + PortValue.RateBps], this.timeStepPs);
+      const endPs = startPs + serialisationPs(pauseBytes, this.wiring.rateBps[port], this.timeStepPs);
       f64[values + PortValue.BusyUntilPs] = endPs;
       f64[values + PortValue.WireBytes] += pauseBytes;
       afterPs += endPs - engine.nowPs;
@@ -270,10 +273,10 @@ export class Ports {
     const frame = engine.post(partition, afterPs, EventKind.Pause, i32[at + Port.Peer], PauseFrame.Words);
     this.arena.i32[frame + PauseFrame.Queue] = queue;
     this.arena.i32[frame + PauseFrame.Paused] = paused ? 1 : 0;
-  }
+  };
 
   /** Returns whether the frame was a resume. */
-  receivePause(port: number, frame: number): boolean {
+  readonly receivePause = (port: number, frame: number): boolean => {
     const { pauses, pausedPs, pausedSincePs } = this.counters;
     const { nowPs } = this.engine;
     const at = this.wordsOf(port) + Port.Paused;
@@ -287,7 +290,7 @@ export class Ports {
     if (paused) pauses[port]++;
     if (this.options.logPauses) this.pauseLog.push({ atPs: nowPs, port, paused });
     return !paused;
-  }
+  };
 
   /** Empties the queues: call it once, when the run is over. */
   finish(): { ports: PortCounters; waits: PortWait[] } {

@@ -1,7 +1,7 @@
 import type { Engine } from "../engine/engine.js";
 import type { DelayRecorder } from "./delays.js";
 import { EventKind, Flag, Packet, Queue, Size } from "./packet.js";
-import { type HostContext, pickHostPort } from "./senders.js";
+import type { HostContext } from "./senders.js";
 
 /** What an ACK carries when the whole message has arrived and its length is forgotten. */
 const ALL_PACKETS = 0x7fffffff;
@@ -14,6 +14,7 @@ class Receiver {
 
   constructor(
     readonly port: number,
+    readonly route: number,
     public expectedPsn: number,
   ) {}
 }
@@ -29,11 +30,11 @@ export class Receivers {
     private readonly delays: DelayRecorder,
   ) {
     this.engine = context.engine;
-    this.byConnection = context.routes.wiring.topology.nodes.map(() => []);
+    this.byConnection = context.wiring.topology.nodes.map(() => []);
   }
 
   /** The packet's own record becomes its ACK, which so echoes the send time and the header. */
-  receive(packet: number, flags: number): void {
+  readonly receive = (packet: number, flags: number): void => {
     const { engine, context } = this;
     const { i32, f64 } = engine.arena;
     const job = flags >> Flag.JobShift;
@@ -52,6 +53,7 @@ export class Receivers {
     const connection = i32[packet + Packet.Connection];
     const connections = this.byConnection[src];
     const receiver = (connection < connections.length && connections[connection]) || this.open(packet, job);
+    i32[packet + Packet.Route] = receiver.route;
     const inOrder = psn === receiver.expectedPsn;
     let kind = Flag.Ack;
     if (inOrder) {
@@ -73,21 +75,24 @@ export class Receivers {
     if ((flags & Flag.Marked) !== 0) this.notify(receiver, packet, job);
     if (inOrder && (flags & Flag.Last) !== 0) {
       connections[connection] = null;
-      context.programs[job].onReceived(i32[packet + Packet.Tag]);
+      context.programs[job].onReceived(f64[((packet + engine.arena.wordsOf(packet)) >> 1) - 1]);
     }
-  }
+  };
 
   /** `packet` is already addressed to the sender. */
   private open(packet: number, job: number): Receiver {
-    const { routes, transports } = this.context;
+    const { router, transports } = this.context;
+    const { balancer } = transports[job];
     const { i32 } = this.engine.arena;
     const sender = i32[packet + Packet.Dst];
     const connection = i32[packet + Packet.Connection];
-    const port = pickHostPort(routes, transports[job], i32[packet + Packet.Src], sender, i32[packet + Packet.Ports]);
+    const ports = i32[packet + Packet.Ports];
+    const port = router.hostPort(balancer, i32[packet + Packet.Src], sender, ports);
+    const route = router.routeFrom(port, balancer, sender, ports);
     const connections = this.byConnection[sender];
     while (connections.length <= connection) connections.push(undefined);
-    if (connections[connection] === null) return new Receiver(port, ALL_PACKETS);
-    connections[connection] = new Receiver(port, 0);
+    if (connections[connection] === null) return new Receiver(port, route, ALL_PACKETS);
+    connections[connection] = new Receiver(port, route, 0);
     return connections[connection];
   }
 
@@ -111,12 +116,12 @@ export class Receivers {
     this.reply(receiver.port, Queue.Control, packet);
   }
 
-  private reply(port: number, queue: number, packet: number): void {
+  private readonly reply = (port: number, queue: number, packet: number): void => {
     const { ports } = this.context;
     if (ports.isClear(port, queue)) ports.forward(port, packet);
     else {
       ports.enqueue(port, queue, packet);
       if (ports.sendable(port) !== 0) ports.wakeWhenFree(port, EventKind.HostPortFree);
     }
-  }
+  };
 }

@@ -47,6 +47,7 @@ export class Sender {
     message: Readonly<Message>,
     readonly connection: number,
     readonly port: number,
+    readonly route: number,
     readonly queue: number,
     readonly job: number,
     readonly transport: Transport,

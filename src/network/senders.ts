@@ -2,7 +2,7 @@ import type { Engine } from "../engine/engine.js";
 import type { Message, Program } from "../engine/messaging.js";
 import { BIT_PS } from "../settings/units.js";
 import type { FastestPaths, PathFinder } from "../topology/paths.js";
-import type { Routes } from "../topology/routes.js";
+import type { Wiring } from "../topology/wiring.js";
 import type { Ack } from "./congestion-control.js";
 import type { JobCounters } from "./counters.js";
 import { HeaderView } from "./header.js";
@@ -10,6 +10,7 @@ import { idealTimePs } from "./ideal.js";
 import { Nic, type Timeouts } from "./nic.js";
 import { EventKind, Flag, Packet } from "./packet.js";
 import type { Ports } from "./ports.js";
+import type { Router } from "./router.js";
 import { Sender, SenderState } from "./sender.js";
 import type { PathPlan, Transport } from "./transport.js";
 
@@ -17,7 +18,8 @@ import type { PathPlan, Transport } from "./transport.js";
 export interface HostContext {
   readonly engine: Engine;
   readonly ports: Ports;
-  readonly routes: Routes;
+  readonly wiring: Wiring;
+  readonly router: Router;
   readonly transports: readonly Transport[];
   readonly counters: readonly JobCounters[];
   readonly programs: readonly Program[];
@@ -29,14 +31,6 @@ export interface OpenFlow {
   readonly tag: number;
   readonly ackedBytes: number;
   readonly gaveUp: boolean;
-}
-
-/** The port by which a host sends one connection's packets. */
-export function pickHostPort(routes: Routes, transport: Transport, src: number, dst: number, ports: number): number {
-  const { firstPort } = routes.wiring;
-  if (firstPort[src + 1] === firstPort[src] + 1) return firstPort[src];
-  const candidates = routes.portsToward(src, dst);
-  return candidates[transport.balancer.choose(src, src, dst, ports, candidates.length)];
 }
 
 /** Opens the sending halves of connections, and gives them their ACKs and timeouts. */
@@ -59,12 +53,12 @@ export class Senders implements Timeouts {
     private readonly paths: PathFinder,
     queues: number,
   ) {
-    const { engine, ports, routes, transports } = context;
-    const { nodes } = routes.wiring.topology;
+    const { engine, ports, wiring, transports } = context;
+    const { nodes } = wiring.topology;
     this.engine = engine;
     this.nics = [];
-    routes.wiring.nodeOf.forEach((node, port) => {
-      if (!nodes[node].isSwitch) this.nics[port] = new Nic(port, queues, engine, ports, this);
+    wiring.nodeOf.forEach((node, port) => {
+      if (!nodes[node].isSwitch) this.nics[port] = new Nic(port, wiring.rateBps[port], queues, engine, ports, this);
     });
     this.byConnection = nodes.map(() => []);
     this.open = nodes.map(() => undefined);
@@ -74,12 +68,24 @@ export class Senders implements Timeouts {
   }
 
   send(job: number, message: Readonly<Message>, queue: number): void {
-    const { routes, transports, counters } = this.context;
-    const { src, dst } = message;
-    const port = pickHostPort(routes, transports[job], src, dst, message.ports);
+    const { router, transports, counters } = this.context;
+    const { src, dst, ports } = message;
+    const { balancer } = transports[job];
+    const port = router.hostPort(balancer, src, dst, ports);
+    const route = router.routeFrom(port, balancer, dst, ports);
     const plan = this.planFor(job, this.paths.through(port, dst), this.paths.between(dst, src));
     const connections = this.byConnection[src];
-    const sender = new Sender(message, connections.length, port, queue, job, transports[job], counters[job], plan);
+    const sender = new Sender(
+      message,
+      connections.length,
+      port,
+      route,
+      queue,
+      job,
+      transports[job],
+      counters[job],
+      plan,
+    );
     connections.push(sender);
     this.open[src] ??= new Set();
     this.open[src].add(sender);
@@ -87,7 +93,7 @@ export class Senders implements Timeouts {
   }
 
   /** Takes an ACK, NACK or CNP. */
-  receive(packet: number, flags: number): void {
+  readonly receive = (packet: number, flags: number): void => {
     const { engine } = this;
     const { i32 } = engine.arena;
     const sender = this.byConnection[i32[packet + Packet.Dst]][i32[packet + Packet.Connection]];
@@ -116,7 +122,7 @@ export class Senders implements Timeouts {
     const nic = this.nics[sender.port];
     if (sender.transport.support.repace) nic.repace(sender);
     if (sender.state === SenderState.Waiting) nic.offer(sender);
-  }
+  };
 
   start(sender: Sender): void {
     sender.startTimeout(this.engine.nowPs);

@@ -1,40 +1,38 @@
 import type { Arena } from "../engine/arena.js";
 import type { Engine } from "../engine/engine.js";
-import { NextHops, type Routes } from "../topology/routes.js";
+import type { Wiring } from "../topology/wiring.js";
 import type { SwitchBuffer } from "./buffers.js";
 import type { Departure } from "./congestion-control.js";
 import type { EcnMarker } from "./ecn.js";
 import { HeaderView } from "./header.js";
 import { EventKind, Flag, Packet, Queue, Size } from "./packet.js";
 import { Lane, type Ports, PortValue } from "./ports.js";
+import { NO_ROUTE, type Router } from "./router.js";
 import type { Transport } from "./transport.js";
 
 /** Store-and-forward switches with output queues in a shared buffer. */
 export class Switches {
   private readonly arena: Arena;
   private readonly firstPort: Int32Array;
-  /** By host: the switch port that leads to it, or -1 if it has several cables. */
-  private readonly lastHop: Int32Array;
   private readonly anyHook: boolean;
   private readonly departure: DepartureView;
 
   constructor(
     engine: Engine,
     private readonly ports: Ports,
-    private readonly routes: Routes,
+    wiring: Wiring,
+    private readonly router: Router,
     private readonly buffer: SwitchBuffer,
     private readonly ecn: EcnMarker,
     private readonly transports: readonly Transport[],
   ) {
-    const { firstPort, peerOf } = routes.wiring;
     this.arena = engine.arena;
-    this.firstPort = firstPort;
-    this.lastHop = firstPort.map((first, node) => (firstPort[node + 1] === first + 1 ? peerOf[first] : -1));
+    this.firstPort = wiring.firstPort;
     this.anyHook = transports.some((transport) => transport.support.onDeparture);
-    this.departure = new DepartureView(engine, ports);
+    this.departure = new DepartureView(engine, ports, wiring);
   }
 
-  receive(inPort: number, packet: number): void {
+  readonly receive = (inPort: number, packet: number): void => {
     const { ports } = this;
     const { i32 } = this.arena;
     const node = ports.nodeOf(inPort);
@@ -52,10 +50,10 @@ export class Switches {
       ports.enqueue(outPort, queue, packet);
       if (ports.sendable(outPort) !== 0) ports.wakeWhenFree(outPort, EventKind.SwitchPortFree);
     }
-  }
+  };
 
   /** Sends the next queued packet if the port may, and asks to be woken for the one after. */
-  serve(port: number): void {
+  readonly serve = (port: number): void => {
     const { ports } = this;
     if (ports.sendable(port) === 0) return;
     if (!ports.isBusy(port)) {
@@ -64,12 +62,7 @@ export class Switches {
       const { i32 } = this.arena;
       const inPort = i32[packet + Packet.Port];
       const bytes = i32[packet + Packet.Sizes] & Size.WireMask;
-      const flags = i32[packet + Packet.Flags];
-      const leftBytes = ports.f64[ports.laneOf(port, queue) + Lane.OutBytes];
-      if ((flags & (Flag.NotData | Flag.Marked)) === 0 && this.ecn.marks(flags >> Flag.JobShift, port, leftBytes)) {
-        i32[packet + Packet.Flags] = flags | Flag.Marked;
-        ports.counters.marks[port]++;
-      }
+      if (ports.value(port, PortValue.QueuedBytes) > this.ecn.lowestKminBytes) this.mark(port, queue, packet);
       const copy = ports.forward(port, packet);
       ports.removeFirst(port, queue);
       if (this.anyHook) this.runHook(port, copy);
@@ -77,32 +70,38 @@ export class Switches {
       if (ports.sendable(port) === 0) return;
     }
     ports.wakeWhenFree(port, EventKind.SwitchPortFree);
+  };
+
+  private mark(port: number, queue: number, packet: number): void {
+    const { ports } = this;
+    const flags = this.arena.i32[packet + Packet.Flags];
+    if ((flags & (Flag.NotData | Flag.Marked)) !== 0) return;
+    if (!this.ecn.marks(flags >> Flag.JobShift, port, ports.f64[ports.laneOf(port, queue) + Lane.OutBytes])) return;
+    this.arena.i32[packet + Packet.Flags] = flags | Flag.Marked;
+    ports.counters.marks[port]++;
   }
 
   private route(node: number, packet: number): number {
-    const dst = this.arena.i32[packet + Packet.Dst];
-    const set = this.routes.nextHops(node, dst);
-    if (set === NextHops.Attached) {
-      const port = this.lastHop[dst];
-      return port >= 0 ? port : this.chooseLastHop(node, packet);
-    }
-    const { sets } = this.routes;
-    const count = sets[set];
-    return this.firstPort[node] + sets[set + 1 + (count === 1 ? 0 : this.choose(node, packet, count))];
+    const { i32 } = this.arena;
+    const route = i32[packet + Packet.Route];
+    if (route === NO_ROUTE) return this.lookUp(node, packet);
+    i32[packet + Packet.Route] = route >> this.router.bits;
+    return this.firstPort[node] + (route & this.router.mask);
   }
 
-  private chooseLastHop(node: number, packet: number): number {
-    const cables = this.routes.lastHops(node, this.arena.i32[packet + Packet.Dst]);
-    return cables[cables.length === 1 ? 0 : this.choose(node, packet, cables.length)];
-  }
-
-  private choose(node: number, packet: number, count: number): number {
+  private lookUp(node: number, packet: number): number {
     const { i32 } = this.arena;
     const { balancer } = this.transports[i32[packet + Packet.Flags] >> Flag.JobShift];
-    return balancer.choose(node, i32[packet + Packet.Src], i32[packet + Packet.Dst], i32[packet + Packet.Ports], count);
+    return this.router.switchPort(
+      balancer,
+      node,
+      i32[packet + Packet.Src],
+      i32[packet + Packet.Dst],
+      i32[packet + Packet.Ports],
+    );
   }
 
-  private runHook(port: number, packet: number): void {
+  private readonly runHook = (port: number, packet: number): void => {
     const flags = this.arena.i32[packet + Packet.Flags];
     if (packet === 0 || (flags & Flag.NotData) !== 0) return;
     const { departure } = this;
@@ -110,7 +109,7 @@ export class Switches {
     departure.wireBytes = this.arena.i32[packet + Packet.Sizes] & Size.WireMask;
     departure.header.moveTo(packet);
     this.transports[flags >> Flag.JobShift].support.onDeparture?.(departure);
-  }
+  };
 }
 
 class DepartureView implements Departure {
@@ -121,6 +120,7 @@ class DepartureView implements Departure {
   constructor(
     private readonly engine: Engine,
     private readonly ports: Ports,
+    private readonly wiring: Wiring,
   ) {
     this.header = new HeaderView(engine.arena);
   }
@@ -130,7 +130,7 @@ class DepartureView implements Departure {
   }
 
   get rateBps(): number {
-    return this.ports.value(this.port, PortValue.RateBps);
+    return this.wiring.rateBps[this.port];
   }
 
   get queueBytes(): number {

@@ -20,7 +20,7 @@ export function* flowsCsv({ jobs }: Results): Iterable<string> {
 
 /** The share of the run for which a port was sending. */
 export function utilizationOf({ model, ports, startPs, endPs }: Results, port: number): number {
-  const busyPs = (ports.wireBytes[port] * BIT_PS) / model.routes.wiring.linkOf(port).rateBps;
+  const busyPs = (ports.wireBytes[port] * BIT_PS) / model.routes.wiring.rateBps[port];
   return Math.min(1, busyPs / Math.max(1, endPs - startPs));
 }
 

@@ -44,7 +44,7 @@ export function planBuffers(fabric: FabricSettings, wiring: Wiring, lanes: numbe
     let largestBytes = 0;
     for (const port of wiring.portsOf(node)) {
       setAsideBytes += lanes * (headroomBytes[port] + ownBytes);
-      const bytes = Math.max((POOL_PS_PER_PORT * wiring.linkOf(port).rateBps) / BIT_PS, 4 * autoHeadroom(port));
+      const bytes = Math.max((POOL_PS_PER_PORT * wiring.rateBps[port]) / BIT_PS, 4 * autoHeadroom(port));
       sumBytes += bytes;
       largestBytes = Math.max(largestBytes, bytes);
     }
@@ -72,7 +72,7 @@ export function planBuffers(fabric: FabricSettings, wiring: Wiring, lanes: numbe
     };
   }
   const exceptions = byRate(pfc.byRate);
-  const alpha = byPort(wiring, (port) => (exceptions.get(wiring.linkOf(port).rateBps) ?? pfc).alpha);
+  const alpha = byPort(wiring, (port) => (exceptions.get(wiring.rateBps[port]) ?? pfc).alpha);
   const plan: BufferPlan =
     pfc.kind === "off"
       ? { kind: "off", poolBytes, alpha }

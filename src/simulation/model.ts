@@ -34,7 +34,7 @@ export function buildModel(experiment: Experiment, congestionControls = CONGESTI
   }
   const wiring = new Wiring(topology);
   const routes = new Routes(wiring);
-  const lanes = checkFlows(experiment, routes, framing);
+  const { lanes, packets } = checkFlows(experiment, routes, framing);
 
   const context = {
     scenario,
@@ -62,6 +62,7 @@ export function buildModel(experiment: Experiment, congestionControls = CONGESTI
     buffer: buffers.plan,
     bufferBytes: buffers.totalBytes,
     lanes,
+    packets,
     transports,
     measure: {
       fromPs: toPs(measure.from),
@@ -73,9 +74,10 @@ export function buildModel(experiment: Experiment, congestionControls = CONGESTI
 
 const MAX_TIMEOUT_PS = 100 * PS_PER_S;
 
-/** Returns the lanes in use. */
-function checkFlows({ scenario, topology, jobs }: Experiment, routes: Routes, framing: Framing): number[] {
+/** Returns the lanes in use and the number of data packets. */
+function checkFlows({ scenario, topology, jobs }: Experiment, routes: Routes, framing: Framing) {
   const lanes = new Set<number>();
+  let packets = 0;
   jobs.forEach((job, index) => {
     const { flows } = job;
     for (let row = 0; row < flows.count; row++) {
@@ -89,10 +91,11 @@ function checkFlows({ scenario, topology, jobs }: Experiment, routes: Routes, fr
         problem = `a flow starts at ${formatTime(job.startPs + flows.startPs[row])}; the limit is ${formatTime(LIMITS.timePs)}.`;
       }
       if (problem) throw flowError(scenario, index, flows, row, problem);
+      packets += packetCount(flows.bytes[row], framing);
       if (row === 0 || flows.laneOffset) lanes.add(laneOf(job, row));
     }
   });
-  return [...lanes].sort((a, b) => a - b);
+  return { lanes: [...lanes].sort((a, b) => a - b), packets };
 }
 
 /** The fastest host, and a round trip that no path exceeds. */
@@ -101,7 +104,7 @@ function fabricScale({ wiring, longestPathSwitches }: Routes, framing: Framing):
   let lineRateBps = 0;
   let hopPs = 0;
   for (let port = 0; port < wiring.portCount; port++) {
-    const { rateBps } = wiring.linkOf(port);
+    const rateBps = wiring.rateBps[port];
     if (!wiring.isSwitch(wiring.nodeOf[port])) lineRateBps = Math.max(lineRateBps, rateBps);
     hopPs = Math.max(hopPs, 2 * wiring.latencyPs(port) + (bytes * BIT_PS) / rateBps);
   }
@@ -117,7 +120,7 @@ function longestQueuePs({ plan, poolBytes, totalBytes }: BufferSizes, wiring: Wi
     // Without PFC, q = alpha (pool - q). With it, every input adds its share.
     const bytes =
       plan.kind === "off" ? (poolBytes[node] * plan.alpha[port]) / (1 + plan.alpha[port]) : totalBytes[node];
-    longestPs = Math.max(longestPs, (bytes * BIT_PS) / wiring.linkOf(port).rateBps);
+    longestPs = Math.max(longestPs, (bytes * BIT_PS) / wiring.rateBps[port]);
   }
   return Math.ceil(longestPs);
 }

@@ -119,7 +119,7 @@ export class TrafficPlanner {
     if (workload.kind === "incast") return incast(hosts, toBytes(workload.size));
 
     const ports = hosts.flatMap((host) => this.wiring.portsOf(host));
-    const capacityBps = ports.reduce((sum, port) => sum + this.wiring.linkOf(port).rateBps, 0);
+    const capacityBps = ports.reduce((sum, port) => sum + this.wiring.rateBps[port], 0);
     const traffic = {
       sizes: builtInSizes(workload.sizes) ?? this.inputs.readSizes(String(workload.sizes)),
       offeredBps: (toLoad(workload.load) as number) * capacityBps,

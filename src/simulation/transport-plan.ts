@@ -10,7 +10,7 @@ import { byRate } from "./buffer-plan.js";
 import { type EcnSettings, framingOf, portBytes } from "./fabric-settings.js";
 import type { Scenario } from "./scenario.js";
 
-const MAX_HEADER_NUMBERS = 118;
+const MAX_HEADER_NUMBERS = 117;
 const MAX_HEADER_BYTES = 2000;
 
 export interface TransportContext {

@@ -35,7 +35,7 @@ export class PathFinder {
     const kinds = new Map<number, Map<number, number>>();
     const innerKinds = new Set<number>();
     this.portKind = wiring.nodeOf.map((node, port) => {
-      const { rateBps } = wiring.linkOf(port);
+      const rateBps = wiring.rateBps[port];
       const latencyPs = wiring.latencyPs(port);
       const byLatency = kinds.get(rateBps) ?? new Map<number, number>();
       const kind = byLatency.get(latencyPs) ?? this.extended.push([]) - 1;
@@ -71,7 +71,7 @@ export class PathFinder {
     const known = this.extended[this.portKind[port]];
     known[rest.id] ??= this.intern(
       rest.paths.map((path) => ({
-        ratesBps: [this.wiring.linkOf(port).rateBps, ...path.ratesBps],
+        ratesBps: [this.wiring.rateBps[port], ...path.ratesBps],
         latencyPs: this.wiring.latencyPs(port) + path.latencyPs,
       })),
     );

@@ -8,6 +8,8 @@ export class Wiring {
   readonly nodeOf: Int32Array;
   /** The port at the other end of the cable. */
   readonly peerOf: Int32Array;
+  readonly rateBps: Float64Array;
+  readonly delayPs: Float64Array;
   private readonly linkIndex: Int32Array;
 
   constructor(readonly topology: Topology) {
@@ -23,17 +25,24 @@ export class Wiring {
     this.nodeOf = new Int32Array(this.portCount);
     this.peerOf = new Int32Array(this.portCount);
     this.linkIndex = new Int32Array(this.portCount);
+    this.rateBps = new Float64Array(this.portCount);
+    this.delayPs = new Float64Array(this.portCount);
     const nextPort = this.firstPort.slice();
-    links.forEach(({ a, b }, index) => {
+    for (let index = 0; index < links.length; index++) {
+      const { a, b } = links[index];
       const portA = nextPort[a]++;
       const portB = nextPort[b]++;
-      this.nodeOf[portA] = a;
-      this.nodeOf[portB] = b;
-      this.peerOf[portA] = portB;
-      this.peerOf[portB] = portA;
-      this.linkIndex[portA] = index;
-      this.linkIndex[portB] = index;
-    });
+      this.attach(portA, a, portB, index);
+      this.attach(portB, b, portA, index);
+    }
+  }
+
+  private attach(port: number, node: number, peer: number, link: number): void {
+    this.nodeOf[port] = node;
+    this.peerOf[port] = peer;
+    this.linkIndex[port] = link;
+    this.rateBps[port] = this.topology.links[link].rateBps;
+    this.delayPs[port] = this.topology.links[link].delayPs;
   }
 
   linkOf(port: number): Link {
@@ -68,6 +77,6 @@ export class Wiring {
 
   /** From a packet's last bit leaving the port until the far node can act on it. */
   latencyPs(port: number): number {
-    return this.linkOf(port).delayPs + (this.topology.nodes[this.neighbourOf(port)].switchDelayPs ?? 0);
+    return this.delayPs[port] + (this.topology.nodes[this.neighbourOf(port)].switchDelayPs ?? 0);
   }
 }

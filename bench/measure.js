@@ -1,0 +1,49 @@
+import { spawn } from "node:child_process";
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+
+export const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
+
+/** Wall-clock seconds and peak resident megabytes of a whole process. Memory is known on Linux only. */
+export function measure(command, args, cwd) {
+  return new Promise((resolve, reject) => {
+    const startMs = performance.now();
+    const child = spawn(command, args, { cwd, stdio: ["ignore", "ignore", "pipe"] });
+    let peakMb = Number.NaN;
+    let messages = "";
+    const poll = setInterval(() => {
+      peakMb = peakMegabytes(child.pid) ?? peakMb;
+    }, 10);
+    child.stderr.on("data", (text) => {
+      messages += text;
+    });
+    child.on("error", reject);
+    child.on("close", (status) => {
+      clearInterval(poll);
+      if (status === 0) resolve({ seconds: (performance.now() - startMs) / 1000, peakMb });
+      else reject(new Error(`${command} ${args.join(" ")} ended with status ${status}\n${messages}`));
+    });
+  });
+}
+
+function peakMegabytes(pid) {
+  try {
+    return (Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) * 1024) / 1e6;
+  } catch {
+    return undefined;
+  }
+}
+
+export function fabricsim(args, cwd) {
+  return measure(process.execPath, [CLI, ...args], cwd);
+}
+
+/** The median time and the largest memory of several measurements. */
+export function typical(measurements) {
+  const seconds = measurements.map((item) => item.seconds).sort((a, b) => a - b);
+  const middle = (seconds[(seconds.length - 1) >> 1] + seconds[seconds.length >> 1]) / 2;
+  return { seconds: middle, peakMb: Math.max(...measurements.map((item) => item.peakMb)) };
+}
+
+export const shownSeconds = (seconds) => seconds.toFixed(seconds < 10 ? 2 : 1);
+export const shownMb = (megabytes) => (Number.isNaN(megabytes) ? "-" : megabytes.toFixed(0));

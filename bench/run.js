@@ -1,0 +1,45 @@
+// npm run bench -- [HTSIM_ROCE] [--only PART] [--write]
+import { mkdtempSync, rmSync } from "node:fs";
+import { cpus, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+import { replaceTable } from "../scripts/doc-table.js";
+import { againstHtsim } from "./against-htsim.js";
+import { models } from "./models.js";
+
+const PARTS = { htsim: againstHtsim, models };
+const DOC = fileURLToPath(new URL("../docs/performance.md", import.meta.url));
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: {
+    htsim: { type: "string" },
+    references: { type: "string", default: fileURLToPath(new URL("../../shared/reference/htsim", import.meta.url)) },
+    only: { type: "string", multiple: true, default: Object.keys(PARTS) },
+    write: { type: "boolean", default: false },
+  },
+});
+const given = values.htsim ?? positionals[0];
+const htsim = given && resolve(process.env.INIT_CWD ?? ".", given);
+const unknown = values.only.find((part) => !(part in PARTS));
+if (unknown) throw new Error(`There is no part "${unknown}". The parts are ${Object.keys(PARTS).join(", ")}.`);
+if (values.write && !htsim && values.only.includes("htsim")) throw new Error("--write needs the path of htsim_roce.");
+
+const machine = {
+  header: ["Processor", "Cores", "Node"],
+  rows: [[cpus()[0].model, String(cpus().length), process.version]],
+};
+const folder = mkdtempSync(join(tmpdir(), "fabricsim-bench-"));
+try {
+  show("machine", machine);
+  for (const part of values.only)
+    show(part, await PARTS[part]({ folder, htsim, references: resolve(values.references) }));
+} finally {
+  rmSync(folder, { recursive: true, force: true });
+}
+
+function show(part, { header, rows }) {
+  console.table(rows.map((row) => Object.fromEntries(row.map((cell, column) => [header[column], cell]))));
+  if (values.write) replaceTable(DOC, part, header, rows);
+}
