@@ -1,0 +1,223 @@
+import { existsSync, mkdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { describe, expect, test } from "vitest";
+import { importNs3 } from "../../src/cli/import.js";
+import { InputError } from "../../src/settings/errors.js";
+import { RESAVINGS } from "../formats/helpers.js";
+import { CONFIG, configWith, FLOWS, folderOf, imported, TOPOLOGY } from "./helpers.js";
+
+const FILES = { "config.txt": CONFIG, "topology.txt": TOPOLOGY, "flow.txt": FLOWS };
+
+function importFiles(files, config = "config.txt") {
+  const folder = folderOf({ ...FILES, ...files });
+  return imported(folder, (options) => importNs3(join(folder, config), options));
+}
+
+const importWith = (changes, files) => importFiles({ "config.txt": configWith(changes), ...files });
+
+describe("settings", () => {
+  test("a DCQCN experiment", () => {
+    const { text, ...scenario } = importFiles();
+    expect(scenario).toEqual({
+      warnings: [],
+      topology: { kind: "file", path: "topology.txt" },
+      fabric: {
+        kind: "roce",
+        mtu: "1000B",
+        framing: { header: "48B", minPayload: 0, ack: "60B", pause: "43B", timeStep: "1ns" },
+        buffer: "8MiB",
+        pfc: {
+          kind: "dynamic",
+          alpha: 0.125,
+          byRate: [{ rate: "400Gbps", alpha: 0.5 }],
+          reserve: "4096B",
+          resumeGap: "3072B",
+          headroom: "3delay",
+        },
+        ecn: {
+          byRate: [
+            { rate: "100Gbps", kmin: "100KB", kmax: "500KB", pmax: 0.1 },
+            { rate: "400Gbps", kmin: "300KB", kmax: "900KB", pmax: 0.3 },
+          ],
+        },
+      },
+      transport: {
+        congestion: {
+          kind: "dcqcn",
+          notifyBy: "ack",
+          gain: 0.125,
+          alphaPeriod: "2us",
+          cutPeriod: "5us",
+          increasePeriod: "70us",
+          fastRecoverySteps: 3,
+          additiveIncrease: "30Mbps",
+          hyperIncrease: "80Mbps",
+          clampTarget: true,
+          minRate: "2Gbps",
+          window: "unlimited",
+        },
+        balancing: { kind: "ecmp", hashSeed: "node-number" },
+        ackPriority: "nic",
+        pacing: true,
+        // 2 * 3 us of delay, and 1000 B on links of 100, 400 and 100 Gb/s.
+        baseRtt: "6.18us",
+        timeout: "100s",
+      },
+      jobs: [{ name: "flows", workload: { kind: "flows", path: "flow.txt" } }],
+      stop: "2.25s",
+    });
+    expect(text).toMatch(/# ns-3 has no retransmission timer.\n +timeout/);
+  });
+
+  test.each([
+    [3, "46B", { kind: "hpcc", hops: 5, byteUnit: 256, queueUnit: 160, maxStage: 4, targetUtilization: 0.9 }],
+    [7, "52B", { kind: "timely", lowRtt: "50us", highRtt: "500us", minRtt: "20us", hyperIncrease: "80Mbps" }],
+    [8, "60B", { kind: "dctcp", gain: 0.125, additiveIncrease: "500Mbps", windowFollowsRate: true }],
+    [0, "60B", { kind: "none" }],
+  ])("CC_MODE %i", (mode, ack, congestion) => {
+    const { fabric, transport, warnings } = importWith({ CC_MODE: mode, HAS_WIN: 1 });
+    expect(warnings).toEqual([]);
+    expect(fabric.framing.ack).toBe(ack);
+    expect(transport.congestion).toMatchObject({ ...congestion, window: "77250B" });
+  });
+
+  test.each([
+    [{ GLOBAL_T: 0, HAS_WIN: 1 }, { transport: { baseRtt: "path", congestion: { window: "1bdp" } } }],
+    [{ RATE_BOUND: 0, ACK_HIGH_PRIO: 0 }, { transport: { pacing: false, ackPriority: "data" } }],
+    [{ PACKET_PAYLOAD_SIZE: 4000 }, { fabric: { mtu: "4000B" }, transport: { baseRtt: "6.72us" } }],
+    [{ ENABLE_QCN: 0 }, { fabric: { ecn: "off" } }],
+    [{ ENABLE_PFC: 0 }, { fabric: { pfc: { kind: "off" } }, transport: { timeout: "auto" } }],
+    [{ ERROR_RATE_PER_LINK: "1e-4" }, { fabric: { loss: 0.0001 }, transport: { timeout: "auto" } }],
+    [{ RP_TIMER: 55.9 }, { transport: { congestion: { increasePeriod: "55us" } } }],
+    [{ CC_MODE: 8, DCTCP_RATE_AI: "0Mb/s" }, { transport: { congestion: { additiveIncrease: "1bps" } } }],
+    [{ RANDOM_SEED: 7 }, { seed: 7 }],
+  ])("%o", (changes, expected) => {
+    expect(importWith(changes)).toMatchObject(expected);
+  });
+
+  test("the longest round trip and the largest window may belong to different pairs", () => {
+    const topology = TOPOLOGY.replace("4 5 400Gbps", "4 5 10Gbps");
+    const { transport } = importWith({ CC_MODE: 0, HAS_WIN: 1 }, { "topology.txt": topology });
+    expect(transport).toMatchObject({ baseRtt: "6.96us", congestion: { window: "52KB" } });
+  });
+
+  test("keys that are left out are named, with the values taken", () => {
+    const { transport, warnings } = importWith({ RATE_AI: undefined, RP_TIMER: undefined, U_TARGET: undefined });
+    expect(transport.congestion).toMatchObject({ additiveIncrease: "20Mbps", increasePeriod: "300us" });
+    expect(warnings).toEqual(["warning: config.txt: Not set, so assumed: RP_TIMER 300, RATE_AI 20Mbps."]);
+  });
+
+  test("a rate that the ECN maps lack marks everything, as in ns-3", () => {
+    const { fabric, warnings } = importWith({ KMAX_MAP: "1 100000000000 500" });
+    expect(fabric.ecn.byRate[1]).toMatchObject({ rate: "400Gbps", kmin: "0B", kmax: "0B" });
+    expect(warnings).toEqual([expect.stringContaining("config.txt:9: KMAX_MAP has no entry for ports of 400Gbps")]);
+  });
+});
+
+describe("reading", () => {
+  test.each([
+    ...RESAVINGS.filter(([name]) => name !== "lower case"),
+    ["keys in lower case", (text) => text.replace(/^\w+/gm, (key) => key.toLowerCase())],
+    ["one line", (text) => text.replaceAll("\n", " ")],
+    ["a word on each line", (text) => text.replaceAll(" ", "\n")],
+    ["remarks in braces", (text) => text.replaceAll("\n", " {as in CC_MODE 3, 7}\n")],
+    ["a space before units", (text) => text.replace("30Mb/s", "30 Mb/s")],
+  ])("%s", (_, resave) => {
+    expect(importFiles({ "config.txt": resave(CONFIG) }).text).toBe(importFiles().text);
+  });
+
+  test.each([
+    [{ LINK_DOWN: "100 4 5" }, "config.txt:30: LINK_DOWN 100 4 5 is not modelled"],
+    [{ L2_BACK_TO_ZERO: 1 }, "L2_BACK_TO_ZERO 1 is not modelled"],
+    [{ L2_ACK_INTERVAL: 4000 }, "L2_ACK_INTERVAL 4000 is not modelled"],
+    [{ CC_MODE: 3, HAS_WIN: 1, MULTI_RATE: 1 }, "MULTI_RATE 1 is not modelled"],
+    [{ CC_MODE: 10, HAS_WIN: 1 }, "CC_MODE 10 (HPCC-PINT) is not modelled"],
+    [{ CC_MODE: 2 }, "CC_MODE 2 is taken as no congestion control"],
+    [{ ENABLE_SEANET: 1 }, "ENABLE_SEANET 1 is not modelled"],
+    [{ RATE_BOND: 0 }, '"RATE_BOND" is not a known key, and is not used. Did you mean "RATE_BOUND"?'],
+    [{ BUFFER_SIZE: "8 16" }, '"16" follows a whole setting'],
+    [{ "# CC_MODE": 3 }, "config.txt:30: CC_MODE is in a comment and is not used"],
+    [{ cc_mode: 0 }, "CC_MODE 0 replaces CC_MODE 1 of line 3"],
+    [{ SIMULATOR_STOP_TIME: 0.5 }, "ends the run before 2 of the 2 flows start"],
+    [{ PACKET_PAYLOAD_SIZE: 9000 }, "where ns-3's headroom can overflow"],
+  ])("%o gets a warning", (changes, message) => {
+    expect(importWith(changes).warnings).toEqual([expect.stringContaining(message)]);
+  });
+
+  test("settings without effect get no warning", () => {
+    const idle = { LINK_DOWN: "0 0 0", ENABLE_SEANET: 0, PAUSE_TIME: 5, MULTI_RATE: 1, CNP_OUTPUT_FILE: "cnp.txt" };
+    expect(importWith(idle).warnings).toEqual([]);
+  });
+
+  test.each([
+    [{ CC_MODE: "hpcc" }, /config.txt:3: CC_MODE is "hpcc", but must be a whole number/],
+    [{ HAS_WIN: 2 }, /config.txt:11: HAS_WIN is "2", but must be 0 or 1/],
+    [{ RATE_AI: 50 }, /config.txt:20: RATE_AI is "50", but must be a rate/],
+    [{ EWMA_GAIN: "0,125" }, /config.txt:14: EWMA_GAIN is "0,125"/],
+    [{ RP_TIMER: 0.5 }, /config.txt:17: RP_TIMER is "0.5", but must be at least 1/],
+    [{ BUFFER_SIZE: "" }, /config.txt:6: BUFFER_SIZE needs a value/],
+    [{ KMIN_MAP: "3 100000000000 100 400000000000 300" }, /config.txt:8: KMIN_MAP needs more than its 5 values/],
+    [{ "GLOBAL_T=0": "" }, /config.txt:30: Expected GLOBAL_T, a space and its value/],
+    [{ FLOW_FILE: undefined }, /config.txt: FLOW_FILE is missing/],
+    [{ FLOW_FILE: "none.txt" }, /config.txt:2: FLOW_FILE none.txt names no file/],
+  ])("%o is refused", (changes, message) => {
+    expect(() => importWith(changes)).toThrow(InputError);
+    expect(() => importWith(changes)).toThrow(message);
+  });
+
+  test("what a run would refuse is refused, and nothing is written", () => {
+    const folder = folderOf({ ...FILES, "topology.txt": TOPOLOGY.replaceAll("1us", "1ms") });
+    const output = join(folder, "scenario.yaml");
+    expect(() => importNs3(join(folder, "config.txt"), { output })).toThrow(/config.txt:6: BUFFER_SIZE 8 .*too small/);
+    expect(existsSync(output)).toBe(false);
+    expect(() => importFiles({ "flow.txt": FLOWS.replace("2 3 3", "2 9 3") })).toThrow(/case-\w+.flow.txt:3: .*9/);
+    expect(() => importFiles({ "config.txt": TOPOLOGY })).toThrow("This is not an ns-3 config");
+  });
+});
+
+describe("paths", () => {
+  test("they may start from a folder above the config", () => {
+    const config = configWith({ TOPOLOGY_FILE: "mix/t.txt" });
+    const { topology, warnings } = importFiles({ "sim/mix/c.txt": config, "sim/mix/t.txt": TOPOLOGY }, "sim/mix/c.txt");
+    expect([topology.path, warnings]).toEqual(["sim/mix/t.txt", []]);
+  });
+
+  test("a file that was moved beside the config is found", () => {
+    const { topology, warnings } = importWith({ TOPOLOGY_FILE: "/home/author/mix/topology.txt" });
+    expect(topology.path).toBe("topology.txt");
+    expect(warnings).toEqual([expect.stringContaining("the topology.txt beside the config is used")]);
+  });
+
+  test("names that mean something in YAML stay text", () => {
+    const { topology, jobs } = importWith(
+      { TOPOLOGY_FILE: "1e3", FLOW_FILE: "*a:[b]" },
+      { "1e3": TOPOLOGY, "*a:[b]": FLOWS },
+    );
+    expect([topology.path, jobs[0].workload.path]).toEqual(["1e3", "*a:[b]"]);
+  });
+
+  test("they are relative from near by, and absolute from afar", () => {
+    const folder = folderOf(FILES);
+    const pathFrom = (output) =>
+      imported(folder, (options) => importNs3(join(folder, "config.txt"), options), join(folder, output)).topology.path;
+    expect(pathFrom("new/s.yaml")).toBe("../topology.txt");
+    expect(pathFrom("a/b/c/s.yaml")).toBe(join(folder, "topology.txt"));
+  });
+
+  test("they hold from both names of a linked output folder", () => {
+    const folder = folderOf(FILES);
+    mkdirSync(join(folder, "deep/real"), { recursive: true });
+    symlinkSync(join(folder, "deep/real"), join(folder, "link"));
+    const command = (options) => importNs3(join(folder, "config.txt"), options);
+    const { path } = imported(folder, command, join(folder, "link/s.yaml")).topology;
+    for (const from of ["link", "deep/real"]) {
+      expect(realpathSync(resolve(folder, from, path))).toBe(join(folder, "topology.txt"));
+    }
+  });
+
+  test.each(Object.keys(FILES))("%s is never overwritten", (name) => {
+    const folder = folderOf(FILES);
+    expect(() => importNs3(join(folder, "config.txt"), { output: join(folder, name) })).toThrow("is an input");
+    expect(readFileSync(join(folder, name), "utf8")).toBe(FILES[name]);
+  });
+});
