@@ -7,7 +7,7 @@ import { folderOf } from "./helpers.js";
 test("only the text between a table's markers is replaced", () => {
   const page = join(folderOf({ "page.md": "Before\n<!-- t -->\nold\n<!-- /t -->\nAfter\n" }), "page.md");
   replaceTable(page, "t", ["A", "B"], [["x|y", "$&"]]);
-  const expected = "Before\n<!-- t -->\n\n| A | B |\n|---|---|\n| x\\|y | $& |\n\n<!-- /t -->\nAfter\n";
+  const expected = "Before\n<!-- t -->\n\n| A    | B   |\n| ---- | --- |\n| x\\|y | $&  |\n\n<!-- /t -->\nAfter\n";
   expect(readFileSync(page, "utf8")).toBe(expected);
   expect(() => replaceTable(page, "other", [], [])).toThrow("<!-- other -->");
 });
