@@ -4,6 +4,7 @@ const common = { testTimeout: 120_000 };
 
 export default defineConfig({
   test: {
+    globalSetup: "test/support/build.js",
     projects: [
       { test: { ...common, name: "unit", include: ["test/**/*.test.js"], exclude: ["test/shared/**"] } },
       { test: { ...common, name: "shared", include: ["test/shared/**/*.test.js"] } },

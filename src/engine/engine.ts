@@ -16,6 +16,8 @@ export interface EngineOptions {
   readonly windowPs: number;
   /** 1 for each partition that this engine runs. Records for the others leave through `takeOutbox`. */
   readonly owned: Uint8Array;
+  /** Simultaneous events of one kind run in an order that changes every window, rather than by rising target. */
+  readonly shuffleTies: boolean;
   readonly longestRecordWords: number;
   /** A generous guess at the most records that will exist at once. */
   readonly expectedRecords: number;
@@ -76,14 +78,14 @@ export class Engine {
   private readonly farWindows = new FlatQueue<Int32Array>();
   private readonly outbox = new Int32Array(Chain.Words);
 
-  constructor({ windowPs, owned, longestRecordWords, expectedRecords, reorder }: EngineOptions) {
+  constructor({ windowPs, owned, longestRecordWords, expectedRecords, shuffleTies, reorder }: EngineOptions) {
     invariant(windowPs >= 1 && windowPs <= MAX_WINDOW_PS, "a window lasts from 1 ps to 1 us");
     invariant(longestRecordWords + Envelope.Words <= Record.MaxWords, "records fit their length field");
     this.arena = new Arena(longestRecordWords, expectedRecords);
     this.windowPs = windowPs | 0;
     this.ringPs = Ring.Slots * windowPs;
     this.windowsPerPs = 1 / windowPs;
-    this.wheel = new Wheel(windowPs);
+    this.wheel = new Wheel(windowPs, shuffleTies);
     this.owned = owned;
     this.reorder = reorder;
     this.partitions = owned.length;

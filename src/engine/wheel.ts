@@ -15,8 +15,8 @@ const SLOT_BITS = 10;
  * Orders the events of one partition in one window: a timing wheel with a bitmap of occupied slots. Most slots hold
  * one event; each is a pairing heap, so that thousands of simultaneous events still cost O(log n) each.
  *
- * The order is time, kind, target, then order of insertion. Targets are shuffled afresh in every window, so that no
- * port always wins a tie.
+ * The order is time, kind, target, then order of insertion. With `shuffleTies` the targets are shuffled afresh in every
+ * window, so that no port always wins.
  */
 export class Wheel {
   entries = new Int32Array(16384 * Entry.Words);
@@ -25,9 +25,11 @@ export class Wheel {
   private readonly occupied = new Int32Array(32);
   private occupiedWords = 0;
   private readonly slotShift: number;
+  private readonly scramble: number;
   private salt = 0;
 
-  constructor(windowPs: number) {
+  constructor(windowPs: number, shuffleTies: boolean) {
+    this.scramble = shuffleTies ? 0x9e3779b1 | 0 : 1;
     this.slotShift = Head.OffsetShift + Math.max(0, 32 - Math.clz32(windowPs) - SLOT_BITS);
   }
 
@@ -39,7 +41,7 @@ export class Wheel {
   /** Call when empty. */
   reset(salt: number): void {
     this.used = Entry.Words;
-    this.salt = salt;
+    this.salt = this.scramble === 1 ? 0 : salt;
   }
 
   readonly push = (head: number, target: number, record: number): void => {
@@ -85,8 +87,8 @@ export class Wheel {
     const whenB = entries[b + Entry.Head] >> Head.KindShift;
     let aFirst = whenA < whenB;
     if (whenA === whenB) {
-      const turnA = Math.imul(entries[a + Entry.Target] ^ salt, 0x9e3779b1);
-      const turnB = Math.imul(entries[b + Entry.Target] ^ salt, 0x9e3779b1);
+      const turnA = Math.imul(entries[a + Entry.Target] ^ salt, this.scramble);
+      const turnB = Math.imul(entries[b + Entry.Target] ^ salt, this.scramble);
       aFirst = turnA === turnB ? a < b : turnA < turnB;
     }
     const parent = aFirst ? a : b;

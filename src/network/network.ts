@@ -25,6 +25,7 @@ export interface NetworkPlan {
   /** Without any congestion control's header. */
   readonly framing: Framing;
   readonly buffer: BufferPlan;
+  readonly shuffleTies: boolean;
   /** The lanes that some flow uses, in rising order. Only they get queues. */
   readonly lanes: readonly number[];
   /** Data packets in all flows. */
@@ -79,7 +80,15 @@ export class Network implements EventHandler {
     const queues = plan.lanes.length + 1;
     const longestRecordWords = Packet.Words + 2 + 2 * Math.max(...transports.map((t) => t.support.headerNumbers ?? 0));
     const expectedRecords = plan.packets + 16 * (wiring.portCount + partitions.count);
-    const engine = new Engine({ windowPs: partitions.windowPs, owned, reorder, longestRecordWords, expectedRecords });
+    const { windowPs } = partitions;
+    const engine = new Engine({
+      windowPs,
+      shuffleTies: plan.shuffleTies,
+      owned,
+      reorder,
+      longestRecordWords,
+      expectedRecords,
+    });
     this.engine = engine;
     this.counters = transports.map(emptyJobCounters);
     const ports = new Ports(engine, wiring, partitions, this.counters, { seed, framing, queues, logPauses });

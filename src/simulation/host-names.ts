@@ -25,6 +25,8 @@ export class HostNames {
     const [first, last] = [hosts[0], hosts[hosts.length - 1]];
     const gaps = last - first + 1 > hosts.length ? ", less the switches" : "";
     const allowed = hosts.length === 0 ? "The topology has no hosts." : `Hosts are ${first} to ${last}${gaps}.`;
+    if (node && typeof host === "number")
+      return `host ${host} is out of range: that is the switch ${node.name}. ${allowed}`;
     if (node) return `${quote(host)} is the switch ${node.name}, not a host. ${allowed}`;
     if (typeof host === "number") return `host ${host} is out of range. ${allowed}`;
     return `no host is named ${quote(host)}.${suggestion(

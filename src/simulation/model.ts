@@ -60,6 +60,7 @@ export function buildModel(experiment: Experiment, congestionControls = CONGESTI
     partitions: partition(wiring),
     framing,
     buffer: buffers.plan,
+    shuffleTies: fabric.tieBreak === "rotate",
     bufferBytes: buffers.totalBytes,
     lanes,
     packets,

@@ -25,6 +25,7 @@ describe("settings", () => {
         kind: "roce",
         mtu: "1000B",
         framing: { header: "48B", minPayload: 0, ack: "60B", pause: "43B", timeStep: "1ns" },
+        tieBreak: "port",
         buffer: "8MiB",
         pfc: {
           kind: "dynamic",

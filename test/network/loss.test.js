@@ -1,0 +1,76 @@
+import { afterEach, expect, test, vi } from "vitest";
+import { Ports } from "../../src/network/ports.js";
+import { flows, simulate } from "../support/simulate.js";
+
+const PACKETS = 245;
+const scenario = {
+  topology: { kind: "star", hosts: 2 },
+  transport: { congestion: "none", timeout: "100us" },
+  workload: flows([0, 1, "1MB"]),
+};
+
+/** Loses the packets that host `port` sends with these ordinal numbers, from 1. */
+function losing(port, ...ordinals) {
+  let sent = 0;
+  vi.spyOn(Ports.prototype, "isLost").mockImplementation((from) => from === port && ordinals.includes(++sent));
+  const {
+    flows: [flow],
+    summary,
+  } = simulate({ ...scenario, fabric: { loss: 0.5 } });
+  expect(summary.jobs[0].deliveredBytes).toBe(1e6);
+  return { lateUs: flow.fct_us - flow.ideal_us, ...summary.packets };
+}
+
+afterEach(() => vi.restoreAllMocks());
+
+test("losing the last packet costs one timeout and one round trip", () => {
+  const run = losing(0, PACKETS);
+  expect(run).toMatchObject({ data: PACKETS, dropped: 1, timeouts: 1, resent: 1 });
+  expect(Math.abs(run.lateUs - 104)).toBeLessThan(1);
+});
+
+test("losing a packet in the middle costs one round trip, without a timeout", () => {
+  const run = losing(0, 100);
+  // The NACK is caused by the next packet, and takes a round trip of 14.01 packet times.
+  expect(run).toMatchObject({ dropped: 1, timeouts: 0, resent: 16 });
+  expect(run.lateUs).toBeCloseTo(16 * 0.33424, 6);
+});
+
+test("losing an ACK in the middle costs nothing", () => {
+  expect(losing(1, 100)).toMatchObject({ lateUs: 0, dropped: 1, resent: 0 });
+});
+
+test("losing the last ACK draws another from a receiver that has finished", () => {
+  expect(losing(1, PACKETS)).toMatchObject({ timeouts: 1, resent: 1 });
+});
+
+test("the timeout doubles while nothing gets through", () => {
+  const run = losing(0, PACKETS, PACKETS + 1, PACKETS + 2);
+  expect(run.timeouts).toBe(3);
+  expect(Math.abs(run.lateUs - 704)).toBeLessThan(1);
+});
+
+test("a flow that never gets through gives up, and says so", () => {
+  const { summary } = simulate({ ...scenario, fabric: { loss: 1 }, transport: { retries: 3 } });
+  expect(summary).toMatchObject({ status: "incomplete", packets: { timeouts: 4, resent: 3 * PACKETS } });
+  expect(summary.findings[0].text).toMatch(/1 flow gave up .* host0 -> host1/);
+});
+
+test.each(["none", "dcqcn", "hpcc", "timely", "dctcp"])(
+  "%s delivers every byte once with one packet in 1,000 lost, over 20 seeds",
+  (congestion) => {
+    let dropped = 0;
+    for (let seed = 1; seed <= 20; seed++) {
+      const { summary } = simulate({
+        seed,
+        topology: { kind: "leaf-spine", leaves: 2, spines: 2, hostsPerLeaf: 4 },
+        fabric: { loss: 0.001 },
+        transport: { congestion },
+        workload: { kind: "permutation", size: "300KB" },
+      });
+      expect(summary).toMatchObject({ status: "complete", jobs: [{ deliveredBytes: 8 * 300_000 }] });
+      dropped += summary.packets.dropped;
+    }
+    expect(dropped).toBeGreaterThan(40);
+  },
+);

@@ -1,0 +1,23 @@
+import { expect, test } from "vitest";
+import { checkScenario } from "../../src/simulation/scenario.js";
+
+const base = { topology: { kind: "star", hosts: 4 }, jobs: [{ workload: { kind: "incast", size: 1 } }] };
+
+test("checking a checked scenario changes nothing", () => {
+  const jobs = [...base.jobs, { name: 7, transport: { congestion: "DCTCP" }, workload: base.jobs[0].workload }];
+  const scenario = checkScenario({ ...base, jobs, fabric: { pfc: false, ecn: { pmax: 0.5 } }, stop: null });
+  expect(JSON.stringify(checkScenario(scenario))).toBe(JSON.stringify(scenario));
+  expect(scenario.jobs.map((job) => job.name)).toEqual(["job0", "7"]);
+});
+
+test("a setting comes from the user, else from the algorithm, else from the fabric", () => {
+  const ecnOf = (changes) => checkScenario({ ...base, ...changes }).fabric.ecn;
+  expect(ecnOf({})).toMatchObject({ kmin: "32us", kmax: "128us", pmax: 0.2 });
+  expect(ecnOf({ transport: { congestion: "dctcp" } })).toMatchObject({ kmin: "24us", kmax: "24us", pmax: 1 });
+  expect(ecnOf({ transport: { congestion: "dctcp" }, fabric: { ecn: { kmax: "1MB" } } })).toMatchObject({
+    kmin: "24us",
+    kmax: "1MB",
+  });
+  const { fabric, jobs } = checkScenario({ ...base, jobs: [{ ...base.jobs[0], transport: { congestion: "dctcp" } }] });
+  expect([fabric.ecn.pmax, jobs[0].transport.ecn.pmax]).toEqual([0.2, 1]);
+});

@@ -1,0 +1,76 @@
+import fc from "fast-check";
+import { graph } from "./simulate.js";
+
+const gbps = fc.constantFrom(10, 25, 56, 100, 100, 400);
+const delayNs = fc.constantFrom(0, 5, 50, 333, 1000, 1000, 2500, 200_000);
+export const randomLink = fc.tuple(gbps, delayNs);
+
+/** Connected, with parallel cables and hosts of several ports. Switches form a tree, so that PFC cannot deadlock. */
+export const randomTree = fc
+  .record({
+    uplinks: fc.array(fc.tuple(fc.nat(), fc.array(randomLink, { minLength: 1, maxLength: 2 })), { maxLength: 5 }),
+    hosts: fc.array(fc.array(fc.tuple(fc.nat(), randomLink), { minLength: 1, maxLength: 2 }), {
+      minLength: 2,
+      maxLength: 8,
+    }),
+  })
+  .map(({ uplinks, hosts }) => {
+    const switchAt = (pick, among) => hosts.length + (pick % among);
+    return graph(hosts.length, [
+      ...uplinks.flatMap(([parent, cables], i) =>
+        cables.map((link) => [hosts.length + i + 1, switchAt(parent, i + 1), ...link]),
+      ),
+      ...hosts.flatMap((ports, host) =>
+        ports.map(([pick, link]) => [host, switchAt(pick, uplinks.length + 1), ...link]),
+      ),
+    ]);
+  });
+
+const clos = fc
+  .tuple(
+    fc.constantFrom({ kind: "leaf-spine", leaves: 3, spines: 2, hostsPerLeaf: 3 }, { kind: "fat-tree", k: 4 }),
+    gbps,
+    gbps,
+    delayNs,
+  )
+  .map(([shape, edge, inner, ns]) => ({ ...shape, rate: `${edge}Gbps`, uplinkRate: `${inner}Gbps`, delay: `${ns}ns` }));
+
+const workload = fc.oneof(
+  fc.record({ kind: fc.constantFrom("permutation", "incast"), size: fc.integer({ min: 0, max: 300_000 }) }),
+  fc.constant({ kind: "poisson", sizes: "ali-storage", load: 0.4, duration: "30us" }),
+);
+
+const job = fc.record({
+  hosts: fc.constant("all"),
+  lane: fc.constantFrom(0, 0, 1, 7),
+  start: fc.constantFrom(0, "3.3us", "1ms"),
+  transport: fc.record({
+    congestion: fc.constantFrom("none", "dcqcn", "hpcc", "timely", "dctcp"),
+    ackPriority: fc.constantFrom("data", "nic", "control"),
+  }),
+  workload,
+});
+
+/** Thresholds are low, so that short flows meet pauses and marks. */
+export const losslessFabric = fc.record({
+  mtu: fc.constantFrom(1000, 4096, 9000),
+  switchDelay: fc.constantFrom(0, "300ns"),
+  ecn: fc.constant({ kmin: "5KB", kmax: "40KB" }),
+  pfc: fc.constantFrom(
+    "dynamic",
+    { kind: "dynamic", alpha: 0.0005 },
+    { kind: "dynamic", alpha: 0.0001, reserve: 0, resumeGap: 0 },
+    { kind: "static", pauseAbove: "12KB", resumeBelow: "8KB" },
+  ),
+});
+
+export const lossyFabric = fc.record({
+  mtu: fc.constantFrom(1000, 4096),
+  loss: fc.constantFrom(0, 0.001, 0.01),
+  pfc: fc.constantFrom("dynamic", { kind: "off", alpha: 0.002 }),
+});
+
+export function randomScenario(fabric) {
+  const jobs = fc.array(job, { minLength: 1, maxLength: 3 });
+  return fc.record({ seed: fc.nat(), topology: fc.oneof(randomTree, clos), fabric, jobs });
+}

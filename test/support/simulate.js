@@ -1,0 +1,75 @@
+import { summarise } from "../../src/report/summary.js";
+import { flowsCsv, linksCsv, statsCsv } from "../../src/report/tables.js";
+import { prepareExperiment } from "../../src/simulation/experiment.js";
+import { buildModel } from "../../src/simulation/model.js";
+import { checkScenario } from "../../src/simulation/scenario.js";
+import { Shard } from "../../src/simulation/shard.js";
+import { Simulation } from "../../src/simulation/simulation.js";
+import { parseCsv } from "./csv.js";
+
+/** Nodes are hosts up to `hosts`, and switches from there. A link is [a, b, Gb/s, ns, loss]. */
+export function graph(hosts, links) {
+  const count = Math.max(hosts, ...links.map(([a, b]) => Math.max(a, b) + 1));
+  return {
+    nodes: Array.from({ length: count }, (_, id) => ({
+      name: `${id < hosts ? "host" : "switch"}${id}`,
+      isSwitch: id >= hosts,
+    })),
+    links: links.map(([a, b, gbps = 100, ns = 1000, loss = 0]) => ({
+      a,
+      b,
+      rateBps: gbps * 1e9,
+      delayPs: ns * 1000,
+      loss,
+    })),
+  };
+}
+
+/** Hosts 0 and 1 at the ends of a row of switches, with these [Gb/s, ns] links. */
+export function chain(links) {
+  return graph(
+    2,
+    links.map((link, i) => [i === 0 ? 0 : i + 1, i === links.length - 1 ? 1 : i + 2, ...link]),
+  );
+}
+
+export function flows(...list) {
+  return { kind: "flows", list: list.map(([src, dst, size, start = 0]) => ({ src, dst, size, start })) };
+}
+
+/** `topology` may be a `graph`, `workload` stands for a single job, and `flowFile` for the content of any flow file. */
+export function experimentOf({ topology, workload, flowFile, ...rest }, congestionControls) {
+  const scenario = {
+    topology: topology.nodes ? { kind: "file", path: "graph" } : topology,
+    jobs: [{ workload }],
+    ...rest,
+  };
+  const inputs = { readTopology: () => topology, readFlows: () => flowFile, warn() {} };
+  return prepareExperiment(checkScenario(scenario, congestionControls), inputs);
+}
+
+export function finish(shards) {
+  const simulation = new Simulation(shards);
+  while (simulation.advance(1e6));
+  const results = simulation.finish();
+  const [flowsText, linksText, statsText] = [flowsCsv, linksCsv, statsCsv].map((table) => [...table(results)].join(""));
+  const summary = summarise(results);
+  const links = parseCsv(linksText);
+  return {
+    results,
+    summary,
+    flows: parseCsv(flowsText),
+    links,
+    stats: parseCsv(statsText),
+    link: (from, to) => links.find((row) => row.from === from && row.to === to),
+    text: flowsText + linksText + statsText + JSON.stringify(summary),
+  };
+}
+
+export function simulate(scenario, congestionControls) {
+  return finish([
+    new Shard(buildModel(experimentOf(scenario, congestionControls), congestionControls), { logPauses: true }),
+  ]);
+}
+
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
