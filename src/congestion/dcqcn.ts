@@ -21,7 +21,7 @@ const params = {
   clampTarget: param.flag(false, "Every cut lowers the target rate, not only the first after an increase"),
   notifyBy: param.oneOf(["cnp", "ack"], "How receivers report marks"),
   cnpInterval: param.time("4us", "A receiver sends at most one CNP per flow in this time", { allowZero: true }),
-  ...rateParams({ minRate: "0.1%", window: "unlimited" }),
+  ...rateParams("unlimited"),
 };
 
 const NEVER = Number.POSITIVE_INFINITY;

@@ -12,7 +12,7 @@ import {
 const params = {
   gain: param.number(1 / 16, "Weight g of each round trip in alpha"),
   additiveIncrease: param.rate("0", "Added to the rate each round trip; 0 for one packet", { allowZero: true }),
-  ...rateParams({ minRate: "1%", window: "1bdp" }),
+  ...rateParams("1bdp"),
 };
 
 const BIT_PS = 8e12;

@@ -21,7 +21,7 @@ const params = {
   }),
   byteUnit: param.integer(1, "Switches round their count of sent bytes down to a multiple of this", { min: 1 }),
   queueUnit: param.integer(1, "Switches round their queue down to a multiple of this many bytes", { min: 1 }),
-  ...rateParams({ minRate: "1%", window: "1bdp" }),
+  ...rateParams("1bdp"),
 };
 
 /** The header is a count of hops, then these four numbers for each. */

@@ -2,9 +2,9 @@ import type { FlowPath } from "../network/congestion-control.js";
 import { param, type Values } from "../settings/parameters.js";
 
 /** The parameters of a `RateBasedControl`. */
-export function rateParams({ minRate, window }: { minRate: string; window: string }) {
+export function rateParams(window: string) {
   return {
-    minRate: param.rate(minRate, "The rate is never cut below this"),
+    minRate: param.rate("1%", "The rate is never cut below this"),
     window: param.bytes(window, "Most payload in flight at line rate"),
     windowFollowsRate: param.flag(true, "The window shrinks in proportion to the rate"),
   };

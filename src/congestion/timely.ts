@@ -19,7 +19,7 @@ const params = {
   additiveIncrease: param.rate("0.1%", "Added to the rate in an increase", { allowZero: true }),
   hyperIncrease: param.rate("0.5%", "Added instead after hyperAfter increases in a row", { allowZero: true }),
   hyperAfter: param.integer(5, "Increases in a row before the larger step"),
-  ...rateParams({ minRate: "0.1%", window: "unlimited" }),
+  ...rateParams("unlimited"),
 };
 
 const TIMESTAMP_BYTES = 8;

@@ -63,7 +63,7 @@ describe("DCQCN", () => {
     if (nowUs % 4 === 0 && state.forCut) {
       if (state.stage > 0 || clampTarget) state.target = state.rate;
       Object.assign(state, {
-        rate: Math.max(0.1, state.rate * (1 - state.alpha / 2)),
+        rate: Math.max(1, state.rate * (1 - state.alpha / 2)),
         stage: 0,
         forCut: false,
         increaseUs: nowUs + 20,
