@@ -1,0 +1,74 @@
+/** The shapes of results, as files hold them and the library returns them. docs/results.md describes each field. */
+
+/** All are null when there are no values. */
+export interface Spread {
+  readonly mean: number | null;
+  readonly p50: number | null;
+  readonly p99: number | null;
+  readonly max: number | null;
+}
+
+export interface Finding {
+  readonly kind: string;
+  readonly text: string;
+}
+
+export interface JobSummary {
+  readonly name: string;
+  readonly startUs: number;
+  readonly durationUs: number;
+  readonly flows: number;
+  readonly finished: number;
+  readonly deliveredBytes: number;
+  readonly fctUs: Spread;
+  readonly slowdown: Spread;
+}
+
+export interface Summary {
+  readonly formatVersion: number;
+  readonly status: "complete" | "incomplete";
+  readonly durationUs: number;
+  readonly fabric: Readonly<Record<"hosts" | "switches" | "links" | "bufferBytes", number>>;
+  readonly flows: Readonly<Record<"total" | "finished" | "measured", number> & Record<"fctUs" | "slowdown", Spread>>;
+  readonly packets: Readonly<
+    Record<"data" | "dropped" | "trimmed" | "resent" | "marked" | "pauses" | "timeouts" | "notifications", number>
+  > & { readonly delayUs: Spread };
+  readonly jobs: readonly JobSummary[];
+  readonly findings: readonly Finding[];
+}
+
+/** A row of flows.csv. */
+export interface FlowRecord {
+  readonly job: string;
+  readonly src: number;
+  readonly dst: number;
+  readonly bytes: number;
+  readonly startUs: number | null;
+  readonly fctUs: number | null;
+  readonly idealUs: number | null;
+  readonly slowdown: number | null;
+}
+
+/** A row of links.csv. */
+export interface LinkRecord {
+  readonly from: string;
+  readonly to: string;
+  readonly cable: number;
+  readonly payloadBytes: number;
+  readonly utilization: number;
+  readonly peakQueueBytes: number;
+  readonly pausedUs: number;
+  readonly marks: number;
+  readonly drops: number;
+}
+
+/** A row of stats.csv. */
+export interface StatsRecord extends Spread {
+  readonly job: string;
+  readonly sizeFrom: number | null;
+  readonly sizeTo: number | null;
+  readonly metric: string;
+  readonly count: number;
+  readonly unfinished: number;
+  readonly p95: number | null;
+}
