@@ -1,0 +1,21 @@
+// Bundles the code that draws report.html and a sweep's page. Each page carries a copy, so that it works offline.
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
+
+/** Writes `outdir/page.js`, and returns esbuild's metafile. */
+export async function buildPage(outdir) {
+  const { metafile } = await build({
+    absWorkingDir: fileURLToPath(new URL("..", import.meta.url)),
+    entryPoints: ["src/page/main.ts"],
+    outfile: join(outdir, "page.js"),
+    bundle: true,
+    format: "iife",
+    platform: "browser",
+    target: "es2022",
+    minify: true,
+    legalComments: "none",
+    metafile: true,
+  });
+  return metafile;
+}
