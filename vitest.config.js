@@ -6,7 +6,8 @@ export default defineConfig({
   test: {
     globalSetup: "test/support/build.js",
     projects: [
-      { test: { ...common, name: "unit", include: ["test/**/*.test.js"], exclude: ["test/shared/**"] } },
+      { test: { ...common, name: "unit", include: ["test/**/*.test.js"], exclude: ["test/{shared,browser}/**"] } },
+      { test: { ...common, name: "browser", include: ["test/browser/**/*.test.js"] } },
       { test: { ...common, name: "shared", include: ["test/shared/**/*.test.js"] } },
     ],
   },

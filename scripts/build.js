@@ -3,6 +3,7 @@ import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "nod
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
+import { buildPage } from "./build-page.js";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const outdir = resolve(process.argv[2] ?? join(root, "dist"));
@@ -10,7 +11,7 @@ const outdir = resolve(process.argv[2] ?? join(root, "dist"));
 if (process.argv[2] === undefined) rmSync(outdir, { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: root,
-  entryPoints: { cli: "src/cli/main.ts" },
+  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts", "sweep-worker": "src/studies/sweep-worker.ts" },
   outdir,
   bundle: true,
   splitting: true,
@@ -22,16 +23,19 @@ const { metafile } = await build({
   lineLimit: 200,
   legalComments: "none",
   metafile: true,
+  external: ["esbuild"],
   // Its build for Node is CommonJS, from which nothing unused can be dropped.
   alias: { yaml: "./node_modules/yaml/browser/index.js" },
   banner: { js: 'import { createRequire } from "node:module"; const require = createRequire(import.meta.url);' },
 });
 
+const page = await buildPage(outdir);
+
 const cli = join(outdir, "cli.js");
 writeFileSync(cli, `#!/usr/bin/env node\n${readFileSync(cli, "utf8")}`);
 chmodSync(cli, 0o755);
 writeFileSync(join(outdir, "package.json"), '{ "type": "module" }\n');
-writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), licences(Object.keys(metafile.inputs)));
+writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), licences(Object.keys({ ...metafile.inputs, ...page.inputs })));
 
 /** The licence texts of the bundled packages, each once. */
 function licences(inputs) {

@@ -28,6 +28,20 @@ program
     process.exitCode = await (await import("./run.js")).run(scenario, options);
   });
 
+program
+  .command("sweep")
+  .description("run every combination of settings and seeds, and compare them")
+  .argument("<scenario>", "a YAML or JSON file, or the name of an example")
+  .option("--vary <path=a,b,c>", "an axis, such as transport.congestion=dcqcn,hpcc; may be repeated", collect)
+  .option("--set <path=value>", "change a setting in all runs; may be repeated", collect)
+  .option("--seeds <n>", "seeds for each combination (default: 1)", positiveInteger)
+  .option("--out <dir>", "folder for the results (default: results/NAME-sweep)")
+  .option("--workers <n>", "runs at a time (default: the number of cores)", positiveInteger)
+  .option("--no-report", "write only the data files")
+  .action(async (scenario, options) => {
+    process.exitCode = await (await import("./sweep.js")).sweep(scenario, options);
+  });
+
 const importCommand = program.command("import").description("turn another simulator's experiment into a scenario");
 const output = ["-o, --output <file>", "the scenario to write (default: standard output)"] as const;
 

@@ -1,66 +1,59 @@
 import { join, parse } from "node:path";
-import { CONGESTION_CONTROLS } from "../congestion/registry.js";
-import { exportNs3 } from "../formats/ns3-export.js";
-import { parseOverride } from "../formats/scenario-file.js";
-import { recordScenario } from "../report/scenario-record.js";
-import { summarise } from "../report/summary.js";
-import { flowsCsv, linksCsv, statsCsv } from "../report/tables.js";
+import { parseOverride, ScenarioFile } from "../formats/scenario-file.js";
 import { terminalSummary } from "../report/terminal-summary.js";
 import { aboutTime } from "../report/words.js";
-import { drive } from "../runtime/drive.js";
-import { loadModel, scenarioPath } from "../runtime/load.js";
-import { OutputFolder } from "../runtime/output-folder.js";
-import { Shard } from "../simulation/shard.js";
-import { Simulation } from "../simulation/simulation.js";
+import { buildChecked, checkSource, scenarioPath } from "../runtime/load.js";
+import { runToFolder } from "../runtime/run-to-folder.js";
 import { ProgressLine } from "./progress.js";
 import { Exit, print, tell, warn } from "./terminal.js";
 
-export interface RunOptions {
+export interface RunFlags {
   readonly out?: string;
   readonly set?: readonly string[];
   readonly seed?: string;
   readonly threads?: number;
+  readonly report: boolean;
   readonly export?: "ns3";
 }
 
-export async function run(fileOrExample: string, options: RunOptions): Promise<Exit> {
+export async function run(fileOrExample: string, flags: RunFlags): Promise<Exit> {
   const interrupt = new AbortController();
-  for (const signal of ["SIGINT", "SIGTERM"]) process.once(signal, () => interrupt.abort());
+  process.once("SIGINT", () => interrupt.abort());
 
   const file = scenarioPath(fileOrExample);
-  const overrides = (options.set ?? []).map(parseOverride);
-  if (options.seed !== undefined) overrides.push({ ...parseOverride(`seed=${options.seed}`), origin: "--seed" });
-  const { model, files } = loadModel(file, overrides, warn);
-  const { scenario } = model.experiment;
-  const exporting = options.export !== undefined;
-  const names = [
-    "summary.json",
-    "scenario.yaml",
-    "flows.csv",
-    "links.csv",
-    "stats.csv",
-    ...(exporting ? ["fct.txt", "pfc.txt"] : []),
-  ];
-  const folder = new OutputFolder(options.out ?? join("results", parse(file).name), names, files);
-  if ((options.threads ?? 1) > 1) warn("A run uses one thread. Its results are the same for any number.");
+  const overrides = (flags.set ?? []).map(parseOverride);
+  if (flags.seed !== undefined) overrides.push({ ...parseOverride(`seed=${flags.seed}`), origin: "--seed" });
+  const source = new ScenarioFile(file).with(overrides);
+  const checked = await checkSource(source);
+  const model = buildChecked(checked, warn);
+  if (source.data.sweep) tell("This is the scenario alone. To run its sweep: fabricsim sweep");
+  if ((flags.threads ?? 1) > 1) warn("A run uses one thread. Its results are the same for any number.");
 
+  const title = parse(file).name;
+  const folder = flags.out ?? join("results", title);
   const progress = new ProgressLine();
-  const results = await drive(new Simulation([new Shard(model, { logPauses: exporting })]), {
+  const { results, summary } = await runToFolder(checked, model, {
+    folder,
+    title,
+    report: flags.report,
+    export: flags.export,
     signal: interrupt.signal,
     onProgress: ({ done, nowPs }) => progress.update(done, () => `at ${aboutTime(nowPs)}`),
   }).finally(() => progress.clear());
 
-  const summary = summarise(results);
-  folder.write(summary, {
-    "scenario.yaml": [recordScenario(scenario, CONGESTION_CONTROLS)],
-    "flows.csv": flowsCsv(results),
-    "links.csv": linksCsv(results),
-    "stats.csv": statsCsv(results),
-    ...(exporting ? exportNs3(results) : {}),
-  });
+  const where = flags.report
+    ? `Results are in ${folder}. Open ${join(folder, "report.html")}`
+    : `Results are in ${folder}`;
+  print(`${terminalSummary(summary, checked.scenario)}\n\n${where}`);
   if (summary.flows.measured === 0 && summary.flows.total > 0) warn("No flow starts in the period that measure gives.");
-  print(`${terminalSummary(summary, scenario)}\n\nResults are in ${folder.path}`);
-  for (const { text } of summary.findings) tell(text);
+  if (results.probes && results.probes.intervalPs !== model.probes?.intervalPs) {
+    const interval = aboutTime(results.probes.intervalPs);
+    warn(
+      `Samples are ${interval} apart, to stay within probes.maxSamples. Raise it, or set probes.from and probes.to.`,
+    );
+  }
   const { cause } = results.ending;
-  return cause === "finished" ? Exit.Finished : cause === "interrupted" ? Exit.Interrupted : Exit.Unfinished;
+  if (cause === "finished") return Exit.Finished;
+  tell(summary.findings.find(({ kind }) => kind === "unfinished")?.text ?? "");
+  return cause === "interrupted" ? Exit.Interrupted : Exit.Unfinished;
 }

@@ -9,7 +9,7 @@ import {
   type Values,
 } from "./api.js";
 
-// The published periods hold up to a round trip of 16 us, and stretch with it beyond.
+// The periods of HPCC's evaluation hold up to a round trip of 16 us, and stretch with it beyond.
 const params = {
   gain: param.number(1 / 256, "Weight g of each period in alpha"),
   alphaPeriod: param.time("max(1us, 0.0625rtt)", "How often alpha is updated"),

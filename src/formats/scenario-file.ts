@@ -1,5 +1,13 @@
+import { dirname } from "node:path";
 import { type Document, isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
-import { InputError, quote, SettingError, type SettingPath } from "../settings/errors.js";
+import {
+  formatLocation,
+  InputError,
+  type Location,
+  quote,
+  SettingError,
+  type SettingPath,
+} from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { isMapping } from "../settings/schema.js";
 import { readTextFile } from "./text-file.js";
@@ -42,24 +50,33 @@ function parseYaml(text: string, locate: (line: number) => { file: string; line?
   }
 }
 
-/** A YAML or JSON scenario, not yet checked, that can say where each of its settings came from. */
-export class ScenarioFile {
-  readonly data: unknown;
-  private readonly document: Document;
-  private readonly lines: LineCounter;
-
+/** A scenario, not yet checked, that can say where each of its settings came from. */
+export class ScenarioSource {
+  /** `file` is absent for a scenario that a program built. Paths are relative to `folder`. */
   constructor(
-    readonly file: string,
+    readonly data: Readonly<Record<string, unknown>>,
+    readonly folder: string,
+    readonly file?: string,
+    private readonly text?: { document: Document; lines: LineCounter },
     private readonly overrides: readonly Override[] = [],
-  ) {
-    const { document, lines, data } = parseYaml(readTextFile(file, LIMITS.scenarioBytes), (line) => ({ file, line }));
-    if (!isMapping(data)) {
-      const found = data === null ? "This file is empty" : `This is not a scenario: it holds ${quote(data)}`;
-      throw new InputError(`${found}. Expected YAML or JSON with the keys topology and jobs.`, { file, line: 1 });
-    }
-    this.document = document;
-    this.lines = lines;
-    this.data = overrides.reduce<unknown>((changed, override) => withOverride(changed, override, 0), data);
+  ) {}
+
+  with(overrides: readonly Override[]): ScenarioSource {
+    const data = overrides.reduce<unknown>((changed, override) => withOverride(changed, override, 0), this.data);
+    return new ScenarioSource(data as ScenarioSource["data"], this.folder, this.file, this.text, [
+      ...this.overrides,
+      ...overrides,
+    ]);
+  }
+
+  /** `file:line` of a setting, or of the nearest thing to it that the file has. */
+  locationOf(path: SettingPath): string {
+    return formatLocation(this.lineOf(path) ?? { file: "scenario" });
+  }
+
+  private lineOf(path: SettingPath): Location | undefined {
+    const { file, text } = this;
+    return file === undefined ? undefined : { file, line: text?.lines.linePos(this.find(path).offset).line };
   }
 
   /** The override that gave a setting its value, if one did. */
@@ -76,17 +93,18 @@ export class ScenarioFile {
     } catch (error) {
       if (!(error instanceof SettingError)) throw error;
       const override = this.overrideOf(error.path);
-      const line = this.lines.linePos(this.find(error.path).offset).line;
-      throw new InputError(error.reason, override ? { file: override.origin } : { file: this.file, line });
+      throw new InputError(error.reason, override ? { file: override.origin } : this.lineOf(error.path));
     }
   }
 
   /** Follows the path as far as the file has it. */
   private find(path: SettingPath): { depth: number; offset: number } {
-    let node: unknown = this.document.contents;
-    let offset = this.document.contents?.range?.[0] ?? 0;
+    if (!this.text) return { depth: 0, offset: 0 };
+    const { document } = this.text;
+    let node: unknown = document.contents;
+    let offset = document.contents?.range?.[0] ?? 0;
     for (const [depth, key] of path.entries()) {
-      if (isAlias(node)) node = node.resolve(this.document);
+      if (isAlias(node)) node = node.resolve(document);
       const pair = isMap(node)
         ? node.items.find((item) => isScalar(item.key) && String(item.key.value) === key)
         : undefined;
@@ -96,6 +114,18 @@ export class ScenarioFile {
       offset = range[0];
     }
     return { depth: path.length, offset };
+  }
+}
+
+/** A scenario in a YAML or JSON file. */
+export class ScenarioFile extends ScenarioSource {
+  constructor(file: string) {
+    const { data, ...text } = parseYaml(readTextFile(file, LIMITS.scenarioBytes), (line) => ({ file, line }));
+    if (!isMapping(data)) {
+      const found = data === null ? "This file is empty" : `This is not a scenario: it holds ${quote(data)}`;
+      throw new InputError(`${found}. Expected YAML or JSON with the keys topology and jobs.`, { file, line: 1 });
+    }
+    super(data, dirname(file), file, text);
   }
 }
 

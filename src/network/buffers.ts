@@ -53,7 +53,7 @@ class DynamicPfc implements SwitchBuffer {
     this.reserveBytes = plan.reserveBytes;
   }
 
-  readonly admit = (node: number, inPort: number, _outPort: number, queue: number, bytes: number): boolean => {
+  readonly admit = (node: number, inPort: number, outPort: number, queue: number, bytes: number): boolean => {
     const { ports, freeBytes } = this;
     const { f64 } = ports;
     const lane = ports.laneOf(inPort, queue);
@@ -73,7 +73,7 @@ class DynamicPfc implements SwitchBuffer {
       if (f64[lane + Lane.HeadroomBytes] + bytes > this.plan.headroomBytes[inPort]) return false;
       f64[lane + Lane.HeadroomBytes] += bytes;
     }
-    if (!hasPaused(ports, inPort, queue)) ports.sendPause(inPort, queue, true);
+    if (!hasPaused(ports, inPort, queue)) ports.pauseFor(outPort, inPort, queue);
     return true;
   };
 
@@ -104,13 +104,13 @@ class StaticPfc implements SwitchBuffer {
     private readonly ports: Ports,
   ) {}
 
-  readonly admit = (_node: number, inPort: number, _outPort: number, queue: number, bytes: number): boolean => {
+  readonly admit = (_node: number, inPort: number, outPort: number, queue: number, bytes: number): boolean => {
     const { ports, plan } = this;
     const held = ports.laneOf(inPort, queue) + Lane.InBytes;
     const inBytes = ports.f64[held] + bytes;
     if (inBytes > plan.pauseAboveBytes) {
       if (inBytes > plan.pauseAboveBytes + plan.headroomBytes[inPort]) return false;
-      if (!hasPaused(ports, inPort, queue)) ports.sendPause(inPort, queue, true);
+      if (!hasPaused(ports, inPort, queue)) ports.pauseFor(outPort, inPort, queue);
     }
     ports.f64[held] = inBytes;
     return true;

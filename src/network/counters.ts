@@ -29,8 +29,17 @@ export interface PortCounters {
   readonly pausedSincePs: Float64Array;
   /** Pause frames received. */
   readonly pauses: Float64Array;
+  /** When its first pause began and its last one ended, plus 1; 0 for never. */
+  readonly firstPausedPs: Float64Array;
+  readonly lastResumedPs: Float64Array;
+  /** Pauses set off by a packet bound for this port, while it had a queue and was not itself paused. */
+  readonly pausesCaused: Float64Array;
+  /** When the first of those was, plus 1; 0 for never. */
+  readonly firstCausedPs: Float64Array;
   readonly marks: Float64Array;
   readonly drops: Float64Array;
+  /** The drops that were errors on the link. */
+  readonly linkDrops: Float64Array;
 }
 
 export function emptyPortCounters(ports: number): PortCounters {
@@ -44,7 +53,12 @@ export function emptyPortCounters(ports: number): PortCounters {
     pausedPs: column(),
     pausedSincePs: column(),
     pauses: column(),
+    firstPausedPs: column(),
+    lastResumedPs: column(),
+    pausesCaused: column(),
+    firstCausedPs: column(),
     marks: column(),
     drops: column(),
+    linkDrops: column(),
   };
 }

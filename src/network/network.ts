@@ -11,10 +11,12 @@ import type { Framing } from "./framing.js";
 import { EventKind, Flag, Packet, ProgramTimer } from "./packet.js";
 import { type PauseEvent, Ports, PortValue, type PortWait } from "./ports.js";
 import { Preloader } from "./preload.js";
+import { type ProbePlan, ProbeRecorder } from "./probes.js";
 import { Receivers } from "./receivers.js";
 import { Router } from "./router.js";
 import { type OpenFlow, Senders } from "./senders.js";
 import { Switches } from "./switches.js";
+import { TimelineRecorder } from "./timeline.js";
 import type { Transport } from "./transport.js";
 
 export interface NetworkPlan {
@@ -33,10 +35,12 @@ export interface NetworkPlan {
   /** By job. */
   readonly transports: readonly Transport[];
   readonly measure: { readonly fromPs: number; readonly toPs: number };
+  readonly probes: ProbePlan | undefined;
 }
 
 export interface NetworkOptions extends Pick<EngineOptions, "owned" | "reorder"> {
   readonly logPauses: boolean;
+  readonly timeline: boolean;
 }
 
 /** What a program tells all its copies. */
@@ -63,6 +67,9 @@ export class Network implements EventHandler {
   readonly counters: readonly JobCounters[];
   /** Raised since the caller last emptied it. */
   readonly signals: Signal[] = [];
+  readonly timeline: TimelineRecorder | undefined;
+  readonly probes: ProbeRecorder | undefined;
+  private timerEvents = 0;
   private readonly programs: Program[] = [];
   private readonly ports: Ports;
   private readonly switches: Switches;
@@ -73,7 +80,7 @@ export class Network implements EventHandler {
 
   constructor(
     private readonly plan: NetworkPlan,
-    { owned, reorder, logPauses }: NetworkOptions,
+    { owned, reorder, logPauses, timeline }: NetworkOptions,
   ) {
     const { seed, routes, partitions, framing, transports, measure } = plan;
     const { wiring } = routes;
@@ -107,8 +114,15 @@ export class Network implements EventHandler {
     );
     const context = { engine, ports, wiring, router, transports, counters: this.counters, programs: this.programs };
     this.delays = new DelayRecorder(wiring.topology.nodes.length, measure.fromPs, measure.toPs);
-    this.senders = new Senders(context, plan.paths, queues);
+    this.senders = new Senders(context, plan.paths, queues, plan.probes?.flows ?? []);
     this.receivers = new Receivers(context, this.delays);
+    this.timeline = timeline ? new TimelineRecorder(windowPs, ports, this.counters) : undefined;
+    this.probes = plan.probes && new ProbeRecorder(plan.probes, engine, ports, this.senders, partitions);
+  }
+
+  /** Events handled so far, but for timeouts and probes, which move nothing by themselves. */
+  get activity(): number {
+    return this.engine.events - this.timerEvents;
   }
 
   /** Starts the next job's program. */
@@ -179,7 +193,12 @@ export class Network implements EventHandler {
         else senders.nics[target].serve();
         break;
       case EventKind.Timeout:
+        this.timerEvents++;
         senders.onTimer(target);
+        break;
+      case EventKind.Probe:
+        this.timerEvents++;
+        this.probes?.onEvent(target);
         break;
       case EventKind.ProgramTimer:
         this.programs[i32[record + ProgramTimer.Job]].onTimer(target, i32[record + ProgramTimer.Tag]);

@@ -144,7 +144,7 @@ export class Nic {
   /** Whether a flow whose turn has come may still send: much can change while it waits. */
   private confirm(sender: Sender): boolean {
     if (sender.state === SenderState.Closed) return false;
-    sender.control.beforeSend?.(this.engine.nowPs);
+    sender.beforeSend(this.engine.nowPs);
     if (!sender.canSend()) sender.state = SenderState.Waiting;
     else if (sender.nextSendPs > this.engine.nowPs) this.place(sender);
     else return true;
@@ -189,10 +189,7 @@ export class Nic {
 
   /** The time from the start of the flow's last packet to the start of its next. Idle time earns no credit. */
   private gapPs(sender: Sender): number {
-    const { rateBps, windowBytes } = sender.control;
-    if (!(rateBps >= 1 && windowBytes >= 0)) {
-      throw new RangeError(`rateBps is ${rateBps} and windowBytes is ${windowBytes}; they must be at least 1 and 0`);
-    }
+    const { rateBps } = sender.control;
     const { pacing, framing } = sender.transport;
     return pacing && rateBps < this.rateBps ? serialisationPs(sender.lastWireBytes, rateBps, framing.timeStepPs) : 0;
   }

@@ -8,6 +8,7 @@ export const enum EventKind {
   Pacing = 5,
   Timeout = 6,
   ProgramTimer = 7,
+  Probe = 8,
 }
 
 /**

@@ -214,6 +214,7 @@ export class Ports {
     f64[values + PortValue.PayloadBytes] += sizes >>> Size.PayloadShift;
     f64[values + PortValue.WireBytes] += wireBytes;
     if (this.anyLoss && this.isLost(port)) {
+      this.counters.linkDrops[port]++;
       this.countDrop(port, sizes, flags);
       return 0;
     }
@@ -275,6 +276,25 @@ export class Ports {
     this.arena.i32[frame + PauseFrame.Paused] = paused ? 1 : 0;
   };
 
+  /** Pauses the neighbour at `inPort`, because of a packet that is bound for `outPort`. */
+  pauseFor(outPort: number, inPort: number, queue: number): void {
+    const at = this.wordsOf(outPort);
+    const isRoot = (this.i32[at + Port.Waiting] & ~this.i32[at + Port.Paused] & (1 << queue)) !== 0;
+    if (isRoot && this.counters.pausesCaused[outPort]++ === 0)
+      this.counters.firstCausedPs[outPort] = this.engine.nowPs + 1;
+    this.sendPause(inPort, queue, true);
+  }
+
+  /** The longest that the port's queue has been since the last call. */
+  takePeakQueueBytes(port: number): number {
+    const values = this.wordsOf(port) >> 1;
+    const peakBytes = this.f64[values + PortValue.PeakQueueBytes];
+    if (peakBytes === 0) return 0;
+    this.f64[values + PortValue.PeakQueueBytes] = this.f64[values + PortValue.QueuedBytes];
+    this.counters.peakQueueBytes[port] = Math.max(this.counters.peakQueueBytes[port], peakBytes);
+    return peakBytes;
+  }
+
   /** Returns whether the frame was a resume. */
   readonly receivePause = (port: number, frame: number): boolean => {
     const { pauses, pausedPs, pausedSincePs } = this.counters;
@@ -286,8 +306,9 @@ export class Ports {
     if (this.i32[at] === 0) {
       pausedPs[port] += nowPs + 1 - pausedSincePs[port];
       pausedSincePs[port] = 0;
+      this.counters.lastResumedPs[port] = nowPs + 1;
     }
-    if (paused) pauses[port]++;
+    if (paused && pauses[port]++ === 0) this.counters.firstPausedPs[port] = nowPs + 1;
     if (this.options.logPauses) this.pauseLog.push({ atPs: nowPs, port, paused });
     return !paused;
   };
@@ -299,7 +320,10 @@ export class Ports {
     for (let port = 0; port < this.wiring.portCount; port++) {
       counters.payloadBytes[port] = this.value(port, PortValue.PayloadBytes);
       counters.wireBytes[port] = this.value(port, PortValue.WireBytes);
-      counters.peakQueueBytes[port] = this.value(port, PortValue.PeakQueueBytes);
+      counters.peakQueueBytes[port] = Math.max(
+        counters.peakQueueBytes[port],
+        this.value(port, PortValue.PeakQueueBytes),
+      );
       counters.queuedBytes[port] = this.value(port, PortValue.QueuedBytes);
       if (counters.queuedBytes[port] === 0) continue;
       const held = new Set<number>();

@@ -1,5 +1,6 @@
 import type { Message } from "../engine/messaging.js";
-import type { CongestionControl } from "./congestion-control.js";
+import type { Ack, CongestionControl } from "./congestion-control.js";
+import { ControlFault, checkControl } from "./control-fault.js";
 import type { JobCounters } from "./counters.js";
 import { packetCount } from "./framing.js";
 import type { PathPlan, Transport } from "./transport.js";
@@ -42,6 +43,8 @@ export class Sender {
   /** The time of its entry in the pacing heap. Entries with another time are out of date. */
   pacedUntilPs = Number.NEGATIVE_INFINITY;
   deadlinePs = Number.POSITIVE_INFINITY;
+  /** Of the latest ACK. */
+  rttPs = Number.NaN;
 
   constructor(
     message: Readonly<Message>,
@@ -53,6 +56,7 @@ export class Sender {
     readonly transport: Transport,
     readonly counters: JobCounters,
     private readonly plan: PathPlan,
+    nowPs: number,
   ) {
     this.host = message.src;
     this.dst = message.dst;
@@ -61,7 +65,52 @@ export class Sender {
     this.mtuBytes = transport.framing.mtuBytes;
     this.packets = packetCount(message.bytes, transport.framing) | 0;
     this.lastPayloadBytes = (message.bytes - (this.packets - 1) * this.mtuBytes) | 0;
-    this.control = plan.createControl();
+    try {
+      this.control = plan.createControl();
+      checkControl(this.control);
+    } catch (error) {
+      throw this.fault("create", nowPs, error);
+    }
+  }
+
+  beforeSend(nowPs: number): void {
+    try {
+      this.control.beforeSend?.(nowPs);
+      checkControl(this.control);
+    } catch (error) {
+      throw this.fault("beforeSend", nowPs, error);
+    }
+  }
+
+  onAck(nowPs: number, ack: Ack): void {
+    try {
+      this.control.onAck?.(nowPs, ack);
+      checkControl(this.control);
+    } catch (error) {
+      throw this.fault("onAck", nowPs, error);
+    }
+  }
+
+  onNotification(nowPs: number): void {
+    try {
+      this.control.onNotification?.(nowPs);
+      checkControl(this.control);
+    } catch (error) {
+      throw this.fault("onNotification", nowPs, error);
+    }
+  }
+
+  onLoss(nowPs: number, cause: "nack" | "timeout"): void {
+    try {
+      this.control.onLoss?.(nowPs, cause);
+      checkControl(this.control);
+    } catch (error) {
+      throw this.fault("onLoss", nowPs, error);
+    }
+  }
+
+  private fault(hook: string, nowPs: number, error: unknown): ControlFault {
+    return new ControlFault(this.transport, hook, { src: this.host, dst: this.dst }, nowPs, error);
   }
 
   /** Payload in the packets before `psn`. */

@@ -44,6 +44,8 @@ export class Senders implements Timeouts {
   private readonly timerPs: Float64Array;
   /** By job, path there and path back. */
   private readonly plans: PathPlan[][][];
+  /** By job and tag: the flows that probes ask about. */
+  private readonly watchList: (Map<number, Sender | undefined> | undefined)[];
   private readonly abandoned: Sender[] = [];
   private readonly ack: AckView;
   private readonly engine: Engine;
@@ -52,6 +54,7 @@ export class Senders implements Timeouts {
     private readonly context: HostContext,
     private readonly paths: PathFinder,
     queues: number,
+    watched: readonly { job: number; tag: number }[],
   ) {
     const { engine, ports, wiring, transports } = context;
     const { nodes } = wiring.topology;
@@ -65,6 +68,8 @@ export class Senders implements Timeouts {
     this.timerPs = new Float64Array(nodes.length).fill(Number.POSITIVE_INFINITY);
     this.plans = transports.map(() => []);
     this.ack = new AckView(engine);
+    this.watchList = transports.map(() => undefined);
+    for (const { job, tag } of watched) this.watchList[job] = (this.watchList[job] ?? new Map()).set(tag, undefined);
   }
 
   send(job: number, message: Readonly<Message>, queue: number): void {
@@ -85,7 +90,9 @@ export class Senders implements Timeouts {
       transports[job],
       counters[job],
       plan,
+      this.engine.nowPs,
     );
+    if (this.watchList[job]?.has(sender.tag)) this.watchList[job].set(sender.tag, sender);
     connections.push(sender);
     this.open[src] ??= new Set();
     this.open[src].add(sender);
@@ -98,8 +105,7 @@ export class Senders implements Timeouts {
     const { i32 } = engine.arena;
     const sender = this.byConnection[i32[packet + Packet.Dst]][i32[packet + Packet.Connection]];
     if (sender === undefined) return;
-    const { control } = sender;
-    if ((flags & Flag.Cnp) !== 0) control.onNotification?.(engine.nowPs);
+    if ((flags & Flag.Cnp) !== 0) sender.onNotification(engine.nowPs);
     else {
       const psn = i32[packet + Packet.Psn];
       const knownPsn = sender.ackedPsn;
@@ -111,13 +117,14 @@ export class Senders implements Timeouts {
       if (psn > knownPsn) {
         const backedOff = sender.retries > 0;
         sender.acknowledge(psn, engine.nowPs);
-        if (backedOff) this.watch(sender);
+        if (backedOff) this.setTimer(sender);
       }
       if ((flags & Flag.Nack) !== 0 && psn >= knownPsn) {
         sender.goBack();
-        control.onLoss?.(engine.nowPs, "nack");
+        sender.onLoss(engine.nowPs, "nack");
       }
-      control.onAck?.(engine.nowPs, this.ack.of(sender, packet, knownPsn));
+      sender.rttPs = engine.nowPs - engine.arena.f64[(packet >> 1) + Packet.SentPs];
+      sender.onAck(engine.nowPs, this.ack.of(sender, packet, knownPsn));
     }
     const nic = this.nics[sender.port];
     if (sender.transport.support.repace) nic.repace(sender);
@@ -126,7 +133,7 @@ export class Senders implements Timeouts {
 
   start(sender: Sender): void {
     sender.startTimeout(this.engine.nowPs);
-    this.watch(sender);
+    this.setTimer(sender);
   }
 
   onTimer(host: number): void {
@@ -138,7 +145,13 @@ export class Senders implements Timeouts {
       if (sender.deadlinePs <= nowPs) this.timeOut(sender);
       if (earliest === undefined || sender.deadlinePs < earliest.deadlinePs) earliest = sender;
     }
-    if (earliest) this.watch(earliest);
+    if (earliest) this.setTimer(earliest);
+  }
+
+  /** One of the flows given as `watched`, while it is under way. */
+  watched(job: number, tag: number): Sender | undefined {
+    const sender = this.watchList[job]?.get(tag);
+    return sender?.state === SenderState.Closed ? undefined : sender;
   }
 
   openFlows(): OpenFlow[] {
@@ -150,7 +163,7 @@ export class Senders implements Timeouts {
     }));
   }
 
-  private watch({ host, deadlinePs }: Sender): void {
+  private setTimer({ host, deadlinePs }: Sender): void {
     if (deadlinePs >= this.timerPs[host]) return;
     this.timerPs[host] = deadlinePs;
     this.engine.wake(deadlinePs - this.engine.nowPs, EventKind.Timeout, host);
@@ -164,7 +177,7 @@ export class Senders implements Timeouts {
       this.abandoned.push(sender);
       return;
     }
-    sender.control.onLoss?.(this.engine.nowPs, "timeout");
+    sender.onLoss(this.engine.nowPs, "timeout");
     this.nics[sender.port].offer(sender);
   }
 
@@ -224,7 +237,7 @@ class AckView implements Ack {
   }
 
   get rttPs(): number {
-    return this.engine.nowPs - this.engine.arena.f64[(this.packet >> 1) + Packet.SentPs];
+    return this.sender.rttPs;
   }
 
   get header(): HeaderView {

@@ -3,6 +3,7 @@ import type { Engine } from "../engine/engine.js";
 import type { Wiring } from "../topology/wiring.js";
 import type { SwitchBuffer } from "./buffers.js";
 import type { Departure } from "./congestion-control.js";
+import { ControlFault } from "./control-fault.js";
 import type { EcnMarker } from "./ecn.js";
 import { HeaderView } from "./header.js";
 import { EventKind, Flag, Packet, Queue, Size } from "./packet.js";
@@ -108,7 +109,13 @@ export class Switches {
     departure.port = port;
     departure.wireBytes = this.arena.i32[packet + Packet.Sizes] & Size.WireMask;
     departure.header.moveTo(packet);
-    this.transports[flags >> Flag.JobShift].support.onDeparture?.(departure);
+    const transport = this.transports[flags >> Flag.JobShift];
+    try {
+      transport.support.onDeparture?.(departure);
+    } catch (error) {
+      const flow = { src: this.arena.i32[packet + Packet.Src], dst: this.arena.i32[packet + Packet.Dst] };
+      throw new ControlFault(transport, "onDeparture", flow, departure.nowPs, error);
+    }
   };
 }
 

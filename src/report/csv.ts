@@ -8,15 +8,3 @@ export function textCell(text: string): string {
 export function numberCell(value: number | null | undefined): string {
   return value === null || value === undefined || Number.isNaN(value) ? "" : String(value);
 }
-
-/** A table in pieces, so that millions of rows never have to be one string. */
-export function* table(header: string, rows: number, lineAt: (row: number) => string): Iterable<string> {
-  let piece = header && `${header}\n`;
-  for (let row = 0; row < rows; row++) {
-    piece += `${lineAt(row)}\n`;
-    if (piece.length < 65_536) continue;
-    yield piece;
-    piece = "";
-  }
-  yield piece;
-}

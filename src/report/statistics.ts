@@ -43,10 +43,12 @@ export function describeDelaysUs({ buckets, sumPs, maxPs }: DelayCounts): Distri
   const count = buckets.reduce((sum, packets) => sum + packets, 0);
   if (count === 0) return EMPTY;
   const longestPs = maxPs.reduce((longest, delayPs) => Math.max(longest, delayPs), 0);
+  const top = buckets.findLastIndex((packets) => packets > 0);
   const at = (percent: number): number => {
     let bucket = 0;
     for (let left = rankOf(count, percent) - buckets[0]; left >= 0; left -= buckets[bucket]) bucket++;
-    return toUs(Math.min(longestPs, bucketMiddlePs(bucket)));
+    // The top bucket holds the maximum, which is known exactly.
+    return toUs(bucket === top ? longestPs : bucketMiddlePs(bucket));
   };
   const meanPs = sumPs.reduce((sum, hostPs) => sum + hostPs, 0) / count;
   return { count, mean: toUs(meanPs), p50: at(50), p95: at(95), p99: at(99), max: toUs(longestPs) };

@@ -1,44 +1,9 @@
 import type { JobCounters } from "../network/counters.js";
 import type { Results } from "../simulation/results.js";
 import { FORMAT_VERSION } from "../simulation/scenario.js";
+import type { Spread, Summary } from "./records.js";
 import { type Distribution, describeDelaysUs, describeFlows, measuredFlows, toUs } from "./statistics.js";
-import { explainUnfinished, type Finding } from "./unfinished.js";
-
-export type Spread = Pick<Distribution, "mean" | "p50" | "p99" | "max">;
-
-/** The content of summary.json. docs/results.md describes each field. */
-export interface Summary {
-  readonly formatVersion: number;
-  readonly status: "complete" | "incomplete";
-  readonly durationUs: number;
-  readonly fabric: {
-    readonly hosts: number;
-    readonly switches: number;
-    readonly links: number;
-    readonly bufferBytes: number;
-  };
-  readonly flows: {
-    readonly total: number;
-    readonly finished: number;
-    readonly measured: number;
-    readonly fctUs: Spread;
-    readonly slowdown: Spread;
-  };
-  readonly packets: Readonly<
-    Record<"data" | "dropped" | "trimmed" | "resent" | "marked" | "pauses" | "timeouts" | "notifications", number>
-  > & { readonly delayUs: Spread };
-  readonly jobs: readonly {
-    readonly name: string;
-    readonly startUs: number;
-    readonly durationUs: number;
-    readonly flows: number;
-    readonly finished: number;
-    readonly deliveredBytes: number;
-    readonly fctUs: Spread;
-    readonly slowdown: Spread;
-  }[];
-  readonly findings: readonly Finding[];
-}
+import { explainUnfinished } from "./unfinished.js";
 
 const spread = ({ mean, p50, p99, max }: Distribution): Spread => ({ mean, p50, p99, max });
 const total = (column: Float64Array): number => column.reduce((sum, count) => sum + count, 0);

@@ -1,20 +1,38 @@
 import { BIT_PS } from "../settings/units.js";
-import type { Results } from "../simulation/results.js";
-import { numberCell, table, textCell } from "./csv.js";
+import type { JobResults, Results } from "../simulation/results.js";
+import { numberCell, textCell } from "./csv.js";
+import type { FlowRecord, LinkRecord, StatsRecord } from "./records.js";
 import { binBySize } from "./size-bins.js";
 import { describeFlows, measuredFlows, rounded, slowdownOf, toUs } from "./statistics.js";
 
+function flowRecord({ job, times, idealPs }: JobResults, row: number): FlowRecord {
+  const startPs = times.startPs[row];
+  const fctPs = times.endPs[row] - startPs;
+  const finished = !Number.isNaN(fctPs);
+  return {
+    job: job.name,
+    src: job.flows.src[row],
+    dst: job.flows.dst[row],
+    bytes: job.flows.bytes[row],
+    startUs: Number.isNaN(startPs) ? null : toUs(startPs),
+    fctUs: finished ? toUs(fctPs) : null,
+    idealUs: finished ? toUs(idealPs[row]) : null,
+    slowdown: finished ? rounded(slowdownOf(fctPs, idealPs[row])) : null,
+  };
+}
+
+export function flowRecords({ jobs }: Results): FlowRecord[] {
+  return jobs.flatMap((job) => Array.from(job.idealPs, (_, row) => flowRecord(job, row)));
+}
+
 export function* flowsCsv({ jobs }: Results): Iterable<string> {
   yield "job,src,dst,bytes,start_us,fct_us,ideal_us,slowdown\n";
-  for (const { job, times, idealPs } of jobs) {
-    const { count, src, dst, bytes } = job.flows;
-    const name = textCell(job.name);
-    yield* table("", count, (row) => {
-      const fctPs = times.endPs[row] - times.startPs[row];
-      const flow = `${name},${src[row]},${dst[row]},${bytes[row]},${numberCell(toUs(times.startPs[row]))}`;
-      if (Number.isNaN(fctPs)) return `${flow},,,`;
-      return `${flow},${toUs(fctPs)},${toUs(idealPs[row])},${rounded(slowdownOf(fctPs, idealPs[row]))}`;
-    });
+  for (const job of jobs) {
+    const name = textCell(job.job.name);
+    for (let row = 0; row < job.job.flows.count; row++) {
+      const { src, dst, bytes, startUs, fctUs, idealUs, slowdown } = flowRecord(job, row);
+      yield `${name},${src},${dst},${bytes},${startUs ?? ""},${fctUs ?? ""},${idealUs ?? ""},${slowdown ?? ""}\n`;
+    }
   }
 }
 
@@ -24,29 +42,70 @@ export function utilizationOf({ model, ports, startPs, endPs }: Results, port: n
   return Math.min(1, busyPs / Math.max(1, endPs - startPs));
 }
 
-export function linksCsv(results: Results): Iterable<string> {
+export function* linkRecords(results: Results): Iterable<LinkRecord> {
   const { wiring } = results.model.routes;
+  const { nodes } = wiring.topology;
   const { payloadBytes, peakQueueBytes, pausedPs, marks, drops } = results.ports;
-  const names = wiring.topology.nodes.map(({ name }) => textCell(name));
   const cables = wiring.cableNumbers();
-  return table(
-    "from,to,cable,payload_bytes,utilization,peak_queue_bytes,paused_us,marks,drops",
-    wiring.portCount,
-    (port) =>
-      `${names[wiring.nodeOf[port]]},${names[wiring.neighbourOf(port)]},${cables[port]},${payloadBytes[port]},` +
-      `${rounded(utilizationOf(results, port))},${peakQueueBytes[port]},${toUs(pausedPs[port])},${marks[port]},${drops[port]}`,
+  for (let port = 0; port < wiring.portCount; port++) {
+    yield {
+      from: nodes[wiring.nodeOf[port]].name,
+      to: nodes[wiring.neighbourOf(port)].name,
+      cable: cables[port],
+      payloadBytes: payloadBytes[port],
+      utilization: rounded(utilizationOf(results, port)),
+      peakQueueBytes: peakQueueBytes[port],
+      pausedUs: toUs(pausedPs[port]),
+      marks: marks[port],
+      drops: drops[port],
+    };
+  }
+}
+
+export function* linksCsv(results: Results): Iterable<string> {
+  yield "from,to,cable,payload_bytes,utilization,peak_queue_bytes,paused_us,marks,drops\n";
+  for (const { from, to, cable, payloadBytes, utilization, peakQueueBytes, pausedUs, marks, drops } of linkRecords(
+    results,
+  )) {
+    yield `${textCell(from)},${textCell(to)},${cable},${payloadBytes},${utilization},${peakQueueBytes},${pausedUs},${marks},${drops}\n`;
+  }
+}
+
+export function statsRecords(results: Results): StatsRecord[] {
+  const { sizeBins } = results.model.experiment.scenario.measure;
+  return results.jobs.flatMap((job) =>
+    binBySize(measuredFlows(results, job), sizeBins).flatMap((bin) => {
+      const { unfinished, fctUs, slowdown } = describeFlows([bin]);
+      const group = { job: job.job.name, sizeFrom: bin.fromBytes ?? null, sizeTo: bin.toBytes ?? null };
+      return Object.entries({ fct_us: fctUs, slowdown }).map(([metric, spread]) => ({
+        ...group,
+        metric,
+        unfinished,
+        ...spread,
+      }));
+    }),
   );
 }
 
+export const STATS_HEADER = "job,size_from,size_to,metric,count,unfinished,mean,p50,p95,p99,max";
+
+export function statsLine({
+  job,
+  sizeFrom,
+  sizeTo,
+  metric,
+  count,
+  unfinished,
+  mean,
+  p50,
+  p95,
+  p99,
+  max,
+}: StatsRecord): string {
+  const figures = [count, unfinished, mean, p50, p95, p99, max].map(numberCell);
+  return [textCell(job), numberCell(sizeFrom), numberCell(sizeTo), metric, ...figures].join();
+}
+
 export function* statsCsv(results: Results): Iterable<string> {
-  yield "job,size_from,size_to,metric,count,unfinished,mean,p50,p95,p99,max\n";
-  for (const job of results.jobs) {
-    for (const bin of binBySize(measuredFlows(results, job), results.model.experiment.scenario.measure.sizeBins)) {
-      const { unfinished, fctUs, slowdown } = describeFlows([bin]);
-      const label = `${textCell(job.job.name)},${numberCell(bin.fromBytes)},${numberCell(bin.toBytes)}`;
-      for (const [metric, { count, mean, p50, p95, p99, max }] of Object.entries({ fct_us: fctUs, slowdown })) {
-        yield `${label},${metric},${[count, unfinished, mean, p50, p95, p99, max].map(numberCell).join()}\n`;
-      }
-    }
-  }
+  for (const line of [STATS_HEADER, ...statsRecords(results).map(statsLine)]) yield `${line}\n`;
 }

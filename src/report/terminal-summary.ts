@@ -2,7 +2,7 @@ import { formatCount } from "../settings/units.js";
 import type { Scenario } from "../simulation/scenario.js";
 import type { TransportSettings } from "../simulation/transport-settings.js";
 import { columns } from "./columns.js";
-import type { Spread, Summary } from "./summary.js";
+import type { Spread, Summary } from "./records.js";
 import { aboutTime, counted, figure } from "./words.js";
 
 const MAX_JOBS_SHOWN = 12;
@@ -49,5 +49,6 @@ export function terminalSummary(summary: Summary, scenario: Scenario): string {
     const more = jobs.length > rows.length ? `\n... and ${jobs.length - rows.length} more in summary.json` : "";
     parts.push(columns([header, ...rows], [1, 2, 3, 4]) + more);
   }
+  parts.push(summary.findings.map(({ text }) => `- ${text}`).join("\n"));
   return parts.join("\n\n");
 }

@@ -1,23 +1,32 @@
 import { existsSync, statSync } from "node:fs";
-import { dirname, resolve } from "node:path";
+import { resolve } from "node:path";
+import { CONGESTION_CONTROLS } from "../congestion/registry.js";
 import { readFlowFile } from "../formats/flow-file.js";
-import { type Override, ScenarioFile } from "../formats/scenario-file.js";
+import { type ScenarioSource, withOverride } from "../formats/scenario-file.js";
 import { readSizeFile } from "../formats/size-file.js";
 import { readTopologyFile } from "../formats/topology-file.js";
-import { quote, SettingError, type Warn } from "../settings/errors.js";
+import type { CongestionControlDefinition } from "../network/congestion-control.js";
+import { quote, SettingError, type SettingPath, type Warn } from "../settings/errors.js";
+import { isMapping } from "../settings/schema.js";
 import { type Inputs, mapInputPaths, prepareExperiment } from "../simulation/experiment.js";
 import { buildModel, type Model } from "../simulation/model.js";
-import { checkScenario } from "../simulation/scenario.js";
+import { checkScenario, type Scenario } from "../simulation/scenario.js";
 import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
 import { findExample } from "./examples.js";
+import { isPluginPath, loadPlugin } from "./plugins.js";
 
-export interface Loaded {
-  readonly model: Model;
-  /** The scenario's own file, then those that it names. */
+/** A scenario that has passed every check that needs none of its input files. Its paths are absolute. */
+export interface Checked {
+  readonly scenario: Scenario;
+  /** The built-in ones and the scenario's plug-ins. */
+  readonly congestionControls: readonly CongestionControlDefinition[];
+  /** The scenario's own file, then every input and plug-in source. */
   readonly files: readonly string[];
+  /** Runs `work`, and gives any fault in a setting its file and line. */
+  locating<Result>(work: () => Result): Result;
 }
 
-export function fileInputs(warn: Warn): Inputs {
+function fileInputs(warn: Warn): Inputs {
   return {
     readTopology: (path) => readTopologyFile(path, warn).topology,
     readFlows: (path, startUnit) => readFlowFile(path, startUnit, warn),
@@ -33,23 +42,46 @@ export function scenarioPath(fileOrExample: string): string {
   return findExample(fileOrExample, `There is no scenario file or example named ${quote(fileOrExample)}.`).file;
 }
 
-/** Reads and checks everything. After this, nothing that the user wrote can fail. */
-export function loadModel(file: string, overrides: readonly Override[], warn: Warn): Loaded {
-  const source = new ScenarioFile(file, overrides);
-  return source.locating(() => {
-    const files = [file];
-    const scenario = mapInputPaths(checkScenario(source.data), (given, at) => {
-      const beside = resolve(dirname(file), given);
-      // A path typed on the command line may also be meant from the current folder.
-      const path = !existsSync(beside) && source.overrideOf(at) && existsSync(given) ? resolve(given) : beside;
-      if (!existsSync(path)) {
-        const names = at.at(-1) === "sizes" ? `, one size, or one of ${[...BUILT_IN_SIZES.keys()].join(", ")}` : "";
-        const problem = `${quote(given)} is not allowed: there is no file ${path}. Expected a path from the scenario's folder${names}.`;
-        throw new SettingError(at, problem);
-      }
-      files.push(path);
-      return path;
-    });
-    return { model: buildModel(prepareExperiment(scenario, fileInputs(warn))), files };
+export async function checkSource(source: ScenarioSource, known = CONGESTION_CONTROLS): Promise<Checked> {
+  const locating = <Result>(work: () => Result) => source.locating(work);
+  const files = new Set(source.file === undefined ? [] : [source.file]);
+  const find = (given: string, at: SettingPath): string => {
+    const beside = resolve(source.folder, given);
+    // A path typed on the command line may also be meant from the current folder.
+    const path = !existsSync(beside) && source.overrideOf(at) && existsSync(given) ? resolve(given) : beside;
+    if (!existsSync(path)) {
+      const names = at.at(-1) === "sizes" ? `, one size, or one of ${[...BUILT_IN_SIZES.keys()].join(", ")}` : "";
+      const problem = `${quote(given)} is not allowed: there is no file ${path}. Expected a path from the scenario's folder${names}.`;
+      throw new SettingError(at, problem);
+    }
+    files.add(path);
+    return path;
+  };
+
+  let data: unknown = source.data;
+  const congestionControls = new Set(known);
+  for (const [at, kind] of congestionKinds(source.data)) {
+    if (!isPluginPath(kind)) continue;
+    const plugin = await loadPlugin(locating(() => find(kind, at)));
+    congestionControls.add(plugin.definition);
+    for (const file of plugin.files) files.add(file);
+    data = withOverride(data, { path: at.map(String), value: plugin.definition.name, origin: kind }, 0);
+  }
+  const scenario = locating(() => mapInputPaths(checkScenario(data, [...congestionControls]), find));
+  return { scenario, congestionControls: [...congestionControls], files: [...files], locating };
+}
+
+/** Wherever an unchecked scenario names a congestion control. */
+function congestionKinds(data: Readonly<Record<string, unknown>>): [SettingPath, unknown][] {
+  const jobs: unknown[] = Array.isArray(data.jobs) ? data.jobs : [];
+  return [data, ...jobs].map((owner, index) => {
+    const at = [...(index === 0 ? [] : ["jobs", index - 1]), "transport", "congestion"];
+    const congestion = isMapping(owner) && isMapping(owner.transport) ? owner.transport.congestion : undefined;
+    return isMapping(congestion) ? [[...at, "kind"], congestion.kind] : [at, congestion];
   });
+}
+
+/** Reads the input files and makes the last checks. After this, only a plug-in can fail. */
+export function buildChecked({ scenario, congestionControls, locating }: Checked, warn: Warn): Model {
+  return locating(() => buildModel(prepareExperiment(scenario, fileInputs(warn)), congestionControls));
 }

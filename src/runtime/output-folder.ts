@@ -20,6 +20,8 @@ export type Files = Record<string, Iterable<string>>;
 /** It lists the other files, and is put in place last: a folder that has one holds a whole set of results. */
 const INDEX = "summary.json";
 
+const BATCH_CHARACTERS = 65_536;
+
 const REASONS = new Map([
   ["EACCES", "you have no permission to write there"],
   ["EPERM", "you have no permission to write there"],
@@ -64,7 +66,14 @@ function makeFolder(folder: string): void {
 function writePieces(path: string, pieces: Iterable<string>): void {
   const file = openSync(path, "w");
   try {
-    for (const piece of pieces) writeFileSync(file, piece);
+    let batch = "";
+    for (const piece of pieces) {
+      batch += piece;
+      if (batch.length < BATCH_CHARACTERS) continue;
+      writeFileSync(file, batch);
+      batch = "";
+    }
+    writeFileSync(file, batch);
   } finally {
     closeSync(file);
   }

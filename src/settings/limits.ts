@@ -7,6 +7,9 @@ export const LIMITS = {
   pathSwitches: 1_000,
   flows: 50_000_000,
   jobs: 4_096,
+  /** Probed ports and flows, and their samples all together. */
+  probeSeries: 100_000,
+  probeSamples: 10_000_000,
   /** Lanes are IEEE 802.1p priorities. */
   lanes: 8,
   /** Packets are numbered in 31 bits. */

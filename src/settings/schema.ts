@@ -13,7 +13,7 @@ export const toPs = (setting: Quantity): number => parseTimePs(String(setting)) 
 export const toBps = (setting: Quantity): number => parseRateBps(String(setting)) as number;
 export const toBytes = (setting: Quantity): number => parseBytes(String(setting)) as number;
 
-type JsonType = "string" | "number" | "integer" | "boolean" | "array";
+type JsonType = "string" | "number" | "integer" | "boolean" | "array" | "object";
 
 /** One value. `expected` completes the sentence "Expected ...". */
 export function value<Value>(expected: string, type: JsonType | JsonType[], accepts: (input: unknown) => boolean) {
@@ -131,7 +131,8 @@ export function choice<Kinds extends Record<string, Shape>>(
     const input = typeof expanded === "string" ? { kind: expanded } : expanded;
     if (!isMapping(input)) return input;
     const given = input.kind ?? defaultKind;
-    const kind = names.find((name) => name.toLowerCase() === String(given).toLowerCase());
+    const kind =
+      names.find((name) => name === given) ?? names.find((name) => name.toLowerCase() === String(given).toLowerCase());
     return kind === undefined ? input : withoutBlanks({ ...input, kind }, kinds[kind]);
   };
   const error = ({ input }: { input?: unknown }) => {

@@ -11,6 +11,8 @@ const POOL_MIN_PORTS = 64;
 
 export interface BufferSizes {
   readonly plan: BufferPlan;
+  /** PFC is on, and every port has the headroom that it can need. */
+  readonly lossless: boolean;
   /** By node: the shared part of a switch's memory, and all of it. */
   readonly poolBytes: Float64Array;
   readonly totalBytes: Float64Array;
@@ -33,6 +35,10 @@ export function planBuffers(fabric: FabricSettings, wiring: Wiring, lanes: numbe
     return pfc.headroom === "auto" ? autoHeadroom(port) : portBytes(pfc.headroom, rateBps, delayPs);
   });
   const ownBytes = pfc.kind === "off" ? 0 : toBytes(pfc.kind === "dynamic" ? pfc.reserve : pfc.pauseAbove);
+
+  const fits = (bytes: number, port: number) =>
+    !wiring.isSwitch(wiring.nodeOf[port]) || bytes >= roundTripBytes(port) + 3 * frameBytes;
+  const lossless = pfc.kind !== "off" && (pfc.headroom === "auto" || headroomBytes.every(fits));
 
   const { nodes } = wiring.topology;
   const poolBytes = new Float64Array(nodes.length);
@@ -69,6 +75,7 @@ export function planBuffers(fabric: FabricSettings, wiring: Wiring, lanes: numbe
       plan: { kind: "static", headroomBytes, pauseAboveBytes: ownBytes, resumeBelowBytes },
       poolBytes,
       totalBytes,
+      lossless,
     };
   }
   const exceptions = byRate(pfc.byRate);
@@ -84,7 +91,7 @@ export function planBuffers(fabric: FabricSettings, wiring: Wiring, lanes: numbe
           reserveBytes: ownBytes,
           resumeGapBytes: toBytes(pfc.resumeGap),
         };
-  return { plan, poolBytes, totalBytes };
+  return { plan, poolBytes, totalBytes, lossless };
 }
 
 export function byRate<Entry extends { rate: Quantity }>(entries: readonly Entry[]): Map<number, Entry> {

@@ -134,7 +134,7 @@ export const fabricSchema = choice(
       tieBreak: withDefault(
         oneOf("rotate", "port"),
         "rotate",
-        "Which of simultaneous packets goes first: each port in turn, or the lowest",
+        "Which of simultaneous packets goes first: an order of ports that changes every window, or the lowest port",
       ),
       loss: withDefault(number(0, 1), 0, "Probability that a link loses a packet, where the topology gives none"),
     },

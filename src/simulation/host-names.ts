@@ -1,8 +1,8 @@
-import { quote, suggestion } from "../settings/errors.js";
+import { quote, SettingError, type SettingPath, suggestion } from "../settings/errors.js";
 import { hostsOf, type Topology } from "../topology/topology.js";
 import type { HostName } from "./job-settings.js";
 
-/** Finds hosts by number or name. */
+/** Finds hosts and switches by number or name. */
 export class HostNames {
   readonly hosts: readonly number[];
   private byName: Map<string, number> | undefined;
@@ -15,6 +15,24 @@ export class HostNames {
   find(host: HostName): number {
     const node = this.nodeOf(host);
     return this.topology.nodes[node]?.isSwitch === false ? node : -1;
+  }
+
+  hostAt(name: HostName, path: SettingPath): number {
+    const host = this.find(name);
+    if (host < 0) throw new SettingError(path, this.explain(name));
+    return host;
+  }
+
+  /** A host or a switch. */
+  nodeAt(name: HostName, path: SettingPath): number {
+    const { nodes } = this.topology;
+    const node = this.nodeOf(name);
+    if (nodes[node]) return node;
+    const hint = suggestion(
+      String(name),
+      nodes.map((known) => known.name),
+    );
+    throw new SettingError(path, `there is no node ${quote(name)}.${hint} fabricsim inspect FILE --nodes lists them.`);
   }
 
   /** Why `find` fails, and what is allowed. */

@@ -22,8 +22,13 @@ import type { JobTransportSettings } from "./transport-settings.js";
 
 export type HostName = number | string;
 
-const isHost = (input: unknown) => Number.isInteger(input) || (typeof input === "string" && input !== "");
-const host = () => value<HostName>("a host's number or name", ["integer", "string"], isHost);
+export const isHost = (input: unknown) => Number.isInteger(input) || (typeof input === "string" && input !== "");
+export const host = () => value<HostName>("a host's number or name", ["integer", "string"], isHost);
+
+export const jobName = () =>
+  value<string | number>("a name of up to 200 characters", ["string", "number"], (input) =>
+    typeof input === "string" ? within(input.length, 1, 200) : typeof input === "number",
+  );
 
 /** `0.5` or `50%`. */
 export function toLoad(setting: string | number): number | undefined {
@@ -70,9 +75,6 @@ const workloadSchema = choice({
 export type WorkloadSettings = z.output<typeof workloadSchema>;
 
 export function jobSchema(transport: z.ZodMiniType<JobTransportSettings>) {
-  const name = value<string | number>("a name of up to 200 characters", ["string", "number"], (input) =>
-    typeof input === "string" ? within(input.length, 1, 200) : typeof input === "number",
-  );
   const hosts = value<number | "all" | "free" | HostName[]>(
     "a count of hosts, a list of their numbers or names, free or all",
     ["integer", "string", "array"],
@@ -82,7 +84,7 @@ export function jobSchema(transport: z.ZodMiniType<JobTransportSettings>) {
         : input === "all" || input === "free" || (Number.isInteger(input) && (input as number) > 0),
   );
   return section({
-    name: optional(name, "Names the job in results, and seeds its traffic and placement"),
+    name: optional(jobName(), "Names the job in results, and seeds its traffic and placement"),
     hosts: withDefault(hosts, "free", "The job's hosts, in order of rank"),
     placement: withDefault(
       oneOf("packed", "spread", "random"),

@@ -14,6 +14,7 @@ import { laneOf } from "../workloads/flow-program.js";
 import { type BufferSizes, planBuffers } from "./buffer-plan.js";
 import type { Experiment } from "./experiment.js";
 import { framingOf } from "./fabric-settings.js";
+import { planProbes } from "./probe-settings.js";
 import { flowError } from "./traffic.js";
 import { planTransport } from "./transport-plan.js";
 
@@ -49,7 +50,7 @@ export function buildModel(experiment: Experiment, congestionControls = CONGESTI
     ...transports.map(({ framing: own }) => Math.max(dataWireBytes(own.mtuBytes, own), own.ackBytes, own.cnpBytes)),
   );
   const buffers = planBuffers(fabric, wiring, lanes.length, frameBytes);
-  const expectsLoss = fabric.pfc.kind === "off" || topology.links.some((link) => link.loss > 0);
+  const expectsLoss = !buffers.lossless || topology.links.some((link) => link.loss > 0);
   // Pauses can hold a packet for as long as a whole incast takes, so a lossless fabric's timeout is only a last resort.
   const patiencePs = expectsLoss ? longestQueuePs(buffers, wiring) : PS_PER_S;
   return {
@@ -69,6 +70,7 @@ export function buildModel(experiment: Experiment, congestionControls = CONGESTI
       fromPs: toPs(measure.from),
       toPs: measure.to === undefined ? Number.POSITIVE_INFINITY : toPs(measure.to),
     },
+    probes: scenario.probes && planProbes(scenario.probes, wiring, experiment.jobs),
     stopPs: scenario.stop === undefined ? LIMITS.timePs : toPs(scenario.stop),
   };
 }

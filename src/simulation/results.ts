@@ -3,9 +3,10 @@ import type { DelayCounts } from "../network/delays.js";
 import { idealTimePs } from "../network/ideal.js";
 import type { PauseEvent, PortWait } from "../network/ports.js";
 import type { OpenFlow } from "../network/senders.js";
+import { pausedUntilPs } from "../network/timeline.js";
 import type { FlowJob, FlowTimes } from "../workloads/flow-program.js";
 import type { Model } from "./model.js";
-import type { ShardResults } from "./shard.js";
+import type { Series, ShardResults } from "./shard.js";
 
 /** Why a run ended: the user broke it off, it reached `stop`, or nothing was left that could happen. */
 export interface Ending {
@@ -25,7 +26,7 @@ export interface JobResults {
   readonly endPs: number;
 }
 
-export interface Results {
+export interface Results extends Series {
   readonly model: Model;
   readonly ending: Ending;
   /** From the first flow's start to the end of the run. */
@@ -62,20 +63,36 @@ export function collectResults(model: Model, parts: readonly ShardResults[], bro
     };
   });
   const ports = addUp(parts.map((part) => part.ports));
-  ports.pausedSincePs.forEach((sincePs, port) => {
-    if (sincePs > 0) ports.pausedPs[port] += Math.max(0, ending.atPs - (sincePs - 1));
-  });
+  const pausedPs = ports.pausedPs.map((endedPs, port) =>
+    pausedUntilPs(ending.atPs, endedPs, ports.pausedSincePs[port]),
+  );
   return {
     model,
     ending,
     startPs: Math.min(ending.atPs, ...spans.map((span) => span.startPs)),
     endPs: ending.atPs,
     jobs,
-    ports,
+    ports: { ...ports, pausedPs },
     delays: addUp(parts.map((part) => part.delays)),
     openFlows: parts.flatMap((part) => part.openFlows).sort((a, b) => a.job - b.job || a.tag - b.tag),
     waits: parts.flatMap((part) => part.waits).sort((a, b) => a.inPort - b.inPort || a.outPort - b.outPort),
     pauseLog: parts.flatMap((part) => part.pauseLog).sort((a, b) => a.atPs - b.atPs || a.port - b.port),
+  };
+}
+
+/** All shards sample at the same times, and hold zeros for what is not theirs. */
+export function mergeSeries(parts: readonly Series[]): Series {
+  const [{ timeline, probes }] = parts;
+  const sum = <Column>(columnOf: (part: Series) => Column | undefined) =>
+    addUp(parts.map((part) => ({ column: columnOf(part) as Column }))).column;
+  return {
+    timeline: timeline && {
+      ...timeline,
+      peakQueueBytes: sum((part) => part.timeline?.peakQueueBytes),
+      pausedPs: sum((part) => part.timeline?.pausedPs),
+      deliveredBytes: sum((part) => part.timeline?.deliveredBytes),
+    },
+    probes: probes && { ...probes, values: sum((part) => part.probes?.values) },
   };
 }
 
@@ -110,14 +127,14 @@ function idealTimes({ experiment, paths, transports }: Model, job: number): Floa
   );
 }
 
-/** Adds numbers and columns field by field, into the first. Any one entry is whole, or is set by one shard only. */
+/** Adds numbers and columns field by field. Any one entry is whole, or is set by one shard only. */
 function addUp<Counts extends object>([total, ...others]: readonly Counts[]): Counts {
-  const sums = total as Record<string, number | Float64Array>;
+  const sums = { ...total } as Record<string, number | Float64Array>;
   for (const other of others) {
     for (const [key, counts] of Object.entries(other)) {
       const sum = sums[key];
       sums[key] = typeof sum === "number" ? sum + counts : sum.map((count, i) => count + counts[i]);
     }
   }
-  return total;
+  return sums as Counts;
 }

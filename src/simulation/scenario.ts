@@ -6,6 +6,7 @@ import { LIMITS } from "../settings/limits.js";
 import {
   check,
   integer,
+  isMapping,
   list,
   optional,
   type Quantity,
@@ -20,6 +21,7 @@ import {
 import { parseBytes } from "../settings/units.js";
 import { DEFAULT_ECN, type EcnSettings, type FabricSettings, fabricSchema } from "./fabric-settings.js";
 import { type JobSettings, jobSchema } from "./job-settings.js";
+import { type ProbeSettings, probesSchema } from "./probe-settings.js";
 import { type TopologySettings, topologySchema } from "./topology-settings.js";
 import { type TransportSettings, transportSchemas } from "./transport-settings.js";
 
@@ -65,6 +67,11 @@ export function scenarioSchema(congestionControls: readonly CongestionControlDef
     transport: withDefault(transport.scenario, {}, "How hosts send"),
     jobs: required(list(jobSchema(transport.job), "a list of jobs, each with a workload", LIMITS.jobs), "The traffic"),
     measure: withDefault(measureSchema, {}, "What statistics cover"),
+    probes: optional(probesSchema, "Time series of chosen ports and flows, and a trace of the run"),
+    sweep: optional(
+      value("a mapping from scenario paths to lists of values", "object", isMapping),
+      "Axes for the sweep command",
+    ),
     stop: optional(time(1), "Simulated time at which to give up"),
   });
 }
@@ -78,12 +85,26 @@ export interface Scenario {
   readonly transport: TransportSettings;
   readonly jobs: readonly JobSettings[];
   readonly measure: z.output<typeof measureSchema>;
+  readonly probes?: ProbeSettings;
   readonly stop?: Quantity;
+}
+
+/** A job that gives parameters without a kind means the scenario's algorithm, with those changed. */
+function inheritCongestion(input: unknown): unknown {
+  if (!isMapping(input) || !isMapping(input.transport) || !Array.isArray(input.jobs)) return input;
+  const { congestion } = input.transport;
+  const base = isMapping(congestion) ? congestion : { kind: congestion };
+  const jobs = input.jobs.map((job) => {
+    const own = job?.transport?.congestion;
+    if (!isMapping(own) || own.kind !== undefined) return job;
+    return { ...job, transport: { ...job.transport, congestion: { ...base, ...own } } };
+  });
+  return { ...input, jobs };
 }
 
 /** Throws a `SettingError` for the first fault. */
 export function checkScenario(input: unknown, congestionControls = CONGESTION_CONTROLS): Scenario {
-  const given = check(scenarioSchema(congestionControls), input);
+  const { sweep: _, ...given } = check(scenarioSchema(congestionControls), inheritCongestion(input));
   const { fabric, transport, measure } = given;
   if (given.jobs.length === 0) throw new SettingError(["jobs"], "is empty. Expected at least one job.");
   if (measure.to !== undefined && toPs(measure.to) <= toPs(measure.from)) {

@@ -1,4 +1,6 @@
 import { Network, type NetworkOptions, type NetworkResults, type Signal } from "../network/network.js";
+import type { ProbeSamples } from "../network/probes.js";
+import type { Observer, Timeline } from "../network/timeline.js";
 import { FlowProgram, type FlowTimes } from "../workloads/flow-program.js";
 import type { Model } from "./model.js";
 
@@ -13,17 +15,29 @@ export interface ShardResults extends NetworkResults {
   readonly times: readonly FlowTimes[];
 }
 
+export interface Series {
+  readonly timeline?: Timeline;
+  readonly probes?: ProbeSamples;
+}
+
 /** Runs some of a model's partitions. Shards share nothing but `Mail`, so each could have a thread of its own. */
 export class Shard {
   private readonly network: Network;
+  private readonly observers: readonly Observer[];
   private readonly programs: readonly FlowProgram[];
 
   constructor(
     readonly model: Model,
     options: Partial<NetworkOptions> = {},
   ) {
-    const { owned = new Uint8Array(model.partitions.count).fill(1), reorder, logPauses = false } = options;
-    this.network = new Network(model, { owned, reorder, logPauses });
+    const {
+      owned = new Uint8Array(model.partitions.count).fill(1),
+      reorder,
+      logPauses = false,
+      timeline = false,
+    } = options;
+    this.network = new Network(model, { owned, reorder, logPauses, timeline });
+    this.observers = [this.network.timeline, this.network.probes].filter((observer) => observer !== undefined);
     this.programs = model.experiment.jobs.map((job) =>
       this.network.addProgram((messaging) => new FlowProgram(job, messaging)),
     );
@@ -31,6 +45,10 @@ export class Shard {
 
   get events(): number {
     return this.network.engine.events;
+  }
+
+  get activity(): number {
+    return this.network.activity;
   }
 
   get deliveredBytes(): number {
@@ -44,9 +62,15 @@ export class Shard {
   /** Returns what the other shards must be given before the next window, if anything. */
   runWindow(startPs: number): Mail | undefined {
     const { engine, signals } = this.network;
+    for (const observer of this.observers) observer.beforeWindow(startPs);
     engine.runWindow(startPs, this.model.stopPs, this.network);
     if (signals.length === 0 && !engine.hasOutbox()) return undefined;
     return { records: engine.takeOutbox(), signals: signals.splice(0) };
+  }
+
+  /** `idle` is about all shards together. */
+  endWindow(startPs: number, idle: boolean): void {
+    for (const observer of this.observers) observer.afterWindow(startPs, idle);
   }
 
   /** Takes the mail of all shards, its own included. Every shard acts on all signals, in one order. */
@@ -56,6 +80,11 @@ export class Shard {
       .flatMap((item) => item.signals)
       .sort((a, b) => a.atPs - b.atPs || a.job - b.job || a.tag - b.tag);
     for (const { atPs, job, tag } of signals) this.programs[job].onSignal(atPs, tag);
+  }
+
+  /** The time series, up to the end of the run. */
+  series(endPs: number): Series {
+    return { timeline: this.network.timeline?.finish(endPs), probes: this.network.probes?.finish(endPs) };
   }
 
   results(): ShardResults {

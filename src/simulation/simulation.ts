@@ -1,5 +1,5 @@
 import type { Model } from "./model.js";
-import { collectResults, type Results } from "./results.js";
+import { collectResults, type Ending, mergeSeries, type Results } from "./results.js";
 import type { Mail, Shard } from "./shard.js";
 
 export interface Progress {
@@ -13,6 +13,7 @@ export interface Progress {
 export class Simulation {
   readonly model: Model;
   private reachedPs = 0;
+  private activity = 0;
   private readonly totalBytes: number;
 
   constructor(private readonly shards: readonly Shard[]) {
@@ -33,6 +34,10 @@ export class Simulation {
         if (sent) mail = [...(mail ?? []), sent];
       }
       if (mail) for (const shard of shards) shard.deliver(mail);
+      const before = this.activity;
+      this.activity = 0;
+      for (const shard of shards) this.activity += shard.activity;
+      for (const shard of shards) shard.endWindow(startPs, this.activity === before);
       this.reachedPs = startPs + model.partitions.windowPs;
     } while (this.events() < limit);
     return true;
@@ -45,16 +50,20 @@ export class Simulation {
 
   /** Ends the run where it stands. Call it once. */
   finish(): Results {
+    const results = collectResults(
+      this.model,
+      this.shards.map((shard) => shard.results()),
+      this.endingIfUnfinished(),
+    );
+    return { ...results, ...mergeSeries(this.shards.map((shard) => shard.series(results.endPs))) };
+  }
+
+  private endingIfUnfinished(): Ending {
     const { stopPs } = this.model;
     const nextPs = this.nextWindowPs();
-    const parts = this.shards.map((shard) => shard.results());
-    if (nextPs <= stopPs) return collectResults(this.model, parts, { cause: "interrupted", atPs: this.reachedPs });
-    const stopped = nextPs !== Number.POSITIVE_INFINITY || this.reachedPs > stopPs;
-    return collectResults(
-      this.model,
-      parts,
-      stopped ? { cause: "stopped", atPs: stopPs } : { cause: "stuck", atPs: this.reachedPs },
-    );
+    if (nextPs <= stopPs) return { cause: "interrupted", atPs: this.reachedPs };
+    if (nextPs !== Number.POSITIVE_INFINITY || this.reachedPs > stopPs) return { cause: "stopped", atPs: stopPs };
+    return { cause: "stuck", atPs: this.reachedPs };
   }
 
   private nextWindowPs(): number {

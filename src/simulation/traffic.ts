@@ -1,5 +1,5 @@
 import { RandomStream } from "../engine/random.js";
-import { InputError, quote, SettingError, type SettingPath } from "../settings/errors.js";
+import { InputError, quote, SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { toBytes, toPs } from "../settings/schema.js";
 import { formatCount, parseBytes } from "../settings/units.js";
@@ -93,17 +93,11 @@ export class TrafficPlanner {
     const seen = new Set<number>();
     return list.map((name, index) => {
       const path = ["jobs", job, "hosts", index];
-      const host = this.hostAt(name, path);
+      const host = this.names.hostAt(name, path);
       if (seen.has(host)) throw new SettingError(path, `${quote(name)} is listed twice. A host has one rank in a job.`);
       seen.add(host);
       return host;
     });
-  }
-
-  private hostAt(name: HostName, path: SettingPath): number {
-    const host = this.names.find(name);
-    if (host < 0) throw new SettingError(path, this.names.explain(name));
-    return host;
   }
 
   private flowsOf(job: number, hosts: readonly number[]): FlowList {
@@ -111,7 +105,7 @@ export class TrafficPlanner {
     if (workload.kind === "flows") return this.givenFlows(job, workload);
     const needed = workload.kind === "poisson" ? workload.fanIn + 1 : 2;
     if (hosts.length < needed) {
-      const problem = `this ${workload.kind} needs at least ${needed} hosts, and has ${hosts.length}. Give a count, a list, or all to share other jobs' hosts.`;
+      const problem = `this ${workload.kind} needs at least ${needed} hosts, and has ${hosts.length}${hosts.length === 0 ? ": other jobs have taken them all" : ""}. Give a count, a list, or all to share other jobs' hosts.`;
       throw new SettingError(["jobs", job, "hosts"], problem);
     }
     const random = new RandomStream(this.scenario.seed, "traffic", name);
@@ -139,7 +133,7 @@ export class TrafficPlanner {
   private givenFlows(job: number, { list, path, startUnit }: Extract<WorkloadSettings, { kind: "flows" }>): FlowList {
     const at = ["jobs", job, "workload"];
     if ((list === undefined) === (path === undefined))
-      throw new SettingError(at, "needs either list or path, not both.");
+      throw new SettingError(at, `needs list or path, ${list ? "not both" : "to give its flows"}.`);
     const file = path === undefined ? undefined : this.inputs.readFlows(path, startUnit ?? "us");
     if (startUnit !== undefined && file?.format !== "htsim-matrix") {
       throw new SettingError(
@@ -149,8 +143,8 @@ export class TrafficPlanner {
     }
     const builder = new FlowListBuilder();
     for (const [row, { src, dst, size, start }] of (list ?? []).entries()) {
-      const from = this.hostAt(src, [...at, "list", row, "src"]);
-      builder.add(from, this.hostAt(dst, [...at, "list", row, "dst"]), toBytes(size), toPs(start));
+      const from = this.names.hostAt(src, [...at, "list", row, "src"]);
+      builder.add(from, this.names.hostAt(dst, [...at, "list", row, "dst"]), toBytes(size), toPs(start));
     }
     const flows = file ? this.resolveHosts(job, file) : builder.finish();
     // htsim turns such a flow round at its switch, and its matrices may rely on that.

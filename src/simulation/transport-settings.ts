@@ -60,7 +60,7 @@ export function transportSchemas(congestionControls: readonly CongestionControlD
       "The round trip that congestion controls assume: each path's own, or one for all",
     ],
     timeout: [timeOr("auto"), "auto", "Time without progress before a sender goes back"],
-    retries: [integer(0, 1000), 15, "Timeouts in a row before a flow gives up"],
+    retries: [integer(0, 1000), 15, "Times in a row that a flow resends after a timeout before it gives up"],
     nackInterval: [time(), "500us", "Time before a receiver repeats the NACK for a gap"],
   };
   const entries = Object.entries(fields);

@@ -1,0 +1,164 @@
+import type { Engine } from "../engine/engine.js";
+import { Record } from "../engine/record.js";
+import type { Partitions } from "../topology/partitions.js";
+import { EventKind } from "./packet.js";
+import { type Ports, PortValue } from "./ports.js";
+import type { Senders } from "./senders.js";
+import type { Observer } from "./timeline.js";
+
+export interface ProbePlan {
+  readonly ports: readonly number[];
+  readonly flows: readonly { readonly job: number; readonly tag: number; readonly host: number }[];
+  readonly fromPs: number;
+  readonly toPs: number;
+  readonly intervalPs: number;
+  readonly maxSamples: number;
+}
+
+/** A sample holds `Probe.Values` numbers for each port, then as many for each flow. */
+export const enum Probe {
+  Values = 5,
+
+  QueueBytes = 0,
+  WireBytes = 1,
+  BusyUntilPs = 2,
+  PausedPs = 3,
+  PausedSincePs = 4,
+
+  /** 0 while the flow is not under way. */
+  RateBps = 0,
+  WindowBytes = 1,
+  RttPs = 2,
+  InFlightBytes = 3,
+  AckedBytes = 4,
+}
+
+/** Sample k is of the moment `fromPs + k * intervalPs`, after all that happens in it. */
+export interface ProbeSamples {
+  readonly intervalPs: number;
+  readonly count: number;
+  readonly values: Float64Array;
+}
+
+/**
+ * Samples chosen ports and flows at exact times. It has events only in windows that run anyway, so it never keeps a run
+ * alive. When it has `maxSamples`, it drops every second one and doubles its interval.
+ */
+export class ProbeRecorder implements Observer {
+  private readonly width: number;
+  private readonly values: Float64Array;
+  private count = 0;
+  private intervalPs: number;
+  /** The series of each partition that is ours: ports are numbered first, then flows. */
+  private readonly seriesOf = new Map<number, number[]>();
+  /** The state before the window, for the samples that fall in the idle time up to it. */
+  private readonly standing: Float64Array;
+  /** The samples that fall in the window, by time. */
+  private readonly pending = new Map<number, Float64Array>();
+
+  constructor(
+    private readonly plan: ProbePlan,
+    private readonly engine: Engine,
+    private readonly ports: Ports,
+    private readonly senders: Senders,
+    partitions: Partitions,
+  ) {
+    const nodes = [...plan.ports.map((port) => ports.nodeOf(port)), ...plan.flows.map((flow) => flow.host)];
+    this.width = nodes.length * Probe.Values;
+    this.values = new Float64Array(this.width * plan.maxSamples);
+    this.standing = new Float64Array(this.width);
+    this.intervalPs = plan.intervalPs;
+    nodes.forEach((node, series) => {
+      const partition = partitions.of[node];
+      if (!engine.owns(partition)) return;
+      if (!this.seriesOf.has(partition)) this.seriesOf.set(partition, []);
+      this.seriesOf.get(partition)?.push(series);
+    });
+  }
+
+  beforeWindow(startPs: number): void {
+    const { engine, intervalPs } = this;
+    let atPs = this.nextPs();
+    if (atPs > this.plan.toPs) return;
+    if (atPs < startPs) {
+      this.readAll(this.standing);
+      atPs += Math.ceil((startPs - atPs) / intervalPs) * intervalPs;
+    }
+    for (; atPs < startPs + engine.windowPs && atPs <= this.plan.toPs; atPs += intervalPs) {
+      this.pending.set(atPs, new Float64Array(this.width));
+      for (const partition of this.seriesOf.keys()) {
+        engine.post(partition, atPs - engine.nowPs, EventKind.Probe, partition, Record.Words);
+      }
+    }
+  }
+
+  onEvent(partition: number): void {
+    const sample = this.pending.get(this.engine.nowPs) as Float64Array;
+    for (const series of this.seriesOf.get(partition) ?? []) this.read(series, sample);
+  }
+
+  afterWindow(startPs: number, idle: boolean): void {
+    if (!idle) {
+      this.fillUntil(startPs - 1);
+      for (const [atPs, sample] of this.pending) if (atPs === this.nextPs()) this.append(sample);
+    }
+    if (this.pending.size > 0) this.pending.clear();
+  }
+
+  finish(endPs: number): ProbeSamples {
+    this.readAll(this.standing);
+    this.fillUntil(endPs);
+    const { intervalPs } = this;
+    const count = Math.max(0, Math.min(this.count, Math.floor((endPs - this.plan.fromPs) / intervalPs) + 1));
+    return { intervalPs, count, values: this.values.subarray(0, count * this.width) };
+  }
+
+  private nextPs(): number {
+    return this.plan.fromPs + this.count * this.intervalPs;
+  }
+
+  private fillUntil(lastPs: number): void {
+    while (this.nextPs() <= Math.min(lastPs, this.plan.toPs)) this.append(this.standing);
+  }
+
+  private append(sample: Float64Array): void {
+    const { values, width } = this;
+    if (this.count === this.plan.maxSamples) {
+      const fallsOnNewGrid = this.count % 2 === 0;
+      this.count = Math.ceil(this.count / 2);
+      this.intervalPs *= 2;
+      for (let k = 1; k < this.count; k++) values.copyWithin(k * width, 2 * k * width, (2 * k + 1) * width);
+      if (!fallsOnNewGrid) return;
+    }
+    values.set(sample, this.count++ * width);
+  }
+
+  private readAll(sample: Float64Array): void {
+    for (const own of this.seriesOf.values()) for (const series of own) this.read(series, sample);
+  }
+
+  private read(series: number, sample: Float64Array): void {
+    const { plan, ports } = this;
+    const at = series * Probe.Values;
+    if (series < plan.ports.length) {
+      const port = plan.ports[series];
+      sample[at + Probe.QueueBytes] = ports.value(port, PortValue.QueuedBytes);
+      sample[at + Probe.WireBytes] = ports.value(port, PortValue.WireBytes);
+      sample[at + Probe.BusyUntilPs] = ports.value(port, PortValue.BusyUntilPs);
+      sample[at + Probe.PausedPs] = ports.counters.pausedPs[port];
+      sample[at + Probe.PausedSincePs] = ports.counters.pausedSincePs[port];
+      return;
+    }
+    const { job, tag } = plan.flows[series - plan.ports.length];
+    const sender = this.senders.watched(job, tag);
+    if (sender === undefined) {
+      sample.fill(0, at, at + Probe.Values);
+      return;
+    }
+    sample[at + Probe.RateBps] = sender.control.rateBps;
+    sample[at + Probe.WindowBytes] = sender.control.windowBytes;
+    sample[at + Probe.RttPs] = sender.rttPs;
+    sample[at + Probe.AckedBytes] = sender.bytesBefore(sender.ackedPsn);
+    sample[at + Probe.InFlightBytes] = sender.bytesBefore(sender.nextPsn) - sample[at + Probe.AckedBytes];
+  }
+}

@@ -1,0 +1,92 @@
+import { Probe, type ProbePlan, type ProbeSamples } from "../network/probes.js";
+import { pausedUntilPs } from "../network/timeline.js";
+import { BIT_PS } from "../settings/units.js";
+import type { Results } from "../simulation/results.js";
+import { numberCell, textCell } from "./csv.js";
+import { rounded, toUs } from "./statistics.js";
+
+/** One probed port or flow. Each point is its time in microseconds, then a value or null for each column. */
+export interface Series {
+  /** The cells that name it in a CSV file. */
+  readonly cells: string;
+  readonly name: string;
+  points(): Iterable<readonly [number, ...(number | null)[]]>;
+}
+
+export const PORT_COLUMNS = ["queue_bytes", "rate_gbps", "paused_share"];
+export const FLOW_COLUMNS = ["rate_gbps", "window_bytes", "rtt_us", "in_flight_bytes", "acked_bytes"];
+
+/** Each sample's time, and where one series' values begin in it. */
+function* samplesOf(plan: ProbePlan, { count, intervalPs }: ProbeSamples, series: number) {
+  const width = (plan.ports.length + plan.flows.length) * Probe.Values;
+  for (let k = 0; k < count; k++) yield [plan.fromPs + k * intervalPs, k * width + series * Probe.Values];
+}
+
+/** Rates and pauses are averages since the sample before, so the first sample has none. */
+export function portSeries({ model, probes }: Results): Series[] {
+  const { probes: plan, routes } = model;
+  if (!plan || !probes) return [];
+  const { wiring } = routes;
+  const { values, intervalPs } = probes;
+  const cables = wiring.cableNumbers();
+  return plan.ports.map((port, series) => {
+    const [from, to] = [wiring.nodeOf[port], wiring.neighbourOf(port)].map((node) => wiring.topology.nodes[node].name);
+    return {
+      cells: `${textCell(from)},${textCell(to)},${cables[port]}`,
+      name: `${from} -> ${to}${cables[port] > 0 ? ` (cable ${cables[port]})` : ""}`,
+      *points() {
+        let last: { sentBytes: number; pausedPs: number } | undefined;
+        for (const [atPs, at] of samplesOf(plan, probes, series)) {
+          // A packet counts as sent from its first bit: take off what is still to come.
+          const unsentBytes = (Math.max(0, values[at + Probe.BusyUntilPs] - atPs) * wiring.rateBps[port]) / BIT_PS;
+          const sentBytes = values[at + Probe.WireBytes] - unsentBytes;
+          const pausedPs = pausedUntilPs(atPs, values[at + Probe.PausedPs], values[at + Probe.PausedSincePs]);
+          yield [
+            toUs(atPs),
+            values[at + Probe.QueueBytes],
+            last ? rounded((Math.max(0, sentBytes - last.sentBytes) * BIT_PS) / intervalPs / 1e9) : null,
+            last ? rounded((pausedPs - last.pausedPs) / intervalPs) : null,
+          ];
+          last = { sentBytes, pausedPs };
+        }
+      },
+    };
+  });
+}
+
+/** A flow has points only while it is under way. */
+export function flowSeries({ model, probes, jobs }: Results): Series[] {
+  const { probes: plan, experiment } = model;
+  if (!plan || !probes) return [];
+  const { values } = probes;
+  const { nodes } = experiment.topology;
+  const finite = (value: number) => (Number.isFinite(value) ? rounded(value) : null);
+  return plan.flows.map(({ job, tag }, index) => {
+    const { name, flows } = jobs[job].job;
+    return {
+      cells: `${textCell(name)},${tag},${flows.src[tag]},${flows.dst[tag]}`,
+      name: `${name} ${tag}: ${nodes[flows.src[tag]].name} -> ${nodes[flows.dst[tag]].name}`,
+      *points() {
+        for (const [atPs, at] of samplesOf(plan, probes, plan.ports.length + index)) {
+          if (values[at + Probe.RateBps] === 0) continue;
+          yield [
+            toUs(atPs),
+            finite(values[at + Probe.RateBps] / 1e9),
+            finite(values[at + Probe.WindowBytes]),
+            finite(toUs(values[at + Probe.RttPs])),
+            values[at + Probe.InFlightBytes],
+            values[at + Probe.AckedBytes],
+          ];
+        }
+      },
+    };
+  });
+}
+
+export function* seriesCsv(names: string, columns: readonly string[], all: readonly Series[]): Iterable<string> {
+  yield `time_us,${names},${columns.join()}\n`;
+  for (const series of all) {
+    for (const [timeUs, ...values] of series.points())
+      yield `${timeUs},${series.cells},${values.map(numberCell).join()}\n`;
+  }
+}

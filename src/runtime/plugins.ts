@@ -1,0 +1,121 @@
+import { readFileSync } from "node:fs";
+import { SourceMap } from "node:module";
+import { dirname, resolve } from "node:path";
+import type { BuildFailure } from "esbuild";
+import type { CongestionControlDefinition } from "../network/congestion-control.js";
+import { InputError, type Location, quote } from "../settings/errors.js";
+import { isMapping } from "../settings/schema.js";
+
+export interface Plugin {
+  /** Named by the path of its file. */
+  readonly definition: CongestionControlDefinition;
+  /** That file and all that it imports. */
+  readonly files: readonly string[];
+}
+
+export function isPluginPath(kind: unknown): kind is string {
+  return typeof kind === "string" && /[/\\]|\.[cm]?[jt]s$/i.test(kind);
+}
+
+const loaded = new Map<string, { plugin: Plugin; sources: string }>();
+/** Compiled plug-in n runs under the name `fabricsim-plugin-n`. */
+const compiled: { map: SourceMap; folder: string }[] = [];
+
+/** Compiles and imports a TypeScript or JavaScript file, unless that was done and no source has changed since. */
+export async function loadPlugin(file: string): Promise<Plugin> {
+  const known = loaded.get(file);
+  if (known && known.sources === sourcesOf(known.plugin.files)) return known.plugin;
+  const folder = dirname(file);
+  const { code, map, inputs } = await compile(file);
+  const name = `fabricsim-plugin-${compiled.push({ map: new SourceMap(JSON.parse(map)), folder }) - 1}`;
+  let exported: unknown;
+  try {
+    exported = (await import(`data:text/javascript,${encodeURIComponent(`${code}\n//# sourceURL=${name}`)}`)).default;
+  } catch (error) {
+    const message = String((error as Error)?.message ?? error).replace(/The requested module '[^']*'/, '"fabricsim"');
+    throw new InputError(`This plug-in failed while loading: ${message}`, locate(error) ?? { file });
+  }
+  const files = inputs.map((input) => resolve(folder, input));
+  const plugin = { definition: { ...asDefinition(exported, file), name: file }, files };
+  loaded.set(file, { plugin, sources: sourcesOf(files) });
+  return plugin;
+}
+
+/** Puts the plug-in's own file and line in front of an error that it caused. */
+export function withPluginLines(error: unknown): unknown {
+  const location = error instanceof InputError && !error.location ? locate(error.cause) : undefined;
+  return location ? new InputError((error as InputError).reason, location) : error;
+}
+
+function sourcesOf(files: readonly string[]): string {
+  try {
+    return files.map((file) => readFileSync(file, "utf8")).join("\0");
+  } catch {
+    return "";
+  }
+}
+
+async function compile(file: string) {
+  const { build } = await import("esbuild");
+  // The plug-in gets the running copy of the library, wherever it lies and whatever is installed beside it.
+  const library = new URL("./index.js", import.meta.url).href;
+  try {
+    const { outputFiles, metafile } = await build({
+      absWorkingDir: dirname(file),
+      entryPoints: [file],
+      outfile: "plugin.compiled.js",
+      write: false,
+      bundle: true,
+      format: "esm",
+      platform: "node",
+      target: "node20",
+      sourcemap: "external",
+      sourcesContent: false,
+      minifySyntax: true,
+      metafile: true,
+      logLevel: "silent",
+      // As for the built-in algorithms: a field that starts as `undefined` makes V8 box every number stored in it.
+      tsconfigRaw: { compilerOptions: { useDefineForClassFields: false } },
+      plugins: [
+        {
+          name: "library",
+          setup: (it) => it.onResolve({ filter: /^fabricsim$/ }, () => ({ path: library, external: true })),
+        },
+      ],
+    });
+    const textOf = (ending: string) => outputFiles.find(({ path }) => path.endsWith(ending))?.text ?? "";
+    return { code: textOf(".js"), map: textOf(".map"), inputs: Object.keys(metafile.inputs) };
+  } catch (error) {
+    const [first] = (error as BuildFailure).errors ?? [];
+    if (!first) throw error;
+    const at = first.location
+      ? { file: resolve(dirname(file), first.location.file), line: first.location.line }
+      : { file };
+    throw new InputError(`This plug-in does not compile: ${first.text}.`, at);
+  }
+}
+
+function locate(error: unknown): Location | undefined {
+  const frame = /fabricsim-plugin-(\d+):(\d+):(\d+)/.exec((error as Error | undefined)?.stack ?? "");
+  if (!frame) return undefined;
+  const { map, folder } = compiled[Number(frame[1])];
+  const entry = map.findEntry(Number(frame[2]) - 1, Number(frame[3]) - 1);
+  return "originalSource" in entry
+    ? { file: resolve(folder, entry.originalSource), line: entry.originalLine + 1 }
+    : undefined;
+}
+
+function asDefinition(exported: unknown, file: string): CongestionControlDefinition {
+  if (!isMapping(exported) || typeof exported.create !== "function") {
+    const expected =
+      'export default defineCongestionControl({ name, summary, params, create }), imported from "fabricsim"';
+    throw new InputError(`This is not a congestion control. Expected: ${expected}.`, { file });
+  }
+  const params = exported.params ?? {};
+  for (const [key, parameter] of Object.entries(params)) {
+    if (key !== "kind" && isMapping(parameter) && typeof parameter.resolve === "function") continue;
+    const expected = 'any name but kind, declared as in gain: param.number(0.5, "What it does")';
+    throw new InputError(`The parameter ${quote(key)} is not allowed. Expected ${expected}.`, { file });
+  }
+  return { ...exported, params } as CongestionControlDefinition;
+}

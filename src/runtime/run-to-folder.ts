@@ -1,0 +1,80 @@
+import { exportNs3 } from "../formats/ns3-export.js";
+import { reportPage } from "../report/pages/report-page.js";
+import { FLOW_COLUMNS, flowSeries, PORT_COLUMNS, portSeries, seriesCsv } from "../report/probe-series.js";
+import type { Summary } from "../report/records.js";
+import { recordScenario } from "../report/scenario-record.js";
+import { summarise } from "../report/summary.js";
+import { flowsCsv, linksCsv, statsCsv } from "../report/tables.js";
+import { traceJson } from "../report/trace.js";
+import type { Model } from "../simulation/model.js";
+import type { Results } from "../simulation/results.js";
+import { Shard } from "../simulation/shard.js";
+import { Simulation } from "../simulation/simulation.js";
+import { type DriveOptions, drive } from "./drive.js";
+import type { Checked } from "./load.js";
+import { OutputFolder } from "./output-folder.js";
+import { pageScript } from "./page-script.js";
+import { withPluginLines } from "./plugins.js";
+
+export interface RunOptions extends DriveOptions {
+  readonly report: boolean;
+  readonly export?: "ns3";
+}
+
+export interface FolderOptions extends RunOptions {
+  readonly folder: string;
+  /** Heads the report. */
+  readonly title: string;
+  /** Added to summary.json. */
+  readonly extraSummary?: object;
+}
+
+export interface Outcome {
+  readonly results: Results;
+  readonly summary: Summary;
+}
+
+export async function runModel(model: Model, options: RunOptions): Promise<Outcome> {
+  const shard = new Shard(model, { logPauses: options.export !== undefined, timeline: options.report });
+  const results = await drive(new Simulation([shard]), options).catch((error) =>
+    Promise.reject(withPluginLines(error)),
+  );
+  return { results, summary: summarise(results) };
+}
+
+/** Checks now that the folder can take the results, and returns the function that writes them. */
+export function resultWriter(checked: Checked, model: Model, options: FolderOptions): (outcome: Outcome) => void {
+  const { probes } = model;
+  const scenarioYaml = recordScenario(checked.scenario, checked.congestionControls);
+  const files: Record<string, ((outcome: Outcome) => Iterable<string>) | false | undefined> = {
+    "scenario.yaml": () => [scenarioYaml],
+    "flows.csv": ({ results }) => flowsCsv(results),
+    "links.csv": ({ results }) => linksCsv(results),
+    "stats.csv": ({ results }) => statsCsv(results),
+    "probe-ports.csv":
+      !!probes?.ports.length && (({ results }) => seriesCsv("from,to,cable", PORT_COLUMNS, portSeries(results))),
+    "probe-flows.csv":
+      !!probes?.flows.length && (({ results }) => seriesCsv("job,row,src,dst", FLOW_COLUMNS, flowSeries(results))),
+    "trace.json": probes && (({ results }) => traceJson(results)),
+    "fct.txt": options.export && (({ results }) => exportNs3(results)["fct.txt"]),
+    "pfc.txt": options.export && (({ results }) => exportNs3(results)["pfc.txt"]),
+    "report.html":
+      options.report &&
+      (({ results, summary }) => [
+        reportPage(results, summary, { title: options.title, script: pageScript(), scenarioYaml }),
+      ]),
+  };
+  const wanted = Object.entries(files).flatMap(([name, make]) => (make ? [{ name, make }] : []));
+  const folder = new OutputFolder(options.folder, ["summary.json", ...wanted.map(({ name }) => name)], checked.files);
+  return (outcome) => {
+    const texts = wanted.map(({ name, make }) => [name, make(outcome)]);
+    folder.write({ ...outcome.summary, ...options.extraSummary }, Object.fromEntries(texts));
+  };
+}
+
+export async function runToFolder(checked: Checked, model: Model, options: FolderOptions): Promise<Outcome> {
+  const write = resultWriter(checked, model, options);
+  const outcome = await runModel(model, options);
+  write(outcome);
+  return outcome;
+}

@@ -1,0 +1,140 @@
+import type * as z from "zod/mini";
+import type { ProbePlan } from "../network/probes.js";
+import { quote, SettingError, type SettingPath, suggestion } from "../settings/errors.js";
+import { LIMITS } from "../settings/limits.js";
+import { integer, list, optional, section, time, toPs, value, withDefault } from "../settings/schema.js";
+import { formatCount } from "../settings/units.js";
+import type { Wiring } from "../topology/wiring.js";
+import type { FlowJob } from "../workloads/flow-program.js";
+import { HostNames } from "./host-names.js";
+import { type HostName, host, isHost, jobName } from "./job-settings.js";
+
+type PortName = HostName | readonly [HostName, HostName, number?];
+
+const isPort = (input: unknown) =>
+  Array.isArray(input)
+    ? isHost(input[0]) && isHost(input[1]) && (input.length === 2 || (input.length === 3 && Number.isInteger(input[2])))
+    : isHost(input);
+
+const PORTS = "[from, to], [from, to, cable], or a node for all its ports";
+
+const flowFilter = section({
+  job: optional(jobName(), "Only this job's flows"),
+  src: optional(host(), "Only flows from this host"),
+  dst: optional(host(), "Only flows to this host"),
+  row: optional(integer(0, LIMITS.flows), "Only this one of a job's flows, counting from 0 in flows.csv"),
+});
+
+export const probesSchema = section({
+  ports: withDefault(
+    list(
+      value<PortName>(PORTS, ["array", "string", "integer"], isPort),
+      `a list, each item ${PORTS}`,
+      LIMITS.probeSeries,
+    ),
+    [],
+    "Ports whose queue, rate and pauses are sampled",
+  ),
+  flows: withDefault(
+    list(flowFilter, "a list of { job, src, dst, row }, each with any of these keys", LIMITS.probeSeries),
+    [],
+    "Flows whose rate, window and RTT are sampled",
+  ),
+  interval: withDefault(time(1000), "1us", "Time between samples"),
+  from: optional(time(), "The first sample; the start of the first flow by default"),
+  to: optional(time(), "No samples after this; the end of the run by default"),
+  maxSamples: withDefault(integer(2, LIMITS.probeSamples), 10_000, "With more samples than this, the interval doubles"),
+});
+
+export type ProbeSettings = z.output<typeof probesSchema>;
+
+export function planProbes(settings: ProbeSettings, wiring: Wiring, jobs: readonly FlowJob[]): ProbePlan {
+  const names = new HostNames(wiring.topology);
+  const ports = new Set(settings.ports.flatMap((port, i) => portsNamed(port, wiring, names, ["probes", "ports", i])));
+  const flows = new Map<string, ProbePlan["flows"][number]>();
+  settings.flows.forEach((filter, i) => {
+    for (const flow of flowsMatching(filter, jobs, names, ["probes", "flows", i])) {
+      flows.set(`${flow.job} ${flow.tag}`, flow);
+    }
+  });
+  const series = ports.size + flows.size;
+  if (series > LIMITS.probeSeries) throw tooMany(["probes"]);
+  if (series * settings.maxSamples > LIMITS.probeSamples) {
+    const most = `at most ${formatCount(Math.floor(LIMITS.probeSamples / series))} for ${formatCount(series)} ports and flows`;
+    throw new SettingError(["probes", "maxSamples"], `${settings.maxSamples} is not allowed. Expected ${most}.`);
+  }
+  const fromPs = settings.from === undefined ? firstStartPs(jobs) : toPs(settings.from);
+  const untilPs = settings.to === undefined ? Number.POSITIVE_INFINITY : toPs(settings.to);
+  if (untilPs < fromPs) {
+    throw new SettingError(["probes", "to"], `${settings.to} is before the first sample. Expected a later time.`);
+  }
+  const { interval, maxSamples } = settings;
+  return {
+    ports: [...ports],
+    flows: [...flows.values()],
+    fromPs,
+    toPs: untilPs,
+    intervalPs: toPs(interval),
+    maxSamples,
+  };
+}
+
+function tooMany(path: SettingPath): SettingError {
+  return new SettingError(path, `selects more than the limit of ${formatCount(LIMITS.probeSeries)} ports and flows.`);
+}
+
+function firstStartPs(jobs: readonly FlowJob[]): number {
+  let firstPs = Number.POSITIVE_INFINITY;
+  for (const { startPs, flows } of jobs) {
+    for (const afterPs of flows.startPs) if (startPs + afterPs < firstPs) firstPs = startPs + afterPs;
+  }
+  return Number.isFinite(firstPs) ? firstPs : 0;
+}
+
+function portsNamed(name: PortName, wiring: Wiring, names: HostNames, path: SettingPath): number[] {
+  if (typeof name !== "object") return wiring.portsOf(names.nodeAt(name, path));
+  const [from, to] = [names.nodeAt(name[0], path), names.nodeAt(name[1], path)];
+  const { nodes } = wiring.topology;
+  const cables = wiring.portsOf(from).filter((port) => wiring.neighbourOf(port) === to);
+  if (cables.length === 0) {
+    const near = [...new Set(wiring.portsOf(from).map((port) => nodes[wiring.neighbourOf(port)].name))];
+    const shown = near.length > 8 ? [...near.slice(0, 4), "...", ...near.slice(-3)] : near;
+    throw new SettingError(
+      path,
+      `no cable joins ${nodes[from].name} to ${nodes[to].name}. It has cables to ${shown.join(", ")}.`,
+    );
+  }
+  if (name[2] === undefined) return cables;
+  if (cables[name[2]] !== undefined) return [cables[name[2]]];
+  throw new SettingError(path, `there is no cable ${name[2]}. Their cables are 0 to ${cables.length - 1}.`);
+}
+
+function flowsMatching(
+  filter: z.output<typeof flowFilter>,
+  jobs: readonly FlowJob[],
+  names: HostNames,
+  path: SettingPath,
+) {
+  const jobNames = jobs.map(({ name }) => name);
+  const wanted = filter.job === undefined ? undefined : String(filter.job);
+  if (wanted !== undefined && !jobNames.includes(wanted)) {
+    const problem = `no job is named ${quote(wanted)}.${suggestion(wanted, jobNames)} The jobs are ${jobNames.slice(0, 20).join(", ")}.`;
+    throw new SettingError([...path, "job"], problem);
+  }
+  const [src, dst] = (["src", "dst"] as const).map((end) => {
+    const name = filter[end];
+    return name === undefined ? undefined : names.hostAt(name, [...path, end]);
+  });
+  const found: ProbePlan["flows"][number][] = [];
+  jobs.forEach(({ name, flows }, job) => {
+    if (wanted !== undefined && name !== wanted) return;
+    const end = filter.row === undefined ? flows.count : Math.min(flows.count, filter.row + 1);
+    for (let row = filter.row ?? 0; row < end; row++) {
+      if ((src ?? flows.src[row]) !== flows.src[row] || (dst ?? flows.dst[row]) !== flows.dst[row]) continue;
+      if (found.push({ job, tag: row, host: flows.src[row] }) > LIMITS.probeSeries) throw tooMany(path);
+    }
+  });
+  if (found.length === 0)
+    throw new SettingError(path, `${quote(filter)} matches no flow. flows.csv lists a run's flows.`);
+  return found;
+}
