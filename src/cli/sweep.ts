@@ -1,0 +1,74 @@
+import { availableParallelism } from "node:os";
+import { join, parse } from "node:path";
+import { parseOverride, ScenarioFile } from "../formats/scenario-file.js";
+import { counted } from "../report/words.js";
+import { scenarioPath } from "../runtime/load.js";
+import { readAxes } from "../studies/axes.js";
+import { runSweep } from "../studies/sweep.js";
+import { sweepSummary } from "../studies/sweep-summary.js";
+import { ProgressLine } from "./progress.js";
+import { Exit, print, tell, warn } from "./terminal.js";
+
+export interface SweepFlags {
+  readonly vary?: readonly string[];
+  readonly set?: readonly string[];
+  readonly seeds?: number;
+  readonly out?: string;
+  readonly workers?: number;
+  readonly report: boolean;
+}
+
+export async function sweep(fileOrExample: string, flags: SweepFlags): Promise<Exit> {
+  const interrupt = new AbortController();
+  process.once("SIGINT", () => interrupt.abort()).once("SIGTERM", () => interrupt.abort());
+
+  const file = scenarioPath(fileOrExample);
+  const source = new ScenarioFile(file);
+  const changes = (flags.set ?? []).map(parseOverride);
+  const ofAxes = changes.filter(({ path }) => path[0] === "sweep");
+  const fixed = changes.filter((change) => !ofAxes.includes(change));
+  const axes = readAxes(source.with(ofAxes), flags.vary ?? [], flags.seeds);
+  const folder = flags.out ?? join("results", `${parse(file).name}-sweep`);
+
+  // Each stage has a pace of its own, from which to tell the time left.
+  let progress = { stage: "checking", line: new ProgressLine() };
+  const warned = new Set<string>();
+  const warnOnce = (text: string) => {
+    if (warned.has(text)) return;
+    warned.add(text);
+    progress.line.clear();
+    warn(text);
+  };
+  const outcome = await runSweep(source, fixed, axes, {
+    folder,
+    workers: flags.workers ?? availableParallelism(),
+    report: flags.report,
+    signal: interrupt.signal,
+    warn: warnOnce,
+    onProgress(stage, done, detail) {
+      if (stage !== progress.stage) {
+        progress.line.clear();
+        progress = { stage, line: new ProgressLine() };
+      }
+      progress.line.update(done, () => detail);
+    },
+  }).finally(() => progress.line.clear());
+  if (!outcome) return Exit.Interrupted;
+
+  const { runs } = outcome.sweep;
+  if (axes.axes.length === 0 && !axes.seedAxis && flags.seeds === undefined) {
+    warn("Nothing is varied. Give axes under sweep: in the scenario, or with --vary or --seeds.");
+  }
+  const unmeasured = runs.filter(({ summary }) => summary?.flows.measured === 0 && summary.flows.total > 0);
+  if (unmeasured.length > 0) warn(`In ${counted(unmeasured.length, "run")}, no flow starts in the measured period.`);
+  const page = flags.report ? `. Open ${join(folder, "report.html")}` : "";
+  print(`${sweepSummary(outcome.sweep, outcome.reused)}\n\nResults are in ${folder}${page}`);
+  if (interrupt.signal.aborted) {
+    tell("Interrupted. The same command goes on from here.");
+    return Exit.Interrupted;
+  }
+  const stopped = runs.find(({ status }) => status === "incomplete");
+  if (stopped)
+    tell(`The summary.json of an incomplete run, such as ${join(folder, stopped.folder)}, says what was left.`);
+  return runs.every(({ status }) => status === "complete") ? Exit.Finished : Exit.Unfinished;
+}

@@ -1,0 +1,130 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import type { Override, ScenarioSource } from "../formats/scenario-file.js";
+import { buildChecked, type Checked, checkSource } from "../runtime/load.js";
+import { InputError, type Warn } from "../settings/errors.js";
+import { formatCount } from "../settings/units.js";
+import { type Axes, isSeed } from "./axes.js";
+import { combinationsOf, inOrder, refuseClashes } from "./combine.js";
+import { digest, Fingerprinter } from "./fingerprint.js";
+import { flatSettings } from "./flat-settings.js";
+
+const MAX_RUNS = 100_000;
+
+export interface PlannedRun {
+  /** Of its folder. */
+  readonly name: string;
+  /** By axis. */
+  readonly labels: readonly string[];
+  readonly seed: number;
+  /** They turn the file into this run's scenario, but for the seed. */
+  readonly overrides: readonly Override[];
+  readonly settings: Readonly<Record<string, string>>;
+  readonly fingerprint: string;
+  /** Why it cannot run. */
+  readonly refusal?: InputError;
+}
+
+export interface Plan {
+  readonly runs: readonly PlannedRun[];
+  /** Every file that a run reads. */
+  readonly inputs: readonly string[];
+}
+
+export interface PlanOptions {
+  readonly signal: AbortSignal;
+  readonly warn: Warn;
+  onProgress(checked: number, combinations: number): void;
+}
+
+/** Checks every combination, and throws if none can run. An aborted check returns nothing. */
+export async function planSweep(
+  source: ScenarioSource,
+  fixed: readonly Override[],
+  axes: Axes,
+  options: PlanOptions,
+): Promise<Plan | undefined> {
+  const seedChoices = axes.seedAxis?.choices ?? [];
+  const count = axes.axes.reduce((runs, { choices }) => runs * choices.length, seedChoices.length || axes.seedCount);
+  if (count > MAX_RUNS) {
+    throw new InputError(
+      `This sweep has ${formatCount(count)} runs. Expected at most ${formatCount(MAX_RUNS)}: use fewer values or seeds.`,
+    );
+  }
+  const combinations = combinationsOf(axes.axes).map((choices) => ({
+    labels: choices.map(({ label }) => label),
+    varied: choices.flatMap(({ overrides }) => overrides),
+  }));
+  // Of two seeds, at least one differs from a seed that is given elsewhere.
+  for (const { overrides } of seedChoices.length > 0 ? seedChoices.slice(0, 2) : [{ overrides: [] }]) {
+    for (const { varied } of combinations) refuseClashes(source.data, fixed, [...varied, ...overrides]);
+  }
+
+  const fingerprinter = new Fingerprinter();
+  const inputs = new Set<string>();
+  const runs: PlannedRun[] = [];
+  for (const [index, { labels, varied }] of combinations.entries()) {
+    const overrides = inOrder([...fixed, ...varied]);
+    const checked = await orRefusal(() => checkSource(source.with(overrides)));
+    const isRefused = checked instanceof InputError;
+    const settings = isRefused ? {} : flatSettings(checked.scenario);
+    if (!isRefused) for (const file of checked.files) inputs.add(file);
+
+    // Reading the inputs and drawing the traffic is costly, so it ends with the first seed that passes.
+    let fingerprint = "";
+    for (const seed of seedsOf(axes, source, overrides)) {
+      let refusal = isRefused ? checked : undefined;
+      if (!isRefused && !fingerprint) {
+        const outcome = await orRefusal(() => {
+          buildChecked(withSeed(checked, seed), options.warn);
+          return fingerprinter.of(checked);
+        });
+        if (outcome instanceof InputError) refusal = outcome;
+        else fingerprint = outcome;
+      }
+      if (options.signal.aborted) return undefined;
+      runs.push({ name: runName(axes, labels, seed), labels, seed, overrides, settings, fingerprint, refusal });
+    }
+    options.onProgress(index + 1, combinations.length);
+  }
+  if (runs.every(({ refusal }) => refusal)) throw runs[0].refusal;
+  return { runs, inputs: [...inputs] };
+}
+
+export function withSeed(checked: Checked, seed: number): Checked {
+  return { ...checked, scenario: { ...checked.scenario, seed } };
+}
+
+/** It also lets the event loop turn, so that Ctrl-C is seen. */
+async function orRefusal<Result>(work: () => Result | Promise<Result>): Promise<Result | InputError> {
+  await nextTurn();
+  try {
+    return await work();
+  } catch (error) {
+    if (error instanceof InputError) return error;
+    throw error;
+  }
+}
+
+function seedsOf({ seedAxis, seedCount }: Axes, source: ScenarioSource, overrides: readonly Override[]): number[] {
+  if (seedAxis) return seedAxis.choices.map(({ label }) => Number(label));
+  const given = overrides.findLast(({ path }) => path.join() === "seed") ?? { value: source.data.seed };
+  // A seed that is not valid is refused with its scenario.
+  const first = isSeed(given.value) ? given.value : 1;
+  if (!isSeed(first + (seedCount - 1))) {
+    const problem = `The seeds from ${first} would pass ${Number.MAX_SAFE_INTEGER}. Start from a smaller one.`;
+    throw new InputError(problem, { file: `--seeds ${seedCount}` });
+  }
+  return Array.from({ length: seedCount }, (_, index) => first + index);
+}
+
+/**
+ * Such as `congestion-hpcc_load-0.3_seed-1`. It depends on no other run, so it outlives changes to the lists of values.
+ * A digest stands in for what a file name cannot hold, capitals included: some file systems do not tell them apart.
+ */
+function runName({ axes }: Axes, labels: readonly string[], seed: number): string {
+  const parts = axes.map(({ name }, axis) => `${name.split(".").at(-1)}-${labels[axis]}`);
+  const safe = parts.map((part) => (part.match(/[A-Za-z\d]+(?:[.-][A-Za-z\d]+)*/g) ?? []).join("-").slice(0, 40));
+  const text = safe.join("_").slice(0, 100);
+  const isExact = text === parts.join("_") && text === text.toLowerCase();
+  return [text, isExact ? "" : digest(JSON.stringify(labels)).slice(0, 10), `seed-${seed}`].filter(Boolean).join("_");
+}

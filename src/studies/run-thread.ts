@@ -1,0 +1,64 @@
+import { Worker } from "node:worker_threads";
+import type { Override, ScenarioSource } from "../formats/scenario-file.js";
+import type { Warn } from "../settings/errors.js";
+
+/** All that a thread needs to make one run's folder. */
+export interface RunTask {
+  readonly file: string;
+  /** What the file held when the sweep began: it may have been edited since, for the next one. */
+  readonly data: ScenarioSource["data"];
+  readonly overrides: readonly Override[];
+  readonly seed: number;
+  readonly fingerprint: string;
+  readonly folder: string;
+  readonly key: string;
+  readonly title: string;
+  readonly report: boolean;
+}
+
+/** `stack` comes with a fault that is not the user's. */
+export interface RunFailure {
+  readonly message: string;
+  readonly stack?: string;
+}
+
+export type RunMessage =
+  | { readonly kind: "progress"; readonly done: number }
+  | { readonly kind: "warning"; readonly text: string }
+  | { readonly kind: "ended"; readonly failure?: RunFailure };
+
+export interface ThreadOptions {
+  readonly signal: AbortSignal;
+  readonly warn: Warn;
+  onProgress(done: number): void;
+}
+
+/**
+ * Gives a run a new thread, and resolves once that has gone. V8 specialises the simulator's code only for the first
+ * simulation in a thread; no run sees a plug-in's state from another; and unlike a process, a thread dies with us.
+ */
+export function runInThread(task: RunTask, options: ThreadOptions): Promise<RunFailure | undefined> {
+  return new Promise((resolve) => {
+    const worker = new Worker(new URL("./sweep-worker.js", import.meta.url), { workerData: task });
+    const stop = () => void worker.terminate();
+    let ending: { failure?: RunFailure } | undefined;
+    options.signal.addEventListener("abort", stop);
+    worker.on("message", (message: RunMessage) => {
+      if (message.kind === "progress") options.onProgress(message.done);
+      else if (message.kind === "warning") options.warn(message.text);
+      else if (message.kind === "ended") {
+        ending = message;
+        // A plug-in may have left a timer running.
+        stop();
+      }
+    });
+    worker.on("error", (error) => {
+      ending ??= { failure: { message: `The run died: ${error?.message ?? error}` } };
+    });
+    worker.on("exit", (status) => {
+      options.signal.removeEventListener("abort", stop);
+      const message = `The run exited with status ${status} before it had ended. A plug-in must not call process.exit.`;
+      resolve(ending ? ending.failure : { message });
+    });
+  });
+}

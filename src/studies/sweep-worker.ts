@@ -1,0 +1,43 @@
+// The thread of one run of a sweep.
+import { mkdtempSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parentPort, workerData } from "node:worker_threads";
+import { ScenarioSource } from "../formats/scenario-file.js";
+import { statsRecords } from "../report/tables.js";
+import { buildChecked, checkSource } from "../runtime/load.js";
+import { runToFolder } from "../runtime/run-to-folder.js";
+import { InputError } from "../settings/errors.js";
+import { Fingerprinter } from "./fingerprint.js";
+import { withSeed } from "./plan.js";
+import { placeRun } from "./run-folder.js";
+import type { RunMessage, RunTask } from "./run-thread.js";
+
+const post = (message: RunMessage) => parentPort?.postMessage(message);
+
+async function run({ file, data, overrides, seed, fingerprint, folder, key, title, report }: RunTask): Promise<void> {
+  const checked = withSeed(await checkSource(new ScenarioSource(data, dirname(file), file).with(overrides)), seed);
+  const model = buildChecked(checked, (text) => post({ kind: "warning", text }));
+  // Taken after all has been read, so that results never carry the fingerprint of files that did not make them.
+  if (new Fingerprinter().of(checked) !== fingerprint) {
+    throw new InputError("An input file, a plug-in or fabricsim itself changed during the sweep. Run the sweep again.");
+  }
+
+  const scratch = mkdtempSync(join(dirname(folder), ".writing-"));
+  // A new folder holds no input to protect, and the scenario's file may have been moved by now.
+  const { results, summary } = await runToFolder({ ...checked, files: [] }, model, {
+    folder: scratch,
+    title,
+    report,
+    onProgress: ({ done }) => post({ kind: "progress", done }),
+  });
+  placeRun(scratch, folder, key, { summary, stats: statsRecords(results) });
+  rmSync(scratch, { recursive: true, force: true });
+}
+
+run(workerData).then(
+  () => post({ kind: "ended" }),
+  (error: NodeJS.ErrnoException) => {
+    const isExpected = error instanceof InputError || error.syscall !== undefined;
+    post({ kind: "ended", failure: { message: error.message, stack: isExpected ? undefined : error.stack } });
+  },
+);

@@ -1,0 +1,152 @@
+import { spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { appendFileSync, cpSync, existsSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, onTestFinished, test } from "vitest";
+import { CLI } from "../support/cli.js";
+import { INCAST, plugin, RANDOM, study } from "./support.js";
+
+const reusedBy = ({ stdout }) => Number(/(\d+) reused/.exec(stdout)[1]);
+
+/** With a window of 3 packets, a run waits for as long as there is a file named hold. */
+const HELD = { "held.js": plugin('while (packets === 3 && existsSync("hold"));') };
+const HELD_SWEEP = `${INCAST}transport: { congestion: ./held.js }
+sweep: { transport.congestion.packets: [1, 3, 4] }`;
+
+/** Starts the sweep, and returns when its first run has finished and its second cannot. */
+async function held(space) {
+  space.write("hold", "");
+  const child = space.begin("--workers", "1");
+  onTestFinished(() => child.kill("SIGKILL"));
+  const ended = once(child, "close");
+  const isHeld = () =>
+    existsSync(join(space.folder, "out/runs/packets-1_seed-1/summary.json")) &&
+    space.list("out/runs").some((name) => name.startsWith(".writing-") && space.list(`out/runs/${name}`).length === 0);
+  await expect.poll(isHeld, { timeout: 30_000, interval: 10 }).toBe(true);
+  return { child, ended, release: () => rmSync(join(space.folder, "hold")) };
+}
+
+test("4 algorithms by 3 seeds give the same files with 1, 2 and 4 workers", () => {
+  const space = study(`${RANDOM}sweep: { transport.congestion: [dcqcn, timely, dctcp, hpcc] }`);
+  for (const workers of ["1", "2", "4"]) space.sweep("--seeds", "3", "--workers", workers, "--out", workers);
+  expect(new Set(space.csv("1/sweep.csv").map((row) => row.fct_mean_us)).size).toBe(12);
+  expect(space.tree("2")).toEqual(space.tree("1"));
+  expect(space.tree("4")).toEqual(space.tree("1"));
+});
+
+test("after SIGKILL the same command ends with the files of an undisturbed sweep, and repeats nothing", async () => {
+  const space = study(HELD_SWEEP, { ...HELD, "out/sweep.csv": "from an earlier sweep" });
+  const { child, ended, release } = await held(space);
+  child.kill("SIGKILL");
+  await ended;
+  expect(space.list("out")).toEqual(["runs"]);
+  const stamps = space.stamps("out/runs/packets-1_seed-1");
+  release();
+  expect(reusedBy(space.sweep())).toBe(1);
+  expect(space.stamps("out/runs/packets-1_seed-1")).toEqual(stamps);
+  space.sweep("--out", "calm");
+  expect(space.tree("out")).toEqual(space.tree("calm"));
+});
+
+test("Ctrl-C ends even a run that is stuck, and the tables hold what has finished", async () => {
+  const space = study(HELD_SWEEP, HELD);
+  const { child, ended, release } = await held(space);
+  child.kill("SIGINT");
+  expect((await ended)[0]).toBe(130);
+  const unfinished = { status: "incomplete", duration_us: "", folder: "" };
+  expect(space.rows()).toMatchObject([{ status: "complete" }, unfinished, unfinished]);
+  expect(space.list("out/runs")).toEqual(["packets-1_seed-1"]);
+  release();
+  expect(reusedBy(space.sweep())).toBe(1);
+});
+
+test("editing the scenario does not disturb a sweep, and editing its plug-in fails the runs to come", async () => {
+  const space = study(HELD_SWEEP, HELD);
+  const first = await held(space);
+  space.write("s.yaml", "half: [edited");
+  first.release();
+  expect((await first.ended)[0]).toBe(0);
+
+  space.write("s.yaml", HELD_SWEEP);
+  rmSync(join(space.folder, "out"), { recursive: true });
+  const second = await held(space);
+  space.write("held.js", plugin("packets = 9"));
+  second.release();
+  expect((await second.ended)[0]).toBe(3);
+  expect(space.rows()[2]).toMatchObject({ status: "failed", error: expect.stringContaining("changed during") });
+});
+
+test("a new value, seed or comment keeps the finished runs", () => {
+  const space = study(`${INCAST}sweep: { jobs.0.workload.size: [20KB] }`);
+  space.sweep();
+  const stamps = space.stamps("out/runs");
+  space.write("s.yaml", `# More\n${INCAST}sweep: { jobs.0.workload.size: [10KB, 20KB] }`);
+  expect(reusedBy(space.sweep("--seeds", "2"))).toBe(1);
+  expect(space.stamps("out/runs")).toMatchObject(stamps);
+  expect(space.rows()).toHaveLength(4);
+});
+
+test("a changed setting, input file, plug-in or file that it imports is run afresh", () => {
+  const scenario = `topology: { kind: star, hosts: 2 }
+transport: { congestion: ./mine.ts }
+jobs: [{ workload: { kind: flows, path: flows.csv } }]
+`;
+  const mine = (factor) => `import { extra } from "./extra.ts";\n${plugin(`packets = packets * ${factor} + extra`)}`;
+  const space = study(scenario, {
+    "flows.csv": "src,dst,size\n0,1,200KB\n",
+    "mine.ts": mine(1),
+    "extra.ts": "export const extra = 0;",
+  });
+  space.sweep();
+  expect(reusedBy(space.sweep())).toBe(1);
+  for (const [file, text] of [
+    ["s.yaml", `${scenario}fabric: { mtu: 2000 }`],
+    ["flows.csv", "src,dst,size\n0,1,300KB\n"],
+    ["mine.ts", mine(2)],
+    ["extra.ts", "export const extra = 1;"],
+  ]) {
+    const [before] = space.rows();
+    space.write(file, text);
+    expect(reusedBy(space.sweep()), file).toBe(0);
+    expect(space.rows()[0].fct_mean_us, file).not.toBe(before.fct_mean_us);
+  }
+});
+
+test("another build of the simulator runs afresh", () => {
+  const space = study(INCAST);
+  space.sweep();
+  cpSync(dirname(CLI), join(space.folder, "dist"), { recursive: true });
+  const args = ["dist/cli.js", "sweep", "s.yaml", "--out", "out"];
+  const sweep = () => spawnSync(process.execPath, args, { cwd: space.folder, encoding: "utf8" });
+  expect(reusedBy(sweep())).toBe(1);
+  appendFileSync(join(space.folder, "dist/sweep-worker.js"), "\n// Changed\n");
+  expect(reusedBy(sweep())).toBe(0);
+});
+
+test("a folder that is not whole is made again, and the user's own files stay", () => {
+  const space = study(INCAST);
+  space.sweep("--seeds", "4");
+  for (const name of ["notes.txt", "runs/mine/plot.py", "runs/seed-1/notes.txt", "runs/.writing-ideas/a"]) {
+    space.write(`out/${name}`, "mine");
+  }
+  const whole = space.tree("out");
+  rmSync(join(space.folder, "out/runs/seed-1/summary.json"));
+  space.write("out/runs/seed-2/flows.csv", "job,src");
+  space.write("out/runs/seed-3/sweep-run.json", "{");
+  space.write("out/.writing-aB3dE6/sweep.csv", "seed,sta");
+  expect(reusedBy(space.sweep("--seeds", "4"))).toBe(1);
+  expect(space.tree("out")).toEqual(whole);
+});
+
+test("a run that now fails leaves no earlier results, and --no-report no earlier pages", () => {
+  const space = study(`${INCAST}sweep: { transport.congestion: [none, ./mine.js] }`, { "mine.js": plugin() });
+  const pages = () => Object.keys(space.tree("out")).filter((name) => name.endsWith("report.html"));
+  space.sweep();
+  expect(pages()).toHaveLength(3);
+  space.write("mine.js", plugin('throw new Error("broken")'));
+  expect(space.attempt("--no-report").status).toBe(3);
+  expect(space.list("out/runs")).toEqual(["congestion-none_seed-1"]);
+  expect(pages()).toEqual([]);
+  expect(reusedBy(space.attempt())).toBe(0);
+  expect(pages()).toHaveLength(2);
+});
