@@ -45,6 +45,7 @@ test("runs that are refused, throw, exit, die or stop are recorded, and the rest
   const faulty = {
     "throws.js": plugin('throw new Error("no luck")'),
     "exits.js": plugin("process.exit(0)"),
+    "quits.js": "process.exit(0);",
     "dies.js": plugin('process.nextTick(() => { throw new Error("later"); })'),
     "lingers.js": plugin("setInterval(() => {}, 1000)"),
   };
@@ -53,6 +54,7 @@ test("runs that are refused, throw, exit, die or stop are recorded, and the rest
     refused: { jobs.0.hosts: 99 }
     throws: { transport.congestion: ./throws.js }
     exits: { transport.congestion: ./exits.js }
+    quits: { transport.congestion: ./quits.js }
     dies: { transport.congestion: ./dies.js, jobs.0.workload.size: 500MB }
     stops: { stop: 3us }
     lingers: { transport.congestion: ./lingers.js }
@@ -64,12 +66,13 @@ test("runs that are refused, throw, exit, die or stop are recorded, and the rest
     { status: "failed", seed: 1, fct_mean_us: "", folder: "", error: expect.stringContaining("s.yaml:7") },
     { status: "failed", error: expect.stringMatching(/throws.js.*no luck/) },
     { status: "failed", error: expect.stringContaining("exited with status 0") },
+    { status: "failed", error: expect.stringMatching(/quits.js.*process.exit/) },
     { status: "failed", error: expect.stringContaining("later") },
     { status: "incomplete", unfinished: 4, duration_us: 3 },
     { status: "complete", unfinished: 0, error: "" },
   ]);
   expect(stderr).toMatch(/^warning: case-refused_seed-1 cannot run: s.yaml:7/);
-  expect(stdout).toContain("6 runs: 1 complete, 1 incomplete, 4 failed");
+  expect(stdout).toContain("7 runs: 1 complete, 1 incomplete, 5 failed");
   expect(stdout).toMatch(/^stops +0 of 1 +- /m);
   expect(space.list("out/runs")).toEqual(["case-lingers_seed-1", "case-stops_seed-1"]);
   expect(space.attempt().stdout).toContain("2 reused");
