@@ -4,7 +4,7 @@ import { fabricsim, shownMb, shownSeconds, typical } from "./measure.js";
 
 const topology = { kind: "leaf-spine", leaves: 8, spines: 8, hostsPerLeaf: 16, uplinkRate: "200Gbps" };
 
-function poisson(congestion, sizes, duration) {
+export function poisson(congestion, sizes, duration) {
   return { topology, transport: { congestion }, jobs: [{ workload: { kind: "poisson", sizes, load: 0.5, duration } }] };
 }
 

@@ -6,9 +6,11 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { replaceTable } from "../scripts/doc-table.js";
 import { againstHtsim } from "./against-htsim.js";
+import { extras } from "./extras.js";
 import { models } from "./models.js";
+import { sweepWorkers } from "./sweep.js";
 
-const PARTS = { htsim: againstHtsim, models };
+const PARTS = { htsim: againstHtsim, models, extras, sweep: sweepWorkers };
 const DOC = fileURLToPath(new URL("../docs/performance.md", import.meta.url));
 
 const { values, positionals } = parseArgs({

@@ -1,4 +1,5 @@
-// Bundles the command line into dist/, or into the folder given. Unbundled, its libraries take 0.25 s to load.
+// Bundles the command line and the library into dist/, or into the folder given. Unbundled, its libraries take 0.25 s to load.
+import { execFileSync } from "node:child_process";
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -36,6 +37,12 @@ writeFileSync(cli, `#!/usr/bin/env node\n${readFileSync(cli, "utf8")}`);
 chmodSync(cli, 0o755);
 writeFileSync(join(outdir, "package.json"), '{ "type": "module" }\n');
 writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), licences(Object.keys({ ...metafile.inputs, ...page.inputs })));
+writeFileSync(join(outdir, "scenario.schema.json"), execFileSync(process.execPath, [cli, "schema"]));
+const tsc = join(root, "node_modules", "typescript", "bin", "tsc");
+execFileSync(process.execPath, [tsc, "-p", "tsconfig.types.json", "--noCheck", "--outDir", join(outdir, "types")], {
+  cwd: root,
+  stdio: "inherit",
+});
 
 /** The licence texts of the bundled packages, each once. */
 function licences(inputs) {

@@ -1,1 +1,13 @@
+/** The library. Whatever is exported here must keep working in every later release. */
 export * from "./congestion/api.js";
+export type { Finding, FlowRecord, JobSummary, LinkRecord, Spread, StatsRecord, Summary } from "./report/records.js";
+export {
+  type CheckedScenario,
+  type CheckOptions,
+  checkScenario,
+  loadScenario,
+  type Run,
+  type SimulateOptions,
+  simulate,
+} from "./runtime/library.js";
+export { InputError } from "./settings/errors.js";

@@ -1,14 +1,24 @@
 import { existsSync, readFileSync } from "node:fs";
-import { basename } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { findExample } from "../runtime/examples.js";
 import { writeFileWhole } from "../runtime/output-folder.js";
 import { InputError } from "../settings/errors.js";
 import { print } from "./terminal.js";
 
+const SCHEMA = new URL("./scenario.schema.json", import.meta.url);
+
 export function init(name: string): void {
   const example = findExample(name);
-  const file = basename(example.file);
-  if (existsSync(file)) throw new InputError("This file exists already. Move it away to get a fresh copy.", { file });
-  writeFileWhole(file, readFileSync(example.file, "utf8"));
-  print(`Wrote ${file}. Edit it, then: fabricsim run ${file}`);
+  const text = readFileSync(example.file, "utf8");
+  const scenario = basename(example.file);
+  const files = new Map([[scenario, `# yaml-language-server: $schema=${SCHEMA.href}\n${text}`]]);
+  for (const [, file] of text.matchAll(/\.\/([\w-]+\.\w+)/g)) {
+    files.set(file, readFileSync(join(dirname(example.file), file), "utf8"));
+  }
+  const file = [...files.keys()].find(existsSync);
+  if (file) throw new InputError("This file exists already. Move it away to get a fresh copy.", { file });
+  for (const [path, content] of files) writeFileWhole(path, content);
+  print(
+    `Wrote ${[...files.keys()].join(" and ")}. Next: fabricsim ${/^sweep:/m.test(text) ? "sweep" : "run"} ${scenario}`,
+  );
 }

@@ -1,10 +1,22 @@
-import { inspectFile } from "../formats/inspect.js";
+import { type Inspection, inspectFile, inspectTopology } from "../formats/inspect.js";
+import { ScenarioFile } from "../formats/scenario-file.js";
 import { columns } from "../report/columns.js";
+import { buildChecked, checkSource } from "../runtime/load.js";
 import { InputError } from "../settings/errors.js";
 import { print, warn } from "./terminal.js";
 
-export function inspect(file: string, options: { json?: boolean; nodes?: boolean }): void {
-  const { facts, nodes } = inspectFile(file, warn);
+/** A scenario's facts are those of the fabric and traffic that it makes. */
+async function inspectScenario(file: string): Promise<Inspection> {
+  const { topology, jobs } = buildChecked(await checkSource(new ScenarioFile(file)), warn).experiment;
+  const { facts, nodes } = inspectTopology({ format: "scenario", topology });
+  const sends = jobs.reduce((sum, { flows }) => sum + flows.count, 0);
+  const sendBytes = jobs.reduce((sum, { flows }) => flows.bytes.reduce((total, bytes) => total + bytes, sum), 0);
+  return { facts: { ...facts, jobs: jobs.length, sends, sendBytes }, nodes };
+}
+
+export async function inspect(file: string, options: { json?: boolean; nodes?: boolean }): Promise<void> {
+  const found = inspectFile(file, warn);
+  const { facts, nodes } = found.facts.format === "scenario" ? await inspectScenario(file) : found;
   if (options.nodes && !nodes) throw new InputError(`--nodes needs a topology, and this is ${facts.format}.`, { file });
   if (options.json) print(JSON.stringify(options.nodes ? { ...facts, nodes } : facts, null, 2));
   else if (options.nodes && nodes)

@@ -74,6 +74,11 @@ program
   .action(async () => (await import("./list.js")).list());
 
 program
+  .command("schema")
+  .description("print the JSON Schema of scenario files, for editors")
+  .action(async () => (await import("./schema.js")).schema());
+
+program
   .command("init")
   .description("copy an example into this folder, to edit")
   .argument("<example>")

@@ -22,19 +22,22 @@ export async function run(fileOrExample: string, flags: RunFlags): Promise<Exit>
 
   const file = scenarioPath(fileOrExample);
   const overrides = (flags.set ?? []).map(parseOverride);
-  if (flags.seed !== undefined) overrides.push({ ...parseOverride(`seed=${flags.seed}`), origin: "--seed" });
+  if (flags.seed !== undefined)
+    overrides.push({
+      path: ["seed"],
+      value: /^\d+$/.test(flags.seed) ? Number(flags.seed) : flags.seed,
+      origin: "--seed",
+    });
   const source = new ScenarioFile(file).with(overrides);
   const checked = await checkSource(source);
   const model = buildChecked(checked, warn);
   if (source.data.sweep) tell("This is the scenario alone. To run its sweep: fabricsim sweep");
   if ((flags.threads ?? 1) > 1) warn("A run uses one thread. Its results are the same for any number.");
 
-  const title = parse(file).name;
-  const folder = flags.out ?? join("results", title);
+  const folder = flags.out ?? join("results", parse(file).name);
   const progress = new ProgressLine();
   const { results, summary } = await runToFolder(checked, model, {
     folder,
-    title,
     report: flags.report,
     export: flags.export,
     signal: interrupt.signal,

@@ -11,4 +11,5 @@ export {
   type NetworkSupport,
 } from "../network/congestion-control.js";
 export { type Parameter, param, type Values } from "../settings/parameters.js";
+export { BIT_PS } from "../settings/units.js";
 export { RateBasedControl, rateParams } from "./rate-based.js";

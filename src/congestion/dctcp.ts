@@ -1,5 +1,6 @@
 import {
   type Ack,
+  BIT_PS,
   type CongestionControl,
   defineCongestionControl,
   type FlowPath,
@@ -14,8 +15,6 @@ const params = {
   additiveIncrease: param.rate("0", "Added to the rate each round trip; 0 for one packet", { allowZero: true }),
   ...rateParams("1bdp"),
 };
-
-const BIT_PS = 8e12;
 
 /** DCTCP for RDMA: it controls a rate, and has no slow start. */
 class Dctcp extends RateBasedControl implements CongestionControl {

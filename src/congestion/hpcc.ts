@@ -1,5 +1,6 @@
 import {
   type Ack,
+  BIT_PS,
   type CongestionControl,
   type Departure,
   defineCongestionControl,
@@ -30,8 +31,6 @@ const SENT_BYTES = 1;
 const QUEUE_BYTES = 2;
 const RATE_BPS = 3;
 const PER_HOP = 4;
-
-const BIT_PS = 8e12;
 
 class Hpcc extends RateBasedControl implements CongestionControl {
   private referenceBps: number;

@@ -50,12 +50,19 @@ export function convertHtsim(args: readonly string[], refer: (path: string) => s
         markAbove === undefined ? (file?.isThrottled ? { kind: "none", rate: formatRate(rateBps) } : "none") : DCQCN,
       balancing: "ecmp",
       ackPriority: "data",
-      timeout: "100s",
+      timeout: "never",
     },
     jobs: [{ name: "flows", workload: { kind: "flows", path: refer(flowPath), startUnit } }],
     stop: formatTime((flags.whole("end", 1, LIMITS.timePs / PS_PER_US) ?? 1000) * PS_PER_US),
   };
   warnOfFlags(flags);
+  for (const [flag, given] of [
+    ["switch_latency", switchDelay !== "0us"],
+    ["hop_latency", delayOf(flags, "hop_latency", 1) !== "1us"],
+  ] as const) {
+    if (file && given)
+      flags.warnAbout(flag, "has no effect beside -topo, here or in htsim: the file gives the delays.");
+  }
   if (flowFile.flows.triggers?.some(({ onReceived }) => onReceived.length > 0)) {
     flags.warnAbout("tm", "uses recv_done_trigger, which htsim_roce never fires. Here it fires.");
   }

@@ -73,7 +73,7 @@ class MatrixReader {
     else if (word === "trigger") this.readTrigger();
     else if (word === "failure") {
       this.failureCount++;
-      this.warnOnce("failure", "failure lines are not applied. Take links down with the scenario's faults.");
+      this.warnOnce("failure", "failure lines are not applied. Every link is up.");
     } else if (this.flows.count === 0 && !/^\d/.test(word) && suggestion(word, COUNTS) === "") {
       this.warnOnce("header", `The header line ${quote(lines.content)} is not read.`);
     } else {

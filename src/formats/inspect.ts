@@ -1,13 +1,13 @@
 import type { Warn } from "../settings/errors.js";
 import { PS_PER_US } from "../settings/units.js";
-import { hostsOf } from "../topology/topology.js";
+import { hostsOf, type Topology } from "../topology/topology.js";
 import type { FlowFile } from "../workloads/flow-list.js";
 import { meanBytes, type SizeDistribution, sizeAt } from "../workloads/size-distribution.js";
 import { parseFlows } from "./flow-file.js";
 import { FORMATS, recognise, wrongFormat } from "./recognise.js";
 import { readSizeTable } from "./size-table.js";
 import { readTextFile } from "./text-file.js";
-import { parseTopology, type TopologyFile } from "./topology-file.js";
+import { parseTopology } from "./topology-file.js";
 
 export interface Facts {
   format: string;
@@ -42,7 +42,7 @@ export function inspectFile(path: string, warn: Warn): Inspection {
   }
 }
 
-function inspectTopology({ format, topology }: TopologyFile): Inspection {
+export function inspectTopology({ format, topology }: { format: string; topology: Topology }): Inspection {
   const { nodes, links } = topology;
   const hosts = hostsOf(topology).length;
   const facts: Facts = { format, hosts, switches: nodes.length - hosts, links: links.length };

@@ -38,7 +38,7 @@ export function convertNs3(configFile: string, refer: (path: string) => string, 
   const algorithm = algorithmOf(config);
   const fabric = describeFabric(config, new Wiring(topology));
   const loss = config.get("ERROR_RATE_PER_LINK");
-  const stopPs = config.get("SIMULATOR_STOP_TIME");
+  const stopPs = config.need("SIMULATOR_STOP_TIME", 3.01);
   const settings = {
     seed: config.get("RANDOM_SEED"),
     topology: { kind: "file", path: refer(topologyPath) },
@@ -52,7 +52,7 @@ export function convertNs3(configFile: string, refer: (path: string) => string, 
         pause: "43B",
         timeStep: "1ns",
       },
-      buffer: `${config.need("BUFFER_SIZE", Math.max(1, Math.floor((16 * fabric.hostRateBps) / 50e9)))}MiB`,
+      buffer: `${config.need("BUFFER_SIZE", 16)}MiB`,
       pfc: pfcOf(config, fabric),
       ecn: ecnOf(config, algorithm, fabric),
       tieBreak: "port",
@@ -60,7 +60,7 @@ export function convertNs3(configFile: string, refer: (path: string) => string, 
     },
     transport: transportOf(config, algorithm, fabric),
     jobs: [{ name: "flows", workload: { kind: "flows", path: refer(flowPath) } }],
-    stop: stopPs === undefined ? undefined : formatTime(stopPs),
+    stop: formatTime(stopPs),
   };
   config.warnOfAssumptions();
   warnOfKeys(config);
@@ -217,7 +217,7 @@ function warnOfFlows(config: Ns3Config, { laneOffset, startPs }: FlowList): void
       "uses priority 0, which ns-3 serves first and never pauses. Here it is like any other.",
     );
   }
-  const stopPs = config.get("SIMULATOR_STOP_TIME") ?? Number.POSITIVE_INFINITY;
+  const stopPs = config.need("SIMULATOR_STOP_TIME", 3.01) ?? Number.POSITIVE_INFINITY;
   const late = startPs.filter((atPs) => atPs >= stopPs).length;
   if (late > 0)
     config.warnAbout("SIMULATOR_STOP_TIME", `ends the run before ${late} of the ${startPs.length} flows start.`);

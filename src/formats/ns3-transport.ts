@@ -38,28 +38,28 @@ export function algorithmOf(config: Ns3Config): Ns3Algorithm {
   return MODES.get(mode) ?? "none";
 }
 
-/** Keys that are left out get the values that HPCC's launcher writes for the algorithm and the hosts' rate. */
+/** Keys that are left out get the program's own defaults or, where it has none that work, its launcher's values. */
 export function transportOf(config: Ns3Config, algorithm: Ns3Algorithm, fabric: Ns3Fabric) {
   const { maxRttNs, maxBdpBytes } = fabricConstants(fabric.routes, fabric.mtuBytes);
   const isGlobal = (config.get("GLOBAL_T") ?? true) && maxRttNs > 0;
-  const usualWindow = Number(algorithm === "hpcc" || algorithm === "dctcp");
-  const hasWindow = config.need("HAS_WIN", usualWindow);
+  const hasWindow = config.need("HAS_WIN", 1);
   if (algorithm === "hpcc" && !hasWindow) {
     config.warnAbout("HAS_WIN", "leaves HPCC no window to measure queues by: the bandwidth-delay product is used.");
   }
   const window = hasWindow ? (isGlobal ? formatBytes(maxBdpBytes) : "1bdp") : "unlimited";
   const control = algorithm !== "none" && {
     ...PARAMETERS[algorithm](config, fabric),
-    minRate: formatRate(Math.max(1, config.need("MIN_RATE", "1000Mb/s"))),
+    minRate: formatRate(Math.max(1, config.need("MIN_RATE", "100Mb/s"))),
   };
-  const follows = control && hasWindow && { windowFollowsRate: config.need("VAR_WIN", usualWindow) };
+  const follows = control && hasWindow && { windowFollowsRate: config.need("VAR_WIN", 0) };
   return {
     congestion: { kind: algorithm, ...control, window, ...follows },
     balancing: { kind: "ecmp", hashSeed: "node-number" },
-    ackPriority: config.need("ACK_HIGH_PRIO", 1 - usualWindow) ? "nic" : "data",
+    ackPriority: config.need("ACK_HIGH_PRIO", 0) ? "nic" : "data",
     pacing: config.get("RATE_BOUND") ?? true,
     baseRtt: isGlobal ? formatTime(maxRttNs * PS_PER_NS) : "path",
-    timeout: fabric.losesPackets ? "auto" : "100s",
+    timeout: fabric.losesPackets ? "auto" : "never",
+    nackInterval: "500us",
   };
 }
 
@@ -74,10 +74,10 @@ const PARAMETERS = {
   dcqcn: (config: Ns3Config, fabric: Ns3Fabric) => ({
     notifyBy: "ack",
     gain: gainOf(config),
-    alphaPeriod: formatTime(config.need("ALPHA_RESUME_INTERVAL", 1)),
+    alphaPeriod: formatTime(config.need("ALPHA_RESUME_INTERVAL", 55)),
     cutPeriod: formatTime(config.need("RATE_DECREASE_INTERVAL", 4)),
     increasePeriod: formatTime(config.need("RP_TIMER", 300)),
-    fastRecoverySteps: config.need("FAST_RECOVERY_TIMES", 1),
+    fastRecoverySteps: config.need("FAST_RECOVERY_TIMES", 5),
     additiveIncrease: step(config, "RATE_AI", fabric, 5000),
     hyperIncrease: step(config, "RATE_HAI", fabric, 500),
     clampTarget: config.need("CLAMP_TARGET_RATE", 0),
@@ -85,7 +85,7 @@ const PARAMETERS = {
 
   hpcc(config: Ns3Config, fabric: Ns3Fabric) {
     const { longestPathSwitches } = fabric.routes;
-    if (config.need("MULTI_RATE", 0))
+    if (config.need("MULTI_RATE", 1))
       config.warnAbout("MULTI_RATE", "is not modelled: flows follow their busiest hop.");
     if (longestPathSwitches > TELEMETRY_HOPS) {
       const problem = `records ${TELEMETRY_HOPS} hops in ns-3, but a path has ${longestPathSwitches} switches`;
@@ -96,11 +96,11 @@ const PARAMETERS = {
       const rates = unknownRates.map(formatRate).join(", ");
       config.warnAbout("CC_MODE", `cannot report links of ${rates} in ns-3. Here switches report their true rates.`);
     }
-    const multiple = config.need("INT_MULTI", Math.min(1000, Math.max(1, Math.floor(fabric.hostRateBps / 25e9))));
+    const multiple = config.need("INT_MULTI", 1);
     return {
       targetUtilization: config.need("U_TARGET", 0.95),
       additiveIncrease: step(config, "RATE_AI", fabric, 2500),
-      maxStage: config.need("MI_THRESH", 0),
+      maxStage: config.need("MI_THRESH", 5),
       fastReact: config.need("FAST_REACT", 1),
       sampleFeedback: config.get("SAMPLE_FEEDBACK") ?? false,
       hops: Math.max(TELEMETRY_HOPS, longestPathSwitches),
@@ -123,6 +123,6 @@ const PARAMETERS = {
   dctcp: (config: Ns3Config) => ({
     gain: gainOf(config),
     // In a scenario, 0 would mean one packet a round trip.
-    additiveIncrease: formatRate(Math.max(1, config.need("DCTCP_RATE_AI", "615Mb/s"))),
+    additiveIncrease: formatRate(Math.max(1, config.need("DCTCP_RATE_AI", "1000Mb/s"))),
   }),
 };

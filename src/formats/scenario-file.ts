@@ -24,8 +24,10 @@ export function parseOverride(text: string): Override {
   const origin = `--set ${text}`;
   const equals = text.indexOf("=");
   const path = text.slice(0, Math.max(0, equals)).trim().split(".");
-  if (path.includes("")) {
-    throw new InputError("Expected PATH=VALUE, such as jobs.0.workload.size=8MB.", { file: origin });
+  if (path.includes("") || text.slice(equals + 1).trim() === "") {
+    throw new InputError("Expected PATH=VALUE, such as jobs.0.workload.size=8MB. The value null restores a default.", {
+      file: origin,
+    });
   }
   return { path, value: parseYaml(text.slice(equals + 1), () => ({ file: origin })).data, origin };
 }
@@ -146,7 +148,8 @@ export function withOverride(node: unknown, override: Override, depth: number): 
   }
   // Plain `x` is short for `{ kind: x }`; `ecn: off` is the one shorthand that is not a kind.
   const isShorthand = typeof node === "string" || node === false;
-  const shorthand = path[depth - 1] === "ecn" ? { enabled: node === "on" } : { kind: node || "off" };
+  const shorthand =
+    path[depth - 1] === "ecn" ? { enabled: node === "on" } : { kind: node === "on" ? undefined : node || "off" };
   const mapping: Record<string, unknown> = isMapping(node) ? node : isShorthand ? shorthand : {};
   return {
     ...mapping,

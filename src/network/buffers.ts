@@ -2,6 +2,8 @@ import { Lane, Port, type Ports } from "./ports.js";
 
 /** Decides which packets a switch keeps, and when it pauses its neighbours. */
 export interface SwitchBuffer {
+  /** Whether it uses PFC. */
+  readonly pauses: boolean;
   /** Charges an arriving packet, or returns false if it must be dropped. */
   admit(node: number, inPort: number, outPort: number, queue: number, bytes: number): boolean;
   /** The packet has started to leave. */
@@ -42,6 +44,7 @@ function hasPaused(ports: Ports, port: number, queue: number): boolean {
  * is free there, then to its headroom. The neighbour is paused when the pool's part is used up.
  */
 class DynamicPfc implements SwitchBuffer {
+  readonly pauses = true;
   private readonly freeBytes: Float64Array;
   private readonly reserveBytes: number;
 
@@ -99,6 +102,8 @@ class DynamicPfc implements SwitchBuffer {
 
 /** Each input port and lane has its own space, with two fixed thresholds. */
 class StaticPfc implements SwitchBuffer {
+  readonly pauses = true;
+
   constructor(
     private readonly plan: Plan<"static">,
     private readonly ports: Ports,
@@ -128,6 +133,7 @@ class StaticPfc implements SwitchBuffer {
 
 /** Without PFC, a packet is dropped when its output queue already holds `alpha` times the free buffer. */
 class LossyBuffer implements SwitchBuffer {
+  readonly pauses = false;
   private readonly freeBytes: Float64Array;
 
   constructor(

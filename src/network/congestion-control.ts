@@ -81,7 +81,7 @@ export interface CongestionControlDefinition<Declared extends Parameters = Param
   readonly summary: string;
   readonly params: Declared;
   /** ECN thresholds that suit it, for where the scenario gives none. */
-  readonly ecn?: { readonly kmin: string; readonly kmax: string; readonly pmax: number };
+  readonly ecn?: { readonly kmin: string | number; readonly kmax: string | number; readonly pmax: number };
   /** Called once. Relative parameters are scaled to the fabric's fastest host and longest path. */
   network?(params: Values<Declared>, fabric: FabricFacts): NetworkSupport;
   /** Called for each flow. Relative parameters are scaled to `path`. */

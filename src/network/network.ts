@@ -28,6 +28,8 @@ export interface NetworkPlan {
   readonly framing: Framing;
   readonly buffer: BufferPlan;
   readonly shuffleTies: boolean;
+  /** What the default timeout allows for queueing, beyond three round trips. */
+  readonly patiencePs: number;
   /** The lanes that some flow uses, in rising order. Only they get queues. */
   readonly lanes: readonly number[];
   /** Data packets in all flows. */
@@ -112,7 +114,16 @@ export class Network implements EventHandler {
       new EcnMarker(seed, wiring, transports),
       transports,
     );
-    const context = { engine, ports, wiring, router, transports, counters: this.counters, programs: this.programs };
+    const context = {
+      engine,
+      ports,
+      wiring,
+      router,
+      transports,
+      counters: this.counters,
+      programs: this.programs,
+      patiencePs: plan.patiencePs,
+    };
     this.delays = new DelayRecorder(wiring.topology.nodes.length, measure.fromPs, measure.toPs);
     this.senders = new Senders(context, plan.paths, queues, plan.probes?.flows ?? []);
     this.receivers = new Receivers(context, this.delays);
@@ -194,7 +205,7 @@ export class Network implements EventHandler {
         break;
       case EventKind.Timeout:
         this.timerEvents++;
-        senders.onTimer(target);
+        senders.onTimer(target, record);
         break;
       case EventKind.Probe:
         this.timerEvents++;

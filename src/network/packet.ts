@@ -64,6 +64,11 @@ export const enum PauseFrame {
   Words = 4,
 }
 
+export const enum TimeoutTimer {
+  Connection = 2,
+  Words = 4,
+}
+
 export const enum ProgramTimer {
   Job = 2,
   Tag = 3,

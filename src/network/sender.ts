@@ -1,4 +1,5 @@
 import type { Message } from "../engine/messaging.js";
+import { mix32 } from "../engine/random.js";
 import type { Ack, CongestionControl } from "./congestion-control.js";
 import { ControlFault, checkControl } from "./control-fault.js";
 import type { JobCounters } from "./counters.js";
@@ -43,6 +44,9 @@ export class Sender {
   /** The time of its entry in the pacing heap. Entries with another time are out of date. */
   pacedUntilPs = Number.NEGATIVE_INFINITY;
   deadlinePs = Number.POSITIVE_INFINITY;
+  /** The time of its timer event, which is never after the deadline. Events at other times are out of date. */
+  timerPs = Number.POSITIVE_INFINITY;
+  private nackedPsn = -1;
   /** Of the latest ACK. */
   rttPs = Number.NaN;
 
@@ -118,10 +122,14 @@ export class Sender {
     return psn * this.mtuBytes - (psn === this.packets ? this.mtuBytes - this.lastPayloadBytes : 0);
   }
 
-  /** Whether it has a packet that the window allows. One is always allowed when none is in flight. */
+  /**
+   * Whether it has a packet that the window allows. One is always allowed when none is in flight. After two timeouts in
+   * a row it is the only one, or senders that overflow a buffer together would do so for ever.
+   */
   canSend(): boolean {
     const inFlight = this.nextPsn - this.ackedPsn;
-    return this.nextPsn < this.packets && (inFlight * this.mtuBytes < this.control.windowBytes || inFlight === 0);
+    if (this.nextPsn === this.packets) return false;
+    return inFlight === 0 || (inFlight * this.mtuBytes < this.control.windowBytes && this.retries < 2);
   }
 
   /** Returns the sequence number of the packet to send. */
@@ -139,16 +147,27 @@ export class Sender {
   acknowledge(psn: number, nowPs: number): void {
     this.ackedPsn = psn;
     this.retries = 0;
-    if (this.nextPsn > psn) this.deadlinePs = nowPs + this.plan.timeoutPs;
-    else this.goBack();
+    this.nextPsn = Math.max(this.nextPsn, psn);
+    this.deadlinePs = this.nextPsn > psn ? nowPs + this.plan.timeoutPs : Number.POSITIVE_INFINITY;
   }
 
+  /** From the second timeout on, each sender waits up to half as long again, so that they fall out of step. */
   startTimeout(nowPs: number): void {
-    this.deadlinePs = nowPs + this.plan.timeoutPs * (1 << Math.min(this.retries, MAX_DOUBLINGS));
+    const { retries } = this;
+    const jitter = retries < 2 ? 0 : (mix32(mix32(this.host ^ (this.ports << 8)) + retries) >>> 1) / 2 ** 32;
+    this.deadlinePs = nowPs + Math.round(this.plan.timeoutPs * (1 << Math.min(retries, MAX_DOUBLINGS)) * (1 + jitter));
   }
 
-  /** The timeout runs only while packets are in flight, so a paused sender spends no retries. */
-  goBack(): void {
+  /** A NACK that repeats an earlier one is no progress, and leaves the timeout running. */
+  goBackForNack(): void {
+    if (this.nackedPsn !== this.ackedPsn) this.deadlinePs = Number.POSITIVE_INFINITY;
+    this.nackedPsn = this.ackedPsn;
+    this.nextPsn = this.ackedPsn;
+  }
+
+  /** The timeout starts again with the next packet, so a paused sender spends no retries. */
+  goBackForTimeout(): void {
+    this.retries++;
     this.nextPsn = this.ackedPsn;
     this.deadlinePs = Number.POSITIVE_INFINITY;
   }

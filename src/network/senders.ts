@@ -8,7 +8,7 @@ import type { JobCounters } from "./counters.js";
 import { HeaderView } from "./header.js";
 import { idealTimePs } from "./ideal.js";
 import { Nic, type Timeouts } from "./nic.js";
-import { EventKind, Flag, Packet } from "./packet.js";
+import { EventKind, Flag, Packet, TimeoutTimer } from "./packet.js";
 import type { Ports } from "./ports.js";
 import type { Router } from "./router.js";
 import { Sender, SenderState } from "./sender.js";
@@ -23,6 +23,7 @@ export interface HostContext {
   readonly transports: readonly Transport[];
   readonly counters: readonly JobCounters[];
   readonly programs: readonly Program[];
+  readonly patiencePs: number;
 }
 
 /** A flow that was not finished when the run ended. */
@@ -39,9 +40,6 @@ export class Senders implements Timeouts {
   readonly nics: Nic[];
   /** By host, then by connection. A closed connection leaves a hole. */
   private readonly byConnection: (Sender | undefined)[][];
-  private readonly open: (Set<Sender> | undefined)[];
-  /** By host: each has one timer, for the earliest deadline of its flows. */
-  private readonly timerPs: Float64Array;
   /** By job, path there and path back. */
   private readonly plans: PathPlan[][][];
   /** By job and tag: the flows that probes ask about. */
@@ -64,8 +62,6 @@ export class Senders implements Timeouts {
       if (!nodes[node].isSwitch) this.nics[port] = new Nic(port, wiring.rateBps[port], queues, engine, ports, this);
     });
     this.byConnection = nodes.map(() => []);
-    this.open = nodes.map(() => undefined);
-    this.timerPs = new Float64Array(nodes.length).fill(Number.POSITIVE_INFINITY);
     this.plans = transports.map(() => []);
     this.ack = new AckView(engine);
     this.watchList = transports.map(() => undefined);
@@ -94,8 +90,6 @@ export class Senders implements Timeouts {
     );
     if (this.watchList[job]?.has(sender.tag)) this.watchList[job].set(sender.tag, sender);
     connections.push(sender);
-    this.open[src] ??= new Set();
-    this.open[src].add(sender);
     this.nics[port].offer(sender);
   }
 
@@ -115,12 +109,11 @@ export class Senders implements Timeouts {
         return;
       }
       if (psn > knownPsn) {
-        const backedOff = sender.retries > 0;
         sender.acknowledge(psn, engine.nowPs);
-        if (backedOff) this.setTimer(sender);
+        if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
       }
       if ((flags & Flag.Nack) !== 0 && psn >= knownPsn) {
-        sender.goBack();
+        sender.goBackForNack();
         sender.onLoss(engine.nowPs, "nack");
       }
       sender.rttPs = engine.nowPs - engine.arena.f64[(packet >> 1) + Packet.SentPs];
@@ -132,20 +125,18 @@ export class Senders implements Timeouts {
   };
 
   start(sender: Sender): void {
-    sender.startTimeout(this.engine.nowPs);
-    this.setTimer(sender);
+    if (sender.deadlinePs === Number.POSITIVE_INFINITY) sender.startTimeout(this.engine.nowPs);
+    if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
   }
 
-  onTimer(host: number): void {
-    const { nowPs } = this.engine;
-    if (nowPs !== this.timerPs[host]) return;
-    this.timerPs[host] = Number.POSITIVE_INFINITY;
-    let earliest: Sender | undefined;
-    for (const sender of this.open[host] ?? []) {
-      if (sender.deadlinePs <= nowPs) this.timeOut(sender);
-      if (earliest === undefined || sender.deadlinePs < earliest.deadlinePs) earliest = sender;
-    }
-    if (earliest) this.setTimer(earliest);
+  /** ACKs move the deadline without an event. The timer follows it when it fires. */
+  onTimer(host: number, timer: number): void {
+    const { nowPs, arena } = this.engine;
+    const sender = this.byConnection[host][arena.i32[timer + TimeoutTimer.Connection]];
+    if (sender?.timerPs !== nowPs) return;
+    sender.timerPs = Number.POSITIVE_INFINITY;
+    if (sender.deadlinePs <= nowPs) this.timeOut(sender);
+    else if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
   }
 
   /** One of the flows given as `watched`, while it is under way. */
@@ -155,7 +146,8 @@ export class Senders implements Timeouts {
   }
 
   openFlows(): OpenFlow[] {
-    return [...this.abandoned, ...this.open.flatMap((senders) => [...(senders ?? [])])].map((sender) => ({
+    const open = this.byConnection.flatMap((senders) => senders.filter((sender) => sender !== undefined));
+    return [...this.abandoned, ...open].map((sender) => ({
       job: sender.job,
       tag: sender.tag,
       ackedBytes: sender.bytesBefore(sender.ackedPsn),
@@ -163,16 +155,18 @@ export class Senders implements Timeouts {
     }));
   }
 
-  private setTimer({ host, deadlinePs }: Sender): void {
-    if (deadlinePs >= this.timerPs[host]) return;
-    this.timerPs[host] = deadlinePs;
-    this.engine.wake(deadlinePs - this.engine.nowPs, EventKind.Timeout, host);
+  private setTimer(sender: Sender): void {
+    const { engine } = this;
+    sender.timerPs = sender.deadlinePs;
+    const afterPs = sender.deadlinePs - engine.nowPs;
+    const timer = engine.post(engine.partition, afterPs, EventKind.Timeout, sender.host, TimeoutTimer.Words);
+    engine.arena.i32[timer + TimeoutTimer.Connection] = sender.connection;
   }
 
   private timeOut(sender: Sender): void {
     sender.counters.timeouts++;
-    sender.goBack();
-    if (++sender.retries > sender.transport.retries) {
+    sender.goBackForTimeout();
+    if (sender.retries > sender.transport.retries) {
       this.close(sender);
       this.abandoned.push(sender);
       return;
@@ -184,7 +178,6 @@ export class Senders implements Timeouts {
   private close(sender: Sender): void {
     sender.state = SenderState.Closed;
     this.byConnection[sender.host][sender.connection] = undefined;
-    this.open[sender.host]?.delete(sender);
   }
 
   private planFor(job: number, there: FastestPaths, back: FastestPaths): PathPlan {
@@ -196,7 +189,10 @@ export class Senders implements Timeouts {
       const baseRttPs = transport.baseRttPs ?? idealTimePs(mtuBytes, there, back, transport.framing);
       const bottleneckBps = Math.max(...there.paths.map((path) => Math.min(...path.ratesBps)));
       const bdpBytes = (baseRttPs * bottleneckBps) / BIT_PS;
-      plans[back.id] = transport.planFor({ lineRateBps: there.paths[0].ratesBps[0], baseRttPs, bdpBytes, mtuBytes });
+      plans[back.id] = {
+        timeoutPs: transport.timeoutPs ?? 3 * baseRttPs + this.context.patiencePs,
+        createControl: transport.controlFor({ lineRateBps: there.paths[0].ratesBps[0], baseRttPs, bdpBytes, mtuBytes }),
+      };
     }
     return plans[back.id];
   }

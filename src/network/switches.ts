@@ -42,7 +42,7 @@ export class Switches {
     const queue = flags & Flag.QueueMask;
     const bytes = i32[packet + Packet.Sizes] & Size.WireMask;
     if (queue !== Queue.Control && !this.buffer.admit(node, inPort, outPort, queue, bytes)) {
-      ports.countDrop(outPort, i32[packet + Packet.Sizes], flags);
+      this.overflow(outPort, packet);
     } else if (ports.isClear(outPort, queue)) {
       const copy = ports.forward(outPort, packet);
       if (this.anyHook) this.runHook(outPort, copy);
@@ -72,6 +72,18 @@ export class Switches {
     }
     ports.wakeWhenFree(port, EventKind.SwitchPortFree);
   };
+
+  /** An ACK that may ignore pauses can outlast any headroom. PFC is to lose nothing, so it takes the control queue. */
+  private overflow(outPort: number, packet: number): void {
+    const { i32 } = this.arena;
+    const flags = i32[packet + Packet.Flags];
+    const ignoresPauses = (flags & Flag.NotData) !== 0 && this.transports[flags >> Flag.JobShift].ackPriority === "nic";
+    if (ignoresPauses && this.buffer.pauses) {
+      i32[packet + Packet.Flags] = (flags & ~Flag.QueueMask) | Queue.Control;
+      this.ports.enqueue(outPort, Queue.Control, packet);
+      this.ports.wakeWhenFree(outPort, EventKind.SwitchPortFree);
+    } else this.ports.countDrop(outPort, i32[packet + Packet.Sizes], flags);
+  }
 
   private mark(port: number, queue: number, packet: number): void {
     const { ports } = this;

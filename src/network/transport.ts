@@ -27,8 +27,11 @@ export interface Transport {
   readonly pacing: boolean;
   /** Replaces each path's own round trip. */
   readonly baseRttPs: number | undefined;
+  /** Replaces the timeout that follows from the path and the buffers. */
+  readonly timeoutPs: number | undefined;
   readonly retries: number;
   readonly nackIntervalPs: number;
   ecnAt(rateBps: number): EcnThresholds | undefined;
-  planFor(path: FlowPath): PathPlan;
+  /** Returns what makes the congestion control of each flow on such a path. */
+  controlFor(path: FlowPath): () => CongestionControl;
 }

@@ -11,6 +11,7 @@ import { isMapping } from "../settings/schema.js";
 import { type Inputs, mapInputPaths, prepareExperiment } from "../simulation/experiment.js";
 import { buildModel, type Model } from "../simulation/model.js";
 import { checkScenario, type Scenario } from "../simulation/scenario.js";
+import { doubtsAbout } from "../simulation/warnings.js";
 import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
 import { findExample } from "./examples.js";
 import { isPluginPath, loadPlugin } from "./plugins.js";
@@ -48,7 +49,10 @@ export async function checkSource(source: ScenarioSource, known = CONGESTION_CON
   const find = (given: string, at: SettingPath): string => {
     const beside = resolve(source.folder, given);
     // A path typed on the command line may also be meant from the current folder.
-    const path = !existsSync(beside) && source.overrideOf(at) && existsSync(given) ? resolve(given) : beside;
+    const path =
+      !existsSync(beside) && source.overrideOf(at)?.origin.startsWith("--") && existsSync(given)
+        ? resolve(given)
+        : beside;
     if (!existsSync(path)) {
       const names = at.at(-1) === "sizes" ? `, one size, or one of ${[...BUILT_IN_SIZES.keys()].join(", ")}` : "";
       const problem = `${quote(given)} is not allowed: there is no file ${path}. Expected a path from the scenario's folder${names}.`;
@@ -83,5 +87,10 @@ function congestionKinds(data: Readonly<Record<string, unknown>>): [SettingPath,
 
 /** Reads the input files and makes the last checks. After this, only a plug-in can fail. */
 export function buildChecked({ scenario, congestionControls, locating }: Checked, warn: Warn): Model {
-  return locating(() => buildModel(prepareExperiment(scenario, fileInputs(warn)), congestionControls));
+  // A refusal is one message, so warnings wait until the checks have passed.
+  const warnings = doubtsAbout(scenario, congestionControls);
+  const inputs = fileInputs((message) => warnings.push(message));
+  const model = locating(() => buildModel(prepareExperiment(scenario, inputs), congestionControls));
+  for (const message of warnings) warn(message);
+  return model;
 }

@@ -5,6 +5,7 @@ import type { BuildFailure } from "esbuild";
 import type { CongestionControlDefinition } from "../network/congestion-control.js";
 import { InputError, type Location, quote } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
+import { PLUGIN_PATH } from "../simulation/transport-settings.js";
 
 export interface Plugin {
   /** Named by the path of its file. */
@@ -14,7 +15,7 @@ export interface Plugin {
 }
 
 export function isPluginPath(kind: unknown): kind is string {
-  return typeof kind === "string" && /[/\\]|\.[cm]?[jt]s$/i.test(kind);
+  return typeof kind === "string" && PLUGIN_PATH.test(kind);
 }
 
 const loaded = new Map<string, { plugin: Plugin; sources: string }>();

@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { exportNs3 } from "../formats/ns3-export.js";
 import { reportPage } from "../report/pages/report-page.js";
 import { FLOW_COLUMNS, flowSeries, PORT_COLUMNS, portSeries, seriesCsv } from "../report/probe-series.js";
@@ -8,6 +9,7 @@ import { flowsCsv, linksCsv, statsCsv } from "../report/tables.js";
 import { traceJson } from "../report/trace.js";
 import type { Model } from "../simulation/model.js";
 import type { Results } from "../simulation/results.js";
+import type { Scenario } from "../simulation/scenario.js";
 import { Shard } from "../simulation/shard.js";
 import { Simulation } from "../simulation/simulation.js";
 import { type DriveOptions, drive } from "./drive.js";
@@ -23,10 +25,8 @@ export interface RunOptions extends DriveOptions {
 
 export interface FolderOptions extends RunOptions {
   readonly folder: string;
-  /** Heads the report. */
-  readonly title: string;
-  /** Added to summary.json. */
-  readonly extraSummary?: object;
+  /** Heads the report. By default it comes from the scenario, never from a file's name, so that copies give the same page. */
+  readonly title?: string;
 }
 
 export interface Outcome {
@@ -61,15 +61,24 @@ export function resultWriter(checked: Checked, model: Model, options: FolderOpti
     "report.html":
       options.report &&
       (({ results, summary }) => [
-        reportPage(results, summary, { title: options.title, script: pageScript(), scenarioYaml }),
+        reportPage(results, summary, {
+          title: options.title ?? titleOf(checked.scenario),
+          script: pageScript(),
+          scenarioYaml,
+        }),
       ]),
   };
   const wanted = Object.entries(files).flatMap(([name, make]) => (make ? [{ name, make }] : []));
   const folder = new OutputFolder(options.folder, ["summary.json", ...wanted.map(({ name }) => name)], checked.files);
   return (outcome) => {
     const texts = wanted.map(({ name, make }) => [name, make(outcome)]);
-    folder.write({ ...outcome.summary, ...options.extraSummary }, Object.fromEntries(texts));
+    folder.write(outcome.summary, Object.fromEntries(texts));
   };
+}
+
+function titleOf({ jobs, topology }: Scenario): string {
+  const names = jobs.length > 3 ? `${jobs.length} jobs` : jobs.map(({ name }) => name).join(", ");
+  return `${names} on ${topology.kind === "file" ? basename(topology.path) : `a ${topology.kind}`}`;
 }
 
 export async function runToFolder(checked: Checked, model: Model, options: FolderOptions): Promise<Outcome> {

@@ -6,6 +6,8 @@ export const LIMITS = {
   routeEntries: 100_000_000,
   pathSwitches: 1_000,
   flows: 50_000_000,
+  /** YAML is slow to read: longer lists belong in a CSV file. */
+  inlineFlows: 50_000,
   jobs: 4_096,
   /** Probed ports and flows, and their samples all together. */
   probeSeries: 100_000,
@@ -23,5 +25,5 @@ export const LIMITS = {
   linkDelayPs: 1e12,
   /** V8's longest string is 536,870,888 characters. */
   fileBytes: 500_000_000,
-  scenarioBytes: 5_000_000,
+  scenarioBytes: 10_000_000,
 } as const;

@@ -1,4 +1,3 @@
-import type * as z from "zod/mini";
 import { LIMITS } from "./limits.js";
 import * as schema from "./schema.js";
 import { parseBytes, parseRateBps, parseTimePs, splitQuantity } from "./units.js";
@@ -15,7 +14,7 @@ export interface Parameter<Value> {
   readonly default: string | number | boolean;
   readonly help: string;
   /** @internal */
-  readonly schema: z.ZodMiniType;
+  readonly schema: schema.Schema;
   /** @internal */
   resolve(setting: unknown, scale: Scale): Value;
 }
@@ -32,7 +31,8 @@ export function resolveParameters(declared: Parameters, settings: Record<string,
   );
 }
 
-export function schemaFields(declared: Parameters): Record<string, z.ZodMiniType> {
+/** @internal */
+export function schemaFields(declared: Parameters): Record<string, schema.Schema> {
   return Object.fromEntries(Object.entries(declared).map(([name, item]) => [name, item.schema]));
 }
 
@@ -64,7 +64,9 @@ function relative(read: (text: string, scale: Scale) => number, what: string, ex
   };
 }
 
-function plain<Value>(type: z.ZodMiniType, fallback: Parameter<Value>["default"], help: string): Parameter<Value> {
+function plain<Value>(type: schema.Schema, fallback: Parameter<Value>["default"], help: string): Parameter<Value> {
+  const fault = schema.faultIn(type, fallback);
+  if (fault) throw new RangeError(`the default of "${help}": ${fault}`);
   const resolve = (setting: unknown) => setting as Value;
   return { default: fallback, help, schema: schema.withDefault(type, fallback, help), resolve };
 }

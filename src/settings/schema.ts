@@ -13,16 +13,32 @@ export const toPs = (setting: Quantity): number => parseTimePs(String(setting)) 
 export const toBps = (setting: Quantity): number => parseRateBps(String(setting)) as number;
 export const toBytes = (setting: Quantity): number => parseBytes(String(setting)) as number;
 
-type JsonType = "string" | "number" | "integer" | "boolean" | "array" | "object";
+/** What the JSON Schema says of a value. */
+type Json = Record<string, unknown>;
 
 /** One value. `expected` completes the sentence "Expected ...". */
-export function value<Value>(expected: string, type: JsonType | JsonType[], accepts: (input: unknown) => boolean) {
-  return z.custom<Value>(accepts, { error: expected }).register(z.globalRegistry, { type });
+export function value<Value>(expected: string, json: Json, accepts: (input: unknown) => boolean) {
+  return z.custom<Value>(accepts, { error: expected }).register(z.globalRegistry, json);
 }
 
-export function quantity(expected: string, accepts: (text: string) => boolean) {
+export function quantity(expected: string, accepts: (text: string) => boolean, json: Json = {}) {
   const isQuantity = (input: unknown) => typeof input === "string" || typeof input === "number";
-  return value<Quantity>(expected, ["string", "number"], (input) => isQuantity(input) && accepts(String(input)));
+  const type = ["string", "number"];
+  return value<Quantity>(expected, { type, ...json }, (input) => isQuantity(input) && accepts(String(input)));
+}
+
+/** `maximum` is about bare numbers, and `pattern` about text. */
+const NEEDS_UNIT = { minimum: 0, maximum: 0, pattern: "^\\s*(0|\\+?[\\d.].*[sS])\\s*$" };
+
+function annotate<Type extends z.ZodMiniType>(schema: Type, json: Json): Type {
+  z.globalRegistry.add(schema, { ...z.globalRegistry.get(schema), ...json });
+  return schema;
+}
+
+/** Tells the JSON Schema of shorthands and other forms that are expanded before the check. */
+export function alsoAccepting<Type extends z.ZodMiniType>(schema: Type, ...forms: Json[]): Type {
+  const known = (z.globalRegistry.get(schema)?.alsoAccepts ?? []) as Json[];
+  return annotate(schema, { alsoAccepts: [...known, ...forms] });
 }
 
 export function within(amount: number | undefined, min: number, max: number): boolean {
@@ -31,13 +47,13 @@ export function within(amount: number | undefined, min: number, max: number): bo
 
 export function time(minPs = 0, maxPs: number = LIMITS.timePs) {
   const expected = `a time with a unit (ps, ns, us, ms or s), such as 1.5us, from ${formatTime(minPs)} to ${formatTime(maxPs)}`;
-  return quantity(expected, (text) => within(parseTimePs(text), minPs, maxPs));
+  return quantity(expected, (text) => within(parseTimePs(text), minPs, maxPs), NEEDS_UNIT);
 }
 
 export function rate() {
   const { minRateBps, maxRateBps } = LIMITS;
   const expected = `a rate with a unit, such as 100Gbps or 25 Gb/s, from ${formatRate(minRateBps)} to ${formatRate(maxRateBps)}`;
-  return quantity(expected, (text) => within(parseRateBps(text), minRateBps, maxRateBps));
+  return quantity(expected, (text) => within(parseRateBps(text), minRateBps, maxRateBps), NEEDS_UNIT);
 }
 
 export function size(minBytes = 0, maxBytes: number = LIMITS.flowBytes) {
@@ -47,20 +63,24 @@ export function size(minBytes = 0, maxBytes: number = LIMITS.flowBytes) {
 
 export function integer(min: number, max: number) {
   const accepts = (input: unknown) => Number.isInteger(input) && within(input as number, min, max);
-  return value<number>(`a whole number from ${min} to ${max}`, "integer", accepts);
+  return value<number>(
+    `a whole number from ${min} to ${max}`,
+    { type: "integer", minimum: min, maximum: max },
+    accepts,
+  );
 }
 
 export function number(min: number, max: number) {
   const accepts = (input: unknown) => typeof input === "number" && within(input, min, max);
-  return value<number>(`a number from ${min} to ${max}`, "number", accepts);
+  return value<number>(`a number from ${min} to ${max}`, { type: "number", minimum: min, maximum: max }, accepts);
 }
 
 export function flag() {
-  return value<boolean>("true or false", "boolean", (input) => typeof input === "boolean");
+  return value<boolean>("true or false", { type: "boolean" }, (input) => typeof input === "boolean");
 }
 
 export function text(expected: string) {
-  return value<string>(expected, "string", (input) => typeof input === "string" && input !== "");
+  return value<string>(expected, { type: "string" }, (input) => typeof input === "string" && input !== "");
 }
 
 export function oneOf<const Word extends string>(...words: Word[]) {
@@ -68,26 +88,26 @@ export function oneOf<const Word extends string>(...words: Word[]) {
 }
 
 export function list<Item extends z.ZodMiniType>(item: Item, expected: string, maxLength: number) {
-  return z.array(item, { error: expected }).check(z.maxLength(maxLength, `a list of at most ${maxLength}`));
+  return z.array(item, { error: expected }).check(z.maxLength(maxLength, `${expected}, at most ${maxLength} long`));
 }
 
-export function required<Schema extends z.ZodMiniType>(schema: Schema, description: string): Schema {
-  z.globalRegistry.add(schema, { ...z.globalRegistry.get(schema), description });
-  return schema;
+export function required<Type extends z.ZodMiniType>(schema: Type, description: string): Type {
+  return annotate(schema, { description });
 }
 
-export function optional<Schema extends z.ZodMiniType>(schema: Schema, description: string) {
+export function optional<Type extends z.ZodMiniType>(schema: Type, description: string) {
   return required(z.optional(schema), description);
 }
 
-export function withDefault<Schema extends z.ZodMiniType>(schema: Schema, fallback: unknown, description: string) {
-  return required(z.prefault(schema, fallback as never), description);
+export function withDefault<Type extends z.ZodMiniType>(schema: Type, fallback: unknown, description: string) {
+  return annotate(z.prefault(schema, fallback as never), { description, default: fallback });
 }
 
 export function isMapping(input: unknown): input is Record<string, unknown> {
   return typeof input === "object" && input !== null && !Array.isArray(input);
 }
 
+export type Schema = z.ZodMiniType;
 type Shape = Record<string, z.ZodMiniType>;
 
 function strictObject<Fields extends Shape>(fields: Fields) {
@@ -141,11 +161,12 @@ export function choice<Kinds extends Record<string, Shape>>(
   };
   const [first, ...rest] = names.map((kind) => strictObject({ kind: z.literal(kind), ...kinds[kind] }));
   const union = z.discriminatedUnion("kind", [first, ...rest], { error });
-  return z.pipe(z.transform(normalise), union) as unknown as z.ZodMiniType<Chosen<Kinds>>;
+  const json = { alsoAccepts: [{ enum: names }], optionalKinds: [defaultKind] };
+  return annotate(z.pipe(z.transform(normalise), union), json) as unknown as z.ZodMiniType<Chosen<Kinds>>;
 }
 
 /** Returns the input with its defaults, or throws for one fault. */
-export function check<Schema extends z.ZodMiniType>(schema: Schema, input: unknown): z.output<Schema> {
+export function check<Type extends z.ZodMiniType>(schema: Type, input: unknown): z.output<Type> {
   const result = z.safeParse(schema, input);
   if (result.success) return result.data;
   const { issues } = result.error;
@@ -157,6 +178,12 @@ export function check<Schema extends z.ZodMiniType>(schema: Schema, input: unkno
   const expected = issues[0].message.replace(/(?<![.?])$/, ".");
   if (found === undefined || found === null) throw new SettingError(path, `is missing. Expected ${expected}`);
   throw new SettingError(path, `${quote(found)} is not allowed. Expected ${expected}`);
+}
+
+/** What `check` would say against one value, if anything. */
+export function faultIn(schema: Schema, input: unknown): string | undefined {
+  const issue = z.safeParse(schema, input).error?.issues[0];
+  return issue && `${quote(input)} is not allowed. Expected ${issue.message}`;
 }
 
 function valueAt(input: unknown, path: SettingPath): unknown {

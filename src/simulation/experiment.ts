@@ -1,4 +1,3 @@
-import { quote } from "../settings/errors.js";
 import { toPs } from "../settings/schema.js";
 import type { Topology } from "../topology/topology.js";
 import { Wiring } from "../topology/wiring.js";
@@ -22,11 +21,6 @@ export interface Experiment {
 export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experiment {
   const { topology: settings, fabric } = scenario;
   const given = settings.kind === "file" ? inputs.readTopology(settings.path) : generateTopology(settings);
-  for (const { name, transport } of scenario.jobs) {
-    const { pacing, congestion } = { ...scenario.transport, ...transport };
-    if (pacing || congestion.window !== "unlimited") continue;
-    inputs.warn(`Job ${quote(name)} has neither pacing nor a window, so its congestion control has no effect.`);
-  }
   const switchDelayPs = toPs(fabric.switchDelay);
   const topology = {
     nodes: given.nodes.map(({ name, isSwitch, switchDelayPs: own }) => ({

@@ -2,6 +2,7 @@ import type * as z from "zod/mini";
 import type { Framing } from "../network/framing.js";
 import { LIMITS } from "../settings/limits.js";
 import {
+  alsoAccepting,
   choice,
   flag,
   list,
@@ -54,7 +55,11 @@ const alphas = () => ({
   ),
 });
 
-export const ecnSchema = () =>
+const ON_OR_OFF = { enum: ["on", "off", true, false] };
+
+export const ecnSchema = () => alsoAccepting(ecnSection(), ON_OR_OFF);
+
+const ecnSection = () =>
   section(
     {
       enabled: optional(flag(), "Whether switches mark at all"),
@@ -79,7 +84,7 @@ export const ecnSchema = () =>
 export type EcnSettings = z.output<ReturnType<typeof ecnSchema>>;
 
 /** 400 KB and 1,600 KB at 100 Gb/s. */
-export const DEFAULT_ECN: Required<EcnSettings> = { enabled: true, kmin: "32us", kmax: "128us", pmax: 0.2, byRate: [] };
+export const DEFAULT_ECN = { enabled: true, kmin: "32us", kmax: "128us", pmax: 0.2, byRate: [] } satisfies EcnSettings;
 
 const pfcSchema = choice(
   {
@@ -129,7 +134,7 @@ export const fabricSchema = choice(
         "auto",
         "Packet memory of each switch",
       ),
-      pfc: withDefault(pfcSchema, "dynamic", "Priority flow control"),
+      pfc: withDefault(alsoAccepting(pfcSchema, ON_OR_OFF), "dynamic", "Priority flow control"),
       ecn: withDefault(ecnSchema(), {}, "Marking thresholds"),
       tieBreak: withDefault(
         oneOf("rotate", "port"),

@@ -23,10 +23,10 @@ import type { JobTransportSettings } from "./transport-settings.js";
 export type HostName = number | string;
 
 export const isHost = (input: unknown) => Number.isInteger(input) || (typeof input === "string" && input !== "");
-export const host = () => value<HostName>("a host's number or name", ["integer", "string"], isHost);
+export const host = () => value<HostName>("a host's number or name", { type: ["integer", "string"] }, isHost);
 
 export const jobName = () =>
-  value<string | number>("a name of up to 200 characters", ["string", "number"], (input) =>
+  value<string | number>("a name of up to 200 characters", { type: ["string", "number"] }, (input) =>
     typeof input === "string" ? within(input.length, 1, 200) : typeof input === "number",
   );
 
@@ -46,7 +46,7 @@ const flowSchema = section({
 
 const workloadSchema = choice({
   flows: {
-    list: optional(list(flowSchema, "a list of { src, dst, size, start }", LIMITS.flows), "The flows"),
+    list: optional(list(flowSchema, "a list of { src, dst, size, start }", LIMITS.inlineFlows), "The flows"),
     path: optional(text("the path of a flow file"), "A CSV file, an ns-3 flow file or an htsim matrix"),
     startUnit: optional(oneOf("us", "ns", "ps", "ignored"), "What start means in an htsim matrix; us by default"),
   },
@@ -77,7 +77,7 @@ export type WorkloadSettings = z.output<typeof workloadSchema>;
 export function jobSchema(transport: z.ZodMiniType<JobTransportSettings>) {
   const hosts = value<number | "all" | "free" | HostName[]>(
     "a count of hosts, a list of their numbers or names, free or all",
-    ["integer", "string", "array"],
+    { type: ["integer", "string", "array"] },
     (input) =>
       Array.isArray(input)
         ? input.length > 0 && input.every(isHost)

@@ -5,7 +5,7 @@ import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import type { Scale } from "../settings/parameters.js";
 import { toPs } from "../settings/schema.js";
-import { BIT_PS, formatBytes, formatCount, formatTime, PS_PER_S } from "../settings/units.js";
+import { BIT_PS, formatBytes, formatCount, formatTime } from "../settings/units.js";
 import { partition } from "../topology/partitions.js";
 import { PathFinder } from "../topology/paths.js";
 import { Routes } from "../topology/routes.js";
@@ -43,7 +43,6 @@ export function buildModel(experiment: Experiment, congestionControls = CONGESTI
     scale: fabricScale(routes, framing),
     longestPathSwitches: routes.longestPathSwitches,
     ratesBps: new Set(topology.links.map((link) => link.rateBps)),
-    autoTimeoutPs: (baseRttPs: number) => Math.min(MAX_TIMEOUT_PS, 3 * baseRttPs + patiencePs),
   };
   const transports = scenario.jobs.map((_, job) => planTransport(job, context));
   const frameBytes = Math.max(
@@ -51,8 +50,6 @@ export function buildModel(experiment: Experiment, congestionControls = CONGESTI
   );
   const buffers = planBuffers(fabric, wiring, lanes.length, frameBytes);
   const expectsLoss = !buffers.lossless || topology.links.some((link) => link.loss > 0);
-  // Pauses can hold a packet for as long as a whole incast takes, so a lossless fabric's timeout is only a last resort.
-  const patiencePs = expectsLoss ? longestQueuePs(buffers, wiring) : PS_PER_S;
   return {
     experiment,
     seed: scenario.seed,
@@ -61,6 +58,8 @@ export function buildModel(experiment: Experiment, congestionControls = CONGESTI
     partitions: partition(wiring),
     framing,
     buffer: buffers.plan,
+    // Pauses can hold a packet for as long as a whole incast takes: where nothing is lost, a timeout could only do harm.
+    patiencePs: expectsLoss ? longestQueuePs(buffers, wiring) : Number.POSITIVE_INFINITY,
     shuffleTies: fabric.tieBreak === "rotate",
     bufferBytes: buffers.totalBytes,
     lanes,
@@ -74,8 +73,6 @@ export function buildModel(experiment: Experiment, congestionControls = CONGESTI
     stopPs: scenario.stop === undefined ? LIMITS.timePs : toPs(scenario.stop),
   };
 }
-
-const MAX_TIMEOUT_PS = 100 * PS_PER_S;
 
 /** Returns the lanes in use and the number of data packets. */
 function checkFlows({ scenario, topology, jobs }: Experiment, routes: Routes, framing: Framing) {

@@ -28,7 +28,7 @@ const flowFilter = section({
 export const probesSchema = section({
   ports: withDefault(
     list(
-      value<PortName>(PORTS, ["array", "string", "integer"], isPort),
+      value<PortName>(PORTS, { type: ["array", "string", "integer"] }, isPort),
       `a list, each item ${PORTS}`,
       LIMITS.probeSeries,
     ),

@@ -12,6 +12,7 @@ import {
   type Quantity,
   required,
   section,
+  text,
   time,
   toPs,
   value,
@@ -41,7 +42,7 @@ const measureSchema = section({
   sizeBins: withDefault(
     value<number | Quantity[]>(
       `a number of equally full bins up to ${MAX_SIZE_BINS}, or a rising list of sizes such as [10KB, 1MB]`,
-      ["integer", "array"],
+      { type: ["integer", "array"] },
       isSizeBins,
     ),
     1,
@@ -52,10 +53,11 @@ const measureSchema = section({
 export function scenarioSchema(congestionControls: readonly CongestionControlDefinition[]) {
   const transport = transportSchemas(congestionControls);
   return section({
+    $schema: optional(text("the address of the JSON Schema"), "For editors"),
     formatVersion: withDefault(
       value<number>(
         `${FORMAT_VERSION}; a later format needs a later fabricsim`,
-        "integer",
+        { type: "integer" },
         (input) => input === FORMAT_VERSION,
       ),
       FORMAT_VERSION,
@@ -69,7 +71,7 @@ export function scenarioSchema(congestionControls: readonly CongestionControlDef
     measure: withDefault(measureSchema, {}, "What statistics cover"),
     probes: optional(probesSchema, "Time series of chosen ports and flows, and a trace of the run"),
     sweep: optional(
-      value("a mapping from scenario paths to lists of values", "object", isMapping),
+      value("a mapping from scenario paths to lists of values", { type: "object" }, isMapping),
       "Axes for the sweep command",
     ),
     stop: optional(time(1), "Simulated time at which to give up"),
@@ -104,7 +106,11 @@ function inheritCongestion(input: unknown): unknown {
 
 /** Throws a `SettingError` for the first fault. */
 export function checkScenario(input: unknown, congestionControls = CONGESTION_CONTROLS): Scenario {
-  const { sweep: _, ...given } = check(scenarioSchema(congestionControls), inheritCongestion(input));
+  const {
+    sweep: _sweep,
+    $schema: _schema,
+    ...given
+  } = check(scenarioSchema(congestionControls), inheritCongestion(input));
   const { fabric, transport, measure } = given;
   if (given.jobs.length === 0) throw new SettingError(["jobs"], "is empty. Expected at least one job.");
   if (measure.to !== undefined && toPs(measure.to) <= toPs(measure.from)) {

@@ -4,7 +4,7 @@ import type { CongestionControlDefinition, NetworkSupport } from "../network/con
 import type { EcnThresholds, Transport } from "../network/transport.js";
 import { SettingError, type SettingPath } from "../settings/errors.js";
 import { resolveParameters, type Scale } from "../settings/parameters.js";
-import { toPs } from "../settings/schema.js";
+import { type Quantity, toPs } from "../settings/schema.js";
 import { formatBytes, formatRate } from "../settings/units.js";
 import { byRate } from "./buffer-plan.js";
 import { type EcnSettings, framingOf, portBytes } from "./fabric-settings.js";
@@ -20,7 +20,6 @@ export interface TransportContext {
   readonly scale: Scale;
   readonly longestPathSwitches: number;
   readonly ratesBps: ReadonlySet<number>;
-  autoTimeoutPs(baseRttPs: number): number;
 }
 
 export function planTransport(job: number, context: TransportContext): Transport {
@@ -46,16 +45,18 @@ export function planTransport(job: number, context: TransportContext): Transport
     pacing: settings.pacing,
     baseRttPs: settings.baseRtt === "path" ? undefined : toPs(settings.baseRtt),
     retries: settings.retries,
-    nackIntervalPs: toPs(settings.nackInterval),
+    nackIntervalPs: toPsOrNever(settings.nackInterval),
     ecnAt: (rateBps) => ecn.get(rateBps),
-    planFor(path) {
+    timeoutPs: settings.timeout === "auto" ? undefined : toPsOrNever(settings.timeout),
+    controlFor(path) {
       const values = resolveParameters(congestion.params, settings.congestion, path);
-      return {
-        timeoutPs: settings.timeout === "auto" ? context.autoTimeoutPs(path.baseRttPs) : toPs(settings.timeout),
-        createControl: () => congestion.create(values, path),
-      };
+      return () => congestion.create(values, path);
     },
   };
+}
+
+function toPsOrNever(setting: Quantity): number {
+  return setting === "never" ? Number.POSITIVE_INFINITY : toPs(setting);
 }
 
 function named<Definition extends { name: string }>(definitions: readonly Definition[], kind: string): Definition {

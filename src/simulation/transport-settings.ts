@@ -3,6 +3,7 @@ import { BALANCERS } from "../balancing/registry.js";
 import type { CongestionControlDefinition } from "../network/congestion-control.js";
 import { type Parameters, schemaFields } from "../settings/parameters.js";
 import {
+  alsoAccepting,
   choice,
   flag,
   integer,
@@ -11,7 +12,6 @@ import {
   type Quantity,
   quantity,
   section,
-  time,
   withDefault,
   within,
 } from "../settings/schema.js";
@@ -35,18 +35,28 @@ export interface TransportSettings {
 /** A job's own transport replaces the scenario's key by key, and may have ECN thresholds of its own. */
 export type JobTransportSettings = Partial<TransportSettings> & { readonly ecn?: EcnSettings };
 
+export const PLUGIN_PATH = /[/\\]|\.[cm]?[jt]s$/;
+
+/** A plug-in declares its own parameters, and a job's may belong to the scenario's algorithm. */
+const PLUGIN = { type: "string", pattern: PLUGIN_PATH.source, description: "The path of a plug-in" };
+const OTHER_CONTROLS = [PLUGIN, { type: "object", properties: { kind: PLUGIN } }];
+
 function algorithm(definitions: readonly { name: string; params: Parameters }[], defaultKind: string) {
   return choice(Object.fromEntries(definitions.map(({ name, params }) => [name, schemaFields(params)])), defaultKind);
 }
 
-function timeOr(word: string) {
-  const accepts = (text: string) => text === word || within(parseTimePs(text), 1000, 1e14);
-  return quantity(`${word}, or a time with a unit from 1ns to 100s, such as 10us`, accepts);
+function timeOr(...words: string[]) {
+  const accepts = (text: string) => words.includes(text) || within(parseTimePs(text), 1000, 1e14);
+  return quantity(`${words.join(", ")}, or a time with a unit from 1ns to 100s, such as 10us`, accepts);
 }
 
 export function transportSchemas(congestionControls: readonly CongestionControlDefinition[]) {
   const fields: Record<keyof TransportSettings, [z.ZodMiniType, unknown, string]> = {
-    congestion: [algorithm(congestionControls, "dcqcn"), "dcqcn", "Congestion control"],
+    congestion: [
+      alsoAccepting(algorithm(congestionControls, "dcqcn"), ...OTHER_CONTROLS),
+      "dcqcn",
+      "Congestion control",
+    ],
     balancing: [algorithm(BALANCERS, "ecmp"), "ecmp", "How packets choose among equally short paths"],
     ackPriority: [
       oneOf("data", "nic", "control"),
@@ -59,9 +69,9 @@ export function transportSchemas(congestionControls: readonly CongestionControlD
       "path",
       "The round trip that congestion controls assume: each path's own, or one for all",
     ],
-    timeout: [timeOr("auto"), "auto", "Time without progress before a sender goes back"],
-    retries: [integer(0, 1000), 15, "Times in a row that a flow resends after a timeout before it gives up"],
-    nackInterval: [time(), "500us", "Time before a receiver repeats the NACK for a gap"],
+    timeout: [timeOr("auto", "never"), "auto", "Time without progress before a sender goes back"],
+    retries: [integer(0, 10_000), 50, "Times in a row that a flow resends after a timeout before it gives up"],
+    nackInterval: [timeOr("never"), "never", "Time before a receiver repeats the NACK for a gap"],
   };
   const entries = Object.entries(fields);
   const whole = entries.map(([key, [schema, fallback, help]]) => [key, withDefault(schema, fallback, help)]);

@@ -111,6 +111,8 @@ test.each([
     ["nowhere.yaml:", "no such file"],
   ],
   [["run", "incsat"], ['Did you mean "incast"?']],
+  [["run", "s.yaml", "--set", "topology.rate="], ["Expected PATH=VALUE"]],
+  [["run", "s.yaml", "--seed", ""], ["--seed:"]],
   [["walk"], ["unknown command"]],
 ])("%j is refused", (args, parts) => {
   expectRefused({ "s.yaml": GOOD }, args, ...parts);

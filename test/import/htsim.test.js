@@ -41,7 +41,7 @@ test("a fat tree", () => {
       pfc: { kind: "static", pauseAbove: "60KB", resumeBelow: "40KB" },
       ecn: "off",
     },
-    transport: { congestion: "none", balancing: "ecmp", ackPriority: "data", timeout: "100s" },
+    transport: { congestion: "none", balancing: "ecmp", ackPriority: "data", timeout: "never" },
     jobs: [{ name: "flows", workload: { kind: "flows", path: "16.cm", startUnit: "ignored" } }],
     stop: "5ms",
   });

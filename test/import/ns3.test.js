@@ -62,7 +62,8 @@ describe("settings", () => {
         pacing: true,
         // 2 * 3 us of delay, and 1000 B on links of 100, 400 and 100 Gb/s.
         baseRtt: "6.18us",
-        timeout: "100s",
+        timeout: "never",
+        nackInterval: "500us",
       },
       jobs: [{ name: "flows", workload: { kind: "flows", path: "flow.txt" } }],
       stop: "2.25s",

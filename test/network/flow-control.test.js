@@ -23,7 +23,7 @@ test("too little headroom drops packets, and the flows still finish", () => {
   const { summary } = simulate({
     topology: { kind: "star", hosts: 5 },
     fabric: { pfc: { alpha: 0.001, headroom: "1delay" } },
-    transport: { ...none, timeout: "200us" },
+    transport: none,
     workload: { kind: "incast", size: "300KB" },
   });
   expect(summary.packets.dropped).toBeGreaterThan(0);
@@ -85,6 +85,16 @@ test("ACKs wait behind data unless they have the control queue", () => {
     }).flows[2].fct_us;
   expect(probe("data")).toBeGreaterThan(100);
   expect(probe("control")).toBeLessThan(5);
+});
+
+test("ACKs that ignore pauses at their NIC are not dropped for it", () => {
+  const { summary } = simulate({
+    topology: { kind: "star", hosts: 9 },
+    fabric: { mtu: 1000, pfc: { alpha: 0.01 } },
+    transport: { ...none, ackPriority: "nic" },
+    jobs: [{ workload: { kind: "incast", size: "2MB" } }, { workload: flows([0, 1, "20MB"]) }],
+  });
+  expect(summary).toMatchObject({ status: "complete", packets: { dropped: 0 } });
 });
 
 test("marks follow the ramp", () => {

@@ -47,12 +47,14 @@ test("losing the last ACK draws another from a receiver that has finished", () =
 test("the timeout doubles while nothing gets through", () => {
   const run = losing(0, PACKETS, PACKETS + 1, PACKETS + 2);
   expect(run.timeouts).toBe(3);
-  expect(Math.abs(run.lateUs - 704)).toBeLessThan(1);
+  // The third wait is 400 us, and up to half as long again.
+  expect(run.lateUs).toBeGreaterThan(703);
+  expect(run.lateUs).toBeLessThan(905);
 });
 
 test("a flow that never gets through gives up, and says so", () => {
   const { summary } = simulate({ ...scenario, fabric: { loss: 1 }, transport: { retries: 3 } });
-  expect(summary).toMatchObject({ status: "incomplete", packets: { timeouts: 4, resent: 3 * PACKETS } });
+  expect(summary).toMatchObject({ status: "incomplete", packets: { timeouts: 4, resent: PACKETS + 2 } });
   expect(summary.findings[0].text).toMatch(/1 flow gave up .* host0 -> host1/);
 });
 
@@ -74,3 +76,37 @@ test.each(["none", "dcqcn", "hpcc", "timely", "dctcp"])(
     expect(dropped).toBeGreaterThan(40);
   },
 );
+
+test.each(["never", "500us"])(
+  "a lone flow that overflows a deep queue finishes, with NACKs repeated %s",
+  (nackInterval) => {
+    const { summary } = simulate({
+      topology: { kind: "leaf-spine", leaves: 2, spines: 1, hostsPerLeaf: 1, uplinkRate: "25Gbps" },
+      fabric: { pfc: "off" },
+      transport: { congestion: "none", nackInterval },
+      workload: flows([0, 1, "20MB"]),
+      stop: "50ms",
+    });
+    expect(summary.status).toBe("complete");
+  },
+);
+
+test("senders that overflow a small buffer together all finish", () => {
+  const { summary } = simulate({
+    topology: { kind: "star", hosts: 129 },
+    fabric: { pfc: "off", buffer: "4MB" },
+    workload: { kind: "incast", size: "200KB" },
+  });
+  expect(summary.status).toBe("complete");
+  expect(summary.packets.timeouts).toBeGreaterThan(128);
+});
+
+test("a lossless fabric never times out, however long packets wait", () => {
+  const { summary } = simulate({
+    topology: { kind: "star", hosts: 400, rate: "10Mbps" },
+    transport: { congestion: "none" },
+    workload: { kind: "incast", size: "20KB" },
+  });
+  expect(summary.packets).toMatchObject({ timeouts: 0, resent: 0 });
+  expect(summary.durationUs).toBeGreaterThan(6e6);
+});

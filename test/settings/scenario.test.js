@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
+import { CONGESTION_CONTROLS } from "../../src/congestion/registry.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
+import { doubtsAbout } from "../../src/simulation/warnings.js";
 
 const base = { topology: { kind: "star", hosts: 4 }, jobs: [{ workload: { kind: "incast", size: 1 } }] };
 
@@ -20,4 +22,18 @@ test("a setting comes from the user, else from the algorithm, else from the fabr
   });
   const { fabric, jobs } = checkScenario({ ...base, jobs: [{ ...base.jobs[0], transport: { congestion: "dctcp" } }] });
   expect([fabric.ecn.pmax, jobs[0].transport.ecn.pmax]).toEqual([0.2, 1]);
+});
+
+test("a job's parameters without a kind belong to the scenario's algorithm", () => {
+  const jobs = [{ ...base.jobs[0], transport: { congestion: { window: "2bdp" } } }];
+  const scenario = checkScenario({ ...base, jobs, transport: { congestion: { kind: "hpcc", maxStage: 3 } } });
+  expect(scenario.jobs[0].transport.congestion).toMatchObject({ kind: "hpcc", maxStage: 3, window: "2bdp" });
+});
+
+test("settings that undo an algorithm are doubted, and ordinary ones are not", () => {
+  const doubts = (changes) => doubtsAbout(checkScenario({ ...base, ...changes }), CONGESTION_CONTROLS);
+  const recorded = checkScenario(base).fabric;
+  expect(doubts({ fabric: recorded, transport: { congestion: "dctcp" } })).toEqual([expect.stringContaining("ECN")]);
+  expect(doubts({ transport: { pacing: false } })).toEqual([expect.stringContaining("no effect")]);
+  expect(doubts({ fabric: recorded, transport: { congestion: "hpcc", pacing: false } })).toEqual([]);
 });

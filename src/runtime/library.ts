@@ -1,0 +1,100 @@
+import { CONGESTION_CONTROLS } from "../congestion/registry.js";
+import { ScenarioFile, ScenarioSource } from "../formats/scenario-file.js";
+import type { CongestionControlDefinition } from "../network/congestion-control.js";
+import type { FlowRecord, LinkRecord, StatsRecord, Summary } from "../report/records.js";
+import { flowRecords, linkRecords, statsRecords } from "../report/tables.js";
+import { InputError, quote } from "../settings/errors.js";
+import { isMapping } from "../settings/schema.js";
+import { buildModel, type Model } from "../simulation/model.js";
+import { buildChecked, type Checked, checkSource, scenarioPath } from "./load.js";
+import { resultWriter, runModel } from "./run-to-folder.js";
+
+export interface CheckOptions {
+  /** Changes by dotted path, like `--set`: `{ "jobs.0.workload.size": "8MB", seed: 2 }`. */
+  readonly set?: Readonly<Record<string, unknown>>;
+  /** Algorithms that the scenario may choose by name, beside the built-in ones. */
+  readonly congestionControls?: readonly CongestionControlDefinition[];
+}
+
+/** A scenario whose files have been read and which has passed every check. It can be simulated any number of times. */
+export interface CheckedScenario {
+  /** Every setting in force, as in scenario.yaml. */
+  readonly settings: Readonly<Record<string, unknown>>;
+  readonly warnings: readonly string[];
+}
+
+export interface SimulateOptions {
+  /** Ends the run early. Its results are then marked incomplete. */
+  readonly signal?: AbortSignal;
+  /** `done` is the share of all payload delivered, and `nowUs` the simulated time. */
+  onProgress?(progress: { readonly done: number; readonly nowUs: number }): void;
+  /** With `false`, no time series are kept and `write` makes no report.html. */
+  readonly report?: boolean;
+}
+
+export interface Run {
+  readonly summary: Summary;
+  flows(): FlowRecord[];
+  links(): LinkRecord[];
+  stats(): StatsRecord[];
+  /** Writes the same files as the `run` command. */
+  write(folder: string): void;
+}
+
+const prepared = new WeakMap<CheckedScenario, { checked: Checked; model: Model; used: boolean }>();
+
+/** Checks a scenario given as an object. Its paths are relative to `folder`, by default the current one. */
+export async function checkScenario(
+  settings: object,
+  options: CheckOptions & { readonly folder?: string } = {},
+): Promise<CheckedScenario> {
+  if (!isMapping(settings)) {
+    throw new InputError(`${quote(settings)} is not a scenario. Expected an object; loadScenario reads a file.`);
+  }
+  return prepare(new ScenarioSource(settings, options.folder ?? "."), options);
+}
+
+/** Reads and checks a YAML or JSON file, or a shipped example by name. */
+export async function loadScenario(fileOrExample: string, options: CheckOptions = {}): Promise<CheckedScenario> {
+  return prepare(new ScenarioFile(scenarioPath(fileOrExample)), options);
+}
+
+async function prepare(source: ScenarioSource, { set = {}, congestionControls = [] }: CheckOptions) {
+  const known = [...CONGESTION_CONTROLS, ...congestionControls];
+  const taken = known.find(({ name }, index) => known.findIndex((other) => other.name === name) < index);
+  if (taken) throw new InputError(`Two congestion controls are named ${quote(taken.name)}. Give yours another name.`);
+  const overrides = Object.entries(set).map(([path, value]) => ({
+    path: path.split("."),
+    value,
+    origin: `set ${path}`,
+  }));
+  const checked = await checkSource(source.with(overrides), known);
+  const warnings: string[] = [];
+  const model = buildChecked(checked, (message) => warnings.push(message));
+  const scenario: CheckedScenario = { settings: { ...structuredClone(checked.scenario) }, warnings };
+  prepared.set(scenario, { checked, model, used: false });
+  return scenario;
+}
+
+export async function simulate(scenario: CheckedScenario, options: SimulateOptions = {}): Promise<Run> {
+  const known = prepared.get(scenario);
+  if (!known) throw new InputError("simulate needs the awaited result of checkScenario or loadScenario.");
+  const { checked } = known;
+  // An algorithm may keep state from its set-up, so a later run is set up afresh.
+  const model = known.used ? buildModel(known.model.experiment, checked.congestionControls) : known.model;
+  known.used = true;
+  const { signal, onProgress, report = true } = options;
+  const outcome = await runModel(model, {
+    report,
+    signal,
+    onProgress: onProgress && (({ done, nowPs }) => onProgress({ done, nowUs: nowPs / 1e6 })),
+  });
+  const { results, summary } = outcome;
+  return {
+    summary: structuredClone(summary),
+    flows: () => flowRecords(results),
+    links: () => [...linkRecords(results)],
+    stats: () => statsRecords(results),
+    write: (folder) => resultWriter(checked, model, { folder, report })(outcome),
+  };
+}

@@ -1,0 +1,100 @@
+import { readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { workspace } from "../support/cli.js";
+
+const scenario = (congestion) => ({
+  topology: { kind: "leaf-spine", leaves: 2, spines: 2, hostsPerLeaf: 4 },
+  fabric: { ecn: { kmin: "20KB", kmax: "200KB" } },
+  transport: { congestion },
+  jobs: [{ name: "web", workload: { kind: "poisson", load: 0.7, duration: "1ms" } }],
+});
+
+test.each(["dcqcn", "hpcc", "timely", "dctcp"])("a copy of %s, anywhere, gives the same results", (name) => {
+  const source = readFileSync(new URL(`../../src/congestion/${name}.ts`, import.meta.url), "utf8");
+  const here = workspace({
+    "my study/Copy of it.ts": source.replace('"./api.js"', '"fabricsim"'),
+    "my study/copy.json": scenario("./Copy of it.ts"),
+    "original.json": scenario(name),
+  });
+  expect(here.run("run", "my study/copy.json", "--no-report").status).toBe(0);
+  here.run("run", "original.json", "--no-report");
+  for (const file of ["flows.csv", "links.csv"])
+    expect(here.read(`results/copy/${file}`)).toBe(here.read(`results/original/${file}`));
+});
+
+const FIXED_RATE = `import { defineCongestionControl, param } from "fabricsim";
+import { half } from "./lib/half.js";
+export default defineCongestionControl({
+  name: "fixed",
+  summary: "",
+  params: { rate: param.rate("20%", "Twice the rate") },
+  create: ({ rate }) => ({ rateBps: half(rate), windowBytes: Infinity }),
+});`;
+const LONE = { topology: { kind: "star", hosts: 2 }, jobs: [{ workload: { kind: "incast", size: "4MB" } }] };
+const FILES = { "s/s.json": LONE, "s/fixed.mjs": FIXED_RATE, "s/lib/half.js": "export const half = (x) => x / 2;" };
+
+test("a plug-in's parameters are set, checked and recorded like any others, also for one job", () => {
+  const here = workspace(FILES);
+  const run = (...sets) =>
+    here.run("run", "s/s.json", "--out", "o", "--no-report", ...sets.flatMap((text) => ["--set", text]));
+  const slowdown = () => Math.round(here.csv("o/flows.csv")[0].slowdown);
+  run("transport.congestion=./fixed.mjs");
+  expect(slowdown()).toBe(10);
+  run("jobs.0.transport.congestion=s/fixed.mjs", "jobs.0.transport.congestion.rate=40Gbps");
+  expect(slowdown()).toBe(5);
+  expect(here.run("run", "o/scenario.yaml", "--out", "again", "--no-report").status).toBe(0);
+  expect(here.contents("again")).toEqual(here.contents("o"));
+  expect(run("transport.congestion={kind: ./fixed.mjs, rte: 1Gbps}")).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('Did you mean "rate"?'),
+  });
+});
+
+const faulty = (control, network = "") => `import { defineCongestionControl } from "fabricsim";
+export default defineCongestionControl({ name: "bad", summary: "", params: {}, ${network}
+  create: () => ({ rateBps: 1e11, windowBytes: Infinity, ${control} }),
+});`;
+
+test.each([
+  [faulty('onAck(): void { throw new Error("oops"); }'), ["bad.ts:3:", "in onAck", "at 4.68224 us", "oops"]],
+  [faulty("onAck() { this.rateBps = NaN; }"), ["in onAck", "at 4.68224 us", "rateBps is NaN"]],
+  [
+    faulty("beforeSend(nowPs) { if (nowPs > 0) this.windowBytes = NaN; }"),
+    ["in beforeSend", "at 0.33424 us", "windowBytes is NaN"],
+  ],
+  [faulty("rateBps: undefined"), ["in create", "at 0 us", "rateBps is undefined"]],
+  [
+    faulty("", "network: () => ({ onDeparture: ({ header }) => header.set(0, 1) }),"),
+    ["bad.ts:2:", "in onDeparture", "at 1.33424 us"],
+  ],
+])("a plug-in that fails stops the run, naming itself, the flow and the time (%#)", (source, parts) => {
+  const here = workspace({ "s.json": { ...LONE, transport: { congestion: "./bad.ts" } }, "bad.ts": source });
+  const { status, stderr } = here.run("run", "s.json", "--out", "o");
+  expect([status, stderr.trim().split("\n").length, here.list("o")]).toEqual([2, 1, []]);
+  for (const part of ["bad.ts", 'from host 1 to host 0 of job "job0"', ...parts]) expect(stderr).toContain(part);
+});
+
+test.each([
+  ["const a = 1;\nconst = 2;", "bad.ts:2: This plug-in does not compile"],
+  ['import "./missing.js";', "bad.ts:1: This plug-in does not compile"],
+  ['\n\nthrow new Error("early");', "bad.ts:3: This plug-in failed while loading: early"],
+  ['import { nothing } from "fabricsim"; nothing();', "\"fabricsim\" does not provide an export named 'nothing'"],
+  ["export const a = 1;", "This is not a congestion control"],
+  ["export default { params: { gain: 1 }, create() {} };", 'The parameter "gain" is not allowed'],
+])("the plug-in %j is refused before the run", (source, message) => {
+  const here = workspace({ "s.json": { ...LONE, transport: { congestion: "./bad.ts" } }, "bad.ts": source });
+  expect(here.run("run", "s.json")).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
+});
+
+test("the shipped plug-in holds an incast's queue short and its link full, and its probes are written", () => {
+  const here = workspace();
+  here.run("init", "plugin");
+  expect(here.run("run", "plugin.yaml", "--out", "o").status).toBe(0);
+  const settled = here.csv("o/probe-ports.csv").filter((row) => row.time_us > 500 && row.time_us < 4000);
+  expect(Math.max(...settled.map((row) => row.queue_bytes))).toBeLessThan(300_000);
+  expect(here.json("o/summary.json").durationUs).toBeLessThan(5400);
+  expect(here.csv("o/probe-flows.csv")[0]).toMatchObject({ src: 1, dst: 0, rate_gbps: 100 });
+  here.run("run", "plugin.yaml", "--out", "plain", "--no-report", "--set", "probes=null");
+  expect(here.read("plain/flows.csv")).toBe(here.read("o/flows.csv"));
+  expect(here.list("plain")).toEqual(["flows.csv", "links.csv", "scenario.yaml", "stats.csv", "summary.json"]);
+});
