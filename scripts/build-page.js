@@ -14,7 +14,11 @@ export async function buildPage(outdir) {
     platform: "browser",
     target: "es2022",
     minify: true,
+    loader: { ".css": "text" },
     legalComments: "none",
+    banner: {
+      js: "/* Includes Observable Plot and D3. Licences: THIRD-PARTY-LICENSES.txt in the fabricsim package. */",
+    },
     metafile: true,
   });
   return metafile;

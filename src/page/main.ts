@@ -1,1 +1,18 @@
-document.body.append(document.title);
+import type { ReportData } from "../report/pages/report-data.js";
+import type { SweepData } from "../report/pages/sweep-data.js";
+import { element } from "./dom.js";
+import { reportSections } from "./report.js";
+import style from "./style.css";
+import { sweepSections } from "./sweep.js";
+
+const data: ReportData | SweepData = JSON.parse(document.getElementById("data")?.textContent ?? "");
+document.title = `${data.title} · fabricsim ${data.page}`;
+document.head.append(element("style", "", style));
+document.body.append(
+  element(
+    "main",
+    "",
+    element("h1", "", data.title),
+    ...(data.page === "report" ? reportSections(data) : sweepSections(data)),
+  ),
+);

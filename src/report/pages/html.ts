@@ -1,12 +1,22 @@
+import type { ReportData } from "./report-data.js";
+import type { SweepData } from "./sweep-data.js";
+
+/** The browser itself then refuses any request to the network. */
+const POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:";
+
 /** A whole page. Users' text reaches it only inside the JSON, from which the script makes text nodes. */
-export function pageHtml(data: object, script: string): string {
+export function pageHtml(data: ReportData | SweepData, script: string): string {
   return `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="${POLICY}">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
 <title>fabricsim</title>
 </head>
 <body>
+<noscript>This page needs JavaScript. The CSV files beside it hold the results.</noscript>
 <script type="application/json" id="data">${JSON.stringify(data).replaceAll("<", "\\u003c")}</script>
 <script>${script}</script>
 </body>

@@ -1,12 +1,45 @@
 import type { Results } from "../../simulation/results.js";
-import type { Summary } from "../summary.js";
+import type { Summary } from "../records.js";
+import { fabricData } from "./fabric.js";
+import { flowSeries } from "./flow-series.js";
 import { pageHtml } from "./html.js";
+import { clip } from "./reduce.js";
+import type { ReportData } from "./report-data.js";
+import { jobTimelines, timeTables } from "./time-series.js";
+
+const MAX_JOBS = 200;
+const MAX_FINDINGS = 50;
+const MAX_FINDING_CHARACTERS = 4000;
+const MAX_SCENARIO_CHARACTERS = 100_000;
 
 /** report.html. `script` is the text of page.js. */
 export function reportPage(
-  _results: Results,
+  results: Results,
   summary: Summary,
   options: { title: string; script: string; scenarioYaml: string },
 ): string {
-  return pageHtml({ title: options.title, summary }, options.script);
+  const { formatVersion, status, durationUs, fabric, flows, packets, jobs, findings } = summary;
+  const { title, scenarioYaml, script } = options;
+  const cutShort = scenarioYaml.length > MAX_SCENARIO_CHARACTERS ? "\n# The rest is in scenario.yaml." : "";
+  const data: ReportData = {
+    page: "report",
+    title: clip(title),
+    summary: {
+      ...{ formatVersion, status, durationUs, fabric, flows, packets },
+      jobs: jobs.slice(0, MAX_JOBS).map((job) => ({ ...job, name: clip(job.name) })),
+      findings: findings
+        .slice(0, MAX_FINDINGS)
+        .map(({ kind, text }) => ({ kind, text: clip(text, MAX_FINDING_CHARACTERS) })),
+    },
+    jobCount: jobs.length,
+    findingCount: findings.length,
+    startPs: results.startPs,
+    endPs: results.endPs,
+    flows: flowSeries(results),
+    ...timeTables(results),
+    timelines: jobTimelines(results),
+    fabric: fabricData(results),
+    scenarioYaml: clip(scenarioYaml, MAX_SCENARIO_CHARACTERS) + cutShort,
+  };
+  return pageHtml(data, script);
 }

@@ -1,0 +1,51 @@
+export type Child = Node | string | false | undefined;
+
+/** Strings become text nodes, never markup: this is what keeps users' names inert. */
+export function element<Tag extends keyof HTMLElementTagNameMap>(tag: Tag, className: string, ...children: Child[]) {
+  const made = document.createElement(tag);
+  if (className) made.className = className;
+  made.append(...children.filter((child) => child !== false && child !== undefined));
+  return made;
+}
+
+export const section = (heading: string, ...children: Child[]) =>
+  element("section", "", element("h2", "", heading), ...children);
+
+export const note = (text: string) => element("p", "note", text);
+
+const TONES = new Map([
+  ["complete", "good"],
+  ["healthy", "good"],
+  ["failed", "bad"],
+  ["incomplete", "bad"],
+  ["unfinished", "bad"],
+  ["deadlock", "bad"],
+]);
+
+export const badge = (word: string) => element("span", `badge ${TONES.get(word) ?? ""}`, word);
+
+export function table(
+  head: readonly string[],
+  rows: readonly (readonly Child[])[],
+  isNumber = (_column: number) => false,
+) {
+  const line = (tag: "th" | "td", cells: readonly Child[]) =>
+    element("tr", "", ...cells.map((cell, column) => element(tag, isNumber(column) ? "number" : "", cell)));
+  const body = element("tbody", "", ...rows.map((cells) => line("td", cells)));
+  return element("div", "scroll", element("table", "", element("thead", "", line("th", head)), body));
+}
+
+/** A labelled drop-down list of `[value, text]`. With nothing to choose between, there is none. */
+export function chooser<Value>(
+  label: string,
+  options: readonly (readonly [Value, string])[],
+  chosen: Value,
+  onChoose: (value: Value) => void,
+): Child {
+  if (options.length < 2) return undefined;
+  const select = element("select", "", ...options.map(([, text]) => element("option", "", text)));
+  select.ariaLabel = label;
+  select.selectedIndex = options.findIndex(([value]) => value === chosen);
+  select.addEventListener("change", () => onChoose(options[select.selectedIndex][0]));
+  return element("label", "", `${label} `, select);
+}

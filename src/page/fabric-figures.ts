@@ -1,0 +1,181 @@
+import * as Plot from "@observablehq/plot";
+import type { FabricData, FabricLink, FabricNode, LinkMetric } from "../report/pages/report-data.js";
+import { aboutBytes, counted, figure } from "../report/words.js";
+import { chart, distributionChart, FULL_WIDTH, tips } from "./chart.js";
+import { chooser, note, section, table } from "./dom.js";
+import { figureCard } from "./figure.js";
+import { fitted, heatLegend, heatScale, textWidth } from "./legend.js";
+import { extent, showShare, showUs } from "./units.js";
+
+const METRICS: Record<LinkMetric, { name: string; show: (value: number) => string }> = {
+  utilization: { name: "Utilization", show: showShare },
+  peakQueueBytes: { name: "Peak queue", show: aboutBytes },
+  pausedUs: { name: "Time paused", show: showUs },
+  marks: { name: "Marks", show: figure },
+  drops: { name: "Drops", show: figure },
+};
+const KEYS = Object.keys(METRICS) as LinkMetric[];
+const ARROWS = 5;
+const LISTED = 10;
+const FAINT = "#c9ced4";
+
+const hottestFirst = ({ links }: FabricData, metric: LinkMetric) => links.toSorted((a, b) => b[metric] - a[metric]);
+
+export function fabricFigure(fabric: FabricData, cables: number): HTMLElement {
+  let metric: LinkMetric = "utilization";
+  return figureCard("Fabric and its hot links", (redraw) => {
+    const offered = KEYS.filter((key) => key === "utilization" || fabric.links.some((link) => link[key] > 0));
+    const options = offered.map((key) => [key, METRICS[key].name] as const);
+    const choose = (chosen: LinkMetric) => {
+      metric = chosen;
+      redraw();
+    };
+    return {
+      content: drawFabric(fabric, metric),
+      controls: [chooser("Colour by", options, metric, choose)],
+      caption: [
+        fabric.hottest
+          ? `Of ${counted(2 * cables, "link")}, up to ${fabric.hottest} of the hottest are coloured, over an outline of ${counted(fabric.outline.length, "cable")}.`
+          : "Two nodes' line has the colour of the hottest link between them, or is grey at zero.",
+        `Arrows show the direction of the hottest ${ARROWS}.`,
+        fabric.tiers.length === 0 && "Squares are switches and dots are hosts.",
+      ],
+    };
+  });
+}
+
+function drawFabric(fabric: FabricData, metric: LinkMetric): SVGSVGElement {
+  const { nodes, tiers, outline, hottest } = fabric;
+  const { name, show } = METRICS[metric];
+  const ranked = hottestFirst(fabric, metric).slice(0, hottest);
+  const byPair = new Map<string, FabricLink[]>();
+  for (const link of ranked) {
+    const pair = [link.from, link.to].sort().join();
+    byPair.set(pair, [...(byPair.get(pair) ?? []), link]);
+  }
+  const ends = (from: number, to: number) => ({
+    x1: nodes[from].x,
+    y1: nodes[from].y,
+    x2: nodes[to].x,
+    y2: nodes[to].y,
+  });
+  // Coldest first, so that the hot ones lie on top.
+  const lines = Array.from(byPair.values(), (links) => ({
+    ...ends(links[0].from, links[0].to),
+    value: links[0][metric],
+    tip: links.slice(0, 2).map(describeLink).join("\n\n"),
+  })).reverse();
+  const hot = lines.filter(({ value }) => value > 0);
+  const most = metric === "utilization" ? 1 : extent(hot.map(({ value }) => value))[1];
+  const colours = heatScale(most);
+  const stroke = ({ value }: { value: number }) => colours.apply(value);
+  const thickest = lines.length > 200 ? 2.2 : 3.2;
+  const strokeWidth = ({ value }: { value: number }) => 0.7 + ((thickest - 0.7) * value) / most;
+  const along = (line: (typeof lines)[number], share: number) => ({
+    ...line,
+    x: line.x1 + share * (line.x2 - line.x1),
+    y: line.y1 + share * (line.y2 - line.y1),
+  });
+  // Many cables cross at their middles, so each can be pointed at in several places.
+  const handles = lines
+    .toReversed()
+    .flatMap((line) => [0.1, 0.25, 0.4, 0.6, 0.75, 0.9].map((share) => along(line, share)));
+  const arrows = hot.slice(-ARROWS).map((line) => along(line, 0.62));
+  const segment = { x1: "x1", y1: "y1", x2: "x2", y2: "y2" };
+
+  const tierLabels = tiers.map((tier) => ({ y: tier.y, text: `${tier.name} × ${figure(tier.count)}` }));
+  const isRing = tiers.length === 0;
+  const marginLeft = isRing ? 40 : 24 + Math.max(...tierLabels.map(({ text }) => textWidth(text)));
+  const width = isRing ? 600 : FULL_WIDTH;
+  const marks = [
+    Plot.link(
+      outline.map(([a, b]) => ends(a, b)),
+      { ...segment, stroke: FAINT, strokeWidth: 0.4, strokeOpacity: 0.55 },
+    ),
+    Plot.link(lines.slice(0, lines.length - hot.length), { ...segment, stroke: FAINT, strokeWidth: 0.7 }),
+    Plot.link(hot, { ...segment, stroke, strokeWidth }),
+    Plot.arrow(arrows, {
+      x1: "x1",
+      y1: "y1",
+      x2: "x",
+      y2: "y",
+      stroke,
+      strokeWidth: 2.2,
+      headLength: 9,
+      headAngle: 50,
+    }),
+    Plot.link(handles, Plot.pointer({ ...segment, px: "x", py: "y", stroke: "#0072b2", strokeWidth: 4 })),
+    Plot.text(tierLabels, { y: "y", text: "text", frameAnchor: "left", textAnchor: "end", dx: -14 }),
+    isRing ? ringNodes(nodes) : tiers.map((tier) => tierNodes(nodes, tier, width - marginLeft - 24)),
+    tips(handles, { maxRadius: 40 }),
+  ];
+  const unitSquare = { axis: null, domain: [0, 1] };
+  return chart(
+    {
+      ...{ width, marginLeft, marginRight: isRing ? 40 : 24, marginTop: 24, marginBottom: 24 },
+      height: isRing ? 568 : 48 + Math.max(150, 125 * (tiers.length - 1)),
+      ...{ x: unitSquare, y: unitSquare, marks },
+    },
+    heatLegend(name, most, show, marginLeft),
+  );
+}
+
+function describeLink(link: FabricLink): string {
+  const facts = KEYS.filter((key) => key === "utilization" || link[key] > 0);
+  return [link.name, ...facts.map((key) => `${METRICS[key].name}: ${METRICS[key].show(link[key])}`)].join("\n");
+}
+
+function nodeDots(nodes: readonly FabricNode[], r: number) {
+  const symbol = (node: FabricNode) => (node.isSwitch ? "square" : "circle");
+  return Plot.dot(nodes, { x: "x", y: "y", r, symbol, fill: "#39424e" });
+}
+
+function nodeNames(nodes: readonly FabricNode[], options: Plot.TextOptions) {
+  const text = (node: FabricNode) => fitted(node.name, 110);
+  return Plot.text(nodes, { x: "x", y: "y", text, fontSize: 11, fill: "currentColor", stroke: "white", ...options });
+}
+
+/** A tier too crowded for dots is a bar, and names appear where they fit. */
+function tierNodes(nodes: readonly FabricNode[], { y, count }: FabricData["tiers"][number], width: number) {
+  const pitch = width / count;
+  if (pitch < 4) return Plot.ruleY([y], { stroke: "#39424e", strokeWidth: 5 });
+  const own = nodes.filter((node) => Math.abs(node.y - y) < 1e-3);
+  const fits = own.every((node) => 0.85 * Math.min(110, textWidth(node.name)) + 3 < pitch);
+  return [nodeDots(own, Math.min(y > 0 ? 6 : 4, pitch / 3)), fits ? nodeNames(own, { dy: y > 0 ? -14 : 14 }) : null];
+}
+
+function ringNodes(nodes: readonly FabricNode[]) {
+  return [true, false].map((isSwitch) => {
+    const own = nodes.filter((node) => node.isSwitch === isSwitch);
+    const r = Math.max(1, Math.min(isSwitch ? 6 : 4, 350 / own.length));
+    return [nodeDots(own, r), own.length <= 20 ? nodeNames(own, { dy: -14 }) : null];
+  });
+}
+
+export function utilizationFigure({ utilization }: FabricData): HTMLElement {
+  return figureCard("Utilization of all links", () => {
+    if (utilization.length === 0) return { content: "The fabric has no links." };
+    const curves = utilization.map(({ name, curve }, style) => ({ name, style, curve }));
+    const x = {
+      label: "Utilization (% of the run spent sending)",
+      domain: [0, 1],
+      tickFormat: (share: number) => figure(100 * share),
+    };
+    return {
+      content: distributionChart(curves, "links", x, showShare),
+      caption: ["A link is one direction of a cable."],
+    };
+  });
+}
+
+export function busiestLinks(fabric: FabricData): HTMLElement {
+  const rows = hottestFirst(fabric, "utilization")
+    .slice(0, LISTED)
+    .map((link) => [link.name, ...KEYS.map((key) => METRICS[key].show(link[key]))]);
+  const head = ["Link", ...KEYS.map((key) => METRICS[key].name)];
+  return section(
+    "Busiest links",
+    table(head, rows, (column) => column > 0),
+    note("links.csv lists every link."),
+  );
+}

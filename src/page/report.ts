@@ -1,0 +1,97 @@
+import type { ReportData } from "../report/pages/report-data.js";
+import { aboutBytes, counted, figure } from "../report/words.js";
+import { badge, type Child, element, note, section, table } from "./dom.js";
+import { busiestLinks, fabricFigure, utilizationFigure } from "./fabric-figures.js";
+import { fctFigure, slowdownFigure } from "./flow-figures.js";
+import { pauseFigure, queueFigure, throughputFigure, timelineFigure } from "./time-figures.js";
+import { orDash, showUs, timeAxis } from "./units.js";
+
+export function reportSections(data: ReportData): Child[] {
+  const { summary, throughputGbps, queueBytes, pausedShare, fabric } = data;
+  const { hosts, switches, links } = summary.fabric;
+  const time = timeAxis(data.startPs, data.endPs);
+  const styleOf = jobStyles(data);
+  const size = [counted(hosts, "host"), counted(switches, "switch", "switches"), counted(links, "cable")];
+  return [
+    element("p", "lead", badge(summary.status), ` ${[...size, counted(data.jobCount, "job")].join(", ")}`),
+    summary.findings.length > 0 && findings(data),
+    keyFigures(data),
+    element(
+      "div",
+      "pairs",
+      fctFigure(data, styleOf),
+      slowdownFigure(data, styleOf),
+      throughputGbps && throughputFigure(throughputGbps, time, styleOf),
+      queueBytes && queueFigure(queueBytes, time),
+    ),
+    pausedShare && pauseFigure(pausedShare, time),
+    fabricFigure(fabric, links),
+    element("div", "pairs", utilizationFigure(fabric), busiestLinks(fabric)),
+    timelineFigure(data.timelines, time, styleOf),
+    jobs(data),
+    section("Settings", element("pre", "scroll", data.scenarioYaml)),
+  ];
+}
+
+/** A job has one style in all figures, and no two jobs share one. */
+function jobStyles({ flows, throughputGbps, timelines }: ReportData): (job: string) => number {
+  const named = [...flows.slice(1), flows[0], ...(throughputGbps?.series ?? []), ...timelines.series];
+  const names = [...new Set(named.map(({ name }) => name))];
+  return (job) => names.indexOf(job);
+}
+
+function findings({ summary, findingCount }: ReportData): HTMLElement {
+  const items = summary.findings.flatMap(({ kind, text }) => [element("dt", "", badge(kind)), element("dd", "", text)]);
+  const more = findingCount - summary.findings.length;
+  return section("Findings", element("dl", "findings", ...items), more > 0 && note(`summary.json has ${more} more.`));
+}
+
+function keyFigures({ summary: { flows, packets, durationUs } }: ReportData): HTMLElement {
+  const tiles = Object.entries({
+    "Flows finished": `${figure(flows.finished)} of ${figure(flows.total)}`,
+    Duration: showUs(durationUs),
+    "Mean FCT": orDash(flows.fctUs.mean, showUs),
+    "p99 FCT": orDash(flows.fctUs.p99, showUs),
+    "p99 slowdown": orDash(flows.slowdown.p99),
+    "Data packets": figure(packets.data),
+    Marked: figure(packets.marked),
+    Dropped: figure(packets.dropped),
+    Resent: figure(packets.resent),
+    Pauses: figure(packets.pauses),
+  }).map(([name, value]) => element("div", "", element("dt", "", name), element("dd", "", value)));
+  return element(
+    "section",
+    "",
+    element("dl", "tiles", ...tiles),
+    flows.measured < flows.total &&
+      note(`FCT and slowdown cover the ${counted(flows.measured, "flow")} in the measured period.`),
+  );
+}
+
+function jobs({ summary, jobCount }: ReportData): HTMLElement {
+  const head = [
+    "Job",
+    "Flows",
+    "Finished",
+    "Delivered",
+    "Duration",
+    "Mean FCT",
+    "p99 FCT",
+    "Mean slowdown",
+    "p99 slowdown",
+  ];
+  const rows = summary.jobs.map((job) => [
+    job.name,
+    figure(job.flows),
+    figure(job.finished),
+    aboutBytes(job.deliveredBytes),
+    ...[job.durationUs, job.fctUs.mean, job.fctUs.p99].map((timeUs) => orDash(timeUs, showUs)),
+    orDash(job.slowdown.mean),
+    orDash(job.slowdown.p99),
+  ]);
+  return section(
+    "Jobs",
+    table(head, rows, (column) => column > 0),
+    jobCount > rows.length && note(`The first ${rows.length} of ${counted(jobCount, "job")}; summary.json has all.`),
+  );
+}

@@ -1,0 +1,144 @@
+import type { RunRow, SweepData } from "../report/pages/sweep-data.js";
+import { counted, figure } from "../report/words.js";
+import { badge, type Child, chooser, element, note, section, table } from "./dom.js";
+import { type Drawing, figureCard } from "./figure.js";
+import { suitsLog, sweepChart } from "./sweep-chart.js";
+import {
+  estimatesOf,
+  FLOW_SIZE,
+  MAX_LINES,
+  MAX_PANELS,
+  NONE,
+  openingView,
+  ROLES,
+  settled,
+  shownEstimates,
+  type View,
+  withRole,
+} from "./sweep-view.js";
+import { extent, orDash } from "./units.js";
+
+export function sweepSections(data: SweepData): Child[] {
+  const { runs, cells, failed, incomplete } = data.totals;
+  const trouble = Object.entries({ failed, incomplete }).filter(([, count]) => count > 0);
+  return [
+    element(
+      "p",
+      "lead",
+      `${counted(runs, "run")} of ${counted(cells, "combination")}`,
+      ...trouble.flatMap(([status, count]) => [`; ${figure(count)} `, badge(status)]),
+    ),
+    comparison(data),
+    settings(data),
+    runTable(data),
+  ];
+}
+
+function comparison(data: SweepData): HTMLElement {
+  let view = openingView(data);
+  let wantsLog: boolean | undefined;
+  return figureCard("Comparison", (redraw): Drawing => {
+    if (!view) return { content: "No run has results." };
+    const controls = controlsOf(data, view, (changed) => {
+      if (changed.statistic.name !== view?.statistic.name) wantsLog = undefined;
+      view = changed;
+      redraw();
+    });
+    const estimates = shownEstimates(data, view);
+    if (estimates.length === 0) return { content: "No run has this statistic for these choices.", controls };
+    const [least, most] = extent(estimates.map(([, mean]) => mean));
+    const allowsLog = least > 0 && most / least >= 5;
+    const isLog = allowsLog && (wantsLog ?? suitsLog(estimates));
+    const scales = [false, true].map((log) => [log, log ? "logarithmic" : "linear"] as const);
+    const chooseScale = (log: boolean) => {
+      wantsLog = log;
+      redraw();
+    };
+    const [fewest, seeds] = extent(estimates.map(([, , , count]) => count));
+    const cutShort = (axis: number, limit: number) =>
+      data.axes[axis]?.labels.length > limit && `Only the first ${limit} values of ${data.axes[axis].name} are shown.`;
+    return {
+      content: sweepChart(data, view, estimates, isLog),
+      controls: [...controls, allowsLog && chooser("Scale", scales, isLog, chooseScale)],
+      caption: [
+        seeds === 1
+          ? "Each point is one run; more seeds would give confidence intervals."
+          : `Means over ${fewest < seeds ? `${fewest} to ` : ""}${seeds} seeds, with 95% confidence intervals (Student's t), cut off at the foot of the axis.`,
+        view.x === FLOW_SIZE && view.scope.bins.some(({ fixed }) => !fixed) && "Each bin stands at its largest flow.",
+        estimates.some(([, , , , incomplete]) => incomplete > 0) &&
+          "Hollow points include incomplete runs, whose statistics leave out their unfinished flows.",
+        cutShort(view.lines, MAX_LINES),
+        cutShort(view.panels, MAX_PANELS),
+        data.jobsLeftOut > 0 && `${counted(data.jobsLeftOut, "job")} did not fit in this page; stats.csv has all.`,
+        data.totals.cells > data.cells.length &&
+          `Only the first ${figure(data.cells.length)} combinations are plotted.`,
+      ],
+    };
+  });
+}
+
+function controlsOf({ axes, scopes }: SweepData, view: View, change: (view: View) => void): Child[] {
+  const named = <Item extends { name: string }>(items: readonly Item[]) =>
+    items.map((item) => [item, item.name] as const);
+  const statistics = view.scope.statistics.filter((statistic) => estimatesOf(statistic, view.x).length > 0);
+  const jobs = scopes.filter((scope) => scope.statistics.length > 0);
+  const varied = axes.flatMap(({ name, labels }, axis) => (labels.length > 1 ? [[axis, name] as const] : []));
+  const roles = ROLES.map((role) => {
+    const bySize = role === "x" && view.scope.bins.length > 0 ? [[FLOW_SIZE, "flow size"] as const] : [];
+    const label = { x: "Plot by", lines: "Lines", panels: "Panels" }[role];
+    return chooser(label, [...bySize, ...varied, [NONE, "none"]], view[role], (axis) =>
+      change(withRole(view, role, axis)),
+    );
+  });
+  const held = axes.map(
+    ({ name, labels }, axis) =>
+      ROLES.every((role) => view[role] !== axis) &&
+      chooser(name, [...labels.entries()], view.held[axis], (label) =>
+        change({ ...view, held: view.held.with(axis, label) }),
+      ),
+  );
+  return [
+    chooser("Statistic", named(statistics), view.statistic, (statistic) => change({ ...view, statistic })),
+    chooser("Job", named(jobs), view.scope, (scope) => change(settled({ ...view, scope }))),
+    ...roles,
+    ...held,
+  ];
+}
+
+function settings({ settings: tables }: SweepData): HTMLElement {
+  const parts = tables.flatMap(({ heading, columns, rows, isCutShort }) => [
+    element("h3", "", `By ${heading}`),
+    table(
+      ["Setting", ...columns],
+      rows.map((row) => row.map((value) => value || "–")),
+    ),
+    isCutShort && note("This is only a part. Each run's scenario.yaml has all its settings."),
+  ]);
+  return section("Settings that differ", ...parts, tables.length === 0 && note("None, apart from the seed."));
+}
+
+function reportLink({ folder }: RunRow): HTMLElement {
+  const link = element("a", "", "report");
+  link.href = `./${folder.split("/").map(encodeURIComponent).join("/")}/report.html`;
+  return link;
+}
+
+function runTable({ axes, runs, totals }: SweepData): HTMLElement {
+  const figures = ["Mean FCT (µs)", "p99 FCT (µs)", "p99 slowdown", "Duration (µs)"];
+  const head = [...axes.map(({ name }) => name), "Seed", "Status", ...figures, "Findings or error", ""];
+  const rows = runs.map((run) => [
+    ...run.labels.map((label, axis) => axes[axis].labels[label]),
+    String(run.seed),
+    badge(run.status),
+    ...run.figures.map((value) => orDash(value)),
+    run.error ?? run.findings.join(", "),
+    run.hasReport && reportLink(run),
+  ]);
+  const firstFigure = axes.length + 2;
+  return section(
+    "Runs",
+    table(head, rows, (column) => column >= firstFigure && column < firstFigure + figures.length),
+    totals.runs > runs.length &&
+      note(`${figure(runs.length)} of ${counted(totals.runs, "run")}, failures first; sweep.csv has all.`),
+  );
+}

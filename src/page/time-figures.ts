@@ -1,0 +1,177 @@
+import * as Plot from "@observablehq/plot";
+import type { JobTimelines, TimeSeries, TimeTable } from "../report/pages/report-data.js";
+import { counted, figure } from "../report/words.js";
+import { axisLines, chart, FULL_WIDTH, lineChart, tips } from "./chart.js";
+import { figureCard } from "./figure.js";
+import { fitted, heatLegend, heatScale, lineStyle, textWidth } from "./legend.js";
+import {
+  exactly,
+  extent,
+  inUnit,
+  showShare,
+  showUs,
+  type TimeAxis,
+  type Unit,
+  unitOfBytes,
+  unitOfGbps,
+} from "./units.js";
+
+/** A series' values with their periods, in the units of the axis. */
+function periodsOf(
+  { name, values }: TimeSeries,
+  { edgesPs }: TimeTable,
+  time: TimeAxis,
+  show: (value: number) => string,
+) {
+  return values.map((value, period) => {
+    const [fromPs, toPs] = [edgesPs[period], edgesPs[period + 1]];
+    const tip = `${name}\n${show(value)}\n${time.period(fromPs, toPs)}`;
+    return { value, x1: time.at(fromPs), x2: time.at(toPs), x: time.at((fromPs + toPs) / 2), tip };
+  });
+}
+
+function periodLength({ edgesPs }: TimeTable): string {
+  const middle = Math.floor((edgesPs.length - 1) / 2);
+  return showUs((edgesPs[middle + 1] - edgesPs[middle]) / 1e6);
+}
+
+function overTime(
+  table: TimeTable,
+  time: TimeAxis,
+  quantity: { label: string; unitOf: (largest: number) => Unit },
+  styleOf: (name: string, index: number) => number,
+): SVGSVGElement {
+  const [, most] = extent(table.series.flatMap(({ values }) => values));
+  const unit = quantity.unitOf(most);
+  const lines = table.series.map((series, index) => {
+    const periods = periodsOf(series, table, time, (value) => inUnit(value, unit));
+    const points = periods.map(({ x, value, tip }) => ({ x, y: value / unit.size, tip }));
+    const [start, end] = time.scale.domain;
+    const ends = [{ ...points[0], x: start }, ...points, { ...points[points.length - 1], x: end }];
+    return { name: series.name, style: styleOf(series.name, index), points: ends };
+  });
+  const y = { label: `${quantity.label} (${unit.name})`, zero: true, nice: true, tickFormat: exactly };
+  return lineChart(lines, { x: time.scale, y });
+}
+
+export function throughputFigure(table: TimeTable, time: TimeAxis, styleOf: (job: string) => number): HTMLElement {
+  return figureCard("Throughput per job", () => {
+    if (table.series.length === 0) return { content: "No payload was delivered." };
+    return {
+      content: overTime(table, time, { label: "Throughput", unitOf: unitOfGbps }, styleOf),
+      caption: [
+        `Payload that receivers took in order, over periods of ${periodLength(table)}.`,
+        table.candidates > table.series.length &&
+          `Of ${counted(table.candidates, "job")}, the ${table.series.length - 1} that delivered most have a line.`,
+      ],
+    };
+  });
+}
+
+export function queueFigure(table: TimeTable, time: TimeAxis): HTMLElement {
+  return figureCard("Queues of the busiest ports", () => {
+    if (table.series.length === 0) return { content: "No packet had to wait in a queue." };
+    return {
+      content: overTime(table, time, { label: "Queue", unitOf: unitOfBytes }, (_, index) => index),
+      caption: [
+        `The longest queue in each ${periodLength(table)}.`,
+        table.candidates > table.series.length &&
+          `Of ${counted(table.candidates, "port")} with a queue, the ${table.series.length} with the highest peak.`,
+      ],
+    };
+  });
+}
+
+/** A named row for each series, from the top down. Row i spans from i to i + 1. */
+function rowLayout(series: readonly TimeSeries[], time: TimeAxis, rowHeight: number) {
+  const names = series.map(({ name }) => fitted(name, 240));
+  return {
+    width: FULL_WIDTH,
+    height: 54 + rowHeight * series.length,
+    marginLeft: 20 + Math.max(...names.map(textWidth)),
+    x: { ...time.scale, grid: true },
+    y: {
+      label: null,
+      domain: [series.length, 0],
+      ticks: names.map((_, row) => row + 0.5),
+      tickFormat: (middle: number) => names[Math.floor(middle)],
+      tickSize: 0,
+    },
+  };
+}
+
+export function pauseFigure(table: TimeTable, time: TimeAxis): HTMLElement {
+  return figureCard("Pauses of the most paused ports", () => {
+    if (table.series.length === 0) return { content: "No port was paused." };
+    const cells = table.series.flatMap((series, row) =>
+      periodsOf(series, table, time, (share) => `Paused for ${showShare(share)}`).map((cell) => ({
+        ...cell,
+        y: row + 0.5,
+      })),
+    );
+    const layout = rowLayout(table.series, time, 19);
+    const colours = heatScale(1);
+    const paused = Plot.rect(
+      cells.filter(({ value }) => value > 0),
+      {
+        x1: "x1",
+        x2: "x2",
+        y1: ({ y }) => y - 0.42,
+        y2: ({ y }) => y + 0.42,
+        fill: ({ value }) => colours.apply(value),
+        shapeRendering: "crispEdges",
+      },
+    );
+    return {
+      content: chart(
+        { ...layout, marks: [paused, axisLines(), tips(cells)] },
+        heatLegend("Share of time paused", 1, showShare, layout.marginLeft),
+      ),
+      caption: [
+        `Over periods of ${periodLength(table)}; white means no pause.`,
+        table.candidates > table.series.length &&
+          `Of ${counted(table.candidates, "paused port")}, the ${table.series.length} that were paused longest.`,
+      ],
+    };
+  });
+}
+
+export function timelineFigure(table: JobTimelines, time: TimeAxis, styleOf: (job: string) => number): HTMLElement {
+  return figureCard("Timeline per job", () => {
+    const { series, candidates } = table;
+    const rows = series.map((job, row) => {
+      const [, peak] = extent(job.values);
+      const floor = row + 0.88;
+      const periods = periodsOf(job, table, time, (flows) => `Flows in progress: ${figure(flows)}`);
+      const points = periods.map((period) => ({ ...period, y: floor - (0.76 * period.value) / (peak || 1) }));
+      const steps = points.flatMap(({ x1, x2, y }) => [x1, x2].map((x) => ({ x, y })));
+      const { colour } = lineStyle(styleOf(job.name));
+      const progress = `${job.finished < job.flows ? `${figure(job.finished)} of ` : ""}${counted(job.flows, "flow")}`;
+      const began = job.endPs > 0;
+      const text = began
+        ? `${progress} in ${showUs((job.endPs - job.startPs) / 1e6)}; peak ${figure(peak)}`
+        : `${progress}; did not begin`;
+      const marks = began && [
+        Plot.areaY(steps, { x: "x", y1: floor, y2: "y", fill: colour, fillOpacity: 0.45 }),
+        Plot.ruleY([floor], { x1: time.at(job.startPs), x2: time.at(job.endPs), stroke: colour, strokeWidth: 2.5 }),
+      ];
+      return { points, text, y: row + 0.5, marks: marks || [] };
+    });
+    const marks = [
+      rows.map((row) => row.marks),
+      Plot.text(rows, { y: "y", text: "text", frameAnchor: "right", textAnchor: "start", dx: 10 }),
+      axisLines(),
+      tips(rows.flatMap(({ points }) => points)),
+    ];
+    const marginRight = 24 + Math.max(...rows.map(({ text }) => textWidth(text)));
+    const layout = rowLayout(series, time, Math.max(22, Math.min(60, 300 / series.length)));
+    return {
+      content: chart({ ...layout, marginRight, marks }),
+      caption: [
+        "A line runs from a job's first start to its last end. The area is its flows in progress,",
+        `averaged over periods of ${periodLength(table)} and scaled to its own peak.`,
+        candidates > series.length && `Of ${counted(candidates, "job")}, the ${series.length} that ran longest.`,
+      ],
+    };
+  });
+}

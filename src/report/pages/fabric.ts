@@ -1,0 +1,93 @@
+import { PS_PER_US } from "../../settings/units.js";
+import type { Results } from "../../simulation/results.js";
+import type { Wiring } from "../../topology/wiring.js";
+import { utilizationOf } from "../tables.js";
+import { type Layout, layOut } from "./fabric-layout.js";
+import { portNamer } from "./port-names.js";
+import { brief, clip, curveOf, largest } from "./reduce.js";
+import { type FabricData, type FabricNode, LINK_METRICS, type LinkMetric } from "./report-data.js";
+
+/** Beyond this many, coloured cables hide each other. */
+const MAX_CABLES = 1024;
+const HOTTEST = 40;
+const OUTLINE_CABLES = 2000;
+/** Its multiples spread evenly, and never fall into step with a topology's regular numbering. */
+const GOLDEN_RATIO = 0.6180339887498949;
+
+export function fabricData(results: Results): FabricData {
+  const { wiring } = results.model.routes;
+  const { nodes, links } = wiring.topology;
+  const { peakQueueBytes, pausedPs, marks, drops } = results.ports;
+  const columns: Record<LinkMetric, Float64Array> = {
+    utilization: marks.map((_, port) => utilizationOf(results, port)),
+    peakQueueBytes,
+    pausedUs: pausedPs.map((timePs) => timePs / PS_PER_US),
+    marks,
+    drops,
+  };
+  const layout = layOut(wiring);
+  const drawn = new Map<number, number>();
+  const draw = (node: number): number => drawn.get(node) ?? drawn.set(node, drawn.size).size - 1;
+  for (const group of layout.tiers.length > 0 ? layout.tiers : [[...nodes.keys()]]) {
+    if (group.length <= MAX_CABLES) for (const node of group) draw(node);
+  }
+
+  const whole = links.length <= MAX_CABLES;
+  const ports = whole ? marks.keys() : new Set(LINK_METRICS.flatMap((metric) => largest(columns[metric], HOTTEST)));
+  const nameOf = portNamer(wiring);
+  const shown = Array.from(ports, (port) => ({
+    from: draw(wiring.nodeOf[port]),
+    to: draw(wiring.neighbourOf(port)),
+    name: nameOf(port),
+    utilization: brief(columns.utilization[port]),
+    peakQueueBytes: peakQueueBytes[port],
+    pausedUs: brief(columns.pausedUs[port]),
+    marks: marks[port],
+    drops: drops[port],
+  }));
+  const sampled = (_: unknown, index: number) => (index * GOLDEN_RATIO) % 1 < OUTLINE_CABLES / links.length;
+  const outline = whole ? [] : links.filter(sampled).map(({ a, b }) => [draw(a), draw(b)] as const);
+
+  const tierNames = layout.tiers.map((members, tier) => tierName(wiring, members, tier));
+  const positioned = (node: number): FabricNode => ({
+    name: clip(nodes[node].name, 60),
+    isSwitch: nodes[node].isSwitch,
+    x: brief(layout.x[node]),
+    y: brief(layout.y[node]),
+  });
+  return {
+    tiers: layout.tiers.map((members, tier) => ({
+      name: tierNames[tier],
+      count: members.length,
+      y: layout.y[members[0]],
+    })),
+    nodes: Array.from(drawn.keys(), positioned),
+    links: shown,
+    hottest: whole ? undefined : HOTTEST,
+    outline,
+    utilization: utilizationByTier(wiring, layout, tierNames, columns.utilization),
+  };
+}
+
+/** The generated topologies' own word for a tier, where all its nodes bear it. */
+function tierName({ topology }: Wiring, members: readonly number[], tier: number): string {
+  if (tier === 0) return "host";
+  const common = (word: string) => members.every((node) => topology.nodes[node].name.startsWith(word));
+  return ["leaf", "spine", "core"].find(common) ?? `tier ${tier}`;
+}
+
+function utilizationByTier(wiring: Wiring, { tierOf }: Layout, tierNames: string[], utilization: Float64Array) {
+  const names = tierNames.length > 0 ? tierNames : ["host", "switch"];
+  const levelOf = (node: number) => Math.min(tierOf[node], names.length - 1);
+  const groups = Array.from({ length: names.length ** 2 }, (): number[] => []);
+  utilization.forEach((share, port) => {
+    groups[levelOf(wiring.nodeOf[port]) * names.length + levelOf(wiring.neighbourOf(port))].push(share);
+  });
+  return groups
+    .map((shares, group) => ({
+      name: `${names[Math.floor(group / names.length)]} → ${names[group % names.length]}`,
+      links: shares.length,
+      curve: curveOf(Float64Array.from(shares)),
+    }))
+    .filter(({ links }) => links > 0);
+}

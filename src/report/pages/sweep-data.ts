@@ -1,0 +1,80 @@
+/** What a sweep's page carries to the browser. A cell is one combination of the axes' labels, with all its seeds. */
+
+export interface Axis {
+  readonly name: string;
+  readonly labels: readonly string[];
+  /** Where every label is an amount of one kind: those amounts, in a common unit. */
+  readonly amounts?: readonly number[];
+}
+
+/** A statistic's mean over a cell's seeds. */
+export type Estimate = readonly [
+  cell: number,
+  mean: number,
+  /** Half the width of its 95% confidence interval. One seed gives none. */
+  margin: number | null,
+  seeds: number,
+  /** How many of those runs ended with work unfinished. */
+  incomplete: number,
+  /** For a size bin: an index into the scope's `bins`. */
+  bin?: number,
+];
+
+export interface Statistic {
+  readonly name: string;
+  readonly unit: "us" | "bytes" | "ratio" | "count";
+  /** Over flows of all sizes. */
+  readonly overall: Estimate[];
+  readonly bySize: Estimate[];
+}
+
+export interface SizeBin {
+  readonly fromBytes: number;
+  /** Null for a bin without an upper edge. */
+  readonly toBytes: number | null;
+  /** Whether these are the scenario's edges. If not, they are its smallest and largest flow, averaged over the seeds. */
+  readonly fixed: boolean;
+}
+
+/** One job, or the whole run. */
+export interface Scope {
+  readonly name: string;
+  readonly statistics: readonly Statistic[];
+  readonly bins: readonly SizeBin[];
+}
+
+export interface SettingsTable {
+  /** The axis that decides these settings, or all the axes. */
+  readonly heading: string;
+  readonly columns: readonly string[];
+  /** A path, then its value in each column. */
+  readonly rows: readonly (readonly string[])[];
+  readonly isCutShort: boolean;
+}
+
+export interface RunRow {
+  readonly folder: string;
+  /** By axis, an index into its labels. */
+  readonly labels: readonly number[];
+  readonly seed: number;
+  readonly status: "complete" | "incomplete" | "failed";
+  readonly error?: string;
+  readonly hasReport: boolean;
+  /** As in sweep.csv: mean FCT, p99 FCT, p99 slowdown and duration. */
+  readonly figures: readonly (number | null)[];
+  readonly findings: readonly string[];
+}
+
+export interface SweepData {
+  readonly page: "sweep";
+  readonly title: string;
+  readonly axes: readonly Axis[];
+  /** By cell and axis, an index into the axis's labels. */
+  readonly cells: readonly (readonly number[])[];
+  readonly scopes: readonly Scope[];
+  readonly settings: readonly SettingsTable[];
+  readonly runs: readonly RunRow[];
+  readonly totals: Readonly<Record<"runs" | "failed" | "incomplete" | "cells", number>>;
+  /** Jobs whose statistics did not fit in the page. */
+  readonly jobsLeftOut: number;
+}

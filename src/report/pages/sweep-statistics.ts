@@ -1,0 +1,151 @@
+import type { JobSummary, Spread, StatsRecord, Summary } from "../records.js";
+import type { SweepRunRecord } from "../sweep-record.js";
+import { marginOf, meanOf } from "./confidence.js";
+import { brief, clip } from "./reduce.js";
+import type { Estimate, Scope, SizeBin, Statistic } from "./sweep-data.js";
+
+/** The runs of each cell. */
+export type Cells = readonly (readonly SweepRunRecord[])[];
+type Reading = readonly [name: string, unit: Statistic["unit"], value: number | null];
+
+/** Each takes about 35 bytes of the page, and up to 50. */
+export const MAX_ESTIMATES = 60_000;
+
+/** The whole run, then as many jobs as fit. With one job there is one scope, which has the statistics of both. */
+export function scopesOf(cells: Cells): { scopes: Scope[]; jobsLeftOut: number } {
+  const names = [...new Set(cells.flat().flatMap((run) => run.summary?.jobs.map(({ name }) => name) ?? []))];
+  const ofRun = ({ summary }: SweepRunRecord) => (summary ? runReadings(summary) : []);
+  const whole = scopeOf("All jobs", cells, ofRun, () => []);
+  const scopes = names.length === 1 ? [] : [whole];
+  let room = MAX_ESTIMATES - (names.length === 1 ? 0 : sizeOf(whole));
+  for (const [index, name] of names.entries()) {
+    const statsOf = (run: SweepRunRecord) => run.stats.filter((row) => row.job === name);
+    const readingsOf = (run: SweepRunRecord) => {
+      const job = run.summary?.jobs.find((candidate) => candidate.name === name);
+      return job ? [...jobReadings(job, statsOf(run)), ...(names.length === 1 ? ofRun(run) : [])] : [];
+    };
+    const scope = scopeOf(clip(name), cells, readingsOf, statsOf);
+    room -= sizeOf(scope);
+    if (room < 0) return { scopes: scopes.length > 0 ? scopes : [whole], jobsLeftOut: names.length - index };
+    scopes.push(scope);
+  }
+  return { scopes, jobsLeftOut: 0 };
+}
+
+const sizeOf = ({ statistics, bins }: Scope): number =>
+  statistics.reduce((sum, { overall, bySize }) => sum + overall.length + bySize.length, 2 * bins.length);
+
+const METRICS = new Map<string, [string, Statistic["unit"]]>([
+  ["slowdown", ["slowdown", "ratio"]],
+  ["fct_us", ["FCT", "us"]],
+  ["delay_us", ["packet delay", "us"]],
+]);
+
+function spreadReadings(metric: string, spread: Spread & { p95?: number | null }): Reading[] {
+  const [name, unit] = METRICS.get(metric) ?? [metric, "ratio"];
+  return (["mean", "p50", "p95", "p99", "max"] as const).map((key) => [`${key} ${name}`, unit, spread[key] ?? null]);
+}
+
+function flowReadings(flows: Pick<JobSummary, "slowdown" | "fctUs" | "durationUs">, unfinished: number): Reading[] {
+  return [
+    ...spreadReadings("slowdown", flows.slowdown),
+    ...spreadReadings("fct_us", flows.fctUs),
+    ["duration", "us", flows.durationUs],
+    ["unfinished flows", "count", unfinished],
+  ];
+}
+
+function runReadings({ flows, packets, durationUs }: Summary): Reading[] {
+  return [
+    ...flowReadings({ ...flows, durationUs }, flows.total - flows.finished),
+    ...spreadReadings("delay_us", packets.delayUs),
+    ...(["data", "marked", "dropped", "trimmed", "resent"] as const).map(
+      (key): Reading => [`${key} packets`, "count", packets[key]],
+    ),
+    ...(["pauses", "timeouts", "notifications"] as const).map((key): Reading => [key, "count", packets[key]]),
+  ];
+}
+
+function jobReadings(job: JobSummary, stats: readonly StatsRecord[]): Reading[] {
+  // Only stats.csv has p95, and it is the whole job's only where there is a single bin.
+  const wholeRows = binsOf(stats).length === 1 ? stats : [];
+  return [
+    ...flowReadings(job, job.flows - job.finished),
+    ...wholeRows.flatMap((row) => spreadReadings(row.metric, row)),
+    ["payload delivered", "bytes", job.deliveredBytes],
+  ];
+}
+
+/** The rows of each bin. Neighbouring bins can have the same edges, so a bin ends where a metric comes again. */
+function binsOf(stats: readonly StatsRecord[]): StatsRecord[][] {
+  const bins: StatsRecord[][] = [];
+  for (const row of stats) {
+    if (row.metric === stats[0].metric) bins.push([]);
+    bins[bins.length - 1].push(row);
+  }
+  return bins;
+}
+
+interface Sample {
+  readonly run: SweepRunRecord;
+  readonly readings: readonly Reading[];
+}
+
+function scopeOf(
+  name: string,
+  cells: Cells,
+  readingsOf: (run: SweepRunRecord) => Reading[],
+  statsOf: (run: SweepRunRecord) => StatsRecord[],
+): Scope {
+  const statistics = new Map<string, Statistic>();
+  const bins: SizeBin[] = [];
+  const estimate = (samples: readonly Sample[], cell: number, bin?: number) => {
+    const byName = new Map<string, Map<SweepRunRecord, number>>();
+    for (const { run, readings } of samples) {
+      for (const [name, unit, value] of readings) {
+        if (!statistics.has(name)) statistics.set(name, { name, unit, overall: [], bySize: [] });
+        if (value !== null) byName.set(name, (byName.get(name) ?? new Map()).set(run, value));
+      }
+    }
+    for (const [name, byRun] of byName) {
+      const values = [...byRun.values()];
+      const margin = marginOf(values);
+      const incomplete = [...byRun.keys()].filter(({ status }) => status !== "complete").length;
+      const found = [cell, brief(meanOf(values)), margin && brief(margin), values.length, incomplete] as const;
+      const entry: Estimate = bin === undefined ? found : [...found, bin];
+      statistics.get(name)?.[bin === undefined ? "overall" : "bySize"].push(entry);
+    }
+  };
+  cells.forEach((runs, cell) => {
+    const samples = runs.map((run) => ({ run, readings: readingsOf(run) }));
+    estimate(samples, cell);
+    for (const matched of matchBins(runs, statsOf)) estimate(matched.samples, cell, bins.push(matched.bin) - 1);
+  });
+  const found = [...statistics.values()].filter(({ overall, bySize }) => overall.length + bySize.length > 0);
+  return { name, statistics: found, bins };
+}
+
+/** Equally full bins have edges that differ between seeds, and are matched by place. Fixed ones are matched by edge. */
+function matchBins(runs: readonly SweepRunRecord[], statsOf: (run: SweepRunRecord) => StatsRecord[]) {
+  const matched = new Map<string, (Sample & { row: StatsRecord; fixed: boolean })[]>();
+  for (const run of runs) {
+    const fixed = !/^\d+$/.test(run.settings["measure.sizeBins"] ?? "");
+    const bins = binsOf(statsOf(run));
+    for (const [index, rows] of bins.entries()) {
+      const [row] = rows;
+      if (row.sizeFrom === null || (bins.length === 1 && !fixed)) continue;
+      const key = fixed ? `from ${row.sizeFrom}` : `${index} of ${bins.length}`;
+      const readings = rows.flatMap((own) => spreadReadings(own.metric, own));
+      readings.push(["unfinished flows", "count", row.unfinished]);
+      matched.set(key, [...(matched.get(key) ?? []), { run, readings, row, fixed }]);
+    }
+  }
+  return Array.from(matched.values(), (samples) => {
+    const [{ row, fixed }] = samples;
+    const edge = (key: "sizeFrom" | "sizeTo") => Math.round(meanOf(samples.map((sample) => sample.row[key] ?? 0)));
+    return {
+      samples,
+      bin: { fromBytes: edge("sizeFrom"), toBytes: row.sizeTo === null ? null : edge("sizeTo"), fixed },
+    };
+  });
+}
