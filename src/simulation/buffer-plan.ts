@@ -36,9 +36,8 @@ export function planBuffers(fabric: FabricSettings, wiring: Wiring, lanes: numbe
   });
   const ownBytes = pfc.kind === "off" ? 0 : toBytes(pfc.kind === "dynamic" ? pfc.reserve : pfc.pauseAbove);
 
-  const fits = (bytes: number, port: number) =>
-    !wiring.isSwitch(wiring.nodeOf[port]) || bytes >= roundTripBytes(port) + 3 * frameBytes;
-  const lossless = pfc.kind !== "off" && (pfc.headroom === "auto" || headroomBytes.every(fits));
+  const fits = (bytes: number, port: number) => !wiring.isSwitch(wiring.nodeOf[port]) || bytes >= autoHeadroom(port);
+  const lossless = pfc.kind !== "off" && headroomBytes.every(fits);
 
   const { nodes } = wiring.topology;
   const poolBytes = new Float64Array(nodes.length);
