@@ -6,6 +6,8 @@ import { rounded, slowdownOf, toUs } from "./statistics.js";
 
 /** Perfetto opens this many at once in a browser. */
 const MAX_FLOWS = 200_000;
+/** Perfetto keeps whole nanoseconds, so slices any closer could overlap there. */
+const ROUNDING_PS = 2000;
 
 /** The Trace Event Format: a process per job with a slice per flow, and a counter per probed quantity. */
 export function* traceJson(results: Results): Iterable<string> {
@@ -46,7 +48,7 @@ function* flowEvents(results: Results, { job, times, idealPs }: JobResults, pid:
     const startPs = times.startPs[row];
     const own = threadsOf.get(src) ?? new FlatQueue<number>();
     threadsOf.set(src, own);
-    let tid = (own.peekValue() ?? startPs) < startPs ? own.pop() : undefined;
+    let tid = (own.peekValue() ?? startPs) + ROUNDING_PS <= startPs ? own.pop() : undefined;
     if (tid === undefined) {
       tid = ++threads.count;
       yield { ph: "M", name: "thread_name", pid, tid, args: { name: nodes[src].name } };
