@@ -35,12 +35,12 @@ export class Arena {
   private unusedChunk: number;
 
   constructor(longestRecordWords: number, expectedRecords: number) {
-    this.chunkWords = 2 << (31 - Math.clz32(8 * longestRecordWords));
+    this.chunkWords = 2 << (31 - Math.clz32(16 * longestRecordWords));
     this.chunkMask = this.chunkWords - 1;
     // Address 0 means "none", so the first chunk is never handed out.
     this.unusedChunk = this.chunkWords;
     // Pages cost memory only once they are touched, and V8 compiles faster code for an array that is never replaced.
-    const chunks = Math.min(Math.ceil(expectedRecords / 4) + 1024, MAX_INITIAL_WORDS / this.chunkWords);
+    const chunks = Math.min(Math.ceil(expectedRecords / 8) + 1024, MAX_INITIAL_WORDS / this.chunkWords);
     this.i32 = alignedWords(chunks * this.chunkWords);
     this.f64 = doublesOver(this.i32);
   }
