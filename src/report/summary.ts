@@ -1,9 +1,9 @@
 import type { JobCounters } from "../network/counters.js";
 import type { Results } from "../simulation/results.js";
 import { FORMAT_VERSION } from "../simulation/scenario.js";
+import { findingsOf } from "./findings/findings.js";
 import type { Spread, Summary } from "./records.js";
 import { type Distribution, describeDelaysUs, describeFlows, measuredFlows, toUs } from "./statistics.js";
-import { explainUnfinished } from "./unfinished.js";
 
 const spread = ({ mean, p50, p99, max }: Distribution): Spread => ({ mean, p50, p99, max });
 const total = (column: Float64Array): number => column.reduce((sum, count) => sum + count, 0);
@@ -56,6 +56,6 @@ export function summarise(results: Results): Summary {
         slowdown: spread(own.slowdown),
       };
     }),
-    findings: explainUnfinished(results),
+    findings: findingsOf(results),
   };
 }

@@ -24,3 +24,17 @@ export function linkName(wiring: Wiring, port: number): string {
   const { nodes } = wiring.topology;
   return `${nodes[wiring.nodeOf[port]].name} -> ${nodes[wiring.neighbourOf(port)].name}`;
 }
+
+export const aboutRate = (rateBps: number): string => scaled(rateBps, ["b/s", "Kb/s", "Mb/s", "Gb/s", "Tb/s"]);
+
+/** Whole percents, but never 0% for something. */
+export function percent(share: number): string {
+  return share > 0 && share < 0.005 ? "under 1%" : `${formatCount(100 * share)}%`;
+}
+
+/** "a, b and c", or "a, b and 5 more" when there are more than `most`. */
+export function listed(items: readonly string[], most = 3): string {
+  const shown =
+    items.length > most ? [...items.slice(0, most - 1), `${formatCount(items.length - most + 1)} more`] : items;
+  return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join();
+}

@@ -1,0 +1,51 @@
+import type { Results } from "../../simulation/results.js";
+import type { Finding } from "../records.js";
+
+import { peakQueuePs } from "./blame.js";
+import { cableName, moment } from "./names.js";
+
+export function explainDeadlock(results: Results): Finding[] {
+  const cycle = results.ending.cause === "finished" ? [] : pauseCycle(results);
+  if (cycle.length === 0) return [];
+  const links = cycle.map((port) => cableName(results, port)).join(", ");
+  const sincePs = cycle.reduce((latest, port) => Math.max(latest, results.ports.pausedSincePs[port] - 1), 0);
+  const text = `PFC deadlock: each of the paused links ${links} waits for the next, and the last for the first. The last of these pauses began ${moment(results, sincePs)}.`;
+  return [{ kind: "deadlock", text }];
+}
+
+/** A run that was cut short can catch pauses that would have ended, but not after the next switch had time to drain. */
+function isPausedForGood(results: Results, port: number): boolean {
+  const { ports, ending } = results;
+  const { wiring } = results.model.routes;
+  if (ports.pausedSincePs[port] === 0) return false;
+  if (ending.cause === "stuck") return true;
+  const drainPs = Math.max(...wiring.portsOf(wiring.neighbourOf(port)).map((out) => peakQueuePs(results, out)));
+  return ending.atPs - ports.pausedSincePs[port] > 100 * wiring.latencyPs(port) + 4 * drainPs;
+}
+
+/** Ports that have been paused for good, each because its neighbour holds its packets for the next. */
+function pauseCycle(results: Results): number[] {
+  const { peerOf } = results.model.routes.wiring;
+  const waitsFor = new Map<number, number[]>();
+  const seen = new Set<number>();
+  for (const { inPort, outPort } of results.waits) {
+    const upstream = peerOf[inPort];
+    if (!seen.has(upstream) && isPausedForGood(results, upstream)) waitsFor.set(upstream, []);
+    seen.add(upstream);
+    waitsFor.get(upstream)?.push(outPort);
+  }
+  for (const start of waitsFor.keys()) {
+    const trail = [start];
+    const onTrail = new Set(trail);
+    while (trail.length > 0) {
+      const next = waitsFor.get(trail[trail.length - 1])?.pop();
+      if (next === undefined) onTrail.delete(trail.pop() as number);
+      else if (onTrail.has(next)) return trail.slice(trail.indexOf(next));
+      else {
+        trail.push(next);
+        onTrail.add(next);
+      }
+    }
+  }
+  return [];
+}

@@ -1,0 +1,105 @@
+import type { Results } from "../../simulation/results.js";
+import type { Finding } from "../records.js";
+import { counted } from "../words.js";
+import { Blame, Reason } from "./blame.js";
+import { type Cause, ranked } from "./cause.js";
+import { explainDeadlock } from "./deadlock.js";
+import { explainIncast } from "./incast.js";
+import { explainAckQueues, explainLinks } from "./links.js";
+import { explainLoss } from "./loss.js";
+import { flowDelay, timesIdeal } from "./names.js";
+import { explainPauses } from "./pfc.js";
+import { type JobSlowness, judgeJobs } from "./slowness.js";
+import { explainThrottling } from "./throttled.js";
+import { Traffic } from "./traffic.js";
+import { explainUnfinished } from "./unfinished.js";
+
+const MAX_FINDINGS = 6;
+/** A cause is reported if it explains this share of the time that some slow job lost. */
+const NOTABLE_SHARE = 0.1;
+
+/** Why a run came out as it did, most important first. docs/findings.md gives the rules. */
+export function findingsOf(results: Results): Finding[] {
+  const deadlock = explainDeadlock(results);
+  const ending = [...deadlock, ...explainUnfinished(results)];
+  // A deadlock stalls flows and fires their timeouts, so nothing else can be told from them.
+  if (deadlock.length > 0) return ending;
+
+  const slowness = judgeJobs(results);
+  const { causes, lossExample } = slowness.some((job) => job.isSlow)
+    ? explainSlowFlows(new Traffic(results, slowness))
+    : { causes: [], lossExample: undefined };
+  const loss = explainLoss(results, lossExample);
+  const shown = causes.slice(0, MAX_FINDINGS - ending.length - loss.length);
+  const findings = [...ending, ...(loss[0]?.isSerious ? [...loss, ...shown] : [...shown, ...loss])];
+  return findings.length > 0 ? findings.map(({ kind, text }) => ({ kind, text })) : [healthy(results, slowness)];
+}
+
+function explainSlowFlows(traffic: Traffic): { causes: Cause[]; lossExample: string | undefined } {
+  const blame = new Blame(traffic);
+  const pauses = explainPauses(traffic, blame);
+  const onLinks = blame.flowsWith(Reason.Link);
+  const incast = explainIncast(traffic, blame, onLinks);
+  const inIncast = new Uint8Array(traffic.count);
+  for (const flow of incast[0]?.flows ?? []) inIncast[flow] = 1;
+  const causes = [
+    ...incast,
+    ...explainLinks(
+      traffic,
+      blame,
+      onLinks.filter((flow) => inIncast[flow] === 0),
+    ),
+    ...explainAckQueues(traffic, blame, blame.flowsWith(Reason.AckQueue)),
+    ...explainThrottling(traffic, blame.flowsWith(Reason.Sender)),
+  ];
+  const last = lastToEnd(traffic);
+  const weightOf = ({ flows }: Cause) => (flows.includes(last) ? Number.MAX_VALUE : traffic.lostBy(flows));
+  const lossy = blame.flowsWith(Reason.Loss);
+  return {
+    causes: ranked([...causes.filter(notableIn(traffic)), ...pauses], weightOf),
+    lossExample: lossy.length > 0 ? flowDelay(traffic, traffic.worstOf(lossy)) : undefined,
+  };
+}
+
+/** What slowed this flow set the length of the run. */
+function lastToEnd(traffic: Traffic): number {
+  let last = 0;
+  for (let flow = 1; flow < traffic.count; flow++) if (traffic.endPs(flow) > traffic.endPs(last)) last = flow;
+  return last;
+}
+
+/** A cause also counts if it explains the flow that lost most in a slow job, since the job may have waited for that. */
+function notableIn(traffic: Traffic): (cause: Cause) => boolean {
+  const { job, lostPs, slowness } = traffic;
+  const [jobLostPs, worstPs] = [0, 0].map(() => new Float64Array(slowness.length));
+  for (let flow = 0; flow < traffic.count; flow++) {
+    jobLostPs[job[flow]] += lostPs[flow];
+    worstPs[job[flow]] = Math.max(worstPs[job[flow]], lostPs[flow]);
+  }
+  return ({ flows }) => {
+    const explainedPs = new Float64Array(slowness.length);
+    return flows.some((flow) => {
+      const own = job[flow];
+      explainedPs[own] += lostPs[flow];
+      return (
+        slowness[own].isSlow && (explainedPs[own] >= NOTABLE_SHARE * jobLostPs[own] || lostPs[flow] === worstPs[own])
+      );
+    });
+  };
+}
+
+function healthy({ ports }: Results, slowness: readonly JobSlowness[]): Finding {
+  const flows = slowness.reduce((sum, job) => sum + job.judged, 0);
+  if (flows === 0) return { kind: "healthy", text: "Nothing to report: the run had no flows." };
+  const mean = timesIdeal(slowness.reduce((sum, job) => sum + job.meanSlowdown * job.judged, 0) / flows);
+  const most = timesIdeal(slowness.reduce((highest, job) => Math.max(highest, job.maxSlowdown), 0));
+  const times =
+    most === "1"
+      ? `finished in ${flows === 1 ? "its" : "their"} ideal time`
+      : flows === 1
+        ? `took ${most} times its ideal time`
+        : `took ${mean} times their ideal time on average, and at most ${most} times`;
+  const pauses = ports.pauses.reduce((sum, own) => sum + own, 0);
+  const events = `Nothing was dropped${pauses > 0 ? `; PFC sent ${counted(pauses, "pause")}` : " or paused"}`;
+  return { kind: "healthy", text: `The run was healthy: ${counted(flows, "flow")} ${times}. ${events}.` };
+}

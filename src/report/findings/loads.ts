@@ -1,0 +1,62 @@
+import FlatQueue from "flatqueue";
+import type { Traffic } from "./traffic.js";
+
+/** What a slow flow met on each hop of its path, as means over the time for which it sent. It is itself included. */
+export interface Met {
+  /** The share of the link's rate that was in use. */
+  readonly load: Float64Array;
+  readonly flows: Float64Array;
+  /** By port, for all ports: the flows that were sending when it ended. */
+  readonly sending: Int32Array;
+  /** By port: when a flow last began or ended there. */
+  readonly updatedPs: Float64Array;
+}
+
+/** Plays the flows through in time order, and calls `visit` at the end of each slow one. `met` is reused. */
+export function replayLoads(traffic: Traffic, visit: (flow: number, met: Met) => void): void {
+  const { count, startPs, rateBps, lostPs, hops, firstHop, wiring } = traffic;
+  const sending = new Int32Array(wiring.portCount);
+  const longest = traffic.results.model.routes.longestPathSwitches + 1;
+
+  // By port: the present rate, and its integral and that of `sending` up to `updatedPs`.
+  const [portBps, carried, flowTimePs, updatedPs] = [0, 0, 0, 0].map(() => new Float64Array(wiring.portCount));
+  const met = { load: new Float64Array(longest), flows: new Float64Array(longest), sending, updatedPs };
+  // By hop of a slow flow: the two integrals at its start.
+  const [carriedBefore, flowTimeBeforePs] = [0, 0].map(() => new Float64Array(firstHop[count]));
+
+  const change = (port: number, nowPs: number, flows: number, byBps: number): void => {
+    const sincePs = nowPs - updatedPs[port];
+    carried[port] += portBps[port] * sincePs;
+    flowTimePs[port] += sending[port] * sincePs;
+    updatedPs[port] = nowPs;
+    sending[port] += flows;
+    portBps[port] = sending[port] === 0 ? 0 : portBps[port] + byBps;
+  };
+  const begin = (flow: number): void => {
+    for (let hop = firstHop[flow]; hop < firstHop[flow + 1]; hop++) {
+      change(hops[hop], startPs[flow], 1, rateBps[flow]);
+      if (lostPs[flow] === 0) continue;
+      carriedBefore[hop] = carried[hops[hop]];
+      flowTimeBeforePs[hop] = flowTimePs[hops[hop]];
+    }
+  };
+  const end = (flow: number): void => {
+    const sendingPs = traffic.sendingPs[flow];
+    for (let hop = firstHop[flow], index = 0; hop < firstHop[flow + 1]; hop++, index++) {
+      const port = hops[hop];
+      change(port, startPs[flow] + sendingPs, -1, -rateBps[flow]);
+      if (lostPs[flow] === 0) continue;
+      met.load[index] = (carried[port] - carriedBefore[hop]) / (sendingPs * wiring.rateBps[port]);
+      met.flows[index] = (flowTimePs[port] - flowTimeBeforePs[hop]) / sendingPs;
+    }
+    if (lostPs[flow] > 0) visit(flow, met);
+  };
+
+  const open = new FlatQueue<number>();
+  for (let flow = 0; flow < count; flow++) {
+    while (open.length > 0 && (open.peekValue() as number) <= startPs[flow]) end(open.pop() as number);
+    begin(flow);
+    open.push(flow, traffic.endPs(flow));
+  }
+  while (open.length > 0) end(open.pop() as number);
+}

@@ -1,0 +1,30 @@
+import { aboutRate } from "../words.js";
+import { peakQueuePs } from "./blame.js";
+import { type Cause, ranked, sentences } from "./cause.js";
+import { queueOf } from "./link-state.js";
+import { cableName, flowDelay, flowsByJob } from "./names.js";
+import type { Traffic } from "./traffic.js";
+
+const NO_LIMIT = { rate: "100%", window: "unlimited" };
+
+/** `flows` were slow, and neither a link, nor pauses, nor loss explains that. */
+export function explainThrottling(traffic: Traffic, flows: readonly number[]): Cause[] {
+  if (flows.length === 0) return [];
+  const { results } = traffic;
+  const worst = traffic.worstOf(flows);
+  const job = traffic.job[worst];
+  const pathBps = (traffic.rateBps[worst] * traffic.sendingPs[worst]) / traffic.alonePs[worst];
+  const { scenario } = results.model.experiment;
+  const { congestion } = { ...scenario.transport, ...scenario.jobs[job].transport };
+  const limits = Object.entries(NO_LIMIT).flatMap(([key, none]) =>
+    (congestion[key] ?? none) === none ? [] : [`${key} ${congestion[key]}`],
+  );
+  const [longest] = ranked(traffic.pathOf(worst), (port) => peakQueuePs(results, port));
+  const hadQueue = peakQueuePs(results, longest) >= traffic.roundTripPs(worst) && queueOf(results, longest);
+  const text = sentences(
+    `${flowsByJob(traffic, flows)} ran slowly, and no crowded link, pause or loss explains it.`,
+    `${flowDelay(traffic, worst)}, sending at ${aboutRate(traffic.rateBps[worst])} on a path of ${aboutRate(pathBps)}.`,
+    `That points to the sender: its congestion control is ${congestion.kind}${limits.length > 0 ? ` with ${limits.join(" and ")}` : ""}${hadQueue ? `, and ${cableName(results, longest)} had ${hadQueue}` : ""}.`,
+  );
+  return [{ kind: "throttled", text, flows }];
+}
