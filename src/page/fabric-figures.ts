@@ -5,7 +5,7 @@ import { chart, distributionChart, FULL_WIDTH, tips } from "./chart.js";
 import { chooser, note, section, table } from "./dom.js";
 import { figureCard } from "./figure.js";
 import { fitted, heatLegend, heatScale, textWidth } from "./legend.js";
-import { extent, showShare, showUs } from "./units.js";
+import { showShare, showUs } from "./units.js";
 
 const METRICS: Record<LinkMetric, { name: string; show: (value: number) => string }> = {
   utilization: { name: "Utilization", show: showShare },
@@ -36,8 +36,8 @@ export function fabricFigure(fabric: FabricData, cables: number): HTMLElement {
       caption: [
         fabric.hottest
           ? `Of ${counted(2 * cables, "link")}, up to ${fabric.hottest} of the hottest are coloured, over an outline of ${counted(fabric.outline.length, "cable")}.`
-          : "Two nodes' line has the colour of the hottest link between them, or is grey at zero.",
-        `Arrows show the direction of the hottest ${ARROWS}.`,
+          : "A line has the colour of the hottest link between its two nodes, or is grey at zero.",
+        "Arrows show the direction of the very hottest.",
         fabric.tiers.length === 0 && "Squares are switches and dots are hosts.",
       ],
     };
@@ -66,7 +66,8 @@ function drawFabric(fabric: FabricData, metric: LinkMetric): SVGSVGElement {
     tip: links.slice(0, 2).map(describeLink).join("\n\n"),
   })).reverse();
   const hot = lines.filter(({ value }) => value > 0);
-  const most = metric === "utilization" ? 1 : extent(hot.map(({ value }) => value))[1];
+  const top = hot.at(-1)?.value ?? 1;
+  const most = metric === "utilization" ? Math.ceil(10 * top) / 10 : top;
   const colours = heatScale(most);
   const stroke = ({ value }: { value: number }) => colours.apply(value);
   const thickest = lines.length > 200 ? 2.2 : 3.2;
@@ -76,11 +77,15 @@ function drawFabric(fabric: FabricData, metric: LinkMetric): SVGSVGElement {
     x: line.x1 + share * (line.x2 - line.x1),
     y: line.y1 + share * (line.y2 - line.y1),
   });
-  // Many cables cross at their middles, so each can be pointed at in several places.
-  const handles = lines
-    .toReversed()
-    .flatMap((line) => [0.1, 0.25, 0.4, 0.6, 0.75, 0.9].map((share) => along(line, share)));
-  const arrows = hot.slice(-ARROWS).map((line) => along(line, 0.62));
+  // The pointer finds points, not lines. An even number of them avoids the middle, where many cables cross.
+  const handles = lines.toReversed().flatMap((line) => {
+    const count = 2 * Math.ceil(Math.hypot(12 * (line.x2 - line.x1), 8 * (line.y2 - line.y1)));
+    return Array.from({ length: count }, (_, index) => along(line, (index + 0.5) / count));
+  });
+  const arrows = hot
+    .slice(-ARROWS)
+    .filter(({ value }) => value > top / 2)
+    .map((line) => along(line, 0.62));
   const segment = { x1: "x1", y1: "y1", x2: "x2", y2: "y2" };
 
   const tierLabels = tiers.map((tier) => ({ y: tier.y, text: `${tier.name} × ${figure(tier.count)}` }));

@@ -25,7 +25,7 @@ export function fctFigure({ flows, jobCount }: ReportData, styleOf: (job: string
       caption: [
         coverage(flows[0]),
         isPartial &&
-          `Of ${counted(jobCount, "job")}, the ${flows.length - 1} with the most measured flows have a line.`,
+          `Of ${counted(jobCount, "job")}, only the ${flows.length - 1} with the most flows are shown singly.`,
       ],
     };
   });

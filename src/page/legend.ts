@@ -67,7 +67,7 @@ export function lineLegend(entries: readonly (LineStyle & { name: string })[], l
   return { height: entries.length > 0 ? y + ROW_HEIGHT / 2 : 0, marks };
 }
 
-/** From pale yellow to dark red. Its lightness falls steadily, so it reads in grey and to colour-blind eyes. */
+/** From yellow to dark purple. Its lightness falls steadily, so it reads in grey and to colour-blind eyes. */
 export const heatScale = (most: number) =>
   Plot.scale({ color: { type: "linear", scheme: "inferno", domain: [0, most], range: [0.9, 0.15] } });
 

@@ -25,14 +25,7 @@ export function openingView({ axes, scopes, cells }: SweepData): View | undefine
   const preferred = ({ statistics }: Scope) => statistics.find(({ name }) => name === "p99 slowdown") ?? statistics[0];
   const usable = scopes.filter(preferred);
   if (usable.length === 0) return undefined;
-  const spansSizes = ({ bins }: Scope) => new Set(bins.map(({ fromBytes }) => fromBytes)).size;
-  const binned = (scope: Scope) =>
-    preferred(scope).bySize.some((estimate, index, all) => {
-      const before = all[index - 1];
-      const fromOf = ([, , , , , bin = 0]: Estimate) => scope.bins[bin].fromBytes;
-      return before?.[0] === estimate[0] && fromOf(before) !== fromOf(estimate);
-    });
-  const bySize = usable.filter(binned).sort((a, b) => spansSizes(b) - spansSizes(a))[0];
+  const bySize = usable.find((scope) => spansSizes(scope, preferred(scope)));
   const scope = bySize ?? usable[0];
 
   const free = [...axes.keys()].filter((axis) => axes[axis].labels.length > 1);
@@ -82,4 +75,10 @@ export function shownEstimates({ cells }: SweepData, view: View): Estimate[] {
     return axis === view.x || label === view.held[axis];
   };
   return estimatesOf(view.statistic, view.x).filter(([cell]) => cells[cell].every(isShown));
+}
+
+/** Whether any one cell has flows in bins of different sizes. */
+function spansSizes({ bins }: Scope, { bySize }: Statistic): boolean {
+  const fromOf = ([, , , , , bin = 0]: Estimate) => bins[bin].fromBytes;
+  return bySize.slice(1).some((next, index) => next[0] === bySize[index][0] && fromOf(next) !== fromOf(bySize[index]));
 }

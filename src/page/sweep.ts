@@ -18,6 +18,15 @@ import {
 } from "./sweep-view.js";
 import { extent, orDash } from "./units.js";
 
+const SCALES = [
+  [false, "linear"],
+  [true, "logarithmic"],
+] as const;
+const INTERVALS = [
+  [true, "shown"],
+  [false, "hidden"],
+] as const;
+
 export function sweepSections(data: SweepData): Child[] {
   const { runs, cells, failed, incomplete } = data.totals;
   const trouble = Object.entries({ failed, incomplete }).filter(([, count]) => count > 0);
@@ -37,6 +46,7 @@ export function sweepSections(data: SweepData): Child[] {
 function comparison(data: SweepData): HTMLElement {
   let view = openingView(data);
   let wantsLog: boolean | undefined;
+  let hasIntervals = true;
   return figureCard("Comparison", (redraw): Drawing => {
     if (!view) return { content: "No run has results." };
     const controls = controlsOf(data, view, (changed) => {
@@ -49,7 +59,10 @@ function comparison(data: SweepData): HTMLElement {
     const [least, most] = extent(estimates.map(([, mean]) => mean));
     const allowsLog = least > 0 && most / least >= 5;
     const isLog = allowsLog && (wantsLog ?? suitsLog(estimates));
-    const scales = [false, true].map((log) => [log, log ? "logarithmic" : "linear"] as const);
+    const chooseIntervals = (shown: boolean) => {
+      hasIntervals = shown;
+      redraw();
+    };
     const chooseScale = (log: boolean) => {
       wantsLog = log;
       redraw();
@@ -58,13 +71,22 @@ function comparison(data: SweepData): HTMLElement {
     const cutShort = (axis: number, limit: number) =>
       data.axes[axis]?.labels.length > limit && `Only the first ${limit} values of ${data.axes[axis].name} are shown.`;
     return {
-      content: sweepChart(data, view, estimates, isLog),
-      controls: [...controls, allowsLog && chooser("Scale", scales, isLog, chooseScale)],
+      content: sweepChart(data, view, estimates, { isLog, hasIntervals }),
+      controls: [
+        ...controls,
+        allowsLog && chooser("Scale", SCALES, isLog, chooseScale),
+        seeds > 1 && chooser("Intervals", INTERVALS, hasIntervals, chooseIntervals),
+      ],
       caption: [
         seeds === 1
           ? "Each point is one run; more seeds would give confidence intervals."
-          : `Means over ${fewest < seeds ? `${fewest} to ` : ""}${seeds} seeds, with 95% confidence intervals (Student's t), cut off at the foot of the axis.`,
-        view.x === FLOW_SIZE && view.scope.bins.some(({ fixed }) => !fixed) && "Each bin stands at its largest flow.",
+          : `Means over ${fewest < seeds ? `${fewest} to ` : ""}${seeds} seeds.`,
+        seeds > 1 &&
+          hasIntervals &&
+          "Bars are 95% confidence intervals (Student's t), cut off at the foot of the axis.",
+        view.x === FLOW_SIZE &&
+          view.scope.bins.some(({ share }) => share) &&
+          "Bins are equally full, and each is named by its largest flow.",
         estimates.some(([, , , , incomplete]) => incomplete > 0) &&
           "Hollow points include incomplete runs, whose statistics leave out their unfinished flows.",
         cutShort(view.lines, MAX_LINES),
@@ -114,7 +136,11 @@ function settings({ settings: tables }: SweepData): HTMLElement {
     ),
     isCutShort && note("This is only a part. Each run's scenario.yaml has all its settings."),
   ]);
-  return section("Settings that differ", ...parts, tables.length === 0 && note("None, apart from the seed."));
+  return section(
+    "Settings that differ",
+    element("div", "compact", ...parts),
+    tables.length === 0 && note("None, apart from the seed."),
+  );
 }
 
 function reportLink({ folder }: RunRow): HTMLElement {

@@ -14,6 +14,7 @@ import {
   type Unit,
   unitOfBytes,
   unitOfGbps,
+  unitOfPs,
 } from "./units.js";
 
 /** A series' values with their periods, in the units of the axis. */
@@ -32,7 +33,8 @@ function periodsOf(
 
 function periodLength({ edgesPs }: TimeTable): string {
   const middle = Math.floor((edgesPs.length - 1) / 2);
-  return showUs((edgesPs[middle + 1] - edgesPs[middle]) / 1e6);
+  const lengthPs = edgesPs[middle + 1] - edgesPs[middle];
+  return inUnit(lengthPs, unitOfPs(2 * lengthPs));
 }
 
 function overTime(
@@ -46,7 +48,7 @@ function overTime(
   const lines = table.series.map((series, index) => {
     const periods = periodsOf(series, table, time, (value) => inUnit(value, unit));
     const points = periods.map(({ x, value, tip }) => ({ x, y: value / unit.size, tip }));
-    const [start, end] = time.scale.domain;
+    const [start, end] = [periods[0].x1, periods[periods.length - 1].x2];
     const ends = [{ ...points[0], x: start }, ...points, { ...points[points.length - 1], x: end }];
     return { name: series.name, style: styleOf(series.name, index), points: ends };
   });
@@ -139,6 +141,7 @@ export function pauseFigure(table: TimeTable, time: TimeAxis): HTMLElement {
 export function timelineFigure(table: JobTimelines, time: TimeAxis, styleOf: (job: string) => number): HTMLElement {
   return figureCard("Timeline per job", () => {
     const { series, candidates } = table;
+    if (series.every(({ endPs }) => endPs === 0)) return { content: "No flow began." };
     const rows = series.map((job, row) => {
       const [, peak] = extent(job.values);
       const floor = row + 0.88;
@@ -149,7 +152,7 @@ export function timelineFigure(table: JobTimelines, time: TimeAxis, styleOf: (jo
       const progress = `${job.finished < job.flows ? `${figure(job.finished)} of ` : ""}${counted(job.flows, "flow")}`;
       const began = job.endPs > 0;
       const text = began
-        ? `${progress} in ${showUs((job.endPs - job.startPs) / 1e6)}; peak ${figure(peak)}`
+        ? `${progress} in ${showUs((job.endPs - job.startPs) / 1e6)}; top ${figure(peak)}`
         : `${progress}; did not begin`;
       const marks = began && [
         Plot.areaY(steps, { x: "x", y1: floor, y2: "y", fill: colour, fillOpacity: 0.45 }),
@@ -169,7 +172,7 @@ export function timelineFigure(table: JobTimelines, time: TimeAxis, styleOf: (jo
       content: chart({ ...layout, marginRight, marks }),
       caption: [
         "A line runs from a job's first start to its last end. The area is its flows in progress,",
-        `averaged over periods of ${periodLength(table)} and scaled to its own peak.`,
+        `averaged over periods of ${periodLength(table)} and scaled to its own top.`,
         candidates > series.length && `Of ${counted(candidates, "job")}, the ${series.length} that ran longest.`,
       ],
     };

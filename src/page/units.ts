@@ -19,7 +19,7 @@ export const unitOfBytes = ladder(["B", "KB", "MB", "GB", "TB"], 1);
 export const unitOfGbps = ladder(["Mb/s", "Gb/s", "Tb/s"], 1e-3);
 
 export const inUnit = (value: number, { name, size }: Unit): string => `${figure(value / size)} ${name}`.trim();
-export const showUs = (timeUs: number): string => inUnit(timeUs, unitOfUs(timeUs));
+export const showUs = (timeUs: number): string => inUnit(timeUs, unitOfUs(2 * timeUs));
 export const showShare = (share: number): string => `${figure(100 * share)}%`;
 export const orDash = (value: number | null, show = figure): string => (value === null ? "–" : show(value));
 
@@ -39,16 +39,20 @@ export function timeAxis(startPs: number, endPs: number) {
   const originUnit = unitOfPs(2.001 * originPs);
   const since = originPs > 0 ? ` since ${exactly(originPs / originUnit.size)} ${originUnit.name}` : "";
   const at = (timePs: number) => (timePs - originPs) / unit.size;
+  const first = startPs - originPs < lengthPs / 20 ? 0 : at(startPs);
   const decimals = Math.max(0, 3 - Math.floor(Math.log10(lengthPs / unit.size)));
   const show = (timePs: number) => exactly(Number(at(timePs).toFixed(decimals)));
   return {
     at,
     period: (fromPs: number, toPs: number) => `${show(fromPs)} to ${show(toPs)} ${unit.name}`,
-    scale: { label: `Time${since} (${unit.name})`, domain: [at(startPs), at(startPs + lengthPs)], tickFormat: exactly },
+    scale: { label: `Time${since} (${unit.name})`, domain: [first, at(startPs + lengthPs)], tickFormat: exactly },
   };
 }
 
 export type TimeAxis = ReturnType<typeof timeAxis>;
+
+/** With so small a constant this is a logarithmic scale, but one on which Plot labels every tick. */
+export const LOGARITHMIC = { type: "symlog", constant: 1e-12 } as const;
 
 /** A logarithmic scale between round numbers, with every tick labelled. A narrow range gets a linear one. */
 export function wideScale(label: string, values: readonly number[], tickFormat = exactly) {
@@ -63,5 +67,5 @@ export function wideScale(label: string, values: readonly number[], tickFormat =
   const steps = multiples([1, 2, 5]);
   const domain = [steps.findLast((step) => step <= least) ?? least, steps.find((step) => step >= most) ?? most];
   const ticks = (most / least > 300 ? multiples([1]) : steps).filter((tick) => tick >= domain[0] && tick <= domain[1]);
-  return { label: `${label}, log scale`, type: "log" as const, domain, ticks, tickFormat };
+  return { label: `${label}, log scale`, ...LOGARITHMIC, domain, ticks, tickFormat };
 }

@@ -32,8 +32,11 @@ export interface SizeBin {
   readonly fromBytes: number;
   /** Null for a bin without an upper edge. */
   readonly toBytes: number | null;
-  /** Whether these are the scenario's edges. If not, they are its smallest and largest flow, averaged over the seeds. */
-  readonly fixed: boolean;
+  /**
+   * For one of equally full bins: the share of flows in it and those below. Its edges are then its smallest and
+   * largest flow, averaged over the seeds. Other bins have the scenario's own edges.
+   */
+  readonly share?: number;
 }
 
 /** One job, or the whole run. */

@@ -9,7 +9,8 @@ export type Cells = readonly (readonly SweepRunRecord[])[];
 type Reading = readonly [name: string, unit: Statistic["unit"], value: number | null];
 
 /** Each takes about 35 bytes of the page, and up to 50. */
-export const MAX_ESTIMATES = 60_000;
+const MAX_ESTIMATES = 60_000;
+const MAX_JOBS = 100;
 
 /** The whole run, then as many jobs as fit. With one job there is one scope, which has the statistics of both. */
 export function scopesOf(cells: Cells): { scopes: Scope[]; jobsLeftOut: number } {
@@ -26,7 +27,8 @@ export function scopesOf(cells: Cells): { scopes: Scope[]; jobsLeftOut: number }
     };
     const scope = scopeOf(clip(name), cells, readingsOf, statsOf);
     room -= sizeOf(scope);
-    if (room < 0) return { scopes: scopes.length > 0 ? scopes : [whole], jobsLeftOut: names.length - index };
+    if (room < 0 || index === MAX_JOBS)
+      return { scopes: scopes.length > 0 ? scopes : [whole], jobsLeftOut: names.length - index };
     scopes.push(scope);
   }
   return { scopes, jobsLeftOut: 0 };
@@ -127,25 +129,26 @@ function scopeOf(
 
 /** Equally full bins have edges that differ between seeds, and are matched by place. Fixed ones are matched by edge. */
 function matchBins(runs: readonly SweepRunRecord[], statsOf: (run: SweepRunRecord) => StatsRecord[]) {
-  const matched = new Map<string, (Sample & { row: StatsRecord; fixed: boolean })[]>();
+  const matched = new Map<string, (Sample & { row: StatsRecord; share?: number })[]>();
   for (const run of runs) {
     const fixed = !/^\d+$/.test(run.settings["measure.sizeBins"] ?? "");
     const bins = binsOf(statsOf(run));
     for (const [index, rows] of bins.entries()) {
       const [row] = rows;
       if (row.sizeFrom === null || (bins.length === 1 && !fixed)) continue;
+      const share = fixed ? undefined : brief((index + 1) / bins.length);
       const key = fixed ? `from ${row.sizeFrom}` : `${index} of ${bins.length}`;
       const readings = rows.flatMap((own) => spreadReadings(own.metric, own));
       readings.push(["unfinished flows", "count", row.unfinished]);
-      matched.set(key, [...(matched.get(key) ?? []), { run, readings, row, fixed }]);
+      matched.set(key, [...(matched.get(key) ?? []), { run, readings, row, share }]);
     }
   }
   return Array.from(matched.values(), (samples) => {
-    const [{ row, fixed }] = samples;
+    const [{ row, share }] = samples;
     const edge = (key: "sizeFrom" | "sizeTo") => Math.round(meanOf(samples.map((sample) => sample.row[key] ?? 0)));
     return {
       samples,
-      bin: { fromBytes: edge("sizeFrom"), toBytes: row.sizeTo === null ? null : edge("sizeTo"), fixed },
+      bin: { fromBytes: edge("sizeFrom"), toBytes: row.sizeTo === null ? null : edge("sizeTo"), share },
     };
   });
 }

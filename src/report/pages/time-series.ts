@@ -1,10 +1,9 @@
+import type { Timeline } from "../../network/timeline.js";
 import { BIT_PS } from "../../settings/units.js";
 import type { JobResults, Results } from "../../simulation/results.js";
 import { portNamer } from "./port-names.js";
 import { brief, clip, largest } from "./reduce.js";
 import type { JobTimelines, ReportData, TimeTable } from "./report-data.js";
-
-type Timeline = NonNullable<Results["timeline"]>;
 
 const MAX_PERIODS = 256;
 const MAX_RATE_JOBS = 7;

@@ -1,0 +1,83 @@
+import { existsSync, readFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { pathToFileURL } from "node:url";
+import { chromium } from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { CLI, workspace } from "../support/cli.js";
+
+export const pageScript = () => readFileSync(join(dirname(CLI), "page.js"), "utf8");
+
+function chromiumPath() {
+  const candidates = (process.env.PATH ?? "")
+    .split(delimiter)
+    .flatMap((folder) => ["chromium", "chromium-browser"].map((name) => join(folder, name)));
+  const path = process.env.CHROMIUM ?? candidates.find((candidate) => existsSync(candidate));
+  if (!path) throw new Error("These tests need Chromium: put it on PATH, or set CHROMIUM to its path.");
+  return path;
+}
+
+let browser;
+beforeAll(async () => {
+  const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"];
+  browser = await chromium.launch({ executablePath: chromiumPath(), args });
+}, 60_000);
+afterAll(() => browser?.close());
+
+/** Opens a file offline. The test fails if the page logs anything, throws, opens a dialog or asks for another resource. */
+export async function open(path) {
+  const page = await browser.newPage({ viewport: { width: 1220, height: 900 }, offline: true });
+  const trouble = [];
+  page.on("console", (message) => trouble.push(message.text()));
+  page.on("pageerror", (error) => trouble.push(error.message));
+  page.on("dialog", (dialog) => dialog.dismiss(trouble.push(`dialog: ${dialog.message()}`)));
+  page.on("request", (request) => {
+    if (!(request.isNavigationRequest() && request.url().startsWith("file:"))) trouble.push(request.url());
+  });
+  onTestFinished(async () => {
+    await page.close();
+    expect(trouble).toEqual([]);
+  });
+  await page.goto(pathToFileURL(path).href);
+  return page;
+}
+
+export const openHtml = (html) => open(join(workspace({ "page.html": html }).folder, "page.html"));
+
+export const figureOf = (page, title) => page.locator("figure", { has: page.getByRole("heading", { name: title }) });
+export const textsOf = (figure, label) => figure.locator(`svg [aria-label="${label}"] text`).allTextContents();
+export const choose = (page, name, label) => page.getByLabel(name, { exact: true }).selectOption({ label });
+
+/** The lines of the tip that appears with the pointer on the middle of `target`. */
+export async function tipAt(figure, target) {
+  await target.hover({ force: true });
+  const lines = figure.locator('[aria-label="tip"] text > tspan');
+  await lines.first().waitFor();
+  return (await lines.allTextContents()).join("\n").replaceAll("\u200b", "");
+}
+
+/** Saves a figure, checks that the file is an SVG that a browser can draw, and returns the texts in it. */
+export async function savedTexts(figure) {
+  const page = figure.page();
+  const [download] = await Promise.all([page.waitForEvent("download"), figure.getByRole("button").click()]);
+  expect(download.suggestedFilename()).toMatch(/^[a-z-]+\.svg$/);
+  const { texts, ...facts } = await page.evaluate(
+    async (text) => {
+      const image = new Image();
+      image.src = `data:image/svg+xml,${encodeURIComponent(text)}`;
+      await image.decode();
+      const parsed = new DOMParser().parseFromString(text, "image/svg+xml");
+      return {
+        isDrawn: image.naturalWidth > 500,
+        strays: parsed.querySelectorAll('parsererror, script, foreignObject, [aria-label="tip"]').length,
+        texts: Array.from(parsed.querySelectorAll("text"), (node) => node.textContent),
+      };
+    },
+    readFileSync(await download.path(), "utf8"),
+  );
+  expect(facts).toEqual({ isDrawn: true, strays: 0 });
+  return texts;
+}
+
+export async function expectNoBadNumbers(page) {
+  expect(await page.locator("main").innerHTML()).not.toMatch(/NaN|Infinity|undefined|\bnull\b/);
+}

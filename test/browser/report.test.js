@@ -1,0 +1,119 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { HOSTILE, report } from "../pages/support.js";
+import { workspace } from "../support/cli.js";
+import { flows, graph } from "../support/simulate.js";
+import {
+  choose,
+  expectNoBadNumbers,
+  figureOf,
+  open,
+  openHtml,
+  pageScript,
+  savedTexts,
+  textsOf,
+  tipAt,
+} from "./browser.js";
+
+const openReport = (scenario) => openHtml(report(scenario, { script: pageScript() }).html);
+const star = { kind: "star", hosts: 4 };
+
+test("a run's report shows its findings, and draws, explains and saves every figure", async () => {
+  const space = workspace({
+    "scenario.json": {
+      topology: { kind: "leaf-spine", leaves: 2, spines: 2, hostsPerLeaf: 4 },
+      fabric: { buffer: "2MB" },
+      transport: { congestion: "none" },
+      jobs: [
+        { name: HOSTILE, hosts: "all", workload: { kind: "incast", size: "2MB" } },
+        { name: "=1+1", hosts: "all", workload: { kind: "poisson", sizes: "hadoop", load: 0.3, duration: "1ms" } },
+      ],
+    },
+  });
+  expect(space.run("run", "scenario.json", "--out", "out").status).toBe(0);
+  const page = await open(join(space.folder, "out/report.html"));
+
+  const { findings } = space.json("out/summary.json");
+  expect(await page.locator(".findings dd").allTextContents()).toEqual(findings.map(({ text }) => text));
+  expect(await page.locator("pre").textContent()).toBe(space.read("out/scenario.yaml"));
+  expect(await page.locator("td:first-child").allTextContents()).toEqual(expect.arrayContaining([HOSTILE, "=1+1"]));
+  expect(await page.locator("script").count()).toBe(2);
+  await expectNoBadNumbers(page);
+
+  const wanted = {
+    "Flow completion times": [HOSTILE, "=1+1", "Flow completion time (µs), log scale"],
+    "Slowdown by flow size": ["p50", "p99", "Flow size, log scale"],
+    "Throughput per job": [HOSTILE, "Throughput (Gb/s)"],
+    "Queues of the busiest ports": ["leaf0 → host0"],
+    "Pauses of the most paused ports": ["Share of time paused", "100%"],
+    "Fabric and its hot links": ["Utilization", "spine1"],
+    "Utilization of all links": ["leaf → spine"],
+    "Timeline per job": [HOSTILE, "=1+1"],
+  };
+  for (const [title, texts] of Object.entries(wanted)) {
+    const figure = figureOf(page, title);
+    const drawn = figure.locator(
+      'svg > g:is([aria-label="line"], [aria-label="rect"], [aria-label="link"], [aria-label="area"]) > *',
+    );
+    expect(await drawn.count(), title).toBeGreaterThan(0);
+    expect(await savedTexts(figure), title).toEqual(expect.arrayContaining(texts));
+  }
+  const timeline = figureOf(page, "Timeline per job");
+  expect(await tipAt(timeline, timeline.locator("svg"))).toMatch(/Flows in progress: \d/);
+  await choose(page, "Job", HOSTILE);
+  expect(await figureOf(page, "Slowdown").locator("figcaption").textContent()).toMatch(/^7 finished flows.*2 MB/);
+  await choose(page, "Colour by", "Time paused");
+  expect(await textsOf(figureOf(page, "Fabric"), "legend")).toContain("Time paused");
+});
+
+test("hovering gives the values of the result files", async () => {
+  const run = report({ topology: star, workload: flows([0, 1, "1MB"], [2, 3, "10KB"]) }, { script: pageScript() });
+  const page = await openHtml(run.html);
+  const slowdown = figureOf(page, "Slowdown");
+  const lastDot = slowdown.locator('svg > [aria-label="dot"] > *').last();
+  expect(await tipAt(slowdown, lastDot)).toMatch(/^p\d\d slowdown 1\n1 flow of 1 MB$/);
+  const fabric = figureOf(page, "Fabric");
+  const percent = Number((100 * run.link("host0", "leaf0").utilization).toPrecision(4));
+  const hottest = fabric.locator('svg > [aria-label="link"] > path').last();
+  expect(await tipAt(fabric, hottest)).toContain(`host0 → leaf0\nUtilization: ${percent}%`);
+});
+
+test("a run that starts at 2 s counts its time from there", async () => {
+  const page = await openReport({ topology: star, jobs: [{ start: "2s", workload: flows([0, 1, "1MB"]) }] });
+  const figure = figureOf(page, "Throughput");
+  expect(await textsOf(figure, "x-axis label")).toEqual(["Time since 2 s (µs)"]);
+  expect(await textsOf(figure, "x-axis tick label")).toEqual(expect.arrayContaining(["0", "80"]));
+  await expectNoBadNumbers(page);
+});
+
+test.each([
+  ["no flow finished", { stop: "20us", workload: flows([0, 1, "1MB"]) }, "No measured flow finished."],
+  ["no flow began", { stop: "20us", workload: flows([0, 1, "1MB", "1ms"]) }, "No flow began."],
+  ["there was one tiny flow", { workload: flows([0, 1, 1]) }, "1 finished flow."],
+  [
+    "a part of the fabric is drawn",
+    { topology: { kind: "fat-tree", k: 16 }, workload: { kind: "permutation", size: "8KB" } },
+    "Of 6,144 links",
+  ],
+])("the page says so when %s", async (_, scenario, sentence) => {
+  const page = await openReport({ topology: star, ...scenario });
+  expect(await page.locator("main").textContent()).toContain(sentence);
+  await expectNoBadNumbers(page);
+});
+
+test("the names of an irregular fabric's nodes stay text, in the page and in the saved figure", async () => {
+  const topology = graph(2, [
+    [0, 2],
+    [1, 3],
+    [2, 3],
+    [3, 4],
+    [4, 2],
+  ]);
+  topology.nodes[2].name = "<b>&amp;\u0001";
+  topology.nodes[3].name = '<img src="x">';
+  const page = await openReport({ topology, workload: flows([0, 1, "100KB"]) });
+  expect(await page.locator("main b, main img").count()).toBe(0);
+  expect(await savedTexts(figureOf(page, "Fabric"))).toEqual(
+    expect.arrayContaining(["<b>&amp;\ufffd", '<img src="x">']),
+  );
+});

@@ -1,0 +1,104 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { sweepPage } from "../../src/report/pages/sweep-page.js";
+import { failedRun, HOSTILE, sweepOf, sweepRun } from "../pages/support.js";
+import { workspace } from "../support/cli.js";
+import { choose, expectNoBadNumbers, open, openHtml, pageScript, savedTexts, textsOf, tipAt } from "./browser.js";
+
+const openSweep = (names, runs) => openHtml(sweepPage(sweepOf(names, runs), { script: pageScript() }));
+const dotsOf = (figure) => figure.locator('svg > [aria-label="dot"] :is(path, circle)');
+
+/** Slowdown is 2, 4 and 6 over the seeds, times 10 for the second scheme, plus the bin's place. */
+const runs = ["0.3", "0.5"].flatMap((load) =>
+  ["base", HOSTILE].flatMap((scheme, index) =>
+    [1, 2, 3].map((seed) => {
+      const value = 2 * seed * 10 ** index;
+      const bins = [1e3, 1e4, 1e6].map((size, place) => [size / 2, size + seed, value + place]);
+      return sweepRun([load, scheme], seed, value, { bins, jobs: ["web", "backup"], settings: { scheme } });
+    }),
+  ),
+);
+
+test("a sweep's page opens on p99 slowdown by flow size, and leads to each run's report", async () => {
+  const space = workspace({
+    "scenario.json": {
+      topology: { kind: "star", hosts: 4 },
+      jobs: [{ name: "web", workload: { kind: "poisson", sizes: "hadoop", load: 0.3, duration: "1ms" } }],
+      measure: { sizeBins: 4 },
+      sweep: { "transport.congestion": ["dcqcn", "hpcc"], "jobs.0.workload.load": [0.2, 0.4] },
+    },
+  });
+  expect(space.run("sweep", "scenario.json", "--seeds", "2", "--workers", "1", "--out", "out").status).toBe(0);
+  const page = await open(join(space.folder, "out/report.html"));
+  const figure = page.locator("figure");
+  const texts = await savedTexts(figure);
+  expect(texts).toEqual(expect.arrayContaining(["dcqcn", "hpcc", "load = 0.2", "load = 0.4", "Flow size"]));
+  expect(texts.join()).toContain("p99 slowdown");
+  expect(await dotsOf(figure).count()).toBe(2 * 2 * 4);
+  await page.getByRole("link", { name: "report" }).first().click();
+  await page.getByRole("heading", { name: "Throughput per job" }).waitFor();
+});
+
+test("hovering gives a point's mean and interval, whichever axis it is plotted by", async () => {
+  const page = await openSweep(["load", "scheme"], runs);
+  const figure = page.locator("figure");
+  expect(await textsOf(figure, "x-axis tick label")).toEqual(expect.arrayContaining(["1 KB", "10 KB", "1 MB"]));
+  expect(await tipAt(figure, dotsOf(figure).last())).toContain(
+    `p99 slowdown: 42 ± 49.68\nload: 0.5\nscheme: ${HOSTILE}`,
+  );
+
+  await choose(page, "Plot by", "scheme");
+  await choose(page, "Panels", "none");
+  await choose(page, "load", "0.5");
+  await choose(page, "Statistic", "mean FCT");
+  expect(await textsOf(figure, "x-axis tick label")).toEqual(["base", HOSTILE]);
+  expect(await tipAt(figure, dotsOf(figure).first())).toContain("mean FCT: 40 µs ± 49.68 µs\nload: 0.5\nscheme: base");
+});
+
+test("every choice in every list draws a figure", async () => {
+  const page = await openSweep(["load", "scheme"], runs);
+  for (const name of ["Scale", "Intervals", "Job", "Statistic", "Plot by", "Lines", "Panels"]) {
+    for (const label of await page.getByLabel(name, { exact: true }).locator("option").allTextContents()) {
+      await choose(page, name, label);
+      expect(await dotsOf(page.locator("figure")).count(), `${name}: ${label}`).toBeGreaterThan(0);
+      await expectNoBadNumbers(page);
+    }
+  }
+});
+
+test("cells whose sizes differ are drawn at their own sizes", async () => {
+  const sized = (scale) =>
+    sweepRun([`x${scale}`], 1, 2, {
+      bins: [
+        [1, 100 * scale, 2],
+        [101 * scale, 1000 * scale, 3],
+      ],
+    });
+  const page = await openSweep(["sizes"], [sized(1), sized(50)]);
+  expect(await textsOf(page.locator("figure"), "x-axis label")).toEqual(["Flow size, log scale"]);
+});
+
+test("labels, errors and folders stay text", async () => {
+  const error = '<img src="x" onerror="alert(1)">';
+  const tricky = { ...runs[0], folder: "javascript:alert(1)#?" };
+  const page = await openSweep(["load", "scheme"], [tricky, ...runs.slice(1), failedRun(["0.3", "base"], 4, error)]);
+  expect(await page.locator("td").allTextContents()).toEqual(expect.arrayContaining([error, HOSTILE, "failed"]));
+  expect(await page.locator("main img, main script").count()).toBe(0);
+  expect(await page.getByRole("link").first().getAttribute("href")).toBe("./javascript%3Aalert(1)%23%3F/report.html");
+  expect(await savedTexts(page.locator("figure"))).toContain(HOSTILE);
+});
+
+test.each([
+  ["every run failed", ["scheme"], [failedRun(["a"], 1, "broke")], "No run has results."],
+  ["only seeds vary", [], [1, 2].map((seed) => sweepRun([], seed, seed)), "Means over 2 seeds."],
+  [
+    "a run is incomplete",
+    ["k"],
+    [sweepRun(["4"], 1, 2), sweepRun(["64"], 1, 3, { status: "incomplete" })],
+    "Hollow points",
+  ],
+])("the page says so when %s", async (_, names, own, sentence) => {
+  const page = await openSweep(names, own);
+  expect(await page.locator("figure").textContent()).toContain(sentence);
+  await expectNoBadNumbers(page);
+});

@@ -1,0 +1,148 @@
+import { describe, expect, test } from "vitest";
+import { flows, graph, sum } from "../support/simulate.js";
+import { HOSTILE, report } from "./support.js";
+
+const star = (hosts) => ({ kind: "star", hosts });
+const percentile = (values, percent) => values.toSorted((a, b) => a - b)[Math.floor((values.length * percent) / 100)];
+const integral = ({ edgesPs }, { values }) => sum(values.map((value, i) => value * (edgesPs[i + 1] - edgesPs[i])));
+const expectNear = (found, wanted) => expect(found / wanted).toBeCloseTo(1, 4);
+
+describe("two jobs that start at 2 s, one of which causes pauses", () => {
+  const scenario = {
+    topology: { kind: "leaf-spine", leaves: 2, spines: 2, hostsPerLeaf: 4 },
+    fabric: { buffer: "2MB" },
+    transport: { congestion: "none" },
+    jobs: [
+      { name: HOSTILE, hosts: "all", start: "2s", workload: { kind: "incast", size: "1MB" } },
+      {
+        name: "web",
+        hosts: "all",
+        start: "2s",
+        workload: { kind: "poisson", sizes: "hadoop", load: 0.4, duration: "2ms" },
+      },
+    ],
+  };
+  const run = report(scenario, { title: HOSTILE, scenarioYaml: `<!-- ${HOSTILE}` });
+  const { data, summary } = run;
+  const linkNamed = (name) => run.link(...name.split(" → "));
+
+  test("throughput adds up to each job's payload", () => {
+    const { throughputGbps: table } = data;
+    expect(table.series.map(({ name }) => name)).toEqual([HOSTILE, "web"]);
+    expectNear(integral(table, table.series[0]) / 8000, 7e6);
+    expectNear(integral(table, table.series[1]) / 8000, summary.jobs[1].deliveredBytes);
+  });
+
+  test("queues reach the highest peaks of links.csv", () => {
+    const peaks = run.links.map((link) => link.peak_queue_bytes).sort((a, b) => b - a);
+    expect(data.queueBytes.series).toHaveLength(5);
+    for (const [place, { name, values }] of data.queueBytes.series.entries()) {
+      expect(linkNamed(name).peak_queue_bytes).toBe(peaks[place]);
+      expectNear(Math.max(...values), peaks[place]);
+    }
+  });
+
+  test("pauses add up to those of links.csv", () => {
+    const { pausedShare: table } = data;
+    expect(table.series.length).toBeGreaterThan(0);
+    expect(table.candidates).toBe(run.links.filter((link) => link.paused_us > 0).length);
+    for (const series of table.series) expectNear(integral(table, series) / 1e6, linkNamed(series.name).paused_us);
+  });
+
+  test("flows in progress add up to the completion times", () => {
+    for (const job of data.timelines.series) {
+      const fctsUs = run.flows.filter((flow) => flow.job === job.name).map((flow) => flow.fct_us);
+      expectNear(integral(data.timelines, job) / 1e6, sum(fctsUs));
+    }
+  });
+
+  test("each size bin has the percentiles of its rows in flows.csv", () => {
+    const [{ bySize, fctUs }] = data.flows;
+    expect(bySize.length).toBeGreaterThan(3);
+    expect(sum(bySize.map(({ count }) => count))).toBe(run.flows.length);
+    for (const { fromBytes, toBytes, ...found } of bySize) {
+      const own = run.flows.filter(({ bytes }) => bytes >= fromBytes && bytes <= toBytes).map((flow) => flow.slowdown);
+      const [p50, p95, p99] = [50, 95, 99].map((percent) => percentile(own, percent));
+      expect(found).toEqual({ count: own.length, p50, p95, p99 });
+    }
+    expectNear(fctUs.at(-1)[0], summary.flows.fctUs.max);
+  });
+
+  test("every link is drawn between its own nodes, with the figures of links.csv", () => {
+    const { nodes, links, tiers } = data.fabric;
+    expect(tiers.map(({ name, count }) => `${count} ${name}`)).toEqual(["8 host", "2 leaf", "2 spine"]);
+    expect(links).toHaveLength(run.links.length);
+    for (const link of links) {
+      const row = run.link(nodes[link.from].name, nodes[link.to].name);
+      expect(link).toMatchObject({ peakQueueBytes: row.peak_queue_bytes, marks: row.marks, drops: row.drops });
+      expect(link.utilization).toBeCloseTo(row.utilization, 5);
+    }
+  });
+
+  test("users' text is in the data, and never in the markup", () => {
+    expect(data.title).toBe(HOSTILE);
+    expect(run.html).not.toMatch(/<script>alert|<!--/);
+  });
+
+  test("the same results give the same page", () => {
+    expect(report(scenario).html).toBe(report(scenario).html);
+  });
+});
+
+test("a long flow runs at the line rate less framing, in its last period too", () => {
+  const { data } = report({ topology: star(2), workload: flows([0, 1, "10MB"]) });
+  const { values } = data.throughputGbps.series[0];
+  for (const gbps of values.slice(1, -1)) expect(Math.abs(gbps - (100 * 4096) / 4178)).toBeLessThan(4);
+  expect(values.at(-1)).toBeGreaterThan(50);
+});
+
+test("the scenario's size bins and measured period are those of stats.csv", () => {
+  const { data, stats } = report({
+    topology: star(4),
+    workload: { kind: "poisson", sizes: "hadoop", load: 0.5, duration: "1ms" },
+    measure: { from: "300us", sizeBins: ["1KB", "50KB"] },
+  });
+  const figures = ({ count, p50, p95, p99 }) => [count, p50, p95, p99];
+  expect(data.flows[0].bySize.map(figures)).toEqual(stats.filter((row) => row.metric === "slowdown").map(figures));
+});
+
+test("unfinished flows are counted, and left out of the distributions", () => {
+  const { data } = report({ topology: star(4), workload: flows([0, 1, 1000], [2, 3, "10MB"]), stop: "50us" });
+  expect(data.flows).toMatchObject([{ finished: 1, unfinished: 1, slowdown: [[1, 1]] }]);
+  expect(data.timelines.series[0].values.at(-1)).toBe(1);
+});
+
+test("a fabric without tiers is a ring, with each node in a place of its own and parallel cables numbered", () => {
+  const topology = graph(3, [
+    [0, 3],
+    [1, 4],
+    [2, 5],
+    [3, 4],
+    [3, 4],
+    [4, 5],
+    [5, 3],
+  ]);
+  const { tiers, nodes, links } = report({ topology, workload: flows([0, 1, 1000]) }).data.fabric;
+  expect(tiers).toEqual([]);
+  expect(new Set(nodes.map(({ x, y }) => `${x},${y}`)).size).toBe(6);
+  expect(links.map(({ name }) => name)).toContain("switch3 → switch4 (cable 1)");
+});
+
+test("of a large fabric and many jobs the page keeps the busiest, and accounts for the rest", () => {
+  const { data, html, links } = report({
+    topology: { kind: "fat-tree", k: 16 },
+    jobs: Array.from({ length: 300 }, (_, job) => ({
+      name: `job${job}`,
+      hosts: 3,
+      workload: { kind: "incast", size: 100 * (job + 1) },
+    })),
+  });
+  expect(html.length).toBeLessThan(600_000);
+  expect([data.summary.jobs.length, data.jobCount]).toEqual([200, 300]);
+  const { throughputGbps: table, fabric } = data;
+  expect(table.series.at(-2).name).toBe("job299");
+  expectNear(sum(table.series.map((series) => integral(table, series))) / 8000, (2 * 100 * 300 * 301) / 2);
+  expect(fabric.links.length).toBeLessThanOrEqual(200);
+  expect(fabric.links[0].utilization).toBeCloseTo(Math.max(...links.map((link) => link.utilization)), 5);
+  expect(sum(fabric.utilization.map((group) => group.links))).toBe(links.length);
+});
