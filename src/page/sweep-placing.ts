@@ -7,6 +7,8 @@ import { fitted, textWidth } from "./legend.js";
 import { FLOW_SIZE, type View } from "./sweep-view.js";
 import { extent, LOGARITHMIC, wideScale } from "./units.js";
 
+const INSET = 24;
+
 /** Where each estimate stands along the x axis. */
 export interface Placing {
   readonly scale: Plot.ScaleOptions;
@@ -30,25 +32,23 @@ export function binName({ fromBytes, toBytes, share }: SizeBin): string {
   return !share && fromBytes === 0 ? `< ${aboutBytes(toBytes)}` : sizeRange(fromBytes, toBytes);
 }
 
-/** Labels at the given places: slanted if they are too close for `pitch` pixels, and thinned out if they still are. */
-function labelled(scale: Plot.ScaleOptions, places: readonly number[], labels: readonly string[], pitch: number) {
-  const texts = labels.map((label) => fitted(label, Math.max(150, pitch - 8)));
+/** Labels at 0, 1, 2 and so on: slanted if they are too close, and thinned out if they still are. */
+function evenly(label: string | null, labels: readonly string[], width: number) {
+  const pitch = width / labels.length;
+  const texts = labels.map((text) => fitted(text, Math.max(150, pitch - 8)));
   const widest = Math.max(...texts.map(textWidth));
   const isSlanted = widest + 6 > pitch;
   const every = isSlanted ? Math.ceil(16 / pitch) : 1;
   return {
     extraHeight: isSlanted ? 0.7 * widest : 0,
     scale: {
-      ...scale,
-      ticks: places.filter((_, index) => (places.length - 1 - index) % every === 0),
-      tickFormat: (place: number) => texts[places.indexOf(place)],
+      label,
+      domain: [-0.5, labels.length - 0.5],
+      ticks: [...labels.keys()].filter((place) => (labels.length - 1 - place) % every === 0),
+      tickFormat: (place: number) => texts[place],
       tickRotate: isSlanted ? -45 : 0,
     },
   };
-}
-
-function evenly(label: string | null, labels: readonly string[], width: number) {
-  return labelled({ label, domain: [-0.5, labels.length - 0.5] }, [...labels.keys()], labels, width / labels.length);
 }
 
 export function placing(
@@ -64,18 +64,20 @@ export function placing(
   const name = shortName(axes, view.x);
   const labelOf = ([cell]: Estimate) => cells[cell][view.x];
   if (!amounts) return { ...evenly(name, labels, width), ...category, at: labelOf };
-  const [least, most] = extent(amounts);
+
+  const at = (estimate: Estimate) => amounts[labelOf(estimate)];
+  const used = [...new Set(estimates.map(at))].sort((a, b) => a - b);
+  const [least, most] = extent(used);
   const isLog = least > 0 && most / least >= 16;
-  const scale = {
-    label: isLog ? `${name}, log scale` : name,
-    ...(isLog && LOGARITHMIC),
-    domain: [least, most],
-    inset: 24,
-  };
-  return {
-    ...labelled(scale, amounts, labels, (width - 48) / labels.length),
-    at: (estimate) => amounts[labelOf(estimate)],
-  };
+  const warp = isLog ? Math.log : Number;
+  const pixelOf = (amount: number) => ((width - 2 * INSET) * warp(amount)) / (warp(most) - warp(least) || 1);
+  const tickFormat = (amount: number) => labels[amounts.indexOf(amount)];
+  const room = Math.max(...used.map(tickFormat).map(textWidth)) + 6;
+  const ticks = [least];
+  for (const amount of used) if (pixelOf(amount) - pixelOf(ticks[ticks.length - 1]) >= room) ticks.push(amount);
+  const label = isLog ? `${name}, log scale` : name;
+  const scale = { label, ...(isLog && LOGARITHMIC), domain: [least, most], inset: INSET, ticks, tickFormat };
+  return { scale, at, extraHeight: 0 };
 }
 
 /** Bins stand evenly, as in the papers, unless the cells' sizes differ so much that no labels would suit them all. */

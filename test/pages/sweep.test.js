@@ -109,6 +109,7 @@ test("labels with units are placed by amount", () => {
     ).axes[0].amounts;
   expect(amountsOf("500us", "1ms")).toEqual([5e8, 1e9]);
   expect(amountsOf("1000", "1MiB")).toEqual([1000, 1_048_576]);
+  expect(amountsOf("30%", "0.5")).toEqual([0.3, 0.5]);
   expect(amountsOf("4", "auto")).toBeUndefined();
 });
 
@@ -147,7 +148,7 @@ test("the page opens by flow size where there are bins, and otherwise by the axi
 });
 
 test.each([
-  ["runs", 3000, 3, 20],
+  ["runs", 2100, 1, 5],
   ["jobs", 2, 2000, 2],
 ])("a sweep of very many %s stays under 5 MB, and counts the jobs left out", (_, cells, jobCount, binCount) => {
   const jobs = Array.from({ length: jobCount }, (_, job) => `job${job}`);

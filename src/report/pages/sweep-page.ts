@@ -39,7 +39,7 @@ export function sweepPage({ title, axes, runs }: SweepRecord, options: { script:
   return pageHtml(data, options.script);
 }
 
-const parseNumber = (text: string) => (text.trim() === "" ? undefined : Number(text));
+const parseNumber = (text: string) => (text.trim() === "" ? undefined : Number(text.replace(/%$/, "e-2")));
 
 function axisOf({ name, labels }: SweepAxis): Axis {
   const amounts = [parseNumber, parseTimePs, parseRateBps, parseBytes]
