@@ -2,6 +2,7 @@ import type { PortCounters } from "../../network/counters.js";
 import { BIT_PS } from "../../settings/units.js";
 import type { Results } from "../../simulation/results.js";
 import { type Met, replayLoads } from "./loads.js";
+import { SLOW_FLOW } from "./slowness.js";
 import type { Traffic } from "./traffic.js";
 
 export const enum Reason {
@@ -106,14 +107,23 @@ export class Blame {
     const reacts = this.reacts(flow);
     // An adapter serves its flows in turn and keeps no queue of data, so it delays only those that fill it together.
     if (hop === 0) return isShared && this.pressure[hop] >= (reacts ? BUSY : FULL);
-    // Alone and slow on a full link: it was given a slower path than its fastest.
-    if (!isShared) return met.load[hop] >= FULL;
+    if (this.isSlowDetour(flow, port)) return true;
+    if (!isShared) return false;
     const queuePs = peakQueuePs(traffic.results, port);
     if (queuePs === 0) return false;
     if (this.pressure[hop] >= FULL || 2 * queuePs >= traffic.lostPs[flow]) return true;
     if (counters.pausesCaused[port] > 0 || counters.drops[port] > counters.linkDrops[port]) return true;
     // A congestion control may stay slow long after the signal: a mark, or a queue as long as a round trip.
     return reacts && (counters.marks[port] > 0 || met.load[hop] >= BUSY || queuePs >= traffic.roundTripPs(flow));
+  }
+
+  /** Whether this is the slowest link of the flow's path, and so much slower than its best path that it had to be slow. */
+  private isSlowDetour(flow: number, port: number): boolean {
+    const { traffic } = this;
+    const idealPs = traffic.lostPs[flow] / (traffic.slowdown(flow) - 1);
+    return (
+      traffic.alonePs[flow] >= SLOW_FLOW * idealPs && traffic.wiring.rateBps[port] <= 1.001 * traffic.pathBps(flow)
+    );
   }
 
   private reacts(flow: number): boolean {

@@ -24,6 +24,13 @@ export function ranked<Item>(items: Iterable<Item>, weightOf: (item: Item) => nu
     .map(({ item }) => item);
 }
 
+/** `flatMap` is ten times slower on a million flows. */
+export function flowsOf(groups: readonly { readonly flows: readonly number[] }[]): number[] {
+  const all: number[] = [];
+  for (const { flows } of groups) for (let at = 0; at < flows.length; at++) all.push(flows[at]);
+  return all;
+}
+
 /** Joins the sentences that apply. */
 export function sentences(...parts: readonly (string | false)[]): string {
   return parts.filter(Boolean).join(" ");

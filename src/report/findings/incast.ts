@@ -1,6 +1,6 @@
 import { aboutBytes, aboutRate, counted, listed } from "../words.js";
 import { type Blame, Reason } from "./blame.js";
-import { type Cause, groupBy, ranked, sentences } from "./cause.js";
+import { type Cause, flowsOf, groupBy, ranked, sentences } from "./cause.js";
 import { crowdAt } from "./crowd.js";
 import { effectOf } from "./link-state.js";
 import { cableName, jobName, moment, nodeName } from "./names.js";
@@ -29,7 +29,8 @@ export function explainIncast(traffic: Traffic, blame: Blame, flows: readonly nu
   const latestByPort = new Map<number, Incast>();
   for (const flow of atReceiver) {
     const leader = waves.leader[flow];
-    if (blame.fansIn[flow] && waves.size[leader] >= MIN_SENDERS && !byWave.has(leader)) {
+    const needed = traffic.slowness[traffic.job[flow]].isStream ? MIN_STREAM_SENDERS : MIN_SENDERS;
+    if (blame.fansIn[flow] && waves.size[leader] >= needed && !byWave.has(leader)) {
       byWave.set(leader, incastOf(traffic, leader, waves.next));
     }
     const incast = byWave.get(leader) ?? latestByPort.get(blame.port[flow]);
@@ -41,7 +42,7 @@ export function explainIncast(traffic: Traffic, blame: Blame, flows: readonly nu
   if (found.length === 0) return [];
   const [worst, ...others] = ranked(found, (incast) => traffic.lostBy(incast.flows));
   const hosts = new Set(others.map(({ members }) => traffic.wiring.neighbourOf(traffic.lastPort(members[0]))));
-  const more = others.flatMap((incast) => incast.flows);
+  const more = flowsOf(others);
   const text = sentences(
     describe(traffic, worst),
     others.length > 0 &&

@@ -1,13 +1,13 @@
 import { aboutRate, counted, percent } from "../words.js";
 import type { Blame } from "./blame.js";
-import { type Cause, groupBy, ranked, sentences } from "./cause.js";
+import { type Cause, flowsOf, groupBy, ranked, sentences } from "./cause.js";
 import { type Crowd, crowdAt } from "./crowd.js";
 import { effectOf, queueOf } from "./link-state.js";
 import { cableName, flowDelay, flowsByJob, nodeName } from "./names.js";
 import type { Traffic } from "./traffic.js";
 
 /** Links between switches that are examined one by one. The others are counted with the commonest verdict. */
-const EXAMINED = 12;
+const EXAMINED = 8;
 /** An alternative has room if its load is at most this share of the crowded link's. */
 const ROOM = 0.75;
 /** Demand above this multiple of capacity is more than any choice of paths could serve. */
@@ -73,7 +73,7 @@ function causeOf(
   others: readonly Blamed[],
   noun: string,
 ): Cause {
-  const more = others.flatMap((other) => other.flows);
+  const more = flowsOf(others);
   const text = sentences(
     `${describe(traffic, crowd, verdict)}.`,
     effectOf(traffic, crowd),

@@ -11,6 +11,8 @@ const PASSES_ON = 0.2;
 interface Period {
   fromPs: number;
   toPs: number;
+  /** A bit for each lane that they used. */
+  lanes: number;
 }
 
 export interface PauseTree extends Readonly<Period> {
@@ -40,7 +42,11 @@ export function findPauseTrees(traffic: Traffic): PauseTree[] {
     .map((root): PauseTree => {
       const fromPs = firstCausedPs[root] - 1;
       let toPs = fromPs;
-      for (const period of feeders.get(root)?.values() ?? []) toPs = Math.max(toPs, period.toPs);
+      let lanes = 0;
+      for (const period of feeders.get(root)?.values() ?? []) {
+        toPs = Math.max(toPs, period.toPs);
+        lanes |= period.lanes;
+      }
       const depths = new Map([[root, 0]]);
       // A map's iterator also visits what is added on the way, so this is a breadth-first search.
       for (const [port, depth] of depths) {
@@ -49,7 +55,7 @@ export function findPauseTrees(traffic: Traffic): PauseTree[] {
         }
       }
       depths.delete(root);
-      return { root, fromPs, toPs, depths, strength: strengthOf(root) };
+      return { root, fromPs, toPs, lanes, depths, strength: strengthOf(root) };
     })
     .filter((tree) => tree.depths.size > 0);
 }
@@ -72,9 +78,10 @@ function pausedFeeders(traffic: Traffic): Map<number, Map<number, Period>> {
         own = new Map();
         feeders.set(port, own);
       }
-      const period = own.get(feeder);
-      if (period) period.toPs = Math.max(period.toPs, toPs);
-      else own.set(feeder, { fromPs, toPs });
+      const period = own.get(feeder) ?? { fromPs, toPs, lanes: 0 };
+      period.toPs = Math.max(period.toPs, toPs);
+      period.lanes |= traffic.laneBit(flow);
+      own.set(feeder, period);
     }
   }
   return feeders;

@@ -56,7 +56,7 @@ function likeliestTree(
   for (const { tree } of candidates) {
     const overlapPs = Math.min(tree.toPs, traffic.endPs(flow)) - Math.max(tree.fromPs, traffic.startPs[flow]);
     const weight = (tree.strength * overlapPs) / (tree.toPs - tree.fromPs);
-    if (weight <= highest) continue;
+    if (weight <= highest || (tree.lanes & traffic.laneBit(flow)) === 0) continue;
     highest = weight;
     likeliest = tree;
   }

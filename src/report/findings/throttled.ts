@@ -13,7 +13,7 @@ export function explainThrottling(traffic: Traffic, flows: readonly number[]): C
   const { results } = traffic;
   const worst = traffic.worstOf(flows);
   const job = traffic.job[worst];
-  const pathBps = (traffic.rateBps[worst] * traffic.sendingPs[worst]) / traffic.alonePs[worst];
+
   const { scenario } = results.model.experiment;
   const { congestion } = { ...scenario.transport, ...scenario.jobs[job].transport };
   const limits = Object.entries(NO_LIMIT).flatMap(([key, none]) =>
@@ -23,7 +23,7 @@ export function explainThrottling(traffic: Traffic, flows: readonly number[]): C
   const hadQueue = peakQueuePs(results, longest) >= traffic.roundTripPs(worst) && queueOf(results, longest);
   const text = sentences(
     `${flowsByJob(traffic, flows)} ran slowly, and no crowded link, pause or loss explains it.`,
-    `${flowDelay(traffic, worst)}, sending at ${aboutRate(traffic.rateBps[worst])} on a path of ${aboutRate(pathBps)}.`,
+    `${flowDelay(traffic, worst)}, sending at ${aboutRate(traffic.rateBps[worst])} on a path of ${aboutRate(traffic.pathBps(worst))}.`,
     `That points to the sender: its congestion control is ${congestion.kind}${limits.length > 0 ? ` with ${limits.join(" and ")}` : ""}${hadQueue ? `, and ${cableName(results, longest)} had ${hadQueue}` : ""}.`,
   );
   return [{ kind: "throttled", text, flows }];

@@ -3,7 +3,7 @@ import { Router } from "../../network/router.js";
 import { BIT_PS } from "../../settings/units.js";
 import type { Results } from "../../simulation/results.js";
 import type { Wiring } from "../../topology/wiring.js";
-import { portsOf } from "../../workloads/flow-program.js";
+import { laneOf, portsOf } from "../../workloads/flow-program.js";
 import { type JobSlowness, SLOW_FLOW } from "./slowness.js";
 
 /**
@@ -90,6 +90,15 @@ export class Traffic {
     return this.startPs[flow] + this.sendingPs[flow];
   }
 
+  /** The rate of its slowest link. */
+  pathBps(flow: number): number {
+    return (this.rateBps[flow] * this.sendingPs[flow]) / this.alonePs[flow];
+  }
+
+  laneBit(flow: number): number {
+    return 1 << laneOf(this.results.jobs[this.job[flow]].job, this.row[flow]);
+  }
+
   /** Of the links' delays alone. */
   roundTripPs(flow: number): number {
     let sumPs = 0;
@@ -103,7 +112,9 @@ export class Traffic {
 
   /** The flow that lost most time, the first of equals. */
   worstOf(flows: readonly number[]): number {
-    return flows.reduce((worst, flow) => (this.lostPs[flow] > this.lostPs[worst] ? flow : worst));
+    let worst = flows[0];
+    for (let at = 1; at < flows.length; at++) if (this.lostPs[flows[at]] > this.lostPs[worst]) worst = flows[at];
+    return worst;
   }
 
   lostBy(flows: readonly number[]): number {

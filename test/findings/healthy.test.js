@@ -1,0 +1,82 @@
+import fc from "fast-check";
+import { describe, expect, test } from "vitest";
+import { losslessFabric, lossyFabric, randomScenario } from "../support/random-scenarios.js";
+import { chain, flows } from "../support/simulate.js";
+import { CONTROLS, explained, leafSpine, range, star } from "./support.js";
+
+describe.each(CONTROLS)("under %s, nothing is raised by", (congestion) => {
+  const kindsOf = (scenario) => explained(scenario, congestion).kinds;
+
+  test("lone flows", () => {
+    const workload = flows([0, 15, 0], [0, 1, 1, "1ms"], [3, 9, "50KB", "2ms"], [15, 0, "4MB", "3ms"]);
+    expect(kindsOf({ topology: { kind: "fat-tree", k: 4 }, workload })).toEqual(["healthy"]);
+  });
+
+  test("a lone flow through a slower link", () => {
+    const topology = chain([[100], [25], [100]]);
+    expect(kindsOf({ topology, workload: flows([0, 1, "10MB"]) })).toEqual(["healthy"]);
+  });
+
+  test.each([1000, 4096])("a permutation on one switch, MTU %i", (mtu) => {
+    const workload = { kind: "permutation", size: "500KB" };
+    expect(kindsOf({ topology: star(8), fabric: { mtu }, workload })).toEqual(["healthy"]);
+  });
+
+  test.each([1, 2, 3])("light Poisson load, seed %i", (seed) => {
+    const workload = { kind: "poisson", sizes: "ali-storage", load: 0.1, duration: "1ms" };
+    expect(kindsOf({ seed, topology: leafSpine(4, 4, 4), workload })).toEqual(["healthy"]);
+  });
+
+  test("senders to one host that take turns", () => {
+    const workload = flows(...range(8).map((i) => [i + 1, 0, "200KB", `${50 * i}us`]));
+    expect(kindsOf({ topology: star(9), workload })).toEqual(["healthy"]);
+  });
+});
+
+test("congestion before the measured period is left out", () => {
+  const jobs = [{ workload: flows([1, 0, "1MB"], [2, 0, "1MB"], [3, 0, "1MB"], [1, 0, "1MB", "2ms"]) }];
+  expect(explained({ topology: star(4), jobs }).kinds).toEqual(["incast"]);
+  const { texts } = explained({ topology: star(4), jobs, measure: { from: "1ms" } });
+  expect(texts).toEqual({ healthy: expect.stringContaining("1 flow finished in its ideal time") });
+});
+
+test.each([
+  [{ kind: "none", rate: "10Gbps" }, /sending at 10(\.\d+)? Gb\/s on a path of 100 Gb\/s.* none with rate 10Gbps\./],
+  [{ kind: "none", window: "8KB" }, /none with window 8KB\./],
+  [{ kind: "dcqcn", window: "8KB" }, /dcqcn with window 8KB\./],
+])("senders held back by %o are throttled, even where they share a link", (congestion, text) => {
+  for (const hosts of [2, 5]) {
+    const { texts } = explained({ topology: star(hosts), workload: { kind: "incast", size: "1MB" } }, congestion);
+    expect(texts).toEqual({ throttled: expect.stringMatching(text) });
+  }
+});
+
+test("a congestion control that leaves a lone flow's slow link idle is named", () => {
+  const { texts } = explained({ topology: chain([[100], [10], [100]]), workload: flows([0, 1, "20MB"]) }, "timely");
+  expect(texts).toEqual({
+    throttled: expect.stringMatching(/path of 10 Gb\/s.* timely, and switch2 -> switch3 had a queue/),
+  });
+});
+
+test("any run has one to six well-formed findings, and a slow one is never healthy", () => {
+  fc.assert(
+    fc.property(
+      randomScenario(fc.oneof(losslessFabric, lossyFabric)),
+      fc.constantFrom(undefined, "20us"),
+      (scenario, stop) => {
+        const { summary, kinds } = explained({ ...scenario, ...(stop && { stop }) });
+        expect(kinds.length).toBeGreaterThan(0);
+        expect(kinds.length).toBeLessThanOrEqual(6);
+        for (const { text } of summary.findings) {
+          expect(text).not.toMatch(/NaN|undefined|Infinity|false| -\d| {2}|had [.;]/);
+          expect(text.match(/\.( |$)/g).length).toBeLessThanOrEqual(3);
+        }
+        const isSlow = summary.jobs.some(({ slowdown }) => slowdown.mean > 2.001);
+        if (isSlow || summary.packets.dropped > 0 || summary.status !== "complete")
+          expect(kinds).not.toContain("healthy");
+        if (kinds.includes("healthy")) expect(kinds).toHaveLength(1);
+      },
+    ),
+    { numRuns: 60, seed: 1 },
+  );
+});

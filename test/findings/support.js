@@ -1,0 +1,24 @@
+import { graph, simulate } from "../support/simulate.js";
+
+export const CONTROLS = ["none", "dcqcn", "hpcc", "timely", "dctcp"];
+
+export const star = (hosts) => ({ kind: "star", hosts });
+export const leafSpine = (leaves, spines, hostsPerLeaf) => ({ kind: "leaf-spine", leaves, spines, hostsPerLeaf });
+export const range = (count) => [...Array(count).keys()];
+
+/** Five switches in a ring, each with one host. */
+export const RING = graph(
+  5,
+  range(5).flatMap((i) => [
+    [i, 5 + i],
+    [5 + i, 5 + ((i + 1) % 5)],
+  ]),
+);
+
+/** A run, with the kinds of its findings in order and the text of each kind. */
+export function explained(scenario, congestion) {
+  const run = simulate(congestion ? { ...scenario, transport: { ...scenario.transport, congestion } } : scenario);
+  const { findings } = run.summary;
+  const texts = Object.fromEntries(findings.toReversed().map(({ kind, text }) => [kind, text]));
+  return { ...run, kinds: findings.map(({ kind }) => kind), texts };
+}
