@@ -1,7 +1,8 @@
 import { columns } from "../report/columns.js";
-import type { SweepRecord, SweepRunRecord } from "../report/sweep-record.js";
+import { meanOf } from "../report/pages/confidence.js";
+import type { SweepRecord } from "../report/sweep-record.js";
+import { byCombination, FIGURES } from "../report/sweep-runs.js";
 import { counted, figure } from "../report/words.js";
-import { FIGURES } from "./sweep-tables.js";
 
 const MAX_ROWS = 24;
 const MAX_LABEL = 48;
@@ -10,23 +11,19 @@ const shortened = (label: string) => (label.length > MAX_LABEL ? `${label.slice(
 
 /** Means over seeds, for the terminal. Only complete runs count: the others leave out their slowest flows. */
 export function sweepSummary({ axes, runs }: SweepRecord, reused: number): string {
-  const groups = new Map<string, SweepRunRecord[]>();
-  for (const run of runs) {
-    const key = JSON.stringify(run.labels);
-    if (!groups.get(key)?.push(run)) groups.set(key, [run]);
-  }
-  const rows = [...groups.values()].slice(0, MAX_ROWS).map((group) => {
+  const groups = byCombination(runs);
+  const rows = groups.slice(0, MAX_ROWS).map((group) => {
     const complete = group.flatMap(({ status, summary }) => (status === "complete" && summary ? [summary] : []));
     const means = FIGURES.map(({ of }) => {
       const values = complete.flatMap((summary) => of(summary) ?? []);
-      return values.length === 0 ? "-" : figure(values.reduce((sum, value) => sum + value) / values.length);
+      return values.length === 0 ? "-" : figure(meanOf(values));
     });
     const seeds = complete.length === group.length ? String(group.length) : `${complete.length} of ${group.length}`;
     return [...group[0].labels.map(shortened), seeds, ...means];
   });
   const header = [...axes.map(({ name }) => shortened(name)), "seeds", ...FIGURES.map(({ heading }) => heading)];
   const table = columns([header, ...rows], [...header.keys()].slice(axes.length));
-  const more = groups.size > rows.length ? `\n... and ${groups.size - rows.length} more in sweep.csv` : "";
+  const more = groups.length > rows.length ? `\n... and ${groups.length - rows.length} more in sweep.csv` : "";
 
   const tally = (["complete", "incomplete", "failed"] as const).flatMap((wanted) => {
     const count = runs.filter(({ status }) => status === wanted).length;

@@ -1,15 +1,7 @@
 import { numberCell, textCell } from "../report/csv.js";
-import type { Summary } from "../report/records.js";
 import type { SweepRecord, SweepRunRecord } from "../report/sweep-record.js";
+import { FIGURES } from "../report/sweep-runs.js";
 import { STATS_HEADER, statsLine } from "../report/tables.js";
-
-/** The figures by which runs are compared, with their names in sweep.csv and in the terminal. */
-export const FIGURES: readonly { column: string; heading: string; of(summary: Summary): number | null }[] = [
-  { column: "fct_mean_us", heading: "mean FCT (us)", of: ({ flows }) => flows.fctUs.mean },
-  { column: "fct_p99_us", heading: "p99 FCT (us)", of: ({ flows }) => flows.fctUs.p99 },
-  { column: "slowdown_p99", heading: "p99 slowdown", of: ({ flows }) => flows.slowdown.p99 },
-  { column: "duration_us", heading: "duration (us)", of: ({ durationUs }) => durationUs },
-];
 
 const SWEEP_HEADER = ["status", ...FIGURES.map(({ column }) => column), "unfinished", "folder", "error"].join();
 

@@ -1,5 +1,6 @@
 import { parseBytes, parseRateBps, parseTimePs } from "../../settings/units.js";
 import type { SweepAxis, SweepRecord, SweepRunRecord } from "../sweep-record.js";
+import { byCombination, FIGURES } from "../sweep-runs.js";
 import { pageHtml } from "./html.js";
 import { clip } from "./reduce.js";
 import type { Axis, RunRow, SweepData } from "./sweep-data.js";
@@ -14,12 +15,8 @@ const SEVERITY = { failed: 0, incomplete: 1, complete: 2 };
 
 /** A sweep's page. `script` is the text of page.js. */
 export function sweepPage({ title, axes, runs }: SweepRecord, options: { script: string }): string {
-  const byLabels = new Map<string, SweepRunRecord[]>();
-  for (const run of runs) {
-    const key = JSON.stringify(run.labels);
-    if (!byLabels.get(key)?.push(run)) byLabels.set(key, [run]);
-  }
-  const cells = [...byLabels.values()].slice(0, MAX_CELLS);
+  const combinations = byCombination(runs);
+  const cells = combinations.slice(0, MAX_CELLS);
   const placesOf = (run: SweepRunRecord) => run.labels.map((label, axis) => axes[axis].labels.indexOf(label));
   const accepted = cells.flatMap((cell) => cell.find((run) => Object.keys(run.settings).length > 0) ?? []);
   const countOf = (status: string) => runs.filter((run) => run.status === status).length;
@@ -34,7 +31,12 @@ export function sweepPage({ title, axes, runs }: SweepRecord, options: { script:
       .toSorted((a, b) => SEVERITY[a.status] - SEVERITY[b.status])
       .slice(0, MAX_RUNS)
       .map((run) => rowOf(run, placesOf(run))),
-    totals: { runs: runs.length, failed: countOf("failed"), incomplete: countOf("incomplete"), cells: byLabels.size },
+    totals: {
+      runs: runs.length,
+      failed: countOf("failed"),
+      incomplete: countOf("incomplete"),
+      cells: combinations.length,
+    },
   };
   return pageHtml(data, options.script);
 }
@@ -52,9 +54,7 @@ function rowOf({ folder, seed, status, error, hasReport, summary }: SweepRunReco
   return {
     ...{ folder, labels, seed, status, hasReport },
     error: error && clip(error, MAX_ERROR_CHARACTERS),
-    figures: summary
-      ? [summary.flows.fctUs.mean, summary.flows.fctUs.p99, summary.flows.slowdown.p99, summary.durationUs]
-      : [null, null, null, null],
+    figures: FIGURES.map(({ of }) => (summary ? of(summary) : null)),
     findings: [...new Set(summary?.findings.map(({ kind }) => kind))],
   };
 }
