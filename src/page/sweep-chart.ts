@@ -1,6 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import type { Estimate, Statistic, SweepData } from "../report/pages/sweep-data.js";
-import { counted, figure } from "../report/words.js";
+import { counted } from "../report/words.js";
 import { chart, FULL_WIDTH, MARGIN_LEFT, tips } from "./chart.js";
 import { fitted, lineLegend, lineStyle, strokeOf } from "./legend.js";
 import { binName, placing, shortName } from "./sweep-placing.js";
@@ -42,7 +42,7 @@ export function sweepChart(data: SweepData, view: View, estimates: readonly Esti
   });
 
   const points = estimates.map((estimate) => {
-    const [, mean, margin, , incomplete] = estimate;
+    const [, mean, margin, , isPartial] = estimate;
     const line = labelOf(view.lines, estimate);
     const dodge = ((x.spread ?? 0) * (lines.indexOf(line) - (lines.length - 1) / 2)) / lines.length;
     const reach = look.hasIntervals ? (margin ?? 0) : 0;
@@ -55,7 +55,7 @@ export function sweepChart(data: SweepData, view: View, estimates: readonly Esti
       low,
       high,
       line,
-      incomplete,
+      isPartial,
       tip,
     };
   });
@@ -88,7 +88,7 @@ export function sweepChart(data: SweepData, view: View, estimates: readonly Esti
         },
       ),
       x.isCategory ? null : Plot.line(own, { ...facets, x: "x", y: "y", ...strokeOf(style) }),
-      Plot.dot(own, { ...dot, fill: ({ incomplete }) => (incomplete > 0 ? "white" : style.colour) }),
+      Plot.dot(own, { ...dot, fill: ({ isPartial }) => (isPartial ? "white" : style.colour) }),
     ];
   });
   const frames = panels.map((panel) => ({
@@ -121,12 +121,12 @@ export function sweepChart(data: SweepData, view: View, estimates: readonly Esti
 }
 
 function describe({ axes, cells }: SweepData, view: View, estimate: Estimate, unit: Unit): string {
-  const [cell, mean, margin, seeds, incomplete, bin] = estimate;
+  const [cell, mean, margin, seeds, isPartial, bin] = estimate;
   const interval = margin === null ? "" : ` ± ${inUnit(margin, unit)}`;
   return [
     `${view.statistic.name}: ${inUnit(mean, unit)}${interval}`,
     ...axes.map(({ name, labels }, axis) => `${name}: ${labels[cells[cell][axis]]}`),
     ...(bin === undefined ? [] : [`Flow size: ${binName(view.scope.bins[bin])}`]),
-    counted(seeds, "seed") + (incomplete > 0 ? `, ${figure(incomplete)} incomplete` : ""),
+    counted(seeds, "seed") + (isPartial ? ", incomplete" : ""),
   ].join("\n");
 }

@@ -1,4 +1,4 @@
-import type { RunRow, SweepData } from "../report/pages/sweep-data.js";
+import { type RunRow, type SweepData, UNFINISHED } from "../report/pages/sweep-data.js";
 import { counted, figure } from "../report/words.js";
 import { badge, type Child, chooser, element, note, section, table } from "./dom.js";
 import { type Drawing, figureCard } from "./figure.js";
@@ -22,7 +22,7 @@ const SCALES = [
   [false, "linear"],
   [true, "logarithmic"],
 ] as const;
-const INTERVALS = [
+const VISIBILITY = [
   [true, "shown"],
   [false, "hidden"],
 ] as const;
@@ -47,6 +47,7 @@ function comparison(data: SweepData): HTMLElement {
   let view = openingView(data);
   let wantsLog: boolean | undefined;
   let hasIntervals = true;
+  let wantsPartial = false;
   return figureCard("Comparison", (redraw): Drawing => {
     if (!view) return { content: "No run has results." };
     const controls = controlsOf(data, view, (changed) => {
@@ -54,8 +55,16 @@ function comparison(data: SweepData): HTMLElement {
       view = changed;
       redraw();
     });
-    const estimates = shownEstimates(data, view);
-    if (estimates.length === 0) return { content: "No run has this statistic for these choices.", controls };
+    const all = shownEstimates(data, view);
+    if (all.length === 0) return { content: "No run has this statistic for these choices.", controls };
+    // Beside complete runs, one that lost its slowest flows can look the best, and a saved figure has no caption.
+    const whole = all.filter(([, , , , isPartial]) => !isPartial);
+    const isMixed = whole.length > 0 && whole.length < all.length;
+    const estimates = isMixed && !wantsPartial ? whole : all;
+    const choosePartial = (shown: boolean) => {
+      wantsPartial = shown;
+      redraw();
+    };
     const [least, most] = extent(estimates.map(([, mean]) => mean));
     const allowsLog = least > 0 && most / least >= 5;
     const isLog = allowsLog && (wantsLog ?? suitsLog(estimates));
@@ -75,7 +84,8 @@ function comparison(data: SweepData): HTMLElement {
       controls: [
         ...controls,
         allowsLog && chooser("Scale", SCALES, isLog, chooseScale),
-        seeds > 1 && chooser("Intervals", INTERVALS, hasIntervals, chooseIntervals),
+        seeds > 1 && chooser("Intervals", VISIBILITY, hasIntervals, chooseIntervals),
+        isMixed && chooser("Incomplete points", VISIBILITY, wantsPartial, choosePartial),
       ],
       caption: [
         seeds === 1
@@ -87,8 +97,14 @@ function comparison(data: SweepData): HTMLElement {
         view.x === FLOW_SIZE &&
           view.scope.bins.some(({ share }) => share) &&
           "Bins are equally full, and each is named by its largest flow.",
-        estimates.some(([, , , , incomplete]) => incomplete > 0) &&
-          "Hollow points include incomplete runs, whose statistics leave out their unfinished flows.",
+        whole.length > 0 &&
+          data.totals.incomplete > 0 &&
+          view.statistic.name !== UNFINISHED &&
+          "Filled points leave out incomplete runs.",
+        estimates.length > whole.length &&
+          "Hollow points have only incomplete runs, whose statistics leave out their unfinished flows.",
+        estimates.length < all.length &&
+          `Hidden: ${counted(all.length - estimates.length, "point")} with only incomplete runs.`,
         cutShort(view.lines, MAX_LINES),
         cutShort(view.panels, MAX_PANELS),
         data.jobsLeftOut > 0 && `${counted(data.jobsLeftOut, "job")} did not fit in this page; stats.csv has all.`,

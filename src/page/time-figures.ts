@@ -17,6 +17,9 @@ import {
   unitOfPs,
 } from "./units.js";
 
+/** So few periods are drawn as steps: slopes between them would show a course that was never measured. */
+const MAX_STEPS = 32;
+
 /** A series' values with their periods, in the units of the axis. */
 function periodsOf(
   { name, values }: TimeSeries,
@@ -34,7 +37,7 @@ function periodsOf(
 function periodLength({ edgesPs }: TimeTable): string {
   const middle = Math.floor((edgesPs.length - 1) / 2);
   const lengthPs = edgesPs[middle + 1] - edgesPs[middle];
-  return inUnit(lengthPs, unitOfPs(2 * lengthPs));
+  return inUnit(lengthPs, unitOfPs(2.001 * lengthPs));
 }
 
 function overTime(
@@ -47,10 +50,13 @@ function overTime(
   const unit = quantity.unitOf(most);
   const lines = table.series.map((series, index) => {
     const periods = periodsOf(series, table, time, (value) => inUnit(value, unit));
-    const points = periods.map(({ x, value, tip }) => ({ x, y: value / unit.size, tip }));
-    const [start, end] = [periods[0].x1, periods[periods.length - 1].x2];
-    const ends = [{ ...points[0], x: start }, ...points, { ...points[points.length - 1], x: end }];
-    return { name: series.name, style: styleOf(series.name, index), points: ends };
+    const last = periods.length - 1;
+    const isStepped = periods.length <= MAX_STEPS;
+    const points = periods.flatMap(({ x1, x, x2, value, tip }, period) => {
+      const places = [...(isStepped || period === 0 ? [x1] : []), x, ...(isStepped || period === last ? [x2] : [])];
+      return places.map((place) => ({ x: place, y: value / unit.size, tip }));
+    });
+    return { name: series.name, style: styleOf(series.name, index), points };
   });
   const y = { label: `${quantity.label} (${unit.name})`, zero: true, nice: true, tickFormat: exactly };
   return lineChart(lines, { x: time.scale, y });

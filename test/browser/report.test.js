@@ -78,6 +78,15 @@ test("hovering gives the values of the result files", async () => {
   expect(await tipAt(fabric, hottest)).toContain(`host0 → leaf0\nUtilization: ${percent}%`);
 });
 
+test("the few periods of a short run are drawn as steps", async () => {
+  const page = await openReport({ topology: star, workload: flows([0, 1, "250KB"], [2, 1, "250KB"]) });
+  expect(await figureOf(page, "Queues").locator("figcaption").textContent()).toContain("in each 1 µs.");
+  const path = await figureOf(page, "Throughput").locator('svg > [aria-label="line"] path').getAttribute("d");
+  const points = path.match(/[\d.]+,[\d.]+/g).map((pair) => pair.split(","));
+  expect(new Set(points.map(([, y]) => y)).size).toBeGreaterThan(1);
+  expect(points.slice(1).filter(([x, y], before) => x !== points[before][0] && y !== points[before][1])).toEqual([]);
+});
+
 test("a run that starts at 2 s counts its time from there", async () => {
   const page = await openReport({ topology: star, jobs: [{ start: "2s", workload: flows([0, 1, "1MB"]) }] });
   const figure = figureOf(page, "Throughput");

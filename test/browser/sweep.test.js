@@ -78,6 +78,17 @@ test("cells whose sizes differ are drawn at their own sizes", async () => {
   expect(await textsOf(page.locator("figure"), "x-axis label")).toEqual(["Flow size, log scale"]);
 });
 
+test("beside complete runs, a point of incomplete ones is drawn only when asked for, and hollow", async () => {
+  const page = await openSweep(["k"], [sweepRun(["4"], 1, 2), sweepRun(["64"], 1, 3, { status: "incomplete" })]);
+  const figure = page.locator("figure");
+  expect(await dotsOf(figure).count()).toBe(1);
+  expect(await figure.textContent()).toContain("Hidden: 1 point with only incomplete runs.");
+  await choose(page, "Incomplete points", "shown");
+  expect(await dotsOf(figure).last().getAttribute("fill")).toBe("white");
+  expect(await tipAt(figure, dotsOf(figure).last())).toContain("1 seed, incomplete");
+  expect(await figure.textContent()).toContain("Hollow points");
+});
+
 test("labels, errors and folders stay text", async () => {
   const error = '<img src="x" onerror="alert(1)">';
   const tricky = { ...runs[0], folder: "javascript:alert(1)#?" };
@@ -91,12 +102,7 @@ test("labels, errors and folders stay text", async () => {
 test.each([
   ["every run failed", ["scheme"], [failedRun(["a"], 1, "broke")], "No run has results."],
   ["only seeds vary", [], [1, 2].map((seed) => sweepRun([], seed, seed)), "Means over 2 seeds."],
-  [
-    "a run is incomplete",
-    ["k"],
-    [sweepRun(["4"], 1, 2), sweepRun(["64"], 1, 3, { status: "incomplete" })],
-    "Hollow points",
-  ],
+  ["no run is complete", ["k"], [sweepRun(["64"], 1, 3, { status: "incomplete" })], "Hollow points"],
 ])("the page says so when %s", async (_, names, own, sentence) => {
   const page = await openSweep(names, own);
   expect(await page.locator("figure").textContent()).toContain(sentence);

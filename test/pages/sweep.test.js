@@ -27,6 +27,21 @@ test("a cell has the mean and interval of its seeds, without those that failed",
   expect(runs[0]).toMatchObject({ status: "failed", error: "broke", labels: [1] });
 });
 
+test("an incomplete run is never averaged with complete ones, except to count unfinished flows", () => {
+  const bins = (value) => [
+    [1, 5, value],
+    [6, 9, value],
+  ];
+  const runs = [8, 10, 1].map((value, seed) => sweepRun([], seed, value, { bins: bins(value) }));
+  runs[2].status = "incomplete";
+  runs[2].summary.flows.finished = 2;
+  const [scope] = reduced([], runs).scopes;
+  const { overall, bySize } = statistic(scope, "p99 slowdown");
+  for (const estimate of [overall[0], bySize[0], bySize[1]])
+    expect(estimate.slice(0, 5)).toEqual([0, 9, 12.7062, 2, 0]);
+  expect(statistic(scope, "unfinished flows").overall).toEqual([[0, 1, 4.30265, 3, 0]]);
+});
+
 test("equally full bins are matched by place, even where two have the same edges", () => {
   const [scope] = reduced(
     [],

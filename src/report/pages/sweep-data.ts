@@ -14,11 +14,14 @@ export type Estimate = readonly [
   /** Half the width of its 95% confidence interval. One seed gives none. */
   margin: number | null,
   seeds: number,
-  /** How many of those runs ended with work unfinished. */
-  incomplete: number,
+  /** 1 where no run of the cell is complete, so that the mean is of runs that were cut short. */
+  isPartial: 0 | 1,
   /** For a size bin: an index into the scope's `bins`. */
   bin?: number,
 ];
+
+/** The one statistic that is as true of an incomplete run as of a complete one. */
+export const UNFINISHED = "unfinished flows";
 
 export interface Statistic {
   readonly name: string;

@@ -2,7 +2,7 @@ import type { JobSummary, Spread, StatsRecord, Summary } from "../records.js";
 import type { SweepRunRecord } from "../sweep-record.js";
 import { marginOf, meanOf } from "./confidence.js";
 import { brief, clip } from "./reduce.js";
-import type { Estimate, Scope, SizeBin, Statistic } from "./sweep-data.js";
+import { type Estimate, type Scope, type SizeBin, type Statistic, UNFINISHED } from "./sweep-data.js";
 
 /** The runs of each cell. */
 export type Cells = readonly (readonly SweepRunRecord[])[];
@@ -53,7 +53,7 @@ function flowReadings(flows: Pick<JobSummary, "slowdown" | "fctUs" | "durationUs
     ...spreadReadings("slowdown", flows.slowdown),
     ...spreadReadings("fct_us", flows.fctUs),
     ["duration", "us", flows.durationUs],
-    ["unfinished flows", "count", unfinished],
+    [UNFINISHED, "count", unfinished],
   ];
 }
 
@@ -88,6 +88,8 @@ function binsOf(stats: readonly StatsRecord[]): StatsRecord[][] {
   return bins;
 }
 
+const isComplete = ({ status }: SweepRunRecord) => status === "complete";
+
 interface Sample {
   readonly run: SweepRunRecord;
   readonly readings: readonly Reading[];
@@ -102,18 +104,21 @@ function scopeOf(
   const statistics = new Map<string, Statistic>();
   const bins: SizeBin[] = [];
   const estimate = (samples: readonly Sample[], cell: number, bin?: number) => {
+    // An incomplete run lacks its slowest flows, so it would flatter the mean of complete ones.
+    const hasComplete = cells[cell].some(isComplete);
     const byName = new Map<string, Map<SweepRunRecord, number>>();
     for (const { run, readings } of samples) {
       for (const [name, unit, value] of readings) {
         if (!statistics.has(name)) statistics.set(name, { name, unit, overall: [], bySize: [] });
-        if (value !== null) byName.set(name, (byName.get(name) ?? new Map()).set(run, value));
+        const counts = isComplete(run) || !hasComplete || name === UNFINISHED;
+        if (counts && value !== null) byName.set(name, (byName.get(name) ?? new Map()).set(run, value));
       }
     }
     for (const [name, byRun] of byName) {
       const values = [...byRun.values()];
       const margin = marginOf(values);
-      const incomplete = [...byRun.keys()].filter(({ status }) => status !== "complete").length;
-      const found = [cell, brief(meanOf(values)), margin && brief(margin), values.length, incomplete] as const;
+      const isPartial = hasComplete || name === UNFINISHED ? 0 : 1;
+      const found = [cell, brief(meanOf(values)), margin && brief(margin), values.length, isPartial] as const;
       const entry: Estimate = bin === undefined ? found : [...found, bin];
       statistics.get(name)?.[bin === undefined ? "overall" : "bySize"].push(entry);
     }
@@ -139,7 +144,7 @@ function matchBins(runs: readonly SweepRunRecord[], statsOf: (run: SweepRunRecor
       const share = fixed ? undefined : brief((index + 1) / bins.length);
       const key = fixed ? `from ${row.sizeFrom}` : `${index} of ${bins.length}`;
       const readings = rows.flatMap((own) => spreadReadings(own.metric, own));
-      readings.push(["unfinished flows", "count", row.unfinished]);
+      readings.push([UNFINISHED, "count", row.unfinished]);
       matched.set(key, [...(matched.get(key) ?? []), { run, readings, row, share }]);
     }
   }
