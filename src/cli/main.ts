@@ -91,6 +91,11 @@ for (const stream of [process.stdout, process.stderr]) {
   });
 }
 
+// Plug-ins run in this process, where an exit would end the command without a word, and perhaps with status 0.
+process.exit = () => {
+  throw new InputError("A plug-in must not call process.exit.");
+};
+
 program.parseAsync().catch((error: unknown) => {
   if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? Exit.Finished : Exit.BadInput;
   else if (error instanceof InputError) {

@@ -97,18 +97,11 @@ export function withSeed(checked: Checked, seed: number): Checked {
 /** It also lets the event loop turn, so that Ctrl-C is seen. */
 async function orRefusal<Result>(work: () => Result | Promise<Result>): Promise<Result | InputError> {
   await nextTurn();
-  // Plug-ins are loaded in this thread to be checked, where an exit would end the whole sweep without a word.
-  const { exit } = process;
-  process.exit = () => {
-    throw new InputError("A plug-in must not call process.exit.");
-  };
   try {
     return await work();
   } catch (error) {
     if (error instanceof InputError) return error;
     throw error;
-  } finally {
-    process.exit = exit;
   }
 }
 

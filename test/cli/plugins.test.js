@@ -57,6 +57,7 @@ export default defineCongestionControl({ name: "bad", summary: "", params: {}, $
 
 test.each([
   [faulty('onAck(): void { throw new Error("oops"); }'), ["bad.ts:3:", "in onAck", "at 4.68224 us", "oops"]],
+  [faulty("onAck() { process.exit(0); }"), ["bad.ts:3:", "in onAck", "at 4.68224 us", "must not call process.exit"]],
   [faulty("onAck() { this.rateBps = NaN; }"), ["in onAck", "at 4.68224 us", "rateBps is NaN"]],
   [
     faulty("beforeSend(nowPs) { if (nowPs > 0) this.windowBytes = NaN; }"),
@@ -79,6 +80,7 @@ test.each([
   ['import "./missing.js";', "bad.ts:1: This plug-in does not compile"],
   ['\n\nthrow new Error("early");', "bad.ts:3: This plug-in failed while loading: early"],
   ['import { nothing } from "fabricsim"; nothing();', "\"fabricsim\" does not provide an export named 'nothing'"],
+  ["\nprocess.exit(0);", "bad.ts:2: This plug-in failed while loading: A plug-in must not call process.exit"],
   ["export const a = 1;", "This is not a congestion control"],
   ["export default { params: { gain: 1 }, create() {} };", 'The parameter "gain" is not allowed'],
 ])("the plug-in %j is refused before the run", (source, message) => {
