@@ -25,6 +25,7 @@ export interface RunFailure {
 export type RunMessage =
   | { readonly kind: "progress"; readonly done: number }
   | { readonly kind: "warning"; readonly text: string }
+  | { readonly kind: "stdout" | "stderr"; readonly chunk: string | Uint8Array }
   | { readonly kind: "ended"; readonly failure?: RunFailure };
 
 export interface ThreadOptions {
@@ -46,6 +47,7 @@ export function runInThread(task: RunTask, options: ThreadOptions): Promise<RunF
     worker.on("message", (message: RunMessage) => {
       if (message.kind === "progress") options.onProgress(message.done);
       else if (message.kind === "warning") options.warn(message.text);
+      else if (message.kind === "stdout" || message.kind === "stderr") process[message.kind].write(message.chunk);
       else if (message.kind === "ended") {
         ending = message;
         // A plug-in may have left a timer running.

@@ -14,6 +14,14 @@ import type { RunMessage, RunTask } from "./run-thread.js";
 
 const post = (message: RunMessage) => parentPort?.postMessage(message);
 
+// Node holds a thread's output back until the thread is idle, so a plug-in's last lines would be lost when it is ended.
+for (const kind of ["stdout", "stderr"] as const) {
+  process[kind]._writev = (writes, done) => {
+    for (const { chunk } of writes) post({ kind, chunk });
+    done();
+  };
+}
+
 async function run({ file, data, overrides, seed, fingerprint, folder, key, title, report }: RunTask): Promise<void> {
   const checked = withSeed(await checkSource(new ScenarioSource(data, dirname(file), file).with(overrides)), seed);
   const model = buildChecked(checked, (text) => post({ kind: "warning", text }));

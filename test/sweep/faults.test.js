@@ -78,6 +78,14 @@ test("runs that are refused, throw, exit, die or stop are recorded, and the rest
   expect(space.attempt().stdout).toContain("2 reused");
 });
 
+test("all that a plug-in prints is shown, even if it then fails", () => {
+  const talk =
+    'for (let line = 0; line < 50; line++) { console.log("out"); console.error("err"); } throw new Error("no")';
+  const space = study(`${INCAST}transport: { congestion: ./talks.js }`, { "talks.js": plugin(talk) });
+  const { stdout, stderr } = space.attempt("--seeds", "2");
+  expect([stdout.match(/^out$/gm).length, stderr.match(/^err$/gm).length]).toEqual([100, 100]);
+});
+
 test("a warning about an input is shown once", () => {
   const scenario = "topology: { kind: star, hosts: 3 }\njobs: [{ workload: { kind: flows, path: flows.txt } }]";
   const space = study(scenario, { "flows.txt": "1\n0 1 3 100 1000 0\n0 2 3 100 1000 0\n" });
