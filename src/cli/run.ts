@@ -4,6 +4,7 @@ import { terminalSummary } from "../report/terminal-summary.js";
 import { aboutTime } from "../report/words.js";
 import { buildChecked, checkSource, scenarioPath } from "../runtime/load.js";
 import { runToFolder } from "../runtime/run-to-folder.js";
+import { abortOn } from "./interrupt.js";
 import { ProgressLine } from "./progress.js";
 import { Exit, print, tell, warn } from "./terminal.js";
 
@@ -17,8 +18,8 @@ export interface RunFlags {
 }
 
 export async function run(fileOrExample: string, flags: RunFlags): Promise<Exit> {
-  const interrupt = new AbortController();
-  process.once("SIGINT", () => interrupt.abort());
+  // SIGTERM keeps its usual effect, as the way out of a plug-in that never returns.
+  const signal = abortOn("SIGINT");
 
   const file = scenarioPath(fileOrExample);
   const overrides = (flags.set ?? []).map(parseOverride);
@@ -40,7 +41,7 @@ export async function run(fileOrExample: string, flags: RunFlags): Promise<Exit>
     folder,
     report: flags.report,
     export: flags.export,
-    signal: interrupt.signal,
+    signal,
     onProgress: ({ done, nowPs }) => progress.update(done, () => `at ${aboutTime(nowPs)}`),
   }).finally(() => progress.clear());
 

@@ -6,6 +6,7 @@ import { scenarioPath } from "../runtime/load.js";
 import { readAxes } from "../studies/axes.js";
 import { runSweep } from "../studies/sweep.js";
 import { sweepSummary } from "../studies/sweep-summary.js";
+import { abortOn } from "./interrupt.js";
 import { ProgressLine } from "./progress.js";
 import { Exit, print, tell, warn } from "./terminal.js";
 
@@ -19,8 +20,7 @@ export interface SweepFlags {
 }
 
 export async function sweep(fileOrExample: string, flags: SweepFlags): Promise<Exit> {
-  const interrupt = new AbortController();
-  process.once("SIGINT", () => interrupt.abort()).once("SIGTERM", () => interrupt.abort());
+  const signal = abortOn("SIGINT", "SIGTERM");
 
   const file = scenarioPath(fileOrExample);
   const source = new ScenarioFile(file);
@@ -43,7 +43,7 @@ export async function sweep(fileOrExample: string, flags: SweepFlags): Promise<E
     folder,
     workers: flags.workers ?? availableParallelism(),
     report: flags.report,
-    signal: interrupt.signal,
+    signal,
     warn: warnOnce,
     onProgress(stage, done, detail) {
       if (stage !== progress.stage) {
@@ -63,7 +63,7 @@ export async function sweep(fileOrExample: string, flags: SweepFlags): Promise<E
   if (unmeasured.length > 0) warn(`In ${counted(unmeasured.length, "run")}, no flow starts in the measured period.`);
   const page = flags.report ? `. Open ${join(folder, "report.html")}` : "";
   print(`${sweepSummary(outcome.sweep, outcome.reused)}\n\nResults are in ${folder}${page}`);
-  if (interrupt.signal.aborted) {
+  if (signal.aborted) {
     tell("Interrupted. The same command goes on from here.");
     return Exit.Interrupted;
   }

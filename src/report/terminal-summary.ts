@@ -49,6 +49,8 @@ export function terminalSummary(summary: Summary, scenario: Scenario): string {
     const more = jobs.length > rows.length ? `\n... and ${jobs.length - rows.length} more in summary.json` : "";
     parts.push(columns([header, ...rows], [1, 2, 3, 4]) + more);
   }
-  parts.push(summary.findings.map(({ text }) => `- ${text}`).join("\n"));
+  // What is unfinished is a message, and goes to standard error.
+  const findings = summary.findings.filter(({ kind }) => kind !== "unfinished");
+  if (findings.length > 0) parts.push(findings.map(({ text }) => `- ${text}`).join("\n"));
   return parts.join("\n\n");
 }

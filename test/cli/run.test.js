@@ -71,9 +71,10 @@ test("--set reaches into lists and shorthands, and a plain kind replaces the who
 
 test("a run that cannot finish exits 3, keeps its results and says what is left", () => {
   const here = workspace(FILES);
-  const { status, stderr } = here.run("run", "study/s.yaml", "--out", "o", "--set", "stop=50us");
+  const { status, stdout, stderr } = here.run("run", "study/s.yaml", "--out", "o", "--set", "stop=50us");
   expect([status, here.json("o/summary.json").status]).toEqual([3, "incomplete"]);
   expect(stderr).toMatch(/stop time, 50 us, with \d+ of \d+ flows unfinished/);
+  expect(stdout).not.toContain("stop time");
   expect(here.csv("o/flows.csv").at(-1)).toMatchObject({ job: "extra", dst: 7, fct_us: "" });
 });
 
@@ -91,6 +92,14 @@ test("a long run shows its progress, and Ctrl-C keeps partial results", async ()
   expect((await once(child, "exit"))[0]).toBe(130);
   expect(here.json("o/summary.json")).toMatchObject({ status: "incomplete", flows: { finished: 0 } });
   expect(here.json("o/summary.json").packets.data).toBeGreaterThan(0);
+});
+
+test("more Ctrl-Cs do not cost the partial results", async () => {
+  const here = workspace();
+  const { child } = await longRun(here);
+  const pressing = setInterval(() => child.kill("SIGINT"), 1);
+  await once(child, "exit").finally(() => clearInterval(pressing));
+  expect(here.json("o/summary.json").status).toBe("incomplete");
 });
 
 test("earlier results outlive bad input and a killed run, and only they are ever replaced", async () => {
