@@ -1,6 +1,16 @@
 /** The library. Whatever is exported here must keep working in every later release. */
+export * from "./balancing/api.js";
 export * from "./congestion/api.js";
-export type { Finding, FlowRecord, JobSummary, LinkRecord, Spread, StatsRecord, Summary } from "./report/records.js";
+export type {
+  Finding,
+  FlowRecord,
+  JobSummary,
+  LinkRecord,
+  Reordering,
+  Spread,
+  StatsRecord,
+  Summary,
+} from "./report/records.js";
 export {
   type CheckedScenario,
   type CheckOptions,

@@ -1,32 +1,4 @@
-import { mix32 } from "../engine/random.js";
-import { type Balancer, defineBalancer } from "../network/balancer.js";
-import { param } from "../settings/parameters.js";
-
-/** Host n has the IPv4 address 11.0.0.1 + 256 n. */
-export function hostAddress(host: number): number {
-  return 0x0b000001 + (host << 8);
-}
-
-function absorb(hash: number, word: number): number {
-  const scrambled = Math.imul(word, 0xcc9e2d51);
-  const mixed = hash ^ Math.imul((scrambled << 15) | (scrambled >>> 17), 0x1b873593);
-  return (Math.imul((mixed << 13) | (mixed >>> 19), 5) + 0xe6546b64) | 0;
-}
-
-/** MurmurHash3 (x86, 32 bits) of three words. It runs for most packets, so it takes numbers rather than bytes. */
-export function murmur3(seed: number, a: number, b: number, c: number): number {
-  return mix32(absorb(absorb(absorb(seed, a), b), c) ^ 12);
-}
-
-class Ecmp implements Balancer {
-  constructor(private readonly salt: number) {}
-
-  choose(node: number, src: number, dst: number, ports: number, count: number): number {
-    const hash = murmur3(node ^ this.salt, hostAddress(src), hostAddress(dst), ports);
-    // Unless both sides are known to be unsigned, V8 takes the remainder in floating point, ten times slower.
-    return ((hash >>> 0) % (count >>> 0)) | 0;
-  }
-}
+import { defineBalancer, param } from "./api.js";
 
 export default defineBalancer({
   name: "ecmp",
@@ -37,5 +9,5 @@ export default defineBalancer({
       "What seeds each switch's hash; node-number ignores the run's seed",
     ),
   },
-  create: ({ hashSeed }, salt) => new Ecmp(hashSeed === "random" ? salt : 0),
+  network: ({ hashSeed }) => ({ unsalted: hashSeed === "node-number" }),
 });

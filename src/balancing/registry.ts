@@ -1,4 +1,11 @@
-import type { BalancerDefinition } from "../network/balancer.js";
+import adaptive from "./adaptive.js";
+import type { BalancerDefinition } from "./api.js";
+import bitmap from "./bitmap.js";
 import ecmp from "./ecmp.js";
+import flowlet from "./flowlet.js";
+import libra from "./libra.js";
+import mixed from "./mixed.js";
+import reps from "./reps.js";
+import spray from "./spray.js";
 
-export const BALANCERS: readonly BalancerDefinition[] = [ecmp];
+export const BALANCERS: readonly BalancerDefinition[] = [ecmp, flowlet, spray, adaptive, reps, bitmap, mixed, libra];

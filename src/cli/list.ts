@@ -21,6 +21,7 @@ export function list(): void {
     `Congestion controls (transport.congestion), with their parameters and defaults\n${algorithms(CONGESTION_CONTROLS)}`,
     "  % is of the sender's line rate, rtt is the path's base round trip, and bdp its bandwidth-delay product.",
     `Balancers (transport.balancing)\n${algorithms(BALANCERS)}`,
+    "Fabrics\n  roce, ultra-ethernet",
     "Topologies\n  star, leaf-spine, fat-tree, file",
     "Workloads\n  flows, permutation, incast, poisson",
     `Flow sizes (poisson)\n  ${[...BUILT_IN_SIZES.keys()].join(", ")}`,

@@ -9,6 +9,7 @@ export {
   type FlowPath,
   type Header,
   type NetworkSupport,
+  type TransportDefaults,
 } from "../network/congestion-control.js";
 export { type Parameter, param, type Values } from "../settings/parameters.js";
 export { BIT_PS } from "../settings/units.js";

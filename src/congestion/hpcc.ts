@@ -18,19 +18,20 @@ const params = {
   fastReact: param.flag(true, "React to every ACK, not once a round trip"),
   sampleFeedback: param.flag(false, "Within a round trip, ignore hops that have no queue"),
   hops: param.integer(0, "Hop records that a packet has room for; 0 for as many as the longest path needs", {
-    max: 29,
+    max: 22,
   }),
   byteUnit: param.integer(1, "Switches round their count of sent bytes down to a multiple of this", { min: 1 }),
   queueUnit: param.integer(1, "Switches round their queue down to a multiple of this many bytes", { min: 1 }),
   ...rateParams("1bdp"),
 };
 
-/** The header is a count of hops, then these four numbers for each. */
+/** The header is a count of hops, then these five numbers for each. */
 const TIME_PS = 0;
 const SENT_BYTES = 1;
 const QUEUE_BYTES = 2;
 const RATE_BPS = 3;
-const PER_HOP = 4;
+const PORT = 4;
+const PER_HOP = 5;
 
 class Hpcc extends RateBasedControl implements CongestionControl {
   private referenceBps: number;
@@ -38,7 +39,9 @@ class Hpcc extends RateBasedControl implements CongestionControl {
   private stage = 0;
   /** The round ends with the first ACK beyond this. */
   private roundEndBytes = -1;
+  /** The last record from each port, those of the first path in its order. */
   private readonly previous: number[] = [];
+  private otherPorts: Map<number, number> | undefined = undefined;
   /** A queue of this many bytes counts as 1 on a link at line rate. */
   private readonly fullQueueBytes: number;
 
@@ -78,27 +81,39 @@ class Hpcc extends RateBasedControl implements CongestionControl {
     const skipIdle = this.settings.sampleFeedback && !endsRound;
     let worst = -1;
     let worstIntervalPs = 0;
-    for (let hop = 0; hop < previous.length; hop += PER_HOP) {
+    for (let hop = 0, end = header.get(0) * PER_HOP; hop < end; hop += PER_HOP) {
+      const last = previous[hop + PORT] === header.get(1 + hop + PORT) ? hop : this.findRecord(header, hop);
       const queueBytes = header.get(1 + hop + QUEUE_BYTES);
       const timePs = header.get(1 + hop + TIME_PS);
-      const intervalPs = timePs - previous[hop + TIME_PS];
+      const intervalPs = timePs - previous[last + TIME_PS];
       if (intervalPs <= 0 || (skipIdle && queueBytes === 0)) continue;
       const sentBytes = header.get(1 + hop + SENT_BYTES);
-      const txRateBps = ((sentBytes - previous[hop + SENT_BYTES]) * BIT_PS) / intervalPs;
-      const standingBytes = Math.min(queueBytes, previous[hop + QUEUE_BYTES]);
+      const txRateBps = ((sentBytes - previous[last + SENT_BYTES]) * BIT_PS) / intervalPs;
+      const standingBytes = Math.min(queueBytes, previous[last + QUEUE_BYTES]);
       const u = (txRateBps + (standingBytes * lineRateBps) / this.fullQueueBytes) / header.get(1 + hop + RATE_BPS);
       if (u > worst) {
         worst = u;
         worstIntervalPs = intervalPs;
       }
-      previous[hop + TIME_PS] = timePs;
-      previous[hop + SENT_BYTES] = sentBytes;
-      previous[hop + QUEUE_BYTES] = queueBytes;
+      previous[last + TIME_PS] = timePs;
+      previous[last + SENT_BYTES] = sentBytes;
+      previous[last + QUEUE_BYTES] = queueBytes;
     }
     if (worst < 0) return false;
     const weight = Math.min(1, worstIntervalPs / baseRttPs);
     this.utilization += weight * (worst - this.utilization);
     return true;
+  }
+
+  /** Off the first path. A port's first record only starts its history. */
+  private findRecord(header: Ack["header"], hop: number): number {
+    const port = header.get(1 + hop + PORT);
+    this.otherPorts ??= new Map();
+    if (!this.otherPorts.has(port)) {
+      this.otherPorts.set(port, this.previous.length);
+      for (let i = 0; i < PER_HOP; i++) this.previous.push(header.get(1 + hop + i));
+    }
+    return this.otherPorts.get(port) as number;
   }
 }
 
@@ -114,14 +129,17 @@ export default defineCongestionControl({
       headerBytes: 2 + 8 * (hops || longestPathSwitches),
       headerNumbers: 1 + PER_HOP * longestPathSwitches,
       repace: true,
-      onDeparture({ header, nowPs, sentBytes, queueBytes, rateBps }: Departure) {
+      onDeparture({ header, nowPs, sentBytes, queueBytes, rateBps, port }: Departure) {
         const count = header.get(0);
+        // A detour round a fault can be longer than any healthy path.
+        if (count === longestPathSwitches) return;
         const hop = 1 + count * PER_HOP;
         header.set(0, count + 1);
         header.set(hop + TIME_PS, nowPs);
         header.set(hop + SENT_BYTES, Math.floor(sentBytes / byteUnit) * byteUnit);
         header.set(hop + QUEUE_BYTES, Math.floor(queueBytes / queueUnit) * queueUnit);
         header.set(hop + RATE_BPS, rateBps);
+        header.set(hop + PORT, port);
       },
     };
   },

@@ -2,7 +2,17 @@ import type { CongestionControlDefinition } from "./api.js";
 import dcqcn from "./dcqcn.js";
 import dctcp from "./dctcp.js";
 import hpcc from "./hpcc.js";
+import libra from "./libra.js";
 import none from "./none.js";
+import nscc from "./nscc.js";
 import timely from "./timely.js";
 
-export const CONGESTION_CONTROLS: readonly CongestionControlDefinition[] = [none, dcqcn, hpcc, timely, dctcp];
+export const CONGESTION_CONTROLS: readonly CongestionControlDefinition[] = [
+  none,
+  dcqcn,
+  hpcc,
+  timely,
+  dctcp,
+  nscc,
+  libra,
+];

@@ -1,5 +1,5 @@
 /** Results as the HPCC simulator writes them, for its analysis scripts. */
-import { hostAddress } from "../balancing/ecmp.js";
+import { hostAddress } from "../network/path-hash.js";
 import { PS_PER_NS } from "../settings/units.js";
 import type { Results } from "../simulation/results.js";
 import { BIT_NS, pairConstants } from "./ns3-paths.js";

@@ -24,7 +24,7 @@ export function pairConstants(routes: Routes, mtuBytes: number, src: number, dst
     bottleneckBps = Math.min(bottleneckBps, rateBps);
     const node = wiring.neighbourOf(port);
     if (node === dst) return { baseRttNs, bottleneckBps };
-    port = hasOneCable(dst) ? routes.firstPortToward(node, dst) : routes.portsToward(node, dst)[0];
+    port = hasOneCable(dst) ? routes.portToward(node, dst, 0) : routes.portsToward(node, dst)[0];
   }
 }
 

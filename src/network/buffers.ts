@@ -26,12 +26,20 @@ export type BufferPlan =
       readonly pauseAboveBytes: number;
       readonly resumeBelowBytes: number;
     }
-  | { readonly kind: "off"; readonly poolBytes: Float64Array; readonly alpha: Float64Array };
+  | { readonly kind: "off"; readonly poolBytes: Float64Array; readonly alpha: Float64Array }
+  | {
+      readonly kind: "queues";
+      /** By the port's rate. */
+      readonly queueBytes: ReadonlyMap<number, number>;
+      /** What is left of a trimmed packet; 0 where packets are dropped instead. */
+      readonly trimmedBytes: number;
+    };
 
 type Plan<Kind> = Extract<BufferPlan, { kind: Kind }>;
 
 export function createBuffer(plan: BufferPlan, ports: Ports): SwitchBuffer {
   if (plan.kind === "static") return new StaticPfc(plan, ports);
+  if (plan.kind === "queues") return new OutputQueues(plan, ports);
   return plan.kind === "dynamic" ? new DynamicPfc(plan, ports) : new LossyBuffer(plan, ports);
 }
 
@@ -154,4 +162,27 @@ class LossyBuffer implements SwitchBuffer {
   readonly release = (node: number, _inPort: number, _queue: number, bytes: number): void => {
     this.freeBytes[node] += bytes;
   };
+}
+
+/** Each lane of each output port has its own space, which always takes one packet. */
+class OutputQueues implements SwitchBuffer {
+  readonly pauses = false;
+  /** No shorter queue is ever full. */
+  private readonly leastBytes: number;
+
+  constructor(
+    private readonly plan: Plan<"queues">,
+    private readonly ports: Ports,
+  ) {
+    this.leastBytes = Math.min(...plan.queueBytes.values());
+  }
+
+  readonly admit = (_node: number, _inPort: number, outPort: number, queue: number, bytes: number): boolean => {
+    const { ports } = this;
+    const outBytes = ports.f64[ports.laneOf(outPort, queue) + Lane.OutBytes];
+    if (outBytes + bytes <= this.leastBytes || outBytes === 0) return true;
+    return outBytes + bytes <= (this.plan.queueBytes.get(ports.links.rateBps(outPort)) as number);
+  };
+
+  readonly release = (): void => {};
 }

@@ -9,6 +9,10 @@ export interface FlowPath extends Scale {
   /** `baseRttPs` times the rate of the path's slowest link. */
   readonly bdpBytes: number;
   readonly mtuBytes: number;
+  /** A full packet on the wire, headers included. */
+  readonly packetBytes: number;
+  /** Whether switches trim what they have no room for. */
+  readonly trimming: boolean;
 }
 
 /** The numbers that an algorithm keeps in each data packet. They start at 0, and come back in the packet's ACK. */
@@ -25,10 +29,15 @@ export interface Ack {
   readonly ackedBytes: number;
   /** Where in the flow the next packet will begin. */
   readonly sentBytes: number;
+  /** Payload that is neither acknowledged nor known to be lost. */
+  readonly inFlightBytes: number;
   /** Whether the packet that caused it had an ECN mark. */
   readonly marked: boolean;
   /** Since the first bit of that packet left the sender. */
   readonly rttPs: number;
+  /** With `queueDelays`: its time in queues between switches, and in the queue to its receiver. Otherwise 0. */
+  readonly pathDelayPs: number;
+  readonly lastHopDelayPs: number;
   readonly header: Pick<Header, "get">;
 }
 
@@ -40,17 +49,21 @@ export interface CongestionControl {
   readonly windowBytes: number;
   /** Called just before the NIC reads the two fields for a packet: the place to catch up with timers. */
   beforeSend?(nowPs: number): void;
-  /** Called for every ACK and NACK but the one that ends the flow. */
+  /** Called for every ACK, and NACK of go-back-N, but the one that ends the flow. */
   onAck?(nowPs: number, ack: Ack): void;
   /** A congestion notification packet (CNP) has arrived. */
   onNotification?(nowPs: number): void;
-  /** The sender is about to go back and resend. */
+  /** The sender is about to resend: with go-back-N all from the gap on, with selective repeat one packet. */
   onLoss?(nowPs: number, cause: "nack" | "timeout"): void;
+  /** A switch trimmed a packet, which will be resent. `nack` acknowledges nothing. */
+  onTrim?(nowPs: number, nack: Ack, atLastHop: boolean): void;
 }
 
 /** A switch port at the moment when a data packet starts to leave it. The object is reused. */
 export interface Departure {
   readonly nowPs: number;
+  /** Unique in the fabric. */
+  readonly port: number;
   readonly rateBps: number;
   /** Bytes that still wait, in all of the port's queues. */
   readonly queueBytes: number;
@@ -63,17 +76,27 @@ export interface Departure {
 export interface NetworkSupport {
   /** Added on the wire to every data packet and ACK. */
   readonly headerBytes?: number;
-  /** The length of `Header`, at most 117. */
+  /** The length of `Header`, at most 112. */
   readonly headerNumbers?: number;
   /** Receivers answer marks with CNPs, at most one per flow in this time. */
   readonly notificationIntervalPs?: number;
   /** A new rate also moves the packet that is waiting for its time. Otherwise it applies from the next one. */
   readonly repace?: boolean;
+  /** Switches write into each packet how long it waited, and where. This brings selective repeat. */
+  readonly queueDelays?: boolean;
   onDeparture?(departure: Departure): void;
 }
 
 export interface FabricFacts {
   readonly longestPathSwitches: number;
+}
+
+/** Keys of a scenario's `transport`, written as there. */
+export interface TransportDefaults {
+  readonly balancing?: string;
+  readonly ackPriority?: "data" | "nic" | "control";
+  readonly ackEvery?: string | number;
+  readonly baseRtt?: string;
 }
 
 export interface CongestionControlDefinition<Declared extends Parameters = Parameters> {
@@ -82,6 +105,8 @@ export interface CongestionControlDefinition<Declared extends Parameters = Param
   readonly params: Declared;
   /** ECN thresholds that suit it, for where the scenario gives none. */
   readonly ecn?: { readonly kmin: string | number; readonly kmax: string | number; readonly pmax: number };
+  /** Transport settings that suit it, likewise. */
+  readonly transport?: TransportDefaults;
   /** Called once. Relative parameters are scaled to the fabric's fastest host and longest path. */
   network?(params: Values<Declared>, fabric: FabricFacts): NetworkSupport;
   /** Called for each flow. Relative parameters are scaled to `path`. */

@@ -1,18 +1,37 @@
-/** Counts for one job. Being whole numbers, they add up alike in any order. */
+/** Counts for one job. Being whole numbers, they add up alike in any order. A name that begins with `peak` is a maximum. */
 export interface JobCounters {
   /** First transmissions of data packets. */
   data: number;
   resent: number;
   timeouts: number;
   notifications: number;
-  /** Payload that receivers took in order, and payload that they threw away as out of order or repeated. */
+  /** Payload that receivers took, and payload that they threw away as out of order or repeated. */
   deliveredBytes: number;
   discardedBytes: number;
+  /** Dropped or trimmed. */
   droppedBytes: number;
+  /** With selective repeat: packets that arrived ahead of a missing one, and by how many numbers at most. */
+  reordered: number;
+  peakReorderDepth: number;
+  /** The most transmissions that one sender had to remember, and the largest state of one balancer. */
+  peakTracked: number;
+  peakBalancerBytes: number;
 }
 
 export function emptyJobCounters(): JobCounters {
-  return { data: 0, resent: 0, timeouts: 0, notifications: 0, deliveredBytes: 0, discardedBytes: 0, droppedBytes: 0 };
+  return {
+    data: 0,
+    resent: 0,
+    timeouts: 0,
+    notifications: 0,
+    deliveredBytes: 0,
+    discardedBytes: 0,
+    droppedBytes: 0,
+    reordered: 0,
+    peakReorderDepth: 0,
+    peakTracked: 0,
+    peakBalancerBytes: 0,
+  };
 }
 
 /** A column per statistic, a row per port. Each row is about what the port sends, or fails to. */
@@ -40,6 +59,9 @@ export interface PortCounters {
   readonly drops: Float64Array;
   /** The drops that were errors on the link. */
   readonly linkDrops: Float64Array;
+  /** The drops because the link was down, or because the switch at its far end had no route. */
+  readonly outageDrops: Float64Array;
+  readonly trims: Float64Array;
 }
 
 export function emptyPortCounters(ports: number): PortCounters {
@@ -60,5 +82,7 @@ export function emptyPortCounters(ports: number): PortCounters {
     marks: column(),
     drops: column(),
     linkDrops: column(),
+    outageDrops: column(),
+    trims: column(),
   };
 }

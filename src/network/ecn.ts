@@ -1,5 +1,6 @@
 import { RandomStream } from "../engine/random.js";
 import type { Wiring } from "../topology/wiring.js";
+import type { Links } from "./links.js";
 import type { Transport } from "./transport.js";
 
 const enum Ramp {
@@ -15,21 +16,25 @@ export class EcnMarker {
   readonly lowestKminBytes: number;
   /** By job, then by rate. */
   private readonly ramps: Float64Array;
+  private readonly indexByRate: Map<number, number>;
+  /** By port; -1 if its rate varies. */
   private readonly rateIndexOf: Int32Array;
   private readonly rates: number;
   private readonly streams: (RandomStream | undefined)[];
 
+  /** `ratesBps` are all that any port ever has. */
   constructor(
     private readonly seed: number,
     wiring: Wiring,
+    private readonly links: Links,
+    ratesBps: ReadonlySet<number>,
     transports: readonly Transport[],
   ) {
-    const rates = new Map<number, number>();
-    this.rateIndexOf = wiring.nodeOf.map((_, port) => {
-      const rateBps = wiring.rateBps[port];
-      if (!rates.has(rateBps)) rates.set(rateBps, rates.size);
-      return rates.get(rateBps) as number;
-    });
+    const rates = new Map([...ratesBps].map((rateBps, index) => [rateBps, index]));
+    this.indexByRate = rates;
+    this.rateIndexOf = wiring.nodeOf.map((_, port) =>
+      links.rateVaries[port] === 0 ? (rates.get(wiring.rateBps[port]) as number) : -1,
+    );
     this.rates = rates.size;
     this.ramps = new Float64Array(transports.length * rates.size * Ramp.Values).fill(Number.POSITIVE_INFINITY);
     transports.forEach((transport, job) => {
@@ -47,7 +52,9 @@ export class EcnMarker {
 
   /** `queueBytes` is what the departing packet leaves behind in its lane. */
   marks(job: number, port: number, queueBytes: number): boolean {
-    const ramp = (job * this.rates + this.rateIndexOf[port]) * Ramp.Values;
+    let rate = this.rateIndexOf[port];
+    if (rate < 0) rate = this.indexByRate.get(this.links.rateBps(port)) as number;
+    const ramp = (job * this.rates + rate) * Ramp.Values;
     return queueBytes > this.ramps[ramp + Ramp.KminBytes] && this.draw(ramp, port, queueBytes);
   }
 

@@ -8,6 +8,8 @@ export interface Framing {
   /** Shorter payloads are padded. */
   readonly minPayloadBytes: number;
   readonly ackBytes: number;
+  /** Whether every data packet is answered. */
+  readonly ackPerPacket: boolean;
   readonly cnpBytes: number;
   readonly pauseBytes: number;
   /** Serialisation times are cut down to a multiple of this. */

@@ -1,6 +1,6 @@
 import type { Arena } from "../engine/arena.js";
 import type { Header } from "./congestion-control.js";
-import { Flag, Packet } from "./packet.js";
+import { Flag, headerWord, Packet } from "./packet.js";
 
 /** A view of the congestion control's numbers in one packet after another. */
 export class HeaderView implements Header {
@@ -10,9 +10,10 @@ export class HeaderView implements Header {
   constructor(private readonly arena: Arena) {}
 
   moveTo(packet: number): void {
-    this.first = (packet + Packet.Words) >> 1;
-    const tags = (this.arena.i32[packet + Packet.Flags] & Flag.Last) === 0 ? 0 : 1;
-    this.length = ((this.arena.wordsOf(packet) - Packet.Words) >> 1) - tags;
+    const flags = this.arena.i32[packet + Packet.Flags];
+    const start = headerWord(flags);
+    this.first = (packet + start) >> 1;
+    this.length = ((this.arena.wordsOf(packet) - start) >> 1) - ((flags & Flag.Last) === 0 ? 0 : 1);
   }
 
   get(index: number): number {

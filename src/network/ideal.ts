@@ -16,7 +16,7 @@ export function idealTimePs(bytes: number, there: FastestPaths, back: FastestPat
  *
  *     T(k) = sum(full[..k]) + (n - 2) max(full[..k]) + sum(last[k..])
  *
- * and the flow's time is the largest T(k), plus the delays.
+ * and the flow's time is the largest T(k), plus the delays. Where ACKs are coalesced, only the last one is counted.
  */
 function timeOnPathsPs(bytes: number, dataPath: Path, ackPath: Path, framing: Framing): number {
   const packets = packetCount(bytes, framing);
@@ -29,7 +29,7 @@ function timeOnPathsPs(bytes: number, dataPath: Path, ackPath: Path, framing: Fr
   for (let hop = 0; hop < dataHops + ackPath.ratesBps.length; hop++) {
     const isData = hop < dataHops;
     const rateBps = isData ? dataPath.ratesBps[hop] : ackPath.ratesBps[hop - dataHops];
-    if (packets > 1) {
+    if (packets > 1 && (isData || framing.ackPerPacket)) {
       const fullPs = serialisationPs(isData ? fullBytes : framing.ackBytes, rateBps, framing.timeStepPs);
       firstPs += fullPs;
       slowestPs = Math.max(slowestPs, fullPs);

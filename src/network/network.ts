@@ -1,23 +1,30 @@
 import { Engine, type EngineOptions, type EventHandler } from "../engine/engine.js";
 import type { Messaging, Program } from "../engine/messaging.js";
+import type { Fault } from "../topology/faults.js";
 import type { Partitions } from "../topology/partitions.js";
 import type { PathFinder } from "../topology/paths.js";
+import { RouteHistory } from "../topology/route-history.js";
 import type { Routes } from "../topology/routes.js";
 import { type BufferPlan, createBuffer } from "./buffers.js";
 import { emptyJobCounters, type JobCounters, type PortCounters } from "./counters.js";
 import { type DelayCounts, DelayRecorder } from "./delays.js";
 import { EcnMarker } from "./ecn.js";
 import type { Framing } from "./framing.js";
+import { GoBackReceivers } from "./go-back-receivers.js";
+import { Links } from "./links.js";
 import { EventKind, Flag, Packet, ProgramTimer } from "./packet.js";
 import { type PauseEvent, Ports, PortValue, type PortWait } from "./ports.js";
 import { Preloader } from "./preload.js";
 import { type ProbePlan, ProbeRecorder } from "./probes.js";
-import { Receivers } from "./receivers.js";
-import { Router } from "./router.js";
+import { Replies } from "./replies.js";
+import { Routing } from "./routing.js";
+import { SelectiveReceivers } from "./selective-receivers.js";
+import { recordWords } from "./sender.js";
 import { type OpenFlow, Senders } from "./senders.js";
 import { Switches } from "./switches.js";
 import { TimelineRecorder } from "./timeline.js";
-import type { Transport } from "./transport.js";
+import type { Patience, Transport } from "./transport.js";
+import { CONTROL_TURNS, Trimmer } from "./trimming.js";
 
 export interface NetworkPlan {
   readonly seed: number;
@@ -28,8 +35,12 @@ export interface NetworkPlan {
   readonly framing: Framing;
   readonly buffer: BufferPlan;
   readonly shuffleTies: boolean;
-  /** What the default timeout allows for queueing, beyond three round trips. */
-  readonly patiencePs: number;
+  readonly faults: readonly Fault[];
+  /** How long routes take to follow a link that goes down or comes back. */
+  readonly convergencePs: number;
+  /** Every rate that a link ever has. */
+  readonly ratesBps: ReadonlySet<number>;
+  readonly patience: Patience;
   /** The lanes that some flow uses, in rising order. Only they get queues. */
   readonly lanes: readonly number[];
   /** Data packets in all flows. */
@@ -76,7 +87,8 @@ export class Network implements EventHandler {
   private readonly ports: Ports;
   private readonly switches: Switches;
   private readonly senders: Senders;
-  private readonly receivers: Receivers;
+  private readonly goBackReceivers: GoBackReceivers;
+  private readonly selectiveReceivers: SelectiveReceivers;
   private readonly delays: DelayRecorder;
   readonly preload: EventHandler["preload"];
 
@@ -87,7 +99,7 @@ export class Network implements EventHandler {
     const { seed, routes, partitions, framing, transports, measure } = plan;
     const { wiring } = routes;
     const queues = plan.lanes.length + 1;
-    const longestRecordWords = Packet.Words + 2 + 2 * Math.max(...transports.map((t) => t.support.headerNumbers ?? 0));
+    const longestRecordWords = 2 + Math.max(...transports.map(recordWords));
     const expectedRecords = plan.packets + 16 * (wiring.portCount + partitions.count);
     const { windowPs } = partitions;
     const engine = new Engine({
@@ -99,34 +111,42 @@ export class Network implements EventHandler {
       expectedRecords,
     });
     this.engine = engine;
-    this.counters = transports.map(emptyJobCounters);
-    const ports = new Ports(engine, wiring, partitions, this.counters, { seed, framing, queues, logPauses });
+    const counters = transports.map(emptyJobCounters);
+    this.counters = counters;
+    const trimming = plan.buffer.kind === "queues" && plan.buffer.trimmedBytes > 0 ? plan.buffer : undefined;
+    const links = new Links(engine, wiring, plan.faults, seed);
+    const controlTurns = trimming ? CONTROL_TURNS : 0;
+    const ports = new Ports(engine, wiring, links, partitions, counters, { framing, queues, controlTurns, logPauses });
     this.ports = ports;
-    const buffer = createBuffer(plan.buffer, ports);
     this.preload = new Preloader(engine.arena, ports, wiring, partitions).preload;
-    const router = new Router(routes);
-    this.switches = new Switches(
+    const routing = new Routing(engine, new RouteHistory(routes, plan.faults, plan.convergencePs));
+    this.switches = new Switches({
       engine,
       ports,
-      wiring,
-      router,
-      buffer,
-      new EcnMarker(seed, wiring, transports),
+      routing,
+      buffer: createBuffer(plan.buffer, ports),
+      ecn: new EcnMarker(seed, wiring, links, plan.ratesBps, transports),
+      trimmer: trimming && new Trimmer(trimming, engine.arena, ports, counters, queues, seed),
       transports,
-    );
+      seed,
+    });
+    this.delays = new DelayRecorder(wiring.topology.nodes.length, measure.fromPs, measure.toPs);
     const context = {
       engine,
       ports,
       wiring,
-      router,
+      routing,
       transports,
-      counters: this.counters,
+      counters,
       programs: this.programs,
-      patiencePs: plan.patiencePs,
+      delays: this.delays,
+      patience: plan.patience,
+      trimming: trimming !== undefined,
     };
-    this.delays = new DelayRecorder(wiring.topology.nodes.length, measure.fromPs, measure.toPs);
     this.senders = new Senders(context, plan.paths, queues, plan.probes?.flows ?? []);
-    this.receivers = new Receivers(context, this.delays);
+    const replies = new Replies(context);
+    this.goBackReceivers = new GoBackReceivers(context, replies);
+    this.selectiveReceivers = new SelectiveReceivers(context, replies);
     this.timeline = timeline ? new TimelineRecorder(windowPs, ports, this.counters) : undefined;
     this.probes = plan.probes && new ProbeRecorder(plan.probes, engine, ports, this.senders, partitions);
   }
@@ -187,8 +207,9 @@ export class Network implements EventHandler {
     switch (kind) {
       case EventKind.HostArrival: {
         const flags = i32[record + Packet.Flags];
-        if ((flags & Flag.NotData) === 0) this.receivers.receive(record, flags);
-        else senders.receive(record, flags);
+        if ((flags & Flag.NotData) !== 0) senders.receive(record, flags);
+        else if ((flags & Flag.Selective) === 0) this.goBackReceivers.receive(record, flags);
+        else this.selectiveReceivers.receive(target, record, flags);
         break;
       }
       case EventKind.HostPortFree:

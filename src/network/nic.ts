@@ -5,9 +5,13 @@ import { EventKind, Flag, Packet, Size } from "./packet.js";
 import { nextInTurn, Port, type Ports, PortValue } from "./ports.js";
 import { type Sender, SenderState } from "./sender.js";
 
-export interface Timeouts {
-  /** The sender has put a packet in flight, and had none. */
-  start(sender: Sender): void;
+export interface SenderServices {
+  /** Its deadline has come before its timer. */
+  setTimer(sender: Sender): void;
+  /** Gives it the routes in force, and perhaps another port. */
+  route(sender: Sender): void;
+  /** Hands it to the NIC of its port. */
+  offer(sender: Sender): void;
 }
 
 /**
@@ -31,7 +35,7 @@ export class Nic {
     queues: number,
     private readonly engine: Engine,
     private readonly ports: Ports,
-    private readonly timeouts: Timeouts,
+    private readonly services: SenderServices,
   ) {
     this.first = new Array(queues).fill(undefined);
     this.last = new Array(queues).fill(undefined);
@@ -137,13 +141,15 @@ export class Nic {
     while (paced.length > 0 && (paced.peekValue() as number) <= this.engine.nowPs) {
       const duePs = paced.peekValue();
       const sender = paced.pop() as Sender;
-      if (sender.state === SenderState.Paced && sender.pacedUntilPs === duePs) this.append(sender);
+      if (sender.state === SenderState.Paced && sender.pacedUntilPs === duePs && sender.port === this.port)
+        this.append(sender);
     }
   }
 
   /** Whether a flow whose turn has come may still send: much can change while it waits. */
   private confirm(sender: Sender): boolean {
     if (sender.state === SenderState.Closed) return false;
+    if (sender.routeUntilPs <= this.engine.nowPs && this.leaves(sender)) return false;
     sender.beforeSend(this.engine.nowPs);
     if (!sender.canSend()) sender.state = SenderState.Waiting;
     else if (sender.nextSendPs > this.engine.nowPs) this.place(sender);
@@ -151,24 +157,33 @@ export class Nic {
     return false;
   }
 
+  /** Routes have changed. Returns whether they take the flow to another of its host's ports. */
+  private leaves(sender: Sender): boolean {
+    this.services.route(sender);
+    if (sender.port === this.port) return false;
+    sender.state = SenderState.Waiting;
+    this.services.offer(sender);
+    return true;
+  }
+
   private send(sender: Sender): void {
     const { engine, ports, port } = this;
-    const { framing, support } = sender.transport;
-    if (sender.nextPsn === sender.ackedPsn) this.timeouts.start(sender);
-    const psn = sender.takePsn();
+    const { framing } = sender.transport;
+    const psn = sender.takePsn(engine.nowPs);
+    if (sender.deadlinePs < sender.timerPs) this.services.setTimer(sender);
     const isLast = psn + 1 === sender.packets;
     const payloadBytes = isLast ? sender.lastPayloadBytes : sender.mtuBytes;
     const wireBytes = dataWireBytes(payloadBytes, framing);
     const sizes = (payloadBytes << Size.PayloadShift) | wireBytes;
-    const flags = (sender.job << Flag.JobShift) | (isLast ? Flag.Last : 0) | sender.queue;
-    const words = Packet.Words + 2 * (support.headerNumbers ?? 0) + (isLast ? 2 : 0);
+    const flags = sender.flags | (isLast ? Flag.Last : 0);
+    const words = sender.words + (isLast ? 2 : 0);
     const packet = ports.transmit(port, sizes, flags, words);
     if (packet !== 0) {
       const { i32, f64 } = engine.arena;
       i32[packet + Packet.Sizes] = sizes;
       i32[packet + Packet.Flags] = flags;
       i32[packet + Packet.Ports] = sender.ports;
-      i32[packet + Packet.Src] = sender.host;
+      i32[packet + Packet.Src] = sender.src;
       i32[packet + Packet.Psn] = psn;
       i32[packet + Packet.Dst] = sender.dst;
       i32[packet + Packet.Connection] = sender.connection;
@@ -176,6 +191,7 @@ export class Nic {
       f64[(packet >> 1) + Packet.SentPs] = engine.nowPs;
       for (let word = Packet.Words; word < words; word += 2) f64[(packet + word) >> 1] = 0;
       if (isLast) f64[((packet + words) >> 1) - 1] = sender.tag;
+      sender.stamp(engine.arena, packet);
     }
 
     this.lastQueue = sender.queue;

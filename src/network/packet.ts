@@ -12,8 +12,8 @@ export const enum EventKind {
 }
 
 /**
- * The words of a packet's record. Its congestion control's header follows, as doubles. A message's last packet ends
- * with one more double, the message's tag.
+ * The words of a packet's record. `Selective` and `Timed` follow if its flags say so, and then its congestion control's
+ * header, as doubles. A message's last packet ends with one more double, the message's tag.
  */
 export const enum Packet {
   /** The port by which it came in. */
@@ -36,6 +36,32 @@ export const enum Packet {
   Words = 12,
 }
 
+/** What selective repeat adds. A data packet's record becomes its ACK, so some words have two uses. */
+export const enum Selective {
+  /** The balancer's choice, echoed. */
+  Path = 12,
+  /** In data and NACKs: which of the connection's transmissions this was. */
+  Serial = 13,
+  /** In ACKs: how many different packets have arrived. */
+  Received = 13,
+  /** In data: the route word for the answer. */
+  ReturnRoute = 14,
+  /** The packet that an ACK or NACK answers. */
+  EchoPsn = 15,
+  /** In ACKs: a bit for each of the 64 packets from `SackPsn`. */
+  SackLow = 14,
+  SackHigh = 16,
+  SackPsn = 17,
+  Words = 18,
+}
+
+/** Two doubles after `Selective`, in which switches add up the time that a data packet waits. */
+export const enum Timed {
+  PathDelayPs = 9,
+  LastHopDelayPs = 10,
+  Words = 22,
+}
+
 export const enum Size {
   WireMask = 0xffff,
   PayloadShift = 16,
@@ -50,7 +76,19 @@ export const enum Flag {
   /** ECN congestion experienced; on an ACK, its echo. */
   Marked = 1 << 7,
   Last = 1 << 8,
-  JobShift = 12,
+  Selective = 1 << 9,
+  Timed = 1 << 10,
+  AckRequest = 1 << 11,
+  /** A switch had no room for it and kept only its header; on a NACK, the echo. */
+  Trimmed = 1 << 12,
+  TrimmedAtLastHop = 1 << 13,
+  JobShift = 16,
+}
+
+/** Where the congestion control's header begins. */
+export function headerWord(flags: number): number {
+  if ((flags & Flag.Selective) === 0) return Packet.Words;
+  return (flags & Flag.Timed) === 0 ? Selective.Words : Timed.Words;
 }
 
 /** Queue 0 of a port is served first, never paused and outside the buffer's accounts. Lanes have queues from 1. */

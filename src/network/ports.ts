@@ -1,17 +1,17 @@
 import { type Arena, alignedWords, Chain, doublesOver } from "../engine/arena.js";
 import type { Engine } from "../engine/engine.js";
-import { RandomStream } from "../engine/random.js";
 import { BIT_PS } from "../settings/units.js";
 import type { Partitions } from "../topology/partitions.js";
 import type { Wiring } from "../topology/wiring.js";
 import { emptyPortCounters, type JobCounters, type PortCounters } from "./counters.js";
 import { type Framing, serialisationPs } from "./framing.js";
+import type { Links } from "./links.js";
 import { EventKind, Flag, Packet, PauseFrame, Queue, Size } from "./packet.js";
 
 /** A port's doubles. With one lane a port fills two cache lines, and sending on an idle one needs only the first. */
 export const enum PortValue {
   BusyUntilPs = 0,
-  /** 0 unless it is a whole number of time steps. */
+  /** 0 unless it is constant, and a whole number of time steps. */
   PsPerByte = 1,
   LatencyPs = 2,
   PayloadBytes = 3,
@@ -48,10 +48,11 @@ export const enum Lane {
 }
 
 export interface PortOptions {
-  readonly seed: number;
   readonly framing: Framing;
   /** Lanes in use, plus the control queue. */
   readonly queues: number;
+  /** After this many control packets in a row, a waiting data packet has a turn; 0 for never. */
+  readonly controlTurns: number;
   /** Keep a list of all PFC frames. */
   readonly logPauses: boolean;
 }
@@ -88,18 +89,20 @@ export class Ports {
   private readonly arena: Arena;
   private readonly timeStepPs: number;
   private readonly anyLoss: boolean;
-  private readonly lossStreams = new Map<number, RandomStream>();
+  private readonly controlRun: Int32Array;
 
   constructor(
     private readonly engine: Engine,
     private readonly wiring: Wiring,
+    readonly links: Links,
     partitions: Partitions,
     private readonly jobs: readonly JobCounters[],
     private readonly options: PortOptions,
   ) {
     this.arena = engine.arena;
     this.timeStepPs = options.framing.timeStepPs;
-    this.anyLoss = wiring.topology.links.some((link) => link.loss > 0);
+    this.anyLoss = links.anyLoss;
+    this.controlRun = new Int32Array(wiring.portCount);
     this.strideBits = 32 - Math.clz32(Port.Queues + Lane.Words * options.queues - 1);
     this.i32 = alignedWords(wiring.portCount << this.strideBits);
     this.f64 = doublesOver(this.i32);
@@ -112,7 +115,8 @@ export class Ports {
       this.i32[at + Port.PeerArrival] = (partitions.of[neighbour] << 4) | arrival;
       this.i32[at + Port.Node] = wiring.nodeOf[port];
       const psPerByte = BIT_PS / wiring.rateBps[port];
-      this.f64[(at >> 1) + PortValue.PsPerByte] = Number.isInteger(psPerByte / this.timeStepPs) ? psPerByte : 0;
+      const isPlain = Number.isInteger(psPerByte / this.timeStepPs) && links.rateVaries[port] === 0;
+      this.f64[(at >> 1) + PortValue.PsPerByte] = isPlain ? psPerByte : 0;
       this.f64[(at >> 1) + PortValue.LatencyPs] = wiring.latencyPs(port);
     }
   }
@@ -134,6 +138,14 @@ export class Ports {
     return this.i32[(port << this.strideBits) + Port.Node];
   }
 
+  facesHost(port: number): boolean {
+    return (this.i32[(port << this.strideBits) + Port.PeerArrival] & 15) === EventKind.HostArrival;
+  }
+
+  isPaused(port: number, queue: number): boolean {
+    return (this.i32[(port << this.strideBits) + Port.Paused] & (1 << queue)) !== 0;
+  }
+
   isBusy(port: number): boolean {
     return this.value(port, PortValue.BusyUntilPs) > this.engine.nowPs;
   }
@@ -152,8 +164,8 @@ export class Ports {
     return blockers === 0 && this.f64[(at >> 1) + PortValue.BusyUntilPs] <= this.engine.nowPs;
   };
 
-  /** Copies the packet to the end of a queue. */
-  readonly enqueue = (port: number, queue: number, packet: number): void => {
+  /** Copies the packet to the end of a queue, and returns the copy. */
+  readonly enqueue = (port: number, queue: number, packet: number): number => {
     const { arena, i32, f64 } = this;
     const at = this.wordsOf(port);
     const lane = at + Port.Queues + queue * Lane.Words;
@@ -168,6 +180,7 @@ export class Ports {
     f64[values + PortValue.QueuedBytes] = queuedBytes;
     if (queuedBytes > f64[values + PortValue.PeakQueueBytes]) f64[values + PortValue.PeakQueueBytes] = queuedBytes;
     i32[at + Port.Waiting] |= 1 << queue;
+    return copy;
   };
 
   /**
@@ -179,8 +192,8 @@ export class Ports {
     const at = this.wordsOf(port);
     const sendable = i32[at + Port.Waiting] & ~i32[at + Port.Paused];
     let queue = 0;
-    if ((sendable & 1) === 0) {
-      queue = nextInTurn(sendable, i32[at + Port.LastLane]);
+    if ((sendable & 1) === 0 || (this.options.controlTurns !== 0 && sendable !== 1 && this.controlMustWait(port))) {
+      queue = nextInTurn(sendable & ~1, i32[at + Port.LastLane]);
       i32[at + Port.LastLane] = queue;
     }
     const lane = at + Port.Queues + queue * Lane.Words;
@@ -209,12 +222,11 @@ export class Ports {
     const values = at >> 1;
     const wireBytes = sizes & Size.WireMask;
     let busyPs = wireBytes * f64[values + PortValue.PsPerByte];
-    if (busyPs === 0) busyPs = serialisationPs(wireBytes, this.wiring.rateBps[port], this.timeStepPs);
+    if (busyPs === 0) busyPs = serialisationPs(wireBytes, this.links.rateBps(port), this.timeStepPs);
     f64[values + PortValue.BusyUntilPs] = engine.nowPs + busyPs;
     f64[values + PortValue.PayloadBytes] += sizes >>> Size.PayloadShift;
     f64[values + PortValue.WireBytes] += wireBytes;
-    if (this.anyLoss && this.isLost(port)) {
-      this.counters.linkDrops[port]++;
+    if (this.anyLoss && this.isLost(port, busyPs)) {
       this.countDrop(port, sizes, flags);
       return 0;
     }
@@ -264,7 +276,7 @@ export class Ports {
     let afterPs = this.wiring.delayPs[port];
     if (pauseBytes > 0) {
       const startPs = Math.max(engine.nowPs, f64[values + PortValue.BusyUntilPs]);
-      const endPs = startPs + serialisationPs(pauseBytes, this.wiring.rateBps[port], this.timeStepPs);
+      const endPs = startPs + serialisationPs(pauseBytes, this.links.rateBps(port), this.timeStepPs);
       f64[values + PortValue.BusyUntilPs] = endPs;
       f64[values + PortValue.WireBytes] += pauseBytes;
       afterPs += endPs - engine.nowPs;
@@ -328,7 +340,7 @@ export class Ports {
       if (counters.queuedBytes[port] === 0) continue;
       const held = new Set<number>();
       for (let queue = 0; queue < this.options.queues; queue++) {
-        const paused = (this.i32[this.wordsOf(port) + Port.Paused] >> queue) & 1;
+        const paused = this.isPaused(port, queue);
         for (let packet = this.first(port, queue); packet !== 0; packet = this.first(port, queue)) {
           counters.queuedPayloadBytes[port] += arena.i32[packet + Packet.Sizes] >>> Size.PayloadShift;
           if (paused) held.add(arena.i32[packet + Packet.Port]);
@@ -340,14 +352,16 @@ export class Ports {
     return { ports: counters, waits };
   }
 
-  private isLost(port: number): boolean {
-    const { loss } = this.wiring.linkOf(port);
-    if (loss === 0) return false;
-    let stream = this.lossStreams.get(port);
-    if (!stream) {
-      stream = new RandomStream(this.options.seed, "loss", port);
-      this.lossStreams.set(port, stream);
-    }
-    return stream.uniform() < loss;
+  private controlMustWait(port: number): boolean {
+    if (++this.controlRun[port] <= this.options.controlTurns) return false;
+    this.controlRun[port] = 0;
+    return true;
+  }
+
+  private isLost(port: number, busyPs: number): boolean {
+    if (this.links.cutsOff(port, busyPs)) this.counters.outageDrops[port]++;
+    else if (this.links.corrupts(port)) this.counters.linkDrops[port]++;
+    else return false;
+    return true;
   }
 }

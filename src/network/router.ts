@@ -1,56 +1,128 @@
 import { NextHops, type Routes } from "../topology/routes.js";
-import type { Balancer } from "./balancer.js";
+import { hashedHop, remainder } from "./path-hash.js";
 
 /** The route word of a packet whose next hop must be looked up. */
 export const NO_ROUTE = 1;
+export const NO_PORT = -1;
+
+/** A route word has this many bits below its leading 1. */
+const ROUTE_BITS = 30;
+/** Paths are counted up to this, and their count is taken from at most `PATHS_TRIED` of them. */
+const MOST_PATHS = 2 ** 30;
+const PATHS_TRIED = 256;
+
+/** One shortest path: its route word, and that of the same cables backwards. */
+export interface SourceRoute {
+  route: number;
+  returnRoute: number;
+}
 
 /**
- * Chooses output ports. A flow's choices never change, so its host makes them once, and its packets carry as many as
- * fit in one word: `bits` bits a hop, lowest first, below a leading 1. That saves each switch a hash and five loads.
+ * Chooses output ports under one set of routes. Where a host knows a packet's path, the packet carries as much of it as
+ * fits in one word: `bits` bits a hop, lowest first, below a leading 1. That saves each switch a hash and five loads.
  */
 export class Router {
   readonly bits: number;
   readonly mask: number;
+  private readonly pathCounts = new Map<number, number>();
 
-  constructor(private readonly routes: Routes) {
+  constructor(readonly routes: Routes) {
     const { firstPort, topology } = routes.wiring;
     const radix = topology.nodes.reduce((most, _, node) => Math.max(most, firstPort[node + 1] - firstPort[node]), 2);
     this.bits = 32 - Math.clz32(radix - 1);
     this.mask = (1 << this.bits) - 1;
   }
 
-  /** The port by which a host sends one connection's packets. */
-  hostPort(balancer: Balancer, src: number, dst: number, ports: number): number {
+  /** The port by which a host sends one connection's packets. With no way to `dst`, it is the first. */
+  hostPort(salt: number, src: number, dst: number, ports: number): number {
     const { firstPort } = this.routes.wiring;
     if (firstPort[src + 1] === firstPort[src] + 1) return firstPort[src];
     const candidates = this.routes.portsToward(src, dst);
-    return candidates[balancer.choose(src, src, dst, ports, candidates.length)];
+    return candidates[hashedHop(salt, src, src, dst, ports, candidates.length)] ?? firstPort[src];
   }
 
-  switchPort(balancer: Balancer, node: number, src: number, dst: number, ports: number): number {
+  readonly switchPort = (salt: number, node: number, src: number, dst: number, ports: number): number => {
     const { routes } = this;
     const { firstPort, peerOf } = routes.wiring;
     const set = routes.nextHops(node, dst);
-    if (set !== NextHops.Attached) {
+    if (set > NextHops.Attached) {
       const count = routes.sets[set];
-      return firstPort[node] + routes.sets[set + 1 + (count === 1 ? 0 : balancer.choose(node, src, dst, ports, count))];
+      return firstPort[node] + routes.sets[set + 1 + (count === 1 ? 0 : hashedHop(salt, node, src, dst, ports, count))];
     }
+    if (set === NextHops.None) return NO_PORT;
     if (firstPort[dst + 1] === firstPort[dst] + 1) return peerOf[firstPort[dst]];
     const cables = routes.lastHops(node, dst);
-    return cables[balancer.choose(node, src, dst, ports, cables.length)];
-  }
+    return cables[hashedHop(salt, node, src, dst, ports, cables.length)];
+  };
 
-  /** The route word for packets that leave a host by `hostPort`. */
-  routeFrom(hostPort: number, balancer: Balancer, dst: number, ports: number): number {
+  /** The route word of the path that the hashes give to packets that leave a host by `hostPort`. */
+  routeFrom(hostPort: number, salt: number, dst: number, ports: number): number {
     const { wiring } = this.routes;
+    if (!this.leadsTo(hostPort, dst)) return NO_ROUTE;
     const src = wiring.nodeOf[hostPort];
     let route = 0;
     let used = 0;
-    for (let node = wiring.neighbourOf(hostPort); node !== dst && used + this.bits <= 30; used += this.bits) {
-      const port = this.switchPort(balancer, node, src, dst, ports);
+    for (let node = wiring.neighbourOf(hostPort); node !== dst && used + this.bits <= ROUTE_BITS; used += this.bits) {
+      const port = this.switchPort(salt, node, src, dst, ports);
       route |= (port - wiring.firstPort[node]) << used;
       node = wiring.neighbourOf(port);
     }
     return route | (1 << used);
+  }
+
+  /** Whether a packet that leaves a host by this port finds a switch with a route, or `dst` itself. */
+  leadsTo(hostPort: number, dst: number): boolean {
+    const { routes } = this;
+    const next = routes.wiring.neighbourOf(hostPort);
+    return next === dst || (routes.wiring.isSwitch(next) && routes.nextHops(next, dst) !== NextHops.None);
+  }
+
+  /** How many path numbers `trace` tells apart. Where switches differ in their choices, some numbers share a path. */
+  countPaths(hostPort: number, dst: number): number {
+    const { wiring } = this.routes;
+    if (!this.leadsTo(hostPort, dst)) return 1;
+    const hasOneCable = wiring.firstPort[dst + 1] === wiring.firstPort[dst] + 1;
+    const end = hasOneCable ? wiring.neighbourOf(wiring.firstPort[dst]) : dst;
+    const key = wiring.neighbourOf(hostPort) * wiring.topology.nodes.length + end;
+    let count = this.pathCounts.get(key);
+    if (count === undefined) {
+      const scratch = { route: 0, returnRoute: 0 };
+      count = 1;
+      for (let path = 0; path < Math.min(count, PATHS_TRIED); path++) {
+        count = Math.min(MOST_PATHS, Math.max(count, this.trace(hostPort, dst, path, scratch)));
+      }
+      this.pathCounts.set(key, count);
+    }
+    return count;
+  }
+
+  /**
+   * Finds a path by its number, whose digits are the choices of its switches, lowest first: so paths with neighbouring
+   * numbers part at once. Returns the product of the numbers of choices along it.
+   */
+  trace(hostPort: number, dst: number, path: number, found: SourceRoute): number {
+    const { routes, bits } = this;
+    const { firstPort, peerOf, nodeOf } = routes.wiring;
+    let route = 0;
+    let returnRoute = NO_ROUTE;
+    let used = 0;
+    let choices = 1;
+    let rest = path;
+    for (let inPort = peerOf[hostPort]; nodeOf[inPort] !== dst; ) {
+      const node = nodeOf[inPort];
+      const count = routes.countToward(node, dst);
+      const port = routes.portToward(node, dst, remainder(rest, count));
+      rest = (rest / count) | 0;
+      choices *= count;
+      if (used + bits <= ROUTE_BITS) {
+        route |= (port - firstPort[node]) << used;
+        returnRoute = (returnRoute << bits) | (inPort - firstPort[node]);
+        used += bits;
+      } else returnRoute = NO_ROUTE;
+      inPort = peerOf[port];
+    }
+    found.route = route | (1 << used);
+    found.returnRoute = returnRoute;
+    return choices;
   }
 }

@@ -1,9 +1,13 @@
+import type { Arena } from "../engine/arena.js";
 import type { Message } from "../engine/messaging.js";
 import { mix32 } from "../engine/random.js";
+import type { AckView } from "./ack-view.js";
+import { AlgorithmError, checkControl } from "./algorithm-error.js";
 import type { Ack, CongestionControl } from "./congestion-control.js";
-import { ControlFault, checkControl } from "./control-fault.js";
 import type { JobCounters } from "./counters.js";
 import { packetCount } from "./framing.js";
+import { Flag, headerWord } from "./packet.js";
+import { NO_ROUTE, type Router } from "./router.js";
 import type { PathPlan, Transport } from "./transport.js";
 
 export const enum SenderState {
@@ -19,23 +23,32 @@ export const enum SenderState {
 /** The timeout doubles with each retry, up to this many times. */
 const MAX_DOUBLINGS = 6;
 
-/** The sending half of a connection, with go-back-N. */
-export class Sender {
-  readonly host: number;
+/** The sending half of a connection. Its two kinds differ in how they recover from loss. */
+export abstract class Sender {
+  readonly src: number;
   readonly dst: number;
   readonly tag: number;
-  readonly ports: number;
+  readonly job: number;
+  readonly transport: Transport;
+  readonly counters: JobCounters;
   readonly packets: number;
   readonly mtuBytes: number;
   readonly lastPayloadBytes: number;
+  /** The length of its packets' records, but for the last one's tag. */
+  readonly words: number;
   readonly control: CongestionControl;
   state = SenderState.Waiting;
   /** The sender behind it in the turn order. */
   next: Sender | undefined = undefined;
-  nextPsn = 0;
+  /** The host's port that it sends by, and when routes next change. */
+  port = 0;
+  routeUntilPs = Number.NEGATIVE_INFINITY;
+  /** These three words go into the packet that `takePsn` has chosen. */
+  flags: number;
+  ports: number;
+  route = NO_ROUTE;
+  /** The receiver is known to hold all packets before this. */
   ackedPsn = 0;
-  /** Packets below this have been sent at least once. */
-  newPsn = 0;
   /** Timeouts since the last progress. */
   retries = 0;
   lastWireBytes = 0;
@@ -46,52 +59,61 @@ export class Sender {
   deadlinePs = Number.POSITIVE_INFINITY;
   /** The time of its timer event, which is never after the deadline. Events at other times are out of date. */
   timerPs = Number.POSITIVE_INFINITY;
-  private nackedPsn = -1;
   /** Of the latest ACK. */
   rttPs = Number.NaN;
 
   constructor(
     message: Readonly<Message>,
     readonly connection: number,
-    readonly port: number,
-    readonly route: number,
     readonly queue: number,
-    readonly job: number,
-    readonly transport: Transport,
-    readonly counters: JobCounters,
-    private readonly plan: PathPlan,
+    protected readonly plan: PathPlan,
     nowPs: number,
   ) {
-    this.host = message.src;
+    const { job, transport } = plan;
+    this.src = message.src;
     this.dst = message.dst;
     this.tag = message.tag;
-    this.ports = message.ports;
+    this.job = job;
+    this.transport = transport;
+    this.counters = plan.counters;
     this.mtuBytes = transport.framing.mtuBytes;
     this.packets = packetCount(message.bytes, transport.framing) | 0;
     this.lastPayloadBytes = (message.bytes - (this.packets - 1) * this.mtuBytes) | 0;
+    this.flags = (job << Flag.JobShift) | layoutFlags(transport) | queue;
+    this.ports = message.ports;
+    this.words = recordWords(transport);
     try {
       this.control = plan.createControl();
       checkControl(this.control);
     } catch (error) {
-      throw this.fault("create", nowPs, error);
+      throw this.failure("create", nowPs, error);
     }
   }
+
+  /** Packets that the receiver is known to hold. */
+  abstract get ackedPackets(): number;
+  /** Where in the flow it has got to. */
+  abstract get sentPackets(): number;
+  abstract get inFlightPackets(): number;
+  /** Chooses its port and paths. */
+  abstract follow(router: Router, nowPs: number): void;
+  /** Whether it has a packet that the window allows. */
+  abstract canSend(): boolean;
+  /** Returns the sequence number of the packet to send, and starts its timeout. */
+  abstract takePsn(nowPs: number): number;
+  /** Writes its own words into that packet. */
+  abstract stamp(arena: Arena, packet: number): void;
+  /** Takes an ACK or NACK that does not end the flow. */
+  abstract receive(nowPs: number, ack: AckView): void;
+  /** The deadline has come. */
+  abstract timeOut(nowPs: number): void;
 
   beforeSend(nowPs: number): void {
     try {
       this.control.beforeSend?.(nowPs);
       checkControl(this.control);
     } catch (error) {
-      throw this.fault("beforeSend", nowPs, error);
-    }
-  }
-
-  onAck(nowPs: number, ack: Ack): void {
-    try {
-      this.control.onAck?.(nowPs, ack);
-      checkControl(this.control);
-    } catch (error) {
-      throw this.fault("onAck", nowPs, error);
+      throw this.failure("beforeSend", nowPs, error);
     }
   }
 
@@ -100,75 +122,59 @@ export class Sender {
       this.control.onNotification?.(nowPs);
       checkControl(this.control);
     } catch (error) {
-      throw this.fault("onNotification", nowPs, error);
+      throw this.failure("onNotification", nowPs, error);
     }
   }
 
-  onLoss(nowPs: number, cause: "nack" | "timeout"): void {
+  /** Payload in that many packets from the start. */
+  bytesOf(packets: number): number {
+    return packets * this.mtuBytes - (packets === this.packets ? this.mtuBytes - this.lastPayloadBytes : 0);
+  }
+
+  protected onAck(nowPs: number, ack: Ack): void {
+    try {
+      this.control.onAck?.(nowPs, ack);
+      checkControl(this.control);
+    } catch (error) {
+      throw this.failure("onAck", nowPs, error);
+    }
+  }
+
+  protected onTrim(nowPs: number, nack: Ack, atLastHop: boolean): void {
+    try {
+      this.control.onTrim?.(nowPs, nack, atLastHop);
+      checkControl(this.control);
+    } catch (error) {
+      throw this.failure("onTrim", nowPs, error);
+    }
+  }
+
+  protected onLoss(nowPs: number, cause: "nack" | "timeout"): void {
     try {
       this.control.onLoss?.(nowPs, cause);
       checkControl(this.control);
     } catch (error) {
-      throw this.fault("onLoss", nowPs, error);
+      throw this.failure("onLoss", nowPs, error);
     }
-  }
-
-  private fault(hook: string, nowPs: number, error: unknown): ControlFault {
-    return new ControlFault(this.transport, hook, { src: this.host, dst: this.dst }, nowPs, error);
-  }
-
-  /** Payload in the packets before `psn`. */
-  bytesBefore(psn: number): number {
-    return psn * this.mtuBytes - (psn === this.packets ? this.mtuBytes - this.lastPayloadBytes : 0);
-  }
-
-  /**
-   * Whether it has a packet that the window allows. One is always allowed when none is in flight. After two timeouts in
-   * a row it is the only one, or senders that overflow a buffer together would do so for ever.
-   */
-  canSend(): boolean {
-    const inFlight = this.nextPsn - this.ackedPsn;
-    if (this.nextPsn === this.packets) return false;
-    return inFlight === 0 || (inFlight * this.mtuBytes < this.control.windowBytes && this.retries < 2);
-  }
-
-  /** Returns the sequence number of the packet to send. */
-  takePsn(): number {
-    const psn = this.nextPsn++;
-    if (psn < this.newPsn) this.counters.resent++;
-    else {
-      this.newPsn = psn + 1;
-      this.counters.data++;
-    }
-    return psn;
-  }
-
-  /** The receiver holds all packets before `psn`, which is more than was known. */
-  acknowledge(psn: number, nowPs: number): void {
-    this.ackedPsn = psn;
-    this.retries = 0;
-    this.nextPsn = Math.max(this.nextPsn, psn);
-    this.deadlinePs = this.nextPsn > psn ? nowPs + this.plan.timeoutPs : Number.POSITIVE_INFINITY;
   }
 
   /** From the second timeout on, each sender waits up to half as long again, so that they fall out of step. */
-  startTimeout(nowPs: number): void {
+  protected backedOffPs(timeoutPs: number): number {
     const { retries } = this;
-    const jitter = retries < 2 ? 0 : (mix32(mix32(this.host ^ (this.ports << 8)) + retries) >>> 1) / 2 ** 32;
-    this.deadlinePs = nowPs + Math.round(this.plan.timeoutPs * (1 << Math.min(retries, MAX_DOUBLINGS)) * (1 + jitter));
+    const jitter = retries < 2 ? 0 : (mix32(mix32(this.src ^ (this.ports << 8)) + retries) >>> 1) / 2 ** 32;
+    return Math.round(timeoutPs * (1 << Math.min(retries, MAX_DOUBLINGS)) * (1 + jitter));
   }
 
-  /** A NACK that repeats an earlier one is no progress, and leaves the timeout running. */
-  goBackForNack(): void {
-    if (this.nackedPsn !== this.ackedPsn) this.deadlinePs = Number.POSITIVE_INFINITY;
-    this.nackedPsn = this.ackedPsn;
-    this.nextPsn = this.ackedPsn;
+  private failure(hook: string, nowPs: number, error: unknown): AlgorithmError {
+    return new AlgorithmError(this.transport, "congestion", hook, this, nowPs, error);
   }
+}
 
-  /** The timeout starts again with the next packet, so a paused sender spends no retries. */
-  goBackForTimeout(): void {
-    this.retries++;
-    this.nextPsn = this.ackedPsn;
-    this.deadlinePs = Number.POSITIVE_INFINITY;
-  }
+function layoutFlags({ selective, support, balancing }: Transport): number {
+  return (selective ? Flag.Selective : 0) | (support.queueDelays || balancing.queueDelays ? Flag.Timed : 0);
+}
+
+/** The length of a job's packets in memory, but for a last packet's tag. */
+export function recordWords(transport: Transport): number {
+  return headerWord(layoutFlags(transport)) + 2 * (transport.support.headerNumbers ?? 0);
 }

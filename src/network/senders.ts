@@ -1,30 +1,17 @@
 import type { Engine } from "../engine/engine.js";
-import type { Message, Program } from "../engine/messaging.js";
+import type { Message } from "../engine/messaging.js";
 import { BIT_PS } from "../settings/units.js";
 import type { FastestPaths, PathFinder } from "../topology/paths.js";
-import type { Wiring } from "../topology/wiring.js";
-import type { Ack } from "./congestion-control.js";
-import type { JobCounters } from "./counters.js";
-import { HeaderView } from "./header.js";
+import { AckView } from "./ack-view.js";
+import { dataWireBytes } from "./framing.js";
+import { GoBackSender } from "./go-back-sender.js";
+import type { HostContext } from "./host-context.js";
 import { idealTimePs } from "./ideal.js";
-import { Nic, type Timeouts } from "./nic.js";
+import { Nic, type SenderServices } from "./nic.js";
 import { EventKind, Flag, Packet, TimeoutTimer } from "./packet.js";
-import type { Ports } from "./ports.js";
-import type { Router } from "./router.js";
-import { Sender, SenderState } from "./sender.js";
-import type { PathPlan, Transport } from "./transport.js";
-
-/** What the host side of the network shares. Lists of jobs are in the scenario's order. */
-export interface HostContext {
-  readonly engine: Engine;
-  readonly ports: Ports;
-  readonly wiring: Wiring;
-  readonly router: Router;
-  readonly transports: readonly Transport[];
-  readonly counters: readonly JobCounters[];
-  readonly programs: readonly Program[];
-  readonly patiencePs: number;
-}
+import { SelectiveSender } from "./selective-sender.js";
+import { type Sender, SenderState } from "./sender.js";
+import type { PathPlan } from "./transport.js";
 
 /** A flow that was not finished when the run ended. */
 export interface OpenFlow {
@@ -35,7 +22,7 @@ export interface OpenFlow {
 }
 
 /** Opens the sending halves of connections, and gives them their ACKs and timeouts. */
-export class Senders implements Timeouts {
+export class Senders implements SenderServices {
   /** By port. */
   readonly nics: Nic[];
   /** By host, then by connection. A closed connection leaves a hole. */
@@ -63,34 +50,25 @@ export class Senders implements Timeouts {
     });
     this.byConnection = nodes.map(() => []);
     this.plans = transports.map(() => []);
-    this.ack = new AckView(engine);
+    this.ack = new AckView(engine.arena);
     this.watchList = transports.map(() => undefined);
     for (const { job, tag } of watched) this.watchList[job] = (this.watchList[job] ?? new Map()).set(tag, undefined);
   }
 
   send(job: number, message: Readonly<Message>, queue: number): void {
-    const { router, transports, counters } = this.context;
+    const { routing, transports } = this.context;
     const { src, dst, ports } = message;
-    const { balancer } = transports[job];
-    const port = router.hostPort(balancer, src, dst, ports);
-    const route = router.routeFrom(port, balancer, dst, ports);
+    const { hashSalt, selective } = transports[job];
+    const port = routing.healthy.hostPort(hashSalt, src, dst, ports);
     const plan = this.planFor(job, this.paths.through(port, dst), this.paths.between(dst, src));
     const connections = this.byConnection[src];
-    const sender = new Sender(
-      message,
-      connections.length,
-      port,
-      route,
-      queue,
-      job,
-      transports[job],
-      counters[job],
-      plan,
-      this.engine.nowPs,
-    );
+    const sender = selective
+      ? new SelectiveSender(message, connections.length, queue, plan, this.engine.nowPs)
+      : new GoBackSender(message, connections.length, queue, plan, this.engine.nowPs);
     if (this.watchList[job]?.has(sender.tag)) this.watchList[job].set(sender.tag, sender);
     connections.push(sender);
-    this.nics[port].offer(sender);
+    this.route(sender);
+    this.offer(sender);
   }
 
   /** Takes an ACK, NACK or CNP. */
@@ -100,33 +78,28 @@ export class Senders implements Timeouts {
     const sender = this.byConnection[i32[packet + Packet.Dst]][i32[packet + Packet.Connection]];
     if (sender === undefined) return;
     if ((flags & Flag.Cnp) !== 0) sender.onNotification(engine.nowPs);
-    else {
-      const psn = i32[packet + Packet.Psn];
-      const knownPsn = sender.ackedPsn;
-      if (psn >= sender.packets) {
-        this.close(sender);
-        this.context.programs[sender.job].onSent(sender.tag);
-        return;
-      }
-      if (psn > knownPsn) {
-        sender.acknowledge(psn, engine.nowPs);
-        if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
-      }
-      if ((flags & Flag.Nack) !== 0 && psn >= knownPsn) {
-        sender.goBackForNack();
-        sender.onLoss(engine.nowPs, "nack");
-      }
+    else if (i32[packet + Packet.Psn] >= sender.packets) {
+      this.close(sender);
+      this.context.programs[sender.job].onSent(sender.tag);
+      return;
+    } else {
       sender.rttPs = engine.nowPs - engine.arena.f64[(packet >> 1) + Packet.SentPs];
-      sender.onAck(engine.nowPs, this.ack.of(sender, packet, knownPsn));
+      sender.receive(engine.nowPs, this.ack.of(sender, packet));
+      if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
     }
     const nic = this.nics[sender.port];
     if (sender.transport.support.repace) nic.repace(sender);
     if (sender.state === SenderState.Waiting) nic.offer(sender);
   };
 
-  start(sender: Sender): void {
-    if (sender.deadlinePs === Number.POSITIVE_INFINITY) sender.startTimeout(this.engine.nowPs);
-    if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
+  route(sender: Sender): void {
+    const { routing } = this.context;
+    sender.follow(routing.now(), this.engine.nowPs);
+    sender.routeUntilPs = routing.untilPs();
+  }
+
+  offer(sender: Sender): void {
+    this.nics[sender.port].offer(sender);
   }
 
   /** ACKs move the deadline without an event. The timer follows it when it fires. */
@@ -135,8 +108,14 @@ export class Senders implements Timeouts {
     const sender = this.byConnection[host][arena.i32[timer + TimeoutTimer.Connection]];
     if (sender?.timerPs !== nowPs) return;
     sender.timerPs = Number.POSITIVE_INFINITY;
-    if (sender.deadlinePs <= nowPs) this.timeOut(sender);
-    else if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
+    if (sender.deadlinePs <= nowPs) sender.timeOut(nowPs);
+    if (sender.retries > sender.transport.retries) {
+      this.close(sender);
+      this.abandoned.push(sender);
+      return;
+    }
+    if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
+    this.offer(sender);
   }
 
   /** One of the flows given as `watched`, while it is under way. */
@@ -150,94 +129,56 @@ export class Senders implements Timeouts {
     return [...this.abandoned, ...open].map((sender) => ({
       job: sender.job,
       tag: sender.tag,
-      ackedBytes: sender.bytesBefore(sender.ackedPsn),
+      ackedBytes: sender.bytesOf(sender.ackedPackets),
       gaveUp: sender.state === SenderState.Closed,
     }));
   }
 
-  private setTimer(sender: Sender): void {
+  setTimer(sender: Sender): void {
     const { engine } = this;
     sender.timerPs = sender.deadlinePs;
     const afterPs = sender.deadlinePs - engine.nowPs;
-    const timer = engine.post(engine.partition, afterPs, EventKind.Timeout, sender.host, TimeoutTimer.Words);
+    const timer = engine.post(engine.partition, afterPs, EventKind.Timeout, sender.src, TimeoutTimer.Words);
     engine.arena.i32[timer + TimeoutTimer.Connection] = sender.connection;
-  }
-
-  private timeOut(sender: Sender): void {
-    sender.counters.timeouts++;
-    sender.goBackForTimeout();
-    if (sender.retries > sender.transport.retries) {
-      this.close(sender);
-      this.abandoned.push(sender);
-      return;
-    }
-    sender.onLoss(this.engine.nowPs, "timeout");
-    this.nics[sender.port].offer(sender);
   }
 
   private close(sender: Sender): void {
     sender.state = SenderState.Closed;
-    this.byConnection[sender.host][sender.connection] = undefined;
+    this.byConnection[sender.src][sender.connection] = undefined;
   }
 
   private planFor(job: number, there: FastestPaths, back: FastestPaths): PathPlan {
     this.plans[job][there.id] ??= [];
     const plans = this.plans[job][there.id];
     if (plans[back.id] === undefined) {
-      const transport = this.context.transports[job];
-      const { mtuBytes } = transport.framing;
-      const baseRttPs = transport.baseRttPs ?? idealTimePs(mtuBytes, there, back, transport.framing);
+      const { transports, counters, patience, trimming } = this.context;
+      const transport = transports[job];
+      const { framing, selective } = transport;
+      const { mtuBytes } = framing;
+      const baseRttPs = transport.baseRttPs ?? idealTimePs(mtuBytes, there, back, framing);
       const bottleneckBps = Math.max(...there.paths.map((path) => Math.min(...path.ratesBps)));
-      const bdpBytes = (baseRttPs * bottleneckBps) / BIT_PS;
+      const path = {
+        lineRateBps: there.paths[0].ratesBps[0],
+        baseRttPs,
+        bdpBytes: (baseRttPs * bottleneckBps) / BIT_PS,
+        mtuBytes,
+        packetBytes: dataWireBytes(mtuBytes, framing),
+        trimming,
+      };
+      // A window that shrinks can leave a few packets whose ACK the receiver still holds back.
+      const needsTimeout = patience.expectsLoss || !framing.ackPerPacket;
+      const queuesPs = selective ? patience.selectivePs : patience.goBackPs;
       plans[back.id] = {
-        timeoutPs: transport.timeoutPs ?? 3 * baseRttPs + this.context.patiencePs,
-        createControl: transport.controlFor({ lineRateBps: there.paths[0].ratesBps[0], baseRttPs, bdpBytes, mtuBytes }),
+        job,
+        transport,
+        counters: counters[job],
+        path,
+        timeoutPs: transport.timeoutPs ?? (needsTimeout ? 3 * baseRttPs + queuesPs : Number.POSITIVE_INFINITY),
+        timeoutAdapts: transport.timeoutPs === undefined && needsTimeout,
+        createControl: transport.controlFor(path),
+        createBalancer: transport.balancerFor(path),
       };
     }
     return plans[back.id];
-  }
-}
-
-/** Works out only what the congestion control asks for. */
-class AckView implements Ack {
-  private sender!: Sender;
-  private packet = 0;
-  private knownPsn = 0;
-  private readonly view: HeaderView;
-
-  constructor(private readonly engine: Engine) {
-    this.view = new HeaderView(engine.arena);
-  }
-
-  of(sender: Sender, packet: number, knownPsn: number): Ack {
-    this.sender = sender;
-    this.packet = packet;
-    this.knownPsn = knownPsn;
-    return this;
-  }
-
-  get bytes(): number {
-    return (this.sender.ackedPsn - this.knownPsn) * this.sender.mtuBytes;
-  }
-
-  get ackedBytes(): number {
-    return this.sender.ackedPsn * this.sender.mtuBytes;
-  }
-
-  get sentBytes(): number {
-    return this.sender.bytesBefore(this.sender.nextPsn);
-  }
-
-  get marked(): boolean {
-    return (this.engine.arena.i32[this.packet + Packet.Flags] & Flag.Marked) !== 0;
-  }
-
-  get rttPs(): number {
-    return this.sender.rttPs;
-  }
-
-  get header(): HeaderView {
-    this.view.moveTo(this.packet);
-    return this.view;
   }
 }

@@ -1,36 +1,57 @@
 import type { Arena } from "../engine/arena.js";
 import type { Engine } from "../engine/engine.js";
-import type { Wiring } from "../topology/wiring.js";
+import { AlgorithmError, checkChoice } from "./algorithm-error.js";
 import type { SwitchBuffer } from "./buffers.js";
-import type { Departure } from "./congestion-control.js";
-import { ControlFault } from "./control-fault.js";
 import type { EcnMarker } from "./ecn.js";
-import { HeaderView } from "./header.js";
-import { EventKind, Flag, Packet, Queue, Size } from "./packet.js";
+import { EventKind, Flag, Packet, Queue, Size, Timed } from "./packet.js";
 import { Lane, type Ports, PortValue } from "./ports.js";
-import { NO_ROUTE, type Router } from "./router.js";
+import { NO_PORT, NO_ROUTE, type Router } from "./router.js";
+import type { Routing } from "./routing.js";
+import { DepartureView, NextHopsView } from "./switch-views.js";
 import type { Transport } from "./transport.js";
+import type { Trimmer } from "./trimming.js";
 
-/** Store-and-forward switches with output queues in a shared buffer. */
+export interface SwitchParts {
+  readonly engine: Engine;
+  readonly ports: Ports;
+  readonly routing: Routing;
+  readonly buffer: SwitchBuffer;
+  readonly ecn: EcnMarker;
+  readonly trimmer: Trimmer | undefined;
+  readonly transports: readonly Transport[];
+  readonly seed: number;
+}
+
+/** Store-and-forward switches with output queues. */
 export class Switches {
+  private readonly engine: Engine;
   private readonly arena: Arena;
+  private readonly ports: Ports;
+  private readonly routing: Routing;
+  private readonly router: Router;
+  private readonly buffer: SwitchBuffer;
+  private readonly ecn: EcnMarker;
+  private readonly trimmer: Trimmer | undefined;
+  private readonly transports: readonly Transport[];
   private readonly firstPort: Int32Array;
   private readonly anyHook: boolean;
   private readonly departure: DepartureView;
+  private readonly nextHops: NextHopsView;
 
-  constructor(
-    engine: Engine,
-    private readonly ports: Ports,
-    wiring: Wiring,
-    private readonly router: Router,
-    private readonly buffer: SwitchBuffer,
-    private readonly ecn: EcnMarker,
-    private readonly transports: readonly Transport[],
-  ) {
+  constructor({ engine, ports, routing, buffer, ecn, trimmer, transports, seed }: SwitchParts) {
+    this.engine = engine;
     this.arena = engine.arena;
-    this.firstPort = wiring.firstPort;
+    this.ports = ports;
+    this.routing = routing;
+    this.router = routing.healthy;
+    this.buffer = buffer;
+    this.ecn = ecn;
+    this.trimmer = trimmer;
+    this.transports = transports;
+    this.firstPort = this.router.routes.wiring.firstPort;
     this.anyHook = transports.some((transport) => transport.support.onDeparture);
-    this.departure = new DepartureView(engine, ports, wiring);
+    this.departure = new DepartureView(engine, ports);
+    this.nextHops = new NextHopsView(engine, ports, this.router.routes, seed);
   }
 
   readonly receive = (inPort: number, packet: number): void => {
@@ -41,14 +62,17 @@ export class Switches {
     const flags = i32[packet + Packet.Flags];
     const queue = flags & Flag.QueueMask;
     const bytes = i32[packet + Packet.Sizes] & Size.WireMask;
-    if (queue !== Queue.Control && !this.buffer.admit(node, inPort, outPort, queue, bytes)) {
+    if (outPort === NO_PORT) this.dropUnrouted(inPort, packet);
+    else if (queue !== Queue.Control && !this.buffer.admit(node, inPort, outPort, queue, bytes)) {
       this.overflow(outPort, packet);
     } else if (ports.isClear(outPort, queue)) {
       const copy = ports.forward(outPort, packet);
       if (this.anyHook) this.runHook(outPort, copy);
       if (queue !== Queue.Control) this.buffer.release(node, inPort, queue, bytes);
     } else {
-      ports.enqueue(outPort, queue, packet);
+      if ((flags & Flag.Timed) !== 0) this.stampDelay(outPort, packet, -1);
+      const copy = ports.enqueue(outPort, queue, packet);
+      this.trimmer?.noteQueued(outPort, queue, copy);
       if (ports.sendable(outPort) !== 0) ports.wakeWhenFree(outPort, EventKind.SwitchPortFree);
     }
   };
@@ -64,6 +88,7 @@ export class Switches {
       const inPort = i32[packet + Packet.Port];
       const bytes = i32[packet + Packet.Sizes] & Size.WireMask;
       if (ports.value(port, PortValue.QueuedBytes) > this.ecn.lowestKminBytes) this.mark(port, queue, packet);
+      if ((i32[packet + Packet.Flags] & Flag.Timed) !== 0) this.stampDelay(port, packet, 1);
       const copy = ports.forward(port, packet);
       ports.removeFirst(port, queue);
       if (this.anyHook) this.runHook(port, copy);
@@ -72,6 +97,21 @@ export class Switches {
     }
     ports.wakeWhenFree(port, EventKind.SwitchPortFree);
   };
+
+  /** A wait is the time of leaving the queue, less the time of joining it. An ACK only echoes its packet's. */
+  private stampDelay(port: number, packet: number, sign: number): void {
+    if ((this.arena.i32[packet + Packet.Flags] & Flag.NotData) !== 0) return;
+    const where = this.ports.facesHost(port) ? Timed.LastHopDelayPs : Timed.PathDelayPs;
+    this.arena.f64[(packet >> 1) + where] += sign * this.engine.nowPs;
+  }
+
+  /** It counts against the link that it came by. */
+  private dropUnrouted(inPort: number, packet: number): void {
+    const { i32 } = this.arena;
+    const port = this.router.routes.wiring.peerOf[inPort];
+    this.ports.counters.outageDrops[port]++;
+    this.ports.countDrop(port, i32[packet + Packet.Sizes], i32[packet + Packet.Flags]);
+  }
 
   /** An ACK that may ignore pauses can outlast any headroom. PFC is to lose nothing, so it takes the control queue. */
   private overflow(outPort: number, packet: number): void {
@@ -82,13 +122,16 @@ export class Switches {
       i32[packet + Packet.Flags] = (flags & ~Flag.QueueMask) | Queue.Control;
       this.ports.enqueue(outPort, Queue.Control, packet);
       this.ports.wakeWhenFree(outPort, EventKind.SwitchPortFree);
+    } else if (this.trimmer !== undefined && (flags & Flag.NotData) === 0) {
+      if ((flags & Flag.Timed) !== 0) this.stampDelay(outPort, packet, -1);
+      this.trimmer.trim(outPort, flags & Flag.QueueMask, packet);
     } else this.ports.countDrop(outPort, i32[packet + Packet.Sizes], flags);
   }
 
   private mark(port: number, queue: number, packet: number): void {
     const { ports } = this;
     const flags = this.arena.i32[packet + Packet.Flags];
-    if ((flags & (Flag.NotData | Flag.Marked)) !== 0) return;
+    if ((flags & (Flag.NotData | Flag.Marked | Flag.Trimmed)) !== 0) return;
     if (!this.ecn.marks(flags >> Flag.JobShift, port, ports.f64[ports.laneOf(port, queue) + Lane.OutBytes])) return;
     this.arena.i32[packet + Packet.Flags] = flags | Flag.Marked;
     ports.counters.marks[port]++;
@@ -102,21 +145,31 @@ export class Switches {
     return this.firstPort[node] + (route & this.router.mask);
   }
 
-  private lookUp(node: number, packet: number): number {
+  private readonly lookUp = (node: number, packet: number): number => {
     const { i32 } = this.arena;
-    const { balancer } = this.transports[i32[packet + Packet.Flags] >> Flag.JobShift];
-    return this.router.switchPort(
-      balancer,
-      node,
-      i32[packet + Packet.Src],
-      i32[packet + Packet.Dst],
-      i32[packet + Packet.Ports],
-    );
+    const flags = i32[packet + Packet.Flags];
+    const transport = this.transports[flags >> Flag.JobShift];
+    const router = this.routing.now();
+    const dst = i32[packet + Packet.Dst];
+    if (transport.balancing.atSwitch !== undefined && (flags & (Flag.NotData | Flag.Trimmed)) === 0) {
+      this.nextHops.moveTo(router.routes, node, dst, flags & Flag.QueueMask);
+      if (this.nextHops.count > 1) return this.askBalancer(transport, packet);
+    }
+    return router.switchPort(transport.hashSalt, node, i32[packet + Packet.Src], dst, i32[packet + Packet.Ports]);
+  };
+
+  private askBalancer(transport: Transport, packet: number): number {
+    const { nextHops } = this;
+    try {
+      return nextHops.portOf(checkChoice(transport.balancing.atSwitch?.(nextHops) as number, nextHops.count));
+    } catch (error) {
+      throw new AlgorithmError(transport, "balancing", "atSwitch", this.flowOf(packet), nextHops.nowPs, error);
+    }
   }
 
   private readonly runHook = (port: number, packet: number): void => {
     const flags = this.arena.i32[packet + Packet.Flags];
-    if (packet === 0 || (flags & Flag.NotData) !== 0) return;
+    if (packet === 0 || (flags & (Flag.NotData | Flag.Trimmed)) !== 0) return;
     const { departure } = this;
     departure.port = port;
     departure.wireBytes = this.arena.i32[packet + Packet.Sizes] & Size.WireMask;
@@ -125,38 +178,11 @@ export class Switches {
     try {
       transport.support.onDeparture?.(departure);
     } catch (error) {
-      const flow = { src: this.arena.i32[packet + Packet.Src], dst: this.arena.i32[packet + Packet.Dst] };
-      throw new ControlFault(transport, "onDeparture", flow, departure.nowPs, error);
+      throw new AlgorithmError(transport, "congestion", "onDeparture", this.flowOf(packet), departure.nowPs, error);
     }
   };
-}
 
-class DepartureView implements Departure {
-  port = 0;
-  wireBytes = 0;
-  readonly header: HeaderView;
-
-  constructor(
-    private readonly engine: Engine,
-    private readonly ports: Ports,
-    private readonly wiring: Wiring,
-  ) {
-    this.header = new HeaderView(engine.arena);
-  }
-
-  get nowPs(): number {
-    return this.engine.nowPs;
-  }
-
-  get rateBps(): number {
-    return this.wiring.rateBps[this.port];
-  }
-
-  get queueBytes(): number {
-    return this.ports.value(this.port, PortValue.QueuedBytes);
-  }
-
-  get sentBytes(): number {
-    return this.ports.value(this.port, PortValue.WireBytes) - this.wireBytes;
+  private flowOf(packet: number) {
+    return { src: this.arena.i32[packet + Packet.Src], dst: this.arena.i32[packet + Packet.Dst] };
   }
 }

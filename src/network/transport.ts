@@ -1,5 +1,6 @@
-import type { Balancer } from "./balancer.js";
+import type { BalancedFlow, Balancer, BalancerSupport } from "./balancer.js";
 import type { CongestionControl, FlowPath, NetworkSupport } from "./congestion-control.js";
+import type { JobCounters } from "./counters.js";
 import type { Framing } from "./framing.js";
 
 export interface EcnThresholds {
@@ -10,28 +11,54 @@ export interface EcnThresholds {
 
 /** What the flows of one job have in common when their paths are alike. */
 export interface PathPlan {
+  readonly job: number;
+  readonly transport: Transport;
+  readonly counters: JobCounters;
+  readonly path: FlowPath;
+  /** The timeout, or the least that selective repeat makes it if `timeoutAdapts`. */
   readonly timeoutPs: number;
-  createControl(): CongestionControl;
+  readonly timeoutAdapts: boolean;
+  readonly createControl: () => CongestionControl;
+  readonly createBalancer: ((flow: BalancedFlow) => Balancer) | undefined;
 }
 
 /** How one job's packets are framed, routed, marked, acknowledged and paced. */
 export interface Transport {
   readonly jobName: string;
-  readonly congestionName: string;
-  /** With the congestion control's header. */
+  readonly names: { readonly congestion: string; readonly balancing: string };
+  /** With the algorithms' headers. */
   readonly framing: Framing;
   readonly support: NetworkSupport;
-  readonly balancer: Balancer;
+  readonly balancing: BalancerSupport;
+  /** Whether one flow's packets may take different paths. */
+  readonly multiPath: boolean;
+  /** Seeds the switches' hashes, and the balancers' random streams. */
+  readonly hashSalt: number;
+  readonly randomSalt: number;
+  /** Selective repeat, or else go-back-N. */
+  readonly selective: boolean;
+  /** With selective repeat: wire bytes that a receiver may take before it must answer. */
+  readonly ackEveryBytes: number;
   /** ACKs wait with data everywhere; or ignore pauses at their own NIC; or take the control queue everywhere. */
   readonly ackPriority: "data" | "nic" | "control";
   readonly pacing: boolean;
   /** Replaces each path's own round trip. */
   readonly baseRttPs: number | undefined;
-  /** Replaces the timeout that follows from the path and the buffers. */
-  readonly timeoutPs: number | undefined;
   readonly retries: number;
   readonly nackIntervalPs: number;
   ecnAt(rateBps: number): EcnThresholds | undefined;
-  /** Returns what makes the congestion control of each flow on such a path. */
-  controlFor(path: FlowPath): () => CongestionControl;
+  /** These return what makes the algorithm's state for each flow on such a path. */
+  controlFor(path: FlowPath): PathPlan["createControl"];
+  balancerFor(path: FlowPath): PathPlan["createBalancer"];
+  /** Replaces the timeout that follows from the path and the buffers. */
+  readonly timeoutPs: number | undefined;
+}
+
+/** What default timeouts allow for queueing, beyond three round trips. */
+export interface Patience {
+  /** Whether anything can be lost. Where nothing is, a timeout could only do harm. */
+  readonly expectsLoss: boolean;
+  readonly goBackPs: number;
+  /** Selective repeat measures the queues, and waits at least this. */
+  readonly selectivePs: number;
 }

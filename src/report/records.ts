@@ -13,6 +13,13 @@ export interface Finding {
   readonly text: string;
 }
 
+/** What selective repeat met, and the most that one flow asked of its NICs. */
+export interface Reordering {
+  readonly packets: number;
+  readonly maxDepth: number;
+  readonly stateBytes: Readonly<Record<"sender" | "balancer" | "receiver", number>>;
+}
+
 export interface JobSummary {
   readonly name: string;
   readonly startUs: number;
@@ -20,6 +27,8 @@ export interface JobSummary {
   readonly flows: number;
   readonly finished: number;
   readonly deliveredBytes: number;
+  /** Null with go-back-N. */
+  readonly reordering: Reordering | null;
   readonly fctUs: Spread;
   readonly slowdown: Spread;
 }
@@ -60,6 +69,7 @@ export interface LinkRecord {
   readonly pausedUs: number;
   readonly marks: number;
   readonly drops: number;
+  readonly trims: number;
 }
 
 /** A row of stats.csv. */

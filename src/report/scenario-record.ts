@@ -1,24 +1,24 @@
 import { Document, isMap, isScalar, isSeq, visit, type YAMLMap } from "yaml";
-import type { CongestionControlDefinition } from "../network/congestion-control.js";
 import { isMapping } from "../settings/schema.js";
+import { type Algorithms, named } from "../simulation/algorithms.js";
 import { checkScenario, type Scenario } from "../simulation/scenario.js";
 
 const HEADING = ` Every setting in force. Running this file repeats the run.
  Under fabric and transport, a value without a comment differs from the default.`;
 
 /** The text of scenario.yaml. Its comments depend only on the values, so that a repeated run writes the same bytes. */
-export function recordScenario(scenario: Scenario, congestionControls: readonly CongestionControlDefinition[]): string {
+export function recordScenario(scenario: Scenario, algorithms: Algorithms): string {
   const { fabric, transport } = scenario;
   const defaults = checkScenario(
     {
       topology: scenario.topology,
-      fabric: { kind: fabric.kind, pfc: fabric.pfc.kind === "static" ? "dynamic" : fabric.pfc.kind },
+      fabric: fabric.kind === "roce" && fabric.pfc.kind === "off" ? { pfc: "off" } : fabric.kind,
       transport: { congestion: transport.congestion.kind, balancing: transport.balancing.kind },
       jobs: [{ workload: "flows" }],
     },
-    congestionControls,
+    algorithms,
   );
-  const algorithm = congestionControls.find(({ name }) => name === transport.congestion.kind);
+  const algorithm = named(algorithms.congestion, transport.congestion.kind);
 
   const document = new Document(scenario, { aliasDuplicateObjects: false });
   document.commentBefore = HEADING;

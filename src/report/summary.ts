@@ -2,11 +2,23 @@ import type { JobCounters } from "../network/counters.js";
 import type { Results } from "../simulation/results.js";
 import { FORMAT_VERSION } from "../simulation/scenario.js";
 import { findingsOf } from "./findings/findings.js";
-import type { Spread, Summary } from "./records.js";
+import type { Reordering, Spread, Summary } from "./records.js";
 import { type Distribution, describeDelaysUs, describeFlows, measuredFlows, toUs } from "./statistics.js";
 
 const spread = ({ mean, p50, p99, max }: Distribution): Spread => ({ mean, p50, p99, max });
 const total = (column: Float64Array): number => column.reduce((sum, count) => sum + count, 0);
+
+/** A sender keeps a time, a sequence number and a path, 2 bytes each, for a transmission. A receiver keeps a bit. */
+const TRACKED_BYTES = 6;
+
+function reorderingOf({ reordered, peakReorderDepth, peakTracked, peakBalancerBytes }: JobCounters): Reordering {
+  const stateBytes = {
+    sender: TRACKED_BYTES * peakTracked,
+    balancer: peakBalancerBytes,
+    receiver: Math.ceil(peakReorderDepth / 8),
+  };
+  return { packets: reordered, maxDepth: peakReorderDepth, stateBytes };
+}
 
 export function summarise(results: Results): Summary {
   const { model, jobs, ports } = results;
@@ -35,7 +47,7 @@ export function summarise(results: Results): Summary {
     packets: {
       data: counted("data"),
       dropped: total(ports.drops),
-      trimmed: 0,
+      trimmed: total(ports.trims),
       resent: counted("resent"),
       marked: total(ports.marks),
       pauses: total(ports.pauses),
@@ -52,6 +64,7 @@ export function summarise(results: Results): Summary {
         flows: job.flows.count,
         finished,
         deliveredBytes: counters.deliveredBytes,
+        reordering: model.transports[index].selective ? reorderingOf(counters) : null,
         fctUs: spread(own.fctUs),
         slowdown: spread(own.slowdown),
       };

@@ -45,7 +45,7 @@ export function utilizationOf({ model, ports, startPs, endPs }: Results, port: n
 export function* linkRecords(results: Results): Iterable<LinkRecord> {
   const { wiring } = results.model.routes;
   const { nodes } = wiring.topology;
-  const { payloadBytes, peakQueueBytes, pausedPs, marks, drops } = results.ports;
+  const { payloadBytes, peakQueueBytes, pausedPs, marks, drops, trims } = results.ports;
   const cables = wiring.cableNumbers();
   for (let port = 0; port < wiring.portCount; port++) {
     yield {
@@ -58,16 +58,26 @@ export function* linkRecords(results: Results): Iterable<LinkRecord> {
       pausedUs: toUs(pausedPs[port]),
       marks: marks[port],
       drops: drops[port],
+      trims: trims[port],
     };
   }
 }
 
 export function* linksCsv(results: Results): Iterable<string> {
-  yield "from,to,cable,payload_bytes,utilization,peak_queue_bytes,paused_us,marks,drops\n";
-  for (const { from, to, cable, payloadBytes, utilization, peakQueueBytes, pausedUs, marks, drops } of linkRecords(
-    results,
-  )) {
-    yield `${textCell(from)},${textCell(to)},${cable},${payloadBytes},${utilization},${peakQueueBytes},${pausedUs},${marks},${drops}\n`;
+  yield "from,to,cable,payload_bytes,utilization,peak_queue_bytes,paused_us,marks,drops,trims\n";
+  for (const {
+    from,
+    to,
+    cable,
+    payloadBytes,
+    utilization,
+    peakQueueBytes,
+    pausedUs,
+    marks,
+    drops,
+    trims,
+  } of linkRecords(results)) {
+    yield `${textCell(from)},${textCell(to)},${cable},${payloadBytes},${utilization},${peakQueueBytes},${pausedUs},${marks},${drops},${trims}\n`;
   }
 }
 

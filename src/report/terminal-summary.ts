@@ -13,18 +13,36 @@ function transportName({ congestion, balancing }: TransportSettings): string {
   return `${congestion.kind}${window}, ${balancing.kind}`;
 }
 
+function flowControlName(fabric: Scenario["fabric"]): string {
+  if (fabric.kind === "roce") return `PFC ${fabric.pfc.kind}`;
+  return fabric.trimming ? "trimming" : "no trimming";
+}
+
+function reorderingLine({ jobs }: Summary): string[] {
+  const all = jobs.flatMap(({ reordering }) => reordering ?? []);
+  if (all.length === 0) return [];
+  const packets = all.reduce((sum, job) => sum + job.packets, 0);
+  const depth = Math.max(...all.map((job) => job.maxDepth));
+  const state = Math.max(...all.map(({ stateBytes: own }) => own.sender + own.balancer + own.receiver));
+  return [
+    `${formatCount(packets)} out of order, by at most ${formatCount(depth)}; up to ${formatCount(state)} bytes of NIC state for a flow`,
+  ];
+}
+
 export function terminalSummary(summary: Summary, scenario: Scenario): string {
   const { fabric, flows, packets, jobs } = summary;
   const cell = (value: number | null) => (value === null ? "-" : figure(value));
   const row = (label: string, { mean, p50, p99, max }: Spread) => [label, ...[mean, p50, p99, max].map(cell)];
+  const trimmed = scenario.fabric.kind === "roce" ? "" : `${formatCount(packets.trimmed)} trimmed, `;
   const parts = [
     [
-      `${counted(fabric.hosts, "host")}, ${counted(fabric.switches, "switch", "switches")}; ${scenario.fabric.kind}, MTU ${scenario.fabric.mtu}, PFC ${scenario.fabric.pfc.kind}; ${transportName(scenario.transport)}; seed ${scenario.seed}`,
+      `${counted(fabric.hosts, "host")}, ${counted(fabric.switches, "switch", "switches")}; ${scenario.fabric.kind}, MTU ${scenario.fabric.mtu}, ${flowControlName(scenario.fabric)}; ${transportName(scenario.transport)}; seed ${scenario.seed}`,
       `${summary.status === "complete" ? "Complete" : "INCOMPLETE"}: ${formatCount(flows.finished)} of ${counted(flows.total, "flow")} finished in ${aboutTime(summary.durationUs * 1e6)}` +
         (flows.measured < flows.total
           ? `; statistics cover the ${formatCount(flows.measured)} in the measured period`
           : ""),
-      `${counted(packets.data, "data packet")}: ${formatCount(packets.marked)} marked, ${formatCount(packets.dropped)} dropped, ${formatCount(packets.resent)} resent; ${counted(packets.pauses, "pause")}`,
+      `${counted(packets.data, "data packet")}: ${formatCount(packets.marked)} marked, ${trimmed}${formatCount(packets.dropped)} dropped, ${formatCount(packets.resent)} resent; ${counted(packets.pauses, "pause")}`,
+      ...reorderingLine(summary),
     ].join("\n"),
     columns(
       [

@@ -1,10 +1,11 @@
-import { CONGESTION_CONTROLS } from "../congestion/registry.js";
 import { ScenarioFile, ScenarioSource } from "../formats/scenario-file.js";
+import type { BalancerDefinition } from "../network/balancer.js";
 import type { CongestionControlDefinition } from "../network/congestion-control.js";
 import type { FlowRecord, LinkRecord, StatsRecord, Summary } from "../report/records.js";
 import { flowRecords, linkRecords, statsRecords } from "../report/tables.js";
 import { InputError, quote } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
+import { BUILT_IN } from "../simulation/algorithms.js";
 import { buildModel, type Model } from "../simulation/model.js";
 import { buildChecked, type Checked, checkSource, scenarioPath } from "./load.js";
 import { resultWriter, runModel } from "./run-to-folder.js";
@@ -14,6 +15,7 @@ export interface CheckOptions {
   readonly set?: Readonly<Record<string, unknown>>;
   /** Algorithms that the scenario may choose by name, beside the built-in ones. */
   readonly congestionControls?: readonly CongestionControlDefinition[];
+  readonly balancers?: readonly BalancerDefinition[];
 }
 
 /** A scenario whose files have been read and which has passed every check. It can be simulated any number of times. */
@@ -59,10 +61,22 @@ export async function loadScenario(fileOrExample: string, options: CheckOptions 
   return prepare(new ScenarioFile(scenarioPath(fileOrExample)), options);
 }
 
-async function prepare(source: ScenarioSource, { set = {}, congestionControls = [] }: CheckOptions) {
-  const known = [...CONGESTION_CONTROLS, ...congestionControls];
+function withOwn<Definition extends { name: string }>(
+  builtIn: readonly Definition[],
+  own: readonly Definition[],
+  what: string,
+) {
+  const known = [...builtIn, ...own];
   const taken = known.find(({ name }, index) => known.findIndex((other) => other.name === name) < index);
-  if (taken) throw new InputError(`Two congestion controls are named ${quote(taken.name)}. Give yours another name.`);
+  if (taken) throw new InputError(`Two ${what} are named ${quote(taken.name)}. Give yours another name.`);
+  return known;
+}
+
+async function prepare(source: ScenarioSource, { set = {}, congestionControls = [], balancers = [] }: CheckOptions) {
+  const known = {
+    congestion: withOwn(BUILT_IN.congestion, congestionControls, "congestion controls"),
+    balancing: withOwn(BUILT_IN.balancing, balancers, "balancers"),
+  };
   const overrides = Object.entries(set).map(([path, value]) => ({
     path: path.split("."),
     value,
@@ -81,7 +95,7 @@ export async function simulate(scenario: CheckedScenario, options: SimulateOptio
   if (!known) throw new InputError("simulate needs the awaited result of checkScenario or loadScenario.");
   const { checked } = known;
   // An algorithm may keep state from its set-up, so a later run is set up afresh.
-  const model = known.used ? buildModel(known.model.experiment, checked.congestionControls) : known.model;
+  const model = known.used ? buildModel(known.model.experiment, checked.algorithms) : known.model;
   known.used = true;
   const { signal, onProgress, report = true } = options;
   const outcome = await runModel(model, {

@@ -1,13 +1,12 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { CONGESTION_CONTROLS } from "../congestion/registry.js";
 import { readFlowFile } from "../formats/flow-file.js";
 import { type ScenarioSource, withOverride } from "../formats/scenario-file.js";
 import { readSizeFile } from "../formats/size-file.js";
 import { readTopologyFile } from "../formats/topology-file.js";
-import type { CongestionControlDefinition } from "../network/congestion-control.js";
 import { quote, SettingError, type SettingPath, type Warn } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
+import { type Algorithms, BUILT_IN, ROLES, type Role } from "../simulation/algorithms.js";
 import { type Inputs, mapInputPaths, prepareExperiment } from "../simulation/experiment.js";
 import { buildModel, type Model } from "../simulation/model.js";
 import { checkScenario, type Scenario } from "../simulation/scenario.js";
@@ -20,7 +19,7 @@ import { isPluginPath, loadPlugin } from "./plugins.js";
 export interface Checked {
   readonly scenario: Scenario;
   /** The built-in ones and the scenario's plug-ins. */
-  readonly congestionControls: readonly CongestionControlDefinition[];
+  readonly algorithms: Algorithms;
   /** The scenario's own file, then every input and plug-in source. */
   readonly files: readonly string[];
   /** Runs `work`, and gives any fault in a setting its file and line. */
@@ -43,7 +42,7 @@ export function scenarioPath(fileOrExample: string): string {
   return findExample(fileOrExample, `There is no scenario file or example named ${quote(fileOrExample)}.`).file;
 }
 
-export async function checkSource(source: ScenarioSource, known = CONGESTION_CONTROLS): Promise<Checked> {
+export async function checkSource(source: ScenarioSource, known = BUILT_IN): Promise<Checked> {
   const locating = <Result>(work: () => Result) => source.locating(work);
   const files = new Set(source.file === undefined ? [] : [source.file]);
   const find = (given: string, at: SettingPath): string => {
@@ -63,34 +62,39 @@ export async function checkSource(source: ScenarioSource, known = CONGESTION_CON
   };
 
   let data: unknown = source.data;
-  const congestionControls = new Set(known);
-  for (const [at, kind] of congestionKinds(source.data)) {
-    if (!isPluginPath(kind)) continue;
-    const plugin = await loadPlugin(locating(() => find(kind, at)));
-    congestionControls.add(plugin.definition);
-    for (const file of plugin.files) files.add(file);
-    data = withOverride(data, { path: at.map(String), value: plugin.definition.name, origin: kind }, 0);
+  let algorithms = known;
+  for (const role of ROLES) {
+    for (const [at, kind] of kindsOf(role, source.data)) {
+      if (!isPluginPath(kind)) continue;
+      const plugin = await loadPlugin(
+        locating(() => find(kind, at)),
+        role,
+      );
+      algorithms = { ...algorithms, [role]: [...new Set([...algorithms[role], plugin.definition])] };
+      for (const file of plugin.files) files.add(file);
+      data = withOverride(data, { path: at.map(String), value: plugin.definition.name, origin: kind }, 0);
+    }
   }
-  const scenario = locating(() => mapInputPaths(checkScenario(data, [...congestionControls]), find));
-  return { scenario, congestionControls: [...congestionControls], files: [...files], locating };
+  const scenario = locating(() => mapInputPaths(checkScenario(data, algorithms), find));
+  return { scenario, algorithms, files: [...files], locating };
 }
 
-/** Wherever an unchecked scenario names a congestion control. */
-function congestionKinds(data: Readonly<Record<string, unknown>>): [SettingPath, unknown][] {
+/** Wherever an unchecked scenario names an algorithm. */
+function kindsOf(role: Role, data: Readonly<Record<string, unknown>>): [SettingPath, unknown][] {
   const jobs: unknown[] = Array.isArray(data.jobs) ? data.jobs : [];
   return [data, ...jobs].map((owner, index) => {
-    const at = [...(index === 0 ? [] : ["jobs", index - 1]), "transport", "congestion"];
-    const congestion = isMapping(owner) && isMapping(owner.transport) ? owner.transport.congestion : undefined;
-    return isMapping(congestion) ? [[...at, "kind"], congestion.kind] : [at, congestion];
+    const at = [...(index === 0 ? [] : ["jobs", index - 1]), "transport", role];
+    const choice = isMapping(owner) && isMapping(owner.transport) ? owner.transport[role] : undefined;
+    return isMapping(choice) ? [[...at, "kind"], choice.kind] : [at, choice];
   });
 }
 
 /** Reads the input files and makes the last checks. After this, only a plug-in can fail. */
-export function buildChecked({ scenario, congestionControls, locating }: Checked, warn: Warn): Model {
+export function buildChecked({ scenario, algorithms, locating }: Checked, warn: Warn): Model {
   // A refusal is one message, so warnings wait until the checks have passed.
-  const warnings = doubtsAbout(scenario, congestionControls);
+  const warnings = doubtsAbout(scenario, algorithms);
   const inputs = fileInputs((message) => warnings.push(message));
-  const model = locating(() => buildModel(prepareExperiment(scenario, inputs), congestionControls));
+  const model = locating(() => buildModel(prepareExperiment(scenario, inputs), algorithms));
   for (const message of warnings) warn(message);
   return model;
 }

@@ -2,14 +2,16 @@ import { readFileSync } from "node:fs";
 import { SourceMap } from "node:module";
 import { dirname, resolve } from "node:path";
 import type { BuildFailure } from "esbuild";
-import type { CongestionControlDefinition } from "../network/congestion-control.js";
 import { InputError, type Location, quote } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
+import type { Algorithms, Role } from "../simulation/algorithms.js";
 import { PLUGIN_PATH } from "../simulation/transport-settings.js";
+
+type Definition = Algorithms[Role][number];
 
 export interface Plugin {
   /** Named by the path of its file. */
-  readonly definition: CongestionControlDefinition;
+  readonly definition: Definition;
   /** That file and all that it imports. */
   readonly files: readonly string[];
 }
@@ -18,14 +20,14 @@ export function isPluginPath(kind: unknown): kind is string {
   return typeof kind === "string" && PLUGIN_PATH.test(kind);
 }
 
-const loaded = new Map<string, { plugin: Plugin; sources: string }>();
+const loaded = new Map<string, { plugin: Plugin; role: Role; sources: string }>();
 /** Compiled plug-in n runs under the name `fabricsim-plugin-n`. */
 const compiled: { map: SourceMap; folder: string }[] = [];
 
 /** Compiles and imports a TypeScript or JavaScript file, unless that was done and no source has changed since. */
-export async function loadPlugin(file: string): Promise<Plugin> {
+export async function loadPlugin(file: string, role: Role): Promise<Plugin> {
   const known = loaded.get(file);
-  if (known && known.sources === sourcesOf(known.plugin.files)) return known.plugin;
+  if (known?.role === role && known.sources === sourcesOf(known.plugin.files)) return known.plugin;
   const folder = dirname(file);
   const { code, map, inputs } = await compile(file);
   const name = `fabricsim-plugin-${compiled.push({ map: new SourceMap(JSON.parse(map)), folder }) - 1}`;
@@ -37,8 +39,8 @@ export async function loadPlugin(file: string): Promise<Plugin> {
     throw new InputError(`This plug-in failed while loading: ${message}`, locate(error) ?? { file });
   }
   const files = inputs.map((input) => resolve(folder, input));
-  const plugin = { definition: { ...asDefinition(exported, file), name: file }, files };
-  loaded.set(file, { plugin, sources: sourcesOf(files) });
+  const plugin = { definition: { ...asDefinition(exported, file, role), name: file }, files };
+  loaded.set(file, { plugin, role, sources: sourcesOf(files) });
   return plugin;
 }
 
@@ -106,11 +108,18 @@ function locate(error: unknown): Location | undefined {
     : undefined;
 }
 
-function asDefinition(exported: unknown, file: string): CongestionControlDefinition {
-  if (!isMapping(exported) || typeof exported.create !== "function") {
-    const expected =
-      'export default defineCongestionControl({ name, summary, params, create }), imported from "fabricsim"';
-    throw new InputError(`This is not a congestion control. Expected: ${expected}.`, { file });
+const EXPECTED = {
+  congestion: ["a congestion control", "defineCongestionControl"],
+  balancing: ["a balancer", "defineBalancer"],
+};
+
+function asDefinition(exported: unknown, file: string, role: Role): Definition {
+  const roleOf = ({ role: own, create }: Record<string, unknown>) =>
+    own ?? (typeof create === "function" && "congestion");
+  if (!isMapping(exported) || roleOf(exported) !== role) {
+    const [what, define] = EXPECTED[role];
+    const expected = `export default ${define}({ name, summary, params, create }), imported from "fabricsim"`;
+    throw new InputError(`This is not ${what}. Expected: ${expected}.`, { file });
   }
   const params = exported.params ?? {};
   for (const [key, parameter] of Object.entries(params)) {
@@ -118,5 +127,5 @@ function asDefinition(exported: unknown, file: string): CongestionControlDefinit
     const expected = 'any name but kind, declared as in gain: param.number(0.5, "What it does")';
     throw new InputError(`The parameter ${quote(key)} is not allowed. Expected ${expected}.`, { file });
   }
-  return { ...exported, params } as CongestionControlDefinition;
+  return { ...exported, params } as Definition;
 }

@@ -45,7 +45,7 @@ export async function runModel(model: Model, options: RunOptions): Promise<Outco
 /** Checks now that the folder can take the results, and returns the function that writes them. */
 export function resultWriter(checked: Checked, model: Model, options: FolderOptions): (outcome: Outcome) => void {
   const { probes } = model;
-  const scenarioYaml = recordScenario(checked.scenario, checked.congestionControls);
+  const scenarioYaml = recordScenario(checked.scenario, checked.algorithms);
   const files: Record<string, ((outcome: Outcome) => Iterable<string>) | false | undefined> = {
     "scenario.yaml": () => [scenarioYaml],
     "flows.csv": ({ results }) => flowsCsv(results),

@@ -9,6 +9,7 @@ export const LIMITS = {
   /** YAML is slow to read: longer lists belong in a CSV file. */
   inlineFlows: 50_000,
   jobs: 4_096,
+  faults: 20_000,
   /** Probed ports and flows, and their samples all together. */
   probeSeries: 100_000,
   probeSamples: 10_000_000,

@@ -10,6 +10,8 @@ z.config({ jitless: true });
 export type Quantity = string | number;
 
 export const toPs = (setting: Quantity): number => parseTimePs(String(setting)) as number;
+export const toPsOrNever = (setting: Quantity): number =>
+  setting === "never" ? Number.POSITIVE_INFINITY : toPs(setting);
 export const toBps = (setting: Quantity): number => parseRateBps(String(setting)) as number;
 export const toBytes = (setting: Quantity): number => parseBytes(String(setting)) as number;
 

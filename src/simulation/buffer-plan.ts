@@ -13,13 +13,54 @@ export interface BufferSizes {
   readonly plan: BufferPlan;
   /** PFC is on, and every port has the headroom that it can need. */
   readonly lossless: boolean;
-  /** By node: the shared part of a switch's memory, and all of it. */
-  readonly poolBytes: Float64Array;
+  /** By node: all of a switch's memory. */
   readonly totalBytes: Float64Array;
 }
 
-/** Divides each switch's memory. `frameBytes` is the largest packet on the wire. */
-export function planBuffers(fabric: FabricSettings, wiring: Wiring, lanes: number, frameBytes: number): BufferSizes {
+export interface BufferNeeds {
+  readonly wiring: Wiring;
+  readonly lanes: number;
+  /** The largest packet on the wire. */
+  readonly frameBytes: number;
+  readonly ratesBps: ReadonlySet<number>;
+  readonly longestRttPs: number;
+}
+
+type Fabric<Kind> = Extract<FabricSettings, { kind: Kind }>;
+
+export function planBuffers(fabric: FabricSettings, needs: BufferNeeds): BufferSizes {
+  return fabric.kind === "roce" ? planSharedBuffers(fabric, needs) : planQueues(fabric, needs);
+}
+
+/** The time to drain the longest queue that one congested port can build. */
+export function longestQueuePs({ plan, totalBytes }: BufferSizes, wiring: Wiring): number {
+  let longestPs = 0;
+  for (let port = 0; port < wiring.portCount; port++) {
+    const node = wiring.nodeOf[port];
+    const rateBps = wiring.rateBps[port];
+    // With PFC every input adds its share. In a shared buffer without it, q = alpha (pool - q).
+    let bytes = totalBytes[node];
+    if (plan.kind === "off") bytes = (plan.poolBytes[node] * plan.alpha[port]) / (1 + plan.alpha[port]);
+    if (plan.kind === "queues" && wiring.isSwitch(node)) bytes = plan.queueBytes.get(rateBps) as number;
+    longestPs = Math.max(longestPs, (bytes * BIT_PS) / rateBps);
+  }
+  return Math.ceil(longestPs);
+}
+
+function planQueues(fabric: Fabric<"ultra-ethernet">, needs: BufferNeeds): BufferSizes {
+  const { wiring, lanes, frameBytes, ratesBps, longestRttPs } = needs;
+  const bytesAt = (rateBps: number) => Math.max(frameBytes, portBytes(fabric.queue, rateBps, { bdp: longestRttPs }));
+  const queueBytes = new Map([...ratesBps].map((rateBps) => [rateBps, bytesAt(rateBps)]));
+  const totalBytes = new Float64Array(wiring.topology.nodes.length);
+  wiring.nodeOf.forEach((node, port) => {
+    if (wiring.isSwitch(node)) totalBytes[node] += lanes * (queueBytes.get(wiring.rateBps[port]) as number);
+  });
+  const trimmedBytes = fabric.trimming ? toBytes(fabric.framing.trimmed) : 0;
+  return { plan: { kind: "queues", queueBytes, trimmedBytes }, lossless: false, totalBytes };
+}
+
+/** Divides each switch's memory. */
+function planSharedBuffers(fabric: Fabric<"roce">, { wiring, lanes, frameBytes }: BufferNeeds): BufferSizes {
   const { pfc } = fabric;
   const pauseBytes = toBytes(fabric.framing.pause);
   const roundTripBytes = (port: number): number => {
@@ -32,7 +73,7 @@ export function planBuffers(fabric: FabricSettings, wiring: Wiring, lanes: numbe
   const headroomBytes = byPort(wiring, (port) => {
     if (pfc.kind === "off") return 0;
     const { rateBps, delayPs } = wiring.linkOf(port);
-    return pfc.headroom === "auto" ? autoHeadroom(port) : portBytes(pfc.headroom, rateBps, delayPs);
+    return pfc.headroom === "auto" ? autoHeadroom(port) : portBytes(pfc.headroom, rateBps, { delay: delayPs });
   });
   const ownBytes = pfc.kind === "off" ? 0 : toBytes(pfc.kind === "dynamic" ? pfc.reserve : pfc.pauseAbove);
 
@@ -72,7 +113,6 @@ export function planBuffers(fabric: FabricSettings, wiring: Wiring, lanes: numbe
     }
     return {
       plan: { kind: "static", headroomBytes, pauseAboveBytes: ownBytes, resumeBelowBytes },
-      poolBytes,
       totalBytes,
       lossless,
     };
@@ -90,7 +130,7 @@ export function planBuffers(fabric: FabricSettings, wiring: Wiring, lanes: numbe
           reserveBytes: ownBytes,
           resumeGapBytes: toBytes(pfc.resumeGap),
         };
-  return { plan, poolBytes, totalBytes, lossless };
+  return { plan, totalBytes, lossless };
 }
 
 export function byRate<Entry extends { rate: Quantity }>(entries: readonly Entry[]): Map<number, Entry> {

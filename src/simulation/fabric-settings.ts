@@ -25,22 +25,26 @@ import { BIT_PS, parseBytes, parseTimePs, splitQuantity } from "../settings/unit
 
 const MAX_BUFFER_BYTES = 1e15;
 
-/** Bytes; or a time, for what the port sends in it; or, given the link's delay, a multiple of that time. */
-export function portBytes(setting: Quantity, rateBps: number, delayPs?: number): number {
+/** Bytes; or a time, for what the port sends in it; or a multiple of one of `timesPs`, such as `3delay`. */
+export function portBytes(setting: Quantity, rateBps: number, timesPs: { delay?: number; bdp?: number }): number {
   const text = String(setting);
-  const multiple = splitQuantity(text);
-  const timePs = multiple?.unit === "delay" && delayPs !== undefined ? multiple.amount * delayPs : parseTimePs(text);
+  const { amount = 0, unit = "" } = splitQuantity(text) ?? {};
+  const unitPs = new Map(Object.entries(timesPs)).get(unit.toLowerCase());
+  const timePs = unitPs === undefined ? parseTimePs(text) : amount * unitPs;
   return parseBytes(text) ?? Math.floor(((timePs ?? Number.NaN) * rateBps) / BIT_PS);
 }
 
 const threshold = () =>
-  quantity("bytes such as 400KB, or a time at the port's rate such as 32us", (text) => portBytes(text, 1) >= 0);
+  quantity(
+    "bytes such as 400KB, a time at the port's rate such as 32us, or a multiple of the longest round trip at that rate such as 0.5bdp",
+    (text) => portBytes(text, 1, { bdp: 1 }) >= 0,
+  );
 
 const headroom = () =>
   withDefault(
     quantity(
       "auto, bytes such as 40KB, a time at the port's rate such as 3us, or a multiple of its link's delay such as 3delay",
-      (text) => text === "auto" || portBytes(text, 1, 1) >= 0,
+      (text) => text === "auto" || portBytes(text, 1, { delay: 1 }) >= 0,
     ),
     "auto",
     "Room per port and lane for what arrives after a pause is sent",
@@ -83,9 +87,6 @@ const ecnSection = () =>
 
 export type EcnSettings = z.output<ReturnType<typeof ecnSchema>>;
 
-/** 400 KB and 1,600 KB at 100 Gb/s. */
-export const DEFAULT_ECN = { enabled: true, kmin: "32us", kmax: "128us", pmax: 0.2, byRate: [] } satisfies EcnSettings;
-
 const pfcSchema = choice(
   {
     dynamic: {
@@ -107,25 +108,51 @@ const pfcSchema = choice(
 
 const frame = (min: number, fallback: string, help: string) => withDefault(size(min, 2000), fallback, help);
 
-const framingSchema = section({
-  header: frame(
-    1,
-    "82B",
-    "Added to each data packet: Ethernet 14, IP 20, UDP 8, transport 12, checksums 8, preamble and gap 20",
+function framingSchema(bytes: Record<"header" | "minPayload" | "ack" | "selectiveAck" | "cnp", number>) {
+  return {
+    header: frame(1, `${bytes.header}B`, "Added to each data packet's payload"),
+    minPayload: withDefault(size(0, LIMITS.mtuBytes), `${bytes.minPayload}B`, "Shorter payloads are padded to this"),
+    ack: frame(1, `${bytes.ack}B`, "An ACK or NACK"),
+    selectiveAck: frame(0, `${bytes.selectiveAck}B`, "Added to an ACK by selective repeat"),
+    cnp: frame(1, `${bytes.cnp}B`, "A congestion notification"),
+    timeStep: withDefault(time(1, 1e6), "1ps", "Serialisation times are cut down to a multiple of this"),
+  };
+}
+
+const mtu = () => withDefault(size(16, LIMITS.mtuBytes), "4096B", "Most payload in a packet");
+
+const switching = () => ({
+  switchDelay: withDefault(time(0, LIMITS.linkDelayPs), "0us", "Fixed time through a switch"),
+  ecn: withDefault(ecnSchema(), {}, "Marking thresholds"),
+  tieBreak: withDefault(
+    oneOf("rotate", "port"),
+    "rotate",
+    "Which of simultaneous packets goes first: an order of ports that changes every window, or the lowest port",
   ),
-  minPayload: withDefault(size(0, LIMITS.mtuBytes), "2B", "Shorter payloads are padded to this"),
-  ack: frame(1, "86B", "An ACK or NACK"),
-  cnp: frame(1, "98B", "A congestion notification"),
-  pause: frame(0, "84B", "A PFC frame; one of 0 bytes waits for nothing"),
-  timeStep: withDefault(time(1, 1e6), "1ps", "Serialisation times are cut down to a multiple of this"),
+  loss: withDefault(number(0, 1), 0, "Probability that a link loses a packet, where the topology gives none"),
+  convergence: withDefault(
+    quantity(
+      "never, or a time with a unit, such as 1ms",
+      (text) => text === "never" || within(parseTimePs(text), 0, LIMITS.timePs),
+    ),
+    "1ms",
+    "Time before routes follow a link that goes down or comes back",
+  ),
 });
 
 export const fabricSchema = choice(
   {
     roce: {
-      mtu: withDefault(size(16, LIMITS.mtuBytes), "4096B", "Most payload in a packet"),
-      framing: withDefault(framingSchema, {}, "Bytes on the wire"),
-      switchDelay: withDefault(time(0, LIMITS.linkDelayPs), "0us", "Fixed time through a switch"),
+      mtu: mtu(),
+      // 82 = Ethernet 14 + IP 20 + UDP 8 + transport 12 + checksums 8 + preamble and gap 20
+      framing: withDefault(
+        section({
+          ...framingSchema({ header: 82, minPayload: 2, ack: 86, selectiveAck: 16, cnp: 98 }),
+          pause: frame(0, "84B", "A PFC frame; one of 0 bytes waits for nothing"),
+        }),
+        {},
+        "Bytes on the wire",
+      ),
       buffer: withDefault(
         quantity(
           "auto, or bytes such as 32MiB",
@@ -135,13 +162,21 @@ export const fabricSchema = choice(
         "Packet memory of each switch",
       ),
       pfc: withDefault(alsoAccepting(pfcSchema, ON_OR_OFF), "dynamic", "Priority flow control"),
-      ecn: withDefault(ecnSchema(), {}, "Marking thresholds"),
-      tieBreak: withDefault(
-        oneOf("rotate", "port"),
-        "rotate",
-        "Which of simultaneous packets goes first: an order of ports that changes every window, or the lowest port",
+      ...switching(),
+    },
+    "ultra-ethernet": {
+      mtu: mtu(),
+      framing: withDefault(
+        section({
+          ...framingSchema({ header: 64, minPayload: 0, ack: 64, selectiveAck: 0, cnp: 64 }),
+          trimmed: frame(1, "64B", "What is left of a trimmed packet"),
+        }),
+        {},
+        "Bytes on the wire",
       ),
-      loss: withDefault(number(0, 1), 0, "Probability that a link loses a packet, where the topology gives none"),
+      queue: withDefault(threshold(), "1bdp", "Room for data in each lane of each switch port"),
+      trimming: withDefault(flag(), true, "A packet that finds no room keeps its header; otherwise it is dropped"),
+      ...switching(),
     },
   },
   "roce",
@@ -149,14 +184,37 @@ export const fabricSchema = choice(
 
 export type FabricSettings = z.output<typeof fabricSchema>;
 
+interface FabricDefaults {
+  readonly ecn: Required<EcnSettings>;
+  readonly transport: Record<string, unknown>;
+}
+
+export const FABRIC_DEFAULTS: Record<FabricSettings["kind"], FabricDefaults> = {
+  roce: {
+    // 400 KB and 1,600 KB at 100 Gb/s.
+    ecn: { enabled: true, kmin: "32us", kmax: "128us", pmax: 0.2, byRate: [] },
+    transport: { congestion: "dcqcn", balancing: "ecmp", ackPriority: "data", ackEvery: 0, baseRtt: "path" },
+  },
+  "ultra-ethernet": {
+    ecn: { enabled: true, kmin: "0.2bdp", kmax: "0.8bdp", pmax: 1, byRate: [] },
+    transport: { congestion: "nscc", balancing: "mixed", ackPriority: "control", ackEvery: "16KiB", baseRtt: "path" },
+  },
+};
+
+/** What a fabric sets where neither the user nor an algorithm does. `kind` may be unchecked. */
+export function fabricDefaults(kind: unknown): FabricDefaults {
+  return new Map(Object.entries(FABRIC_DEFAULTS)).get(String(kind).toLowerCase()) ?? FABRIC_DEFAULTS.roce;
+}
+
 export function framingOf({ mtu, framing }: FabricSettings): Framing {
   return {
     mtuBytes: toBytes(mtu),
     headerBytes: toBytes(framing.header),
     minPayloadBytes: toBytes(framing.minPayload),
     ackBytes: toBytes(framing.ack),
+    ackPerPacket: true,
     cnpBytes: toBytes(framing.cnp),
-    pauseBytes: toBytes(framing.pause),
+    pauseBytes: "pause" in framing ? toBytes(framing.pause) : 0,
     timeStepPs: toPs(framing.timeStep),
   };
 }

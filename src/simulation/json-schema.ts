@@ -1,11 +1,11 @@
 import * as z from "zod/mini";
-import { CONGESTION_CONTROLS } from "../congestion/registry.js";
 import { isMapping } from "../settings/schema.js";
+import { BUILT_IN } from "./algorithms.js";
 import { scenarioSchema } from "./scenario.js";
 
 /** The scenario file's JSON Schema, for editors. It checks keys and the form of values; a run checks more. */
 export function scenarioJsonSchema(): object {
-  const schema = z.toJSONSchema(scenarioSchema(CONGESTION_CONTROLS), {
+  const schema = z.toJSONSchema(scenarioSchema(BUILT_IN), {
     target: "draft-07",
     unrepresentable: "any",
     // The checked side of each section has the keys, but there every default counts as required.

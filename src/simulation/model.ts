@@ -1,19 +1,21 @@
-import { CONGESTION_CONTROLS } from "../congestion/registry.js";
 import { dataWireBytes, type Framing, packetCount } from "../network/framing.js";
+import { canLose } from "../network/links.js";
 import type { NetworkPlan } from "../network/network.js";
 import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import type { Scale } from "../settings/parameters.js";
-import { toPs } from "../settings/schema.js";
+import { toPs, toPsOrNever } from "../settings/schema.js";
 import { BIT_PS, formatBytes, formatCount, formatTime } from "../settings/units.js";
 import { partition } from "../topology/partitions.js";
 import { PathFinder } from "../topology/paths.js";
 import { Routes } from "../topology/routes.js";
 import { Wiring } from "../topology/wiring.js";
 import { laneOf } from "../workloads/flow-program.js";
-import { type BufferSizes, planBuffers } from "./buffer-plan.js";
+import { BUILT_IN } from "./algorithms.js";
+import { longestQueuePs, planBuffers } from "./buffer-plan.js";
 import type { Experiment } from "./experiment.js";
 import { framingOf } from "./fabric-settings.js";
+import { planFaults } from "./fault-settings.js";
 import { planProbes } from "./probe-settings.js";
 import { flowError } from "./traffic.js";
 import { planTransport } from "./transport-plan.js";
@@ -25,7 +27,7 @@ export interface Model extends NetworkPlan {
   readonly stopPs: number;
 }
 
-export function buildModel(experiment: Experiment, congestionControls = CONGESTION_CONTROLS): Model {
+export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model {
   const { scenario, topology } = experiment;
   const { fabric, measure } = scenario;
   const framing = framingOf(fabric);
@@ -37,19 +39,23 @@ export function buildModel(experiment: Experiment, congestionControls = CONGESTI
   const routes = new Routes(wiring);
   const { lanes, packets } = checkFlows(experiment, routes, framing);
 
-  const context = {
-    scenario,
-    congestionControls,
-    scale: fabricScale(routes, framing),
-    longestPathSwitches: routes.longestPathSwitches,
-    ratesBps: new Set(topology.links.map((link) => link.rateBps)),
-  };
+  const faults = planFaults(scenario.faults ?? [], wiring);
+  const ratesBps = new Set([...topology.links, ...faults].flatMap(({ rateBps }) => rateBps ?? []));
+  const scale = fabricScale(routes, framing);
+  const context = { scenario, algorithms, scale, longestPathSwitches: routes.longestPathSwitches, ratesBps };
   const transports = scenario.jobs.map((_, job) => planTransport(job, context));
   const frameBytes = Math.max(
     ...transports.map(({ framing: own }) => Math.max(dataWireBytes(own.mtuBytes, own), own.ackBytes, own.cnpBytes)),
   );
-  const buffers = planBuffers(fabric, wiring, lanes.length, frameBytes);
-  const expectsLoss = !buffers.lossless || topology.links.some((link) => link.loss > 0);
+  const buffers = planBuffers(fabric, {
+    wiring,
+    lanes: lanes.length,
+    frameBytes,
+    ratesBps,
+    longestRttPs: scale.baseRttPs,
+  });
+  const queuePs = longestQueuePs(buffers, wiring);
+  const pathQueuesPs = buffers.plan.kind === "queues" ? routes.longestPathSwitches * queuePs : undefined;
   return {
     experiment,
     seed: scenario.seed,
@@ -58,8 +64,15 @@ export function buildModel(experiment: Experiment, congestionControls = CONGESTI
     partitions: partition(wiring),
     framing,
     buffer: buffers.plan,
-    // Pauses can hold a packet for as long as a whole incast takes: where nothing is lost, a timeout could only do harm.
-    patiencePs: expectsLoss ? longestQueuePs(buffers, wiring) : Number.POSITIVE_INFINITY,
+    faults,
+    convergencePs: toPsOrNever(fabric.convergence),
+    ratesBps,
+    patience: {
+      expectsLoss: !buffers.lossless || canLose(wiring, faults),
+      goBackPs: pathQueuesPs ?? queuePs,
+      // A shared buffer can hold milliseconds, too long to wait for every loss.
+      selectivePs: pathQueuesPs ?? 0,
+    },
     shuffleTies: fabric.tieBreak === "rotate",
     bufferBytes: buffers.totalBytes,
     lanes,
@@ -110,17 +123,4 @@ function fabricScale({ wiring, longestPathSwitches }: Routes, framing: Framing):
   }
   const baseRttPs = Math.ceil((longestPathSwitches + 1) * hopPs);
   return { lineRateBps, baseRttPs, bdpBytes: (baseRttPs * lineRateBps) / BIT_PS };
-}
-
-/** The time to drain the longest queue that one congested port can build. */
-function longestQueuePs({ plan, poolBytes, totalBytes }: BufferSizes, wiring: Wiring): number {
-  let longestPs = 0;
-  for (let port = 0; port < wiring.portCount; port++) {
-    const node = wiring.nodeOf[port];
-    // Without PFC, q = alpha (pool - q). With it, every input adds its share.
-    const bytes =
-      plan.kind === "off" ? (poolBytes[node] * plan.alpha[port]) / (1 + plan.alpha[port]) : totalBytes[node];
-    longestPs = Math.max(longestPs, (bytes * BIT_PS) / wiring.rateBps[port]);
-  }
-  return Math.ceil(longestPs);
 }

@@ -8,13 +8,11 @@ import type { Wiring } from "../topology/wiring.js";
 import type { FlowJob } from "../workloads/flow-program.js";
 import { HostNames } from "./host-names.js";
 import { type HostName, host, isHost, jobName } from "./job-settings.js";
+import { isLinkName, type LinkName, portsOfLink } from "./port-names.js";
 
-type PortName = HostName | readonly [HostName, HostName, number?];
+type PortName = HostName | LinkName;
 
-const isPort = (input: unknown) =>
-  Array.isArray(input)
-    ? isHost(input[0]) && isHost(input[1]) && (input.length === 2 || (input.length === 3 && Number.isInteger(input[2])))
-    : isHost(input);
+const isPort = (input: unknown) => isHost(input) || isLinkName(input);
 
 const PORTS = "[from, to], [from, to, cable], or a node for all its ports";
 
@@ -92,21 +90,7 @@ function firstStartPs(jobs: readonly FlowJob[]): number {
 }
 
 function portsNamed(name: PortName, wiring: Wiring, names: HostNames, path: SettingPath): number[] {
-  if (typeof name !== "object") return wiring.portsOf(names.nodeAt(name, path));
-  const [from, to] = [names.nodeAt(name[0], path), names.nodeAt(name[1], path)];
-  const { nodes } = wiring.topology;
-  const cables = wiring.portsOf(from).filter((port) => wiring.neighbourOf(port) === to);
-  if (cables.length === 0) {
-    const near = [...new Set(wiring.portsOf(from).map((port) => nodes[wiring.neighbourOf(port)].name))];
-    const shown = near.length > 8 ? [...near.slice(0, 4), "...", ...near.slice(-3)] : near;
-    throw new SettingError(
-      path,
-      `no cable joins ${nodes[from].name} to ${nodes[to].name}. It has cables to ${shown.join(", ")}.`,
-    );
-  }
-  if (name[2] === undefined) return cables;
-  if (cables[name[2]] !== undefined) return [cables[name[2]]];
-  throw new SettingError(path, `there is no cable ${name[2]}. Their cables are 0 to ${cables.length - 1}.`);
+  return typeof name === "object" ? portsOfLink(name, wiring, names, path) : wiring.portsOf(names.nodeAt(name, path));
 }
 
 function flowsMatching(

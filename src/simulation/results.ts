@@ -127,13 +127,14 @@ function idealTimes({ experiment, paths, transports }: Model, job: number): Floa
   );
 }
 
-/** Adds numbers and columns field by field. Any one entry is whole, or is set by one shard only. */
+/** Adds numbers and columns field by field, but for a number named `peak`. Any one entry is whole, or is set by one shard only. */
 function addUp<Counts extends object>([total, ...others]: readonly Counts[]): Counts {
   const sums = { ...total } as Record<string, number | Float64Array>;
   for (const other of others) {
     for (const [key, counts] of Object.entries(other)) {
       const sum = sums[key];
-      sums[key] = typeof sum === "number" ? sum + counts : sum.map((count, i) => count + counts[i]);
+      if (typeof sum !== "number") sums[key] = sum.map((count, i) => count + counts[i]);
+      else sums[key] = key.startsWith("peak") ? Math.max(sum, counts) : sum + counts;
     }
   }
   return sums as Counts;

@@ -1,6 +1,4 @@
 import type * as z from "zod/mini";
-import { CONGESTION_CONTROLS } from "../congestion/registry.js";
-import type { CongestionControlDefinition } from "../network/congestion-control.js";
 import { quote, SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import {
@@ -20,10 +18,13 @@ import {
   within,
 } from "../settings/schema.js";
 import { parseBytes } from "../settings/units.js";
-import { DEFAULT_ECN, type EcnSettings, type FabricSettings, fabricSchema } from "./fabric-settings.js";
+import { type Algorithms, BUILT_IN, named } from "./algorithms.js";
+import { type EcnSettings, type FabricSettings, fabricDefaults, fabricSchema } from "./fabric-settings.js";
+import { type FaultSettings, faultsSchema } from "./fault-settings.js";
 import { type JobSettings, jobSchema } from "./job-settings.js";
 import { type ProbeSettings, probesSchema } from "./probe-settings.js";
 import { type TopologySettings, topologySchema } from "./topology-settings.js";
+import { withTransportDefaults } from "./transport-defaults.js";
 import { type TransportSettings, transportSchemas } from "./transport-settings.js";
 
 export const FORMAT_VERSION = 1;
@@ -50,8 +51,8 @@ const measureSchema = section({
   ),
 });
 
-export function scenarioSchema(congestionControls: readonly CongestionControlDefinition[]) {
-  const transport = transportSchemas(congestionControls);
+export function scenarioSchema(algorithms: Algorithms) {
+  const transport = transportSchemas(algorithms);
   return section({
     $schema: optional(text("the address of the JSON Schema"), "For editors"),
     formatVersion: withDefault(
@@ -68,6 +69,7 @@ export function scenarioSchema(congestionControls: readonly CongestionControlDef
     fabric: withDefault(fabricSchema, "roce", "Packets, buffers and flow control"),
     transport: withDefault(transport.scenario, {}, "How hosts send"),
     jobs: required(list(jobSchema(transport.job), "a list of jobs, each with a workload", LIMITS.jobs), "The traffic"),
+    faults: optional(faultsSchema, "Links that slow down, lose packets or fail"),
     measure: withDefault(measureSchema, {}, "What statistics cover"),
     probes: optional(probesSchema, "Time series of chosen ports and flows, and a trace of the run"),
     sweep: optional(
@@ -86,31 +88,19 @@ export interface Scenario {
   readonly fabric: FabricSettings;
   readonly transport: TransportSettings;
   readonly jobs: readonly JobSettings[];
+  readonly faults?: readonly FaultSettings[];
   readonly measure: z.output<typeof measureSchema>;
   readonly probes?: ProbeSettings;
   readonly stop?: Quantity;
 }
 
-/** A job that gives parameters without a kind means the scenario's algorithm, with those changed. */
-function inheritCongestion(input: unknown): unknown {
-  if (!isMapping(input) || !isMapping(input.transport) || !Array.isArray(input.jobs)) return input;
-  const { congestion } = input.transport;
-  const base = isMapping(congestion) ? congestion : { kind: congestion };
-  const jobs = input.jobs.map((job) => {
-    const own = job?.transport?.congestion;
-    if (!isMapping(own) || own.kind !== undefined) return job;
-    return { ...job, transport: { ...job.transport, congestion: { ...base, ...own } } };
-  });
-  return { ...input, jobs };
-}
-
 /** Throws a `SettingError` for the first fault. */
-export function checkScenario(input: unknown, congestionControls = CONGESTION_CONTROLS): Scenario {
+export function checkScenario(input: unknown, algorithms = BUILT_IN): Scenario {
   const {
     sweep: _sweep,
     $schema: _schema,
     ...given
-  } = check(scenarioSchema(congestionControls), inheritCongestion(input));
+  } = check(scenarioSchema(algorithms), withTransportDefaults(input, algorithms));
   const { fabric, transport, measure } = given;
   if (given.jobs.length === 0) throw new SettingError(["jobs"], "is empty. Expected at least one job.");
   if (measure.to !== undefined && toPs(measure.to) <= toPs(measure.from)) {
@@ -122,8 +112,8 @@ export function checkScenario(input: unknown, congestionControls = CONGESTION_CO
 
   // A setting comes from the user, else from the algorithm, else from the fabric.
   const ecnFor = (kind: string, own?: EcnSettings): EcnSettings => ({
-    ...DEFAULT_ECN,
-    ...congestionControls.find(({ name }) => name === kind)?.ecn,
+    ...fabricDefaults(fabric.kind).ecn,
+    ...named(algorithms.congestion, kind)?.ecn,
     ...fabric.ecn,
     ...own,
   });

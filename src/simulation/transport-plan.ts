@@ -1,21 +1,22 @@
-import { BALANCERS } from "../balancing/registry.js";
 import { hashName } from "../engine/random.js";
-import type { CongestionControlDefinition, NetworkSupport } from "../network/congestion-control.js";
+import type { BalancerDefinition, BalancerSupport } from "../network/balancer.js";
+import type { CongestionControlDefinition, FabricFacts, NetworkSupport } from "../network/congestion-control.js";
 import type { EcnThresholds, Transport } from "../network/transport.js";
 import { SettingError, type SettingPath } from "../settings/errors.js";
-import { resolveParameters, type Scale } from "../settings/parameters.js";
-import { type Quantity, toPs } from "../settings/schema.js";
+import { type Parameters, resolveParameters, type Scale, type Values } from "../settings/parameters.js";
+import { toBytes, toPs, toPsOrNever } from "../settings/schema.js";
 import { formatBytes, formatRate } from "../settings/units.js";
+import { type Algorithms, named } from "./algorithms.js";
 import { byRate } from "./buffer-plan.js";
 import { type EcnSettings, framingOf, portBytes } from "./fabric-settings.js";
 import type { Scenario } from "./scenario.js";
+import type { AlgorithmSettings, TransportSettings } from "./transport-settings.js";
 
-const MAX_HEADER_NUMBERS = 117;
-const MAX_HEADER_BYTES = 2000;
+const MOST = { headerNumbers: 112, headerBytes: 2000, sourceRoutes: 65_536 };
 
 export interface TransportContext {
   readonly scenario: Scenario;
-  readonly congestionControls: readonly CongestionControlDefinition[];
+  readonly algorithms: Algorithms;
   /** Of the fastest host and the longest path. */
   readonly scale: Scale;
   readonly longestPathSwitches: number;
@@ -23,76 +24,123 @@ export interface TransportContext {
 }
 
 export function planTransport(job: number, context: TransportContext): Transport {
-  const { scenario, scale } = context;
+  const { scenario, scale, algorithms } = context;
+  const { fabric, seed } = scenario;
   const { name: jobName, transport: own } = scenario.jobs[job];
   const settings = { ...scenario.transport, ...own };
-  const congestion = named(context.congestionControls, settings.congestion.kind);
-  const balancing = named(BALANCERS, settings.balancing.kind);
-  const congestionPath = own?.congestion ? ["jobs", job, "transport", "congestion"] : ["transport", "congestion"];
-  const support = supportOf(congestion, settings.congestion, context, congestionPath);
+  const pathOf = (key: keyof TransportSettings) => [
+    ...(own?.[key] === undefined ? [] : ["jobs", job]),
+    "transport",
+    key,
+  ];
+  const control = named(algorithms.congestion, settings.congestion.kind) as CongestionControlDefinition;
+  const balancer = named(algorithms.balancing, settings.balancing.kind) as BalancerDefinition;
+  const support = networkSupport(askOf(control, settings.congestion, context, pathOf("congestion")));
+  const balancing = balancerSupport(askOf(balancer, settings.balancing, context, pathOf("balancing")));
+  const multiPath = Boolean(balancer.create ?? balancing.atSwitch);
+  const ackEveryBytes = toBytes(settings.ackEvery);
+
+  const needsSelective = [
+    (multiPath || balancing.sourceRoutes || balancing.queueDelays) && `the balancer ${balancer.name}`,
+    support.queueDelays && `the congestion control ${control.name}`,
+    fabric.kind === "ultra-ethernet" && fabric.trimming && "trimming",
+    ackEveryBytes > 0 && `ackEvery: ${settings.ackEvery}`,
+  ].find(Boolean);
+  if (needsSelective && settings.recovery === "go-back-n") {
+    throw new SettingError(
+      pathOf("recovery"),
+      `go-back-n cannot work with ${needsSelective}. Expected selective or auto.`,
+    );
+  }
+  const selective = Boolean(needsSelective) || settings.recovery === "selective";
+
   const ecnPath = own?.ecn ? ["jobs", job, "transport", "ecn"] : ["fabric", "ecn"];
-  const ecn = ecnByRate((own?.ecn ?? scenario.fabric.ecn) as Required<EcnSettings>, context.ratesBps, ecnPath);
-  const framing = framingOf(scenario.fabric);
-  const headerBytes = support.headerBytes ?? 0;
-  const salt = hashName([scenario.seed, "balancing", jobName]);
+  const ecn = ecnByRate((own?.ecn ?? fabric.ecn) as Required<EcnSettings>, context, ecnPath);
+  const framing = framingOf(fabric);
+  const headerBytes = support.headerBytes + balancing.headerBytes;
+  const baseRttPs = settings.baseRtt === "longest" ? scale.baseRttPs : toPs(settings.baseRtt);
   return {
     jobName,
-    congestionName: congestion.name,
-    framing: { ...framing, headerBytes: framing.headerBytes + headerBytes, ackBytes: framing.ackBytes + headerBytes },
+    names: { congestion: control.name, balancing: balancer.name },
+    framing: {
+      ...framing,
+      headerBytes: framing.headerBytes + headerBytes,
+      ackBytes: framing.ackBytes + headerBytes + (selective ? toBytes(fabric.framing.selectiveAck) : 0),
+      ackPerPacket: ackEveryBytes === 0,
+    },
     support,
-    balancer: balancing.create(resolveParameters(balancing.params, settings.balancing, scale), salt),
+    balancing,
+    multiPath,
+    hashSalt: balancing.unsalted ? 0 : hashName([seed, "balancing", jobName]),
+    randomSalt: hashName([seed, "paths", jobName]),
+    selective,
+    ackEveryBytes,
     ackPriority: settings.ackPriority,
     pacing: settings.pacing,
-    baseRttPs: settings.baseRtt === "path" ? undefined : toPs(settings.baseRtt),
+    baseRttPs: settings.baseRtt === "path" ? undefined : baseRttPs,
     retries: settings.retries,
     nackIntervalPs: toPsOrNever(settings.nackInterval),
     ecnAt: (rateBps) => ecn.get(rateBps),
     timeoutPs: settings.timeout === "auto" ? undefined : toPsOrNever(settings.timeout),
     controlFor(path) {
-      const values = resolveParameters(congestion.params, settings.congestion, path);
-      return () => congestion.create(values, path);
+      const values = resolveParameters(control.params, settings.congestion, path);
+      return () => control.create(values, path);
+    },
+    balancerFor(path) {
+      const values = resolveParameters(balancer.params, settings.balancing, path);
+      return balancer.create?.bind(balancer, values);
     },
   };
 }
 
-function toPsOrNever(setting: Quantity): number {
-  return setting === "never" ? Number.POSITIVE_INFINITY : toPs(setting);
-}
-
-function named<Definition extends { name: string }>(definitions: readonly Definition[], kind: string): Definition {
-  return definitions.find(({ name }) => name === kind) as Definition;
-}
-
-/** Every field is present, so that the hot paths see one shape whatever the algorithm. */
-function supportOf(
-  congestion: CongestionControlDefinition,
-  settings: Record<string, unknown>,
+/** What an algorithm needs from the network. */
+function askOf<Support extends object>(
+  algorithm: { name: string; params: Parameters; network?(params: Values<Parameters>, fabric: FabricFacts): Support },
+  settings: AlgorithmSettings,
   { scale, longestPathSwitches }: TransportContext,
   path: SettingPath,
-): NetworkSupport {
-  let asked: NetworkSupport;
+): Partial<Support> {
+  let asked: Partial<Support>;
   try {
-    asked = congestion.network?.(resolveParameters(congestion.params, settings, scale), { longestPathSwitches }) ?? {};
+    asked = algorithm.network?.(resolveParameters(algorithm.params, settings, scale), { longestPathSwitches }) ?? {};
   } catch (error) {
-    throw new SettingError(path, `${congestion.name}: ${(error as Error).message}.`);
+    throw new SettingError(path, `${algorithm.name}: ${(error as Error).message}.`);
   }
-  const { headerBytes = 0, headerNumbers = 0, notificationIntervalPs, repace = false, onDeparture } = asked;
-  const fits = (amount: number, most: number) => Number.isInteger(amount) && amount >= 0 && amount <= most;
-  if (!fits(headerNumbers, MAX_HEADER_NUMBERS) || !fits(headerBytes, MAX_HEADER_BYTES)) {
-    const problem = `${congestion.name} needs a header of ${headerNumbers} numbers and ${headerBytes} bytes on paths of ${longestPathSwitches} switches; the limits are ${MAX_HEADER_NUMBERS} and ${MAX_HEADER_BYTES}.`;
+  for (const [key, most] of Object.entries(MOST)) {
+    const amount = (asked as Record<string, number>)[key] ?? 0;
+    if (Number.isInteger(amount) && amount >= 0 && amount <= most) continue;
+    const problem = `${algorithm.name} asks for ${key}: ${amount} on paths of ${longestPathSwitches} switches. Expected a whole number from 0 to ${most}.`;
     throw new SettingError(path, problem);
   }
-  return { headerBytes, headerNumbers, notificationIntervalPs, repace, onDeparture };
+  return asked;
 }
 
-function ecnByRate(ecn: Required<EcnSettings>, ratesBps: ReadonlySet<number>, path: SettingPath) {
+// These two give every field, so that the hot paths see one shape whatever the algorithm.
+function networkSupport(asked: NetworkSupport) {
+  const {
+    headerBytes = 0,
+    headerNumbers = 0,
+    notificationIntervalPs,
+    repace = false,
+    queueDelays = false,
+    onDeparture,
+  } = asked;
+  return { headerBytes, headerNumbers, notificationIntervalPs, repace, queueDelays, onDeparture };
+}
+
+function balancerSupport(asked: BalancerSupport) {
+  const { headerBytes = 0, sourceRoutes = 0, queueDelays = false, unsalted = false, atSwitch } = asked;
+  return { headerBytes, sourceRoutes, queueDelays, unsalted, atSwitch };
+}
+
+function ecnByRate(ecn: Required<EcnSettings>, { ratesBps, scale }: TransportContext, path: SettingPath) {
   const thresholds = new Map<number, EcnThresholds>();
   if (!ecn.enabled) return thresholds;
   const exceptions = byRate(ecn.byRate);
   for (const rateBps of ratesBps) {
     const { kmin, kmax, pmax } = exceptions.get(rateBps) ?? ecn;
-    const kminBytes = portBytes(kmin, rateBps);
-    const kmaxBytes = portBytes(kmax, rateBps);
+    const kminBytes = portBytes(kmin, rateBps, { bdp: scale.baseRttPs });
+    const kmaxBytes = portBytes(kmax, rateBps, { bdp: scale.baseRttPs });
     if (kminBytes > kmaxBytes) {
       const problem = `kmin (${kmin}) is above kmax (${kmax}): ${formatBytes(kminBytes)} and ${formatBytes(kmaxBytes)} at ${formatRate(rateBps)}. Set both, with kmin at most kmax.`;
       throw new SettingError(path, problem);

@@ -1,6 +1,4 @@
 import type * as z from "zod/mini";
-import { BALANCERS } from "../balancing/registry.js";
-import type { CongestionControlDefinition } from "../network/congestion-control.js";
 import { type Parameters, schemaFields } from "../settings/parameters.js";
 import {
   alsoAccepting,
@@ -12,10 +10,12 @@ import {
   type Quantity,
   quantity,
   section,
+  size,
   withDefault,
   within,
 } from "../settings/schema.js";
 import { parseTimePs } from "../settings/units.js";
+import type { Algorithms } from "./algorithms.js";
 import { type EcnSettings, ecnSchema } from "./fabric-settings.js";
 
 /** An algorithm's name and the settings of its parameters. */
@@ -25,6 +25,8 @@ export interface TransportSettings {
   readonly congestion: AlgorithmSettings;
   readonly balancing: AlgorithmSettings;
   readonly ackPriority: "data" | "nic" | "control";
+  readonly recovery: "auto" | "go-back-n" | "selective";
+  readonly ackEvery: Quantity;
   readonly pacing: boolean;
   readonly baseRtt: Quantity;
   readonly timeout: Quantity;
@@ -39,7 +41,7 @@ export const PLUGIN_PATH = /[/\\]|\.[cm]?[jt]s$/;
 
 /** A plug-in declares its own parameters, and a job's may belong to the scenario's algorithm. */
 const PLUGIN = { type: "string", pattern: PLUGIN_PATH.source, description: "The path of a plug-in" };
-const OTHER_CONTROLS = [PLUGIN, { type: "object", properties: { kind: PLUGIN } }];
+const PLUGINS = [PLUGIN, { type: "object", properties: { kind: PLUGIN } }];
 
 function algorithm(definitions: readonly { name: string; params: Parameters }[], defaultKind: string) {
   return choice(Object.fromEntries(definitions.map(({ name, params }) => [name, schemaFields(params)])), defaultKind);
@@ -50,26 +52,32 @@ function timeOr(...words: string[]) {
   return quantity(`${words.join(", ")}, or a time with a unit from 1ns to 100s, such as 10us`, accepts);
 }
 
-export function transportSchemas(congestionControls: readonly CongestionControlDefinition[]) {
+export function transportSchemas(algorithms: Algorithms) {
   const fields: Record<keyof TransportSettings, [z.ZodMiniType, unknown, string]> = {
-    congestion: [
-      alsoAccepting(algorithm(congestionControls, "dcqcn"), ...OTHER_CONTROLS),
-      "dcqcn",
-      "Congestion control",
+    congestion: [alsoAccepting(algorithm(algorithms.congestion, "dcqcn"), ...PLUGINS), "dcqcn", "Congestion control"],
+    balancing: [
+      alsoAccepting(algorithm(algorithms.balancing, "ecmp"), ...PLUGINS),
+      "ecmp",
+      "How packets choose among equally short paths",
     ],
-    balancing: [algorithm(BALANCERS, "ecmp"), "ecmp", "How packets choose among equally short paths"],
     ackPriority: [
       oneOf("data", "nic", "control"),
       "data",
       "ACKs wait with data; or ignore pauses at their own NIC; or pass all data everywhere",
     ],
+    recovery: [
+      oneOf("auto", "go-back-n", "selective"),
+      "auto",
+      "What is resent after a loss; auto is go-back-n wherever that can work",
+    ],
+    ackEvery: [size(0, 1e6), 0, "Wire bytes that a receiver may take before it answers; 0 for an ACK per packet"],
     pacing: [flag(), true, "Space packets by the congestion control's rate; without it only the window acts"],
     baseRtt: [
-      timeOr("path"),
+      timeOr("path", "longest"),
       "path",
-      "The round trip that congestion controls assume: each path's own, or one for all",
+      "The round trip that congestion controls assume: each path's own, the longest path's, or a given one",
     ],
-    timeout: [timeOr("auto", "never"), "auto", "Time without progress before a sender goes back"],
+    timeout: [timeOr("auto", "never"), "auto", "Time without progress before a sender resends"],
     retries: [integer(0, 10_000), 50, "Times in a row that a flow resends after a timeout before it gives up"],
     nackInterval: [timeOr("never"), "never", "Time before a receiver repeats the NACK for a gap"],
   };

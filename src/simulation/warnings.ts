@@ -1,22 +1,26 @@
-import type { CongestionControlDefinition } from "../network/congestion-control.js";
 import { quote } from "../settings/errors.js";
-import { DEFAULT_ECN } from "./fabric-settings.js";
+import { type Algorithms, named } from "./algorithms.js";
+import { FABRIC_DEFAULTS } from "./fabric-settings.js";
 import type { Scenario } from "./scenario.js";
 
 /** Combinations of settings that are allowed, but rarely meant. */
-export function doubtsAbout(scenario: Scenario, congestionControls: readonly CongestionControlDefinition[]): string[] {
+export function doubtsAbout(scenario: Scenario, algorithms: Algorithms): string[] {
+  const fabricEcn = FABRIC_DEFAULTS[scenario.fabric.kind].ecn;
   const doubts = scenario.jobs.flatMap(({ transport }) => {
-    const { pacing, congestion, ecn = scenario.fabric.ecn } = { ...scenario.transport, ...transport };
+    const { pacing, congestion, balancing, ecn = scenario.fabric.ecn } = { ...scenario.transport, ...transport };
     const name = quote(congestion.kind);
     if (!pacing && congestion.window === "unlimited") {
       return `With neither pacing nor a window, congestion control ${name} has no effect.`;
     }
-    // A recorded scenario spells out its thresholds, so they stay when its algorithm is changed.
-    const own = congestionControls.find((definition) => definition.name === congestion.kind)?.ecn;
-    const isUsual = ({ kmin, kmax, pmax }: NonNullable<typeof own>) =>
+    // A recorded scenario spells out its balancer and thresholds, so they stay when its algorithm is changed.
+    const own = named(algorithms.congestion, congestion.kind);
+    if (own?.transport?.balancing !== undefined && balancing.kind === "ecmp") {
+      return `Congestion control ${name} runs over ecmp. For its own balancer: --set transport.balancing=null`;
+    }
+    const isUsual = ({ kmin, kmax, pmax }: { kmin?: unknown; kmax?: unknown; pmax?: number }) =>
       ecn.kmin === kmin && ecn.kmax === kmax && ecn.pmax === pmax;
-    const usual = [DEFAULT_ECN, ...congestionControls.flatMap((definition) => definition.ecn ?? [])];
-    if (!ecn.enabled || isUsual(own ?? DEFAULT_ECN) || !usual.some(isUsual)) return [];
+    const usual = [fabricEcn, ...algorithms.congestion.flatMap((definition) => definition.ecn ?? [])];
+    if (!ecn.enabled || isUsual(own?.ecn ?? fabricEcn) || !usual.some(isUsual)) return [];
     return `The ECN thresholds are another algorithm's defaults. For those of ${name}, remove them: --set fabric.ecn=null`;
   });
   return [...new Set(doubts)];

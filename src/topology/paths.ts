@@ -82,7 +82,7 @@ export class PathFinder {
     let fastest = this.fromSwitch[dst].get(switchNode);
     if (!fastest) {
       fastest = this.uniform
-        ? this.through(this.routes.firstPortToward(switchNode, dst), dst)
+        ? this.through(this.routes.portToward(switchNode, dst, 0), dst)
         : this.throughAny(this.routes.portsToward(switchNode, dst), dst);
       this.fromSwitch[dst].set(switchNode, fastest);
     }

@@ -29,9 +29,13 @@ export class Routes {
   private readonly destinationOf: Int32Array;
   private readonly lastHopsByPair = new Map<number, number[]>();
 
-  constructor(readonly wiring: Wiring) {
+  /** `down` has both ports of each cable that is not to be used. */
+  constructor(
+    readonly wiring: Wiring,
+    readonly down: ReadonlySet<number> = new Set(),
+  ) {
     const { nodes } = wiring.topology;
-    const uplinks = nodes.map((node, id) => (node.isSwitch ? switchPorts(wiring, id) : []));
+    const uplinks = nodes.map((_, node) => switchPorts(wiring, node).filter((port) => !down.has(port)));
     this.destinationOf = new Int32Array(2 * nodes.length);
     const families = groupDestinations(wiring, uplinks, this.destinationOf);
 
@@ -66,7 +70,7 @@ export class Routes {
   portsToward(node: number, host: number): readonly number[] {
     const { wiring } = this;
     if (!wiring.isSwitch(node)) {
-      const ports = wiring.portsOf(node);
+      const ports = wiring.portsOf(node).filter((port) => !this.down.has(port));
       const distances = ports.map((port) => this.distance(wiring.neighbourOf(port), host));
       const shortest = distances.reduce((least, distance) => Math.min(least, distance), Number.MAX_VALUE);
       return ports.filter((_, i) => distances[i] === shortest);
@@ -85,17 +89,30 @@ export class Routes {
     if (!ports) {
       ports = wiring
         .portsOf(host)
-        .flatMap((port) => (wiring.neighbourOf(port) === switchNode ? [wiring.peerOf[port]] : []));
+        .flatMap((port) =>
+          wiring.neighbourOf(port) === switchNode && !this.down.has(port) ? [wiring.peerOf[port]] : [],
+        );
       this.lastHopsByPair.set(key, ports);
     }
     return ports;
   }
 
-  /** The first of `portsToward`, for a switch that reaches a host with one cable. */
-  firstPortToward(switchNode: number, host: number): number {
+  /** How many `portsToward` a switch has. */
+  countToward(switchNode: number, host: number): number {
+    const set = this.nextHops(switchNode, host);
+    if (set !== NextHops.Attached) return this.sets[set];
+    const { firstPort } = this.wiring;
+    return firstPort[host + 1] === firstPort[host] + 1 ? 1 : this.lastHops(switchNode, host).length;
+  }
+
+  /** One of a switch's `portsToward`. */
+  portToward(switchNode: number, host: number, index: number): number {
     const { firstPort, peerOf } = this.wiring;
     const set = this.nextHops(switchNode, host);
-    return set === NextHops.Attached ? peerOf[firstPort[host]] : firstPort[switchNode] + this.sets[set + 1];
+    if (set !== NextHops.Attached) return firstPort[switchNode] + this.sets[set + 1 + index];
+    return firstPort[host + 1] === firstPort[host] + 1
+      ? peerOf[firstPort[host]]
+      : this.lastHops(switchNode, host)[index];
   }
 
   connects(src: number, dst: number): boolean {
@@ -141,7 +158,7 @@ function groupDestinations(wiring: Wiring, uplinks: readonly number[][], destina
   const destinationByKey = new Map<string, [number, number]>();
   wiring.topology.nodes.forEach(({ isSwitch }, host) => {
     if (isSwitch) return;
-    const switches = neighboursBy(wiring, switchPorts(wiring, host));
+    const switches = neighboursBy(wiring, uplinks[host]);
     const key = switches.join();
     let destination = destinationByKey.get(key);
     if (!destination) {

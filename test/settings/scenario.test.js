@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { CONGESTION_CONTROLS } from "../../src/congestion/registry.js";
+import { BUILT_IN } from "../../src/simulation/algorithms.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
 import { doubtsAbout } from "../../src/simulation/warnings.js";
 
@@ -31,7 +31,7 @@ test("a job's parameters without a kind belong to the scenario's algorithm", () 
 });
 
 test("settings that undo an algorithm are doubted, and ordinary ones are not", () => {
-  const doubts = (changes) => doubtsAbout(checkScenario({ ...base, ...changes }), CONGESTION_CONTROLS);
+  const doubts = (changes) => doubtsAbout(checkScenario({ ...base, ...changes }), BUILT_IN);
   const recorded = checkScenario(base).fabric;
   expect(doubts({ fabric: recorded, transport: { congestion: "dctcp" } })).toEqual([expect.stringContaining("ECN")]);
   expect(doubts({ transport: { pacing: false } })).toEqual([expect.stringContaining("no effect")]);

@@ -1,5 +1,6 @@
 import { summarise } from "../../src/report/summary.js";
 import { flowsCsv, linksCsv, statsCsv } from "../../src/report/tables.js";
+import { BUILT_IN } from "../../src/simulation/algorithms.js";
 import { prepareExperiment } from "../../src/simulation/experiment.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
@@ -38,14 +39,14 @@ export function flows(...list) {
 }
 
 /** `topology` may be a `graph`, `workload` stands for a single job, and `flowFile` for the content of any flow file. */
-export function experimentOf({ topology, workload, flowFile, ...rest }, congestionControls) {
+export function experimentOf({ topology, workload, flowFile, ...rest }, algorithms) {
   const scenario = {
     topology: topology.nodes ? { kind: "file", path: "graph" } : topology,
     jobs: [{ workload }],
     ...rest,
   };
   const inputs = { readTopology: () => topology, readFlows: () => flowFile, warn() {} };
-  return prepareExperiment(checkScenario(scenario, congestionControls), inputs);
+  return prepareExperiment(checkScenario(scenario, algorithms), inputs);
 }
 
 export function finish(shards) {
@@ -66,10 +67,13 @@ export function finish(shards) {
   };
 }
 
-export function simulate(scenario, congestionControls) {
-  return finish([
-    new Shard(buildModel(experimentOf(scenario, congestionControls), congestionControls), { logPauses: true }),
-  ]);
+/** `congestion` and `balancing` are algorithms beside the built-in ones. */
+export function simulate(scenario, { congestion = [], balancing = [] } = {}) {
+  const algorithms = {
+    congestion: [...BUILT_IN.congestion, ...congestion],
+    balancing: [...BUILT_IN.balancing, ...balancing],
+  };
+  return finish([new Shard(buildModel(experimentOf(scenario, algorithms), algorithms), { logPauses: true })]);
 }
 
 export const sum = (values) => values.reduce((total, value) => total + value, 0);

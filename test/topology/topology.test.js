@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { hostAddress, murmur3 } from "../../src/balancing/ecmp.js";
+import { hostAddress, murmur3 } from "../../src/network/path-hash.js";
 import { partition } from "../../src/topology/partitions.js";
 import { Routes } from "../../src/topology/routes.js";
 import { hostsOf } from "../../src/topology/topology.js";

@@ -127,7 +127,7 @@ export class Blame {
   }
 
   private reacts(flow: number): boolean {
-    return this.traffic.results.model.transports[this.traffic.job[flow]].congestionName !== "none";
+    return this.traffic.results.model.transports[this.traffic.job[flow]].names.congestion !== "none";
   }
 
   private suspectAckQueues(flow: number, ackHops: number, dataPressure: number, met: Met): void {

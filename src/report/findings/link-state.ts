@@ -26,7 +26,7 @@ function busyness(traffic: Traffic, { port, witness, load }: Crowd): string {
   const { ports, jobs, model } = traffic.results;
   const job = traffic.job[witness];
   if (jobs[job].counters.resent > 0) return `delivered new data at only ${percent(load)} of its rate`;
-  const { congestionName } = model.transports[job];
+  const congestionName = model.transports[job].names.congestion;
   // Pauses from a full link do not idle it, but those that it receives do.
   const heldBack = congestionName !== "none" && ports.pausedPs[port] === 0;
   return `was only ${percent(load)} busy${heldBack ? ` under ${congestionName}` : ""}`;

@@ -59,18 +59,18 @@ export class Traffic {
   trace(flow: number, acks: boolean, ports: Int32Array, at: number): number {
     const { router, wiring } = this;
     const { flows } = this.results.jobs[this.job[flow]].job;
-    const { balancer } = this.results.model.transports[this.job[flow]];
+    const { hashSalt } = this.results.model.transports[this.job[flow]];
     const row = this.row[flow];
     const src = acks ? flows.dst[row] : flows.src[row];
     const dst = acks ? flows.src[row] : flows.dst[row];
     const sent = portsOf(flows, row);
     const word = acks ? (sent << 16) | (sent >>> 16) : sent;
     let end = at;
-    for (let port = router.hostPort(balancer, src, dst, word); ; ) {
+    for (let port = router.hostPort(hashSalt, src, dst, word); ; ) {
       ports[end++] = port;
       const node = wiring.neighbourOf(port);
       if (node === dst) return end;
-      port = router.switchPort(balancer, node, src, dst, word);
+      port = router.switchPort(hashSalt, node, src, dst, word);
     }
   }
 

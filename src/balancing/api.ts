@@ -1,0 +1,11 @@
+/** All that a balancer may use. The built-in ones import nothing else from outside this folder. */
+export {
+  type BalancedFlow,
+  type Balancer,
+  type BalancerDefinition,
+  type BalancerSupport,
+  defineBalancer,
+  type Feedback,
+  type NextHops,
+} from "../network/balancer.js";
+export { param, type Values } from "../settings/parameters.js";

@@ -1,0 +1,79 @@
+import type { Arena } from "../engine/arena.js";
+import type { Ack } from "./congestion-control.js";
+import { HeaderView } from "./header.js";
+import { Flag, Packet, Timed } from "./packet.js";
+
+/** What an ACK's view needs of its sender. */
+interface Progress {
+  readonly mtuBytes: number;
+  readonly rttPs: number;
+  readonly ackedPackets: number;
+  readonly sentPackets: number;
+  readonly inFlightPackets: number;
+  bytesOf(packets: number): number;
+}
+
+/** One ACK after another. It works out only what the congestion control asks for. */
+export class AckView implements Ack {
+  private sender!: Progress;
+  private packet = 0;
+  private knownPackets = 0;
+  private readonly view: HeaderView;
+
+  constructor(private readonly arena: Arena) {
+    this.view = new HeaderView(arena);
+  }
+
+  /** Call it before the sender has taken the ACK. */
+  of(sender: Progress, packet: number): AckView {
+    this.sender = sender;
+    this.packet = packet;
+    this.knownPackets = sender.ackedPackets;
+    return this;
+  }
+
+  word(index: number): number {
+    return this.arena.i32[this.packet + index];
+  }
+
+  get bytes(): number {
+    return (this.sender.ackedPackets - this.knownPackets) * this.sender.mtuBytes;
+  }
+
+  get ackedBytes(): number {
+    return this.sender.ackedPackets * this.sender.mtuBytes;
+  }
+
+  get sentBytes(): number {
+    return this.sender.bytesOf(this.sender.sentPackets);
+  }
+
+  get inFlightBytes(): number {
+    return this.sender.inFlightPackets * this.sender.mtuBytes;
+  }
+
+  get marked(): boolean {
+    return (this.word(Packet.Flags) & Flag.Marked) !== 0;
+  }
+
+  get rttPs(): number {
+    return this.sender.rttPs;
+  }
+
+  get pathDelayPs(): number {
+    return this.delayPs(Timed.PathDelayPs);
+  }
+
+  get lastHopDelayPs(): number {
+    return this.delayPs(Timed.LastHopDelayPs);
+  }
+
+  get header(): HeaderView {
+    this.view.moveTo(this.packet);
+    return this.view;
+  }
+
+  private delayPs(where: Timed): number {
+    return (this.word(Packet.Flags) & Flag.Timed) === 0 ? 0 : this.arena.f64[(this.packet >> 1) + where];
+  }
+}

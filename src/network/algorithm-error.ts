@@ -1,0 +1,40 @@
+import { InputError, quote } from "../settings/errors.js";
+import { PS_PER_US } from "../settings/units.js";
+import type { CongestionControl } from "./congestion-control.js";
+import type { Transport } from "./transport.js";
+
+/** Throws unless the control asks for something that a NIC can do. */
+export function checkControl(control: CongestionControl): void {
+  if (control.rateBps >= 1 && control.windowBytes >= 0) return;
+  throw new RangeError(
+    control.rateBps >= 1
+      ? `windowBytes is ${control.windowBytes}, where 0 or more is allowed (Infinity for no window)`
+      : `rateBps is ${control.rateBps}, where 1 or more is allowed`,
+  );
+}
+
+/** Throws unless a balancer's answer is one of `count` choices. */
+export function checkChoice(choice: number, count: number): number {
+  if (choice >>> 0 === choice && choice < count) return choice;
+  throw new RangeError(`it chose ${choice}, where a whole number from 0 to ${count - 1} is allowed`);
+}
+
+/** An algorithm threw, or asked for the impossible. Going on would only give wrong numbers. */
+export class AlgorithmError extends InputError {
+  constructor(
+    transport: Transport,
+    role: keyof Transport["names"],
+    hook: string,
+    flow: { readonly src: number; readonly dst: number },
+    nowPs: number,
+    cause: unknown,
+  ) {
+    const who = `${role === "congestion" ? "Congestion control" : "Balancer"} ${transport.names[role]}`;
+    const what = cause instanceof Error ? cause.message : String(cause);
+    super(
+      `${who} failed in ${hook}, for the flow from host ${flow.src} to host ${flow.dst} of job ` +
+        `${quote(transport.jobName)}, at ${nowPs / PS_PER_US} us of simulated time: ${what}`,
+    );
+    this.cause = cause;
+  }
+}

@@ -1,0 +1,96 @@
+import type { Engine } from "../engine/engine.js";
+import type { HostContext } from "./host-context.js";
+import { Flag, Packet, Size } from "./packet.js";
+import { ALL_PACKETS, type Replies } from "./replies.js";
+
+/** The receiving half of a connection. It learns everything from packets. */
+class Receiver {
+  port = 0;
+  route = 0;
+  routeUntilPs = Number.NEGATIVE_INFINITY;
+  nackedPsn = -1;
+  nextNackPs = Number.NEGATIVE_INFINITY;
+  nextCnpPs = Number.NEGATIVE_INFINITY;
+
+  constructor(public expectedPsn: number) {}
+}
+
+/** Takes data in order only, and answers with ACKs, NACKs and CNPs. */
+export class GoBackReceivers {
+  /** By sending host, then by connection. `null` remembers that a message is whole, in case a repeat arrives. */
+  private readonly byConnection: (Receiver | null | undefined)[][];
+  private readonly engine: Engine;
+
+  constructor(
+    private readonly context: HostContext,
+    private readonly replies: Replies,
+  ) {
+    this.engine = context.engine;
+    this.byConnection = context.wiring.topology.nodes.map(() => []);
+  }
+
+  readonly receive = (packet: number, flags: number): void => {
+    const { engine, context, replies } = this;
+    const { i32, f64 } = engine.arena;
+    const job = flags >> Flag.JobShift;
+    const transport = context.transports[job];
+    const counters = context.counters[job];
+    const psn = i32[packet + Packet.Psn];
+    const payloadBytes = i32[packet + Packet.Sizes] >>> Size.PayloadShift;
+    const connection = i32[packet + Packet.Connection];
+    const connections = this.byConnection[i32[packet + Packet.Src]];
+    context.delays.add(i32[packet + Packet.Dst], f64[(packet >> 1) + Packet.SentPs], engine.nowPs);
+    replies.turnRound(packet);
+
+    const receiver = (connection < connections.length && connections[connection]) || open(connections, connection);
+    if (receiver.routeUntilPs <= engine.nowPs) this.route(receiver, packet, transport.hashSalt);
+    i32[packet + Packet.Route] = receiver.route;
+    const inOrder = psn === receiver.expectedPsn;
+    let kind = Flag.Ack;
+    if (inOrder) {
+      receiver.expectedPsn = psn + 1;
+      counters.deliveredBytes += payloadBytes;
+    } else {
+      counters.discardedBytes += payloadBytes;
+      if (psn > receiver.expectedPsn) kind = Flag.Nack;
+    }
+
+    if (kind === Flag.Ack || this.mayNack(receiver, transport.nackIntervalPs)) {
+      i32[packet + Packet.Psn] = receiver.expectedPsn;
+      replies.acknowledge(receiver.port, packet, flags | kind, transport);
+    }
+    if ((flags & Flag.Marked) !== 0) replies.notify(receiver.port, packet, job, receiver);
+    if (inOrder && (flags & Flag.Last) !== 0) {
+      connections[connection] = null;
+      context.programs[job].onReceived(f64[((packet + engine.arena.wordsOf(packet)) >> 1) - 1]);
+    }
+  };
+
+  /** `packet` is already addressed to the sender. */
+  private route(receiver: Receiver, packet: number, salt: number): void {
+    const { routing } = this.context;
+    const { i32 } = this.engine.arena;
+    const router = routing.now();
+    const sender = i32[packet + Packet.Dst];
+    const ports = i32[packet + Packet.Ports];
+    receiver.port = router.hostPort(salt, i32[packet + Packet.Src], sender, ports);
+    receiver.route = router.routeFrom(receiver.port, salt, sender, ports);
+    receiver.routeUntilPs = routing.untilPs();
+  }
+
+  /** One NACK for each gap, and another only if the gap outlasts `intervalPs`. */
+  private mayNack(receiver: Receiver, intervalPs: number): boolean {
+    const { nowPs } = this.engine;
+    if (receiver.nackedPsn === receiver.expectedPsn && nowPs < receiver.nextNackPs) return false;
+    receiver.nackedPsn = receiver.expectedPsn;
+    receiver.nextNackPs = nowPs + intervalPs;
+    return true;
+  }
+}
+
+function open(connections: (Receiver | null | undefined)[], connection: number): Receiver {
+  while (connections.length <= connection) connections.push(undefined);
+  if (connections[connection] === null) return new Receiver(ALL_PACKETS);
+  connections[connection] = new Receiver(0);
+  return connections[connection];
+}

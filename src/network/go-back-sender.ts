@@ -1,0 +1,83 @@
+import type { AckView } from "./ack-view.js";
+import { Flag, Packet } from "./packet.js";
+import type { Router } from "./router.js";
+import { Sender } from "./sender.js";
+
+/** Keeps to one path, and after a loss sends everything from the gap again. */
+export class GoBackSender extends Sender {
+  private nextPsn = 0;
+  /** Packets below this have been sent at least once. */
+  private newPsn = 0;
+  private nackedPsn = -1;
+
+  get ackedPackets(): number {
+    return this.ackedPsn;
+  }
+
+  get sentPackets(): number {
+    return this.nextPsn;
+  }
+
+  get inFlightPackets(): number {
+    return this.nextPsn - this.ackedPsn;
+  }
+
+  follow(router: Router): void {
+    const { hashSalt } = this.transport;
+    this.port = router.hostPort(hashSalt, this.src, this.dst, this.ports);
+    this.route = router.routeFrom(this.port, hashSalt, this.dst, this.ports);
+  }
+
+  /**
+   * One packet is always allowed when none is in flight. After two timeouts in a row it is the only one, or senders that
+   * overflow a buffer together would do so for ever.
+   */
+  canSend(): boolean {
+    const inFlight = this.nextPsn - this.ackedPsn;
+    if (this.nextPsn === this.packets) return false;
+    return inFlight === 0 || (inFlight * this.mtuBytes < this.control.windowBytes && this.retries < 2);
+  }
+
+  takePsn(nowPs: number): number {
+    const psn = this.nextPsn++;
+    if (psn === this.ackedPsn && this.deadlinePs === Number.POSITIVE_INFINITY) {
+      this.deadlinePs = nowPs + this.backedOffPs(this.plan.timeoutPs);
+    }
+    if (psn < this.newPsn) this.counters.resent++;
+    else {
+      this.newPsn = psn + 1;
+      this.counters.data++;
+    }
+    return psn;
+  }
+
+  stamp(): void {}
+
+  receive(nowPs: number, ack: AckView): void {
+    const psn = ack.word(Packet.Psn);
+    const knownPsn = this.ackedPsn;
+    if (psn > knownPsn) {
+      this.ackedPsn = psn;
+      this.retries = 0;
+      this.nextPsn = Math.max(this.nextPsn, psn);
+      this.deadlinePs = this.nextPsn > psn ? nowPs + this.plan.timeoutPs : Number.POSITIVE_INFINITY;
+    }
+    if ((ack.word(Packet.Flags) & Flag.Nack) !== 0 && psn >= knownPsn) {
+      // A NACK that repeats an earlier one is no progress, and leaves the timeout running.
+      if (this.nackedPsn !== psn) this.deadlinePs = Number.POSITIVE_INFINITY;
+      this.nackedPsn = psn;
+      this.nextPsn = psn;
+      this.onLoss(nowPs, "nack");
+    }
+    this.onAck(nowPs, ack);
+  }
+
+  /** The timeout starts again with the next packet, so a paused sender spends no retries. */
+  timeOut(nowPs: number): void {
+    this.counters.timeouts++;
+    this.retries++;
+    this.nextPsn = this.ackedPsn;
+    this.deadlinePs = Number.POSITIVE_INFINITY;
+    this.onLoss(nowPs, "timeout");
+  }
+}

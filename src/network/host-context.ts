@@ -1,0 +1,22 @@
+import type { Engine } from "../engine/engine.js";
+import type { Program } from "../engine/messaging.js";
+import type { Wiring } from "../topology/wiring.js";
+import type { JobCounters } from "./counters.js";
+import type { DelayRecorder } from "./delays.js";
+import type { Ports } from "./ports.js";
+import type { Routing } from "./routing.js";
+import type { Patience, Transport } from "./transport.js";
+
+/** What the host side of the network shares. Lists of jobs are in the scenario's order. */
+export interface HostContext {
+  readonly engine: Engine;
+  readonly ports: Ports;
+  readonly wiring: Wiring;
+  readonly routing: Routing;
+  readonly transports: readonly Transport[];
+  readonly counters: readonly JobCounters[];
+  readonly programs: readonly Program[];
+  readonly delays: DelayRecorder;
+  readonly patience: Patience;
+  readonly trimming: boolean;
+}

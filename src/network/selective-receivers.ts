@@ -1,0 +1,127 @@
+import type { Engine } from "../engine/engine.js";
+import type { HostContext } from "./host-context.js";
+import { Flag, Packet, Selective, Size } from "./packet.js";
+import { PsnSet } from "./psn-set.js";
+import { ALL_PACKETS, type Replies } from "./replies.js";
+
+/** An ACK has a bit for this many packets. */
+const SACK_PACKETS = 64;
+
+/** The receiving half of a connection. It learns everything from packets. */
+class Receiver {
+  readonly held = new PsnSet();
+  received = 0;
+  /** Known once the last packet has come. */
+  packets = -1;
+  tag = 0;
+  /** The wire bytes that have come since the last ACK, and the range of their numbers. */
+  unansweredBytes = 0;
+  lowPsn = 0;
+  highPsn = 0;
+  /** An ACK was asked for while there was a gap: another is owed when it closes. */
+  owesAck = false;
+  nextCnpPs = Number.NEGATIVE_INFINITY;
+
+  /** Notes a new packet for the next ACK. Returns false if one ACK's bits could not cover it and the others. */
+  gather(psn: number, wireBytes: number): boolean {
+    const isFirst = this.unansweredBytes === 0;
+    const lowPsn = isFirst ? psn : Math.min(this.lowPsn, psn);
+    const highPsn = isFirst ? psn : Math.max(this.highPsn, psn);
+    if (highPsn - Math.max(lowPsn, this.held.first) >= SACK_PACKETS) return false;
+    this.lowPsn = lowPsn;
+    this.highPsn = highPsn;
+    this.unansweredBytes += wireBytes;
+    return true;
+  }
+}
+
+/** Takes data in any order, and says what it holds. Answers leave by the port that the packet came in by. */
+export class SelectiveReceivers {
+  /** By sending host, then by connection. `null` remembers that a message is whole, in case a repeat arrives. */
+  private readonly byConnection: (Receiver | null | undefined)[][];
+  private readonly engine: Engine;
+
+  constructor(
+    private readonly context: HostContext,
+    private readonly replies: Replies,
+  ) {
+    this.engine = context.engine;
+    this.byConnection = context.wiring.topology.nodes.map(() => []);
+  }
+
+  readonly receive = (port: number, packet: number, flags: number): void => {
+    const { engine, context, replies } = this;
+    const { i32, f64 } = engine.arena;
+    const job = flags >> Flag.JobShift;
+    const transport = context.transports[job];
+    const counters = context.counters[job];
+    const psn = i32[packet + Packet.Psn];
+    const sizes = i32[packet + Packet.Sizes];
+    const connection = i32[packet + Packet.Connection];
+    const connections = this.byConnection[i32[packet + Packet.Src]];
+    const isTrimmed = (flags & Flag.Trimmed) !== 0;
+    if (!isTrimmed) context.delays.add(i32[packet + Packet.Dst], f64[(packet >> 1) + Packet.SentPs], engine.nowPs);
+    replies.turnRound(packet);
+    i32[packet + Packet.Route] = i32[packet + Selective.ReturnRoute];
+    i32[packet + Selective.EchoPsn] = psn;
+
+    while (connections.length <= connection) connections.push(undefined);
+    if (connections[connection] === undefined) connections[connection] = new Receiver();
+    const receiver = connections[connection];
+    if (receiver === null) {
+      counters.discardedBytes += sizes >>> Size.PayloadShift;
+      i32[packet + Packet.Psn] = ALL_PACKETS;
+      replies.acknowledge(port, packet, flags | Flag.Ack, transport);
+      return;
+    }
+    const { held } = receiver;
+    const isNew = !held.has(psn);
+    if (isNew && isTrimmed) {
+      i32[packet + Packet.Psn] = held.first;
+      replies.acknowledge(port, packet, flags | Flag.Nack, transport);
+      return;
+    }
+
+    let mayWait = false;
+    if (isNew) {
+      if (psn > held.first) {
+        counters.reordered++;
+        counters.peakReorderDepth = Math.max(counters.peakReorderDepth, psn - held.first);
+      }
+      held.addBits(psn, 1);
+      counters.deliveredBytes += sizes >>> Size.PayloadShift;
+      if ((flags & Flag.Last) !== 0) {
+        receiver.packets = psn + 1;
+        receiver.tag = f64[((packet + engine.arena.wordsOf(packet)) >> 1) - 1];
+      }
+      mayWait = ++receiver.received > 1 && receiver.gather(psn, sizes & Size.WireMask);
+    } else counters.discardedBytes += sizes >>> Size.PayloadShift;
+
+    const hasGap = receiver.received > held.first;
+    const isWhole = held.first === receiver.packets;
+    const isAsked = (flags & Flag.AckRequest) !== 0 || (receiver.owesAck && !hasGap);
+    if (isAsked) receiver.owesAck = hasGap;
+    const isUrgent = isAsked || isWhole || (flags & Flag.Marked) !== 0;
+    if (!mayWait || isUrgent || receiver.unansweredBytes >= transport.ackEveryBytes) {
+      this.describe(receiver, packet);
+      replies.acknowledge(port, packet, flags | Flag.Ack, transport);
+    }
+    if ((flags & Flag.Marked) !== 0) replies.notify(port, packet, job, receiver);
+    if (isWhole) {
+      connections[connection] = null;
+      context.programs[job].onReceived(receiver.tag);
+    }
+  };
+
+  private describe(receiver: Receiver, ack: number): void {
+    const { i32 } = this.engine.arena;
+    const { held } = receiver;
+    const sackPsn = Math.max(held.first, receiver.highPsn - SACK_PACKETS + 1);
+    i32[ack + Packet.Psn] = held.first;
+    i32[ack + Selective.Received] = receiver.received;
+    i32[ack + Selective.SackPsn] = sackPsn;
+    i32[ack + Selective.SackLow] = held.bitsFrom(sackPsn);
+    i32[ack + Selective.SackHigh] = held.bitsFrom(sackPsn + 32);
+    receiver.unansweredBytes = 0;
+  }
+}

@@ -1,0 +1,88 @@
+import type * as z from "zod/mini";
+import { SettingError, type SettingPath } from "../settings/errors.js";
+import { LIMITS } from "../settings/limits.js";
+import {
+  flag,
+  integer,
+  list,
+  number,
+  optional,
+  rate,
+  section,
+  time,
+  toBps,
+  toPs,
+  value,
+  withDefault,
+} from "../settings/schema.js";
+import { formatRate, PS_PER_US } from "../settings/units.js";
+import type { Fault } from "../topology/faults.js";
+import type { Wiring } from "../topology/wiring.js";
+import { HostNames } from "./host-names.js";
+import { isLinkName, type LinkName, portsOfLink } from "./port-names.js";
+
+const faultSchema = section({
+  at: withDefault(time(), "0us", "When it begins"),
+  link: optional(
+    value<LinkName>(
+      "[a, b] for the cables between two nodes, or [a, b, n] for one of them",
+      { type: "array" },
+      isLinkName,
+    ),
+    "Where; without it, loss applies to every link",
+  ),
+  rate: optional(rate(), "The link slows to this"),
+  down: optional(flag(), "The link goes down; false brings it back"),
+  loss: optional(number(0, 1), "Probability that the link loses a packet"),
+  oneWay: optional(flag(), "Only from a to b"),
+  for: optional(time(1), "It is undone after this time"),
+  every: optional(time(PS_PER_US), "It begins again this long after each beginning"),
+  count: optional(integer(1, Number.MAX_SAFE_INTEGER), "How many times in all; without it, for ever"),
+});
+
+export const faultsSchema = list(faultSchema, "a list of { at, link } with rate, down or loss", LIMITS.faults);
+
+export type FaultSettings = z.output<typeof faultSchema>;
+
+export function planFaults(faults: readonly FaultSettings[], wiring: Wiring): Fault[] {
+  const names = new HostNames(wiring.topology);
+  const psOrNever = (setting?: string | number) => (setting === undefined ? Number.POSITIVE_INFINITY : toPs(setting));
+  return faults.map((fault, index) => {
+    const path = ["faults", index];
+    checkKeys(fault, path);
+    const forth = fault.link && portsOfLink(fault.link, wiring, names, [...path, "link"]);
+    const rateBps = fault.rate === undefined ? undefined : toBps(fault.rate);
+    const slower = forth?.find((port) => wiring.rateBps[port] < (rateBps ?? 0));
+    if (slower !== undefined) {
+      const problem = `${fault.rate} is not allowed. Expected at most the link's own rate, ${formatRate(wiring.rateBps[slower])}.`;
+      throw new SettingError([...path, "rate"], problem);
+    }
+    return {
+      ports: fault.oneWay ? forth : forth?.flatMap((port) => [port, wiring.peerOf[port]]),
+      atPs: toPs(fault.at),
+      forPs: psOrNever(fault.for),
+      everyPs: psOrNever(fault.every),
+      count: fault.count ?? (fault.every === undefined ? 1 : Number.POSITIVE_INFINITY),
+      rateBps,
+      down: fault.down,
+      loss: fault.loss,
+    };
+  });
+}
+
+function checkKeys(fault: FaultSettings, path: SettingPath): void {
+  const has = (key: keyof FaultSettings) => fault[key] !== undefined;
+  if (!has("rate") && !has("down") && !has("loss")) {
+    throw new SettingError(path, "does nothing. Expected rate, down: true or loss.");
+  }
+  const needs = { rate: "link", down: "link", oneWay: "link", every: "for", count: "every" } as const;
+  for (const [key, needed] of Object.entries(needs)) {
+    if (has(key as keyof typeof needs) && !has(needed)) {
+      throw new SettingError([...path, key], `needs the key "${needed}" beside it.`);
+    }
+  }
+  if (fault.every !== undefined && fault.for !== undefined && toPs(fault.every) <= toPs(fault.for)) {
+    const problem = `${fault.every} is not allowed. Expected more than the ${fault.for} for which the fault lasts.`;
+    throw new SettingError([...path, "every"], problem);
+  }
+}
