@@ -14,6 +14,8 @@ type PortName = HostName | LinkName;
 
 const isPort = (input: unknown) => isHost(input) || isLinkName(input);
 
+const DEFAULT_SAMPLES = 10_000;
+
 const PORTS = "[from, to], [from, to, cable], or a node for all its ports";
 
 const flowFilter = section({
@@ -41,7 +43,10 @@ export const probesSchema = section({
   interval: withDefault(time(1000), "1us", "Time between samples"),
   from: optional(time(), "The first sample; the start of the first flow by default"),
   to: optional(time(), "No samples after this; the end of the run by default"),
-  maxSamples: withDefault(integer(2, LIMITS.probeSamples), 10_000, "With more samples than this, the interval doubles"),
+  maxSamples: optional(
+    integer(2, LIMITS.probeSamples),
+    "With more samples than this, the interval doubles; by default 10,000, or as many as fit the limit",
+  ),
 });
 
 export type ProbeSettings = z.output<typeof probesSchema>;
@@ -57,16 +62,17 @@ export function planProbes(settings: ProbeSettings, wiring: Wiring, jobs: readon
   });
   const series = ports.size + flows.size;
   if (series > LIMITS.probeSeries) throw tooMany(["probes"]);
-  if (series * settings.maxSamples > LIMITS.probeSamples) {
-    const most = `at most ${formatCount(Math.floor(LIMITS.probeSamples / series))} for ${formatCount(series)} ports and flows`;
-    throw new SettingError(["probes", "maxSamples"], `${settings.maxSamples} is not allowed. Expected ${most}.`);
+  const fittingSamples = Math.floor(LIMITS.probeSamples / series);
+  const { interval, maxSamples = Math.min(DEFAULT_SAMPLES, fittingSamples) } = settings;
+  if (maxSamples > fittingSamples) {
+    const most = `at most ${formatCount(fittingSamples)} for ${formatCount(series)} ports and flows`;
+    throw new SettingError(["probes", "maxSamples"], `${maxSamples} is not allowed. Expected ${most}.`);
   }
   const fromPs = settings.from === undefined ? firstStartPs(jobs) : toPs(settings.from);
   const untilPs = settings.to === undefined ? Number.POSITIVE_INFINITY : toPs(settings.to);
   if (untilPs < fromPs) {
     throw new SettingError(["probes", "to"], `${settings.to} is before the first sample. Expected a later time.`);
   }
-  const { interval, maxSamples } = settings;
   return {
     ports: [...ports],
     flows: [...flows.values()],

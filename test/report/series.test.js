@@ -68,6 +68,13 @@ test("a long run keeps every n-th sample, and a fixed number of bins", () => {
   expect(results.timeline.bins).toBeLessThanOrEqual(512);
 });
 
+test("the default number of samples shrinks to fit many flows", () => {
+  const workload = flows(...Array.from({ length: 2000 }, (_, row) => [1, 0, 1, `${4 * row}us`]));
+  const { results } = observe({ topology: star(2), workload, probes: { flows: [{}] } });
+  // 8 ms at 1 us would be more than the 5,000 samples that each flow may have.
+  expect([results.model.probes.maxSamples, results.probes.intervalPs]).toEqual([5000, 2e6]);
+});
+
 test("watching changes nothing, and the series add up to the totals, however the run is split", () => {
   const check = (plain, stop) => {
     const scenario = { ...plain, stop, probes: { ports: [0, 1], interval: "700ns", maxSamples: 500 } };
