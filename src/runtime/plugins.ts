@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import { SourceMap } from "node:module";
 import { dirname, resolve } from "node:path";
-import type { BuildFailure } from "esbuild";
+import { pathToFileURL } from "node:url";
+import { types } from "node:util";
+import type { BuildFailure, PluginBuild } from "esbuild";
 import { InputError, type Location, quote } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
 import type { Algorithms, Role } from "../simulation/algorithms.js";
@@ -58,6 +60,18 @@ function sourcesOf(files: readonly string[]): string {
   }
 }
 
+const IMPORT_META = "fabricsimImportMeta";
+
+/** The bundle has no path, so each file gets an `import.meta` of its own. Sharing line 1 keeps the lines' numbers. */
+function declareImportMeta(build: PluginBuild): void {
+  build.onLoad({ filter: /\.[cm]?[jt]sx?$/ }, ({ path }) => {
+    const source = readFileSync(path, "utf8");
+    if (!source.includes("import.meta")) return undefined;
+    const meta = JSON.stringify({ url: pathToFileURL(path).href, filename: path, dirname: dirname(path) });
+    return { contents: `const ${IMPORT_META} = ${meta};${source.replace(/^#!/, "//")}`, loader: "default" };
+  });
+}
+
 async function compile(file: string) {
   const { build } = await import("esbuild");
   // The plug-in gets the running copy of the library, wherever it lies and whatever is installed beside it.
@@ -79,7 +93,9 @@ async function compile(file: string) {
       logLevel: "silent",
       // As for the built-in algorithms: a field that starts as `undefined` makes V8 box every number stored in it.
       tsconfigRaw: { compilerOptions: { useDefineForClassFields: false } },
+      define: { "import.meta": IMPORT_META },
       plugins: [
+        { name: "import-meta", setup: declareImportMeta },
         {
           name: "library",
           setup: (it) => it.onResolve({ filter: /^fabricsim$/ }, () => ({ path: library, external: true })),
@@ -127,5 +143,30 @@ function asDefinition(exported: unknown, file: string, role: Role): Definition {
     const expected = 'any name but kind, declared as in gain: param.number(0.5, "What it does")';
     throw new InputError(`The parameter ${quote(key)} is not allowed. Expected ${expected}.`, { file });
   }
-  return { ...exported, params } as Definition;
+  return { ...exported, params, ...withoutAsyncHooks(exported, file) } as Definition;
+}
+
+/** A definition's functions, and the hooks of what each returns. */
+const HOOKS = {
+  create: ["beforeSend", "onAck", "onNotification", "onLoss", "onTrim", "choose", "onFeedback"],
+  network: ["onDeparture", "atSwitch"],
+};
+
+const asyncProblem = (hook: string) => `${hook} must not be async, since simulated time cannot wait for it`;
+
+/** An async hook would fail outside the run, where nothing names it. The check costs nothing per packet. */
+function withoutAsyncHooks(exported: Record<string, unknown>, file: string) {
+  const checked = Object.entries(HOOKS).flatMap(([name, hooks]) => {
+    const make = exported[name];
+    if (typeof make !== "function") return [];
+    if (types.isAsyncFunction(make)) throw new InputError(`This plug-in's ${asyncProblem(name)}.`, { file });
+    const makeAndCheck = (...args: unknown[]) => {
+      const made = make.apply(exported, args);
+      const hook = hooks.find((key) => types.isAsyncFunction(made?.[key]));
+      if (hook) throw new TypeError(asyncProblem(hook));
+      return made;
+    };
+    return [[name, makeAndCheck] as const];
+  });
+  return Object.fromEntries(checked);
 }

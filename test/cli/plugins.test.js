@@ -50,6 +50,22 @@ test("a plug-in's parameters are set, checked and recorded like any others, also
   });
 });
 
+test("import.meta names the file that it stands in", () => {
+  const read = (name) => `Number(readFileSync(${name}, "utf8"))`;
+  const imports = 'import { readFileSync } from "node:fs";';
+  const here = workspace({
+    "s.json": { ...LONE, transport: { congestion: "./my cc/fixed.ts" } },
+    "my cc/fixed.ts": `${imports} import { share } from "./lib/share.js";
+      const rateBps: number = share * ${read('new URL("./x", import.meta.url)')};
+      export default { create: () => ({ rateBps, windowBytes: Infinity }) };`,
+    "my cc/x": "4e10",
+    "my cc/lib/share.js": `${imports} export const share = ${read('import.meta.dirname + "/x"')};`,
+    "my cc/lib/x": "0.5",
+  });
+  expect(here.run("run", "s.json", "--out", "o", "--no-report").status).toBe(0);
+  expect(Math.round(here.csv("o/flows.csv")[0].slowdown)).toBe(5);
+});
+
 const faulty = (control, network = "") => `import { defineCongestionControl } from "fabricsim";
 export default defineCongestionControl({ name: "bad", summary: "", params: {}, ${network}
   create: () => ({ rateBps: 1e11, windowBytes: Infinity, ${control} }),
@@ -63,6 +79,7 @@ test.each([
     faulty("beforeSend(nowPs) { if (nowPs > 0) this.windowBytes = NaN; }"),
     ["in beforeSend", "at 0.33424 us", "windowBytes is NaN"],
   ],
+  [faulty('async onAck() { throw new Error("late"); }'), ["in create", "onAck must not be async"]],
   [faulty("rateBps: undefined"), ["in create", "at 0 us", "rateBps is undefined"]],
   [
     faulty("", "network: () => ({ onDeparture: ({ header }) => header.set(0, 1) }),"),
@@ -81,6 +98,12 @@ test.each([
   ['\n\nthrow new Error("early");', "bad.ts:3: This plug-in failed while loading: early"],
   ['import { nothing } from "fabricsim"; nothing();', "\"fabricsim\" does not provide an export named 'nothing'"],
   ["\nprocess.exit(0);", "bad.ts:2: This plug-in failed while loading: A plug-in must not call process.exit"],
+  ['const here = import.meta.url;\nthrow new Error("early");', "bad.ts:2: This plug-in failed while loading: early"],
+  [
+    'export default { async create() { throw new Error("late"); } };',
+    "bad.ts: This plug-in's create must not be async",
+  ],
+  [faulty("", "network: () => ({ async onDeparture() {} }),"), "bad.ts: onDeparture must not be async"],
   ["export const a = 1;", "This is not a congestion control"],
   ["export default { params: { gain: 1 }, create() {} };", 'The parameter "gain" is not allowed'],
 ])("the plug-in %j is refused before the run", (source, message) => {
