@@ -1,4 +1,5 @@
 /** The config.txt of the HPCC simulator and its forks: a stream of keys, each followed by its values. */
+import { isDeepStrictEqual } from "node:util";
 import { InputError, quote, suggestion, type Warn } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { formatRate, PS_PER_US } from "../settings/units.js";
@@ -58,8 +59,15 @@ function byRate(read: Reader<number>): Reader<Map<number, number>> {
   };
 }
 
-const linkDown: Reader<boolean> = (next, place, key) =>
-  ["time", "first node", "second node"].map((what) => whole(0, 1e15)(next, place, `The ${what} of ${key}`))[0] > 0;
+/** The time counts from here, where flow files begin by convention. */
+const LINK_DOWN_FROM_PS = 2e12;
+
+/** A time of 0 means never. */
+const linkDown: Reader<{ atPs: number; link: number[] } | false> = (next, place, key) => {
+  const afterUs = whole(0, (LIMITS.timePs - LINK_DOWN_FROM_PS) / PS_PER_US)(next, place, `The time of ${key}`);
+  const link = ["first", "second"].map((end) => whole(0, 1e15)(next, place, `The ${end} node of ${key}`));
+  return afterUs > 0 && { atPs: LINK_DOWN_FROM_PS + afterUs * PS_PER_US, link };
+};
 
 const READERS = {
   TOPOLOGY_FILE: text,
@@ -104,6 +112,8 @@ const READERS = {
   ENABLE_SEANET: flag,
   SW_FAST_CNP: flag,
   RETRANSMISSION_TIME_FACTOR: decimal(0, 1e15),
+  RDMA_HW_DEBUG_LOG: flag,
+  SWITCH_DEBUG_LOG: flag,
   LB_MODE: whole(0),
   ENABLE_IRN: flag,
   RANDOM_SEED: whole(0, Number.MAX_SAFE_INTEGER),
@@ -112,7 +122,7 @@ const READERS = {
 /** Keys of one value that name outputs, do nothing, or matter only with a setting that gets a warning. */
 const IDLE_KEYS = [
   ...["FCT_OUTPUT_FILE", "PFC_OUTPUT_FILE", "TRACE_FILE", "TRACE_OUTPUT_FILE"],
-  ...["QLEN_MON_FILE", "QLEN_MON_START", "QLEN_MON_END", "RDMA_HW_DEBUG_LOG", "SWITCH_DEBUG_LOG"],
+  ...["QLEN_MON_FILE", "QLEN_MON_START", "QLEN_MON_END"],
   ...["USE_DYNAMIC_PFC_THRESHOLD", "DATA_RATE", "LINK_DELAY", "L2_CHUNK_SIZE", "PINT_LOG_BASE", "PINT_PROB"],
 ];
 const FORK_OUTPUT = /^[A-Z_]+_(?:OUTPUT|MON)_FILE$/;
@@ -203,7 +213,7 @@ export class Ns3Config {
     const written = value instanceof Map ? key : `${key} ${values.join(" ")}`;
     const earlier = this.entries.get(key);
     if (earlier && value instanceof Map) value = new Map([...(earlier.value as Map<number, number>), ...value]);
-    else if (earlier && earlier.value !== value) {
+    else if (earlier && !isDeepStrictEqual(earlier.value, value)) {
       this.warn(place.note(`${written} replaces ${earlier.written} of line ${earlier.line}.`, line));
     }
     this.entries.set(key, { value, written, line });

@@ -10,6 +10,8 @@ import { Wiring } from "../topology/wiring.js";
 import type { FlowList } from "../workloads/flow-list.js";
 import { readFlowFile } from "./flow-file.js";
 import { Ns3Config, type Ns3Key } from "./ns3-config.js";
+import { libraModeOf, libraTransportOf, SEGMENT_HEADER_BYTES } from "./ns3-libra.js";
+import { fabricConstants } from "./ns3-paths.js";
 import { algorithmOf, type Ns3Algorithm, type Ns3Fabric, transportOf } from "./ns3-transport.js";
 import { readTextFile } from "./text-file.js";
 import { readTopologyFile } from "./topology-file.js";
@@ -24,8 +26,14 @@ const PARENTS_SEARCHED = 4;
 
 const COMMENTS = {
   "fabric.framing": "Lighter than real RoCEv2, and timed in whole nanoseconds. Delete this for true framing.",
+  "fabric.convergence": "ns-3 recomputes all routes at once.",
+};
+const HPCC_COMMENTS = {
   "transport.balancing": "The same hash, so flows take the same paths.",
   "transport.timeout": "ns-3 has no retransmission timer.",
+};
+const LIBRA_COMMENTS = {
+  "transport.timeout": "RETRANSMISSION_TIME_FACTOR times the longest round trip.",
 };
 
 /** `refer` turns the path of an input file into what the scenario should say. */
@@ -37,7 +45,9 @@ export function convertNs3(configFile: string, refer: (path: string) => string, 
   const flowFile = readFlowFile(flowPath, "us", warn);
   const algorithm = algorithmOf(config);
   const fabric = describeFabric(config, new Wiring(topology));
+  const libra = libraModeOf(config);
   const loss = config.get("ERROR_RATE_PER_LINK");
+  const cut = config.get("LINK_DOWN");
   const stopPs = config.need("SIMULATOR_STOP_TIME", 3.01);
   const settings = {
     seed: config.get("RANDOM_SEED"),
@@ -48,7 +58,9 @@ export function convertNs3(configFile: string, refer: (path: string) => string, 
       framing: {
         header: `${HEADER_BYTES}B`,
         minPayload: 0,
-        ack: `${ACK_BYTES[algorithm]}B`,
+        // A scenario adds the segment header to ACKs too, which LIBRA's simulator does not.
+        ack: `${ACK_BYTES[algorithm] - (libra?.sprays ? SEGMENT_HEADER_BYTES : 0)}B`,
+        selectiveAck: libra && 0,
         pause: "43B",
         timeStep: "1ns",
       },
@@ -57,19 +69,25 @@ export function convertNs3(configFile: string, refer: (path: string) => string, 
       ecn: ecnOf(config, algorithm, fabric),
       tieBreak: "port",
       loss: loss || undefined,
+      convergence: cut ? "0us" : undefined,
     },
-    transport: transportOf(config, algorithm, fabric),
+    faults: cut ? [{ at: formatTime(cut.atPs), link: cut.link, down: true }] : undefined,
+    transport: libra ? libraTransportOf(config, libra, algorithm, fabric) : transportOf(config, algorithm, fabric),
     jobs: [{ name: "flows", workload: { kind: "flows", path: refer(flowPath) } }],
     stop: formatTime(stopPs),
   };
   config.warnOfAssumptions();
   warnOfKeys(config);
   warnOfFabric(config, fabric);
+  if (fabric.losesPackets && !libra) {
+    const difference = "Here senders time out and resend; in HPCC's simulator a flow can hang";
+    warn(`${config.file}: This fabric can lose packets. ${difference}.`);
+  }
   warnOfFlows(config, flowFile.flows);
   return {
     title: `Imported from the ns-3 experiment ${quote(basename(configFile))}.`,
     settings,
-    comments: COMMENTS,
+    comments: { ...COMMENTS, ...(libra ? LIBRA_COMMENTS : HPCC_COMMENTS) },
     topology,
     flowFile,
     explain({ path, problem }: SettingError) {
@@ -83,7 +101,9 @@ const KEY_OF_SETTING = new Map<string, Ns3Key>([
   ["topology", "TOPOLOGY_FILE"],
   ["fabric.buffer", "BUFFER_SIZE"],
   ["fabric.ecn", "KMIN_MAP"],
+  ["faults.0.link", "LINK_DOWN"],
   ["transport.congestion", "CC_MODE"],
+  ["transport.timeout", "RETRANSMISSION_TIME_FACTOR"],
   ["stop", "SIMULATOR_STOP_TIME"],
 ]);
 
@@ -118,14 +138,17 @@ function describeFabric(config: Ns3Config, wiring: Wiring): Ns3Fabric {
   const firstHost = hostsOf(topology).find((host) => wiring.portsOf(host).length > 0);
   if (firstHost === undefined) throw config.error("TOPOLOGY_FILE", "has no host with a link.");
   const switchLinks = topology.links.filter(({ a, b }) => wiring.isSwitch(a) || wiring.isSwitch(b));
+  const routes = new Routes(wiring);
+  const mtuBytes = config.get("PACKET_PAYLOAD_SIZE") ?? 1000;
   return {
-    routes: new Routes(wiring),
-    mtuBytes: config.get("PACKET_PAYLOAD_SIZE") ?? 1000,
+    routes,
+    mtuBytes,
+    ...fabricConstants(routes, mtuBytes),
     hostRateBps: wiring.linkOf(wiring.firstPort[firstHost]).rateBps,
     switchPortRatesBps: [...new Set(switchLinks.map((link) => link.rateBps))].sort((a, b) => a - b),
     losesPackets:
       config.get("ENABLE_PFC") === false ||
-      Boolean(config.get("ERROR_RATE_PER_LINK")) ||
+      Boolean(config.get("ERROR_RATE_PER_LINK") || config.get("LINK_DOWN")) ||
       topology.links.some((link) => link.loss > 0),
   };
 }
@@ -169,13 +192,11 @@ function warnOfKeys(config: Ns3Config): void {
   const unless = (key: Ns3Key, harmless: unknown, instead: string): void => {
     if ((config.get(key) ?? harmless) !== harmless) config.warnAbout(key, `is not modelled: ${instead}.`);
   };
-  unless("LINK_DOWN", false, "the link stays up");
   unless("L2_ACK_INTERVAL", 1, "every packet is acknowledged");
   unless("L2_BACK_TO_ZERO", false, "after a loss, senders go back to the lost packet");
   unless("ENABLE_TRACE", false, "no packet trace is written");
-  unless("ENABLE_SEANET", false, "each flow keeps to one path, without LIBRA's spraying and header");
-  unless("SW_FAST_CNP", false, "switches send no notifications of their own");
-  unless("RETRANSMISSION_TIME_FACTOR", undefined, "transport.timeout decides when a sender goes back");
+  unless("RDMA_HW_DEBUG_LOG", false, "no log is written");
+  unless("SWITCH_DEBUG_LOG", false, "no log is written");
   unless("ENABLE_IRN", false, "losses are repaired by go-back-N");
   unless("LB_MODE", 0, "paths are chosen by ECMP");
   if (config.get("LB_MODE") !== undefined) {
@@ -184,7 +205,7 @@ function warnOfKeys(config: Ns3Config): void {
   if (config.get("PAUSE_TIME") === 0) config.warnAbout("PAUSE_TIME", "is not modelled: a pause lasts until a resume.");
 }
 
-function warnOfFabric(config: Ns3Config, { routes: { wiring }, mtuBytes, losesPackets }: Ns3Fabric): void {
+function warnOfFabric(config: Ns3Config, { routes: { wiring }, mtuBytes }: Ns3Fabric): void {
   const { links, nodes } = wiring.topology;
   const about = (message: string) => config.warnAbout("TOPOLOGY_FILE", message);
   if (new Set(links.map(({ a, b }) => Math.min(a, b) * nodes.length + Math.max(a, b))).size < links.length) {
@@ -198,10 +219,6 @@ function warnOfFabric(config: Ns3Config, { routes: { wiring }, mtuBytes, losesPa
   if (short && config.get("ENABLE_PFC") !== false) {
     const link = `${formatRate(short.rateBps)} and ${formatTime(short.delayPs)}`;
     about(`has links of ${link}, where ns-3's headroom can overflow. Set fabric.pfc.headroom to auto to lose nothing.`);
-  }
-  if (losesPackets) {
-    const difference = "Here senders time out and resend; in HPCC's simulator a flow can hang";
-    config.warn(`${config.file}: This fabric can lose packets. ${difference}.`);
   }
 }
 

@@ -2,7 +2,6 @@
 import { formatBytes, formatRate, formatTime, PS_PER_NS } from "../settings/units.js";
 import type { Routes } from "../topology/routes.js";
 import type { Ns3Config } from "./ns3-config.js";
-import { fabricConstants } from "./ns3-paths.js";
 
 export type Ns3Algorithm = "none" | "dcqcn" | "hpcc" | "timely" | "dctcp";
 
@@ -26,6 +25,8 @@ export interface Ns3Fabric {
   readonly hostRateBps: number;
   readonly switchPortRatesBps: readonly number[];
   readonly losesPackets: boolean;
+  readonly maxRttNs: number;
+  readonly maxBdpBytes: number;
 }
 
 export function algorithmOf(config: Ns3Config): Ns3Algorithm {
@@ -40,7 +41,7 @@ export function algorithmOf(config: Ns3Config): Ns3Algorithm {
 
 /** Keys that are left out get the program's own defaults or, where it has none that work, its launcher's values. */
 export function transportOf(config: Ns3Config, algorithm: Ns3Algorithm, fabric: Ns3Fabric) {
-  const { maxRttNs, maxBdpBytes } = fabricConstants(fabric.routes, fabric.mtuBytes);
+  const { maxRttNs, maxBdpBytes } = fabric;
   const isGlobal = (config.get("GLOBAL_T") ?? true) && maxRttNs > 0;
   const hasWindow = config.need("HAS_WIN", 1);
   if (algorithm === "hpcc" && !hasWindow) {

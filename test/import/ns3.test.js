@@ -93,6 +93,14 @@ describe("settings", () => {
     [{ RP_TIMER: 55.9 }, { transport: { congestion: { increasePeriod: "55us" } } }],
     [{ CC_MODE: 8, DCTCP_RATE_AI: "0Mb/s" }, { transport: { congestion: { additiveIncrease: "1bps" } } }],
     [{ RANDOM_SEED: 7 }, { seed: 7 }],
+    [
+      { LINK_DOWN: "100 4 5" },
+      {
+        fabric: { convergence: "0us" },
+        faults: [{ at: "2000.1ms", link: [4, 5], down: true }],
+        transport: { timeout: "auto" },
+      },
+    ],
   ])("%o", (changes, expected) => {
     expect(importWith(changes)).toMatchObject(expected);
   });
@@ -116,6 +124,68 @@ describe("settings", () => {
   });
 });
 
+describe("LIBRA's simulator", () => {
+  const SHIPPED = { HAS_WIN: 1, ENABLE_PFC: 0, ENABLE_SEANET: 1, SW_FAST_CNP: 1, RETRANSMISSION_TIME_FACTOR: 10 };
+  const importLibra = (changes) => importWith({ ...SHIPPED, RDMA_HW_DEBUG_LOG: 0, SWITCH_DEBUG_LOG: 0, ...changes });
+  const SPRAYING = { kind: "libra", header: 8, segment: 0 };
+
+  test("spraying with notifications is LIBRA, with the file's window and timeout", () => {
+    const { fabric, transport, warnings } = importLibra({ RP_TIMER: undefined });
+    expect(fabric).toMatchObject({ framing: { header: "48B", ack: "52B", selectiveAck: 0 }, pfc: { kind: "off" } });
+    expect(transport).toEqual({
+      congestion: { kind: "libra", window: "77250B" },
+      balancing: SPRAYING,
+      recovery: "selective",
+      ackPriority: "nic",
+      pacing: true,
+      baseRtt: "6.18us",
+      timeout: "61.8us",
+    });
+    expect(warnings).toEqual([
+      expect.stringContaining("config.txt:30: ENABLE_SEANET 1 takes paths in turn"),
+      expect.stringMatching(/SW_FAST_CNP 1 selects LIBRA after the paper's design.*import with SW_FAST_CNP 0/),
+    ]);
+  });
+
+  test.each([
+    [{ SW_FAST_CNP: 0 }, "dcqcn", { ...SPRAYING, gain: 0 }, "52B", "takes paths in turn"],
+    [{ CC_MODE: 3 }, "hpcc", SPRAYING, "38B", "selects LIBRA's balancer"],
+    [
+      { ENABLE_SEANET: 0, SW_FAST_CNP: 0 },
+      "dcqcn",
+      { kind: "ecmp", hashSeed: "node-number" },
+      "60B",
+      "other addresses",
+    ],
+    [{ ENABLE_SEANET: 0 }, "dcqcn", { kind: "ecmp", hashSeed: "node-number" }, "60B", "SW_FAST_CNP 1 is not modelled"],
+  ])("%o keeps the file's congestion control", (changes, kind, balancing, ack, message) => {
+    const { fabric, transport, warnings } = importLibra(changes);
+    expect(transport).toMatchObject({
+      congestion: { kind, window: "77250B" },
+      recovery: "selective",
+      timeout: "61.8us",
+    });
+    expect(transport.balancing).toEqual(balancing);
+    expect(fabric.framing).toMatchObject({ ack, selectiveAck: 0 });
+    expect(warnings.at(-1)).toContain(message);
+  });
+
+  test("LIBRA cannot do without a window", () => {
+    const { transport, warnings } = importLibra({ HAS_WIN: 0 });
+    expect(transport.congestion).toEqual({ kind: "libra" });
+    expect(warnings).toContainEqual(expect.stringContaining("HAS_WIN 0 is not modelled"));
+  });
+
+  test("any of its keys marks its config, and the others are assumed", () => {
+    const { transport, warnings } = importWith({ SWITCH_DEBUG_LOG: 1 });
+    expect(transport).toMatchObject({ recovery: "selective", timeout: "123.6us" });
+    expect(warnings.slice(1)).toEqual([
+      "warning: config.txt: Not set, so assumed: ENABLE_SEANET 0, SW_FAST_CNP 0, RETRANSMISSION_TIME_FACTOR 20.",
+      "warning: config.txt:30: SWITCH_DEBUG_LOG 1 is not modelled: no log is written.",
+    ]);
+  });
+});
+
 describe("reading", () => {
   test.each([
     ...RESAVINGS.filter(([name]) => name !== "lower case"),
@@ -129,13 +199,12 @@ describe("reading", () => {
   });
 
   test.each([
-    [{ LINK_DOWN: "100 4 5" }, "config.txt:30: LINK_DOWN 100 4 5 is not modelled"],
+    [{ LINK_DOWN: "100 4 5" }, "This fabric can lose packets"],
     [{ L2_BACK_TO_ZERO: 1 }, "L2_BACK_TO_ZERO 1 is not modelled"],
     [{ L2_ACK_INTERVAL: 4000 }, "L2_ACK_INTERVAL 4000 is not modelled"],
     [{ CC_MODE: 3, HAS_WIN: 1, MULTI_RATE: 1 }, "MULTI_RATE 1 is not modelled"],
     [{ CC_MODE: 10, HAS_WIN: 1 }, "CC_MODE 10 (HPCC-PINT) is not modelled"],
     [{ CC_MODE: 2 }, "CC_MODE 2 is taken as no congestion control"],
-    [{ ENABLE_SEANET: 1 }, "ENABLE_SEANET 1 is not modelled"],
     [{ RATE_BOND: 0 }, '"RATE_BOND" is not a known key, and is not used. Did you mean "RATE_BOUND"?'],
     [{ BUFFER_SIZE: "8 16" }, '"16" follows a whole setting'],
     [{ "# CC_MODE": 3 }, "config.txt:30: CC_MODE is in a comment and is not used"],
@@ -147,7 +216,7 @@ describe("reading", () => {
   });
 
   test("settings without effect get no warning", () => {
-    const idle = { LINK_DOWN: "0 0 0", ENABLE_SEANET: 0, PAUSE_TIME: 5, MULTI_RATE: 1, CNP_OUTPUT_FILE: "cnp.txt" };
+    const idle = { LINK_DOWN: "0 0 0", ENABLE_PFC: 1, PAUSE_TIME: 5, MULTI_RATE: 1, CNP_OUTPUT_FILE: "cnp.txt" };
     expect(importWith(idle).warnings).toEqual([]);
   });
 
@@ -160,6 +229,9 @@ describe("reading", () => {
     [{ BUFFER_SIZE: "" }, /config.txt:6: BUFFER_SIZE needs a value/],
     [{ KMIN_MAP: "3 100000000000 100 400000000000 300" }, /config.txt:8: KMIN_MAP needs more than its 5 values/],
     [{ "GLOBAL_T=0": "" }, /config.txt:30: Expected GLOBAL_T, a space and its value/],
+    [{ LINK_DOWN: "100 0 5" }, /config.txt:30: LINK_DOWN 100 0 5 cannot be used: no cable joins host0 to switch5/],
+    [{ LINK_DOWN: "100 4 9" }, /config.txt:30: LINK_DOWN 100 4 9 cannot be used: there is no node 9/],
+    [{ RETRANSMISSION_TIME_FACTOR: 0 }, /config.txt:30: RETRANSMISSION_TIME_FACTOR 0 cannot be used/],
     [{ FLOW_FILE: undefined }, /config.txt: FLOW_FILE is missing/],
     [{ FLOW_FILE: "none.txt" }, /config.txt:2: FLOW_FILE none.txt names no file/],
   ])("%o is refused", (changes, message) => {

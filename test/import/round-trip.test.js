@@ -22,8 +22,8 @@ function runCommands(files, ...commands) {
 
 const RUN = "run s/s.yaml --out out --no-report --export ns3";
 
-function runNs3(changes, flows = FLOWS) {
-  const files = { "config.txt": configWith(changes), "topology.txt": TOPOLOGY, "flow.txt": flows };
+function runNs3(changes, flows = FLOWS, topology = TOPOLOGY) {
+  const files = { "config.txt": configWith(changes), "topology.txt": topology, "flow.txt": flows };
   return runCommands(files, "import ns3 config.txt -o s/s.yaml", RUN);
 }
 
@@ -35,6 +35,24 @@ test("lone ns-3 flows take 83 n + 83 + 2 * 4 + 4000 ns, and are exported in orde
     "0b000001 0b000101 10000 100 1000000 2000000000 87091 88000",
   ]);
   expect(lines("pfc.txt")).toEqual([]);
+});
+
+/** Hosts 0 and 1 on leaves 2 and 3, under spines 4 and 5. */
+const TWO_SPINES = `6 4 6\n2 3 4 5\n${["0 2", "1 3", "2 4", "2 5", "3 4", "3 5"].map((ends) => `${ends} 100Gbps 1us 0\n`).join("")}`;
+const fctNs = ({ lines }) => Number(lines("fct.txt")[0].split(" ")[6]);
+
+test("a sprayed packet has 1,056 bytes and its ACK 60: 4 * (84 + 4) + 8000 ns", () => {
+  const libra = { HAS_WIN: 1, ENABLE_SEANET: 1, SW_FAST_CNP: 1 };
+  expect(fctNs(runNs3(libra, "1\n0 1 3 100 1000 2\n", TWO_SPINES))).toBe(8352);
+});
+
+test("a flow goes round a link that is cut, without waiting for routes", () => {
+  const runs = [4, 5].map((spine) => runNs3({ LINK_DOWN: `20 2 ${spine}` }, "1\n0 1 3 100 1000000 2\n", TWO_SPINES));
+  expect(runs.map(({ status }) => status)).toEqual([0, 0]);
+  // The flow uses one of the spines. It loses what is on that link, and goes back once: about one round trip.
+  const slowestNs = Math.max(...runs.map(fctNs));
+  expect(slowestNs).toBeGreaterThan(91_265);
+  expect(slowestNs).toBeLessThan(91_265 + 2 * 8352);
 });
 
 test("unfinished flows are left out of fct.txt", () => {
