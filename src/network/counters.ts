@@ -38,6 +38,9 @@ export function emptyJobCounters(): JobCounters {
 export interface PortCounters {
   readonly payloadBytes: Float64Array;
   readonly wireBytes: Float64Array;
+  /** The wire bytes that it sent while a fault slowed it, and the time that they took. */
+  readonly slowedBytes: Float64Array;
+  readonly slowedPs: Float64Array;
   readonly peakQueueBytes: Float64Array;
   /** What still waited, and the payload in it, when the run ended. */
   readonly queuedBytes: Float64Array;
@@ -51,7 +54,7 @@ export interface PortCounters {
   /** When its first pause began and its last one ended, plus 1; 0 for never. */
   readonly firstPausedPs: Float64Array;
   readonly lastResumedPs: Float64Array;
-  /** Pauses set off by a packet bound for this port, while it had a queue and was not itself paused. */
+  /** Pauses that this port's queue set off while the port was not itself paused. */
   readonly pausesCaused: Float64Array;
   /** When the first of those was, plus 1; 0 for never. */
   readonly firstCausedPs: Float64Array;
@@ -69,6 +72,8 @@ export function emptyPortCounters(ports: number): PortCounters {
   return {
     payloadBytes: column(),
     wireBytes: column(),
+    slowedBytes: column(),
+    slowedPs: column(),
     peakQueueBytes: column(),
     queuedBytes: column(),
     queuedPayloadBytes: column(),

@@ -222,7 +222,7 @@ export class Ports {
     const values = at >> 1;
     const wireBytes = sizes & Size.WireMask;
     let busyPs = wireBytes * f64[values + PortValue.PsPerByte];
-    if (busyPs === 0) busyPs = serialisationPs(wireBytes, this.links.rateBps(port), this.timeStepPs);
+    if (busyPs === 0) busyPs = this.serialise(port, wireBytes);
     f64[values + PortValue.BusyUntilPs] = engine.nowPs + busyPs;
     f64[values + PortValue.PayloadBytes] += sizes >>> Size.PayloadShift;
     f64[values + PortValue.WireBytes] += wireBytes;
@@ -276,7 +276,7 @@ export class Ports {
     let afterPs = this.wiring.delayPs[port];
     if (pauseBytes > 0) {
       const startPs = Math.max(engine.nowPs, f64[values + PortValue.BusyUntilPs]);
-      const endPs = startPs + serialisationPs(pauseBytes, this.links.rateBps(port), this.timeStepPs);
+      const endPs = startPs + this.serialise(port, pauseBytes);
       f64[values + PortValue.BusyUntilPs] = endPs;
       f64[values + PortValue.WireBytes] += pauseBytes;
       afterPs += endPs - engine.nowPs;
@@ -290,10 +290,10 @@ export class Ports {
 
   /** Pauses the neighbour at `inPort`, because of a packet that is bound for `outPort`. */
   pauseFor(outPort: number, inPort: number, queue: number): void {
-    const at = this.wordsOf(outPort);
+    const root = this.queueBehindPause(outPort, inPort, queue);
+    const at = this.wordsOf(root);
     const isRoot = (this.i32[at + Port.Waiting] & ~this.i32[at + Port.Paused] & (1 << queue)) !== 0;
-    if (isRoot && this.counters.pausesCaused[outPort]++ === 0)
-      this.counters.firstCausedPs[outPort] = this.engine.nowPs + 1;
+    if (isRoot && this.counters.pausesCaused[root]++ === 0) this.counters.firstCausedPs[root] = this.engine.nowPs + 1;
     this.sendPause(inPort, queue, true);
   }
 
@@ -350,6 +350,29 @@ export class Ports {
       if (this.wiring.isSwitch(this.nodeOf(port))) for (const inPort of held) waits.push({ inPort, outPort: port });
     }
     return { ports: counters, waits };
+  }
+
+  private serialise(port: number, wireBytes: number): number {
+    const rateBps = this.links.rateBps(port);
+    const busyPs = serialisationPs(wireBytes, rateBps, this.timeStepPs);
+    if (rateBps < this.wiring.rateBps[port]) {
+      this.counters.slowedBytes[port] += wireBytes;
+      this.counters.slowedPs[port] += busyPs;
+    }
+    return busyPs;
+  }
+
+  /** Any packet can be the last straw. If its queue is too short to hold most of the input's bytes, take the longest. */
+  private queueBehindPause(outPort: number, inPort: number, queue: number): number {
+    const bytesAt = (port: number) => this.f64[this.laneOf(port, queue) + Lane.OutBytes];
+    if (2 * bytesAt(outPort) >= this.f64[this.laneOf(inPort, queue) + Lane.InBytes]) return outPort;
+    const { firstPort } = this.wiring;
+    const node = this.nodeOf(outPort);
+    let longest = outPort;
+    for (let port = firstPort[node]; port < firstPort[node + 1]; port++) {
+      if (bytesAt(port) > bytesAt(longest)) longest = port;
+    }
+    return longest;
   }
 
   private controlMustWait(port: number): boolean {

@@ -1,7 +1,9 @@
+import { dataWireBytes } from "../network/framing.js";
 import { Probe, type ProbePlan, type ProbeSamples } from "../network/probes.js";
 import { pausedUntilPs } from "../network/timeline.js";
 import { BIT_PS } from "../settings/units.js";
 import type { Results } from "../simulation/results.js";
+import { faultsByPort, linkStateAt } from "../topology/faults.js";
 import { numberCell, textCell } from "./csv.js";
 import { rounded, toUs } from "./statistics.js";
 
@@ -29,6 +31,18 @@ export function portSeries({ model, probes }: Results): Series[] {
   const { wiring } = routes;
   const { values, intervalPs } = probes;
   const cables = wiring.cableNumbers();
+  const faults = faultsByPort(model.faults);
+  const frameBytes = model.transports.reduce(
+    (most, { framing }) => Math.max(most, dataWireBytes(framing.mtuBytes, framing), framing.ackBytes, framing.cnpBytes),
+    0,
+  );
+  /** A frame keeps the rate at which it began, so just after a change the rate in force could overstate it. */
+  const unsentBytesOf = (port: number, atPs: number, leftPs: number): number => {
+    const own = faults.get(port);
+    if (!own) return (leftPs * wiring.rateBps[port]) / BIT_PS;
+    const { rateBps } = linkStateAt(wiring.linkOf(port), own, atPs);
+    return Math.min(frameBytes + model.framing.pauseBytes, (leftPs * rateBps) / BIT_PS);
+  };
   return plan.ports.map((port, series) => {
     const [from, to] = [wiring.nodeOf[port], wiring.neighbourOf(port)].map((node) => wiring.topology.nodes[node].name);
     return {
@@ -38,7 +52,7 @@ export function portSeries({ model, probes }: Results): Series[] {
         let last: { sentBytes: number; pausedPs: number } | undefined;
         for (const [atPs, at] of samplesOf(plan, probes, series)) {
           // A packet counts as sent from its first bit: take off what is still to come.
-          const unsentBytes = (Math.max(0, values[at + Probe.BusyUntilPs] - atPs) * wiring.rateBps[port]) / BIT_PS;
+          const unsentBytes = unsentBytesOf(port, atPs, Math.max(0, values[at + Probe.BusyUntilPs] - atPs));
           const sentBytes = values[at + Probe.WireBytes] - unsentBytes;
           const pausedPs = pausedUntilPs(atPs, values[at + Probe.PausedPs], values[at + Probe.PausedSincePs]);
           yield [

@@ -36,9 +36,10 @@ export function* flowsCsv({ jobs }: Results): Iterable<string> {
   }
 }
 
-/** The share of the run for which a port was sending. */
+/** The share of the run for which a port was sending, at whatever rate it then had. */
 export function utilizationOf({ model, ports, startPs, endPs }: Results, port: number): number {
-  const busyPs = (ports.wireBytes[port] * BIT_PS) / model.routes.wiring.rateBps[port];
+  const fullRateBytes = ports.wireBytes[port] - ports.slowedBytes[port];
+  const busyPs = ports.slowedPs[port] + (fullRateBytes * BIT_PS) / model.routes.wiring.rateBps[port];
   return Math.min(1, busyPs / Math.max(1, endPs - startPs));
 }
 
