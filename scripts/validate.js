@@ -1,11 +1,13 @@
 // Compares the built command line with ns-3, htsim and hardware, and rewrites the tables of docs/validation.md.
-// Given a word, it runs only the cases whose name holds it, and leaves the page alone.
+// Given the name of a table, it rewrites only that.
+// Given another word, it runs only the cases whose name holds it, and leaves the page alone.
 import { join } from "node:path";
 import { replaceTable } from "./doc-table.js";
 import { compareWithHardware, HARDWARE_CASES } from "./validation/hardware.js";
 import { HAS_SHARED, ROOT, SHARED } from "./validation/harness.js";
 import { compareWithHtsim, HTSIM_CASES } from "./validation/htsim.js";
 import { compareWithNs3, NS3_CASES } from "./validation/ns3.js";
+import { compareWithLibra, LIBRA_CASES } from "./validation/ns3-libra.js";
 
 const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
 
@@ -26,6 +28,19 @@ const SUITES = {
       percent(ours.flowError),
       ours.pauses,
       theirs.pauses,
+    ],
+  },
+  "ns3-libra": {
+    cases: LIBRA_CASES,
+    compare: compareWithLibra,
+    columns: ["Case", "Longest FCT (us)", "ns-3", "Change", "Mean FCT (us)", "ns-3", "Change", "Differs in"],
+    row: ({ name, ours, theirs, error, differs = "" }) => [
+      name,
+      ...["longest", "mean"].flatMap((key) => [
+        ours[key].toFixed(1),
+        ...(theirs.flows > 0 ? [theirs[key].toFixed(1), signed(error[key])] : ["crashes", ""]),
+      ]),
+      differs,
     ],
   },
   htsim: {
@@ -68,7 +83,8 @@ let compared = 0;
 for (const [marker, { cases, compare, columns, row }] of Object.entries(SUITES)) {
   const header = [...columns, "Passes"];
   const rows = [];
-  for (const item of cases.filter((candidate) => (candidate.name ?? candidate).includes(word))) {
+  const isWhole = word === "" || word === marker;
+  for (const item of cases.filter((candidate) => isWhole || (candidate.name ?? candidate).includes(word))) {
     const result = await compare(item);
     const holds = Object.entries(result.tolerance).every(([key, most]) => Math.abs(result.error[key]) <= most);
     if (!holds) process.exitCode = 1;
@@ -77,7 +93,7 @@ for (const [marker, { cases, compare, columns, row }] of Object.entries(SUITES))
     console.log(rows.at(-1).join(" | "));
     compared++;
   }
-  if (word === "") replaceTable(join(ROOT, "docs/validation.md"), marker, header, rows);
+  if (isWhole) replaceTable(join(ROOT, "docs/validation.md"), marker, header, rows);
 }
 if (compared === 0) {
   console.error(`No case has "${word}" in its name.`);

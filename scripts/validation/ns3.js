@@ -15,7 +15,7 @@ import {
 export const NS3_CASES = referenceCases("ns3", /_(?:hpcc|dctcp|timely|nocc|dcqcn|dcqcnwin)(?:_s\d+)?$/);
 
 const DETERMINISTIC = { seeds: [1], tolerance: { mean: 0.05, p99: 0.1 } };
-const RANDOM_MARKS = { seeds: [1, 2, 3, 4, 5], tolerance: { mean: 0.1, p99: 0.15 } };
+export const RANDOM_MARKS = { seeds: [1, 2, 3, 4, 5], tolerance: { mean: 0.1, p99: 0.15 } };
 
 /** Reads `fct.txt` and `pfc.txt`. A flow is known by its addresses, ports and size. */
 function readRun(folder) {
