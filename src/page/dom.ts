@@ -20,6 +20,7 @@ const TONES = new Map([
   ["incomplete", "bad"],
   ["unfinished", "bad"],
   ["deadlock", "bad"],
+  ["cut-off", "bad"],
 ]);
 
 export const badge = (word: string) => element("span", `badge ${TONES.get(word) ?? ""}`, word);

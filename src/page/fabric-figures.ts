@@ -13,10 +13,13 @@ const METRICS: Record<LinkMetric, { name: string; show: (value: number) => strin
   pausedUs: { name: "Time paused", show: showUs },
   marks: { name: "Marks", show: figure },
   drops: { name: "Drops", show: figure },
+  trims: { name: "Trims", show: figure },
 };
 const KEYS = Object.keys(METRICS) as LinkMetric[];
 const ARROWS = 5;
 const LISTED = 10;
+const FAULTY_LISTED = 40;
+const FAULT = "#0072b2";
 const FAINT = "#c9ced4";
 
 const hottestFirst = ({ links }: FabricData, metric: LinkMetric) => links.toSorted((a, b) => b[metric] - a[metric]);
@@ -38,6 +41,7 @@ export function fabricFigure(fabric: FabricData, cables: number): HTMLElement {
           ? `Of ${counted(2 * cables, "link")}, up to ${fabric.hottest} of the hottest are coloured, over an outline of ${counted(fabric.outline.length, "cable")}.`
           : "A line has the colour of the hottest link between its two nodes, or is grey at zero.",
         "Arrows show the direction of the very hottest.",
+        fabric.faultyLinks > 0 && "A blue cross and dashes mark a link that a fault changed.",
         fabric.tiers.length === 0 && "Squares are switches and dots are hosts.",
       ],
     };
@@ -86,6 +90,13 @@ function drawFabric(fabric: FabricData, metric: LinkMetric): SVGSVGElement {
     .slice(-ARROWS)
     .filter(({ value }) => value > top / 2)
     .map((line) => along(line, 0.62));
+  const crosses = fabric.links
+    .filter(({ fault }) => fault)
+    .map((link) => {
+      // Both directions share one place, off the middle, where many cables cross.
+      const { x1, y1, x2, y2 } = ends(Math.min(link.from, link.to), Math.max(link.from, link.to));
+      return { x: x1 + 0.3 * (x2 - x1), y: y1 + 0.3 * (y2 - y1), x1, y1, x2, y2 };
+    });
   const segment = { x1: "x1", y1: "y1", x2: "x2", y2: "y2" };
 
   const tierLabels = tiers.map((tier) => ({ y: tier.y, text: `${tier.name} × ${figure(tier.count)}` }));
@@ -110,6 +121,17 @@ function drawFabric(fabric: FabricData, metric: LinkMetric): SVGSVGElement {
       headAngle: 50,
     }),
     Plot.link(handles, Plot.pointer({ ...segment, px: "x", py: "y", stroke: "#0072b2", strokeWidth: 4 })),
+    Plot.link(crosses, { ...segment, stroke: FAULT, strokeWidth: 1.4, strokeDasharray: "5 5" }),
+    Plot.dot(crosses, { x: "x", y: "y", symbol: "times", r: 7, stroke: "white", strokeWidth: 6 }),
+    Plot.dot(crosses, {
+      x: "x",
+      y: "y",
+      symbol: "times",
+      r: 7,
+      stroke: FAULT,
+      strokeWidth: 3,
+      className: "faults",
+    }),
     Plot.text(tierLabels, { y: "y", text: "text", frameAnchor: "left", textAnchor: "end", dx: -14 }),
     isRing ? ringNodes(nodes) : tiers.map((tier) => tierNodes(nodes, tier, width - marginLeft - 24)),
     tips(handles, { maxRadius: 40 }),
@@ -127,7 +149,11 @@ function drawFabric(fabric: FabricData, metric: LinkMetric): SVGSVGElement {
 
 function describeLink(link: FabricLink): string {
   const facts = KEYS.filter((key) => key === "utilization" || link[key] > 0);
-  return [link.name, ...facts.map((key) => `${METRICS[key].name}: ${METRICS[key].show(link[key])}`)].join("\n");
+  return [
+    link.name,
+    ...facts.map((key) => `${METRICS[key].name}: ${METRICS[key].show(link[key])}`),
+    ...(link.fault ? [`It ${link.fault}`] : []),
+  ].join("\n");
 }
 
 function nodeDots(nodes: readonly FabricNode[], r: number) {
@@ -174,13 +200,30 @@ export function utilizationFigure({ utilization }: FabricData): HTMLElement {
 }
 
 export function busiestLinks(fabric: FabricData): HTMLElement {
+  // A fabric that trims never pauses, so one of the two columns is enough.
+  const unused = fabric.links.some(({ trims }) => trims > 0) ? "pausedUs" : "trims";
+  const keys = KEYS.filter((key) => key !== unused);
   const rows = hottestFirst(fabric, "utilization")
     .slice(0, LISTED)
-    .map((link) => [link.name, ...KEYS.map((key) => METRICS[key].show(link[key]))]);
-  const head = ["Link", ...KEYS.map((key) => METRICS[key].name)];
+    .map((link) => [link.name, ...keys.map((key) => METRICS[key].show(link[key]))]);
+  const head = ["Link", ...keys.map((key) => METRICS[key].name)];
   return section(
     "Busiest links",
     table(head, rows, (column) => column > 0),
     note("links.csv lists every link."),
+  );
+}
+
+export function faultyLinks(fabric: FabricData): HTMLElement {
+  const keys = ["utilization", "peakQueueBytes", "drops", "trims"] as const;
+  const rows = hottestFirst(fabric, "drops")
+    .filter(({ fault }) => fault)
+    .slice(0, FAULTY_LISTED)
+    .map((link) => [link.name, `It ${link.fault}.`, ...keys.map((key) => METRICS[key].show(link[key]))]);
+  return section(
+    "Faults",
+    table(["Link", "What happened", ...keys.map((key) => METRICS[key].name)], rows, (column) => column > 1),
+    fabric.faultyLinks > rows.length &&
+      note(`Of ${counted(fabric.faultyLinks, "faulty link")}, the ${rows.length} that dropped most.`),
   );
 }

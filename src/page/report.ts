@@ -1,7 +1,7 @@
 import type { ReportData } from "../report/pages/report-data.js";
 import { aboutBytes, counted, figure } from "../report/words.js";
 import { badge, type Child, element, note, section, table } from "./dom.js";
-import { busiestLinks, fabricFigure, utilizationFigure } from "./fabric-figures.js";
+import { busiestLinks, fabricFigure, faultyLinks, utilizationFigure } from "./fabric-figures.js";
 import { fctFigure, slowdownFigure } from "./flow-figures.js";
 import { pauseFigure, queueFigure, throughputFigure, timelineFigure } from "./time-figures.js";
 import { orDash, showUs, timeAxis } from "./units.js";
@@ -26,6 +26,7 @@ export function reportSections(data: ReportData): Child[] {
     ),
     pausedShare && pauseFigure(pausedShare, time),
     fabricFigure(fabric, links),
+    fabric.faultyLinks > 0 && faultyLinks(fabric),
     element("div", "pairs", utilizationFigure(fabric), busiestLinks(fabric)),
     timelineFigure(data.timelines, time, styleOf),
     jobs(data),
@@ -56,6 +57,7 @@ function keyFigures({ summary: { flows, packets, durationUs } }: ReportData): HT
     "Data packets": figure(packets.data),
     Marked: figure(packets.marked),
     Dropped: figure(packets.dropped),
+    ...(packets.trimmed > 0 && { Trimmed: figure(packets.trimmed) }),
     Resent: figure(packets.resent),
     Pauses: figure(packets.pauses),
   }).map(([name, value]) => element("div", "", element("dt", "", name), element("dd", "", value)));

@@ -68,7 +68,7 @@ export function throughputFigure(table: TimeTable, time: TimeAxis, styleOf: (job
     return {
       content: overTime(table, time, { label: "Throughput", unitOf: unitOfGbps }, styleOf),
       caption: [
-        `Payload that receivers took in order, over periods of ${periodLength(table)}.`,
+        `New payload that receivers took, over periods of ${periodLength(table)}.`,
         table.candidates > table.series.length &&
           `Of ${counted(table.candidates, "job")}, the ${table.series.length - 1} that delivered most have a line.`,
       ],

@@ -126,3 +126,18 @@ test("the names of an irregular fabric's nodes stay text, in the page and in the
     expect.arrayContaining(["<b>&amp;\ufffd", '<img src="x">']),
   );
 });
+
+test("faults are marked on the fabric and listed, and trims can be shown", async () => {
+  const page = await openReport({
+    topology: star,
+    fabric: { kind: "ultra-ethernet" },
+    workload: { kind: "incast", size: "500KB" },
+    faults: [{ link: ["host0", "leaf0"], rate: "50Gbps" }],
+  });
+  expect(await page.locator("svg .faults > *").count()).toBe(2);
+  expect(await page.getByRole("cell", { name: "It ran at 50 Gb/s instead of 100 Gb/s" }).count()).toBe(2);
+  expect(await page.locator(".tiles dt").allTextContents()).toContain("Trimmed");
+  await choose(page, "Colour by", "Trims");
+  expect(await textsOf(figureOf(page, "Fabric"), "legend")).toContain("Trims");
+  await expectNoBadNumbers(page);
+});

@@ -1,9 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { flows, graph } from "../support/simulate.js";
-import { CONTROLS, explained, leafSpine, range, star } from "./support.js";
-
-/** Hosts 0 to n - 1 each send to their own host on the other leaf. */
-const across = (count, size) => flows(...range(count).map((i) => [i, count + i, size]));
+import { across, CONTROLS, explained, leafSpine, range, star } from "./support.js";
 
 describe.each(CONTROLS)("under %s", (congestion) => {
   test.each([

@@ -66,3 +66,28 @@ test("times count from the first flow where that starts late", () => {
   const { texts } = explained({ topology, fabric, jobs: [storm(5, "2s"), bystander("2.0001s")] }, "none");
   expect(texts.pfc).toMatch(/began 1\d\.\d+ us into the run/);
 });
+
+test("pauses are put down to the queue that filled the switch, not to a short one beside it", () => {
+  // Both slow hosts are fed by one link, so a packet for either can set off its pause.
+  const jobs = [
+    {
+      name: "trickle",
+      transport: { congestion: { kind: "none", rate: "5Gbps" } },
+      workload: flows([0, 7, "1MB"], [1, 7, "1MB"]),
+    },
+    { name: "flood", start: "100us", workload: flows([2, 5, "4MB"]) },
+    bystander("300us"),
+  ];
+  const { texts, results } = explained({ topology, fabric, jobs }, "none");
+  const { wiring } = results.model.routes;
+  const causes = [...results.ports.pausesCaused.keys()].filter((port) => results.ports.pausesCaused[port] > 0);
+  expect(causes.map((port) => wiring.neighbourOf(port))).not.toContain(7);
+  expect(texts.pfc).toContain("behind the queue of switch9 -> host5");
+});
+
+test("a link's pauses from before a tree began are not passed off as that tree's", () => {
+  const { texts } = explained({ topology, fabric, jobs: [storm(5, 0), storm(7, "20ms"), bystander("20.1ms")] }, "none");
+  expect(texts.pfc).toMatch(
+    /began at 20\.\d+ ms .* over the run .* was paused for .*, first at [\d.]+ us for another queue/,
+  );
+});

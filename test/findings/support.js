@@ -1,10 +1,21 @@
-import { graph, simulate } from "../support/simulate.js";
+import { flows, graph, simulate } from "../support/simulate.js";
 
 export const CONTROLS = ["none", "dcqcn", "hpcc", "timely", "dctcp"];
 
 export const star = (hosts) => ({ kind: "star", hosts });
 export const leafSpine = (leaves, spines, hostsPerLeaf) => ({ kind: "leaf-spine", leaves, spines, hostsPerLeaf });
 export const range = (count) => [...Array(count).keys()];
+
+/** Hosts 0 to n - 1 each send to their own host on the other leaf. */
+export const across = (count, size, start) => flows(...range(count).map((i) => [i, count + i, size, start]));
+
+/** Settings under which a flow's packets take many paths. */
+export const MULTI_PATH = Object.entries({
+  libra: { transport: { congestion: "libra" }, fabric: { mtu: 1000 } },
+  spray: { transport: { balancing: "spray" } },
+  adaptive: { transport: { balancing: "adaptive" } },
+  "ultra-ethernet": { fabric: { kind: "ultra-ethernet" } },
+});
 
 /** Five switches in a ring, each with one host. */
 export const RING = graph(

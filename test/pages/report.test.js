@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { portSeries } from "../../src/report/probe-series.js";
 import { flows, graph, sum } from "../support/simulate.js";
 import { HOSTILE, report } from "./support.js";
 
@@ -145,4 +146,46 @@ test("of a large fabric and many jobs the page keeps the busiest, and accounts f
   expect(fabric.links.length).toBeLessThanOrEqual(200);
   expect(fabric.links[0].utilization).toBeCloseTo(Math.max(...links.map((link) => link.utilization)), 5);
   expect(sum(fabric.utilization.map((group) => group.links))).toBe(links.length);
+});
+
+describe("a link that a fault slows to a quarter halfway through a flow", () => {
+  const { data, link, results } = report({
+    topology: star(3),
+    transport: { congestion: "none" },
+    workload: flows([0, 1, "2MB"]),
+    faults: [{ link: ["host0", "leaf0"], oneWay: true, rate: "25Gbps", at: "80us" }],
+    probes: { ports: ["host0"], interval: "1us" },
+  });
+
+  test("is sending for nearly the whole run", () => {
+    expect(link("host0", "leaf0").utilization).toBeGreaterThan(0.98);
+    expect(link("host0", "leaf0").utilization).toBeLessThan(1);
+    expect(link("leaf0", "host1").utilization).toBeLessThan(0.45);
+  });
+
+  test("is probed at its slowed rate", () => {
+    const ratesGbps = [...portSeries(results)[0].points()].slice(83, 300).map(([, , rateGbps]) => rateGbps);
+    expect(ratesGbps).toHaveLength(217);
+    for (const rateGbps of ratesGbps) expect(rateGbps).toBeCloseTo(25, 3);
+  });
+
+  test("is the only one that the page marks", () => {
+    expect(data.fabric.links.filter(({ fault }) => fault)).toMatchObject([
+      { name: "host0 → leaf0", fault: "ran at 25 Gb/s instead of 100 Gb/s from 80 us to the end" },
+    ]);
+  });
+});
+
+test("a large fabric keeps an idle faulty link, and the trims of links.csv", () => {
+  const { data, link } = report({
+    topology: { kind: "fat-tree", k: 16 },
+    fabric: { kind: "ultra-ethernet" },
+    jobs: [{ hosts: 8, workload: { kind: "incast", size: "200KB" } }],
+    faults: [{ link: ["host1000", "leaf125"], down: true }],
+  });
+  const { links, faultyLinks } = data.fabric;
+  expect([faultyLinks, links.filter(({ fault }) => fault).length]).toEqual([2, 2]);
+  const { trims } = link("leaf0", "host0");
+  expect(trims).toBeGreaterThan(0);
+  expect(links.find(({ name }) => name === "leaf0 → host0").trims).toBe(trims);
 });

@@ -2,26 +2,27 @@ import type { Traffic } from "./traffic.js";
 
 /** Who used a link while one flow, the witness, was sending. */
 export interface Crowd {
-  readonly port: number;
+  readonly link: number;
   readonly witness: number;
   /** The most flows that were on the link at one time. */
   readonly flows: readonly number[];
   /** The share of the link's rate that was in use. */
   readonly load: number;
-  /** The links that the witness could have taken at this hop of an equally short path, least used first. */
+  /** The links that the witness could have taken at this hop of an equally short path, least used first. A bundle has none. */
   readonly alternatives: readonly { readonly port: number; readonly load: number }[];
-  /** The rate of the link and its alternatives together. */
+  /** The rate of the link and its alternatives together, less what faults took. */
   readonly capacityBps: number;
   /** What the hosts that were using these links, when this one had most flows, could have sent and received. */
   readonly demandBps: number;
 }
 
 /** This takes a pass over the flows, so it is only for the few links that findings name. */
-export function crowdAt(traffic: Traffic, port: number, witness: number): Crowd {
-  const { wiring, hops, firstHop, startPs, sendingPs } = traffic;
+export function crowdAt(traffic: Traffic, link: number, witness: number): Crowd {
+  const { links, hops, firstHop, startPs, sendingPs } = traffic;
   const [fromPs, toPs] = [startPs[witness], traffic.endPs(witness)];
-  const parallel = parallelPorts(traffic, port, witness);
-  const place = new Int32Array(wiring.portCount);
+  const parallel = parallelLinks(traffic, link, witness);
+  const ratesBps = parallel.map((own) => traffic.capacityBps(own, witness));
+  const place = new Int32Array(links.count);
   for (let index = 0; index < parallel.length; index++) place[parallel[index]] = index + 1;
 
   const loads = new Float64Array(parallel.length);
@@ -34,45 +35,45 @@ export function crowdAt(traffic: Traffic, port: number, witness: number): Crowd 
       const used = hops[hop];
       if (place[used] === 0) continue;
       const share = (Math.min(toPs, endPs) - Math.max(fromPs, startPs[flow])) / (toPs - fromPs);
-      loads[place[used] - 1] += (share * traffic.rateBps[flow]) / wiring.rateBps[used];
+      loads[place[used] - 1] += (share * traffic.rateBps[flow]) / ratesBps[place[used] - 1];
       onAny.push(flow);
-      if (used === port) onLink.push(flow);
+      if (used === link) onLink.push(flow);
     }
   }
 
   const peakPs = busiestMoment(traffic, onLink);
   const isSending = (flow: number) => startPs[flow] <= peakPs && peakPs < traffic.endPs(flow);
-  const rateOf = (ports: readonly number[]) => [...new Set(ports)].reduce((sum, own) => sum + wiring.rateBps[own], 0);
+  const rateOf = (used: readonly number[]) => [...new Set(used)].reduce((sum, own) => sum + links.rateBps(own), 0);
   const sending = onAny.filter(isSending);
   return {
-    port,
+    link,
     witness,
     flows: onLink.filter(isSending),
-    load: Math.min(1, loads[place[port] - 1]),
+    load: Math.min(1, loads[place[link] - 1]),
     alternatives: parallel
       .map((other, index) => ({ port: other, load: Math.min(1, loads[index]) }))
-      .filter((other) => other.port !== port)
+      .filter((other) => other.port !== link)
       .sort((a, b) => a.load - b.load || a.port - b.port),
-    capacityBps: rateOf(parallel),
+    capacityBps: ratesBps.reduce((sum, rateBps) => sum + rateBps, 0),
     demandBps: Math.min(
       rateOf(sending.map((flow) => traffic.firstPort(flow))),
-      rateOf(sending.map((flow) => traffic.lastPort(flow))),
+      rateOf(sending.map((flow) => traffic.lastLink(flow))),
     ),
   };
 }
 
-/** The ports at the same hop as `port` on all of the flow's shortest paths. */
-function parallelPorts(traffic: Traffic, port: number, flow: number): readonly number[] {
+/** The ports at the same hop as `link` on all of the flow's shortest paths, under the routes that it met. */
+function parallelLinks(traffic: Traffic, link: number, flow: number): readonly number[] {
+  const hop = traffic.pathOf(flow).indexOf(link);
+  if (hop < 0 || traffic.links.isBundle(link)) return [link];
   const { wiring } = traffic;
-  const { routes } = traffic.results.model;
-  const dst = wiring.neighbourOf(traffic.lastPort(flow));
-  const hop = traffic.pathOf(flow).indexOf(port);
-  if (hop < 0) return [port];
+  const { routes } = traffic.routersOf(flow)[0];
+  const dst = traffic.dst(flow);
   let ports = routes.portsToward(wiring.nodeOf[traffic.firstPort(flow)], dst);
   for (let passed = 0; passed < hop; passed++) {
     ports = [...new Set(ports.map((own) => wiring.neighbourOf(own)))].flatMap((node) => routes.portsToward(node, dst));
   }
-  return ports;
+  return ports.includes(link) ? ports : [link];
 }
 
 /** `flows` are in order of their start. */

@@ -1,7 +1,7 @@
 import type { Results } from "../../simulation/results.js";
 import type { Finding } from "../records.js";
 
-import { peakQueuePs } from "./blame.js";
+import { peakQueuePs } from "./link-table.js";
 import { cableName, moment } from "./names.js";
 
 export function explainDeadlock(results: Results): Finding[] {

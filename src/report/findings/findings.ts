@@ -3,9 +3,12 @@ import type { Finding } from "../records.js";
 import { counted } from "../words.js";
 import { Blame, Reason } from "./blame.js";
 import { type Cause, ranked } from "./cause.js";
+import { explainCutOff } from "./cut-off.js";
 import { explainDeadlock } from "./deadlock.js";
+import { faultHistoryOf } from "./fault-history.js";
+import { explainFaults } from "./faults.js";
 import { explainIncast } from "./incast.js";
-import { explainAckQueues, explainLinks } from "./links.js";
+import { explainAckLoad, explainAckQueues, explainLinks } from "./links.js";
 import { explainLoss } from "./loss.js";
 import { flowDelay, timesIdeal } from "./names.js";
 import { explainPauses } from "./pfc.js";
@@ -21,17 +24,21 @@ const NOTABLE_SHARE = 0.1;
 /** Why a run came out as it did, most important first. docs/findings.md gives the rules. */
 export function findingsOf(results: Results): Finding[] {
   const deadlock = explainDeadlock(results);
-  const ending = [...deadlock, ...explainUnfinished(results)];
+  const faults = faultHistoryOf(results);
+  const ending = [...deadlock, ...explainCutOff(results, faults), ...explainUnfinished(results)];
   // A deadlock stalls flows and fires their timeouts, so nothing else can be told from them.
   if (deadlock.length > 0) return ending;
 
   const slowness = judgeJobs(results);
   const { causes, lossExample } = slowness.some((job) => job.isSlow)
-    ? explainSlowFlows(new Traffic(results, slowness))
-    : { causes: [], lossExample: undefined };
+    ? explainSlowFlows(new Traffic(results, slowness, faults))
+    : { causes: explainFaults(results, faults), lossExample: undefined };
   const loss = explainLoss(results, lossExample);
   const shown = causes.slice(0, MAX_FINDINGS - ending.length - loss.length);
-  const findings = [...ending, ...(loss[0]?.isSerious ? [...loss, ...shown] : [...shown, ...loss])];
+  const serious = loss.filter(({ isSerious }) => isSerious);
+  // A fault comes before the loss that it may have caused.
+  const leading = serious.length > 0 ? shown.filter(({ kind }) => kind === "fault") : [];
+  const findings = [...new Set([...ending, ...leading, ...serious, ...shown, ...loss])];
   return findings.length > 0 ? findings.map(({ kind, text }) => ({ kind, text })) : [healthy(results, slowness)];
 }
 
@@ -50,13 +57,15 @@ function explainSlowFlows(traffic: Traffic): { causes: Cause[]; lossExample: str
       onLinks.filter((flow) => inIncast[flow] === 0),
     ),
     ...explainAckQueues(traffic, blame, blame.flowsWith(Reason.AckQueue)),
+    ...explainAckLoad(traffic, blame, blame.flowsWith(Reason.AckLoad)),
     ...explainThrottling(traffic, blame.flowsWith(Reason.Sender)),
   ];
+  const faults = explainFaults(traffic.results, traffic.links.faults, { traffic, blame });
   const last = lastToEnd(traffic);
   const weightOf = ({ flows }: Cause) => (flows.includes(last) ? Number.MAX_VALUE : traffic.lostBy(flows));
   const lossy = blame.flowsWith(Reason.Loss);
   return {
-    causes: ranked([...causes.filter(notableIn(traffic)), ...pauses], weightOf),
+    causes: ranked([...faults, ...causes.filter(notableIn(traffic)), ...pauses], weightOf),
     lossExample: lossy.length > 0 ? flowDelay(traffic, traffic.worstOf(lossy)) : undefined,
   };
 }

@@ -1,9 +1,9 @@
-import { aboutBytes, aboutRate, counted, listed } from "../words.js";
+import { aboutBytes, counted, listed } from "../words.js";
 import { type Blame, Reason } from "./blame.js";
 import { type Cause, flowsOf, groupBy, ranked, sentences } from "./cause.js";
 import { crowdAt } from "./crowd.js";
-import { effectOf } from "./link-state.js";
-import { cableName, jobName, moment, nodeName } from "./names.js";
+import { effectOf, rateOf } from "./link-state.js";
+import { jobName, linkLabel, moment, nodeName } from "./names.js";
 import type { Traffic } from "./traffic.js";
 
 const MIN_SENDERS = 3;
@@ -21,7 +21,7 @@ interface Incast {
 /** `flows` are those that a link slowed, in order of their start. */
 export function explainIncast(traffic: Traffic, blame: Blame, flows: readonly number[]): Cause[] {
   const atReceiver = flows.filter(
-    (flow) => blame.reason[flow] === Reason.Link && blame.port[flow] === traffic.lastPort(flow),
+    (flow) => blame.reason[flow] === Reason.Link && blame.link[flow] === traffic.lastLink(flow),
   );
   if (atReceiver.length === 0) return [];
   const waves = findWaves(traffic);
@@ -33,15 +33,15 @@ export function explainIncast(traffic: Traffic, blame: Blame, flows: readonly nu
     if (blame.fansIn[flow] && waves.size[leader] >= needed && !byWave.has(leader)) {
       byWave.set(leader, incastOf(traffic, leader, waves.next));
     }
-    const incast = byWave.get(leader) ?? latestByPort.get(blame.port[flow]);
+    const incast = byWave.get(leader) ?? latestByPort.get(blame.link[flow]);
     if (!incast || traffic.startPs[flow] >= incast.endPs) continue;
-    latestByPort.set(blame.port[flow], incast);
+    latestByPort.set(blame.link[flow], incast);
     incast.flows.push(flow);
   }
   const found = [...byWave.values()].flatMap((incast) => (incast?.flows.length ? [incast] : []));
   if (found.length === 0) return [];
   const [worst, ...others] = ranked(found, (incast) => traffic.lostBy(incast.flows));
-  const hosts = new Set(others.map(({ members }) => traffic.wiring.neighbourOf(traffic.lastPort(members[0]))));
+  const hosts = new Set(others.map(({ members }) => traffic.dst(members[0])));
   const more = flowsOf(others);
   const text = sentences(
     describe(traffic, worst),
@@ -53,12 +53,12 @@ export function explainIncast(traffic: Traffic, blame: Blame, flows: readonly nu
 
 /** A wave is the flows into one link to a host that would all be sending at once even if nothing held them up. */
 function findWaves(traffic: Traffic) {
-  const { count, startPs, alonePs, wiring } = traffic;
+  const { count, startPs, alonePs, links } = traffic;
   const [leader, next, size] = [0, 0, 0].map(() => new Int32Array(count));
-  const latest = new Int32Array(wiring.portCount);
-  const closesPs = new Float64Array(wiring.portCount).fill(-1);
+  const latest = new Int32Array(links.count);
+  const closesPs = new Float64Array(links.count).fill(-1);
   for (let flow = 0; flow < count; flow++) {
-    const port = traffic.lastPort(flow);
+    const port = traffic.lastLink(flow);
     const joins = startPs[flow] <= closesPs[port];
     if (joins) next[latest[port]] = flow;
     leader[flow] = joins ? leader[latest[port]] : flow;
@@ -83,8 +83,8 @@ function incastOf(traffic: Traffic, leader: number, next: Int32Array): Incast | 
 }
 
 function describe(traffic: Traffic, { members, senders, flows }: Incast): string {
-  const { results, wiring } = traffic;
-  const port = traffic.lastPort(members[0]);
+  const { results } = traffic;
+  const link = traffic.lastLink(members[0]);
   const jobs = listed([...groupBy(members, (flow) => traffic.job[flow]).keys()].map((job) => jobName(results, job)));
   const bytes = members.reduce(
     (sum, flow) => sum + results.jobs[traffic.job[flow]].job.flows.bytes[traffic.row[flow]],
@@ -93,10 +93,11 @@ function describe(traffic: Traffic, { members, senders, flows }: Incast): string
   const own = new Set(members);
   const slowMembers = flows.filter((flow) => own.has(flow));
   const witness = traffic.worstOf(slowMembers.length > 0 ? slowMembers : flows);
-  const host = nodeName(results, wiring.neighbourOf(port));
+  const host = nodeName(results, traffic.dst(members[0]));
+  const crowd = crowdAt(traffic, link, witness);
   const when = moment(results, traffic.startPs[members[members.length - 1]]);
   return sentences(
-    `Incast ${when}: ${counted(senders, "sender")} of ${jobs} had ${aboutBytes(bytes)} to send to ${host} at once, all through ${cableName(results, port)} (${aboutRate(wiring.rateBps[port])}).`,
-    effectOf(traffic, crowdAt(traffic, port, witness)),
+    `Incast ${when}: ${counted(senders, "sender")} of ${jobs} had ${aboutBytes(bytes)} to send to ${host} at once, all through ${linkLabel(traffic, link)} (${rateOf(traffic, crowd)}).`,
+    effectOf(traffic, crowd),
   );
 }

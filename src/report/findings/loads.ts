@@ -1,28 +1,36 @@
 import FlatQueue from "flatqueue";
-import type { Traffic } from "./traffic.js";
+import { MOST_HOPS, type Traffic } from "./traffic.js";
 
 /** What a slow flow met on each hop of its path, as means over the time for which it sent. It is itself included. */
 export interface Met {
   /** The share of the link's rate that was in use. */
   readonly load: Float64Array;
   readonly flows: Float64Array;
-  /** By port, for all ports: the flows that were sending when it ended. */
+  /** The load on the way back of its first and its last link, which brings ACKs to those. */
+  readonly returnLoad: Float64Array;
+  /** By link, for all links: the flows that were sending when it ended. */
   readonly sending: Int32Array;
-  /** By port: when a flow last began or ended there. */
+  /** By link: when a flow last began or ended there. */
   readonly updatedPs: Float64Array;
 }
 
 /** Plays the flows through in time order, and calls `visit` at the end of each slow one. `met` is reused. */
 export function replayLoads(traffic: Traffic, visit: (flow: number, met: Met) => void): void {
-  const { count, startPs, rateBps, lostPs, hops, firstHop, wiring } = traffic;
-  const sending = new Int32Array(wiring.portCount);
-  const longest = traffic.results.model.routes.longestPathSwitches + 1;
+  const { count, startPs, rateBps, lostPs, hops, firstHop, wiring, links } = traffic;
+  const sending = new Int32Array(links.count);
 
-  // By port: the present rate, and its integral and that of `sending` up to `updatedPs`.
-  const [portBps, carried, flowTimePs, updatedPs] = [0, 0, 0, 0].map(() => new Float64Array(wiring.portCount));
-  const met = { load: new Float64Array(longest), flows: new Float64Array(longest), sending, updatedPs };
+  // By link: the present rate, and its integral and that of `sending` up to `updatedPs`.
+  const [portBps, carried, flowTimePs, updatedPs] = [0, 0, 0, 0].map(() => new Float64Array(links.count));
+  const met = {
+    load: new Float64Array(MOST_HOPS),
+    flows: new Float64Array(MOST_HOPS),
+    returnLoad: new Float64Array(2),
+    sending,
+    updatedPs,
+  };
   // By hop of a slow flow: the two integrals at its start.
   const [carriedBefore, flowTimeBeforePs] = [0, 0].map(() => new Float64Array(firstHop[count]));
+  const returnedBefore = new Float64Array(2 * count);
 
   const change = (port: number, nowPs: number, flows: number, byBps: number): void => {
     const sincePs = nowPs - updatedPs[port];
@@ -32,7 +40,13 @@ export function replayLoads(traffic: Traffic, visit: (flow: number, met: Met) =>
     sending[port] += flows;
     portBps[port] = sending[port] === 0 ? 0 : portBps[port] + byBps;
   };
+  const returnPort = (flow: number, side: number): number =>
+    wiring.peerOf[links.mostQueued(side === 0 ? traffic.firstPort(flow) : traffic.lastLink(flow))];
+  const carriedBy = (port: number, nowPs: number): number => carried[port] + portBps[port] * (nowPs - updatedPs[port]);
   const begin = (flow: number): void => {
+    for (let side = 0; side < 2 && lostPs[flow] > 0; side++) {
+      returnedBefore[2 * flow + side] = carriedBy(returnPort(flow, side), startPs[flow]);
+    }
     for (let hop = firstHop[flow]; hop < firstHop[flow + 1]; hop++) {
       change(hops[hop], startPs[flow], 1, rateBps[flow]);
       if (lostPs[flow] === 0) continue;
@@ -46,10 +60,16 @@ export function replayLoads(traffic: Traffic, visit: (flow: number, met: Met) =>
       const port = hops[hop];
       change(port, startPs[flow] + sendingPs, -1, -rateBps[flow]);
       if (lostPs[flow] === 0) continue;
-      met.load[index] = (carried[port] - carriedBefore[hop]) / (sendingPs * wiring.rateBps[port]);
+      met.load[index] = (carried[port] - carriedBefore[hop]) / (sendingPs * traffic.capacityBps(port, flow));
       met.flows[index] = (flowTimePs[port] - flowTimeBeforePs[hop]) / sendingPs;
     }
-    if (lostPs[flow] > 0) visit(flow, met);
+    if (lostPs[flow] === 0) return;
+    for (let side = 0; side < 2; side++) {
+      const port = returnPort(flow, side);
+      const returned = carriedBy(port, startPs[flow] + sendingPs) - returnedBefore[2 * flow + side];
+      met.returnLoad[side] = returned / (sendingPs * wiring.rateBps[port]);
+    }
+    visit(flow, met);
   };
 
   const open = new FlatQueue<number>();

@@ -18,16 +18,34 @@ export function cableName({ model }: Results, port: number): string {
   return linkName(wiring, port) + (cables.length > 1 ? ` (cable ${cables.indexOf(port)})` : "");
 }
 
+/** "leaf0 <-> spine1", for both directions of a cable. */
+export function bothWaysName(results: Results, port: number): string {
+  const { peerOf } = results.model.routes.wiring;
+  return cableName(results, Math.min(port, peerOf[port])).replace(" -> ", " <-> ");
+}
+
+/** A link, or for a bundle "the 8 links from leaf0 to spine0, spine1 and 6 more". */
+export function linkLabel({ results, wiring, links }: Traffic, link: number): string {
+  if (!links.isBundle(link)) return cableName(results, link);
+  const ports = links.portsOf(link);
+  const namesOf = (nodeOf: (port: number) => number) =>
+    listed([...new Set(ports.map(nodeOf))].sort((a, b) => a - b).map((node) => nodeName(results, node)));
+  const [from, to] = [namesOf((port) => wiring.nodeOf[port]), namesOf((port) => wiring.neighbourOf(port))];
+  return `the ${counted(ports.length, "link")} from ${from} to ${to}`;
+}
+
 /** Imported runs may start seconds after time 0, where four digits of the clock would say nothing. */
 export function moment({ startPs, endPs }: Results, atPs: number): string {
-  return startPs > endPs - startPs ? `${aboutTime(atPs - startPs)} into the run` : `at ${aboutTime(atPs)}`;
+  return startPs > endPs - startPs && atPs >= startPs
+    ? `${aboutTime(atPs - startPs)} into the run`
+    : `at ${aboutTime(atPs)}`;
 }
 
 export function jobName({ jobs }: Results, job: number): string {
   return `job ${quote(jobs[job].job.name)}`;
 }
 
-function endsOf(results: Results, job: number, row: number): string {
+export function endsOf(results: Results, job: number, row: number): string {
   const { src, dst } = results.jobs[job].job.flows;
   return `${nodeName(results, src[row])} -> ${nodeName(results, dst[row])}`;
 }

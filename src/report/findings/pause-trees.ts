@@ -1,5 +1,7 @@
-import { lastPausedPs, peakQueuePs } from "./blame.js";
-import { ranked } from "./cause.js";
+import type { Results } from "../../simulation/results.js";
+import { lastPausedPs } from "./blame.js";
+import { groupBy, ranked } from "./cause.js";
+import { peakQueuePs } from "./link-table.js";
 import type { Traffic } from "./traffic.js";
 
 /** Only the strongest roots are followed, which bounds the work. */
@@ -26,14 +28,13 @@ export interface PauseTree extends Readonly<Period> {
 /** Follows pauses upstream from the ports that caused them, along the paths of flows. The strongest tree comes first. */
 export function findPauseTrees(traffic: Traffic): PauseTree[] {
   const { results } = traffic;
-  const { pausedPs, pausesCaused, firstCausedPs } = results.ports;
+  const { pausesCaused, firstCausedPs } = results.ports;
   if (!pausesCaused.some((pauses) => pauses > 0)) return [];
   const feeders = pausedFeeders(traffic);
   const strengthOf = (port: number) => pausesCaused[port] * peakQueuePs(results, port);
   const roots = [...feeders]
     .filter(
-      ([port, own]) =>
-        pausesCaused[port] > 0 && [...own.keys()].some((feeder) => pausedPs[port] < PASSES_ON * pausedPs[feeder]),
+      ([port, own]) => pausesCaused[port] > 0 && [...own.keys()].some((feeder) => !passesOn(results, port, feeder)),
     )
     .map(([port]) => port);
 
@@ -60,28 +61,56 @@ export function findPauseTrees(traffic: Traffic): PauseTree[] {
     .filter((tree) => tree.depths.size > 0);
 }
 
+/** A port's pauses are taken to be spread over their period. Those of another time than the feeder's explain nothing. */
+function passesOn(results: Results, port: number, feeder: number): boolean {
+  const { pausedPs, firstPausedPs } = results.ports;
+  if (pausedPs[port] === 0) return false;
+  const [fromPs, toPs] = [firstPausedPs[port] - 1, lastPausedPs(results, port)];
+  const overlapPs = Math.min(toPs, lastPausedPs(results, feeder)) - Math.max(fromPs, firstPausedPs[feeder] - 1);
+  return (pausedPs[port] * overlapPs) / (toPs - fromPs) >= PASSES_ON * pausedPs[feeder];
+}
+
+type Feeders = Map<number, Map<number, Period>>;
+
+function addPeriod(feeders: Feeders, to: number, from: number, fromPs: number, toPs: number, lanes: number): void {
+  if (fromPs >= toPs) return;
+  const own = feeders.get(to) ?? new Map<number, Period>();
+  const period = own.get(from) ?? { fromPs, toPs, lanes };
+  period.fromPs = Math.min(period.fromPs, fromPs);
+  period.toPs = Math.max(period.toPs, toPs);
+  period.lanes |= lanes;
+  feeders.set(to, own.set(from, period));
+}
+
 /** By port: the ports before it on the paths of flows, and when those were both in use and being paused. */
-function pausedFeeders(traffic: Traffic): Map<number, Map<number, Period>> {
-  const { results, hops, firstHop } = traffic;
+function pausedFeeders(traffic: Traffic): Feeders {
+  const { results, links, wiring, hops, firstHop } = traffic;
   const { pausedPs, pausesCaused, firstPausedPs } = results.ports;
-  const feeders = new Map<number, Map<number, Period>>();
+  const feeders: Feeders = new Map();
+  const add = (port: number, feeder: number, fromPs: number, toPs: number, lanes: number) => {
+    if (pausedPs[feeder] === 0 || pausedPs[port] + pausesCaused[port] === 0) return;
+    const pausedFromPs = Math.max(fromPs, firstPausedPs[feeder] - 1);
+    addPeriod(feeders, port, feeder, pausedFromPs, Math.min(toPs, lastPausedPs(results, feeder)), lanes);
+  };
+  // Flows are summed up by bundle first, since a pair of bundles stands for many pairs of ports.
+  const bundled: Feeders = new Map();
   for (let flow = 0; flow < traffic.count; flow++) {
     for (let hop = firstHop[flow] + 1; hop < firstHop[flow + 1]; hop++) {
       const feeder = hops[hop - 1];
-      const port = hops[hop];
-      if (pausedPs[feeder] === 0 || pausedPs[port] + pausesCaused[port] === 0) continue;
-      const fromPs = Math.max(traffic.startPs[flow], firstPausedPs[feeder] - 1);
-      const toPs = Math.min(traffic.endPs(flow), lastPausedPs(results, feeder));
-      if (fromPs >= toPs) continue;
-      let own = feeders.get(port);
-      if (!own) {
-        own = new Map();
-        feeders.set(port, own);
+      const link = hops[hop];
+      if (pausedPs[links.mostPaused(feeder)] === 0) continue;
+      if (links.isBundle(feeder) || links.isBundle(link)) {
+        addPeriod(bundled, link, feeder, traffic.startPs[flow], traffic.endPs(flow), traffic.laneBit(flow));
+      } else add(link, feeder, traffic.startPs[flow], traffic.endPs(flow), traffic.laneBit(flow));
+    }
+  }
+  for (const [link, own] of bundled) {
+    const active = links.portsOf(link).filter((port) => pausedPs[port] + pausesCaused[port] > 0);
+    const bySwitch = groupBy(active, (port) => wiring.nodeOf[port]);
+    for (const [before, { fromPs, toPs, lanes }] of own) {
+      for (const feeder of links.portsOf(before)) {
+        for (const port of bySwitch.get(wiring.neighbourOf(feeder)) ?? []) add(port, feeder, fromPs, toPs, lanes);
       }
-      const period = own.get(feeder) ?? { fromPs, toPs, lanes: 0 };
-      period.toPs = Math.max(period.toPs, toPs);
-      period.lanes |= traffic.laneBit(flow);
-      own.set(feeder, period);
     }
   }
   return feeders;

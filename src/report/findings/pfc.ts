@@ -22,10 +22,13 @@ export function explainPauses(traffic: Traffic, blame: Blame): Cause[] {
     if (blame.pausedAt[flow] < 0) continue;
     const tree = likeliestTree(traffic, flow, treesByPort.get(blame.pausedAt[flow]) ?? []);
     if (!tree) continue;
-    if (!traffic.pathOf(flow).includes(tree.root)) {
+    if (!traffic.mayCross(flow, tree.root)) {
       blame.reason[flow] = Reason.Pause;
       victims.get(tree)?.push(flow);
-    } else if (blame.reason[flow] === Reason.Link && tree.depths.has(blame.port[flow])) blame.port[flow] = tree.root;
+    } else if (blame.reason[flow] === Reason.Link && tree.depths.has(traffic.links.mostPaused(blame.link[flow]))) {
+      blame.link[flow] =
+        traffic.pathOf(flow).find((link) => traffic.links.portsOf(link).includes(tree.root)) ?? blame.link[flow];
+    }
   }
 
   const [[tree, own], ...others] = ranked(victims, ([, flows]) => traffic.lostBy(flows));
@@ -70,6 +73,9 @@ function describeSpread({ results, wiring }: Traffic, { root, fromPs, depths }: 
     hostLinks === depths.size
       ? counted(hostLinks, "host link")
       : `${counted(depths.size, "link")} ${hostLinks > 0 ? `(${formatCount(hostLinks)} from hosts)` : "between switches"}`;
-  const most = `${cableName(results, longest)} was paused for ${aboutTime(results.ports.pausedPs[longest])}`;
+  // A port's total is of the whole run, so it may hold the pauses of other trees.
+  const firstPs = results.ports.firstPausedPs[longest] - 1;
+  const earlier = firstPs < fromPs ? `, first ${moment(results, firstPs)} for another queue` : "";
+  const most = `over the run ${cableName(results, longest)} was paused for ${aboutTime(results.ports.pausedPs[longest])}${earlier}`;
   return `PFC pauses began ${moment(results, fromPs)} behind the queue of ${cableName(results, root)} and spread ${counted(hops, "hop")} upstream to ${links}; ${most}.`;
 }

@@ -1,7 +1,7 @@
 import { aboutRate } from "../words.js";
-import { peakQueuePs } from "./blame.js";
 import { type Cause, ranked, sentences } from "./cause.js";
 import { queueOf } from "./link-state.js";
+import { peakQueuePs } from "./link-table.js";
 import { cableName, flowDelay, flowsByJob } from "./names.js";
 import type { Traffic } from "./traffic.js";
 
@@ -19,7 +19,10 @@ export function explainThrottling(traffic: Traffic, flows: readonly number[]): C
   const limits = Object.entries(NO_LIMIT).flatMap(([key, none]) =>
     (congestion[key] ?? none) === none ? [] : [`${key} ${congestion[key]}`],
   );
-  const [longest] = ranked(traffic.pathOf(worst), (port) => peakQueuePs(results, port));
+  const [longest] = ranked(
+    traffic.pathOf(worst).map((link) => traffic.links.mostQueued(link)),
+    (port) => peakQueuePs(results, port),
+  );
   const hadQueue = peakQueuePs(results, longest) >= traffic.roundTripPs(worst) && queueOf(results, longest);
   const text = sentences(
     `${flowsByJob(traffic, flows)} ran slowly, and no crowded link, pause or loss explains it.`,

@@ -1,17 +1,27 @@
 import { dataWireBytes, packetCount } from "../../network/framing.js";
-import { Router } from "../../network/router.js";
+import type { Router } from "../../network/router.js";
+import type { Transport } from "../../network/transport.js";
+import { LIMITS } from "../../settings/limits.js";
 import { BIT_PS } from "../../settings/units.js";
 import type { Results } from "../../simulation/results.js";
 import type { Wiring } from "../../topology/wiring.js";
 import { laneOf, portsOf } from "../../workloads/flow-program.js";
+import type { FaultHistory } from "./fault-history.js";
+import { findInexact } from "./inexact.js";
+import { LinkTable } from "./link-table.js";
+import { RouteEpochs } from "./route-epochs.js";
 import { type JobSlowness, SLOW_FLOW } from "./slowness.js";
+
+export const MOST_HOPS = LIMITS.pathSwitches + 1;
 
 /**
  * The flows of all jobs in order of their start, each as a fluid that runs evenly along its path while it sends. That is
- * as much as a run's flow times and port totals can tell, and findings may not rely on more.
+ * as much as a run's flow times and port totals can tell, and findings may not rely on more. A multi-path flow runs along
+ * bundles of ports, and a flow that met several sets of routes is given the path of the set that lasted longest.
  */
 export class Traffic {
   readonly wiring: Wiring;
+  readonly links: LinkTable;
   readonly count: number;
   readonly job: Int32Array;
   readonly row: Int32Array;
@@ -24,21 +34,27 @@ export class Traffic {
   readonly rateBps: Float64Array;
   /** Its time beyond the ideal; 0 unless it is slow and measured. */
   readonly lostPs: Float64Array;
-  /** Flow f leaves by the ports `hops[firstHop[f]]` up to, but not including, `hops[firstHop[f + 1]]`. */
+  /** Flow f leaves by the links `hops[firstHop[f]]` up to, but not including, `hops[firstHop[f + 1]]`. */
   readonly firstHop: Int32Array;
   readonly hops: Int32Array;
-  /** By port: the `sendingPs` of all its flows. */
+  /** By flow: the links of its paths under other routes, where they differ from those in `hops`. */
+  readonly otherLinks = new Map<number, number[]>();
+  readonly epochs: RouteEpochs;
+  /** By link: the `sendingPs` of all its flows. */
   readonly flowTimePs: Float64Array;
   private readonly latencyPs: Float64Array;
-  private readonly router: Router;
+  /** By link: whether it also carried data that `hops` has elsewhere, or the reverse. */
+  private readonly inexact: Uint8Array;
 
   constructor(
     readonly results: Results,
     readonly slowness: readonly JobSlowness[],
+    faults: FaultHistory,
   ) {
     const { routes } = results.model;
     this.wiring = routes.wiring;
-    this.router = new Router(routes);
+    this.links = new LinkTable(results, faults);
+    this.epochs = new RouteEpochs(results);
     ({ job: this.job, row: this.row, startPs: this.startPs } = inStartOrder(results, slowness));
     this.count = this.job.length;
     this.sendingPs = new Float64Array(this.count);
@@ -46,28 +62,37 @@ export class Traffic {
     this.rateBps = new Float64Array(this.count);
     this.lostPs = new Float64Array(this.count);
     this.firstHop = new Int32Array(this.count + 1);
-    this.hops = new Int32Array(this.count * (routes.longestPathSwitches + 1));
-    this.flowTimePs = new Float64Array(this.wiring.portCount);
-    this.latencyPs = new Float64Array(this.wiring.portCount);
-    for (let flow = 0; flow < this.count; flow++) {
-      this.firstHop[flow + 1] = this.trace(flow, false, this.hops, this.firstHop[flow]);
-      this.time(flow);
-    }
+    this.hops = this.traceAll();
+    this.inexact = findInexact(this);
+    this.flowTimePs = new Float64Array(this.links.count);
+    this.latencyPs = new Float64Array(this.links.count);
+    for (let flow = 0; flow < this.count; flow++) this.time(flow);
   }
 
-  /** Writes the ports that a flow's data or ACKs leave by into `ports` from `at`, and returns where they end. */
-  trace(flow: number, acks: boolean, ports: Int32Array, at: number): number {
-    const { router, wiring } = this;
+  /**
+   * Writes the links that a flow's data or ACKs leave by into `links` from `at`, and returns where they end. `choices`
+   * gives all its shortest paths, whatever its balancer. Where the routes have no way, the healthy ones stand in.
+   */
+  trace(flow: number, inForce: Router, what: "data" | "acks" | "choices", links: Int32Array, at: number): number {
+    const { wiring } = this;
     const { flows } = this.results.jobs[this.job[flow]].job;
-    const { hashSalt } = this.results.model.transports[this.job[flow]];
+    const { hashSalt, multiPath, balancing } = this.transportOf(flow);
     const row = this.row[flow];
+    const acks = what === "acks";
     const src = acks ? flows.dst[row] : flows.src[row];
     const dst = acks ? flows.src[row] : flows.dst[row];
     const sent = portsOf(flows, row);
     const word = acks ? (sent << 16) | (sent >>> 16) : sent;
+    const { healthy } = this.epochs;
+    const hasWay = inForce === healthy || inForce.leadsTo(inForce.hostPort(hashSalt, src, dst, word), dst);
+    const router = hasWay ? inForce : healthy;
+    const hostPort = router.hostPort(hashSalt, src, dst, word);
+    if (multiPath || balancing.sourceRoutes || what === "choices") {
+      return this.links.spread(router.routes, hostPort, dst, links, at);
+    }
     let end = at;
-    for (let port = router.hostPort(hashSalt, src, dst, word); ; ) {
-      ports[end++] = port;
+    for (let port = hostPort; ; ) {
+      links[end++] = port;
       const node = wiring.neighbourOf(port);
       if (node === dst) return end;
       port = router.switchPort(hashSalt, node, src, dst, word);
@@ -82,8 +107,44 @@ export class Traffic {
     return this.hops[this.firstHop[flow]];
   }
 
-  lastPort(flow: number): number {
+  lastLink(flow: number): number {
     return this.hops[this.firstHop[flow + 1] - 1];
+  }
+
+  dst(flow: number): number {
+    return this.results.jobs[this.job[flow]].job.flows.dst[this.row[flow]];
+  }
+
+  transportOf(flow: number): Transport {
+    return this.results.model.transports[this.job[flow]];
+  }
+
+  /** Whether the flows that `hops` puts on a link are all that it carried. If not, only its counters may be quoted. */
+  isExact(link: number): boolean {
+    return this.inexact[link] === 0;
+  }
+
+  /** Whether the flow may have sent by this port. */
+  mayCross(flow: number, port: number): boolean {
+    const has = (link: number) =>
+      link === port || (this.links.isBundle(link) && this.links.portsOf(link).includes(port));
+    return this.pathOf(flow).some(has) || (this.otherLinks.get(flow)?.some(has) ?? false);
+  }
+
+  /** The routers that it met, the one behind `hops` first. */
+  routersOf(flow: number): readonly Router[] {
+    return this.epochs.during(this.startPs[flow], this.finishPs(flow));
+  }
+
+  /** When its last ACK arrived, or the run ended. */
+  finishPs(flow: number): number {
+    const endPs = this.results.jobs[this.job[flow]].times.endPs[this.row[flow]];
+    return Number.isNaN(endPs) ? this.results.endPs : endPs;
+  }
+
+  /** The link's mean rate while the flow was sending. */
+  capacityBps(link: number, flow: number): number {
+    return this.links.capacityBps(link, this.startPs[flow], this.endPs(flow));
   }
 
   endPs(flow: number): number {
@@ -121,8 +182,35 @@ export class Traffic {
     return flows.reduce((sumPs, flow) => sumPs + this.lostPs[flow], 0);
   }
 
+  private traceAll(): Int32Array {
+    const { firstHop } = this;
+    let hops = new Int32Array(this.count * (this.results.model.routes.longestPathSwitches + 1) + MOST_HOPS);
+    const other = new Int32Array(MOST_HOPS);
+    for (let flow = 0; flow < this.count; flow++) {
+      // Detours round a dead link can be longer than any healthy path.
+      if (firstHop[flow] + MOST_HOPS > hops.length) {
+        const longer = new Int32Array(2 * hops.length);
+        longer.set(hops);
+        hops = longer;
+      }
+      const routers = this.routersOf(flow);
+      firstHop[flow + 1] = this.trace(flow, routers[0], "data", hops, firstHop[flow]);
+      for (let at = 1; at < routers.length; at++) {
+        const own = hops.subarray(firstHop[flow], firstHop[flow + 1]);
+        const path = other.subarray(0, this.trace(flow, routers[at], "data", other, 0));
+        if (path.every((link, hop) => link === own[hop])) continue;
+        const differing = [
+          ...path.filter((link) => !own.includes(link)),
+          ...own.filter((link) => !path.includes(link)),
+        ];
+        this.otherLinks.set(flow, [...(this.otherLinks.get(flow) ?? []), ...differing]);
+      }
+    }
+    return hops;
+  }
+
   private time(flow: number): void {
-    const { results, wiring, hops, latencyPs } = this;
+    const { results, wiring, links, hops, latencyPs } = this;
     const job = this.job[flow];
     const row = this.row[flow];
     const { framing } = results.model.transports[job];
@@ -134,13 +222,13 @@ export class Traffic {
     let slowestBps = Number.POSITIVE_INFINITY;
     let roundTripPs = 0;
     for (let hop = first; hop < end; hop++) {
-      const port = hops[hop];
-      latencyPs[port] ||= wiring.latencyPs(port);
-      slowestBps = Math.min(slowestBps, wiring.rateBps[port]);
-      roundTripPs += 2 * latencyPs[port] + packetBits / wiring.rateBps[port];
+      const link = hops[hop];
+      const port = links.mostQueued(link);
+      latencyPs[link] ||= wiring.latencyPs(port);
+      slowestBps = Math.min(slowestBps, links.rateBps(link));
+      roundTripPs += 2 * latencyPs[link] + packetBits / wiring.rateBps[port];
     }
-    const endPs = results.jobs[job].times.endPs[row];
-    const takenPs = (Number.isNaN(endPs) ? results.endPs : endPs) - this.startPs[flow];
+    const takenPs = this.finishPs(flow) - this.startPs[flow];
     const alonePs = (wireBytes * BIT_PS) / slowestBps;
     const sendingPs = Math.max(alonePs, takenPs - roundTripPs + packetBits / slowestBps);
     this.alonePs[flow] = alonePs;

@@ -1,6 +1,9 @@
 import { PS_PER_US } from "../../settings/units.js";
 import type { Results } from "../../simulation/results.js";
 import type { Wiring } from "../../topology/wiring.js";
+import { ranked } from "../findings/cause.js";
+import { faultHistoryOf } from "../findings/fault-history.js";
+import { describeSpells } from "../findings/faults.js";
 import { utilizationOf } from "../tables.js";
 import { type Layout, layOut } from "./fabric-layout.js";
 import { portNamer } from "./port-names.js";
@@ -17,13 +20,14 @@ const GOLDEN_RATIO = 0.6180339887498949;
 export function fabricData(results: Results): FabricData {
   const { wiring } = results.model.routes;
   const { nodes, links } = wiring.topology;
-  const { peakQueueBytes, pausedPs, marks, drops } = results.ports;
+  const { peakQueueBytes, pausedPs, marks, drops, trims } = results.ports;
   const columns: Record<LinkMetric, Float64Array> = {
     utilization: marks.map((_, port) => utilizationOf(results, port)),
     peakQueueBytes,
     pausedUs: pausedPs.map((timePs) => timePs / PS_PER_US),
     marks,
     drops,
+    trims,
   };
   const layout = layOut(wiring);
   const drawn = new Map<number, number>();
@@ -33,7 +37,16 @@ export function fabricData(results: Results): FabricData {
   }
 
   const whole = links.length <= MAX_CABLES;
-  const ports = whole ? marks.keys() : new Set(LINK_METRICS.flatMap((metric) => largest(columns[metric], HOTTEST)));
+  const faults = faultHistoryOf(results);
+  const faultOf = (port: number) => {
+    const history = faults.get(port);
+    return history && describeSpells(results, history, port);
+  };
+  const notable = () => [
+    ...LINK_METRICS.flatMap((metric) => largest(columns[metric], HOTTEST)),
+    ...ranked(faults.keys(), (port) => drops[port]).slice(0, HOTTEST),
+  ];
+  const ports = whole ? marks.keys() : new Set(notable());
   const nameOf = portNamer(wiring);
   const shown = Array.from(ports, (port) => ({
     from: draw(wiring.nodeOf[port]),
@@ -44,6 +57,8 @@ export function fabricData(results: Results): FabricData {
     pausedUs: brief(columns.pausedUs[port]),
     marks: marks[port],
     drops: drops[port],
+    trims: trims[port],
+    fault: faultOf(port),
   }));
   const sampled = (_: unknown, index: number) => (index * GOLDEN_RATIO) % 1 < OUTLINE_CABLES / links.length;
   const outline = whole ? [] : links.filter(sampled).map(({ a, b }) => [draw(a), draw(b)] as const);
@@ -64,6 +79,7 @@ export function fabricData(results: Results): FabricData {
     nodes: Array.from(drawn.keys(), positioned),
     links: shown,
     hottest: whole ? undefined : HOTTEST,
+    faultyLinks: faults.size,
     outline,
     utilization: utilizationByTier(wiring, layout, tierNames, columns.utilization),
   };

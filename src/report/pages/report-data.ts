@@ -50,7 +50,7 @@ export interface JobTimelines extends TimeTable {
   readonly series: readonly JobSpan[];
 }
 
-export const LINK_METRICS = ["utilization", "peakQueueBytes", "pausedUs", "marks", "drops"] as const;
+export const LINK_METRICS = ["utilization", "peakQueueBytes", "pausedUs", "marks", "drops", "trims"] as const;
 export type LinkMetric = (typeof LINK_METRICS)[number];
 
 /** Both coordinates run from 0 to 1, and y points up. */
@@ -66,15 +66,19 @@ export interface FabricLink extends Readonly<Record<LinkMetric, number>> {
   readonly from: number;
   readonly to: number;
   readonly name: string;
+  /** What faults did to it during the run, such as "was down for the whole run". */
+  readonly fault?: string;
 }
 
 export interface FabricData {
   /** Rows of nodes, from the hosts up. It is empty for a fabric without tiers, which is drawn as a ring. */
   readonly tiers: readonly { readonly name: string; readonly count: number; readonly y: number }[];
   readonly nodes: readonly FabricNode[];
-  /** All of them, or the `hottest` by each metric. */
+  /** All of them, or the `hottest` by each metric and as many faulty ones. */
   readonly links: readonly FabricLink[];
   readonly hottest?: number;
+  /** How many links faults changed. Of many, `links` has those that dropped most. */
+  readonly faultyLinks: number;
   /** With `hottest`: pairs of nodes, a sample of the cables that shows the fabric's shape. */
   readonly outline: readonly (readonly [number, number])[];
   /** Of all links, by the tiers that they join. */

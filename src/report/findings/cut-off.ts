@@ -1,0 +1,88 @@
+import type { OpenFlow } from "../../network/senders.js";
+import type { Results } from "../../simulation/results.js";
+import { RouteHistory } from "../../topology/route-history.js";
+import type { Routes } from "../../topology/routes.js";
+import type { Finding } from "../records.js";
+import { counted, listed } from "../words.js";
+import { groupBy, ranked, sentences } from "./cause.js";
+import { type FaultHistory, isDown } from "./fault-history.js";
+import { isBothWays } from "./faults.js";
+import { bothWaysName, cableName, endsOf, jobName, moment, nodeName } from "./names.js";
+
+/** Unfinished flows for which no path was up, in both directions, when the run ended. */
+export function explainCutOff(results: Results, faults: FaultHistory): Finding[] {
+  const { model, openFlows, endPs, jobs } = results;
+  if (faults.size === 0 || openFlows.length === 0) return [];
+  const { routes } = new RouteHistory(model.routes, model.faults, 0).at(endPs);
+  const hostsOf = ({ job, tag }: OpenFlow) => [jobs[job].job.flows.src[tag], jobs[job].job.flows.dst[tag]];
+  const stranded = openFlows.filter((flow) => {
+    const [src, dst] = hostsOf(flow);
+    return routes.portsToward(src, dst).length === 0;
+  });
+  if (stranded.length === 0) return [];
+
+  // Of a flow's two hosts, the one that can reach less is the one that was cut off.
+  const islands = new Islands(routes);
+  const cutHost = (flow: OpenFlow) => ranked(hostsOf(flow), (host) => -islands.of(host).nodes)[0];
+  const [[host, own], ...others] = ranked(groupBy(stranded, cutHost), ([, flows]) => flows.length);
+  const { border } = islands.of(host);
+  const { peerOf } = routes.wiring;
+  const downAtEnd = (port: number) => faults.get(port)?.spellIn(endPs - 1, endPs, isDown);
+  const dead = border.map((port) => (downAtEnd(port) ? port : peerOf[port]));
+  const links = listed(
+    dead.map((port) => (isBothWays(results, faults, port) ? bothWaysName : cableName)(results, port)),
+  );
+  const sincePs = dead.reduce((latest, port) => Math.max(latest, downAtEnd(port)?.fromPs ?? 0), 0);
+  const isKnown = dead.every((port) => faults.get(port)?.knownUntilPs === endPs);
+  const when = isKnown
+    ? `went down${dead.length > 1 ? ", the last" : ""} ${moment(results, sincePs)}`
+    : `${dead.length > 1 ? "were" : "was"} down`;
+  const jobNames = listed([...new Set(own.map(({ job }) => job))].map((job) => jobName(results, job)));
+  const peer = hostsOf(own[0]).find((end) => end !== host) as number;
+  const text = sentences(
+    `${nodeName(results, host)} was cut off when the run ended: ${links} ${when}, and no other path joins it to ${nodeName(results, peer)}.`,
+    `That stranded ${counted(own.length, "flow")} of ${jobNames}${own.length > 1 ? ", such as" : ":"} ${endsOf(results, own[0].job, own[0].tag)}.`,
+    others.length > 0 &&
+      `${listed(others.map(([other]) => nodeName(results, other)))} ${others.length > 1 ? "were" : "was"} cut off too, with ${counted(stranded.length - own.length, "more flow")}.`,
+  );
+  return [{ kind: "cut-off", text }];
+}
+
+interface Island {
+  readonly nodes: number;
+  /** The ports of dead cables that lead out of it. */
+  readonly border: readonly number[];
+}
+
+/** What each host can still reach. */
+class Islands {
+  private readonly known = new Map<string, Island>();
+
+  constructor(private readonly routes: Routes) {}
+
+  of(host: number): Island {
+    const { wiring, down } = this.routes;
+    const ports = wiring.portsOf(host);
+    // Hosts with sound cables to the same switches share a search.
+    const key = ports.some((port) => down.has(port))
+      ? `host ${host}`
+      : ports.map((port) => wiring.neighbourOf(port)).join();
+    const island = this.known.get(key) ?? this.search(host);
+    this.known.set(key, island);
+    return island;
+  }
+
+  private search(host: number): Island {
+    const { wiring, down } = this.routes;
+    const reached = new Set([host]);
+    const dead: number[] = [];
+    for (const node of reached) {
+      if (node !== host && !wiring.isSwitch(node)) continue;
+      for (const port of wiring.portsOf(node)) {
+        if (down.has(port)) dead.push(port);
+        else reached.add(wiring.neighbourOf(port));
+      }
+    }
+    return { nodes: reached.size, border: dead.filter((port) => !reached.has(wiring.neighbourOf(port))) };
+  }
+}
