@@ -239,7 +239,9 @@ export class Blame {
     for (let hop = 1; hop < ackHops; hop++) {
       const link = this.ackPath[hop];
       // A bundle that only ACKs use was numbered after the loads were laid out.
-      if (link >= met.sending.length || 2 * this.queuePs(link) < neededPs) continue;
+      if (link >= met.sending.length) continue;
+      // ACKs may have missed one long queue of a bundle, but hardly most of its queues.
+      if (2 * peakQueuePs(traffic.results, traffic.links.medianQueued(link)) < neededPs) continue;
       const flows = met.sending[link] || (met.updatedPs[link] > traffic.startPs[flow] ? 1 : 0);
       const pressure = (flows * traffic.rateBps[flow]) / traffic.capacityBps(link, flow);
       if (pressure <= highest) continue;

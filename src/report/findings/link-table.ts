@@ -12,6 +12,7 @@ interface Bundle {
   readonly ports: readonly number[];
   readonly rateBps: number;
   readonly mostQueued: number;
+  readonly medianQueued: number;
   readonly mostPaused: number;
   readonly faulty: readonly number[];
 }
@@ -65,6 +66,11 @@ export class LinkTable {
   /** The port with the longest queue. */
   mostQueued(link: number): number {
     return this.bundle(link)?.mostQueued ?? link;
+  }
+
+  /** At least half of its ports had as long a queue as this one. */
+  medianQueued(link: number): number {
+    return this.bundle(link)?.medianQueued ?? link;
   }
 
   mostPaused(link: number): number {
@@ -127,10 +133,12 @@ export class LinkTable {
     const key = ports.join();
     if (!this.byPorts.has(key)) {
       this.byPorts.set(key, this.count);
+      const byQueue = ranked(ports, (port) => peakQueuePs(results, port));
       this.bundles.push({
         ports,
         rateBps: ports.reduce((sum, port) => sum + this.wiring.rateBps[port], 0),
-        mostQueued: ranked(ports, (port) => peakQueuePs(results, port))[0],
+        mostQueued: byQueue[0],
+        medianQueued: byQueue[ports.length >> 1],
         mostPaused: ranked(ports, (port) => results.ports.pausedPs[port])[0],
         faulty: ports.filter((port) => this.faults.has(port)),
       });

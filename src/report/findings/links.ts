@@ -156,9 +156,10 @@ function describeByCounters(traffic: Traffic, crowd: Crowd, verdict: Verdict, sl
     const name = (port: number) =>
       cableName(results, port) +
       (wiring.rateBps[hot] === wiring.rateBps[cold] ? "" : ` (${aboutRate(wiring.rateBps[port])})`);
-    return `Load was uneven on ${link}, which slowed ${flows}: over the run ${name(hot)} carried ${carried(hot)}, and ${name(cold)} ${carried(cold)}`;
+    return `Load was uneven on ${link}, crossed by ${flows} that ran slowly: over the run ${name(hot)} carried ${carried(hot)}, and ${name(cold)} ${carried(cold)}`;
   }
-  if (links.isBundle(crowd.link)) return `Queues on ${link} (${rateOf(traffic, crowd)}) slowed ${flows}`;
+  if (links.isBundle(crowd.link))
+    return `Queues built up on ${link} (${rateOf(traffic, crowd)}), crossed by ${flows} that ran slowly`;
   return `${link} (${rateOf(traffic, crowd)}) was a bottleneck for ${flows}: over the run it carried ${carried(hot)}`;
 }
 
