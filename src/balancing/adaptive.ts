@@ -1,4 +1,4 @@
-import { defineBalancer, type NextHops, param } from "./api.js";
+import { BIT_PS, defineBalancer, type NextHops, param } from "./api.js";
 import { Spray } from "./spray.js";
 
 const PAUSED = 1e15;
@@ -7,7 +7,7 @@ const DOWN = 2e15;
 /** Lower is better. Queues count as 0 below one step, then as 1, 2 and 3 from one, two and four steps. */
 function score(hops: NextHops, hop: number, stepPs: number): number {
   if (!hops.isUp(hop)) return DOWN;
-  const waitPs = (hops.queueBytes(hop) * 8e12) / hops.rateBps(hop);
+  const waitPs = (hops.queueBytes(hop) * BIT_PS) / hops.rateBps(hop);
   const level = stepPs === 0 ? waitPs : Math.min(3, 32 - Math.clz32(Math.min(4, waitPs / stepPs)));
   return hops.isPaused(hop) ? PAUSED + level : level;
 }

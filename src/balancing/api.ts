@@ -9,3 +9,4 @@ export {
   type NextHops,
 } from "../network/balancer.js";
 export { param, type Values } from "../settings/parameters.js";
+export { BIT_PS } from "../settings/units.js";

@@ -1,4 +1,4 @@
-import { type BalancedFlow, type Balancer, defineBalancer, type Feedback, param, type Values } from "./api.js";
+import { type BalancedFlow, type Balancer, BIT_PS, defineBalancer, type Feedback, param, type Values } from "./api.js";
 
 const params = {
   paths: param.integer(256, "Most paths that a flow uses", { min: 1, max: 65_536 }),
@@ -21,13 +21,17 @@ const MAX_SAMPLE_RTTS = 4;
 const WEIGHT = 0;
 const CREDIT = 1;
 const HEARD_PS = 2;
-const PER_PATH = 3;
+/** When the first packet left since the path was last heard from; Infinity for none. */
+const SENT_PS = 3;
+const PER_PATH = 4;
 
 /** Goes round its paths. Each gains its weight, at most 1, in credit, and a packet costs 1. */
 class Libra implements Balancer {
   readonly stateBytes: number;
   private path: number;
   private meanDelayPs = 0;
+  /** The paths of packets sent before this should have answered by now. */
+  private overduePs = 0;
   /** Until the first feedback all weights are 1, and most short flows never need more. */
   private state: Float64Array | undefined = undefined;
 
@@ -36,10 +40,10 @@ class Libra implements Balancer {
     private readonly flow: BalancedFlow,
   ) {
     this.path = flow.random(flow.paths);
-    this.stateBytes = 6 + 4 * flow.paths;
+    this.stateBytes = 8 + 6 * flow.paths;
   }
 
-  choose(): number {
+  choose(nowPs: number): number {
     const { state } = this;
     for (;;) {
       if (++this.path === this.flow.paths) this.path = 0;
@@ -48,12 +52,16 @@ class Libra implements Balancer {
       state[at + CREDIT] += state[at + WEIGHT];
       if (state[at + CREDIT] < 1) continue;
       state[at + CREDIT] -= 1;
+      // A dead or very slow path sends no news, and would take the whole window before a timeout.
+      if (state[at + SENT_PS] < this.overduePs)
+        state[at + WEIGHT] = Math.max(this.settings.minWeight, state[at + WEIGHT] / 2);
+      state[at + SENT_PS] = Math.min(nowPs, state[at + SENT_PS]);
       return this.path;
     }
   }
 
   /**
-   * Per round trip, dw = recovery - gain w x, where x = (d - mean) / (baseRtt + max(d, mean)) compares the path's
+   * Per round trip, dw = recovery - gain w x, where x = (d - mean) / (baseRtt + mean) compares the path's
    * queueing delay d with that of all the flow's packets. Delay that every path has cancels out.
    */
   onFeedback(nowPs: number, { path, signal, pathDelayPs, lastHopDelayPs }: Feedback): void {
@@ -67,14 +75,23 @@ class Libra implements Balancer {
       const { baseRttPs } = this.flow;
       const delayPs = locate ? pathDelayPs : pathDelayPs + lastHopDelayPs;
       this.meanDelayPs += (delayPs - this.meanDelayPs) / MEAN_PACKETS;
-      const excess = (delayPs - this.meanDelayPs) / (baseRttPs + Math.max(delayPs, this.meanDelayPs));
+      const excess = (delayPs - this.meanDelayPs) / (baseRttPs + this.meanDelayPs);
       const rtts = Math.min(MAX_SAMPLE_RTTS, (nowPs - state[at + HEARD_PS]) / baseRttPs);
       // Dividing keeps the weight positive, however long the step.
       const change = gain * excess * rtts;
       weight = (weight + recovery * rtts) * (change > 0 ? 1 / (1 + change) : 1 - change);
+      if (weight < minWeight) state[at + CREDIT] = Math.min(state[at + CREDIT], -minWeight * this.roundsIn(delayPs));
+      this.overduePs = nowPs - 2 * (baseRttPs + this.meanDelayPs + lastHopDelayPs);
+      state[at + SENT_PS] = Number.POSITIVE_INFINITY;
     }
     state[at + WEIGHT] = Math.min(1, Math.max(minWeight, weight));
     state[at + HEARD_PS] = nowPs;
+  }
+
+  /** A path that even the least weight overloads rests for this many rounds, while its queue drains. */
+  private roundsIn(delayPs: number): number {
+    const { lineRateBps, packetBytes, paths } = this.flow;
+    return (delayPs * lineRateBps) / (BIT_PS * packetBytes * paths);
   }
 
   /** Credits start apart, or flows would all return to a weak path at the same moment. */
@@ -84,6 +101,7 @@ class Libra implements Balancer {
       state[at + WEIGHT] = 1;
       state[at + CREDIT] = this.flow.random(256) / 256;
       state[at + HEARD_PS] = nowPs;
+      state[at + SENT_PS] = Number.POSITIVE_INFINITY;
     }
     this.state = state;
     return state;

@@ -12,12 +12,14 @@ const params = {
   window: param.bytes("1.5bdp", "The first and largest window"),
   target: param.time("0.5rtt", "Queueing delay that all paths may share"),
   gain: param.number(0.5, "The share of its error that the window corrects in a round trip"),
-  additiveIncrease: param.bytes("0.01bdp", "Added to the window each round trip", { allowZero: true }),
+  additiveIncrease: param.bytes("0.03bdp", "Added to the largest window each round trip; smaller ones get less", {
+    allowZero: true,
+  }),
   locate: param.flag(true, "React only to delay that no path avoids; without it, to each packet's whole delay"),
 };
 
 /** The window may fall to this share of a packet. */
-const MIN_PACKETS = 1 / 256;
+const MIN_PACKETS = 1 / 64;
 
 /** Its window follows the delay that all paths share. The rest is the balancer's business. */
 class Libra implements CongestionControl {
@@ -39,16 +41,20 @@ class Libra implements CongestionControl {
     this.windowBytes = this.maxBytes;
   }
 
-  /** Per round trip, dW = gain W ((baseRtt + target) / (baseRtt + shared) - 1) + additiveIncrease. */
+  /**
+   * Per round trip, dW = gain W ((baseRtt + target) / (baseRtt + shared) - 1) + increase sqrt(W / window). The root
+   * favours small windows, which makes shares even, yet lets a thousand flows fit one link.
+   */
   onAck(nowPs: number, { bytes, pathDelayPs, lastHopDelayPs }: Ack): void {
     const { target, gain, additiveIncrease, locate } = this.settings;
     const { baseRttPs, mtuBytes } = this.path;
     this.sharedPs = lastHopDelayPs + (locate ? this.leastDelayPs(nowPs, pathDelayPs) : pathDelayPs);
     const error = (baseRttPs + target) / (baseRttPs + this.sharedPs) - 1;
     const rounds = Math.min(1, bytes / this.windowBytes);
-    // Below one packet a flow is heard from less than once a round trip, and must not leap back.
-    const increase = additiveIncrease * Math.min(1, this.windowBytes / (4 * mtuBytes));
-    this.setWindow(this.windowBytes + rounds * (gain * this.windowBytes * error + increase));
+    const increase = additiveIncrease * Math.sqrt(this.windowBytes / this.maxBytes);
+    // Below one packet a flow is heard from less than once a round trip, so an idle path must count for more.
+    if (this.windowBytes < mtuBytes && this.sharedPs === 0) this.setWindow(2 * this.windowBytes);
+    else this.setWindow(this.windowBytes + rounds * (gain * this.windowBytes * error + increase));
   }
 
   /** A full queue cannot show how far it is overloaded. */
@@ -89,7 +95,8 @@ export default defineCongestionControl({
   name: "libra",
   summary: "Slows down only for congestion that every path shares (Wang et al., ICNP 2025)",
   params,
-  transport: { balancing: "libra", ackPriority: "control", ackEvery: 0, baseRtt: "path" },
+  // With a target of its own, a flow from nearby would be starved by those from afar.
+  transport: { balancing: "libra", ackPriority: "control", ackEvery: 0, baseRtt: "longest" },
   network: () => ({ queueDelays: true }),
   create: (settings, path) => new Libra(settings, path),
 });

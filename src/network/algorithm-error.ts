@@ -5,11 +5,14 @@ import type { Transport } from "./transport.js";
 
 /** Throws unless the control asks for something that a NIC can do. */
 export function checkControl(control: CongestionControl): void {
-  if (control.rateBps >= 1 && control.windowBytes >= 0) return;
+  const { rateBps, windowBytes } = control;
+  const hasRate = typeof rateBps === "number" && rateBps >= 1;
+  if (hasRate && typeof windowBytes === "number" && windowBytes >= 0) return;
+  const shown = (value: unknown) => (typeof value === "string" ? quote(value) : value);
   throw new RangeError(
-    control.rateBps >= 1
-      ? `windowBytes is ${control.windowBytes}, where 0 or more is allowed (Infinity for no window)`
-      : `rateBps is ${control.rateBps}, where 1 or more is allowed`,
+    hasRate
+      ? `windowBytes is ${shown(windowBytes)}, where 0 or more is allowed (Infinity for no window)`
+      : `rateBps is ${shown(rateBps)}, where 1 or more is allowed`,
   );
 }
 

@@ -51,7 +51,7 @@ export interface PortOptions {
   readonly framing: Framing;
   /** Lanes in use, plus the control queue. */
   readonly queues: number;
-  /** After this many control packets in a row, a waiting data packet has a turn; 0 for never. */
+  /** Each time that this many control packets have passed waiting data, a data packet has a turn; 0 for never. */
   readonly controlTurns: number;
   /** Keep a list of all PFC frames. */
   readonly logPauses: boolean;

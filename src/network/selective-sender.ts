@@ -100,10 +100,11 @@ export class SelectiveSender extends Sender {
     const { acked } = this;
     this.retries = 0;
     this.probeIsDue = false;
-    this.answeredPs = Math.max(this.answeredPs, nowPs - this.rttPs);
     if (this.plan.timeoutAdapts) this.adaptTimeout(nowPs);
     const signal = (flags & Flag.Marked) === 0 ? "good" : "marked";
     if ((flags & Flag.Nack) === 0) {
+      // A trimmed header overtakes data, so its NACK says nothing of earlier packets.
+      this.answeredPs = Math.max(this.answeredPs, nowPs - this.rttPs);
       acked.addAllBefore(ack.word(Packet.Psn));
       acked.addBits(ack.word(Selective.SackPsn), ack.word(Selective.SackLow));
       acked.addBits(ack.word(Selective.SackPsn) + 32, ack.word(Selective.SackHigh));

@@ -7,19 +7,26 @@ import {
   list,
   number,
   optional,
-  rate,
+  type Quantity,
+  quantity,
   section,
   time,
-  toBps,
   toPs,
   value,
   withDefault,
 } from "../settings/schema.js";
-import { formatRate, PS_PER_US } from "../settings/units.js";
+import { formatRate, PS_PER_US, parseRateBps, splitQuantity } from "../settings/units.js";
 import type { Fault } from "../topology/faults.js";
 import type { Wiring } from "../topology/wiring.js";
 import { HostNames } from "./host-names.js";
 import { isLinkName, type LinkName, portsOfLink } from "./port-names.js";
+
+function slowedBps(setting: Quantity, ownBps: number): number {
+  const share = splitQuantity(String(setting));
+  return share?.unit === "%"
+    ? Math.round((share.amount * ownBps) / 100)
+    : (parseRateBps(String(setting)) ?? Number.NaN);
+}
 
 const faultSchema = section({
   at: withDefault(time(), "0us", "When it begins"),
@@ -31,7 +38,13 @@ const faultSchema = section({
     ),
     "Where; without it, loss applies to every link",
   ),
-  rate: optional(rate(), "The link slows to this"),
+  rate: optional(
+    quantity(
+      "a rate with a unit such as 25Gbps, or a share of the link's own such as 25%",
+      (text) => slowedBps(text, LIMITS.maxRateBps) >= LIMITS.minRateBps,
+    ),
+    "The link slows to this",
+  ),
   down: optional(flag(), "The link goes down; false brings it back"),
   loss: optional(number(0, 1), "Probability that the link loses a packet"),
   oneWay: optional(flag(), "Only from a to b"),
@@ -47,26 +60,27 @@ export type FaultSettings = z.output<typeof faultSchema>;
 export function planFaults(faults: readonly FaultSettings[], wiring: Wiring): Fault[] {
   const names = new HostNames(wiring.topology);
   const psOrNever = (setting?: string | number) => (setting === undefined ? Number.POSITIVE_INFINITY : toPs(setting));
-  return faults.map((fault, index) => {
+  return faults.flatMap((fault, index): Fault[] => {
     const path = ["faults", index];
     checkKeys(fault, path);
-    const forth = fault.link && portsOfLink(fault.link, wiring, names, [...path, "link"]);
-    const rateBps = fault.rate === undefined ? undefined : toBps(fault.rate);
-    const slower = forth?.find((port) => wiring.rateBps[port] < (rateBps ?? 0));
-    if (slower !== undefined) {
-      const problem = `${fault.rate} is not allowed. Expected at most the link's own rate, ${formatRate(wiring.rateBps[slower])}.`;
-      throw new SettingError([...path, "rate"], problem);
-    }
-    return {
-      ports: fault.oneWay ? forth : forth?.flatMap((port) => [port, wiring.peerOf[port]]),
+    const common = {
       atPs: toPs(fault.at),
       forPs: psOrNever(fault.for),
       everyPs: psOrNever(fault.every),
       count: fault.count ?? (fault.every === undefined ? 1 : Number.POSITIVE_INFINITY),
-      rateBps,
       down: fault.down,
       loss: fault.loss,
     };
+    if (fault.link === undefined) return [{ ...common, ports: undefined }];
+    return portsOfLink(fault.link, wiring, names, [...path, "link"]).map((port) => {
+      const ownBps = wiring.rateBps[port];
+      const rateBps = fault.rate === undefined ? undefined : slowedBps(fault.rate, ownBps);
+      if (rateBps !== undefined && (rateBps > ownBps || rateBps < LIMITS.minRateBps)) {
+        const range = `from ${formatRate(LIMITS.minRateBps)} to the link's own, ${formatRate(ownBps)}`;
+        throw new SettingError([...path, "rate"], `${fault.rate} is not allowed. Expected a rate ${range}.`);
+      }
+      return { ...common, ports: fault.oneWay ? [port] : [port, wiring.peerOf[port]], rateBps };
+    });
   });
 }
 

@@ -4,7 +4,7 @@ import type { SweepRecord } from "../report/sweep-record.js";
 import { byCombination, FIGURES } from "../report/sweep-runs.js";
 import { counted, figure } from "../report/words.js";
 
-const MAX_ROWS = 24;
+const MAX_ROWS = 120;
 const MAX_LABEL = 48;
 
 const shortened = (label: string) => (label.length > MAX_LABEL ? `${label.slice(0, MAX_LABEL - 3)}...` : label);

@@ -2,19 +2,23 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { workspace } from "../support/cli.js";
 
-const scenario = (congestion) => ({
+const scenario = (role, kind) => ({
   topology: { kind: "leaf-spine", leaves: 2, spines: 2, hostsPerLeaf: 4 },
   fabric: { ecn: { kmin: "20KB", kmax: "200KB" } },
-  transport: { congestion },
+  transport: { [role]: kind },
   jobs: [{ name: "web", workload: { kind: "poisson", load: 0.7, duration: "1ms" } }],
 });
 
-test.each(["dcqcn", "hpcc", "timely", "dctcp"])("a copy of %s, anywhere, gives the same results", (name) => {
-  const source = readFileSync(new URL(`../../src/congestion/${name}.ts`, import.meta.url), "utf8");
+test.each([
+  ...["dcqcn", "hpcc", "timely", "dctcp", "nscc", "libra"].map((name) => ["congestion", name]),
+  ["balancing", "libra"],
+  ["balancing", "flowlet"],
+])("a copy of %s/%s, anywhere, gives the same results", (role, name) => {
+  const source = readFileSync(new URL(`../../src/${role}/${name}.ts`, import.meta.url), "utf8");
   const here = workspace({
     "my study/Copy of it.ts": source.replace('"./api.js"', '"fabricsim"'),
-    "my study/copy.json": scenario("./Copy of it.ts"),
-    "original.json": scenario(name),
+    "my study/copy.json": scenario(role, "./Copy of it.ts"),
+    "original.json": scenario(role, name),
   });
   expect(here.run("run", "my study/copy.json", "--no-report").status).toBe(0);
   here.run("run", "original.json", "--no-report");

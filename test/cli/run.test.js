@@ -25,7 +25,9 @@ test("an example runs by name in an empty folder, and every column has a name", 
   expect(stdout).toMatch(/dcqcn \(window unlimited\).*16 of 16 flows finished/s);
   const header = (name) => here.read(`results/incast/${name}`).split("\n")[0];
   expect(header("flows.csv")).toBe("job,src,dst,bytes,start_us,fct_us,ideal_us,slowdown");
-  expect(header("links.csv")).toBe("from,to,cable,payload_bytes,utilization,peak_queue_bytes,paused_us,marks,drops");
+  expect(header("links.csv")).toBe(
+    "from,to,cable,payload_bytes,utilization,peak_queue_bytes,paused_us,marks,drops,trims",
+  );
   expect(header("stats.csv")).toBe("job,size_from,size_to,metric,count,unfinished,mean,p50,p95,p99,max");
   expect(here.json("results/incast/summary.json")).toMatchObject({
     formatVersion: 1,

@@ -77,7 +77,7 @@ test("HPCC sets the rate from the busiest hop's load and queue", () => {
   const ack = (ackedBytes, ...hops) => ({
     ackedBytes,
     sentBytes: 50_000,
-    header: { get: (i) => [hops.length, ...hops.flat()][i] },
+    header: { get: (i) => [hops.length, ...hops.flatMap((hop, port) => [...hop, port])][i] },
   });
   control.onAck(0, ack(1000, [0, 0, 0, 400e9], [0, 0, 125_000, 100e9]));
   // For half a round trip the second hop was full, with a queue of one BDP: u = 2, so U = 1.5.

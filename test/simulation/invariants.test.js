@@ -4,7 +4,7 @@ import { RandomStream } from "../../src/engine/random.js";
 import { parseFlows } from "../../src/formats/flow-file.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
-import { losslessFabric, lossyFabric, randomScenario } from "../support/random-scenarios.js";
+import { losslessFabric, lossyFabric, randomFaultyScenario, randomScenario } from "../support/random-scenarios.js";
 import { experimentOf, finish, simulate, sum } from "../support/simulate.js";
 
 function expectConserved({ results, flows, links, summary }) {
@@ -48,6 +48,17 @@ test("with loss every byte is still delivered once, and every other byte is acco
   expect(lossyRuns).toBeGreaterThan(20);
 });
 
+test("so it is under any fabric, transport and faults that heal", () => {
+  const seen = { resent: 0, trimmed: 0, pauses: 0 };
+  const check = (scenario) => {
+    const run = simulate(scenario);
+    expectConserved(run);
+    for (const key of Object.keys(seen)) seen[key] += Math.sign(run.summary.packets[key]);
+  };
+  fc.assert(fc.property(randomFaultyScenario, check), { seed: 7, numRuns: 120 });
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(5);
+});
+
 /** Shards built from clones, which pass each other only clones. */
 function splitRun(experiment, count, random) {
   const models = Array.from({ length: count }, () => buildModel(structuredClone(experiment)));
@@ -83,6 +94,10 @@ test("results are the same when partitions run in shuffled order, or split among
     fc.property(scenario, ([rest, stop]) => expectRepeatable({ ...rest, stop })),
     { seed: 6, numRuns: 40 },
   );
+});
+
+test("so are those of multi-path transports under faults", () => {
+  fc.assert(fc.property(randomFaultyScenario, expectRepeatable), { seed: 8, numRuns: 40 });
 });
 
 test("so are those of hosts beyond a switch's partition, and of triggers between partitions", () => {

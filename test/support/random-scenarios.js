@@ -1,5 +1,7 @@
 import fc from "fast-check";
-import { graph } from "./simulate.js";
+import { BALANCERS } from "../../src/balancing/registry.js";
+import { CONGESTION_CONTROLS } from "../../src/congestion/registry.js";
+import { experimentOf, graph } from "./simulate.js";
 
 const gbps = fc.constantFrom(10, 25, 56, 100, 100, 400);
 const delayNs = fc.constantFrom(0, 5, 50, 333, 1000, 1000, 2500, 200_000);
@@ -74,3 +76,59 @@ export function randomScenario(fabric) {
   const jobs = fc.array(job, { minLength: 1, maxLength: 3 });
   return fc.record({ seed: fc.nat(), topology: fc.oneof(randomTree, clos), fabric, jobs });
 }
+
+export const CONTROLS = CONGESTION_CONTROLS.map(({ name }) => name);
+export const BALANCER_NAMES = BALANCERS.map(({ name }) => name);
+
+const anyJob = fc.record({
+  hosts: fc.constant("all"),
+  lane: fc.constantFrom(0, 0, 1),
+  start: fc.constantFrom(0, "3.3us"),
+  transport: fc.record(
+    {
+      congestion: fc.constantFrom(...CONTROLS),
+      balancing: fc.constantFrom(...BALANCER_NAMES),
+      ackPriority: fc.constantFrom("data", "nic", "control"),
+      ackEvery: fc.constantFrom(0, "16KiB"),
+    },
+    { requiredKeys: ["congestion", "balancing"] },
+  ),
+  workload,
+});
+
+const anyFabric = fc.oneof(
+  losslessFabric,
+  lossyFabric,
+  fc.record({
+    kind: fc.constant("ultra-ethernet"),
+    queue: fc.constantFrom("1bdp", "20KB"),
+    trimming: fc.constantFrom(true, true, false),
+    loss: fc.constantFrom(0, 0.001),
+  }),
+);
+
+/** Faults that heal, on links picked by number. */
+const anyFault = fc.tuple(
+  fc.nat(),
+  fc.constantFrom({ rate: "20%" }, { down: true }, { down: true, oneWay: true }, { loss: 0.3 }),
+  fc.constantFrom({ for: "300us" }, { at: "4.2us", for: "7us", every: "15us", count: 4 }, { at: "11us", for: "40us" }),
+);
+
+/** Any fabric, congestion control and balancer, with faults. */
+export const randomFaultyScenario = fc
+  .record({
+    seed: fc.nat(),
+    topology: fc.oneof(randomTree, clos),
+    fabric: anyFabric,
+    convergence: fc.constantFrom(0, "5us", "never"),
+    jobs: fc.array(anyJob, { minLength: 1, maxLength: 2 }),
+    faults: fc.array(anyFault, { maxLength: 3 }),
+  })
+  .map(({ convergence, faults, ...scenario }) => {
+    const { links } = experimentOf(scenario).topology;
+    const onLink = ([pick, what, when]) => {
+      const { a, b } = links[pick % links.length];
+      return { link: [a, b], ...what, ...when };
+    };
+    return { ...scenario, fabric: { ...scenario.fabric, convergence }, faults: faults.map(onLink) };
+  });

@@ -1,0 +1,30 @@
+# LIBRA against every other multi-path scheme at 100, 400 and 800 Gb/s, with ablations: use sweep
+#
+# `fabricsim run libra` is one permutation under LIBRA; `fabricsim sweep libra` takes a few minutes. With 64 flows,
+# p99 is the longest FCT.
+topology: { kind: leaf-spine, leaves: 8, spines: 8, hostsPerLeaf: 8 }
+jobs:
+  - name: permutation
+    workload: { kind: permutation, size: 8MB }
+transport: { congestion: libra }
+sweep:
+  speed: # a lone flow takes about 660 us at each
+    100G: { topology.rate: 100Gbps, jobs.0.workload.size: 8MB }
+    400G: { topology.rate: 400Gbps, jobs.0.workload.size: 32MB }
+    800G: { topology.rate: 800Gbps, jobs.0.workload.size: 64MB }
+  links:
+    healthy: {}
+    slow: { faults: [{ link: [leaf0, spine1], rate: 25% }] }
+    cut: { faults: [{ at: 300us, link: [leaf0, spine1], down: true }] }
+  scheme:
+    libra: {}
+    spraying-alone: { transport: { congestion: libra, balancing: { gain: 0 } } }
+    no-position: { transport: { congestion: { kind: libra, locate: false }, balancing: { locate: false } } }
+    libra-dcqcn: { transport: { congestion: dcqcn, balancing: libra } }
+    ecmp-dcqcn: { transport: { congestion: dcqcn, balancing: ecmp } }
+    flowlet-dcqcn: { transport: { congestion: dcqcn, balancing: flowlet } }
+    spray-dcqcn: { transport: { congestion: dcqcn, balancing: spray } }
+    adaptive-dcqcn: { transport: { congestion: dcqcn, balancing: adaptive } }
+    # REPS was designed for NSCC's early marks, and for an ACK per packet.
+    reps-nscc: { fabric: ultra-ethernet, transport: { congestion: nscc, balancing: reps, ackEvery: 0 } }
+    ultra-ethernet: { fabric: ultra-ethernet, transport: { congestion: nscc, balancing: mixed } }
