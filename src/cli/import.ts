@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { Document, isMap, isScalar, type Scalar, visit } from "yaml";
 import { convertHtsim } from "../formats/htsim-import.js";
+import type { HtsimProgram } from "../formats/htsim-program.js";
 import { convertNs3 } from "../formats/ns3-import.js";
 import { writeFileWhole } from "../runtime/output-folder.js";
 import { InputError, SettingError, type Warn } from "../settings/errors.js";
@@ -38,8 +39,8 @@ export function importNs3(config: string, options: Options): void {
   runImport((refer, note) => convertNs3(config, refer, note), options);
 }
 
-export function importHtsim(flags: string[], options: Options): void {
-  runImport((refer, note) => convertHtsim(flags, refer, note), options);
+export function importHtsim(flags: string[], options: Options & { readonly program?: HtsimProgram }): void {
+  runImport((refer, note) => convertHtsim(flags, options.program, refer, note), options);
 }
 
 function runImport(convert: Converter, options: Options): void {

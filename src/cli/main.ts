@@ -54,10 +54,16 @@ importCommand
 
 importCommand
   .command("htsim")
-  .description("from the flags of htsim_roce, given after --")
-  .usage("[-o FILE] -- FLAGS...")
+  .description("from the flags of htsim_roce or htsim_uec, given after --")
+  .usage("[-o FILE] [--program roce|uec] -- FLAGS...")
   .argument("<flags...>")
   .option(...output)
+  .addOption(
+    new Option("--program <name>", "whose flags they are (default: told from the flags)").choices([
+      "roce",
+      "uec",
+    ] as const),
+  )
   .action(async (flags, options) => (await import("./import.js")).importHtsim(flags, options));
 
 program

@@ -1,67 +1,34 @@
-/** The command line of htsim's RoCE program. */
-import { basename } from "node:path";
+/** The command line of one of htsim's programs. */
 import { InputError, quote, suggestion, type Warn } from "../settings/errors.js";
+import { ARITY, chooseProgram, flagName, type HtsimFlag, type HtsimProgram } from "./htsim-program.js";
 import { isNumber } from "./values.js";
 
-/** How many values each flag takes. */
-const ARITY = {
-  nodes: 1,
-  tiers: 1,
-  topo: 1,
-  tm: 1,
-  linkspeed: 1,
-  mtu: 1,
-  hop_latency: 1,
-  switch_latency: 1,
-  pfc_thresholds: 2,
-  queue_type: 1,
-  host_queue_type: 1,
-  strat: 1,
-  ar_method: 1,
-  ar_sticky_delta: 1,
-  start_delta: 1,
-  failed: 1,
-  dcqcn: 1,
-  out_of_order: 0,
-  end: 1,
-  seed: 1,
-  // These name outputs, or change nothing: lossless queues never drop, and a flow keeps one path whatever -paths says.
-  o: 1,
-  log: 1,
-  logtime: 1,
-  conns: 1,
-  q: 1,
-  paths: 1,
-};
-
-const ULTRA_ETHERNET =
-  /^(?:(?:sender|receiver)_cc\w*|load_balancing_algo|sack_threshold|sleek|disable_trim|trimsize|conn_reuse|goal)$/;
-const ONLY_ROCE = "Only experiments of htsim_roce can be imported.";
-
-export type HtsimFlag = keyof typeof ARITY;
+/** The most that a flag which counts packets may say. */
+export const MAX_PACKETS = 1_000_000_000;
 
 /** As in htsim, the last use of a flag counts. */
 export class HtsimFlags {
+  readonly program: HtsimProgram;
   private readonly values = new Map<string, string[]>();
+  /** Flags that have shaped the scenario, or have had a warning. */
+  private readonly heeded = new Set<string>();
 
   constructor(
     args: readonly string[],
+    program: HtsimProgram | undefined,
     readonly warn: Warn,
   ) {
-    // A command line kept in a file may arrive as one quoted argument, or end in a carriage return.
-    const words = (args.length === 1 ? args[0].split(/\s+/) : args).map((word) => word.trim()).filter(Boolean);
+    // A command line kept in a file may arrive as one quoted argument, with carriage returns and continued lines.
+    const words = (args.length === 1 ? args[0].split(/\s+/) : args)
+      .map((word) => word.trim())
+      .filter((word) => word !== "" && word !== "\\");
     const groups: string[][] = [[]];
     for (const word of words) {
       if (/^--?[a-z]/i.test(word)) groups.push([word]);
       else groups[groups.length - 1].push(word);
     }
     const [before, ...flags] = groups;
-    const other = before.find((word) => /^htsim_(?!roce)/.test(basename(word)));
-    if (other) throw new InputError(`${quote(other)} is another of htsim's programs. ${ONLY_ROCE}`);
-    const stray = before.find((word) => !basename(word).startsWith("htsim"));
-    if (stray) throw new InputError(`Expected a flag of htsim_roce, such as -tm FILE, but found ${quote(stray)}.`);
-    const foreign = flags.find(([word]) => ULTRA_ETHERNET.test(nameOf(word)));
-    if (foreign) throw new InputError(`${foreign[0]} belongs to htsim's Ultra Ethernet program. ${ONLY_ROCE}`);
+    this.program = chooseProgram(before, flags, program, warn);
     for (const [word, ...values] of flags) this.add(word, values);
   }
 
@@ -69,8 +36,15 @@ export class HtsimFlags {
     return this.values.has(flag);
   }
 
-  text(flag: HtsimFlag): string | undefined {
-    return this.values.get(flag)?.[0];
+  /** Whether a flag is given, for one that needs no warning if it is. */
+  take(flag: HtsimFlag): boolean {
+    this.heeded.add(flag);
+    return this.has(flag);
+  }
+
+  text(flag: HtsimFlag, index = 0): string | undefined {
+    this.heeded.add(flag);
+    return this.values.get(flag)?.[index];
   }
 
   whole(flag: HtsimFlag, min: number, max: number, index = 0): number | undefined {
@@ -87,15 +61,33 @@ export class HtsimFlags {
   }
 
   /** The first word is the default. */
-  oneOf(flag: HtsimFlag, words: readonly string[]): string {
-    const word = this.text(flag)?.toLowerCase() ?? words[0];
+  oneOf<const Word extends string>(flag: HtsimFlag, words: readonly Word[]): Word {
+    const word = (this.text(flag)?.toLowerCase() ?? words[0]) as Word;
     if (words.includes(word)) return word;
     throw this.error(flag, `is not allowed. Expected one of ${words.join(", ")}.${suggestion(word, words)}`);
   }
 
+  /** Warns if the flag is given. `instead` says what happens here. */
+  unmodelled(flag: HtsimFlag, instead: string): void {
+    if (this.has(flag)) this.warnAbout(flag, `is not modelled: ${instead}.`);
+  }
+
+  /** Of the words that the flag takes, only the first is modelled. */
+  onlyFirst(flag: HtsimFlag, words: readonly string[], instead: string): void {
+    if (this.oneOf(flag, words) !== words[0]) this.unmodelled(flag, `${instead}, as with ${words[0]}`);
+  }
+
   /** `message` follows the flag and its values. */
   warnAbout(flag: HtsimFlag, message: string): void {
+    this.heeded.add(flag);
     this.warn(this.error(flag, message).message);
+  }
+
+  /** Called last, so that no flag is passed over in silence. */
+  warnOfUnheeded(): void {
+    for (const flag of this.values.keys()) {
+      if (!this.heeded.has(flag)) this.warnAbout(flag as HtsimFlag, "has no effect with the other flags.");
+    }
   }
 
   error(flag: HtsimFlag, message: string): InputError {
@@ -103,15 +95,16 @@ export class HtsimFlags {
   }
 
   private add(word: string, values: string[]): void {
-    const name = nameOf(word);
-    if (!Object.hasOwn(ARITY, name)) {
-      const known = Object.keys(ARITY).map((flag) => `-${flag}`);
+    const name = flagName(word);
+    const arity = ARITY[this.program];
+    if (!Object.hasOwn(arity, name)) {
+      const known = Object.keys(arity).map((flag) => `-${flag}`);
       this.warn(
-        `${quote([word, ...values].join(" "))} is not a flag of htsim_roce, and is not used.${suggestion(word, known)}`,
+        `${quote([word, ...values].join(" "))} is not a flag of htsim_${this.program}, and is not used.${suggestion(word, known)}`,
       );
       return;
     }
-    const count = ARITY[name as HtsimFlag];
+    const count = arity[name];
     const hasThreshold = name === "strat" && values[0] === "ecmp_host_ar" && values.length === 2;
     if (values.length !== count && !hasThreshold) {
       const found = values.length === 0 ? "none" : quote(values.join(" "));
@@ -121,13 +114,9 @@ export class HtsimFlags {
   }
 
   private read(flag: HtsimFlag, index: number, expected: string, accepts: (value: number) => boolean) {
-    const word = this.values.get(flag)?.[index];
+    const word = this.text(flag, index);
     if (word === undefined) return undefined;
     if (isNumber(word) && accepts(Number(word))) return Number(word);
     throw this.error(flag, `is not allowed. Expected ${expected}.`);
   }
-}
-
-function nameOf(word: string): string {
-  return word.replace(/^--?/, "").toLowerCase();
 }

@@ -2,7 +2,7 @@
 import { quote, suggestion, type Warn } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { formatCount } from "../settings/units.js";
-import { type FlowFile, FlowListBuilder, type StartUnit } from "../workloads/flow-list.js";
+import { type FailedLink, type FlowFile, FlowListBuilder, type StartUnit } from "../workloads/flow-list.js";
 import { TriggerTable } from "./htsim-triggers.js";
 import { Lines } from "./lines.js";
 import { isNumber, readBytes, readTimePs, readWhole } from "./values.js";
@@ -16,6 +16,9 @@ type Attributes = Partial<Record<Attribute, string>>;
 const MAX_ID = Number.MAX_SAFE_INTEGER;
 /** Runs last milliseconds, so a start of 0.1 s or more was probably written in picoseconds. */
 const SUSPECT_START_US = 100_000;
+
+export const FAILURES_NOTE =
+  "failure lines take no link down by themselves. The scenario's faults do, and an import of htsim_uec writes them there.";
 
 /** The flow, or with `msg` the latest of the flows, that bears an id. */
 interface Connection {
@@ -38,7 +41,7 @@ class MatrixReader {
   private readonly connections = new Map<number, Connection>();
   private readonly triggers: TriggerTable;
   private readonly warned = new Set<string>();
-  private failureCount = 0;
+  private readonly failures: FailedLink[] = [];
 
   constructor(
     private readonly lines: Lines,
@@ -54,10 +57,16 @@ class MatrixReader {
     this.required("Connections");
     this.checkCount("Connections", this.flows.count, "flow");
     this.checkCount("Triggers", this.triggers.declaredCount, "trigger");
-    this.checkCount("Failures", this.failureCount, "failure");
+    this.checkCount("Failures", this.failures.length, "failure");
     const triggers = this.triggers.finish(this.warn);
     const flows = this.flows.finish();
-    return { format: "htsim-matrix", flows: triggers.length > 0 ? { ...flows, triggers } : flows, declaredHosts };
+    const { failures } = this;
+    return {
+      format: "htsim-matrix",
+      flows: triggers.length > 0 ? { ...flows, triggers } : flows,
+      declaredHosts,
+      failures,
+    };
   }
 
   private readLine(): void {
@@ -71,10 +80,8 @@ class MatrixReader {
     if (countName && (this.counts.size > 0 || /^[-+.]?\d/.test(lines.fields[1] ?? "0"))) this.readCount(countName);
     else if (this.counts.size === 0 && word !== "trigger" && word !== "failure") return;
     else if (word === "trigger") this.readTrigger();
-    else if (word === "failure") {
-      this.failureCount++;
-      this.warnOnce("failure", "failure lines are not applied. Every link is up.");
-    } else if (this.flows.count === 0 && !/^\d/.test(word) && suggestion(word, COUNTS) === "") {
+    else if (word === "failure") this.readFailure();
+    else if (this.flows.count === 0 && !/^\d/.test(word) && suggestion(word, COUNTS) === "") {
       this.warnOnce("header", `The header line ${quote(lines.content)} is not read.`);
     } else {
       throw lines.unexpected(`a flow such as "0->1 start 0 size 1000", a trigger, or one of ${COUNTS.join(", ")}`);
@@ -126,6 +133,24 @@ class MatrixReader {
       kind === "multishot" ? kind : "barrier",
       readWhole(lines, "count", count ?? "1", 1, 2 * LIMITS.flows),
     );
+  }
+
+  private readFailure(): void {
+    const { lines } = this;
+    const text = lines.fields.slice(1).join(" ").toLowerCase();
+    const [tier, switchId, linkId] = [/\bswitch_type (tor|agg|core)\b/, /\bswitch_id (\S+)/, /\blink_id (\S+)/].map(
+      (pattern) => pattern.exec(text)?.[1],
+    );
+    if (!tier || !switchId || !linkId || lines.fields.length !== 7) {
+      throw lines.unexpected('"failure switch_type AGG switch_id N link_id N"');
+    }
+    this.failures.push({
+      tier: ["tor", "agg", "core"].indexOf(tier),
+      switchId: readWhole(lines, "switch_id", switchId, 0, LIMITS.switches),
+      uplink: readWhole(lines, "link_id", linkId, 0, LIMITS.hosts),
+      line: lines.line,
+    });
+    this.warnOnce("failure", FAILURES_NOTE);
   }
 
   private readFlow(): void {

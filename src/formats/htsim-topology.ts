@@ -65,6 +65,10 @@ class Block {
 }
 
 export function readHtsimTopology(file: string, text: string, warn: Warn): Topology {
+  return buildClos(readHtsimClos(file, text, warn));
+}
+
+export function readHtsimClos(file: string, text: string, warn: Warn): Clos {
   const lines = new Lines(file, text);
   const { header, blocks } = readBlocks(lines, warn);
   const clos = toClos(header, blocks);
@@ -75,7 +79,7 @@ export function readHtsimTopology(file: string, text: string, warn: Warn): Topol
     throw lines.error(reason, header.lineOf("Nodes"));
   }
   checkRedundantKeys(clos, blocks, lines, warn);
-  return buildClos(clos);
+  return clos;
 }
 
 function readBlocks(lines: Lines, warn: Warn): { header: Block; blocks: Block[] } {

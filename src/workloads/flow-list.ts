@@ -85,6 +85,16 @@ export interface FlowFile {
   readonly names?: readonly string[];
   /** The size of fabric that the file says it was written for. */
   readonly declaredHosts?: number;
+  readonly failures?: readonly FailedLink[];
+}
+
+/** A `failure` line of an htsim matrix. */
+export interface FailedLink {
+  /** 0 for a leaf, 1 for a spine and 2 for a core. */
+  readonly tier: number;
+  readonly switchId: number;
+  readonly uplink: number;
+  readonly line: number;
 }
 
 /** What `start` means in an htsim matrix: its programs disagree. */

@@ -1,33 +1,13 @@
-import { join } from "node:path";
-import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { importHtsim } from "../../src/cli/import.js";
 import { InputError } from "../../src/settings/errors.js";
-import { TOPO } from "../formats/helpers.js";
-import { folderOf, imported } from "./helpers.js";
+import { importFlags } from "./htsim-helpers.js";
 
-const matrix = (hosts, start = 0) => `Nodes ${hosts}\nConnections 1\n0->5 start ${start} size 2000000\n`;
-
-const FILES = {
-  "16.cm": matrix(16),
-  "12.cm": matrix(12),
-  "32.cm": matrix(32),
-  "late.cm": matrix(16, 40),
-  "packed.cm.gz": gzipSync(matrix(16)),
-  "12.topo": TOPO,
-  "flows.csv": "src,dst,size\n0,1,1000\n",
-};
-
-function importFlags(line) {
-  const folder = folderOf(FILES);
-  const flags = line.split(" ").map((word) => (/\.(cm|topo|csv)$/.test(word) ? join(folder, word) : word));
-  return imported(folder, (options) => importHtsim(flags, options));
-}
+const importRoce = (line) => importFlags(line, { program: "roce" });
 
 test("a fat tree", () => {
   const { text, ...scenario } = importFlags(
     "-nodes 16 -tm 16.cm -strat ecmp_host -paths 1 -linkspeed 400000 -mtu 2000 -hop_latency 0.5 -switch_latency 0.25 " +
-      "-queue_type lossless_input -q 100 -pfc_thresholds 20 30 -end 5000 -seed 4 -o log.dat -log sink",
+      "-queue_type lossless_input -q 100 -pfc_thresholds 20 30 -end 5000 -seed 4",
   );
   expect(scenario).toEqual({
     warnings: [],
@@ -66,8 +46,17 @@ test.each([
       jobs: [{ workload: { startUnit: "us" } }],
     },
   ],
+  [
+    "-tm 16.cm -failed 1",
+    { fabric: { mtu: "4000B" }, faults: [{ link: ["core0", "spine0"], rate: "25Gbps", oneWay: true }] },
+  ],
+  [
+    "-tm 16.cm -strat ecmp_ar -out_of_order -q 100",
+    // A twentieth of 400 KB, at 100 Gb/s.
+    { transport: { recovery: "selective", balancing: { kind: "adaptive", step: "1.6us" } } },
+  ],
 ])("%j", (line, expected) => {
-  expect(importFlags(line)).toMatchObject(expected);
+  expect(importRoce(line)).toMatchObject(expected);
 });
 
 test.each([
@@ -77,10 +66,14 @@ test.each([
   ["-mtu 4000 -tm 16.cm -strat ecmp_host_ar 50", "-strat ecmp_host_ar 50 is not modelled"],
   ["-mtu 4000 -tm 16.cm -queue_type composite", "-queue_type composite is not modelled"],
   ["-mtu 4000 -tm 16.cm -start_delta 5", "-start_delta 5 is not modelled"],
-  ["-mtu 4000 -tm 16.cm -failed 2", "-failed 2 is not modelled"],
+  ["-mtu 4000 -tm 16.cm -nic_burst 4", "-nic_burst 4 is not modelled"],
+  ["-mtu 4000 -tm 16.cm -paths 64", "-paths 64 has no effect, here or in htsim_roce"],
+  ["-mtu 4000 -tm 16.cm -conns 1", "-conns 1 has no effect"],
+  ["-mtu 4000 -tm 16.cm -o log.dat", "-o log.dat is not modelled: htsim's logs are not written"],
+  ["-mtu 4000 -tm cut.cm", "failure lines take no link down by themselves"],
   ["-mtu 4000 -tm 16.cm -linkspeeds 5", '"-linkspeeds 5" is not a flag of htsim_roce, and is not used. Did you mean'],
 ])("%s gets a warning", (line, message) => {
-  expect(importFlags(line).warnings).toEqual([expect.stringContaining(message)]);
+  expect(importRoce(line).warnings).toEqual([expect.stringContaining(message)]);
 });
 
 test.each([
@@ -95,9 +88,30 @@ test.each([
   ["-tm 16.cm -pfc_thresholds 12", '-pfc_thresholds takes two values, but has "12"'],
   ["-tm 16.cm -pfc_thresholds 15 12", "Expected the low threshold first"],
   ["-tm 16.cm -strat ecmp_hots", 'Did you mean "ecmp_host"?'],
-  ["-tm 16.cm -sender_cc_only", "-sender_cc_only belongs to htsim's Ultra Ethernet program"],
+  ["-tm 16.cm -sender_cc_only", "-sender_cc_only belongs to htsim_uec, but --program roce to htsim_roce"],
   ["./htsim_ndp -tm 16.cm", "is another of htsim's programs"],
 ])("%s is refused", (line, message) => {
-  expect(() => importFlags(line)).toThrow(InputError);
-  expect(() => importFlags(line)).toThrow(message);
+  expect(() => importRoce(line)).toThrow(InputError);
+  expect(() => importRoce(line)).toThrow(message);
+});
+
+test.each([
+  ["/opt/htsim/htsim_uec -tm 16.cm -strat ecmp_host", "ultra-ethernet", []],
+  ["./htsim_roce -tm 16.cm -mtu 4000", "roce", []],
+  ["-tm 16.cm -sender_cc_only", "ultra-ethernet", []],
+  ["-tm 16.cm -strat ecmp_host_ecn", "ultra-ethernet", []],
+  ["-tm 16.cm -mtu 4000 -queue_type lossless_input", "roce", []],
+  ["-tm 16.cm", "ultra-ethernet", [/htsim_uec is assumed.* --program roce or uec/]],
+  ["-tm 16.cm -mtu 4000 -strat ecmp_host -paths 1", "roce", [/htsim_roce is assumed.* --program roce or uec/]],
+])("%s is for the %s fabric", (line, kind, warnings) => {
+  expect(importFlags(line)).toMatchObject({
+    fabric: { kind },
+    warnings: warnings.map((pattern) => expect.stringMatching(pattern)),
+  });
+});
+
+test("flags of both programs are refused", () => {
+  expect(() => importFlags("-tm 16.cm -pfc_thresholds 12 15 -cwnd 5")).toThrow(
+    "-cwnd 5 belongs to htsim_uec, but -pfc_thresholds 12 15 to htsim_roce",
+  );
 });

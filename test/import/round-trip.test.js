@@ -73,7 +73,14 @@ test("pfc.txt names the node and port that received each frame", () => {
 
 test("a lone htsim flow takes 505 * 0.32512 + 6 * 0.00512 + 12 us, and is exported with ns-3's usual ports", () => {
   const files = { "one.cm": "Nodes 16\nConnections 1\n0->13 start 0 size 2000000\n" };
-  const { lines } = runCommands(files, "import htsim -o s/s.yaml -- -nodes 16 -tm one.cm -mtu 4000", RUN);
+  const { lines } = runCommands(files, "import htsim -o s/s.yaml -- htsim_roce -tm one.cm -mtu 4000", RUN);
   // Standalone: 12 us, 6 * 320 ns, and 500 packets of 4,048 B at 100 Gb/s.
   expect(lines("fct.txt")).toEqual(["0b000001 0b000d01 10000 100 2000000 0 176216 175840"]);
+});
+
+test("a lone htsim_uec flow takes 489 * 0.332 + 0.1608 + 5 * 0.332 + 6 * 0.00512 + 12 us", () => {
+  const files = { "one.cm": "Nodes 16\nConnections 1\n0->13 start 0 size 2000000\n" };
+  const { lines } = runCommands(files, "import htsim -o s/s.yaml --program uec -- -tm one.cm -paths 1", RUN);
+  // The short last packet, of 1,946 + 64 B, follows a full one through five switches.
+  expect(lines("fct.txt").map((line) => line.split(" ")[6])).toEqual(["176200"]);
 });
