@@ -146,6 +146,7 @@ class Nscc implements CongestionControl {
     if (rttPs >= this.baseRttPs) return;
     this.baseRttPs = rttPs;
     this.maxCwnd = (this.settings.maxWindow * rttPs * this.path.lineRateBps) / BIT_PS;
+    this.setWindow(this.cwnd);
   }
 
   private noteDelay(delayPs: number): void {
