@@ -1,15 +1,37 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { fabricsim, measure, shownMb, shownSeconds, typical } from "./measure.js";
+import { CLI, fabricsim, measure, shownMb, shownSeconds, typical } from "./measure.js";
 
-const FLAGS =
-  "-strat ecmp_host -paths 1 -linkspeed 100000 -mtu 4000 -hop_latency 1 -switch_latency 0 " +
-  "-queue_type lossless_input -q 1000 -pfc_thresholds 12 15 -end 100000 -seed 1";
+const COMMON_FLAGS = "-linkspeed 100000 -hop_latency 1 -switch_latency 0 -end 100000 -seed 1";
+
+const PROGRAMS = {
+  roce: {
+    flags: "-strat ecmp_host -paths 1 -mtu 4000 -queue_type lossless_input -q 1000 -pfc_thresholds 12 15",
+    sizes: [
+      { hosts: 1024, peerRuns: 3, ownRuns: 2 },
+      { hosts: 8192, peerRuns: 1, ownRuns: 1 },
+    ],
+  },
+  uec: {
+    flags: "-sender_cc_only -sender_cc_algo nscc -load_balancing_algo mixed -paths 64 -mtu 4150",
+    sizes: [{ hosts: 1024, peerRuns: 3, ownRuns: 2 }],
+  },
+};
+
+const SCHEMES = {
+  LIBRA: { transport: { congestion: "libra" } },
+  "ECMP and DCQCN": { transport: { congestion: "dcqcn", balancing: "ecmp" } },
+  "REPS and NSCC": { fabric: "ultra-ethernet", transport: { congestion: "nscc", balancing: "reps", ackEvery: 0 } },
+};
+
+/** A module that makes Node write the processor time of all its threads to `cpu.json` as it exits. */
+const CPU_METER = `import { writeFileSync } from "node:fs";
+process.on("exit", () => writeFileSync("cpu.json", JSON.stringify(process.cpuUsage())));`;
 
 /** The reference matrix where it is at hand, and otherwise a permutation of the same size. */
-async function writeMatrix(hosts, { folder, references }) {
-  const matrix = join(references, `roce_perm${hosts}_s1`, `perm${hosts}_s1.cm`);
+async function writeMatrix(program, hosts, { folder, references }) {
+  const matrix = join(references, `${program}_perm${hosts}_s1`, `perm${hosts}_s1.cm`);
   const file = join(folder, `perm${hosts}.cm`);
   if (existsSync(matrix)) writeFileSync(file, readFileSync(matrix));
   else if (existsSync(`${matrix}.gz`)) writeFileSync(file, gunzipSync(readFileSync(`${matrix}.gz`)));
@@ -26,19 +48,17 @@ async function writeMatrix(hosts, { folder, references }) {
     writeFileSync(file, `Nodes ${hosts}\nConnections ${hosts}\n${flows.join("")}`);
     return { file, name: `permutation, ${hosts} hosts` };
   }
-  return { file, name: `roce_perm${hosts}_s1` };
+  return { file, name: `${program}_perm${hosts}_s1` };
 }
 
 /** Our runs go before and after each of htsim's, so that a machine whose speed drifts treats both alike. */
-export async function againstHtsim(options) {
-  const { folder, htsim } = options;
+export async function againstHtsim(program, options) {
+  const { folder } = options;
+  const htsim = options.programs[program];
   const rows = [];
-  for (const { hosts, peerRuns, ownRuns } of [
-    { hosts: 1024, peerRuns: 3, ownRuns: 2 },
-    { hosts: 8192, peerRuns: 1, ownRuns: 1 },
-  ]) {
-    const { file, name } = await writeMatrix(hosts, options);
-    const flags = ["-nodes", String(hosts), "-tm", file, ...FLAGS.split(" ")];
+  for (const { hosts, peerRuns, ownRuns } of PROGRAMS[program].sizes) {
+    const { file, name } = await writeMatrix(program, hosts, options);
+    const flags = ["-nodes", String(hosts), "-tm", file, ...`${PROGRAMS[program].flags} ${COMMON_FLAGS}`.split(" ")];
     await fabricsim(["import", "htsim", "-o", "imported.yaml", "--", ...flags], folder);
     const variants = [[name, []]];
     if (hosts === 8192) variants.push(["the same, default `roce` fabric", ["--set", "fabric=roce"]]);
@@ -71,4 +91,29 @@ export async function againstHtsim(options) {
     ...(htsim ? ["htsim (s)", "htsim (MB)", "Times faster"] : []),
   ];
   return { header, rows };
+}
+
+/** LIBRA and its rivals take turns on the permutation that htsim_uec runs. */
+export async function libraAndRivals(options) {
+  const { folder } = options;
+  const { file } = await writeMatrix("uec", 1024, options);
+  const shared = { topology: { kind: "fat-tree", k: 16 }, jobs: [{ workload: { kind: "flows", path: file } }] };
+  const read = (...path) => JSON.parse(readFileSync(join(folder, ...path), "utf8"));
+  writeFileSync(join(folder, "cpu.mjs"), CPU_METER);
+  const args = ["--import", "./cpu.mjs", CLI, "run", "scheme.json", "--out", "out", "--no-report"];
+  const schemes = Object.entries(SCHEMES).map(([name, settings]) => ({ name, settings, runs: [] }));
+  for (let round = 0; round < 3; round++) {
+    for (const { settings, runs } of schemes) {
+      writeFileSync(join(folder, "scheme.json"), JSON.stringify({ ...shared, ...settings }));
+      const { peakMb } = await measure(process.execPath, args, folder);
+      const { user, system } = read("cpu.json");
+      runs.push({ seconds: (user + system) / 1e6, peakMb, fctUs: read("out", "summary.json").flows.fctUs });
+    }
+  }
+  const rows = schemes.map(({ name, runs }) => {
+    const { seconds, peakMb } = typical(runs);
+    const { max, mean } = runs[0].fctUs;
+    return [name, max.toFixed(1), mean.toFixed(1), shownSeconds(seconds), shownMb(peakMb)];
+  });
+  return { header: ["Scheme", "Longest FCT (us)", "Mean FCT (us)", "CPU time (s)", "MB"], rows };
 }

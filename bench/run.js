@@ -1,32 +1,44 @@
-// npm run bench -- [HTSIM_ROCE] [--only PART] [--write]
+// npm run bench -- [HTSIM_ROCE] [--htsim-uec HTSIM_UEC] [--only PART] [--write]
 import { mkdtempSync, rmSync } from "node:fs";
 import { cpus, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { replaceTable } from "../scripts/doc-table.js";
-import { againstHtsim } from "./against-htsim.js";
+import { againstHtsim, libraAndRivals } from "./against-htsim.js";
 import { extras } from "./extras.js";
 import { models } from "./models.js";
 import { sweepWorkers } from "./sweep.js";
 
-const PARTS = { htsim: againstHtsim, models, extras, sweep: sweepWorkers };
+const PARTS = {
+  htsim: (options) => againstHtsim("roce", options),
+  uec: (options) => againstHtsim("uec", options),
+  libra: libraAndRivals,
+  models,
+  extras,
+  sweep: sweepWorkers,
+};
 const DOC = fileURLToPath(new URL("../docs/performance.md", import.meta.url));
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
   options: {
     htsim: { type: "string" },
+    "htsim-uec": { type: "string" },
     references: { type: "string", default: fileURLToPath(new URL("../../shared/reference/htsim", import.meta.url)) },
     only: { type: "string", multiple: true, default: Object.keys(PARTS) },
     write: { type: "boolean", default: false },
   },
 });
-const given = values.htsim ?? positionals[0];
-const htsim = given && resolve(process.env.INIT_CWD ?? ".", given);
+const located = (path) => path && resolve(process.env.INIT_CWD ?? ".", path);
+const programs = { roce: located(values.htsim ?? positionals[0]), uec: located(values["htsim-uec"]) };
 const unknown = values.only.find((part) => !(part in PARTS));
 if (unknown) throw new Error(`There is no part "${unknown}". The parts are ${Object.keys(PARTS).join(", ")}.`);
-if (values.write && !htsim && values.only.includes("htsim")) throw new Error("--write needs the path of htsim_roce.");
+for (const [part, program] of Object.entries({ htsim: "roce", uec: "uec" })) {
+  if (values.write && values.only.includes(part) && !programs[program]) {
+    throw new Error(`--write needs the path of htsim_${program}.`);
+  }
+}
 
 const machine = {
   header: ["Processor", "Cores", "Node"],
@@ -36,7 +48,7 @@ const folder = mkdtempSync(join(tmpdir(), "fabricsim-bench-"));
 try {
   show("machine", machine);
   for (const part of values.only)
-    show(part, await PARTS[part]({ folder, htsim, references: resolve(values.references) }));
+    show(part, await PARTS[part]({ folder, programs, references: resolve(values.references) }));
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }
