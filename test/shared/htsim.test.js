@@ -4,13 +4,14 @@ import { compareWithHtsim, HTSIM_CASES } from "../../scripts/validation/htsim.js
 
 describe.skipIf(!HAS_SHARED)("imported htsim experiments", () => {
   test("the reference cases are found", () => {
-    expect(HTSIM_CASES.length).toBeGreaterThanOrEqual(8);
+    expect(HTSIM_CASES.filter((name) => name.startsWith("roce_")).length).toBeGreaterThanOrEqual(8);
+    expect(HTSIM_CASES.filter((name) => name.startsWith("uec_")).length).toBeGreaterThanOrEqual(16);
   });
 
-  test.each(HTSIM_CASES)("%s has the peer's mean completion time", async (name) => {
+  test.each(HTSIM_CASES)("%s has the peer's completion times", async (name) => {
     const { ours, theirs, error, tolerance, warnings } = await compareWithHtsim(name);
     expect(warnings).toEqual([]);
     expect(ours.flows).toBe(theirs.flows);
-    expect(Math.abs(error.mean)).toBeLessThanOrEqual(tolerance.mean);
+    for (const [key, most] of Object.entries(tolerance)) expect(Math.abs(error[key]), key).toBeLessThanOrEqual(most);
   });
 });
