@@ -19,11 +19,10 @@ const KINDS = [
   // Nothing queues, so only framing and the window act.
   { pattern: /^authors_ring/, tolerance: { mean: 0.005, longest: 0.005 } },
   {
-    pattern: /^authors_incast.*_ecmpwin/,
+    pattern: /_ecmpwin/,
     seeds: RANDOM_MARKS.seeds,
     tolerance: { mean: RANDOM_MARKS.tolerance.mean, longest: RANDOM_MARKS.tolerance.p99 },
   },
-  { pattern: /_ecmpwin/, differs: "hash" },
   { pattern: /_spray/, differs: "spraying" },
   { pattern: /_libra/, differs: "control" },
 ];

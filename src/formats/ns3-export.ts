@@ -1,7 +1,8 @@
 /** Results as the HPCC simulator writes them, for its analysis scripts. */
-import { hostAddress } from "../network/path-hash.js";
+
 import { PS_PER_NS } from "../settings/units.js";
 import type { Results } from "../simulation/results.js";
+import { hostAddress } from "../topology/topology.js";
 import { BIT_NS, pairConstants } from "./ns3-paths.js";
 
 /** That simulator's standalone time counts this header whatever the packets really carry. */
@@ -17,11 +18,11 @@ export function exportNs3(results: Results): Record<string, Iterable<string>> {
 }
 
 const toNs = (timePs: number) => Math.round(timePs / PS_PER_NS);
-const toHex = (host: number) => hostAddress(host).toString(16).padStart(8, "0");
 
 /** Finished flows only, in order of completion. */
 function* flowLines(results: Results): Iterable<string> {
   const { routes, framing } = results.model;
+  const toHex = (host: number) => (hostAddress(routes.wiring.topology, host) >>> 0).toString(16).padStart(8, "0");
   const ports = portsByJob(results);
   const finished = results.jobs.flatMap(({ times }, job) =>
     Array.from(times.endPs, (endPs, row) => ({ job, row, endPs })).filter(({ endPs }) => !Number.isNaN(endPs)),

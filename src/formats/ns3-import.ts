@@ -10,7 +10,7 @@ import { Wiring } from "../topology/wiring.js";
 import type { FlowList } from "../workloads/flow-list.js";
 import { readFlowFile } from "./flow-file.js";
 import { Ns3Config, type Ns3Key } from "./ns3-config.js";
-import { libraModeOf, libraTransportOf, SEGMENT_HEADER_BYTES } from "./ns3-libra.js";
+import { FIRST_ADDRESS, libraModeOf, libraTransportOf, SEGMENT_HEADER_BYTES } from "./ns3-libra.js";
 import { fabricConstants } from "./ns3-paths.js";
 import { algorithmOf, type Ns3Algorithm, type Ns3Fabric, transportOf } from "./ns3-transport.js";
 import { readTextFile } from "./text-file.js";
@@ -51,7 +51,7 @@ export function convertNs3(configFile: string, refer: (path: string) => string, 
   const stopPs = config.need("SIMULATOR_STOP_TIME", 3.01);
   const settings = {
     seed: config.get("RANDOM_SEED"),
-    topology: { kind: "file", path: refer(topologyPath) },
+    topology: { kind: "file", path: refer(topologyPath), firstAddress: libra && FIRST_ADDRESS },
     fabric: {
       kind: "roce",
       mtu: `${fabric.mtuBytes}B`,

@@ -6,6 +6,9 @@ import { type Ns3Algorithm, type Ns3Fabric, transportOf } from "./ns3-transport.
 /** The segment's address and the real destination. */
 export const SEGMENT_HEADER_BYTES = 8;
 
+/** One above HPCC's, so ECMP makes other flows collide. */
+export const FIRST_ADDRESS = "11.0.0.2";
+
 /** ENABLE_PFC is not among them, since ConWeave has it too. */
 const OWN_KEYS: readonly Ns3Key[] = [
   "ENABLE_SEANET",
@@ -56,8 +59,6 @@ function libraControl(config: Ns3Config, window: string) {
 
 function warnOfMode(config: Ns3Config, { sprays, notifies }: LibraMode, isWhole: boolean): void {
   if (!sprays) {
-    const effect = "Its hosts have other addresses, so ECMP makes other flows collide here";
-    config.warn(`${config.file}: This is a config of LIBRA's simulator. ${effect}.`);
     if (notifies) config.warnAbout("SW_FAST_CNP", "is not modelled without ENABLE_SEANET 1: leaves mark as usual.");
     return;
   }

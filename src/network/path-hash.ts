@@ -1,10 +1,5 @@
 import { mix32 } from "../engine/random.js";
 
-/** Host n has the IPv4 address 11.0.0.1 + 256 n. */
-export function hostAddress(host: number): number {
-  return 0x0b000001 + (host << 8);
-}
-
 function absorb(hash: number, word: number): number {
   const scrambled = Math.imul(word, 0xcc9e2d51);
   const mixed = hash ^ Math.imul((scrambled << 15) | (scrambled >>> 17), 0x1b873593);
@@ -19,9 +14,4 @@ export function murmur3(seed: number, a: number, b: number, c: number): number {
 /** Unless both sides are known to be unsigned, V8 takes the remainder in floating point, ten times slower. */
 export function remainder(hash: number, count: number): number {
   return ((hash >>> 0) % (count >>> 0)) | 0;
-}
-
-/** Which of `count` equally short next hops a node takes. `ports` is `source port + 65536 * destination port`. */
-export function hashedHop(salt: number, node: number, src: number, dst: number, ports: number, count: number): number {
-  return remainder(murmur3(node ^ salt, hostAddress(src), hostAddress(dst), ports), count);
 }

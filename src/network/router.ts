@@ -1,5 +1,6 @@
 import { NextHops, type Routes } from "../topology/routes.js";
-import { hashedHop, remainder } from "./path-hash.js";
+import { hostAddress } from "../topology/topology.js";
+import { murmur3, remainder } from "./path-hash.js";
 
 /** The route word of a packet whose next hop must be looked up. */
 export const NO_ROUTE = 1;
@@ -38,7 +39,7 @@ export class Router {
     const { firstPort } = this.routes.wiring;
     if (firstPort[src + 1] === firstPort[src] + 1) return firstPort[src];
     const candidates = this.routes.portsToward(src, dst);
-    return candidates[hashedHop(salt, src, src, dst, ports, candidates.length)] ?? firstPort[src];
+    return candidates[this.hashedHop(salt, src, src, dst, ports, candidates.length)] ?? firstPort[src];
   }
 
   readonly switchPort = (salt: number, node: number, src: number, dst: number, ports: number): number => {
@@ -47,12 +48,14 @@ export class Router {
     const set = routes.nextHops(node, dst);
     if (set > NextHops.Attached) {
       const count = routes.sets[set];
-      return firstPort[node] + routes.sets[set + 1 + (count === 1 ? 0 : hashedHop(salt, node, src, dst, ports, count))];
+      return (
+        firstPort[node] + routes.sets[set + 1 + (count === 1 ? 0 : this.hashedHop(salt, node, src, dst, ports, count))]
+      );
     }
     if (set === NextHops.None) return NO_PORT;
     if (firstPort[dst + 1] === firstPort[dst] + 1) return peerOf[firstPort[dst]];
     const cables = routes.lastHops(node, dst);
-    return cables[hashedHop(salt, node, src, dst, ports, cables.length)];
+    return cables[this.hashedHop(salt, node, src, dst, ports, cables.length)];
   };
 
   /** The route word of the path that the hashes give to packets that leave a host by `hostPort`. */
@@ -124,5 +127,11 @@ export class Router {
     found.route = route | (1 << used);
     found.returnRoute = returnRoute;
     return choices;
+  }
+
+  /** Which of `count` equally short next hops a node takes. `ports` is `source port + 65536 * destination port`. */
+  private hashedHop(salt: number, node: number, src: number, dst: number, ports: number, count: number): number {
+    const { topology } = this.routes.wiring;
+    return remainder(murmur3(node ^ salt, hostAddress(topology, src), hostAddress(topology, dst), ports), count);
   }
 }

@@ -22,6 +22,7 @@ export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experimen
   const { topology: settings, fabric } = scenario;
   const given = settings.kind === "file" ? inputs.readTopology(settings.path) : generateTopology(settings);
   const switchDelayPs = toPs(fabric.switchDelay);
+  const address = settings.kind === "file" ? settings.firstAddress : undefined;
   const topology = {
     nodes: given.nodes.map(({ name, isSwitch, switchDelayPs: own }) => ({
       name,
@@ -29,6 +30,7 @@ export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experimen
       switchDelayPs: isSwitch ? (own ?? switchDelayPs) : 0,
     })),
     links: fabric.loss === 0 ? given.links : given.links.map((link) => ({ ...link, loss: link.loss || fabric.loss })),
+    firstAddress: address?.split(".").reduce((high, byte) => (high << 8) | Number(byte), 0),
   };
   return { scenario, topology, jobs: new TrafficPlanner(scenario, new Wiring(topology), inputs).plan() };
 }

@@ -1,4 +1,4 @@
-import type * as z from "zod/mini";
+import * as z from "zod/mini";
 import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import {
@@ -49,7 +49,13 @@ export const topologySchema = choice({
     ...cables(),
     ...uplinks(),
   },
-  file: { path: required(text("the path of a topology file"), "An HPCC, ConWeave or htsim topology file") },
+  file: {
+    path: required(text("the path of a topology file"), "An HPCC, ConWeave or htsim topology file"),
+    firstAddress: optional(
+      z.ipv4("an IPv4 address such as 11.0.0.1"),
+      "The address of node 0, which ECMP hashes; 11.0.0.1 by default",
+    ),
+  },
 });
 
 export type TopologySettings = z.output<typeof topologySchema>;

@@ -19,6 +19,13 @@ export interface Node {
 export interface Topology {
   readonly nodes: readonly Node[];
   readonly links: readonly Link[];
+  /** The IPv4 address of node 0, if it is not 11.0.0.1. */
+  readonly firstAddress?: number | undefined;
+}
+
+/** Each node's address is 256 above that of the one before. */
+export function hostAddress({ firstAddress = 0x0b000001 }: Topology, host: number): number {
+  return (firstAddress + (host << 8)) | 0;
 }
 
 export function hostsOf(topology: Topology): number[] {

@@ -150,16 +150,11 @@ describe("LIBRA's simulator", () => {
   test.each([
     [{ SW_FAST_CNP: 0 }, "dcqcn", { ...SPRAYING, gain: 0 }, "52B", "takes paths in turn"],
     [{ CC_MODE: 3 }, "hpcc", SPRAYING, "38B", "selects LIBRA's balancer"],
-    [
-      { ENABLE_SEANET: 0, SW_FAST_CNP: 0 },
-      "dcqcn",
-      { kind: "ecmp", hashSeed: "node-number" },
-      "60B",
-      "other addresses",
-    ],
+    [{ ENABLE_SEANET: 0, SW_FAST_CNP: 0 }, "dcqcn", { kind: "ecmp", hashSeed: "node-number" }, "60B", ""],
     [{ ENABLE_SEANET: 0 }, "dcqcn", { kind: "ecmp", hashSeed: "node-number" }, "60B", "SW_FAST_CNP 1 is not modelled"],
   ])("%o keeps the file's congestion control", (changes, kind, balancing, ack, message) => {
-    const { fabric, transport, warnings } = importLibra(changes);
+    const { topology, fabric, transport, warnings } = importLibra(changes);
+    expect(topology.firstAddress).toBe("11.0.0.2");
     expect(transport).toMatchObject({
       congestion: { kind, window: "77250B" },
       recovery: "selective",
@@ -167,7 +162,7 @@ describe("LIBRA's simulator", () => {
     });
     expect(transport.balancing).toEqual(balancing);
     expect(fabric.framing).toMatchObject({ ack, selectiveAck: 0 });
-    expect(warnings.at(-1)).toContain(message);
+    expect(warnings.slice(-1)).toEqual(message ? [expect.stringContaining(message)] : []);
   });
 
   test("LIBRA cannot do without a window", () => {
@@ -179,7 +174,7 @@ describe("LIBRA's simulator", () => {
   test("any of its keys marks its config, and the others are assumed", () => {
     const { transport, warnings } = importWith({ SWITCH_DEBUG_LOG: 1 });
     expect(transport).toMatchObject({ recovery: "selective", timeout: "123.6us" });
-    expect(warnings.slice(1)).toEqual([
+    expect(warnings).toEqual([
       "warning: config.txt: Not set, so assumed: ENABLE_SEANET 0, SW_FAST_CNP 0, RETRANSMISSION_TIME_FACTOR 20.",
       "warning: config.txt:30: SWITCH_DEBUG_LOG 1 is not modelled: no log is written.",
     ]);

@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { HAS_SHARED } from "../../scripts/validation/harness.js";
 import { compareWithLibra, LIBRA_CASES } from "../../scripts/validation/ns3-libra.js";
 
-const EXPECTED_WARNING = /ECMP makes other flows collide|takes paths in turn|selects LIBRA after the paper's design/;
+const EXPECTED_WARNING = /takes paths in turn|selects LIBRA after the paper's design/;
 
 describe.skipIf(!HAS_SHARED)("imported experiments of LIBRA's simulator", () => {
   test("the reference cases are found", () => {

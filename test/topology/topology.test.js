@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { hostAddress, murmur3 } from "../../src/network/path-hash.js";
+import { murmur3 } from "../../src/network/path-hash.js";
 import { partition } from "../../src/topology/partitions.js";
 import { Routes } from "../../src/topology/routes.js";
-import { hostsOf } from "../../src/topology/topology.js";
+import { hostAddress, hostsOf } from "../../src/topology/topology.js";
 import { Wiring } from "../../src/topology/wiring.js";
 import { chain, experimentOf, flows, graph, simulate } from "../support/simulate.js";
 
@@ -65,8 +65,8 @@ test("routes are shared, so they stay small", () => {
 });
 
 test("the hash is MurmurHash3", () => {
-  expect(murmur3(32, hostAddress(0), hostAddress(9), 10000 + 65536 * 100) >>> 0).toBe(3868010436);
-  expect(murmur3(320, hostAddress(0), hostAddress(319), 10001 + 65536 * 100) >>> 0).toBe(2568849202);
+  expect(murmur3(32, hostAddress({}, 0), hostAddress({}, 9), 10000 + 65536 * 100) >>> 0).toBe(3868010436);
+  expect(murmur3(320, hostAddress({}, 0), hostAddress({}, 319), 10001 + 65536 * 100) >>> 0).toBe(2568849202);
 });
 
 test("ECMP spreads one pair's flows evenly over all cores and parallel cables", () => {
