@@ -14,7 +14,11 @@ const scenario = (jobs, more) => ({
 });
 const permutation = (size) => ({ name: "permutation", hosts: "all", workload: { kind: "permutation", size } });
 const incastHosts = (senders) => [0, ...Array.from({ length: senders }, (_, sender) => 8 + sender)];
-const incast = (senders) => ({ name: "incast", hosts: incastHosts(senders), workload: { kind: "incast", size: "1MB" } });
+const incast = (senders) => ({
+  name: "incast",
+  hosts: incastHosts(senders),
+  workload: { kind: "incast", size: "1MB" },
+});
 const compared = (name, us, reference, referenceUs) => [
   name,
   us.toFixed(0),
