@@ -26,6 +26,8 @@ class Libra implements CongestionControl {
   rateBps: number;
   windowBytes: number;
   private readonly maxBytes: number;
+  /** The window at the latest ACK. */
+  private answeredBytes: number;
   private sharedPs = 0;
   /** The least delay between switches in this half of a round trip, and in the one before. */
   private leastPs = 0;
@@ -39,6 +41,7 @@ class Libra implements CongestionControl {
     this.rateBps = path.lineRateBps;
     this.maxBytes = Math.max(path.mtuBytes, Math.min(settings.window, Number.MAX_SAFE_INTEGER));
     this.windowBytes = this.maxBytes;
+    this.answeredBytes = this.maxBytes;
   }
 
   /**
@@ -55,6 +58,7 @@ class Libra implements CongestionControl {
     // Below one packet a flow is heard from less than once a round trip, so an idle path must count for more.
     if (this.windowBytes < mtuBytes && this.sharedPs === 0) this.setWindow(2 * this.windowBytes);
     else this.setWindow(this.windowBytes + rounds * (gain * this.windowBytes * error + increase));
+    this.answeredBytes = this.windowBytes;
   }
 
   /** A full queue cannot show how far it is overloaded. */
@@ -62,9 +66,13 @@ class Libra implements CongestionControl {
     if (atLastHop || !this.settings.locate || this.sharedPs > this.settings.target) this.giveUpPacket();
   }
 
-  /** Nothing says where a packet was dropped. If a path was at fault, the window is back within a few round trips. */
+  /**
+   * Nothing says where a packet was dropped, and an outage takes a whole window. So all the losses between two ACKs take
+   * at most half of it. If a path was at fault, it is back within a few round trips.
+   */
   onLoss(): void {
-    this.giveUpPacket();
+    if (2 * (this.windowBytes - this.path.mtuBytes) >= this.answeredBytes) this.giveUpPacket();
+    else this.setWindow(Math.min(this.windowBytes, this.answeredBytes / 2));
   }
 
   private giveUpPacket(): void {

@@ -6,7 +6,7 @@ export interface FlowPath extends Scale {
   readonly lineRateBps: number;
   /** One full packet there and its ACK back, with empty queues. */
   readonly baseRttPs: number;
-  /** `baseRttPs` times the rate of the path's slowest link. */
+  /** `baseRttPs` times the rate of the path's slowest link; on many paths, of the slower host link. */
   readonly bdpBytes: number;
   readonly mtuBytes: number;
   /** A full packet on the wire, headers included. */

@@ -19,7 +19,7 @@ export class Links {
     faults: readonly Fault[],
     private readonly seed: number,
   ) {
-    this.anyLoss = canLose(wiring, faults);
+    this.anyLoss = Number.isFinite(firstLossPs(wiring, faults));
     this.named = faultsByPort(faults);
     this.general = faults.filter(({ ports }) => ports === undefined);
     this.states = new Array(wiring.portCount).fill(undefined);
@@ -64,7 +64,9 @@ export class Links {
   }
 }
 
-/** Whether any link may ever lose a packet. */
-export function canLose(wiring: Wiring, faults: readonly Fault[]): boolean {
-  return wiring.topology.links.some(({ loss }) => loss > 0) || faults.some(({ down, loss }) => down || loss);
+/** When a link may first lose a packet, or Infinity. */
+export function firstLossPs(wiring: Wiring, faults: readonly Fault[]): number {
+  if (wiring.topology.links.some(({ loss }) => loss > 0)) return 0;
+  const losing = faults.filter(({ down, loss }) => down || loss);
+  return losing.reduce((first, { atPs }) => Math.min(first, atPs), Number.POSITIVE_INFINITY);
 }

@@ -175,6 +175,7 @@ export class SelectiveSender extends Sender {
     if (log.length === 0 || this.probeIsDue) this.deadlinePs = Number.POSITIVE_INFINITY;
     else if (log.oldestSentPs < this.answeredPs) this.deadlinePs = log.oldestSentPs + this.timeoutPs;
     else this.deadlinePs = Math.max(log.oldestSentPs, this.probedPs) + this.backedOffPs(this.timeoutPs);
+    if (this.deadlinePs < this.plan.firstTimeoutPs) this.deadlinePs = this.plan.firstTimeoutPs;
   }
 
   /** timeout = 3 base round trips + 2 of the longest lately seen. */

@@ -1,7 +1,7 @@
 import type { Engine } from "../engine/engine.js";
 import type { Message } from "../engine/messaging.js";
 import { BIT_PS } from "../settings/units.js";
-import type { FastestPaths, PathFinder } from "../topology/paths.js";
+import type { FastestPaths, Path, PathFinder } from "../topology/paths.js";
 import { AckView } from "./ack-view.js";
 import { dataWireBytes } from "./framing.js";
 import { GoBackSender } from "./go-back-sender.js";
@@ -156,7 +156,10 @@ export class Senders implements SenderServices {
       const { framing, selective } = transport;
       const { mtuBytes } = framing;
       const baseRttPs = transport.baseRttPs ?? idealTimePs(mtuBytes, there, back, framing);
-      const bottleneckBps = Math.max(...there.paths.map((path) => Math.min(...path.ratesBps)));
+      // A flow on many paths is not held to the rate of one link between switches.
+      const limitsOf = ({ ratesBps }: Path) =>
+        transport.multiPath ? [ratesBps[0], ratesBps[ratesBps.length - 1]] : ratesBps;
+      const bottleneckBps = Math.max(...there.paths.map((path) => Math.min(...limitsOf(path))));
       const path = {
         lineRateBps: there.paths[0].ratesBps[0],
         baseRttPs,
@@ -166,7 +169,7 @@ export class Senders implements SenderServices {
         trimming,
       };
       // A window that shrinks can leave a few packets whose ACK the receiver still holds back.
-      const needsTimeout = patience.expectsLoss || !framing.ackPerPacket;
+      const needsTimeout = Number.isFinite(patience.firstLossPs) || !framing.ackPerPacket;
       const queuesPs = selective ? patience.selectivePs : patience.goBackPs;
       plans[back.id] = {
         job,
@@ -175,6 +178,7 @@ export class Senders implements SenderServices {
         path,
         timeoutPs: transport.timeoutPs ?? (needsTimeout ? 3 * baseRttPs + queuesPs : Number.POSITIVE_INFINITY),
         timeoutAdapts: transport.timeoutPs === undefined && needsTimeout,
+        firstTimeoutPs: transport.timeoutPs === undefined && framing.ackPerPacket ? patience.firstLossPs : 0,
         createControl: transport.controlFor(path),
         createBalancer: transport.balancerFor(path),
       };

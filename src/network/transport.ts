@@ -18,6 +18,8 @@ export interface PathPlan {
   /** The timeout, or the least that selective repeat makes it if `timeoutAdapts`. */
   readonly timeoutPs: number;
   readonly timeoutAdapts: boolean;
+  /** Selective repeat has no timeout before this time. */
+  readonly firstTimeoutPs: number;
   readonly createControl: () => CongestionControl;
   readonly createBalancer: ((flow: BalancedFlow) => Balancer) | undefined;
 }
@@ -56,8 +58,8 @@ export interface Transport {
 
 /** What default timeouts allow for queueing, beyond three round trips. */
 export interface Patience {
-  /** Whether anything can be lost. Where nothing is, a timeout could only do harm. */
-  readonly expectsLoss: boolean;
+  /** Nothing can be lost before this, which may be Infinity. Until then a timeout could only do harm. */
+  readonly firstLossPs: number;
   readonly goBackPs: number;
   /** Selective repeat measures the queues, and waits at least this. */
   readonly selectivePs: number;

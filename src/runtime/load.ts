@@ -92,9 +92,9 @@ function kindsOf(role: Role, data: Readonly<Record<string, unknown>>): [SettingP
 /** Reads the input files and makes the last checks. After this, only a plug-in can fail. */
 export function buildChecked({ scenario, algorithms, locating }: Checked, warn: Warn): Model {
   // A refusal is one message, so warnings wait until the checks have passed.
-  const warnings = doubtsAbout(scenario, algorithms);
+  const warnings: string[] = [];
   const inputs = fileInputs((message) => warnings.push(message));
   const model = locating(() => buildModel(prepareExperiment(scenario, inputs), algorithms));
-  for (const message of warnings) warn(message);
+  for (const message of [...doubtsAbout(model, algorithms), ...warnings]) warn(message);
   return model;
 }

@@ -5,7 +5,6 @@ import {
   flag,
   integer,
   list,
-  number,
   optional,
   type Quantity,
   quantity,
@@ -14,6 +13,7 @@ import {
   toPs,
   value,
   withDefault,
+  within,
 } from "../settings/schema.js";
 import { formatRate, PS_PER_US, parseRateBps, splitQuantity } from "../settings/units.js";
 import type { Fault } from "../topology/faults.js";
@@ -26,6 +26,12 @@ function slowedBps(setting: Quantity, ownBps: number): number {
   return share?.unit === "%"
     ? Math.round((share.amount * ownBps) / 100)
     : (parseRateBps(String(setting)) ?? Number.NaN);
+}
+
+function probabilityOf(setting: unknown): number | undefined {
+  if (typeof setting !== "string") return typeof setting === "number" ? setting : undefined;
+  const share = splitQuantity(setting);
+  return share?.unit === "%" ? share.amount / 100 : undefined;
 }
 
 const faultSchema = section({
@@ -46,7 +52,14 @@ const faultSchema = section({
     "The link slows to this",
   ),
   down: optional(flag(), "The link goes down; false brings it back"),
-  loss: optional(number(0, 1), "Probability that the link loses a packet"),
+  loss: optional(
+    value<Quantity>(
+      "a probability from 0 to 1, or a percentage such as 0.1%",
+      { type: ["number", "string"] },
+      (input) => within(probabilityOf(input), 0, 1),
+    ),
+    "Probability that the link loses a packet",
+  ),
   oneWay: optional(flag(), "Only from a to b"),
   for: optional(time(1), "It is undone after this time"),
   every: optional(time(PS_PER_US), "It begins again this long after each beginning"),
@@ -69,7 +82,7 @@ export function planFaults(faults: readonly FaultSettings[], wiring: Wiring): Fa
       everyPs: psOrNever(fault.every),
       count: fault.count ?? (fault.every === undefined ? 1 : Number.POSITIVE_INFINITY),
       down: fault.down,
-      loss: fault.loss,
+      loss: probabilityOf(fault.loss),
     };
     if (fault.link === undefined) return [{ ...common, ports: undefined }];
     return portsOfLink(fault.link, wiring, names, [...path, "link"]).map((port) => {

@@ -32,7 +32,10 @@ export class HostNames {
       String(name),
       nodes.map((known) => known.name),
     );
-    throw new SettingError(path, `there is no node ${quote(name)}.${hint} fabricsim inspect FILE --nodes lists them.`);
+    throw new SettingError(
+      path,
+      `there is no node ${quote(name)}.${hint} links.csv of a run names them all, as does fabricsim inspect --nodes for a topology file.`,
+    );
   }
 
   /** Why `find` fails, and what is allowed. */

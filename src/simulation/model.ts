@@ -1,5 +1,5 @@
 import { dataWireBytes, type Framing, packetCount } from "../network/framing.js";
-import { canLose } from "../network/links.js";
+import { firstLossPs } from "../network/links.js";
 import type { NetworkPlan } from "../network/network.js";
 import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
@@ -68,7 +68,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     convergencePs: toPsOrNever(fabric.convergence),
     ratesBps,
     patience: {
-      expectsLoss: !buffers.lossless || canLose(wiring, faults),
+      firstLossPs: buffers.lossless ? firstLossPs(wiring, faults) : 0,
       goBackPs: pathQueuesPs ?? queuePs,
       // A shared buffer can hold milliseconds, too long to wait for every loss.
       selectivePs: pathQueuesPs ?? 0,

@@ -13,6 +13,7 @@ import {
   time,
   toBps,
   toPs,
+  value,
   withDefault,
 } from "../settings/schema.js";
 import { formatCount } from "../settings/units.js";
@@ -52,7 +53,11 @@ export const topologySchema = choice({
   file: {
     path: required(text("the path of a topology file"), "An HPCC, ConWeave or htsim topology file"),
     firstAddress: optional(
-      z.ipv4("an IPv4 address such as 11.0.0.1"),
+      value<string>(
+        "an IPv4 address such as 11.0.0.1",
+        { type: "string" },
+        (input) => z.ipv4().safeParse(input).success,
+      ),
       "The address of node 0, which ECMP hashes; 11.0.0.1 by default",
     ),
   },

@@ -1,10 +1,10 @@
 import { quote } from "../settings/errors.js";
 import { type Algorithms, named } from "./algorithms.js";
 import { FABRIC_DEFAULTS } from "./fabric-settings.js";
-import type { Scenario } from "./scenario.js";
+import type { Model } from "./model.js";
 
 /** Combinations of settings that are allowed, but rarely meant. */
-export function doubtsAbout(scenario: Scenario, algorithms: Algorithms): string[] {
+export function doubtsAbout({ experiment: { scenario }, transports }: Model, algorithms: Algorithms): string[] {
   const fabricEcn = FABRIC_DEFAULTS[scenario.fabric.kind].ecn;
   const doubts = scenario.jobs.flatMap(({ transport }) => {
     const { pacing, congestion, balancing, ecn = scenario.fabric.ecn } = { ...scenario.transport, ...transport };
@@ -23,5 +23,8 @@ export function doubtsAbout(scenario: Scenario, algorithms: Algorithms): string[
     if (!ecn.enabled || isUsual(own?.ecn ?? fabricEcn) || !usual.some(isUsual)) return [];
     return `The ECN thresholds are another algorithm's defaults. For those of ${name}, remove them: --set fabric.ecn=null`;
   });
+  if (transports.some(({ selective, nackIntervalPs }) => selective && Number.isFinite(nackIntervalPs))) {
+    doubts.push("transport.nackInterval has no effect with selective repeat.");
+  }
   return [...new Set(doubts)];
 }

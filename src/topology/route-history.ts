@@ -1,5 +1,6 @@
-import { type Fault, faultsByPort, linkStateAt } from "./faults.js";
+import { type Fault, faultsByPort, type LinkState, linkStateAt } from "./faults.js";
 import { Routes } from "./routes.js";
+import type { Wiring } from "./wiring.js";
 
 /** The routes in force from `fromPs` until just before `untilPs`. */
 export interface RouteEpoch {
@@ -11,7 +12,10 @@ export interface RouteEpoch {
 /** A flapping link brings the same few sets of routes again and again. */
 const ROUTES_KEPT = 16;
 
-/** The routes at any time: all shortest paths over the cables that were up both ways `convergencePs` before. */
+/**
+ * The routes at any time: all shortest paths over the cables in use. An outage that lasts longer than `convergencePs`
+ * takes a cable out of use, from that long after it begins until that long after it ends.
+ */
 export class RouteHistory {
   /** Whether the routes are ever other than the healthy ones. */
   readonly changes: boolean;
@@ -26,6 +30,7 @@ export class RouteHistory {
     private readonly convergencePs: number,
   ) {
     this.faults = faultsByPort(Number.isFinite(convergencePs) ? faults.filter(({ down }) => down !== undefined) : []);
+    for (const port of this.faults.keys()) if (isOnlyCable(healthy.wiring, port)) this.faults.delete(port);
     this.changes = this.faults.size > 0;
   }
 
@@ -38,8 +43,9 @@ export class RouteHistory {
     let fromPs = Number.NEGATIVE_INFINITY;
     let untilPs = Number.POSITIVE_INFINITY;
     for (const [port, faults] of this.faults) {
-      const state = linkStateAt(wiring.linkOf(port), faults, atPs - convergencePs);
-      if (state.down) down.add(port).add(wiring.peerOf[port]);
+      const stateAt = (timePs: number) => linkStateAt(wiring.linkOf(port), faults, timePs);
+      const state = stateAt(atPs - convergencePs);
+      if (state.down && outlasts(state, stateAt, convergencePs)) down.add(port).add(wiring.peerOf[port]);
       fromPs = Math.max(fromPs, state.fromPs + convergencePs);
       untilPs = Math.min(untilPs, state.untilPs + convergencePs);
     }
@@ -56,4 +62,33 @@ export class RouteHistory {
     if (this.kept.size > ROUTES_KEPT) this.kept.delete(this.kept.keys().next().value as string);
     return routes;
   }
+}
+
+/** The shortest paths over the cables that are up both ways at one moment. */
+export function routesOverLiveCables({ wiring }: Routes, faults: readonly Fault[], atPs: number): Routes {
+  const down = new Set<number>();
+  for (const [port, own] of faultsByPort(faults)) {
+    if (linkStateAt(wiring.linkOf(port), own, atPs).down) down.add(port).add(wiring.peerOf[port]);
+  }
+  return new Routes(wiring, down);
+}
+
+/** Whether the port is at either end of a host's only cable, which no route can avoid. */
+export function isOnlyCable(wiring: Wiring, port: number): boolean {
+  const ends = [wiring.nodeOf[port], wiring.neighbourOf(port)];
+  return ends.some((node) => !wiring.isSwitch(node) && wiring.portsOf(node).length === 1);
+}
+
+/** Faults that overlap can make one outage of several states, up to this many. */
+const MOST_STATES = 64;
+
+function outlasts(outage: LinkState, stateAt: (atPs: number) => LinkState, lengthPs: number): boolean {
+  let { fromPs, untilPs } = outage;
+  for (let states = 1; untilPs - fromPs <= lengthPs && states < MOST_STATES; states++) {
+    const [before, after] = [stateAt(fromPs - 1), stateAt(untilPs)];
+    if (!before.down && !after.down) return false;
+    if (before.down) fromPs = before.fromPs;
+    if (after.down) untilPs = after.untilPs;
+  }
+  return true;
 }

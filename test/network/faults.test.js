@@ -127,3 +127,49 @@ test.each([
 ])("the fault %j is refused", (fault, message) => {
   expect(() => simulate({ topology: LEAVES, workload: across(1), faults: [fault] })).toThrow(message);
 });
+
+test.each([
+  [["host4", "leaf1"], "2ms", "2150us"],
+  [["leaf1", "spine0"], "200us", "1150us"],
+])("a flow loses nothing once %s is back after %s", (link, outage, start) => {
+  const { summary, flows: rows } = simulate({
+    topology: { ...LEAVES, spines: 1 },
+    workload: flows([0, 4, "100KB", start]),
+    faults: [{ at: "100us", link, down: true, for: outage }],
+  });
+  expect([summary.packets.dropped, rows[0].slowdown]).toEqual([0, 1]);
+});
+
+test.each(["dcqcn", "libra"])("%s gets through a link that is down half of the time", (congestion) => {
+  const { summary } = simulate({
+    topology: LEAVES,
+    transport: { congestion },
+    workload: flows([0, 4, "5MB"]),
+    faults: [{ at: "100us", link: ["host4", "leaf1"], down: true, for: "1ms", every: "2ms" }],
+    stop: "100ms",
+  });
+  expect(summary.status).toBe("complete");
+  expect(summary.packets.dropped).toBeGreaterThan(0);
+});
+
+test("a fault that comes after the last flow changes nothing", () => {
+  const run = (faults) =>
+    simulate({
+      topology: LEAVES,
+      transport: { congestion: "libra" },
+      workload: flows([0, 4, "1MB"]),
+      faults: [{ link: ["leaf0", "spine1"], rate: "1Gbps" }, ...faults],
+    });
+  const late = run([{ at: "10s", link: ["leaf1", "spine0"], loss: "0.1%" }]);
+  expect(late.flows).toEqual(run([]).flows);
+  expect(late.summary.packets.resent).toBe(0);
+});
+
+test("LIBRA fills a host's link over uplinks that are each slower", () => {
+  const { flows: rows } = simulate({
+    topology: { ...LEAVES, spines: 8, uplinkRate: "25Gbps" },
+    transport: { congestion: "libra" },
+    workload: flows([0, 4, "4096000B"]),
+  });
+  expect(rows[0].fct_us).toBeLessThan(1.1 * SENDING_US);
+});

@@ -1,7 +1,9 @@
 import { expect, test } from "vitest";
 import { BUILT_IN } from "../../src/simulation/algorithms.js";
+import { buildModel } from "../../src/simulation/model.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
 import { doubtsAbout } from "../../src/simulation/warnings.js";
+import { experimentOf } from "../support/simulate.js";
 
 const base = { topology: { kind: "star", hosts: 4 }, jobs: [{ workload: { kind: "incast", size: 1 } }] };
 
@@ -31,7 +33,10 @@ test("a job's parameters without a kind belong to the scenario's algorithm", () 
 });
 
 test("settings that undo an algorithm are doubted, and ordinary ones are not", () => {
-  const doubts = (changes) => doubtsAbout(checkScenario({ ...base, ...changes }), BUILT_IN);
+  const doubts = (changes) => doubtsAbout(buildModel(experimentOf({ ...base, ...changes })), BUILT_IN);
+  expect(doubts({ transport: { congestion: "libra", nackInterval: "5us" } })).toEqual([
+    "transport.nackInterval has no effect with selective repeat.",
+  ]);
   const recorded = checkScenario(base).fabric;
   expect(doubts({ fabric: recorded, transport: { congestion: "dctcp" } })).toEqual([expect.stringContaining("ECN")]);
   expect(doubts({ transport: { pacing: false } })).toEqual([expect.stringContaining("no effect")]);

@@ -1,6 +1,6 @@
 import type { OpenFlow } from "../../network/senders.js";
 import type { Results } from "../../simulation/results.js";
-import { RouteHistory } from "../../topology/route-history.js";
+import { routesOverLiveCables } from "../../topology/route-history.js";
 import type { Routes } from "../../topology/routes.js";
 import type { Finding } from "../records.js";
 import { counted, listed } from "../words.js";
@@ -13,7 +13,7 @@ import { bothWaysName, cableName, endsOf, jobName, moment, nodeName } from "./na
 export function explainCutOff(results: Results, faults: FaultHistory): Finding[] {
   const { model, openFlows, endPs, jobs } = results;
   if (faults.size === 0 || openFlows.length === 0) return [];
-  const { routes } = new RouteHistory(model.routes, model.faults, 0).at(endPs);
+  const routes = routesOverLiveCables(model.routes, model.faults, endPs);
   const hostsOf = ({ job, tag }: OpenFlow) => [jobs[job].job.flows.src[tag], jobs[job].job.flows.dst[tag]];
   const stranded = openFlows.filter((flow) => {
     const [src, dst] = hostsOf(flow);
@@ -32,6 +32,12 @@ export function explainCutOff(results: Results, faults: FaultHistory): Finding[]
   const links = listed(
     dead.map((port) => (isBothWays(results, faults, port) ? bothWaysName : cableName)(results, port)),
   );
+  const isDueBack = (port: number) =>
+    model.faults.some(
+      ({ ports, down, atPs, forPs }) =>
+        ports?.includes(port) &&
+        (down ? atPs + forPs > endPs && Number.isFinite(forPs) && atPs <= endPs : down === false && atPs > endPs),
+    );
   const sincePs = dead.reduce((latest, port) => Math.max(latest, downAtEnd(port)?.fromPs ?? 0), 0);
   const isKnown = dead.every((port) => faults.get(port)?.knownUntilPs === endPs);
   const when = isKnown
@@ -42,6 +48,8 @@ export function explainCutOff(results: Results, faults: FaultHistory): Finding[]
   const text = sentences(
     `${nodeName(results, host)} was cut off when the run ended: ${links} ${when}, and no other path joins it to ${nodeName(results, peer)}.`,
     `That stranded ${counted(own.length, "flow")} of ${jobNames}${own.length > 1 ? ", such as" : ":"} ${endsOf(results, own[0].job, own[0].tag)}.`,
+    dead.some(isDueBack) &&
+      "A fault was due to end later, but the senders had given up or the run was stopped: see transport.retries.",
     others.length > 0 &&
       `${listed(others.map(([other]) => nodeName(results, other)))} ${others.length > 1 ? "were" : "was"} cut off too, with ${counted(stranded.length - own.length, "more flow")}.`,
   );

@@ -1,4 +1,5 @@
 import type { Results } from "../../simulation/results.js";
+import { isOnlyCable } from "../../topology/route-history.js";
 import { aboutRate, aboutTime, counted, figure, listed, percent } from "../words.js";
 import type { Blame } from "./blame.js";
 import { type Cause, flowsOf, groupBy, ranked, sentences } from "./cause.js";
@@ -81,7 +82,7 @@ function describeFault(results: Results, { name, ports, history, packets }: Harm
   const downs = history.spells.filter(isDown);
   const facts = [
     packets > 0 && `it lost ${counted(packets, "packet")}`,
-    downs.length > 0 && convergenceOf(results, downs),
+    downs.length > 0 && convergenceOf(results, ports[0], downs),
     slowSendingOf(results, ports, history),
   ].filter(Boolean);
   const what = `${name} ${describeSpells(results, history, ports[0])}`;
@@ -122,13 +123,15 @@ function lengthPs(spells: readonly Spell[]): number {
   return spells.reduce((sumPs, { fromPs, untilPs }) => sumPs + untilPs - fromPs, 0);
 }
 
-/** Routes replay a link's history `convergencePs` late, however short an outage was. */
-function convergenceOf({ model, startPs, endPs }: Results, [first]: readonly Spell[]): string {
+function convergenceOf({ model, startPs, endPs }: Results, port: number, outages: readonly Spell[]): string {
   const { convergencePs } = model;
+  if (isOnlyCable(model.routes.wiring, port)) return "no route could avoid it";
   if (!Number.isFinite(convergencePs)) return "routes never left it (fabric.convergence: never)";
+  const delay = `${aboutTime(convergencePs)} (fabric.convergence)`;
+  const first = outages.find(({ fromPs, untilPs }) => untilPs - fromPs > convergencePs || untilPs >= endPs);
+  if (!first) return `it was back before routes could leave it, which takes ${delay}`;
   const convergedPs = first.fromPs + convergencePs;
   if (convergedPs <= startPs) return "routes had left it before the first flow began";
-  const delay = `${aboutTime(convergencePs)} (fabric.convergence)`;
   if (convergedPs >= endPs) return `the run ended before routes could leave it, which takes ${delay}`;
   return convergencePs === 0 ? "routes left it at once" : `routes left it only after ${delay}`;
 }
