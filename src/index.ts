@@ -2,11 +2,14 @@
 export * from "./balancing/api.js";
 export * from "./congestion/api.js";
 export type {
+  Convergence,
+  FairnessRecord,
   Finding,
   FlowRecord,
   JobSummary,
   LinkRecord,
   Reordering,
+  SettlingRecord,
   Spread,
   StatsRecord,
   Summary,

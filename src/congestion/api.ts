@@ -7,10 +7,11 @@ export {
   defineCongestionControl,
   type FabricFacts,
   type FlowPath,
-  type Header,
   type NetworkSupport,
+  type Notification,
   type TransportDefaults,
 } from "../network/congestion-control.js";
+export type { Header, PortControl, SwitchPacket, SwitchPort } from "../network/port-control.js";
 export { type Parameter, param, type Values } from "../settings/parameters.js";
 export { BIT_PS } from "../settings/units.js";
 export { RateBasedControl, rateParams } from "./rate-based.js";

@@ -28,16 +28,17 @@ export class AlgorithmError extends InputError {
     transport: Transport,
     role: keyof Transport["names"],
     hook: string,
-    flow: { readonly src: number; readonly dst: number },
+    place: { readonly src: number; readonly dst: number } | { readonly port: string },
     nowPs: number,
     cause: unknown,
   ) {
     const who = `${role === "congestion" ? "Congestion control" : "Balancer"} ${transport.names[role]}`;
     const what = cause instanceof Error ? cause.message : String(cause);
-    super(
-      `${who} failed in ${hook}, for the flow from host ${flow.src} to host ${flow.dst} of job ` +
-        `${quote(transport.jobName)}, at ${nowPs / PS_PER_US} us of simulated time: ${what}`,
-    );
+    const where =
+      "port" in place
+        ? `at the port ${place.port}`
+        : `for the flow from host ${place.src} to host ${place.dst} of job ${quote(transport.jobName)}`;
+    super(`${who} failed in ${hook}, ${where}, at ${nowPs / PS_PER_US} us of simulated time: ${what}`);
     this.cause = cause;
   }
 }

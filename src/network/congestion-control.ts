@@ -1,4 +1,5 @@
 import type { Parameters, Scale, Values } from "../settings/parameters.js";
+import type { Header, PortControl, SwitchPort } from "./port-control.js";
 
 /** The path of one flow, as its sender knows it. */
 export interface FlowPath extends Scale {
@@ -15,10 +16,10 @@ export interface FlowPath extends Scale {
   readonly trimming: boolean;
 }
 
-/** The numbers that an algorithm keeps in each data packet. They start at 0, and come back in the packet's ACK. */
-export interface Header {
+/** The numbers that a switch gave to `notify`. A receiver's CNP has none. The object is reused: do not keep it. */
+export interface Notification {
+  readonly length: number;
   get(index: number): number;
-  set(index: number, value: number): void;
 }
 
 /** The object is reused: do not keep it. */
@@ -47,12 +48,14 @@ export interface CongestionControl {
   readonly rateBps: number;
   /** No packet starts while this much payload is unacknowledged. Infinity for no window. */
   readonly windowBytes: number;
+  /** With `repace`: a flow that waits for its pacing time is given `beforeSend` at this time, if that is sooner. */
+  readonly wakePs?: number;
   /** Called just before the NIC reads the two fields for a packet: the place to catch up with timers. */
   beforeSend?(nowPs: number): void;
   /** Called for every ACK, and NACK of go-back-N, but the one that ends the flow. */
   onAck?(nowPs: number, ack: Ack): void;
-  /** A congestion notification packet (CNP) has arrived. */
-  onNotification?(nowPs: number): void;
+  /** A congestion notification packet (CNP) has arrived, from the receiver or a switch. */
+  onNotification?(nowPs: number, notification: Notification): void;
   /** The sender is about to resend: with go-back-N all from the gap on, with selective repeat one packet. */
   onLoss?(nowPs: number, cause: "nack" | "timeout"): void;
   /** A switch trimmed a packet, which will be resent. `nack` acknowledges nothing. */
@@ -80,11 +83,16 @@ export interface NetworkSupport {
   readonly headerNumbers?: number;
   /** Receivers answer marks with CNPs, at most one per flow in this time. */
   readonly notificationIntervalPs?: number;
+  /** A CNP on the wire, in place of the fabric's size. */
+  readonly notificationBytes?: number;
   /** A new rate also moves the packet that is waiting for its time. Otherwise it applies from the next one. */
   readonly repace?: boolean;
   /** Switches write into each packet how long it waited, and where. This brings selective repeat. */
   readonly queueDelays?: boolean;
+  /** For switches that keep no state. */
   onDeparture?(departure: Departure): void;
+  /** Called for each lane of each switch port, when the algorithm's first data packet comes there. */
+  createPort?(port: SwitchPort): PortControl;
 }
 
 export interface FabricFacts {
@@ -107,7 +115,7 @@ export interface CongestionControlDefinition<Declared extends Parameters = Param
   readonly ecn?: { readonly kmin: string | number; readonly kmax: string | number; readonly pmax: number };
   /** Transport settings that suit it, likewise. */
   readonly transport?: TransportDefaults;
-  /** Called once. Relative parameters are scaled to the fabric's fastest host and longest path. */
+  /** Called once for all jobs with equal parameters. Relative parameters are scaled to the fabric's fastest host and longest path. */
   network?(params: Values<Declared>, fabric: FabricFacts): NetworkSupport;
   /** Called for each flow. Relative parameters are scaled to `path`. */
   create(params: Values<Declared>, path: FlowPath): CongestionControl;

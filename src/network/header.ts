@@ -1,11 +1,11 @@
 import type { Arena } from "../engine/arena.js";
-import type { Header } from "./congestion-control.js";
 import { Flag, headerWord, Packet } from "./packet.js";
+import type { Header } from "./port-control.js";
 
 /** A view of the congestion control's numbers in one packet after another. */
 export class HeaderView implements Header {
   private first = 0;
-  private length = 0;
+  length = 0;
 
   constructor(private readonly arena: Arena) {}
 
@@ -14,6 +14,11 @@ export class HeaderView implements Header {
     const start = headerWord(flags);
     this.first = (packet + start) >> 1;
     this.length = ((this.arena.wordsOf(packet) - start) >> 1) - ((flags & Flag.Last) === 0 ? 0 : 1);
+  }
+
+  /** For a packet that carries no numbers. */
+  clear(): void {
+    this.length = 0;
   }
 
   get(index: number): number {
@@ -27,6 +32,6 @@ export class HeaderView implements Header {
   }
 
   private refuse(index: number): never {
-    throw new RangeError(`There is no number ${index} in a header of ${this.length} (see headerNumbers)`);
+    throw new RangeError(`There is no number ${index} in a header of ${this.length} (see headerNumbers and notify)`);
   }
 }

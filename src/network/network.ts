@@ -12,10 +12,13 @@ import { EcnMarker } from "./ecn.js";
 import type { Framing } from "./framing.js";
 import { GoBackReceivers } from "./go-back-receivers.js";
 import { Links } from "./links.js";
-import { EventKind, Flag, Packet, ProgramTimer } from "./packet.js";
+import { Notifier } from "./notifier.js";
+import { EventKind, Flag, Packet, PauseFrame, ProgramTimer } from "./packet.js";
+import { PortControls } from "./port-controls.js";
 import { type PauseEvent, Ports, PortValue, type PortWait } from "./ports.js";
 import { Preloader } from "./preload.js";
 import { type ProbePlan, ProbeRecorder } from "./probes.js";
+import { type ProgressPlan, ProgressRecorder } from "./progress.js";
 import { Replies } from "./replies.js";
 import { Routing } from "./routing.js";
 import { SelectiveReceivers } from "./selective-receivers.js";
@@ -49,6 +52,7 @@ export interface NetworkPlan {
   readonly transports: readonly Transport[];
   readonly measure: { readonly fromPs: number; readonly toPs: number };
   readonly probes: ProbePlan | undefined;
+  readonly progress: ProgressPlan | undefined;
 }
 
 export interface NetworkOptions extends Pick<EngineOptions, "owned" | "reorder"> {
@@ -82,10 +86,12 @@ export class Network implements EventHandler {
   readonly signals: Signal[] = [];
   readonly timeline: TimelineRecorder | undefined;
   readonly probes: ProbeRecorder | undefined;
+  readonly progress: ProgressRecorder | undefined;
   private timerEvents = 0;
   private readonly programs: Program[] = [];
   private readonly ports: Ports;
   private readonly switches: Switches;
+  private readonly controls: PortControls | undefined;
   private readonly senders: Senders;
   private readonly goBackReceivers: GoBackReceivers;
   private readonly selectiveReceivers: SelectiveReceivers;
@@ -120,13 +126,25 @@ export class Network implements EventHandler {
     this.ports = ports;
     this.preload = new Preloader(engine.arena, ports, wiring, partitions).preload;
     const routing = new Routing(engine, new RouteHistory(routes, plan.faults, plan.convergencePs));
+    const controls = transports.some(({ support }) => support.createPort)
+      ? new PortControls({
+          engine,
+          wiring,
+          ports,
+          notifier: new Notifier(engine.arena, ports, routing, transports, counters),
+          transports,
+          queues,
+        })
+      : undefined;
+    this.controls = controls;
     this.switches = new Switches({
       engine,
       ports,
       routing,
       buffer: createBuffer(plan.buffer, ports),
       ecn: new EcnMarker(seed, wiring, links, plan.ratesBps, transports),
-      trimmer: trimming && new Trimmer(trimming, engine.arena, ports, counters, queues, seed),
+      trimmer: trimming && new Trimmer(trimming, engine.arena, ports, counters, queues, seed, controls),
+      controls,
       transports,
       seed,
     });
@@ -143,15 +161,16 @@ export class Network implements EventHandler {
       patience: plan.patience,
       trimming: trimming !== undefined,
     };
-    this.senders = new Senders(context, plan.paths, queues, plan.probes?.flows ?? []);
+    this.senders = new Senders(context, plan.paths, queues, plan.progress?.flows ?? plan.probes?.flows ?? []);
     const replies = new Replies(context);
     this.goBackReceivers = new GoBackReceivers(context, replies);
     this.selectiveReceivers = new SelectiveReceivers(context, replies);
     this.timeline = timeline ? new TimelineRecorder(windowPs, ports, this.counters) : undefined;
     this.probes = plan.probes && new ProbeRecorder(plan.probes, engine, ports, this.senders, partitions);
+    this.progress = plan.progress && new ProgressRecorder(plan.progress, this.senders, windowPs);
   }
 
-  /** Events handled so far, but for timeouts and probes, which move nothing by themselves. */
+  /** Events handled so far, but for timers and probes, which move nothing by themselves. */
   get activity(): number {
     return this.engine.events - this.timerEvents;
   }
@@ -219,10 +238,17 @@ export class Network implements EventHandler {
       case EventKind.Pacing:
         senders.nics[target].onPacingWake();
         break;
-      case EventKind.Pause:
-        if (!ports.receivePause(target, record)) break;
+      case EventKind.Pause: {
+        const resumed = ports.receivePause(target, record);
+        this.controls?.onPause(target, i32[record + PauseFrame.Queue], !resumed);
+        if (!resumed) break;
         if (this.plan.routes.wiring.isSwitch(ports.nodeOf(target))) this.switches.serve(target);
         else senders.nics[target].serve();
+        break;
+      }
+      case EventKind.PortTimer:
+        this.timerEvents++;
+        this.controls?.onTimer(target, record);
         break;
       case EventKind.Timeout:
         this.timerEvents++;

@@ -51,8 +51,9 @@ export class Nic {
   /** Moves the flow's next packet to where its present rate puts it. */
   repace(sender: Sender): void {
     sender.nextSendPs = sender.lastSendPs + this.gapPs(sender);
-    if (sender.state === SenderState.Paced && sender.nextSendPs < sender.pacedUntilPs)
+    if (sender.state === SenderState.Paced && this.duePs(sender) < sender.pacedUntilPs) {
       sender.state = SenderState.Waiting;
+    }
   }
 
   onPacingWake(): void {
@@ -97,9 +98,16 @@ export class Nic {
     if (sender.nextSendPs <= this.engine.nowPs) this.append(sender);
     else {
       sender.state = SenderState.Paced;
-      sender.pacedUntilPs = sender.nextSendPs;
-      this.paced.push(sender, sender.nextSendPs);
+      sender.pacedUntilPs = this.duePs(sender);
+      this.paced.push(sender, sender.pacedUntilPs);
     }
+  }
+
+  /** When a paced flow must next be looked at. */
+  private duePs({ nextSendPs, transport, control }: Sender): number {
+    if (!transport.support.repace) return nextSendPs;
+    const { wakePs = nextSendPs } = control;
+    return wakePs > this.engine.nowPs && wakePs < nextSendPs ? Math.ceil(wakePs) : nextSendPs;
   }
 
   private append(sender: Sender): void {
@@ -151,6 +159,7 @@ export class Nic {
     if (sender.state === SenderState.Closed) return false;
     if (sender.routeUntilPs <= this.engine.nowPs && this.leaves(sender)) return false;
     sender.beforeSend(this.engine.nowPs);
+    if (sender.nextSendPs > this.engine.nowPs && sender.transport.support.repace) this.repace(sender);
     if (!sender.canSend()) sender.state = SenderState.Waiting;
     else if (sender.nextSendPs > this.engine.nowPs) this.place(sender);
     else return true;

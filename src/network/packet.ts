@@ -8,7 +8,8 @@ export const enum EventKind {
   Pacing = 5,
   Timeout = 6,
   ProgramTimer = 7,
-  Probe = 8,
+  PortTimer = 8,
+  Probe = 9,
 }
 
 /**
@@ -82,6 +83,8 @@ export const enum Flag {
   /** A switch had no room for it and kept only its header; on a NACK, the echo. */
   Trimmed = 1 << 12,
   TrimmedAtLastHop = 1 << 13,
+  /** A CNP that a switch sent. Its numbers follow as doubles. */
+  FromSwitch = 1 << 14,
   JobShift = 16,
 }
 
@@ -104,6 +107,12 @@ export const enum PauseFrame {
 
 export const enum TimeoutTimer {
   Connection = 2,
+  Words = 4,
+}
+
+export const enum PortTimer {
+  Job = 2,
+  Queue = 3,
   Words = 4,
 }
 

@@ -249,6 +249,15 @@ export class Ports {
     return copy;
   };
 
+  /** For a packet that begins here, and so is charged to no buffer. */
+  readonly sendOrQueue = (port: number, queue: number, packet: number, wake: EventKind): void => {
+    if (this.isClear(port, queue)) this.forward(port, packet);
+    else {
+      this.enqueue(port, queue, packet);
+      if (this.sendable(port) !== 0) this.wakeWhenFree(port, wake);
+    }
+  };
+
   countDrop(port: number, sizes: number, flags: number): void {
     this.counters.drops[port]++;
     this.jobs[flags >> Flag.JobShift].droppedBytes += sizes >>> Size.PayloadShift;

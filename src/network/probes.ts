@@ -3,6 +3,7 @@ import { Record } from "../engine/record.js";
 import type { Partitions } from "../topology/partitions.js";
 import { EventKind } from "./packet.js";
 import { type Ports, PortValue } from "./ports.js";
+import { Samples, type SampleTable } from "./samples.js";
 import type { Senders } from "./senders.js";
 import type { Observer } from "./timeline.js";
 
@@ -33,22 +34,13 @@ export const enum Probe {
   AckedBytes = 4,
 }
 
-/** Sample k is of the moment `fromPs + k * intervalPs`, after all that happens in it. */
-export interface ProbeSamples {
-  readonly intervalPs: number;
-  readonly count: number;
-  readonly values: Float64Array;
-}
-
 /**
- * Samples chosen ports and flows at exact times. It has events only in windows that run anyway, so it never keeps a run
- * alive. When it has `maxSamples`, it drops every second one and doubles its interval.
+ * Samples chosen ports and flows at exact times. A sample is of its moment after all that happens in it. It has events
+ * only in windows that run anyway, so it never keeps a run alive.
  */
 export class ProbeRecorder implements Observer {
   private readonly width: number;
-  private readonly values: Float64Array;
-  private count = 0;
-  private intervalPs: number;
+  private readonly samples: Samples;
   /** The series of each partition that is ours: ports are numbered first, then flows. */
   private readonly seriesOf = new Map<number, number[]>();
   /** The state before the window, for the samples that fall in the idle time up to it. */
@@ -65,9 +57,8 @@ export class ProbeRecorder implements Observer {
   ) {
     const nodes = [...plan.ports.map((port) => ports.nodeOf(port)), ...plan.flows.map((flow) => flow.host)];
     this.width = nodes.length * Probe.Values;
-    this.values = new Float64Array(this.width * plan.maxSamples);
+    this.samples = new Samples(plan.fromPs, plan.toPs, plan.intervalPs, this.width, plan.maxSamples);
     this.standing = new Float64Array(this.width);
-    this.intervalPs = plan.intervalPs;
     nodes.forEach((node, series) => {
       const partition = partitions.of[node];
       if (!engine.owns(partition)) return;
@@ -77,8 +68,9 @@ export class ProbeRecorder implements Observer {
   }
 
   beforeWindow(startPs: number): void {
-    const { engine, intervalPs } = this;
-    let atPs = this.nextPs();
+    const { engine } = this;
+    const { intervalPs } = this.samples;
+    let atPs = this.samples.nextPs;
     if (atPs > this.plan.toPs) return;
     if (atPs < startPs) {
       this.readAll(this.standing);
@@ -99,38 +91,17 @@ export class ProbeRecorder implements Observer {
 
   afterWindow(startPs: number, idle: boolean): void {
     if (!idle) {
-      this.fillUntil(startPs - 1);
-      for (const [atPs, sample] of this.pending) if (atPs === this.nextPs()) this.append(sample);
+      const { samples } = this;
+      samples.fillUntil(startPs - 1, this.standing);
+      for (const [atPs, sample] of this.pending) if (atPs === samples.nextPs) samples.append(sample);
     }
     if (this.pending.size > 0) this.pending.clear();
   }
 
-  finish(endPs: number): ProbeSamples {
+  finish(endPs: number): SampleTable {
     this.readAll(this.standing);
-    this.fillUntil(endPs);
-    const { intervalPs } = this;
-    const count = Math.max(0, Math.min(this.count, Math.floor((endPs - this.plan.fromPs) / intervalPs) + 1));
-    return { intervalPs, count, values: this.values.subarray(0, count * this.width) };
-  }
-
-  private nextPs(): number {
-    return this.plan.fromPs + this.count * this.intervalPs;
-  }
-
-  private fillUntil(lastPs: number): void {
-    while (this.nextPs() <= Math.min(lastPs, this.plan.toPs)) this.append(this.standing);
-  }
-
-  private append(sample: Float64Array): void {
-    const { values, width } = this;
-    if (this.count === this.plan.maxSamples) {
-      const fallsOnNewGrid = this.count % 2 === 0;
-      this.count = Math.ceil(this.count / 2);
-      this.intervalPs *= 2;
-      for (let k = 1; k < this.count; k++) values.copyWithin(k * width, 2 * k * width, (2 * k + 1) * width);
-      if (!fallsOnNewGrid) return;
-    }
-    values.set(sample, this.count++ * width);
+    this.samples.fillUntil(endPs, this.standing);
+    return this.samples.until(endPs);
   }
 
   private readAll(sample: Float64Array): void {

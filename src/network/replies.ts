@@ -26,7 +26,12 @@ export class Replies {
     const queue = ackPriority === "control" ? Queue.Control : flags & Flag.QueueMask;
     i32[packet + Packet.Sizes] = transport.framing.ackBytes;
     i32[packet + Packet.Flags] = (flags & ~Flag.QueueMask) | queue;
-    this.send(port, ackPriority === "data" ? queue : Queue.Control, packet);
+    this.context.ports.sendOrQueue(
+      port,
+      ackPriority === "data" ? queue : Queue.Control,
+      packet,
+      EventKind.HostPortFree,
+    );
   };
 
   /** Answers a mark with a CNP, if the congestion control wants one and its interval has passed. */
@@ -38,15 +43,6 @@ export class Replies {
     this.context.counters[job].notifications++;
     arena.i32[packet + Packet.Sizes] = framing.cnpBytes;
     arena.i32[packet + Packet.Flags] = (job << Flag.JobShift) | Flag.Cnp | Queue.Control;
-    this.send(port, Queue.Control, packet);
+    this.context.ports.sendOrQueue(port, Queue.Control, packet, EventKind.HostPortFree);
   }
-
-  private readonly send = (port: number, queue: number, packet: number): void => {
-    const { ports } = this.context;
-    if (ports.isClear(port, queue)) ports.forward(port, packet);
-    else {
-      ports.enqueue(port, queue, packet);
-      if (ports.sendable(port) !== 0) ports.wakeWhenFree(port, EventKind.HostPortFree);
-    }
-  };
 }

@@ -3,7 +3,7 @@ import type { Message } from "../engine/messaging.js";
 import { mix32 } from "../engine/random.js";
 import type { AckView } from "./ack-view.js";
 import { AlgorithmError, checkControl } from "./algorithm-error.js";
-import type { Ack, CongestionControl } from "./congestion-control.js";
+import type { Ack, CongestionControl, Notification } from "./congestion-control.js";
 import type { JobCounters } from "./counters.js";
 import { packetCount } from "./framing.js";
 import { Flag, headerWord } from "./packet.js";
@@ -117,9 +117,9 @@ export abstract class Sender {
     }
   }
 
-  onNotification(nowPs: number): void {
+  onNotification(nowPs: number, notification: Notification): void {
     try {
-      this.control.onNotification?.(nowPs);
+      this.control.onNotification?.(nowPs, notification);
       checkControl(this.control);
     } catch (error) {
       throw this.failure("onNotification", nowPs, error);

@@ -5,6 +5,7 @@ import type { FastestPaths, Path, PathFinder } from "../topology/paths.js";
 import { AckView } from "./ack-view.js";
 import { dataWireBytes } from "./framing.js";
 import { GoBackSender } from "./go-back-sender.js";
+import { HeaderView } from "./header.js";
 import type { HostContext } from "./host-context.js";
 import { idealTimePs } from "./ideal.js";
 import { Nic, type SenderServices } from "./nic.js";
@@ -29,10 +30,11 @@ export class Senders implements SenderServices {
   private readonly byConnection: (Sender | undefined)[][];
   /** By job, path there and path back. */
   private readonly plans: PathPlan[][][];
-  /** By job and tag: the flows that probes ask about. */
+  /** By job and tag: the flows that observers ask about. */
   private readonly watchList: (Map<number, Sender | undefined> | undefined)[];
   private readonly abandoned: Sender[] = [];
   private readonly ack: AckView;
+  private readonly notification: HeaderView;
   private readonly engine: Engine;
 
   constructor(
@@ -51,6 +53,7 @@ export class Senders implements SenderServices {
     this.byConnection = nodes.map(() => []);
     this.plans = transports.map(() => []);
     this.ack = new AckView(engine.arena);
+    this.notification = new HeaderView(engine.arena);
     this.watchList = transports.map(() => undefined);
     for (const { job, tag } of watched) this.watchList[job] = (this.watchList[job] ?? new Map()).set(tag, undefined);
   }
@@ -77,8 +80,11 @@ export class Senders implements SenderServices {
     const { i32 } = engine.arena;
     const sender = this.byConnection[i32[packet + Packet.Dst]][i32[packet + Packet.Connection]];
     if (sender === undefined) return;
-    if ((flags & Flag.Cnp) !== 0) sender.onNotification(engine.nowPs);
-    else if (i32[packet + Packet.Psn] >= sender.packets) {
+    if ((flags & Flag.Cnp) !== 0) {
+      if ((flags & Flag.FromSwitch) === 0) this.notification.clear();
+      else this.notification.moveTo(packet);
+      sender.onNotification(engine.nowPs, this.notification);
+    } else if (i32[packet + Packet.Psn] >= sender.packets) {
       this.close(sender);
       this.context.programs[sender.job].onSent(sender.tag);
       return;

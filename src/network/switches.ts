@@ -4,6 +4,7 @@ import { AlgorithmError, checkChoice } from "./algorithm-error.js";
 import type { SwitchBuffer } from "./buffers.js";
 import type { EcnMarker } from "./ecn.js";
 import { EventKind, Flag, Packet, Queue, Size, Timed } from "./packet.js";
+import type { PortControls } from "./port-controls.js";
 import { Lane, type Ports, PortValue } from "./ports.js";
 import { NO_PORT, NO_ROUTE, type Router } from "./router.js";
 import type { Routing } from "./routing.js";
@@ -18,6 +19,7 @@ export interface SwitchParts {
   readonly buffer: SwitchBuffer;
   readonly ecn: EcnMarker;
   readonly trimmer: Trimmer | undefined;
+  readonly controls: PortControls | undefined;
   readonly transports: readonly Transport[];
   readonly seed: number;
 }
@@ -32,13 +34,14 @@ export class Switches {
   private readonly buffer: SwitchBuffer;
   private readonly ecn: EcnMarker;
   private readonly trimmer: Trimmer | undefined;
+  private readonly controls: PortControls | undefined;
   private readonly transports: readonly Transport[];
   private readonly firstPort: Int32Array;
   private readonly anyHook: boolean;
   private readonly departure: DepartureView;
   private readonly nextHops: NextHopsView;
 
-  constructor({ engine, ports, routing, buffer, ecn, trimmer, transports, seed }: SwitchParts) {
+  constructor({ engine, ports, routing, buffer, ecn, trimmer, controls, transports, seed }: SwitchParts) {
     this.engine = engine;
     this.arena = engine.arena;
     this.ports = ports;
@@ -47,6 +50,7 @@ export class Switches {
     this.buffer = buffer;
     this.ecn = ecn;
     this.trimmer = trimmer;
+    this.controls = controls;
     this.transports = transports;
     this.firstPort = this.router.routes.wiring.firstPort;
     this.anyHook = transports.some((transport) => transport.support.onDeparture);
@@ -68,12 +72,14 @@ export class Switches {
     } else if (ports.isClear(outPort, queue)) {
       const copy = ports.forward(outPort, packet);
       if (this.anyHook) this.runHook(outPort, copy);
+      this.controls?.departed(outPort, copy || packet);
       if (queue !== Queue.Control) this.buffer.release(node, inPort, queue, bytes);
     } else {
       if ((flags & Flag.Timed) !== 0) this.stampDelay(outPort, packet, -1);
       const copy = ports.enqueue(outPort, queue, packet);
       this.trimmer?.noteQueued(outPort, queue, copy);
       if (ports.sendable(outPort) !== 0) ports.wakeWhenFree(outPort, EventKind.SwitchPortFree);
+      this.controls?.enqueued(outPort, copy);
     }
   };
 
@@ -90,8 +96,10 @@ export class Switches {
       if (ports.value(port, PortValue.QueuedBytes) > this.ecn.lowestKminBytes) this.mark(port, queue, packet);
       if ((i32[packet + Packet.Flags] & Flag.Timed) !== 0) this.stampDelay(port, packet, 1);
       const copy = ports.forward(port, packet);
-      ports.removeFirst(port, queue);
       if (this.anyHook) this.runHook(port, copy);
+      this.controls?.dequeued(port, copy || packet);
+      this.controls?.departed(port, copy || packet);
+      ports.removeFirst(port, queue);
       if (queue !== Queue.Control) this.buffer.release(ports.nodeOf(port), inPort, queue, bytes);
       if (ports.sendable(port) === 0) return;
     }

@@ -3,6 +3,7 @@ import { RandomStream } from "../engine/random.js";
 import type { BufferPlan } from "./buffers.js";
 import type { JobCounters } from "./counters.js";
 import { EventKind, Flag, Packet, Queue, Size } from "./packet.js";
+import type { PortControls } from "./port-controls.js";
 import { Lane, type Ports, PortValue } from "./ports.js";
 
 /** Trimmed headers may fill the control queue up to this many times the size of a data queue. */
@@ -24,6 +25,7 @@ export class Trimmer {
     private readonly jobs: readonly JobCounters[],
     private readonly queues: number,
     private readonly seed: number,
+    private readonly controls: PortControls | undefined,
   ) {
     this.tails = new Int32Array(ports.counters.trims.length * queues);
     this.coins = new Array(ports.counters.trims.length).fill(undefined);
@@ -45,9 +47,11 @@ export class Trimmer {
       arena.wordsOf(tail) === words && arena.i32[tail + Packet.Sizes] === arena.i32[packet + Packet.Sizes];
     this.coins[port] ??= new RandomStream(this.seed, "trimming", port);
     if (isAlike && this.coins[port].uniform() < 0.5) {
+      this.controls?.dequeued(port, tail);
       this.sendHeader(port, tail);
       arena.i32[tail + Packet.Port] = arena.i32[packet + Packet.Port];
       arena.copyBody(packet, tail, words);
+      this.controls?.enqueued(port, tail);
     } else this.sendHeader(port, packet);
   }
 

@@ -1,5 +1,6 @@
 import type { ReportData } from "../report/pages/report-data.js";
 import { aboutBytes, counted, figure } from "../report/words.js";
+import { fairnessFigure, settlingFigure } from "./convergence-figures.js";
 import { badge, type Child, element, note, section, table } from "./dom.js";
 import { busiestLinks, fabricFigure, faultyLinks, utilizationFigure } from "./fabric-figures.js";
 import { fctFigure, slowdownFigure } from "./flow-figures.js";
@@ -7,7 +8,7 @@ import { pauseFigure, queueFigure, throughputFigure, timelineFigure } from "./ti
 import { orDash, showUs, timeAxis } from "./units.js";
 
 export function reportSections(data: ReportData): Child[] {
-  const { summary, throughputGbps, queueBytes, pausedShare, fabric } = data;
+  const { summary, throughputGbps, queueBytes, pausedShare, convergence, fabric } = data;
   const { hosts, switches, links } = summary.fabric;
   const time = timeAxis(data.startPs, data.endPs);
   const styleOf = jobStyles(data);
@@ -23,6 +24,8 @@ export function reportSections(data: ReportData): Child[] {
       slowdownFigure(data, styleOf),
       throughputGbps && throughputFigure(throughputGbps, time, styleOf),
       queueBytes && queueFigure(queueBytes, time),
+      convergence && fairnessFigure(convergence, time),
+      convergence && settlingFigure(convergence, time),
     ),
     pausedShare && pauseFigure(pausedShare, time),
     fabricFigure(fabric, links),

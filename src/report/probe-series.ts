@@ -1,5 +1,6 @@
 import { dataWireBytes } from "../network/framing.js";
-import { Probe, type ProbePlan, type ProbeSamples } from "../network/probes.js";
+import { Probe, type ProbePlan } from "../network/probes.js";
+import type { SampleTable } from "../network/samples.js";
 import { pausedUntilPs } from "../network/timeline.js";
 import { BIT_PS } from "../settings/units.js";
 import type { Results } from "../simulation/results.js";
@@ -19,7 +20,7 @@ export const PORT_COLUMNS = ["queue_bytes", "rate_gbps", "paused_share"];
 export const FLOW_COLUMNS = ["rate_gbps", "window_bytes", "rtt_us", "in_flight_bytes", "acked_bytes"];
 
 /** Each sample's time, and where one series' values begin in it. */
-function* samplesOf(plan: ProbePlan, { count, intervalPs }: ProbeSamples, series: number) {
+function* samplesOf(plan: ProbePlan, { count, intervalPs }: SampleTable, series: number) {
   const width = (plan.ports.length + plan.flows.length) * Probe.Values;
   for (let k = 0; k < count; k++) yield [plan.fromPs + k * intervalPs, k * width + series * Probe.Values];
 }

@@ -27,10 +27,20 @@ export interface JobSummary {
   readonly flows: number;
   readonly finished: number;
   readonly deliveredBytes: number;
+  readonly notifications: number;
   /** Null with go-back-N. */
   readonly reordering: Reordering | null;
   readonly fctUs: Spread;
   readonly slowdown: Spread;
+}
+
+/** How soon rates settle after flows join or leave, and how fair they are over time. */
+export interface Convergence {
+  readonly phases: number;
+  readonly unsettled: number;
+  readonly settlingUs: Spread;
+  readonly jain: number;
+  readonly utilization: number;
 }
 
 export interface Summary {
@@ -42,6 +52,8 @@ export interface Summary {
   readonly packets: Readonly<
     Record<"data" | "dropped" | "trimmed" | "resent" | "marked" | "pauses" | "timeouts" | "notifications", number>
   > & { readonly delayUs: Spread };
+  /** Null if it was not measured, or no phase was long enough. */
+  readonly convergence: Convergence | null;
   readonly jobs: readonly JobSummary[];
   readonly findings: readonly Finding[];
 }
@@ -70,6 +82,25 @@ export interface LinkRecord {
   readonly marks: number;
   readonly drops: number;
   readonly trims: number;
+}
+
+/** A row of settling.csv. */
+export interface SettlingRecord {
+  readonly fromUs: number;
+  readonly toUs: number;
+  readonly flows: number;
+  readonly joined: number;
+  readonly left: number;
+  readonly settlingUs: number | null;
+}
+
+/** A row of fairness.csv. */
+export interface FairnessRecord {
+  readonly fromUs: number;
+  readonly toUs: number;
+  readonly flows: number;
+  readonly jain: number;
+  readonly utilization: number;
 }
 
 /** A row of stats.csv. */

@@ -1,6 +1,7 @@
 import type { JobCounters } from "../network/counters.js";
 import type { Results } from "../simulation/results.js";
 import { FORMAT_VERSION } from "../simulation/scenario.js";
+import { convergenceOf } from "./convergence/tables.js";
 import { findingsOf } from "./findings/findings.js";
 import type { Reordering, Spread, Summary } from "./records.js";
 import { type Distribution, describeDelaysUs, describeFlows, measuredFlows, toUs } from "./statistics.js";
@@ -55,6 +56,7 @@ export function summarise(results: Results): Summary {
       notifications: counted("notifications"),
       delayUs: spread(describeDelaysUs(results.delays)),
     },
+    convergence: convergenceOf(results),
     jobs: jobs.map(({ job, startPs, endPs, finished, counters }, index) => {
       const own = jobs.length === 1 ? all : describeFlows([groups[index]]);
       return {
@@ -64,6 +66,7 @@ export function summarise(results: Results): Summary {
         flows: job.flows.count,
         finished,
         deliveredBytes: counters.deliveredBytes,
+        notifications: counters.notifications,
         reordering: model.transports[index].selective ? reorderingOf(counters) : null,
         fctUs: spread(own.fctUs),
         slowdown: spread(own.slowdown),

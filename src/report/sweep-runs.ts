@@ -1,12 +1,20 @@
 import type { Summary } from "./records.js";
 import type { SweepRunRecord } from "./sweep-record.js";
 
-/** The figures by which runs are compared, with their names in sweep.csv and in the terminal. */
-export const FIGURES: readonly { column: string; heading: string; of(summary: Summary): number | null }[] = [
+/** The figures by which runs are compared, with their names in sweep.csv and in the terminal, if it shows them. */
+export const FIGURES: readonly { column: string; heading?: string; of(summary: Summary): number | null }[] = [
   { column: "fct_mean_us", heading: "mean FCT (us)", of: ({ flows }) => flows.fctUs.mean },
   { column: "fct_p99_us", heading: "p99 FCT (us)", of: ({ flows }) => flows.fctUs.p99 },
   { column: "slowdown_p99", heading: "p99 slowdown", of: ({ flows }) => flows.slowdown.p99 },
   { column: "duration_us", heading: "duration (us)", of: ({ durationUs }) => durationUs },
+  {
+    column: "settling_mean_us",
+    heading: "settling (us)",
+    of: ({ convergence }) => convergence?.settlingUs.mean ?? null,
+  },
+  { column: "unsettled", heading: "unsettled", of: ({ convergence }) => convergence?.unsettled ?? null },
+  { column: "jain", of: ({ convergence }) => convergence?.jain ?? null },
+  { column: "utilization", of: ({ convergence }) => convergence?.utilization ?? null },
 ];
 
 /** Groups the runs that differ only in their seed. */

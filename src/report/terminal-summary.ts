@@ -29,6 +29,14 @@ function reorderingLine({ jobs }: Summary): string[] {
   ];
 }
 
+function convergenceLine({ convergence }: Summary): string[] {
+  if (!convergence) return [];
+  const { phases, unsettled, settlingUs, jain, utilization } = convergence;
+  const slowest = `, within ${aboutTime((settlingUs.max ?? 0) * 1e6)}`;
+  const settled = `Rates settled after ${phases - unsettled} of ${counted(phases, "change")} of flows${unsettled === 0 ? slowest : ""}`;
+  return [`${settled}; Jain's index ${figure(jain)}, utilisation ${figure(100 * utilization)}%`];
+}
+
 export function terminalSummary(summary: Summary, scenario: Scenario): string {
   const { fabric, flows, packets, jobs } = summary;
   const cell = (value: number | null) => (value === null ? "-" : figure(value));
@@ -43,6 +51,7 @@ export function terminalSummary(summary: Summary, scenario: Scenario): string {
           : ""),
       `${counted(packets.data, "data packet")}: ${formatCount(packets.marked)} marked, ${trimmed}${formatCount(packets.dropped)} dropped, ${formatCount(packets.resent)} resent; ${counted(packets.pauses, "pause")}`,
       ...reorderingLine(summary),
+      ...convergenceLine(summary),
     ].join("\n"),
     columns(
       [

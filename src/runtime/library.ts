@@ -1,7 +1,15 @@
 import { ScenarioFile, ScenarioSource } from "../formats/scenario-file.js";
 import type { BalancerDefinition } from "../network/balancer.js";
 import type { CongestionControlDefinition } from "../network/congestion-control.js";
-import type { FlowRecord, LinkRecord, StatsRecord, Summary } from "../report/records.js";
+import { fairnessRecords, settlingRecords } from "../report/convergence/tables.js";
+import type {
+  FairnessRecord,
+  FlowRecord,
+  LinkRecord,
+  SettlingRecord,
+  StatsRecord,
+  Summary,
+} from "../report/records.js";
 import { flowRecords, linkRecords, statsRecords } from "../report/tables.js";
 import { InputError, quote } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
@@ -39,6 +47,8 @@ export interface Run {
   flows(): FlowRecord[];
   links(): LinkRecord[];
   stats(): StatsRecord[];
+  settling(): SettlingRecord[];
+  fairness(): FairnessRecord[];
   /** Writes the same files as the `run` command. */
   write(folder: string): void;
 }
@@ -109,6 +119,8 @@ export async function simulate(scenario: CheckedScenario, options: SimulateOptio
     flows: () => flowRecords(results),
     links: () => [...linkRecords(results)],
     stats: () => statsRecords(results),
+    settling: () => settlingRecords(results),
+    fairness: () => fairnessRecords(results),
     write: (folder) => resultWriter(checked, model, { folder, report })(outcome),
   };
 }

@@ -146,27 +146,31 @@ function asDefinition(exported: unknown, file: string, role: Role): Definition {
   return { ...exported, params, ...withoutAsyncHooks(exported, file) } as Definition;
 }
 
-/** A definition's functions, and the hooks of what each returns. */
-const HOOKS = {
-  create: ["beforeSend", "onAck", "onNotification", "onLoss", "onTrim", "choose", "onFeedback"],
-  network: ["onDeparture", "atSwitch"],
-};
-
 const asyncProblem = (hook: string) => `${hook} must not be async, since simulated time cannot wait for it`;
+
+/** The functions that make objects with hooks, and those hooks. */
+const HOOKS = new Map([
+  ["create", ["beforeSend", "onAck", "onNotification", "onLoss", "onTrim", "choose", "onFeedback"]],
+  ["network", ["onDeparture", "atSwitch", "createPort"]],
+  ["createPort", ["onEnqueue", "onDequeue", "onDeparture", "onPause", "onTimer"]],
+]);
 
 /** An async hook would fail outside the run, where nothing names it. The check costs nothing per packet. */
 function withoutAsyncHooks(exported: Record<string, unknown>, file: string) {
-  const checked = Object.entries(HOOKS).flatMap(([name, hooks]) => {
-    const make = exported[name];
-    if (typeof make !== "function") return [];
-    if (types.isAsyncFunction(make)) throw new InputError(`This plug-in's ${asyncProblem(name)}.`, { file });
-    const makeAndCheck = (...args: unknown[]) => {
-      const made = make.apply(exported, args);
-      const hook = hooks.find((key) => types.isAsyncFunction(made?.[key]));
-      if (hook) throw new TypeError(asyncProblem(hook));
-      return made;
-    };
-    return [[name, makeAndCheck] as const];
+  const checked = ["create", "network"].flatMap((name) => {
+    if (typeof exported[name] !== "function") return [];
+    if (types.isAsyncFunction(exported[name])) throw new InputError(`This plug-in's ${asyncProblem(name)}.`, { file });
+    return [[name, checkingHooks(exported, name)] as const];
   });
   return Object.fromEntries(checked);
+}
+
+function checkingHooks(owner: Record<string, unknown>, name: string) {
+  return (...args: unknown[]): unknown => {
+    const made = (owner[name] as (...given: unknown[]) => Record<string, unknown> | undefined)(...args);
+    const hook = HOOKS.get(name)?.find((key) => types.isAsyncFunction(made?.[key]));
+    if (hook) throw new TypeError(asyncProblem(hook));
+    if (name !== "network" || typeof made?.createPort !== "function") return made;
+    return Object.create(made, { createPort: { value: checkingHooks(made, "createPort") } });
+  };
 }

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { exportNs3 } from "../formats/ns3-export.js";
+import { fairnessCsv, settlingCsv } from "../report/convergence/tables.js";
 import { reportPage } from "../report/pages/report-page.js";
 import { FLOW_COLUMNS, flowSeries, PORT_COLUMNS, portSeries, seriesCsv } from "../report/probe-series.js";
 import type { Summary } from "../report/records.js";
@@ -44,13 +45,15 @@ export async function runModel(model: Model, options: RunOptions): Promise<Outco
 
 /** Checks now that the folder can take the results, and returns the function that writes them. */
 export function resultWriter(checked: Checked, model: Model, options: FolderOptions): (outcome: Outcome) => void {
-  const { probes } = model;
+  const { probes, progress } = model;
   const scenarioYaml = recordScenario(checked.scenario, checked.algorithms);
   const files: Record<string, ((outcome: Outcome) => Iterable<string>) | false | undefined> = {
     "scenario.yaml": () => [scenarioYaml],
     "flows.csv": ({ results }) => flowsCsv(results),
     "links.csv": ({ results }) => linksCsv(results),
     "stats.csv": ({ results }) => statsCsv(results),
+    "settling.csv": progress && (({ results }) => settlingCsv(results)),
+    "fairness.csv": progress && (({ results }) => fairnessCsv(results)),
     "probe-ports.csv":
       !!probes?.ports.length && (({ results }) => seriesCsv("from,to,cable", PORT_COLUMNS, portSeries(results))),
     "probe-flows.csv":

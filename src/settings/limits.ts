@@ -13,6 +13,7 @@ export const LIMITS = {
   /** Probed ports and flows, and their samples all together. */
   probeSeries: 100_000,
   probeSamples: 10_000_000,
+  convergenceFlows: 16_384,
   /** Lanes are IEEE 802.1p priorities. */
   lanes: 8,
   /** Packets are numbered in 31 bits. */

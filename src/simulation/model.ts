@@ -13,16 +13,18 @@ import { Wiring } from "../topology/wiring.js";
 import { laneOf } from "../workloads/flow-program.js";
 import { BUILT_IN } from "./algorithms.js";
 import { longestQueuePs, planBuffers } from "./buffer-plan.js";
+import { type ConvergencePlan, planConvergence } from "./convergence-settings.js";
 import type { Experiment } from "./experiment.js";
 import { framingOf } from "./fabric-settings.js";
 import { planFaults } from "./fault-settings.js";
 import { planProbes } from "./probe-settings.js";
 import { flowError } from "./traffic.js";
-import { planTransport } from "./transport-plan.js";
+import { planTransports } from "./transport-plan.js";
 
 /** An experiment with all that follows from it and never changes in a run. Building it makes the last input checks. */
 export interface Model extends NetworkPlan {
   readonly experiment: Experiment;
+  readonly progress: ConvergencePlan | undefined;
   readonly bufferBytes: Float64Array;
   readonly stopPs: number;
 }
@@ -43,7 +45,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const ratesBps = new Set([...topology.links, ...faults].flatMap(({ rateBps }) => rateBps ?? []));
   const scale = fabricScale(routes, framing);
   const context = { scenario, algorithms, scale, longestPathSwitches: routes.longestPathSwitches, ratesBps };
-  const transports = scenario.jobs.map((_, job) => planTransport(job, context));
+  const transports = planTransports(context);
   const frameBytes = Math.max(
     ...transports.map(({ framing: own }) => Math.max(dataWireBytes(own.mtuBytes, own), own.ackBytes, own.cnpBytes)),
   );
@@ -56,6 +58,10 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   });
   const queuePs = longestQueuePs(buffers, wiring);
   const pathQueuesPs = buffers.plan.kind === "queues" ? routes.longestPathSwitches * queuePs : undefined;
+  const period = {
+    fromPs: toPs(measure.from),
+    toPs: measure.to === undefined ? Number.POSITIVE_INFINITY : toPs(measure.to),
+  };
   return {
     experiment,
     seed: scenario.seed,
@@ -78,10 +84,8 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     lanes,
     packets,
     transports,
-    measure: {
-      fromPs: toPs(measure.from),
-      toPs: measure.to === undefined ? Number.POSITIVE_INFINITY : toPs(measure.to),
-    },
+    measure: period,
+    progress: planConvergence(measure.convergence, experiment.jobs, faults, period, scale.baseRttPs),
     probes: scenario.probes && planProbes(scenario.probes, wiring, experiment.jobs),
     stopPs: scenario.stop === undefined ? LIMITS.timePs : toPs(scenario.stop),
   };

@@ -82,7 +82,7 @@ export function collectResults(model: Model, parts: readonly ShardResults[], bro
 
 /** All shards sample at the same times, and hold zeros for what is not theirs. */
 export function mergeSeries(parts: readonly Series[]): Series {
-  const [{ timeline, probes }] = parts;
+  const [{ timeline, probes, progress }] = parts;
   const sum = <Column>(columnOf: (part: Series) => Column | undefined) =>
     addUp(parts.map((part) => ({ column: columnOf(part) as Column }))).column;
   return {
@@ -93,6 +93,7 @@ export function mergeSeries(parts: readonly Series[]): Series {
       deliveredBytes: sum((part) => part.timeline?.deliveredBytes),
     },
     probes: probes && { ...probes, values: sum((part) => part.probes?.values) },
+    progress: progress && { ...progress, values: sum((part) => part.progress?.values) },
   };
 }
 

@@ -19,6 +19,7 @@ import {
 } from "../settings/schema.js";
 import { parseBytes } from "../settings/units.js";
 import { type Algorithms, BUILT_IN, named } from "./algorithms.js";
+import { convergenceSchema } from "./convergence-settings.js";
 import { type EcnSettings, type FabricSettings, fabricDefaults, fabricSchema } from "./fabric-settings.js";
 import { type FaultSettings, faultsSchema } from "./fault-settings.js";
 import { type JobSettings, jobSchema } from "./job-settings.js";
@@ -49,6 +50,7 @@ const measureSchema = section({
     1,
     "How stats.csv groups flows by size",
   ),
+  convergence: withDefault(convergenceSchema, {}, "How fairness and settling times are judged"),
 });
 
 export function scenarioSchema(algorithms: Algorithms) {

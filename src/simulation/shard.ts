@@ -1,5 +1,5 @@
 import { Network, type NetworkOptions, type NetworkResults, type Signal } from "../network/network.js";
-import type { ProbeSamples } from "../network/probes.js";
+import type { SampleTable } from "../network/samples.js";
 import type { Observer, Timeline } from "../network/timeline.js";
 import { FlowProgram, type FlowTimes } from "../workloads/flow-program.js";
 import type { Model } from "./model.js";
@@ -17,7 +17,8 @@ export interface ShardResults extends NetworkResults {
 
 export interface Series {
   readonly timeline?: Timeline;
-  readonly probes?: ProbeSamples;
+  readonly probes?: SampleTable;
+  readonly progress?: SampleTable;
 }
 
 /** Runs some of a model's partitions. Shards share nothing but `Mail`, so each could have a thread of its own. */
@@ -37,7 +38,9 @@ export class Shard {
       timeline = false,
     } = options;
     this.network = new Network(model, { owned, reorder, logPauses, timeline });
-    this.observers = [this.network.timeline, this.network.probes].filter((observer) => observer !== undefined);
+    this.observers = [this.network.timeline, this.network.probes, this.network.progress].filter(
+      (observer) => observer !== undefined,
+    );
     this.programs = model.experiment.jobs.map((job) =>
       this.network.addProgram((messaging) => new FlowProgram(job, messaging)),
     );
@@ -84,7 +87,8 @@ export class Shard {
 
   /** The time series, up to the end of the run. */
   series(endPs: number): Series {
-    return { timeline: this.network.timeline?.finish(endPs), probes: this.network.probes?.finish(endPs) };
+    const { timeline, probes, progress } = this.network;
+    return { timeline: timeline?.finish(endPs), probes: probes?.finish(endPs), progress: progress?.finish(endPs) };
   }
 
   results(): ShardResults {

@@ -12,7 +12,7 @@ import { type EcnSettings, framingOf, portBytes } from "./fabric-settings.js";
 import type { Scenario } from "./scenario.js";
 import type { AlgorithmSettings, TransportSettings } from "./transport-settings.js";
 
-const MOST = { headerNumbers: 112, headerBytes: 2000, sourceRoutes: 65_536 };
+const MOST = { headerNumbers: 112, headerBytes: 2000, notificationBytes: 2000, sourceRoutes: 65_536 };
 
 export interface TransportContext {
   readonly scenario: Scenario;
@@ -23,7 +23,15 @@ export interface TransportContext {
   readonly ratesBps: ReadonlySet<number>;
 }
 
-export function planTransport(job: number, context: TransportContext): Transport {
+/** Jobs with one congestion control and equal parameters share its support, and so its state in switches. */
+export function planTransports(context: TransportContext): Transport[] {
+  const supports = new Map<string, Support>();
+  return context.scenario.jobs.map((_, job) => planTransport(job, context, supports));
+}
+
+type Support = ReturnType<typeof networkSupport>;
+
+function planTransport(job: number, context: TransportContext, supports: Map<string, Support>): Transport {
   const { scenario, scale, algorithms } = context;
   const { fabric, seed } = scenario;
   const { name: jobName, transport: own } = scenario.jobs[job];
@@ -35,7 +43,10 @@ export function planTransport(job: number, context: TransportContext): Transport
   ];
   const control = named(algorithms.congestion, settings.congestion.kind) as CongestionControlDefinition;
   const balancer = named(algorithms.balancing, settings.balancing.kind) as BalancerDefinition;
-  const support = networkSupport(askOf(control, settings.congestion, context, pathOf("congestion")));
+  const key = JSON.stringify([control.name, resolveParameters(control.params, settings.congestion, scale)]);
+  const support =
+    supports.get(key) ?? networkSupport(askOf(control, settings.congestion, context, pathOf("congestion")));
+  supports.set(key, support);
   const balancing = balancerSupport(askOf(balancer, settings.balancing, context, pathOf("balancing")));
   const multiPath = Boolean(balancer.create ?? balancing.atSwitch);
   const ackEveryBytes = toBytes(settings.ackEvery);
@@ -66,6 +77,7 @@ export function planTransport(job: number, context: TransportContext): Transport
       ...framing,
       headerBytes: framing.headerBytes + headerBytes,
       ackBytes: framing.ackBytes + headerBytes + (selective ? toBytes(fabric.framing.selectiveAck) : 0),
+      cnpBytes: support.notificationBytes || framing.cnpBytes,
       ackPerPacket: ackEveryBytes === 0,
     },
     support,
@@ -94,13 +106,13 @@ export function planTransport(job: number, context: TransportContext): Transport
 }
 
 /** What an algorithm needs from the network. */
-function askOf<Support extends object>(
-  algorithm: { name: string; params: Parameters; network?(params: Values<Parameters>, fabric: FabricFacts): Support },
+function askOf<Asked extends object>(
+  algorithm: { name: string; params: Parameters; network?(params: Values<Parameters>, fabric: FabricFacts): Asked },
   settings: AlgorithmSettings,
   { scale, longestPathSwitches }: TransportContext,
   path: SettingPath,
-): Partial<Support> {
-  let asked: Partial<Support>;
+): Partial<Asked> {
+  let asked: Partial<Asked>;
   try {
     asked = algorithm.network?.(resolveParameters(algorithm.params, settings, scale), { longestPathSwitches }) ?? {};
   } catch (error) {
@@ -123,9 +135,20 @@ function networkSupport(asked: NetworkSupport) {
     notificationIntervalPs,
     repace = false,
     queueDelays = false,
+    notificationBytes = 0,
     onDeparture,
+    createPort,
   } = asked;
-  return { headerBytes, headerNumbers, notificationIntervalPs, repace, queueDelays, onDeparture };
+  return {
+    headerBytes,
+    headerNumbers,
+    notificationIntervalPs,
+    notificationBytes,
+    repace,
+    queueDelays,
+    onDeparture,
+    createPort,
+  };
 }
 
 function balancerSupport(asked: BalancerSupport) {

@@ -12,16 +12,19 @@ const shortened = (label: string) => (label.length > MAX_LABEL ? `${label.slice(
 /** Means over seeds, for the terminal. Only complete runs count: the others leave out their slowest flows. */
 export function sweepSummary({ axes, runs }: SweepRecord, reused: number): string {
   const groups = byCombination(runs);
+  const figures = FIGURES.flatMap(({ heading, of }) =>
+    heading && runs.some(({ summary }) => summary && of(summary) !== null) ? [{ heading, of }] : [],
+  );
   const rows = groups.slice(0, MAX_ROWS).map((group) => {
     const complete = group.flatMap(({ status, summary }) => (status === "complete" && summary ? [summary] : []));
-    const means = FIGURES.map(({ of }) => {
+    const means = figures.map(({ of }) => {
       const values = complete.flatMap((summary) => of(summary) ?? []);
       return values.length === 0 ? "-" : figure(meanOf(values));
     });
     const seeds = complete.length === group.length ? String(group.length) : `${complete.length} of ${group.length}`;
     return [...group[0].labels.map(shortened), seeds, ...means];
   });
-  const header = [...axes.map(({ name }) => shortened(name)), "seeds", ...FIGURES.map(({ heading }) => heading)];
+  const header = [...axes.map(({ name }) => shortened(name)), "seeds", ...figures.map(({ heading }) => heading)];
   const table = columns([header, ...rows], [...header.keys()].slice(axes.length));
   const more = groups.length > rows.length ? `\n... and ${groups.length - rows.length} more in sweep.csv` : "";
 

@@ -1,5 +1,5 @@
 /** What report.html carries to the browser. Every list has a bounded length, whatever the size of the run. */
-import type { Summary } from "../records.js";
+import type { SettlingRecord, Summary } from "../records.js";
 
 /** Points of a distribution: a value, and the share of all values that are no larger. */
 export type Curve = readonly (readonly [value: number, share: number])[];
@@ -48,6 +48,15 @@ export interface JobSpan extends TimeSeries {
 export interface JobTimelines extends TimeTable {
   /** Their values are the mean number of flows in progress. */
   readonly series: readonly JobSpan[];
+}
+
+export interface ConvergenceData {
+  readonly least: Readonly<Record<"jain" | "utilization", number>>;
+  readonly phaseCount: number;
+  /** The first of them. */
+  readonly phases: readonly SettlingRecord[];
+  /** By phase. */
+  readonly curves: readonly (readonly Readonly<Record<"fromPs" | "toPs" | "jain" | "utilization", number>>[])[];
 }
 
 export const LINK_METRICS = ["utilization", "peakQueueBytes", "pausedUs", "marks", "drops", "trims"] as const;
@@ -99,6 +108,7 @@ export interface ReportData {
   readonly throughputGbps?: TimeTable;
   readonly queueBytes?: TimeTable;
   readonly pausedShare?: TimeTable;
+  readonly convergence?: ConvergenceData;
   readonly timelines: JobTimelines;
   readonly fabric: FabricData;
   readonly scenarioYaml: string;

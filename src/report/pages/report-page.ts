@@ -1,5 +1,6 @@
 import type { Results } from "../../simulation/results.js";
 import type { Summary } from "../records.js";
+import { convergenceData } from "./convergence-data.js";
 import { fabricData } from "./fabric.js";
 import { flowSeries } from "./flow-series.js";
 import { pageHtml } from "./html.js";
@@ -18,14 +19,14 @@ export function reportPage(
   summary: Summary,
   options: { title: string; script: string; scenarioYaml: string },
 ): string {
-  const { formatVersion, status, durationUs, fabric, flows, packets, jobs, findings } = summary;
+  const { formatVersion, status, durationUs, fabric, flows, packets, convergence, jobs, findings } = summary;
   const { title, scenarioYaml, script } = options;
   const cutShort = scenarioYaml.length > MAX_SCENARIO_CHARACTERS ? "\n# The rest is in scenario.yaml." : "";
   const data: ReportData = {
     page: "report",
     title: clip(title),
     summary: {
-      ...{ formatVersion, status, durationUs, fabric, flows, packets },
+      ...{ formatVersion, status, durationUs, fabric, flows, packets, convergence },
       jobs: jobs.slice(0, MAX_JOBS).map((job) => ({ ...job, name: clip(job.name) })),
       findings: findings
         .slice(0, MAX_FINDINGS)
@@ -37,6 +38,7 @@ export function reportPage(
     endPs: results.endPs,
     flows: flowSeries(results),
     ...timeTables(results),
+    convergence: convergenceData(results),
     timelines: jobTimelines(results),
     fabric: fabricData(results),
     scenarioYaml: clip(scenarioYaml, MAX_SCENARIO_CHARACTERS) + cutShort,

@@ -57,7 +57,7 @@ function flowReadings(flows: Pick<JobSummary, "slowdown" | "fctUs" | "durationUs
   ];
 }
 
-function runReadings({ flows, packets, durationUs }: Summary): Reading[] {
+function runReadings({ flows, packets, durationUs, convergence }: Summary): Reading[] {
   return [
     ...flowReadings({ ...flows, durationUs }, flows.total - flows.finished),
     ...spreadReadings("delay_us", packets.delayUs),
@@ -65,6 +65,11 @@ function runReadings({ flows, packets, durationUs }: Summary): Reading[] {
       (key): Reading => [`${key} packets`, "count", packets[key]],
     ),
     ...(["pauses", "timeouts", "notifications"] as const).map((key): Reading => [key, "count", packets[key]]),
+    ["mean settling time", "us", convergence?.settlingUs.mean ?? null],
+    ["max settling time", "us", convergence?.settlingUs.max ?? null],
+    ["unsettled phases", "count", convergence?.unsettled ?? null],
+    ["Jain's index", "ratio", convergence?.jain ?? null],
+    ["utilisation", "ratio", convergence?.utilization ?? null],
   ];
 }
 

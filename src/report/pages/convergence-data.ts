@@ -1,0 +1,31 @@
+import type { Results } from "../../simulation/results.js";
+import { type Fairness, phasesOf } from "../convergence/phases.js";
+import { settlingRecords } from "../convergence/tables.js";
+import { brief } from "./reduce.js";
+import type { ConvergenceData } from "./report-data.js";
+
+const MAX_POINTS = 400;
+const MAX_PHASES = 400;
+
+export function convergenceData(results: Results): ConvergenceData | undefined {
+  const phases = phasesOf(results).slice(0, MAX_PHASES);
+  if (phases.length === 0) return undefined;
+  const stride = Math.ceil(phases.reduce((sum, { windows }) => sum + windows.length, 0) / MAX_POINTS);
+  const { jain, utilization } = results.model.experiment.scenario.measure.convergence;
+  return {
+    least: { jain, utilization },
+    phaseCount: phasesOf(results).length,
+    phases: settlingRecords(results).slice(0, MAX_PHASES),
+    curves: phases.map(({ windows }) =>
+      Array.from({ length: Math.ceil(windows.length / stride) }, (_, point) =>
+        meanOf(windows.slice(point * stride, (point + 1) * stride)),
+      ),
+    ),
+  };
+}
+
+function meanOf(windows: readonly Fairness[]): Fairness {
+  const mean = (key: keyof Fairness) => brief(windows.reduce((sum, window) => sum + window[key], 0) / windows.length);
+  const { toPs } = windows[windows.length - 1];
+  return { fromPs: windows[0].fromPs, toPs, jain: mean("jain"), utilization: mean("utilization") };
+}
