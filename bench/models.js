@@ -8,41 +8,47 @@ export function poisson(congestion, sizes, duration) {
   return { topology, transport: { congestion }, jobs: [{ workload: { kind: "poisson", sizes, load: 0.5, duration } }] };
 }
 
+const incast = (congestion) => ({
+  topology,
+  transport: { congestion },
+  jobs: [{ workload: { kind: "incast", size: "32MB" } }],
+});
+
 /** The first is the yardstick for the cost of a packet. */
 const CASES = {
   "No congestion control, web search": poisson("none", "web-search", "10ms"),
   "DCQCN, web search": poisson("dcqcn", "web-search", "10ms"),
   "HPCC, web search": poisson("hpcc", "web-search", "10ms"),
+  "RoCC, web search": poisson("rocc", "web-search", "10ms"),
+  "FACC, web search": poisson("facc", "web-search", "10ms"),
+  "DCQCN, incast": incast("dcqcn"),
+  "FACC, incast": incast("facc"),
   "DCQCN, web search, five times as long": poisson("dcqcn", "web-search", "50ms"),
   "DCQCN, a million flows of 4 KB": poisson("dcqcn", "4KB", "5.01ms"),
 };
 
+/** The cases take turns, so that a machine whose speed drifts treats all alike. */
 export async function models({ folder }) {
-  const rows = [];
-  let yardstick;
-  for (const [name, scenario] of Object.entries(CASES)) {
-    writeFileSync(join(folder, "case.json"), JSON.stringify(scenario));
-    const runs = [];
-    for (let i = 0; i < 3; i++) runs.push(await fabricsim(["run", "case.json", "--out", "out", "--no-report"], folder));
-    const { seconds, peakMb } = typical(runs);
-    const { flows, packets } = JSON.parse(readFileSync(join(folder, "out", "summary.json"), "utf8"));
-    const cost = seconds / packets.data;
-    yardstick ??= cost;
-    const counts = [flows.total, packets.data, Math.round(1e-3 / cost) * 1000].map((count) =>
-      count.toLocaleString("en"),
-    );
-    rows.push([
-      name,
-      counts[0],
-      counts[1],
-      shownSeconds(seconds),
-      shownMb(peakMb),
-      counts[2],
-      (cost / yardstick).toFixed(2),
-    ]);
+  const cases = Object.entries(CASES).map(([name, scenario]) => ({ name, scenario, runs: [] }));
+  for (let round = 0; round < 3; round++) {
+    for (const one of cases) {
+      writeFileSync(join(folder, "case.json"), JSON.stringify(one.scenario));
+      one.runs.push(await fabricsim(["run", "case.json", "--out", "out", "--no-report"], folder));
+      one.summary = JSON.parse(readFileSync(join(folder, "out", "summary.json"), "utf8"));
+    }
   }
+  const costOf = ({ runs, summary }) => typical(runs).seconds / summary.packets.data;
+  const count = (value) => value.toLocaleString("en");
   return {
     header: ["Case", "Flows", "Data packets", "Seconds", "MB", "Packets a second", "Relative cost of a packet"],
-    rows,
+    rows: cases.map((one) => [
+      one.name,
+      count(one.summary.flows.total),
+      count(one.summary.packets.data),
+      shownSeconds(typical(one.runs).seconds),
+      shownMb(typical(one.runs).peakMb),
+      count(Math.round(1e-3 / costOf(one)) * 1000),
+      (costOf(one) / costOf(cases[0])).toFixed(2),
+    ]),
   };
 }

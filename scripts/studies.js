@@ -1,18 +1,18 @@
 // npm run studies -- [NAME]: runs an algorithm's experiments, and rewrites the tables of docs/models/NAME.md.
 import { join } from "node:path";
 import { replaceTable } from "./doc-table.js";
+import * as facc from "./studies/facc.js";
 import * as libra from "./studies/libra.js";
 import { inScratchFolder, ROOT } from "./validation/harness.js";
 
-const STUDIES = { libra };
+const STUDIES = { libra, facc };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(STUDIES);
 const unknown = names.find((name) => !(name in STUDIES));
 if (unknown) throw new Error(`There is no study "${unknown}". The studies are ${Object.keys(STUDIES).join(", ")}.`);
 
 for (const name of names) {
-  for (const [marker, makeTable] of Object.entries(STUDIES[name])) {
-    const { header, rows } = await inScratchFolder(makeTable);
+  for (const [marker, { header, rows }] of Object.entries(await inScratchFolder(STUDIES[name].tables))) {
     console.log(["", ...[header, ...rows].map((row) => row.join(" | "))].join("\n"));
     replaceTable(join(ROOT, "docs/models", `${name}.md`), marker, header, rows);
   }

@@ -1,4 +1,4 @@
-import { mean } from "../validation/harness.js";
+import { inScratchFolder, mean } from "../validation/harness.js";
 import { distinct, run, sweep } from "./runs.js";
 
 const LEAF_SPINE = { kind: "leaf-spine", leaves: 8, spines: 8, hostsPerLeaf: 8 };
@@ -27,7 +27,7 @@ const compared = (name, us, reference, referenceUs) => [
   (us / referenceUs).toFixed(2),
 ];
 
-export async function cases(folder) {
+async function cases(folder) {
   const longestUs = async (...args) => (await run(folder, scenario(...args))).flows.fctUs.max;
   const rows = [];
   for (const [name, size, topology] of [
@@ -66,8 +66,8 @@ export async function cases(folder) {
   return { header: ["Case", "Longest FCT (us)", "Set against", "(us)", "Ratio"], rows };
 }
 
-export async function rivals(folder) {
-  const { runs } = await sweep(folder, "libra");
+async function rivals(folder) {
+  const runs = await sweep(folder, "libra");
   const column = ({ speed, links }) => `${speed} ${links}`;
   const schemes = distinct(runs, "scheme").map((scheme) => runs.filter((one) => one.scheme === scheme));
   return {
@@ -75,3 +75,5 @@ export async function rivals(folder) {
     rows: schemes.map((own) => [`\`${own[0].scheme}\``, ...own.map((one) => one.fct_p99_us.toFixed(0))]),
   };
 }
+
+export const tables = async (folder) => ({ cases: await cases(folder), rivals: await inScratchFolder(rivals) });

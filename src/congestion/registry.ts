@@ -1,10 +1,12 @@
 import type { CongestionControlDefinition } from "./api.js";
 import dcqcn from "./dcqcn.js";
 import dctcp from "./dctcp.js";
+import facc from "./facc.js";
 import hpcc from "./hpcc.js";
 import libra from "./libra.js";
 import none from "./none.js";
 import nscc from "./nscc.js";
+import rocc from "./rocc.js";
 import timely from "./timely.js";
 
 export const CONGESTION_CONTROLS: readonly CongestionControlDefinition[] = [
@@ -14,5 +16,7 @@ export const CONGESTION_CONTROLS: readonly CongestionControlDefinition[] = [
   timely,
   dctcp,
   nscc,
+  rocc,
+  facc,
   libra,
 ];

@@ -10,7 +10,7 @@ const scenario = (role, kind) => ({
 });
 
 test.each([
-  ...["dcqcn", "hpcc", "timely", "dctcp", "nscc", "libra"].map((name) => ["congestion", name]),
+  ...["dcqcn", "hpcc", "timely", "dctcp", "nscc", "libra", "facc", "rocc"].map((name) => ["congestion", name]),
   ["balancing", "libra"],
   ["balancing", "flowlet"],
 ])("a copy of %s/%s, anywhere, gives the same results", (role, name) => {

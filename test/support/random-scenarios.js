@@ -47,7 +47,7 @@ const job = fc.record({
   lane: fc.constantFrom(0, 0, 1, 7),
   start: fc.constantFrom(0, "3.3us", "1ms"),
   transport: fc.record({
-    congestion: fc.constantFrom("none", "dcqcn", "hpcc", "timely", "dctcp"),
+    congestion: fc.constantFrom("none", "dcqcn", "hpcc", "timely", "dctcp", "facc", "rocc"),
     ackPriority: fc.constantFrom("data", "nic", "control"),
   }),
   workload,
