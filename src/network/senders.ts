@@ -1,18 +1,15 @@
 import type { Engine } from "../engine/engine.js";
 import type { Message } from "../engine/messaging.js";
-import { BIT_PS } from "../settings/units.js";
-import type { FastestPaths, Path, PathFinder } from "../topology/paths.js";
+import type { PathFinder } from "../topology/paths.js";
 import { AckView } from "./ack-view.js";
-import { dataWireBytes } from "./framing.js";
 import { GoBackSender } from "./go-back-sender.js";
 import { HeaderView } from "./header.js";
 import type { HostContext } from "./host-context.js";
-import { idealTimePs } from "./ideal.js";
 import { Nic, type SenderServices } from "./nic.js";
 import { EventKind, Flag, Packet, TimeoutTimer } from "./packet.js";
+import { PathPlans } from "./path-plans.js";
 import { SelectiveSender } from "./selective-sender.js";
 import { type Sender, SenderState } from "./sender.js";
-import type { PathPlan } from "./transport.js";
 
 /** A flow that was not finished when the run ended. */
 export interface OpenFlow {
@@ -28,8 +25,7 @@ export class Senders implements SenderServices {
   readonly nics: Nic[];
   /** By host, then by connection. A closed connection leaves a hole. */
   private readonly byConnection: (Sender | undefined)[][];
-  /** By job, path there and path back. */
-  private readonly plans: PathPlan[][][];
+  private readonly plans: PathPlans;
   /** By job and tag: the flows that observers ask about. */
   private readonly watchList: (Map<number, Sender | undefined> | undefined)[];
   private readonly abandoned: Sender[] = [];
@@ -39,7 +35,7 @@ export class Senders implements SenderServices {
 
   constructor(
     private readonly context: HostContext,
-    private readonly paths: PathFinder,
+    paths: PathFinder,
     queues: number,
     watched: readonly { job: number; tag: number }[],
   ) {
@@ -51,7 +47,7 @@ export class Senders implements SenderServices {
       if (!nodes[node].isSwitch) this.nics[port] = new Nic(port, wiring.rateBps[port], queues, engine, ports, this);
     });
     this.byConnection = nodes.map(() => []);
-    this.plans = transports.map(() => []);
+    this.plans = new PathPlans(context, paths);
     this.ack = new AckView(engine.arena);
     this.notification = new HeaderView(engine.arena);
     this.watchList = transports.map(() => undefined);
@@ -59,13 +55,10 @@ export class Senders implements SenderServices {
   }
 
   send(job: number, message: Readonly<Message>, queue: number): void {
-    const { routing, transports } = this.context;
     const { src, dst, ports } = message;
-    const { hashSalt, selective } = transports[job];
-    const port = routing.healthy.hostPort(hashSalt, src, dst, ports);
-    const plan = this.planFor(job, this.paths.through(port, dst), this.paths.between(dst, src));
+    const plan = this.plans.of(job, src, dst, ports);
     const connections = this.byConnection[src];
-    const sender = selective
+    const sender = plan.transport.selective
       ? new SelectiveSender(message, connections.length, queue, plan, this.engine.nowPs)
       : new GoBackSender(message, connections.length, queue, plan, this.engine.nowPs);
     if (this.watchList[job]?.has(sender.tag)) this.watchList[job].set(sender.tag, sender);
@@ -151,44 +144,5 @@ export class Senders implements SenderServices {
   private close(sender: Sender): void {
     sender.state = SenderState.Closed;
     this.byConnection[sender.src][sender.connection] = undefined;
-  }
-
-  private planFor(job: number, there: FastestPaths, back: FastestPaths): PathPlan {
-    this.plans[job][there.id] ??= [];
-    const plans = this.plans[job][there.id];
-    if (plans[back.id] === undefined) {
-      const { transports, counters, patience, trimming } = this.context;
-      const transport = transports[job];
-      const { framing, selective } = transport;
-      const { mtuBytes } = framing;
-      const baseRttPs = transport.baseRttPs ?? idealTimePs(mtuBytes, there, back, framing);
-      // A flow on many paths is not held to the rate of one link between switches.
-      const limitsOf = ({ ratesBps }: Path) =>
-        transport.multiPath ? [ratesBps[0], ratesBps[ratesBps.length - 1]] : ratesBps;
-      const bottleneckBps = Math.max(...there.paths.map((path) => Math.min(...limitsOf(path))));
-      const path = {
-        lineRateBps: there.paths[0].ratesBps[0],
-        baseRttPs,
-        bdpBytes: (baseRttPs * bottleneckBps) / BIT_PS,
-        mtuBytes,
-        packetBytes: dataWireBytes(mtuBytes, framing),
-        trimming,
-      };
-      // A window that shrinks can leave a few packets whose ACK the receiver still holds back.
-      const needsTimeout = Number.isFinite(patience.firstLossPs) || !framing.ackPerPacket;
-      const queuesPs = selective ? patience.selectivePs : patience.goBackPs;
-      plans[back.id] = {
-        job,
-        transport,
-        counters: counters[job],
-        path,
-        timeoutPs: transport.timeoutPs ?? (needsTimeout ? 3 * baseRttPs + queuesPs : Number.POSITIVE_INFINITY),
-        timeoutAdapts: transport.timeoutPs === undefined && needsTimeout,
-        firstTimeoutPs: transport.timeoutPs === undefined && framing.ackPerPacket ? patience.firstLossPs : 0,
-        createControl: transport.controlFor(path),
-        createBalancer: transport.balancerFor(path),
-      };
-    }
-    return plans[back.id];
   }
 }

@@ -8,6 +8,8 @@ export const LIMITS = {
   flows: 50_000_000,
   /** YAML is slow to read: longer lists belong in a CSV file. */
   inlineFlows: 50_000,
+  /** Computes, sends, receives and collectives in a job, over all ranks and iterations. */
+  operations: 200_000_000,
   jobs: 4_096,
   faults: 20_000,
   /** Probed ports and flows, and their samples all together. */

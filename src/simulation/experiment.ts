@@ -24,9 +24,10 @@ export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experimen
   const switchDelayPs = toPs(fabric.switchDelay);
   const address = settings.kind === "file" ? settings.firstAddress : undefined;
   const topology = {
-    nodes: given.nodes.map(({ name, isSwitch, switchDelayPs: own }) => ({
+    nodes: given.nodes.map(({ name, isSwitch, isNvSwitch, switchDelayPs: own }) => ({
       name,
       isSwitch,
+      isNvSwitch,
       switchDelayPs: isSwitch ? (own ?? switchDelayPs) : 0,
     })),
     links: fabric.loss === 0 ? given.links : given.links.map((link) => ({ ...link, loss: link.loss || fabric.loss })),

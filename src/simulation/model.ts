@@ -3,9 +3,8 @@ import { firstLossPs } from "../network/links.js";
 import type { NetworkPlan } from "../network/network.js";
 import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
-import type { Scale } from "../settings/parameters.js";
 import { toPs, toPsOrNever } from "../settings/schema.js";
-import { BIT_PS, formatBytes, formatCount, formatTime } from "../settings/units.js";
+import { formatBytes, formatCount, formatTime } from "../settings/units.js";
 import { partition } from "../topology/partitions.js";
 import { PathFinder } from "../topology/paths.js";
 import { Routes } from "../topology/routes.js";
@@ -15,6 +14,7 @@ import { BUILT_IN } from "./algorithms.js";
 import { longestQueuePs, planBuffers } from "./buffer-plan.js";
 import { type ConvergencePlan, planConvergence } from "./convergence-settings.js";
 import type { Experiment } from "./experiment.js";
+import { fabricScale } from "./fabric-scale.js";
 import { framingOf } from "./fabric-settings.js";
 import { planFaults } from "./fault-settings.js";
 import { planProbes } from "./probe-settings.js";
@@ -113,18 +113,4 @@ function checkFlows({ scenario, topology, jobs }: Experiment, routes: Routes, fr
     }
   });
   return { lanes: [...lanes].sort((a, b) => a - b), packets };
-}
-
-/** The fastest host, and a round trip that no path exceeds. */
-function fabricScale({ wiring, longestPathSwitches }: Routes, framing: Framing): Scale {
-  const bytes = dataWireBytes(framing.mtuBytes, framing) + framing.ackBytes;
-  let lineRateBps = 0;
-  let hopPs = 0;
-  for (let port = 0; port < wiring.portCount; port++) {
-    const rateBps = wiring.rateBps[port];
-    if (!wiring.isSwitch(wiring.nodeOf[port])) lineRateBps = Math.max(lineRateBps, rateBps);
-    hopPs = Math.max(hopPs, 2 * wiring.latencyPs(port) + (bytes * BIT_PS) / rateBps);
-  }
-  const baseRttPs = Math.ceil((longestPathSwitches + 1) * hopPs);
-  return { lineRateBps, baseRttPs, bdpBytes: (baseRttPs * lineRateBps) / BIT_PS };
 }

@@ -11,6 +11,8 @@ export interface Link {
 export interface Node {
   readonly name: string;
   readonly isSwitch: boolean;
+  /** An NVSwitch: it joins the GPUs of one server, and is no part of the network between servers. */
+  readonly isNvSwitch?: boolean;
   /** Fixed time through this switch. Where it is absent, the fabric's `switchDelay` applies. */
   readonly switchDelayPs?: number;
 }

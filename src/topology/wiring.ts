@@ -57,6 +57,12 @@ export class Wiring {
     return this.topology.nodes[node].isSwitch;
   }
 
+  /** Whether the port is at either end of an NVLink. */
+  isNvLink(port: number): boolean {
+    const { nodes } = this.topology;
+    return Boolean(nodes[this.nodeOf[port]].isNvSwitch || nodes[this.neighbourOf(port)].isNvSwitch);
+  }
+
   portsOf(node: number): number[] {
     const ports: number[] = [];
     for (let port = this.firstPort[node]; port < this.firstPort[node + 1]; port++) ports.push(port);

@@ -1,0 +1,107 @@
+/** What the ranks of a job do: the one model that every trace format and generator feeds. It is plain data. */
+
+export const COLLECTIVES = [
+  "all-reduce",
+  "all-gather",
+  "reduce-scatter",
+  "all-to-all",
+  "broadcast",
+  "reduce",
+  "gather",
+  "scatter",
+  "barrier",
+] as const;
+export type Collective = (typeof COLLECTIVES)[number];
+
+export const enum OpKind {
+  Compute,
+  /** Ends when the sender learns that all of it has arrived. It does not wait for the receive. */
+  Send,
+  /** A send that ends as soon as it is handed to the adapter. */
+  BufferedSend,
+  Receive,
+  /** `COLLECTIVES[i]` is `FirstCollective + i`. */
+  FirstCollective,
+}
+
+/** A receive's peer or tag that matches all. */
+export const ANY = -1;
+
+/** One rank's operations in columns, a row each. An operation starts when those that it depends on let it. */
+export interface Work {
+  readonly count: number;
+  readonly kind: Uint8Array;
+  /** Picoseconds of compute; otherwise bytes. A collective's are its whole buffer, as in nccl-tests. */
+  readonly amount: Float64Array;
+  /** The other rank of a send or receive; a collective's root, as a position in its group. */
+  readonly peer: Int32Array;
+  /** Whether the peers of sends and receives are counted from the rank itself. `ANY` cannot then be a peer. */
+  readonly relativePeers: boolean;
+  /** Sends meet receives of the same ranks and tag, in order. For a collective: how many come before it in its group. */
+  readonly tag: Float64Array;
+  /**
+   * Compute: its processor, which runs one operation at a time, the lowest row first. A send: which of the connections
+   * to its peer it takes. A collective: its communicator.
+   */
+  readonly unit: Int32Array;
+  /** How many dependencies each has. */
+  readonly needs: Int32Array;
+  /** Those that wait for row r are `waiters[firstWaiter[r]]` up to `firstWaiter[r + 1]`; as `~row` if only for its start. */
+  readonly firstWaiter: Int32Array;
+  readonly waiters: Int32Array;
+  /** What the input calls each, for messages. */
+  readonly names: readonly string[];
+}
+
+export interface Group {
+  readonly name: string;
+  readonly ranks: readonly number[];
+}
+
+/** Groups with no rank in common. A rank's collective runs in the one that holds the rank. */
+export type Communicator = readonly Group[];
+
+export interface Schedule {
+  /** By rank. Ranks that do the same share one object. */
+  readonly works: readonly Work[];
+  readonly communicators: readonly Communicator[];
+  /** Where all of the work carries out one collective, as an MSCCL program does. */
+  readonly implements?: { readonly kind: Collective; readonly bytes: number };
+}
+
+/** Summed over all ranks. */
+export interface TraceFacts {
+  readonly sends: number;
+  readonly sendBytes: number;
+  readonly collectives: number;
+  readonly [more: string]: unknown;
+}
+
+/** The settings of a `trace` workload that some formats need. Each is absent unless the user gave it. */
+export interface TraceOptions {
+  /** MSCCL: the whole buffer. */
+  readonly sizeBytes?: number;
+  /** Chakra: operations a second, for nodes that give a count in place of a duration. */
+  readonly flops?: number;
+  /** Chakra: what one unit of `comm_size` stands for. */
+  readonly elementBytes?: number;
+}
+
+/** A trace file as read. */
+export interface Trace {
+  readonly format: "chakra" | "goal" | "aicb" | "msccl";
+  /** Undefined where the file does not say: the job's hosts then decide. */
+  readonly ranks: number | undefined;
+  readonly facts: TraceFacts;
+  /** The options that this format reads. To give another is an error. */
+  readonly takes: readonly (keyof TraceOptions)[];
+  /** Throws an `InputError` if the trace cannot be replayed, or not on that many ranks. */
+  schedule(ranks: number, options: TraceOptions): Schedule;
+}
+
+export const isCollective = (kind: number): boolean => kind >= OpKind.FirstCollective;
+export const collectiveOf = (kind: number): Collective => COLLECTIVES[kind - OpKind.FirstCollective];
+
+export function everyRank(ranks: number): Communicator {
+  return [{ name: "all ranks", ranks: Array.from({ length: ranks }, (_, rank) => rank) }];
+}
