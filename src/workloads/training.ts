@@ -1,0 +1,130 @@
+import { communicatorOf, type Degrees, groupSize, type Parallelism, parallelGroups } from "./parallel-groups.js";
+import type { Collective, Schedule, Work } from "./ranks/schedule.js";
+import { WorkBuilder } from "./ranks/work-builder.js";
+
+export interface Training {
+  readonly degrees: Degrees;
+  readonly layers: number;
+  readonly microBatches: number;
+  /** Of each rank, in one step. */
+  readonly computePs: number;
+  /** Of the whole model. */
+  readonly gradientBytes: number;
+  /** What one layer hands the next for one micro-batch. */
+  readonly activationBytes: number;
+}
+
+type Direction = "forward" | "backward";
+
+/** One step of Megatron-style training, with a 1F1B pipeline. */
+export function trainingStep(training: Training): Schedule {
+  const { dp, tp, pp } = training.degrees;
+  const stages = Array.from({ length: pp }, (_, stage) => new Stage(training, stage).build());
+  return {
+    works: Array.from({ length: dp * tp * pp }, (_, rank) => stages[Math.floor(rank / (dp * tp))]),
+    communicators: parallelGroups(training.degrees),
+  };
+}
+
+/** The whole number that falls to parts `from` up to `to` of `parts`. Neighbouring shares add up without loss. */
+function share(total: number, parts: number, from: number, to = from + 1): number {
+  const upTo = (part: number) => (BigInt(total) * BigInt(part)) / BigInt(parts);
+  return Number(upTo(to) - upTo(from));
+}
+
+/** Builds the work that all ranks of one pipeline stage share. */
+class Stage {
+  private readonly work = new WorkBuilder(true);
+  private readonly layers: readonly number[];
+  /** The latest operation that blocks the rank. */
+  private last: number | undefined;
+  private computedThirds = 0;
+
+  constructor(
+    private readonly training: Training,
+    private readonly stage: number,
+  ) {
+    const { layers, degrees } = training;
+    const first = share(layers, degrees.pp, 0, stage);
+    this.layers = Array.from({ length: share(layers, degrees.pp, stage) }, (_, at) => first + at);
+  }
+
+  build(): Work {
+    const { microBatches, degrees } = this.training;
+    const warmUp = degrees.pp - 1 - this.stage;
+    for (let turn = 0; turn < microBatches + warmUp; turn++) {
+      if (turn < microBatches) this.pass("forward", turn);
+      if (turn >= warmUp) this.pass("backward", turn - warmUp);
+    }
+    return this.work.finish();
+  }
+
+  private pass(direction: Direction, microBatch: number): void {
+    const { degrees, microBatches, activationBytes } = this.training;
+    const forward = direction === "forward";
+    const step = forward ? 1 : -1;
+    const isStage = (stage: number) => stage >= 0 && stage < degrees.pp;
+    const onward = step * degrees.dp * degrees.tp;
+    const name = `${direction} pass ${microBatch}`;
+    if (isStage(this.stage - step)) this.block(this.work.receive(name, -onward, this.slice(activationBytes)));
+    for (const layer of forward ? this.layers : this.layers.toReversed()) {
+      this.layer(direction, `${name}, layer ${layer}`);
+      if (!forward && microBatch === microBatches - 1) this.reduceGradients(layer);
+    }
+    if (isStage(this.stage + step)) {
+      this.block(this.work.send(name, onward, this.slice(activationBytes), { buffered: true }));
+    }
+  }
+
+  private layer(direction: Direction, name: string): void {
+    const { activationBytes } = this.training;
+    const thirds = direction === "forward" ? 1 : 2;
+    const attention = () => {
+      this.compute(`${name}, attention`, thirds);
+      this.blockOn("TP", "all-reduce", `${name}, attention`, activationBytes);
+    };
+    const mlp = () => {
+      this.blockOn("EP", "all-to-all", `${name}, dispatch`, this.slice(activationBytes));
+      this.compute(`${name}, MLP`, thirds);
+      this.blockOn("EP", "all-to-all", `${name}, combine`, this.slice(activationBytes));
+      this.blockOn("TP", "all-reduce", `${name}, MLP`, activationBytes);
+    };
+    for (const half of direction === "forward" ? [attention, mlp] : [mlp, attention]) half();
+  }
+
+  /** Nothing waits for it but the end of the step. */
+  private reduceGradients(layer: number): void {
+    const { degrees, layers, gradientBytes } = this.training;
+    if (degrees.dp === 1) return;
+    const bytes = share(this.slice(gradientBytes), layers, layer);
+    this.follow(this.work.collective(`gradients of layer ${layer}`, "all-reduce", bytes, communicatorOf("DP")));
+  }
+
+  /** `thirds` of the time of one half of a layer, forward and backward together. */
+  private compute(name: string, thirds: number): void {
+    const { computePs, microBatches } = this.training;
+    const from = this.computedThirds;
+    this.computedThirds += thirds;
+    const durationPs = share(computePs, 6 * this.layers.length * microBatches, from, this.computedThirds);
+    this.block(this.work.compute(name, durationPs));
+  }
+
+  /** What each rank of a tensor-parallel group holds of `bytes`. */
+  private slice(bytes: number): number {
+    return Math.ceil(bytes / this.training.degrees.tp);
+  }
+
+  private blockOn(parallelism: Parallelism, kind: Collective, name: string, bytes: number): void {
+    if (groupSize(parallelism, this.training.degrees) === 1) return;
+    this.block(this.work.collective(name, kind, bytes, communicatorOf(parallelism)));
+  }
+
+  private block(row: number): void {
+    this.follow(row);
+    this.last = row;
+  }
+
+  private follow(row: number): void {
+    if (this.last !== undefined) this.work.after(row, this.last);
+  }
+}
