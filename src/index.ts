@@ -2,16 +2,20 @@
 export * from "./balancing/api.js";
 export * from "./congestion/api.js";
 export type {
+  CollectiveSummary,
   Convergence,
+  CriticalPath,
   FairnessRecord,
   Finding,
   FlowRecord,
   JobSummary,
   LinkRecord,
+  OperationRecord,
   Reordering,
   SettlingRecord,
   Spread,
   StatsRecord,
+  StepSummary,
   Summary,
 } from "./report/records.js";
 export {

@@ -3,6 +3,7 @@ import { CONGESTION_CONTROLS } from "../congestion/registry.js";
 import { columns } from "../report/columns.js";
 import { examples, summaryOf } from "../runtime/examples.js";
 import type { Parameters } from "../settings/parameters.js";
+import { ALGORITHMS } from "../workloads/collectives/algorithms.js";
 import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
 import { print } from "./terminal.js";
 
@@ -22,8 +23,9 @@ export function list(): void {
     "  % is of the sender's line rate, rtt is the path's base round trip, and bdp its bandwidth-delay product.",
     `Balancers (transport.balancing)\n${algorithms(BALANCERS)}`,
     "Fabrics\n  roce, ultra-ethernet",
-    "Topologies\n  star, leaf-spine, fat-tree, file",
-    "Workloads\n  flows, permutation, incast, poisson",
+    "Topologies\n  star, leaf-spine, fat-tree, rail, file",
+    "Workloads\n  flows, permutation, incast, poisson, training, trace (Chakra, GOAL, AICB, MSCCL)",
+    `Collective workloads, with their algorithms\n${indented(columns(Object.entries(ALGORITHMS).map(([kind, own]) => [kind, Object.keys(own).join(", ")])))}`,
     `Flow sizes (poisson)\n  ${[...BUILT_IN_SIZES.keys()].join(", ")}`,
     `Examples (run NAME, init NAME)\n${indented(columns(examples().map((example) => [example.name, summaryOf(example)])))}`,
   ];

@@ -3,6 +3,7 @@ import {
   BIT_PS,
   type CongestionControl,
   defineCongestionControl,
+  type FabricFacts,
   type FlowPath,
   type Notification,
   type PortControl,
@@ -17,6 +18,7 @@ const params = {
   target: param.time("0.5rtt", "The queue that a congested port settles at"),
   notifyAbove: param.time("0.125rtt", "A port with a longer queue notifies", { allowZero: true }),
   severeAbove: param.time("1rtt", "A port with a longer queue has rates cut to their share at once"),
+  minPackets: param.integer(16, "Where `target` holds fewer packets, these three queues grow in proportion"),
   gap: param.time("0.5rtt", "A port notifies a flow once in this time, unless its queue turns severe", {
     allowZero: true,
   }),
@@ -69,10 +71,16 @@ class FaccPort implements PortControl {
   private emptyPs = 0;
   private holding = false;
   private heldBytes = 0;
+  /** The three queues in bytes, at this rate. */
+  private rateBps = 0;
+  private notifyBytes = 0;
+  private targetBytes = 0;
+  private severeBytes = 0;
 
   constructor(
     private readonly settings: Settings,
     private readonly port: SwitchPort,
+    private readonly fabric: FabricFacts,
   ) {}
 
   onEnqueue(packet: SwitchPacket): void {
@@ -84,22 +92,22 @@ class FaccPort implements PortControl {
     this.change(backlog, wireBytes);
 
     // The packet itself is left out: even a lone flow's short last packet has to wait.
-    const psPerByte = BIT_PS / port.rateBps;
-    if ((queueBytes - wireBytes) * psPerByte <= settings.notifyAbove) {
+    if (port.rateBps !== this.rateBps) this.scaleTo(port.rateBps);
+    if (queueBytes - wireBytes <= this.notifyBytes) {
       this.holding = false;
       return;
     }
     if (settings.victimSilence && (this.holding || port.paused)) return;
     if (backlog.bytes * this.flows < settings.blameShare * this.bytes) return;
     const seesPart = settings.wholeFlow && !port.facesHost;
-    const severe = queueBytes * psPerByte > settings.severeAbove && (!seesPart || backlog.strides > 0);
+    const severe = queueBytes > this.severeBytes && (!seesPart || backlog.strides > 0);
     if (nowPs - backlog.notifiedPs < settings.gap && (!severe || backlog.severe)) return;
     backlog.notifiedPs = nowPs;
     backlog.severe = severe;
 
     // bytes^2 / squares is the number of flows that really fill the queue: light ones hardly count.
     const share = ((seesPart ? Math.max(1, backlog.stride) : 1) * this.squares) / (this.bytes * this.bytes);
-    this.tell(packet, share * port.rateBps, (share * settings.target) / psPerByte, queueBytes * psPerByte, severe);
+    this.tell(packet, share * this.rateBps, share * this.targetBytes, (queueBytes * BIT_PS) / this.rateBps, severe);
   }
 
   onDequeue(packet: SwitchPacket): void {
@@ -116,6 +124,17 @@ class FaccPort implements PortControl {
   onTimer(): void {
     if (this.holding && this.port.queueBytes < this.heldBytes) this.holdOn();
     else this.holding = false;
+  }
+
+  /** A queue of a few packets is too coarse to share out, and one that the port cannot hold is never seen. */
+  private scaleTo(rateBps: number): void {
+    const { notifyAbove, target, severeAbove, minPackets } = this.settings;
+    const wanted = Math.max(rateBps / BIT_PS, (minPackets * this.fabric.mtuBytes) / target);
+    const bytesPerPs = Math.min(wanted, this.fabric.queueBytes(rateBps) / 2 / Math.max(target, severeAbove));
+    this.rateBps = rateBps;
+    this.notifyBytes = notifyAbove * bytesPerPs;
+    this.targetBytes = target * bytesPerPs;
+    this.severeBytes = severeAbove * bytesPerPs;
   }
 
   private holdOn(): void {
@@ -178,8 +197,8 @@ class Facc implements CongestionControl {
   /** A round ends with the ACK of the first packet that was sent in it. */
   private roundStartPs = Number.NEGATIVE_INFINITY;
   /** Since the last ACK before the round. */
-  private sincePs = Number.NaN;
-  private lastAckPs = Number.NaN;
+  private sincePs = 0;
+  private lastAckPs = 0;
   private ackedBytes = 0;
   /** Of the round's worst port: the one at which the flow would meet its target at the lowest rate. */
   private targetBytes = Number.POSITIVE_INFINITY;
@@ -202,7 +221,7 @@ class Facc implements CongestionControl {
       this.targetBytes = targetBytes;
       this.portDelayPs = delayPs;
     }
-    // Ports scale `target` to the fabric's longest path, which may be longer than this one.
+    // A port's `target` is scaled to the fabric, not to this path.
     this.queuePs = (targetBytes * BIT_PS) / shareBps;
     if (numbers.get(SEVERE) === 0 || !this.settings.severeCut || this.rateBps <= shareBps) return;
     this.setRate(shareBps);
@@ -213,7 +232,9 @@ class Facc implements CongestionControl {
 
   onAck(nowPs: number, ack: Ack): void {
     const { rttPs } = ack;
-    if (Number.isNaN(this.sincePs)) this.sincePs = nowPs - rttPs;
+    // Time for which the flow had nothing to send says nothing of its rate.
+    const gapPs = (this.path.packetBytes * BIT_PS) / this.rateBps;
+    if (this.ackedBytes === 0) this.sincePs = Math.max(this.sincePs, nowPs - rttPs - gapPs);
     this.lastAckPs = nowPs;
     this.ackedBytes += ack.bytes;
     if (this.settings.notifyBy === "ack" && ack.header.get(DELAY_PS) > 0) this.onNotification(nowPs, ack.header);
@@ -268,9 +289,9 @@ export default defineCongestionControl({
   params,
   // An ACK that waited behind data would pass for backlog.
   transport: { ackPriority: "control", ackEvery: 0 },
-  network: (settings) => ({
+  network: (settings, fabric) => ({
     repace: true,
-    createPort: (port) => new FaccPort(settings, port),
+    createPort: (port) => new FaccPort(settings, port, fabric),
     ...(settings.notifyBy === "ack" && { headerNumbers: NUMBERS, headerBytes: 2 * NUMBERS }),
   }),
   create: (settings, path) => new Facc(settings, path),

@@ -1,14 +1,23 @@
 /** All that a workload knows of the network, and the network of a workload. Tags are from 0 to 2^30. */
 
-export interface Message {
+export interface Endpoints {
   src: number;
   dst: number;
-  bytes: number;
-  /** Comes back in `onSent` and `onReceived`. */
-  tag: number;
   /** What switches hash beside the two addresses: `source port + 65536 * destination port`. */
   ports: number;
   lane: number;
+}
+
+export interface Message extends Endpoints {
+  bytes: number;
+  /** Comes back in `onSent` and `onReceived`. */
+  tag: number;
+}
+
+/** It lasts for the run, and keeps its congestion state and path. Its messages arrive in order. */
+export interface Connection {
+  /** What its path holds in a round trip. */
+  readonly bdpBytes: number;
 }
 
 /** One job's use of the fabric. During an event, a program may act only for the host that the event is for. */
@@ -20,6 +29,9 @@ export interface Messaging {
   isLocal(host: number): boolean;
   /** Opens a connection and sends one message on it. `message` is not kept. */
   send(message: Readonly<Message>): void;
+  connect(src: number, dst: number, ports: number, lane: number): Connection;
+  /** `tag` comes back in `onSent`, and `label`, which may be any number, in `onReceived`. */
+  post(connection: Connection, bytes: number, tag: number, label: number): void;
   setTimer(host: number, atPs: number, tag: number): void;
   /** Tells every copy of the program something that no packet carries. */
   signal(tag: number): void;
@@ -30,8 +42,8 @@ export interface Program {
   start(): void;
   onTimer(host: number, tag: number): void;
   /** The sender has learnt that all of the message has arrived. */
-  onSent(tag: number): void;
-  onReceived(tag: number): void;
+  onSent(tag: number, src: number): void;
+  onReceived(label: number, src: number, dst: number): void;
   /** Called between windows, with the signals of all hosts in one order. It may only set timers on local hosts. */
-  onSignal(atPs: number, tag: number): void;
+  onSignal?(atPs: number, tag: number): void;
 }

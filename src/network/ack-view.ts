@@ -5,19 +5,17 @@ import { Flag, Packet, Timed } from "./packet.js";
 
 /** What an ACK's view needs of its sender. */
 interface Progress {
-  readonly mtuBytes: number;
   readonly rttPs: number;
-  readonly ackedPackets: number;
-  readonly sentPackets: number;
-  readonly inFlightPackets: number;
-  bytesOf(packets: number): number;
+  readonly ackedBytes: number;
+  readonly sentBytes: number;
+  readonly inFlightBytes: number;
 }
 
 /** One ACK after another. It works out only what the congestion control asks for. */
 export class AckView implements Ack {
   private sender!: Progress;
   private packet = 0;
-  private knownPackets = 0;
+  private knownBytes = 0;
   private readonly view: HeaderView;
 
   constructor(private readonly arena: Arena) {
@@ -28,7 +26,7 @@ export class AckView implements Ack {
   of(sender: Progress, packet: number): AckView {
     this.sender = sender;
     this.packet = packet;
-    this.knownPackets = sender.ackedPackets;
+    this.knownBytes = sender.ackedBytes;
     return this;
   }
 
@@ -37,19 +35,19 @@ export class AckView implements Ack {
   }
 
   get bytes(): number {
-    return (this.sender.ackedPackets - this.knownPackets) * this.sender.mtuBytes;
+    return Math.max(0, this.sender.ackedBytes - this.knownBytes);
   }
 
   get ackedBytes(): number {
-    return this.sender.ackedPackets * this.sender.mtuBytes;
+    return this.sender.ackedBytes;
   }
 
   get sentBytes(): number {
-    return this.sender.bytesOf(this.sender.sentPackets);
+    return this.sender.sentBytes;
   }
 
   get inFlightBytes(): number {
-    return this.sender.inFlightPackets * this.sender.mtuBytes;
+    return this.sender.inFlightBytes;
   }
 
   get marked(): boolean {

@@ -28,15 +28,15 @@ export class AlgorithmError extends InputError {
     transport: Transport,
     role: keyof Transport["names"],
     hook: string,
-    place: { readonly src: number; readonly dst: number } | { readonly port: string },
+    place: { readonly src: number; readonly dst: number } | string,
     nowPs: number,
     cause: unknown,
   ) {
     const who = `${role === "congestion" ? "Congestion control" : "Balancer"} ${transport.names[role]}`;
     const what = cause instanceof Error ? cause.message : String(cause);
     const where =
-      "port" in place
-        ? `at the port ${place.port}`
+      typeof place === "string"
+        ? `at ${place}`
         : `for the flow from host ${place.src} to host ${place.dst} of job ${quote(transport.jobName)}`;
     super(`${who} failed in ${hook}, ${where}, at ${nowPs / PS_PER_US} us of simulated time: ${what}`);
     this.cause = cause;

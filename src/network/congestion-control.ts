@@ -97,6 +97,9 @@ export interface NetworkSupport {
 
 export interface FabricFacts {
   readonly longestPathSwitches: number;
+  readonly mtuBytes: number;
+  /** The room in a lane of a port of that rate; Infinity where ports share a buffer. */
+  queueBytes(rateBps: number): number;
 }
 
 /** Keys of a scenario's `transport`, written as there. */

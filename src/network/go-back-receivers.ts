@@ -61,8 +61,9 @@ export class GoBackReceivers {
     }
     if ((flags & Flag.Marked) !== 0) replies.notify(receiver.port, packet, job, receiver);
     if (inOrder && (flags & Flag.Last) !== 0) {
-      connections[connection] = null;
-      context.programs[job].onReceived(f64[((packet + engine.arena.wordsOf(packet)) >> 1) - 1]);
+      if ((flags & Flag.Lasting) === 0) connections[connection] = null;
+      const label = f64[((packet + engine.arena.wordsOf(packet)) >> 1) - 1];
+      context.programs[job].onReceived(label, i32[packet + Packet.Dst], i32[packet + Packet.Src]);
     }
   };
 

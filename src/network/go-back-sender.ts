@@ -35,7 +35,9 @@ export class GoBackSender extends Sender {
   canSend(): boolean {
     const inFlight = this.nextPsn - this.ackedPsn;
     if (this.nextPsn === this.packets) return false;
-    return inFlight === 0 || (inFlight * this.mtuBytes < this.control.windowBytes && this.retries < 2);
+    return (
+      inFlight === 0 || (inFlight * this.mtuBytes - this.shortBytes < this.control.windowBytes && this.retries < 2)
+    );
   }
 
   takePsn(nowPs: number): number {

@@ -1,5 +1,6 @@
 import { Engine, type EngineOptions, type EventHandler } from "../engine/engine.js";
 import type { Messaging, Program } from "../engine/messaging.js";
+import { InputError } from "../settings/errors.js";
 import type { Fault } from "../topology/faults.js";
 import type { Partitions } from "../topology/partitions.js";
 import type { PathFinder } from "../topology/paths.js";
@@ -22,7 +23,7 @@ import { type ProgressPlan, ProgressRecorder } from "./progress.js";
 import { Replies } from "./replies.js";
 import { Routing } from "./routing.js";
 import { SelectiveReceivers } from "./selective-receivers.js";
-import { recordWords } from "./sender.js";
+import { recordWords, type Sender } from "./sender.js";
 import { type OpenFlow, Senders } from "./senders.js";
 import { Switches } from "./switches.js";
 import { TimelineRecorder } from "./timeline.js";
@@ -76,6 +77,11 @@ export interface NetworkResults {
   readonly pauseLog: readonly PauseEvent[];
   /** When the last bit left any port. */
   readonly lastActivePs: number;
+}
+
+export function unreachable({ wiring }: Routes, src: number, dst: number): string {
+  const { nodes } = wiring.topology;
+  return `${nodes[dst].name} is unreachable from ${nodes[src].name}: no path of switches joins them, and hosts do not forward.`;
 }
 
 /** The packet network of the partitions that one engine owns. */
@@ -183,7 +189,12 @@ export class Network implements EventHandler {
       signalDelayPs: engine.windowPs,
       nowPs: () => engine.nowPs,
       isLocal: (host) => engine.owns(plan.partitions.of[host]),
-      send: (message) => senders.send(job, message, plan.lanes.indexOf(message.lane) + 1),
+      send: (message) => senders.open(job, message, plan.lanes.indexOf(message.lane) + 1),
+      connect(src, dst, ports, lane) {
+        if (!plan.routes.connects(src, dst)) throw new InputError(unreachable(plan.routes, src, dst));
+        return senders.open(job, { src, dst, ports, lane }, plan.lanes.indexOf(lane) + 1);
+      },
+      post: (connection, bytes, tag, label) => senders.post(connection as Sender, bytes, tag, label),
       signal: (tag) => signals.push({ atPs: engine.nowPs, job, tag }),
       setTimer(host, atPs, tag) {
         const afterPs = atPs - engine.nowPs;

@@ -180,8 +180,9 @@ export class Nic {
     const { framing } = sender.transport;
     const psn = sender.takePsn(engine.nowPs);
     if (sender.deadlinePs < sender.timerPs) this.services.setTimer(sender);
-    const isLast = psn + 1 === sender.packets;
-    const payloadBytes = isLast ? sender.lastPayloadBytes : sender.mtuBytes;
+    const ended = sender.endedBy(psn);
+    const isLast = ended !== undefined;
+    const payloadBytes = isLast ? ended.lastPayloadBytes : sender.mtuBytes;
     const wireBytes = dataWireBytes(payloadBytes, framing);
     const sizes = (payloadBytes << Size.PayloadShift) | wireBytes;
     const flags = sender.flags | (isLast ? Flag.Last : 0);
@@ -199,7 +200,7 @@ export class Nic {
       i32[packet + Packet.Route] = sender.route;
       f64[(packet >> 1) + Packet.SentPs] = engine.nowPs;
       for (let word = Packet.Words; word < words; word += 2) f64[(packet + word) >> 1] = 0;
-      if (isLast) f64[((packet + words) >> 1) - 1] = sender.tag;
+      if (isLast) f64[((packet + words) >> 1) - 1] = ended.label;
       sender.stamp(engine.arena, packet);
     }
 

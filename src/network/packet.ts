@@ -14,7 +14,7 @@ export const enum EventKind {
 
 /**
  * The words of a packet's record. `Selective` and `Timed` follow if its flags say so, and then its congestion control's
- * header, as doubles. A message's last packet ends with one more double, the message's tag.
+ * header, as doubles. A message's last packet ends with one more double, the message's label.
  */
 export const enum Packet {
   /** The port by which it came in. */
@@ -85,6 +85,8 @@ export const enum Flag {
   TrimmedAtLastHop = 1 << 13,
   /** A CNP that a switch sent. Its numbers follow as doubles. */
   FromSwitch = 1 << 14,
+  /** More messages may follow on its connection. */
+  Lasting = 1 << 15,
   JobShift = 16,
 }
 

@@ -129,10 +129,7 @@ export class ProbeRecorder implements Observer {
     sample[at + Probe.RateBps] = sender.control.rateBps;
     sample[at + Probe.WindowBytes] = sender.control.windowBytes;
     sample[at + Probe.RttPs] = sender.rttPs;
-    sample[at + Probe.AckedBytes] = sender.bytesOf(sender.ackedPackets);
-    sample[at + Probe.InFlightBytes] = Math.min(
-      sender.inFlightPackets * sender.mtuBytes,
-      sender.bytesOf(sender.sentPackets) - sample[at + Probe.AckedBytes],
-    );
+    sample[at + Probe.AckedBytes] = sender.ackedBytes;
+    sample[at + Probe.InFlightBytes] = Math.min(sender.inFlightBytes, sender.sentBytes - sender.ackedBytes);
   }
 }

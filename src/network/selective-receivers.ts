@@ -1,3 +1,4 @@
+import FlatQueue from "flatqueue";
 import type { Engine } from "../engine/engine.js";
 import type { HostContext } from "./host-context.js";
 import { Flag, Packet, Selective, Size } from "./packet.js";
@@ -6,14 +7,17 @@ import { ALL_PACKETS, type Replies } from "./replies.js";
 
 /** An ACK has a bit for this many packets. */
 const SACK_PACKETS = 64;
+const NO_END = ALL_PACKETS;
 
 /** The receiving half of a connection. It learns everything from packets. */
 class Receiver {
   readonly held = new PsnSet();
   received = 0;
-  /** Known once the last packet has come. */
-  packets = -1;
-  tag = 0;
+  /** Of the first message whose last packet has come, but which is not whole: where it ends, and its label. */
+  endPsn = NO_END;
+  label = 0;
+  /** The labels of further such messages, by where they end. */
+  private later: FlatQueue<number> | undefined = undefined;
   /** The wire bytes that have come since the last ACK, and the range of their numbers. */
   unansweredBytes = 0;
   lowPsn = 0;
@@ -21,6 +25,27 @@ class Receiver {
   /** An ACK was asked for while there was a gap: another is owed when it closes. */
   owesAck = false;
   nextCnpPs = Number.NEGATIVE_INFINITY;
+
+  noteEnd(endPsn: number, label: number): void {
+    if (this.endPsn !== NO_END) {
+      this.later ??= new FlatQueue();
+      if (endPsn > this.endPsn) {
+        this.later.push(label, endPsn);
+        return;
+      }
+      this.later.push(this.label, this.endPsn);
+    }
+    this.endPsn = endPsn;
+    this.label = label;
+  }
+
+  /** Returns the label of the first message, which is whole. */
+  takeMessage(): number {
+    const { label } = this;
+    this.endPsn = this.later?.peekValue() ?? NO_END;
+    this.label = this.later?.pop() ?? 0;
+    return label;
+  }
 
   /** Notes a new packet for the next ACK. Returns false if one ACK's bits could not cover it and the others. */
   gather(psn: number, wireBytes: number): boolean {
@@ -91,14 +116,13 @@ export class SelectiveReceivers {
       held.addBits(psn, 1);
       counters.deliveredBytes += sizes >>> Size.PayloadShift;
       if ((flags & Flag.Last) !== 0) {
-        receiver.packets = psn + 1;
-        receiver.tag = f64[((packet + engine.arena.wordsOf(packet)) >> 1) - 1];
+        receiver.noteEnd(psn + 1, f64[((packet + engine.arena.wordsOf(packet)) >> 1) - 1]);
       }
       mayWait = ++receiver.received > 1 && receiver.gather(psn, sizes & Size.WireMask);
     } else counters.discardedBytes += sizes >>> Size.PayloadShift;
 
     const hasGap = receiver.received > held.first;
-    const isWhole = held.first === receiver.packets;
+    const isWhole = held.first >= receiver.endPsn;
     const isAsked = (flags & Flag.AckRequest) !== 0 || (receiver.owesAck && !hasGap);
     if (isAsked) receiver.owesAck = hasGap;
     const isUrgent = isAsked || isWhole || (flags & Flag.Marked) !== 0;
@@ -107,9 +131,9 @@ export class SelectiveReceivers {
       replies.acknowledge(port, packet, flags | Flag.Ack, transport);
     }
     if ((flags & Flag.Marked) !== 0) replies.notify(port, packet, job, receiver);
-    if (isWhole) {
-      connections[connection] = null;
-      context.programs[job].onReceived(receiver.tag);
+    if (isWhole && (flags & Flag.Lasting) === 0) connections[connection] = null;
+    while (held.first >= receiver.endPsn) {
+      context.programs[job].onReceived(receiver.takeMessage(), i32[packet + Packet.Dst], i32[packet + Packet.Src]);
     }
   };
 

@@ -1,6 +1,6 @@
 import FlatQueue from "flatqueue";
 import type { Arena } from "../engine/arena.js";
-import type { Message } from "../engine/messaging.js";
+import type { Endpoints } from "../engine/messaging.js";
 import type { AckView } from "./ack-view.js";
 import { FlowPaths } from "./flow-paths.js";
 import { Flag, Packet, Selective } from "./packet.js";
@@ -41,7 +41,7 @@ export class SelectiveSender extends Sender {
   private probeIsDue = false;
   private probedPs = Number.NEGATIVE_INFINITY;
 
-  constructor(message: Readonly<Message>, connection: number, queue: number, plan: PathPlan, nowPs: number) {
+  constructor(message: Readonly<Endpoints>, connection: number, queue: number, plan: PathPlan, nowPs: number) {
     super(message, connection, queue, plan, nowPs);
     this.paths = new FlowPaths(plan, message.src, message.dst, message.ports);
     this.timeoutPs = plan.timeoutPs;
@@ -143,7 +143,7 @@ export class SelectiveSender extends Sender {
 
   private hasRoom(): boolean {
     const inFlight = this.newPsn - this.received - this.queuedResends;
-    return inFlight <= 0 || inFlight * this.mtuBytes < this.control.windowBytes;
+    return inFlight <= 0 || inFlight * this.mtuBytes - this.shortBytes < this.control.windowBytes;
   }
 
   private queueResend(psn: number): void {

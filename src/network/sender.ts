@@ -1,11 +1,14 @@
 import type { Arena } from "../engine/arena.js";
-import type { Message } from "../engine/messaging.js";
+import type { Endpoints, Message } from "../engine/messaging.js";
 import { mix32 } from "../engine/random.js";
+import { InputError } from "../settings/errors.js";
+import { formatCount } from "../settings/units.js";
 import type { AckView } from "./ack-view.js";
 import { AlgorithmError, checkControl } from "./algorithm-error.js";
 import type { Ack, CongestionControl, Notification } from "./congestion-control.js";
 import type { JobCounters } from "./counters.js";
 import { packetCount } from "./framing.js";
+import { MessageQueue, Posted } from "./message-queue.js";
 import { Flag, headerWord } from "./packet.js";
 import { NO_ROUTE, type Router } from "./router.js";
 import type { PathPlan, Transport } from "./transport.js";
@@ -22,6 +25,8 @@ export const enum SenderState {
 
 /** The timeout doubles with each retry, up to this many times. */
 const MAX_DOUBLINGS = 6;
+/** Some words of a record hold only 30 bits. */
+const MOST_LASTING_PACKETS = 1e9;
 
 /** The sending half of a connection. Its two kinds differ in how they recover from loss. */
 export abstract class Sender {
@@ -31,12 +36,17 @@ export abstract class Sender {
   readonly job: number;
   readonly transport: Transport;
   readonly counters: JobCounters;
-  readonly packets: number;
+  /** In all its messages so far. */
+  packets: number;
   readonly mtuBytes: number;
   readonly lastPayloadBytes: number;
-  /** The length of its packets' records, but for the last one's tag. */
+  /** The length of its packets' records, but for the last one's label. */
   readonly words: number;
   readonly control: CongestionControl;
+  /** Undefined for a connection of one message, which `tag` and `lastPayloadBytes` are of. */
+  readonly messages: MessageQueue | undefined;
+  /** What the last packets of unacknowledged `messages`, once sent, are short of the MTU. */
+  shortBytes = 0;
   state = SenderState.Waiting;
   /** The sender behind it in the turn order. */
   next: Sender | undefined = undefined;
@@ -63,7 +73,7 @@ export abstract class Sender {
   rttPs = Number.NaN;
 
   constructor(
-    message: Readonly<Message>,
+    message: Readonly<Message | Endpoints>,
     readonly connection: number,
     readonly queue: number,
     protected readonly plan: PathPlan,
@@ -72,14 +82,16 @@ export abstract class Sender {
     const { job, transport } = plan;
     this.src = message.src;
     this.dst = message.dst;
-    this.tag = message.tag;
+    const isLasting = !("bytes" in message);
+    this.messages = isLasting ? new MessageQueue() : undefined;
+    this.tag = isLasting ? -1 : message.tag;
     this.job = job;
     this.transport = transport;
     this.counters = plan.counters;
     this.mtuBytes = transport.framing.mtuBytes;
-    this.packets = packetCount(message.bytes, transport.framing) | 0;
-    this.lastPayloadBytes = (message.bytes - (this.packets - 1) * this.mtuBytes) | 0;
-    this.flags = (job << Flag.JobShift) | layoutFlags(transport) | queue;
+    this.packets = isLasting ? 0 : packetCount(message.bytes, transport.framing) | 0;
+    this.lastPayloadBytes = isLasting ? 0 : (message.bytes - (this.packets - 1) * this.mtuBytes) | 0;
+    this.flags = (job << Flag.JobShift) | layoutFlags(transport) | (isLasting ? Flag.Lasting : 0) | queue;
     this.ports = message.ports;
     this.words = recordWords(transport);
     try {
@@ -126,9 +138,61 @@ export abstract class Sender {
     }
   }
 
-  /** Payload in that many packets from the start. */
-  bytesOf(packets: number): number {
-    return packets * this.mtuBytes - (packets === this.packets ? this.mtuBytes - this.lastPayloadBytes : 0);
+  get bdpBytes(): number {
+    return this.plan.path.bdpBytes;
+  }
+
+  get label(): number {
+    return this.tag;
+  }
+
+  get ackedBytes(): number {
+    return this.ackedPackets * this.mtuBytes - (this.messages === undefined ? 0 : this.messages.ackedShortBytes);
+  }
+
+  get sentBytes(): number {
+    const { sentPackets, mtuBytes, messages } = this;
+    if (messages !== undefined) {
+      return Math.max(this.ackedBytes, sentPackets * mtuBytes - messages.ackedShortBytes - this.shortBytes);
+    }
+    return sentPackets * mtuBytes - (sentPackets === this.packets ? mtuBytes - this.lastPayloadBytes : 0);
+  }
+
+  get inFlightBytes(): number {
+    return Math.max(0, this.inFlightPackets * this.mtuBytes - this.shortBytes);
+  }
+
+  post(bytes: number, tag: number, label: number): void {
+    const { mtuBytes, packets: firstPsn } = this;
+    const packets = packetCount(bytes, this.transport.framing) | 0;
+    if (bytes > (MOST_LASTING_PACKETS - firstPsn) * mtuBytes) {
+      const limit = `${formatCount(MOST_LASTING_PACKETS)} packets`;
+      throw new InputError(
+        `Host ${this.src} sends more than the limit of ${limit} on one connection to host ${this.dst}.`,
+      );
+    }
+    this.packets += packets;
+    this.messages?.add(new Posted(firstPsn, this.packets, (bytes - (packets - 1) * mtuBytes) | 0, tag, label));
+  }
+
+  /** The message that this packet is the last of, if any. Call it for each packet that is sent. */
+  endedBy(psn: number): Pick<Posted, "lastPayloadBytes" | "label"> | undefined {
+    if (this.messages === undefined) return psn + 1 === this.packets ? this : undefined;
+    const message = this.messages.holding(psn);
+    if (psn + 1 !== message.endPsn) return undefined;
+    if (!message.isSent) this.shortBytes += this.mtuBytes - message.lastPayloadBytes;
+    message.isSent = true;
+    return message;
+  }
+
+  /** As `MessageQueue.takeBefore`. */
+  takeAcknowledged(messages: MessageQueue, psn: number): Posted | undefined {
+    const first = messages.takeBefore(psn);
+    for (let message = first; message !== undefined; message = message.next) {
+      this.shortBytes -= this.mtuBytes - message.lastPayloadBytes;
+      messages.ackedShortBytes += this.mtuBytes - message.lastPayloadBytes;
+    }
+    return first;
   }
 
   protected onAck(nowPs: number, ack: Ack): void {
@@ -174,7 +238,7 @@ function layoutFlags({ selective, support, balancing }: Transport): number {
   return (selective ? Flag.Selective : 0) | (support.queueDelays || balancing.queueDelays ? Flag.Timed : 0);
 }
 
-/** The length of a job's packets in memory, but for a last packet's tag. */
+/** The length of a job's packets in memory, but for a last packet's label. */
 export function recordWords(transport: Transport): number {
   return headerWord(layoutFlags(transport)) + 2 * (transport.support.headerNumbers ?? 0);
 }

@@ -1,10 +1,11 @@
 import type { Engine } from "../engine/engine.js";
-import type { Message } from "../engine/messaging.js";
+import type { Endpoints, Message } from "../engine/messaging.js";
 import type { PathFinder } from "../topology/paths.js";
 import { AckView } from "./ack-view.js";
 import { GoBackSender } from "./go-back-sender.js";
 import { HeaderView } from "./header.js";
 import type { HostContext } from "./host-context.js";
+import type { Posted } from "./message-queue.js";
 import { Nic, type SenderServices } from "./nic.js";
 import { EventKind, Flag, Packet, TimeoutTimer } from "./packet.js";
 import { PathPlans } from "./path-plans.js";
@@ -14,6 +15,7 @@ import { type Sender, SenderState } from "./sender.js";
 /** A flow that was not finished when the run ended. */
 export interface OpenFlow {
   readonly job: number;
+  readonly src: number;
   readonly tag: number;
   readonly ackedBytes: number;
   readonly gaveUp: boolean;
@@ -54,7 +56,8 @@ export class Senders implements SenderServices {
     for (const { job, tag } of watched) this.watchList[job] = (this.watchList[job] ?? new Map()).set(tag, undefined);
   }
 
-  send(job: number, message: Readonly<Message>, queue: number): void {
+  /** With a message, the connection sends it and closes. Without one it lasts, and `post` gives it messages. */
+  open(job: number, message: Readonly<Message | Endpoints>, queue: number): Sender {
     const { src, dst, ports } = message;
     const plan = this.plans.of(job, src, dst, ports);
     const connections = this.byConnection[src];
@@ -65,6 +68,12 @@ export class Senders implements SenderServices {
     connections.push(sender);
     this.route(sender);
     this.offer(sender);
+    return sender;
+  }
+
+  post(sender: Sender, bytes: number, tag: number, label: number): void {
+    sender.post(bytes, tag, label);
+    this.offer(sender);
   }
 
   /** Takes an ACK, NACK or CNP. */
@@ -73,22 +82,29 @@ export class Senders implements SenderServices {
     const { i32 } = engine.arena;
     const sender = this.byConnection[i32[packet + Packet.Dst]][i32[packet + Packet.Connection]];
     if (sender === undefined) return;
+    const { messages } = sender;
+    let done: Posted | undefined;
     if ((flags & Flag.Cnp) !== 0) {
       if ((flags & Flag.FromSwitch) === 0) this.notification.clear();
       else this.notification.moveTo(packet);
       sender.onNotification(engine.nowPs, this.notification);
-    } else if (i32[packet + Packet.Psn] >= sender.packets) {
+    } else if (messages === undefined && i32[packet + Packet.Psn] >= sender.packets) {
       this.close(sender);
-      this.context.programs[sender.job].onSent(sender.tag);
+      this.context.programs[sender.job].onSent(sender.tag, sender.src);
       return;
     } else {
+      const ack = this.ack.of(sender, packet);
+      if (messages !== undefined && (flags & Flag.Nack) === 0) {
+        done = sender.takeAcknowledged(messages, i32[packet + Packet.Psn]);
+      }
       sender.rttPs = engine.nowPs - engine.arena.f64[(packet >> 1) + Packet.SentPs];
-      sender.receive(engine.nowPs, this.ack.of(sender, packet));
+      sender.receive(engine.nowPs, ack);
       if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
     }
     const nic = this.nics[sender.port];
     if (sender.transport.support.repace) nic.repace(sender);
     if (sender.state === SenderState.Waiting) nic.offer(sender);
+    for (; done !== undefined; done = done.next) this.context.programs[sender.job].onSent(done.tag, sender.src);
   };
 
   route(sender: Sender): void {
@@ -125,12 +141,17 @@ export class Senders implements SenderServices {
 
   openFlows(): OpenFlow[] {
     const open = this.byConnection.flatMap((senders) => senders.filter((sender) => sender !== undefined));
-    return [...this.abandoned, ...open].map((sender) => ({
-      job: sender.job,
-      tag: sender.tag,
-      ackedBytes: sender.bytesOf(sender.ackedPackets),
-      gaveUp: sender.state === SenderState.Closed,
-    }));
+    return [...this.abandoned, ...open].flatMap((sender) => {
+      const { job, src, tag, messages, ackedPackets, mtuBytes } = sender;
+      const gaveUp = sender.state === SenderState.Closed;
+      if (messages === undefined) return { job, src, tag, ackedBytes: sender.ackedBytes, gaveUp };
+      const flows: OpenFlow[] = [];
+      for (let message = messages.first; message !== undefined; message = message.next) {
+        const packets = Math.max(0, Math.min(ackedPackets, message.endPsn - 1) - message.firstPsn);
+        flows.push({ job, src, tag: message.tag, ackedBytes: packets * mtuBytes, gaveUp });
+      }
+      return flows;
+    });
   }
 
   setTimer(sender: Sender): void {

@@ -61,7 +61,7 @@ export function settlingFigure({ phases, phaseCount, least }: ConvergenceData, t
         lineLegend(kinds, MARGIN_LEFT, HALF_WIDTH),
       ),
       caption: [
-        `Until Jain's index stays at ${exactly(least.jain)} or more, and utilisation at ${showShare(least.utilization)} or more.`,
+        `Until Jain's index stays at ${exactly(least.jain)} or more, utilisation at ${showShare(least.utilization)}, and each flow at ${showShare(least.share)} of its fair rate.`,
         phaseCount > phases.length && `The first ${phases.length} of ${counted(phaseCount, "change")}.`,
       ],
     };

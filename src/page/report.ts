@@ -4,6 +4,7 @@ import { fairnessFigure, settlingFigure } from "./convergence-figures.js";
 import { badge, type Child, element, note, section, table } from "./dom.js";
 import { busiestLinks, fabricFigure, faultyLinks, utilizationFigure } from "./fabric-figures.js";
 import { fctFigure, slowdownFigure } from "./flow-figures.js";
+import { stepSections } from "./step-figures.js";
 import { pauseFigure, queueFigure, throughputFigure, timelineFigure } from "./time-figures.js";
 import { orDash, showUs, timeAxis } from "./units.js";
 
@@ -17,6 +18,7 @@ export function reportSections(data: ReportData): Child[] {
     element("p", "lead", badge(summary.status), ` ${[...size, counted(data.jobCount, "job")].join(", ")}`),
     summary.findings.length > 0 && findings(data),
     keyFigures(data),
+    ...stepSections(summary.jobs),
     element(
       "div",
       "pairs",

@@ -32,7 +32,7 @@ export function portSeries({ model, probes }: Results): Series[] {
   const { wiring } = routes;
   const { values, intervalPs } = probes;
   const cables = wiring.cableNumbers();
-  const faults = faultsByPort(model.faults);
+  const faults = faultsByPort(model.faults, model.routes.wiring);
   const frameBytes = model.transports.reduce(
     (most, { framing }) => Math.max(most, dataWireBytes(framing.mtuBytes, framing), framing.ackBytes, framing.cnpBytes),
     0,

@@ -20,6 +20,38 @@ export interface Reordering {
   readonly stateBytes: Readonly<Record<"sender" | "balancer" | "receiver", number>>;
 }
 
+export interface CollectiveSummary {
+  readonly kind: string;
+  readonly bytes: number;
+  readonly ranks: number;
+  readonly count: number;
+  readonly meanUs: number;
+  readonly algorithmGBps: number;
+  readonly busGBps: number;
+  readonly usesNvLink: boolean;
+}
+
+type PathTimes = Readonly<Record<"delayUs" | "computeUs" | "communicationUs", number>>;
+
+/** Over all iterations. The ranks and links are those with most time on it. */
+export interface CriticalPath extends PathTimes {
+  readonly firstRank: number;
+  readonly ranks: readonly (PathTimes & { readonly rank: number; readonly host: string })[];
+  readonly links: readonly { readonly from: string; readonly to: string; readonly communicationUs: number }[];
+}
+
+/** One iteration. The four parts are means over the ranks, and add up to `durationUs`. */
+export interface StepSummary {
+  readonly ranks: number;
+  readonly iterations: number;
+  readonly durationUs: number;
+  readonly computeUs: number;
+  readonly overlappedUs: number;
+  readonly exposedUs: number;
+  readonly idleUs: number;
+  readonly criticalPath: CriticalPath;
+}
+
 export interface JobSummary {
   readonly name: string;
   readonly startUs: number;
@@ -30,6 +62,9 @@ export interface JobSummary {
   readonly notifications: number;
   /** Null with go-back-N. */
   readonly reordering: Reordering | null;
+  /** Null unless the job has ranks, and has finished. */
+  readonly step: StepSummary | null;
+  readonly collectives: readonly CollectiveSummary[];
   readonly fctUs: Spread;
   readonly slowdown: Spread;
 }
@@ -70,6 +105,19 @@ export interface FlowRecord {
   readonly slowdown: number | null;
 }
 
+/** A row of operations.csv. */
+export interface OperationRecord {
+  readonly job: string;
+  readonly rank: number;
+  readonly iteration: number;
+  readonly kind: string;
+  readonly bytes: number;
+  readonly startUs: number;
+  readonly durationUs: number | null;
+  readonly group: string;
+  readonly ranks: number;
+}
+
 /** A row of links.csv. */
 export interface LinkRecord {
   readonly from: string;
@@ -92,6 +140,7 @@ export interface SettlingRecord {
   readonly joined: number;
   readonly left: number;
   readonly settlingUs: number | null;
+  readonly windowUs: number;
 }
 
 /** A row of fairness.csv. */

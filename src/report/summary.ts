@@ -3,6 +3,8 @@ import type { Results } from "../simulation/results.js";
 import { FORMAT_VERSION } from "../simulation/scenario.js";
 import { convergenceOf } from "./convergence/tables.js";
 import { findingsOf } from "./findings/findings.js";
+import { collectiveSummaries } from "./ranks/operations.js";
+import { stepSummaryOf } from "./ranks/steps.js";
 import type { Reordering, Spread, Summary } from "./records.js";
 import { type Distribution, describeDelaysUs, describeFlows, measuredFlows, toUs } from "./statistics.js";
 
@@ -28,7 +30,7 @@ export function summarise(results: Results): Summary {
   const groups = jobs.map((job) => measuredFlows(results, job));
   const all = describeFlows(groups);
   const counted = (key: keyof JobCounters) => jobs.reduce((sum, job) => sum + job.counters[key], 0);
-  return {
+  const summary: Omit<Summary, "findings"> = {
     formatVersion: FORMAT_VERSION,
     status: results.ending.cause === "finished" ? "complete" : "incomplete",
     durationUs: toUs(results.endPs - results.startPs),
@@ -68,10 +70,12 @@ export function summarise(results: Results): Summary {
         deliveredBytes: counters.deliveredBytes,
         notifications: counters.notifications,
         reordering: model.transports[index].selective ? reorderingOf(counters) : null,
+        step: stepSummaryOf(results, index),
+        collectives: collectiveSummaries(results, index),
         fctUs: spread(own.fctUs),
         slowdown: spread(own.slowdown),
       };
     }),
-    findings: findingsOf(results),
   };
+  return { ...summary, findings: findingsOf(results, summary.jobs) };
 }

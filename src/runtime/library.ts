@@ -2,10 +2,12 @@ import { ScenarioFile, ScenarioSource } from "../formats/scenario-file.js";
 import type { BalancerDefinition } from "../network/balancer.js";
 import type { CongestionControlDefinition } from "../network/congestion-control.js";
 import { fairnessRecords, settlingRecords } from "../report/convergence/tables.js";
+import { operationRecords } from "../report/ranks/operations.js";
 import type {
   FairnessRecord,
   FlowRecord,
   LinkRecord,
+  OperationRecord,
   SettlingRecord,
   StatsRecord,
   Summary,
@@ -45,6 +47,7 @@ export interface SimulateOptions {
 export interface Run {
   readonly summary: Summary;
   flows(): FlowRecord[];
+  operations(): OperationRecord[];
   links(): LinkRecord[];
   stats(): StatsRecord[];
   settling(): SettlingRecord[];
@@ -117,6 +120,7 @@ export async function simulate(scenario: CheckedScenario, options: SimulateOptio
   return {
     summary: structuredClone(summary),
     flows: () => flowRecords(results),
+    operations: () => [...operationRecords(results)],
     links: () => [...linkRecords(results)],
     stats: () => statsRecords(results),
     settling: () => settlingRecords(results),

@@ -4,6 +4,7 @@ import { readFlowFile } from "../formats/flow-file.js";
 import { type ScenarioSource, withOverride } from "../formats/scenario-file.js";
 import { readSizeFile } from "../formats/size-file.js";
 import { readTopologyFile } from "../formats/topology-file.js";
+import { readTraceFile, traceFiles } from "../formats/trace-file.js";
 import { quote, SettingError, type SettingPath, type Warn } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
 import { type Algorithms, BUILT_IN, ROLES, type Role } from "../simulation/algorithms.js";
@@ -31,6 +32,7 @@ function fileInputs(warn: Warn): Inputs {
     readTopology: (path) => readTopologyFile(path, warn).topology,
     readFlows: (path, startUnit) => readFlowFile(path, startUnit, warn),
     readSizes: (path) => readSizeFile(path, warn),
+    readTrace: (path, groupsPath) => readTraceFile(path, warn, groupsPath),
     warn,
   };
 }
@@ -76,6 +78,12 @@ export async function checkSource(source: ScenarioSource, known = BUILT_IN): Pro
     }
   }
   const scenario = locating(() => mapInputPaths(checkScenario(data, algorithms), find));
+  for (const { workload } of scenario.jobs) {
+    if (workload.kind !== "trace") continue;
+    // A Chakra trace is a set of files, and its path may be their folder.
+    files.delete(workload.path);
+    for (const file of traceFiles(workload.path, workload.groups)) files.add(file);
+  }
   return { scenario, algorithms, files: [...files], locating };
 }
 

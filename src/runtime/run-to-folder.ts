@@ -3,6 +3,7 @@ import { exportNs3 } from "../formats/ns3-export.js";
 import { fairnessCsv, settlingCsv } from "../report/convergence/tables.js";
 import { reportPage } from "../report/pages/report-page.js";
 import { FLOW_COLUMNS, flowSeries, PORT_COLUMNS, portSeries, seriesCsv } from "../report/probe-series.js";
+import { operationsCsv } from "../report/ranks/operations.js";
 import type { Summary } from "../report/records.js";
 import { recordScenario } from "../report/scenario-record.js";
 import { summarise } from "../report/summary.js";
@@ -51,6 +52,7 @@ export function resultWriter(checked: Checked, model: Model, options: FolderOpti
     "scenario.yaml": () => [scenarioYaml],
     "flows.csv": ({ results }) => flowsCsv(results),
     "links.csv": ({ results }) => linksCsv(results),
+    "operations.csv": model.experiment.jobs.some(({ ranks }) => ranks) && (({ results }) => operationsCsv(results)),
     "stats.csv": ({ results }) => statsCsv(results),
     "settling.csv": progress && (({ results }) => settlingCsv(results)),
     "fairness.csv": progress && (({ results }) => fairnessCsv(results)),

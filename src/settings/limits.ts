@@ -9,7 +9,9 @@ export const LIMITS = {
   /** YAML is slow to read: longer lists belong in a CSV file. */
   inlineFlows: 50_000,
   /** Computes, sends, receives and collectives in a job, over all ranks and iterations. */
-  operations: 200_000_000,
+  operations: 100_000_000,
+  communicators: 8_192,
+  queuePairs: 32,
   jobs: 4_096,
   faults: 20_000,
   /** Probed ports and flows, and their samples all together. */
@@ -20,6 +22,7 @@ export const LIMITS = {
   lanes: 8,
   /** Packets are numbered in 31 bits. */
   packetsPerFlow: 2_000_000_000,
+  packetsPerRankJob: 1e12,
   flowBytes: 1e15,
   mtuBytes: 60_000,
   minRateBps: 1e3,

@@ -1,7 +1,7 @@
 import { toPs } from "../settings/schema.js";
-import type { Topology } from "../topology/topology.js";
+import { type Topology, withLoss } from "../topology/topology.js";
 import { Wiring } from "../topology/wiring.js";
-import type { FlowJob } from "../workloads/flow-program.js";
+import type { Job } from "../workloads/flow-program.js";
 import type { Scenario } from "./scenario.js";
 import { generateTopology } from "./topology-settings.js";
 import { builtInSizes, type TrafficInputs, TrafficPlanner } from "./traffic.js";
@@ -15,7 +15,7 @@ export interface Inputs extends TrafficInputs {
 export interface Experiment {
   readonly scenario: Scenario;
   readonly topology: Topology;
-  readonly jobs: readonly FlowJob[];
+  readonly jobs: readonly Job[];
 }
 
 export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experiment {
@@ -30,7 +30,7 @@ export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experimen
       isNvSwitch,
       switchDelayPs: isSwitch ? (own ?? switchDelayPs) : 0,
     })),
-    links: fabric.loss === 0 ? given.links : given.links.map((link) => ({ ...link, loss: link.loss || fabric.loss })),
+    links: fabric.loss === 0 ? given.links : withLoss(given, fabric.loss),
     firstAddress: address?.split(".").reduce((high, byte) => (high << 8) | Number(byte), 0),
   };
   return { scenario, topology, jobs: new TrafficPlanner(scenario, new Wiring(topology), inputs).plan() };
@@ -47,6 +47,10 @@ export function mapInputPaths(scenario: Scenario, map: (path: string, at: (strin
       const at = ["jobs", index, "workload"];
       if (workload.kind === "flows" && workload.path !== undefined) {
         return { ...job, workload: { ...workload, path: map(workload.path, [...at, "path"]) } };
+      }
+      if (workload.kind === "trace") {
+        const groups = workload.groups && { groups: map(workload.groups, [...at, "groups"]) };
+        return { ...job, workload: { ...workload, path: map(workload.path, [...at, "path"]), ...groups } };
       }
       if (workload.kind === "poisson" && !builtInSizes(workload.sizes)) {
         return { ...job, workload: { ...workload, sizes: map(String(workload.sizes), [...at, "sizes"]) } };

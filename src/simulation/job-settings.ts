@@ -18,6 +18,7 @@ import {
 } from "../settings/schema.js";
 import { splitQuantity } from "../settings/units.js";
 import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
+import { rankWorkloads, stragglersSchema } from "./rank-settings.js";
 import type { JobTransportSettings } from "./transport-settings.js";
 
 export type HostName = number | string;
@@ -70,6 +71,7 @@ const workloadSchema = choice({
     duration: required(time(1), "How long flows keep arriving"),
     fanIn: withDefault(integer(1, LIMITS.hosts), 1, "Senders in each arrival"),
   },
+  ...rankWorkloads,
 });
 
 export type WorkloadSettings = z.output<typeof workloadSchema>;
@@ -93,6 +95,7 @@ export function jobSchema(transport: z.ZodMiniType<JobTransportSettings>) {
     ),
     start: withDefault(time(), "0us", "When the job begins"),
     lane: withDefault(integer(0, LIMITS.lanes - 1), 0, "Priority class: each has its own queues and pauses"),
+    stragglers: optional(stragglersSchema, "Ranks that start late or compute slowly"),
     transport: optional(transport, "Settings that replace the scenario's transport for this job"),
     workload: required(workloadSchema, "What the job sends"),
   });

@@ -1,6 +1,6 @@
 import { dataWireBytes, type Framing, packetCount } from "../network/framing.js";
 import { firstLossPs } from "../network/links.js";
-import type { NetworkPlan } from "../network/network.js";
+import { type NetworkPlan, unreachable } from "../network/network.js";
 import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { toPs, toPsOrNever } from "../settings/schema.js";
@@ -14,7 +14,7 @@ import { BUILT_IN } from "./algorithms.js";
 import { longestQueuePs, planBuffers } from "./buffer-plan.js";
 import { type ConvergencePlan, planConvergence } from "./convergence-settings.js";
 import type { Experiment } from "./experiment.js";
-import { fabricScale } from "./fabric-scale.js";
+import { fabricScale, networkRatesBps } from "./fabric-scale.js";
 import { framingOf } from "./fabric-settings.js";
 import { planFaults } from "./fault-settings.js";
 import { planProbes } from "./probe-settings.js";
@@ -42,7 +42,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const { lanes, packets } = checkFlows(experiment, routes, framing);
 
   const faults = planFaults(scenario.faults ?? [], wiring);
-  const ratesBps = new Set([...topology.links, ...faults].flatMap(({ rateBps }) => rateBps ?? []));
+  const ratesBps = networkRatesBps(wiring, faults);
   const scale = fabricScale(routes, framing);
   const context = { scenario, algorithms, scale, longestPathSwitches: routes.longestPathSwitches, ratesBps };
   const transports = planTransports(context);
@@ -92,16 +92,24 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
 }
 
 /** Returns the lanes in use and the number of data packets. */
-function checkFlows({ scenario, topology, jobs }: Experiment, routes: Routes, framing: Framing) {
+function checkFlows({ scenario, jobs }: Experiment, routes: Routes, framing: Framing) {
   const lanes = new Set<number>();
   let packets = 0;
   jobs.forEach((job, index) => {
-    const { flows } = job;
+    const { flows, ranks } = job;
+    if (ranks) {
+      const own = ranks.messages + Math.floor(ranks.bytes / framing.mtuBytes);
+      if (own > LIMITS.packetsPerRankJob) {
+        const problem = `sends about ${formatCount(own)} packets; the limit is ${formatCount(LIMITS.packetsPerRankJob)}. Lower it with scale.`;
+        throw new SettingError(["jobs", index, "workload"], problem);
+      }
+      packets += own;
+      lanes.add(job.lane);
+    }
     for (let row = 0; row < flows.count; row++) {
       let problem: string | undefined;
       if (!routes.connects(flows.src[row], flows.dst[row])) {
-        const [src, dst] = [flows.src[row], flows.dst[row]].map((host) => topology.nodes[host].name);
-        problem = `${dst} is unreachable from ${src}: no path of switches joins them, and hosts do not forward.`;
+        problem = unreachable(routes, flows.src[row], flows.dst[row]);
       } else if (packetCount(flows.bytes[row], framing) > LIMITS.packetsPerFlow) {
         problem = `a flow of ${formatBytes(flows.bytes[row])} is too long; the limit is ${formatCount(LIMITS.packetsPerFlow)} packets.`;
       } else if (job.startPs + flows.startPs[row] > LIMITS.timePs) {

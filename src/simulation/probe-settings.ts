@@ -5,7 +5,7 @@ import { LIMITS } from "../settings/limits.js";
 import { integer, list, optional, section, time, toPs, value, withDefault } from "../settings/schema.js";
 import { formatCount } from "../settings/units.js";
 import type { Wiring } from "../topology/wiring.js";
-import type { FlowJob } from "../workloads/flow-program.js";
+import type { Job } from "../workloads/flow-program.js";
 import { HostNames } from "./host-names.js";
 import { type HostName, host, isHost, jobName } from "./job-settings.js";
 import { isLinkName, type LinkName, portsOfLink } from "./port-names.js";
@@ -51,7 +51,7 @@ export const probesSchema = section({
 
 export type ProbeSettings = z.output<typeof probesSchema>;
 
-export function planProbes(settings: ProbeSettings, wiring: Wiring, jobs: readonly FlowJob[]): ProbePlan {
+export function planProbes(settings: ProbeSettings, wiring: Wiring, jobs: readonly Job[]): ProbePlan {
   const names = new HostNames(wiring.topology);
   const ports = new Set(settings.ports.flatMap((port, i) => portsNamed(port, wiring, names, ["probes", "ports", i])));
   const flows = new Map<string, ProbePlan["flows"][number]>();
@@ -87,9 +87,10 @@ function tooMany(path: SettingPath): SettingError {
   return new SettingError(path, `selects more than the limit of ${formatCount(LIMITS.probeSeries)} ports and flows.`);
 }
 
-function firstStartPs(jobs: readonly FlowJob[]): number {
+function firstStartPs(jobs: readonly Job[]): number {
   let firstPs = Number.POSITIVE_INFINITY;
-  for (const { startPs, flows } of jobs) {
+  for (const { startPs, flows, ranks } of jobs) {
+    if (ranks) firstPs = Math.min(firstPs, startPs);
     for (const afterPs of flows.startPs) if (startPs + afterPs < firstPs) firstPs = startPs + afterPs;
   }
   return Number.isFinite(firstPs) ? firstPs : 0;
@@ -99,12 +100,7 @@ function portsNamed(name: PortName, wiring: Wiring, names: HostNames, path: Sett
   return typeof name === "object" ? portsOfLink(name, wiring, names, path) : wiring.portsOf(names.nodeAt(name, path));
 }
 
-function flowsMatching(
-  filter: z.output<typeof flowFilter>,
-  jobs: readonly FlowJob[],
-  names: HostNames,
-  path: SettingPath,
-) {
+function flowsMatching(filter: z.output<typeof flowFilter>, jobs: readonly Job[], names: HostNames, path: SettingPath) {
   const jobNames = jobs.map(({ name }) => name);
   const wanted = filter.job === undefined ? undefined : String(filter.job);
   if (wanted !== undefined && !jobNames.includes(wanted)) {
@@ -125,6 +121,9 @@ function flowsMatching(
     }
   });
   if (found.length === 0)
-    throw new SettingError(path, `${quote(filter)} matches no flow. flows.csv lists a run's flows.`);
+    throw new SettingError(
+      path,
+      `${quote(filter)} matches no flow. flows.csv lists a run's flows.${jobs.some(({ ranks }) => ranks) ? " The messages of collectives and traces cannot be probed: probe their ports." : ""}`,
+    );
   return found;
 }

@@ -4,7 +4,10 @@ import { idealTimePs } from "../network/ideal.js";
 import type { PauseEvent, PortWait } from "../network/ports.js";
 import type { OpenFlow } from "../network/senders.js";
 import { pausedUntilPs } from "../network/timeline.js";
-import type { FlowJob, FlowTimes } from "../workloads/flow-program.js";
+import type { FlowList } from "../workloads/flow-list.js";
+import type { FlowTimes, Job } from "../workloads/flow-program.js";
+import type { RankLog } from "../workloads/ranks/rank-log.js";
+import { messagesAsFlows } from "../workloads/ranks/rank-program.js";
 import type { Model } from "./model.js";
 import type { Series, ShardResults } from "./shard.js";
 
@@ -15,13 +18,16 @@ export interface Ending {
 }
 
 export interface JobResults {
-  readonly job: FlowJob;
+  /** Where it has ranks, its flows are the messages that they sent. */
+  readonly job: Job;
   readonly times: FlowTimes;
+  /** By rank. */
+  readonly logs: readonly RankLog[] | undefined;
   /** By row. */
   readonly idealPs: Float64Array;
   readonly counters: JobCounters;
   readonly finished: number;
-  /** From its first flow's start to its last flow's end, or to the end of the run. Both are 0 if none started. */
+  /** From its first flow's or rank's start to the last one's end, or to the end of the run. Both are 0 if none started. */
   readonly startPs: number;
   readonly endPs: number;
 }
@@ -42,24 +48,31 @@ export interface Results extends Series {
 
 /** Merges the shards' results, in a way that does not depend on how the partitions were shared out. */
 export function collectResults(model: Model, parts: readonly ShardResults[], broken: Ending): Results {
-  const spans = model.experiment.jobs.map((_, job) => spanOf(mergeTimes(parts.map((part) => part.times[job]))));
+  const spans = model.experiment.jobs.map((_, job) =>
+    spanOf(
+      mergeRecords(
+        model.experiment.jobs[job],
+        parts.map((part) => part.records[job]),
+      ),
+    ),
+  );
   const lastEndPs = Math.max(...spans.map((span) => span.endPs));
   const lastActivePs = Math.max(lastEndPs, ...parts.map((part) => part.lastActivePs));
-  const ending: Ending = spans.every(({ finished, times }) => finished === times.endPs.length)
+  const ending: Ending = spans.every(({ isDone }) => isDone)
     ? { cause: "finished", atPs: lastEndPs }
     : { cause: broken.cause, atPs: broken.cause === "stuck" ? lastActivePs : broken.atPs };
 
-  const jobs = model.experiment.jobs.map((job, index): JobResults => {
-    const { times, finished, startPs, endPs } = spans[index];
+  const jobs = spans.map(({ job, times, logs, finished, isDone, startPs, endPs }, index): JobResults => {
     const started = Number.isFinite(startPs);
     return {
       job,
       times,
-      idealPs: idealTimes(model, index),
+      logs,
+      idealPs: idealTimes(model, index, job.flows),
       counters: addUp(parts.map((part) => part.jobs[index])),
       finished,
       startPs: started ? startPs : 0,
-      endPs: started && finished < job.flows.count ? ending.atPs : endPs,
+      endPs: started && !isDone ? ending.atPs : endPs,
     };
   });
   const ports = addUp(parts.map((part) => part.ports));
@@ -74,7 +87,10 @@ export function collectResults(model: Model, parts: readonly ShardResults[], bro
     jobs,
     ports: { ...ports, pausedPs },
     delays: addUp(parts.map((part) => part.delays)),
-    openFlows: parts.flatMap((part) => part.openFlows).sort((a, b) => a.job - b.job || a.tag - b.tag),
+    openFlows: parts
+      .flatMap((part) => part.openFlows)
+      .map((flow) => ({ ...flow, tag: spans[flow.job].rowOf(flow) }))
+      .sort((a, b) => a.job - b.job || a.tag - b.tag),
     waits: parts.flatMap((part) => part.waits).sort((a, b) => a.inPort - b.inPort || a.outPort - b.outPort),
     pauseLog: parts.flatMap((part) => part.pauseLog).sort((a, b) => a.atPs - b.atPs || a.port - b.port),
   };
@@ -108,7 +124,21 @@ function mergeTimes([merged, ...others]: readonly FlowTimes[]): FlowTimes {
   return merged;
 }
 
-function spanOf(times: FlowTimes) {
+interface JobRecords extends Pick<JobResults, "job" | "times" | "logs"> {
+  rowOf(flow: OpenFlow): number;
+}
+
+function mergeRecords(job: Job, parts: ShardResults["records"]): JobRecords {
+  const { ranks } = job;
+  if (!ranks) return { job, times: mergeTimes(parts as FlowTimes[]), logs: undefined, rowOf: ({ tag }) => tag };
+  const logs = ranks.hosts.map((_, rank) => (parts as RankLog[][]).flatMap((part) => part[rank] ?? [])[0]);
+  const { flows, times, firstRows } = messagesAsFlows(ranks, logs, job.startPs);
+  const firstRowOf = new Map(ranks.hosts.map((host, rank) => [host, firstRows[rank]]));
+  return { job: { ...job, flows }, times, logs, rowOf: ({ src, tag }) => (firstRowOf.get(src) as number) + tag };
+}
+
+function spanOf(records: JobRecords) {
+  const { times, logs = [] } = records;
   let startPs = Number.POSITIVE_INFINITY;
   let endPs = 0;
   let finished = 0;
@@ -118,11 +148,15 @@ function spanOf(times: FlowTimes) {
     endPs = Math.max(endPs, times.endPs[row]);
     finished++;
   }
-  return { times, startPs, endPs, finished };
+  for (const log of logs) {
+    if (log.startPs < startPs) startPs = log.startPs;
+    if (log.endPs > endPs) endPs = log.endPs;
+  }
+  const isDone = finished === times.endPs.length && logs.every((log) => !Number.isNaN(log.endPs));
+  return { ...records, startPs, endPs, finished, isDone };
 }
 
-function idealTimes({ experiment, paths, transports }: Model, job: number): Float64Array {
-  const { src, dst, bytes } = experiment.jobs[job].flows;
+function idealTimes({ paths, transports }: Model, job: number, { src, dst, bytes }: FlowList): Float64Array {
   return bytes.map((size, row) =>
     idealTimePs(size, paths.between(src[row], dst[row]), paths.between(dst[row], src[row]), transports[job].framing),
   );

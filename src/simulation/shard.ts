@@ -1,7 +1,10 @@
+import type { Program } from "../engine/messaging.js";
 import { Network, type NetworkOptions, type NetworkResults, type Signal } from "../network/network.js";
 import type { SampleTable } from "../network/samples.js";
 import type { Observer, Timeline } from "../network/timeline.js";
 import { FlowProgram, type FlowTimes } from "../workloads/flow-program.js";
+import type { RankLog } from "../workloads/ranks/rank-log.js";
+import { RankProgram } from "../workloads/ranks/rank-program.js";
 import type { Model } from "./model.js";
 
 /** All that passes between shards, once a window. It is plain data. */
@@ -11,8 +14,8 @@ export interface Mail {
 }
 
 export interface ShardResults extends NetworkResults {
-  /** By job. */
-  readonly times: readonly FlowTimes[];
+  /** By job: the times of its flows, or the logs of its local ranks. */
+  readonly records: readonly (FlowTimes | (RankLog | undefined)[])[];
 }
 
 export interface Series {
@@ -25,7 +28,7 @@ export interface Series {
 export class Shard {
   private readonly network: Network;
   private readonly observers: readonly Observer[];
-  private readonly programs: readonly FlowProgram[];
+  private readonly programs: readonly (FlowProgram | RankProgram)[];
 
   constructor(
     readonly model: Model,
@@ -42,7 +45,9 @@ export class Shard {
       (observer) => observer !== undefined,
     );
     this.programs = model.experiment.jobs.map((job) =>
-      this.network.addProgram((messaging) => new FlowProgram(job, messaging)),
+      this.network.addProgram((messaging) =>
+        job.ranks ? new RankProgram(job, job.ranks, messaging) : new FlowProgram(job, messaging),
+      ),
     );
   }
 
@@ -82,7 +87,7 @@ export class Shard {
     const signals = mail
       .flatMap((item) => item.signals)
       .sort((a, b) => a.atPs - b.atPs || a.job - b.job || a.tag - b.tag);
-    for (const { atPs, job, tag } of signals) this.programs[job].onSignal(atPs, tag);
+    for (const { atPs, job, tag } of signals) (this.programs[job] as Program).onSignal?.(atPs, tag);
   }
 
   /** The time series, up to the end of the run. */
@@ -92,6 +97,9 @@ export class Shard {
   }
 
   results(): ShardResults {
-    return { ...this.network.results(), times: this.programs.map((program) => program.times) };
+    return {
+      ...this.network.results(),
+      records: this.programs.map((program) => (program instanceof RankProgram ? program.logs() : program.times)),
+    };
   }
 }

@@ -18,7 +18,10 @@ export class Simulation {
 
   constructor(private readonly shards: readonly Shard[]) {
     this.model = shards[0].model;
-    this.totalBytes = this.model.experiment.jobs.reduce((sum, job) => job.flows.bytes.reduce((a, b) => a + b, sum), 0);
+    this.totalBytes = this.model.experiment.jobs.reduce(
+      (sum, job) => job.flows.bytes.reduce((a, b) => a + b, sum + (job.ranks?.bytes ?? 0)),
+      0,
+    );
   }
 
   /** Handles about `budget` events, in whole windows. Returns false once the run is over. */

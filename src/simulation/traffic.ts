@@ -5,19 +5,21 @@ import { toBytes, toPs } from "../settings/schema.js";
 import { formatCount, parseBytes } from "../settings/units.js";
 import type { Wiring } from "../topology/wiring.js";
 import { type FlowFile, type FlowList, FlowListBuilder, type StartUnit } from "../workloads/flow-list.js";
-import type { FlowJob } from "../workloads/flow-program.js";
+import type { Job } from "../workloads/flow-program.js";
 import { expectedFlows, incast, permutation, poisson } from "../workloads/generators.js";
 import { place } from "../workloads/placement.js";
 import { BUILT_IN_SIZES, type SizeDistribution } from "../workloads/size-distribution.js";
 import { HostNames } from "./host-names.js";
 import { type HostName, toLoad, type WorkloadSettings } from "./job-settings.js";
+import { hasRanks, type RankInputs, RankPlanner, type RankWorkload } from "./rank-planner.js";
 import type { Scenario } from "./scenario.js";
 
-export interface TrafficInputs {
+export interface TrafficInputs extends RankInputs {
   readFlows(path: string, startUnit: StartUnit): FlowFile;
   readSizes(path: string): SizeDistribution;
-  warn(message: string): void;
 }
+
+type FlowWorkload = Exclude<WorkloadSettings, RankWorkload>;
 
 /** The distribution that `sizes` stands for, unless it is the path of a file. */
 export function builtInSizes(sizes: string | number): SizeDistribution | undefined {
@@ -46,10 +48,23 @@ export class TrafficPlanner {
     this.names = new HostNames(wiring.topology);
   }
 
-  plan(): FlowJob[] {
-    const hosts = this.placeJobs();
-    return this.scenario.jobs.map(({ name, start, lane }, job) => {
-      const flows = this.flowsOf(job, hosts[job]);
+  plan(): Job[] {
+    const { jobs } = this.scenario;
+    const planners = jobs.map((settings, job) =>
+      hasRanks(settings.workload) ? new RankPlanner(settings, settings.workload, job, this.inputs) : undefined,
+    );
+    const hosts = this.placeJobs(planners.map((planner) => planner?.ranks));
+    return jobs.map(({ name, start, lane, workload, stragglers }, job) => {
+      if (hasRanks(workload)) {
+        const ranks = (planners[job] as RankPlanner).plan(hosts[job], this.wiring, this.flowsLeft);
+        this.flowsLeft -= ranks.messages;
+        return { name, startPs: toPs(start), lane, flows: new FlowListBuilder().finish(), ranks };
+      }
+      if (stragglers) {
+        const problem = `applies only to collectives, traces and training, not to ${workload.kind}.`;
+        throw new SettingError(["jobs", job, "stragglers"], problem);
+      }
+      const flows = this.flowsOf(job, workload, hosts[job]);
       this.checkFlowCount(job, flows.count);
       this.flowsLeft -= flows.count;
       if (flows.count === 0) this.inputs.warn(`Job ${quote(name)} has no flows: it sends nothing.`);
@@ -57,8 +72,8 @@ export class TrafficPlanner {
     });
   }
 
-  /** Listed hosts are set aside first, then counts are served, and what remains is free. */
-  private placeJobs(): (readonly number[])[] {
+  /** Listed hosts are set aside first, then counts are served, then workloads that know their `ranks`, and the rest is free. */
+  private placeJobs(ranks: readonly (number | undefined)[]): (readonly number[])[] {
     const { jobs, seed } = this.scenario;
     const placed = jobs.map(({ hosts }, job) => (Array.isArray(hosts) ? this.listedHosts(hosts, job) : []));
     let free = without(this.names.hosts, placed.flat());
@@ -81,8 +96,13 @@ export class TrafficPlanner {
       pick(job, free, hosts);
       free = without(free, placed[job]);
     }
+    for (const [job, count] of ranks.entries()) {
+      if (jobs[job].hosts !== "free" || count === undefined) continue;
+      pick(job, free, count);
+      free = without(free, placed[job]);
+    }
     for (const [job, { hosts, workload }] of jobs.entries()) {
-      if (hosts !== "free" || workload.kind === "flows") continue;
+      if (hosts !== "free" || workload.kind === "flows" || ranks[job] !== undefined) continue;
       pick(job, free, free.length);
       free = [];
     }
@@ -100,8 +120,8 @@ export class TrafficPlanner {
     });
   }
 
-  private flowsOf(job: number, hosts: readonly number[]): FlowList {
-    const { name, workload } = this.scenario.jobs[job];
+  private flowsOf(job: number, workload: FlowWorkload, hosts: readonly number[]): FlowList {
+    const { name } = this.scenario.jobs[job];
     if (workload.kind === "flows") return this.givenFlows(job, workload);
     const needed = workload.kind === "poisson" ? workload.fanIn + 1 : 2;
     if (hosts.length < needed) {
@@ -112,7 +132,7 @@ export class TrafficPlanner {
     if (workload.kind === "permutation") return permutation(hosts, toBytes(workload.size), random);
     if (workload.kind === "incast") return incast(hosts, toBytes(workload.size));
 
-    const ports = hosts.flatMap((host) => this.wiring.portsOf(host));
+    const ports = hosts.flatMap((host) => this.wiring.portsOf(host)).filter((port) => !this.wiring.isNvLink(port));
     const capacityBps = ports.reduce((sum, port) => sum + this.wiring.rateBps[port], 0);
     const traffic = {
       sizes: builtInSizes(workload.sizes) ?? this.inputs.readSizes(String(workload.sizes)),

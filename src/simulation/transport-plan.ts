@@ -109,12 +109,15 @@ function planTransport(job: number, context: TransportContext, supports: Map<str
 function askOf<Asked extends object>(
   algorithm: { name: string; params: Parameters; network?(params: Values<Parameters>, fabric: FabricFacts): Asked },
   settings: AlgorithmSettings,
-  { scale, longestPathSwitches }: TransportContext,
+  { scenario: { fabric }, scale, longestPathSwitches }: TransportContext,
   path: SettingPath,
 ): Partial<Asked> {
+  const queueBytes = (rateBps: number) =>
+    fabric.kind === "roce" ? Number.POSITIVE_INFINITY : portBytes(fabric.queue, rateBps, { bdp: scale.baseRttPs });
+  const facts = { longestPathSwitches, mtuBytes: toBytes(fabric.mtu), queueBytes };
   let asked: Partial<Asked>;
   try {
-    asked = algorithm.network?.(resolveParameters(algorithm.params, settings, scale), { longestPathSwitches }) ?? {};
+    asked = algorithm.network?.(resolveParameters(algorithm.params, settings, scale), facts) ?? {};
   } catch (error) {
     throw new SettingError(path, `${algorithm.name}: ${(error as Error).message}.`);
   }

@@ -26,5 +26,12 @@ export function doubtsAbout({ experiment: { scenario }, transports }: Model, alg
   if (transports.some(({ selective, nackIntervalPs }) => selective && Number.isFinite(nackIntervalPs))) {
     doubts.push("transport.nackInterval has no effect with selective repeat.");
   }
+  const stateful = transports.filter(({ support }) => support.createPort);
+  for (const { names, support } of stateful) {
+    if (stateful.every((other) => other.names.congestion !== names.congestion || other.support === support)) continue;
+    doubts.push(
+      `Jobs use ${quote(names.congestion)} with different parameters. Switches keep apart the flows of each set, and may give each the whole of a shared link.`,
+    );
+  }
   return [...new Set(doubts)];
 }

@@ -1,12 +1,15 @@
 import type { Message, Messaging, Program } from "../engine/messaging.js";
 import { LIMITS } from "../settings/limits.js";
 import type { FlowList, Trigger } from "./flow-list.js";
+import type { RankPlan } from "./ranks/rank-plan.js";
 
-export interface FlowJob {
+export interface Job {
   readonly name: string;
   readonly startPs: number;
   readonly lane: number;
+  /** Empty, before the run, in a job of ranks. */
   readonly flows: FlowList;
+  readonly ranks?: RankPlan;
 }
 
 /** By row; NaN where it has not happened, or happened on a host that is not local. */
@@ -15,7 +18,7 @@ export interface FlowTimes {
   readonly endPs: Float64Array;
 }
 
-export function laneOf({ lane, flows }: FlowJob, row: number): number {
+export function laneOf({ lane, flows }: Job, row: number): number {
   return flows.laneOffset ? (lane + flows.laneOffset[row]) % LIMITS.lanes : lane;
 }
 
@@ -38,7 +41,7 @@ export class FlowProgram implements Program {
   private readonly message: Message = { src: 0, dst: 0, bytes: 0, tag: 0, ports: 0, lane: 0 };
 
   constructor(
-    private readonly job: FlowJob,
+    private readonly job: Job,
     private readonly messaging: Messaging,
   ) {
     const { count, src, dst, triggers = [] } = job.flows;

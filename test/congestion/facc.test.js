@@ -18,7 +18,9 @@ function mockPort(facesHost = true) {
   const told = [];
   const port = { nowPs: 1, rateBps: 1e11, queueBytes: 0, paused: false, facesHost, setTimer() {} };
   port.notify = (flow, share, target, delayPs, severe) => told.push({ flow, share, target, delayPs, severe });
-  const control = facc.network(settings).createPort(port);
+  const control = facc
+    .network(settings, { mtuBytes: 1000, queueBytes: () => Number.POSITIVE_INFINITY })
+    .createPort(port);
   const add = (flow, wireBytes, psn = 0) => {
     port.queueBytes += wireBytes;
     control.onEnqueue({ flow, wireBytes, psn });
@@ -161,4 +163,10 @@ test("rates settle far sooner than under DCQCN when a flow joins and leaves", ()
   expect(own).toMatchObject({ phases: 3, unsettled: 0 });
   expect(own.settlingUs.max).toBeLessThan(50);
   expect(dcqcn.settlingUs.mean).toBeGreaterThan(500);
+});
+
+test("on short queues that trim, its thresholds shrink to fit", () => {
+  const { summary } = run({ topology: star(33), fabric: "ultra-ethernet", workload: { kind: "incast", size: "2MB" } });
+  expect(summary.durationUs).toBeLessThan(1.05 * 32 * 160 * (4160 / 4096));
+  expect(summary.packets.trimmed).toBeLessThan(summary.packets.data / 10);
 });

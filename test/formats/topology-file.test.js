@@ -46,7 +46,6 @@ describe("ns-3 topology", () => {
     ["4 1 4", "4 1 5", 1, /declares 5 links.*after 4/],
     ["4 1 4", "4 2 4", 3, /last 1 of the 2 switch ids/],
     ["4 1 4\n1", "4 2 4\n1 1", 2, /Switch 1 is listed twice/],
-    ["4 1 4", "18 8 1 1 32 A100", 1, /SimAI topology, which is not supported/],
     ["2 1 25", "4 1 25", 4, /"4".*0 to 3/],
     ["2 1 25", "1 1 25", 4, /node 1 to itself/],
     ["0 1 100", "O 1 100", 3, /number 1 of the 4 links/],

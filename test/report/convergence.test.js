@@ -62,9 +62,9 @@ test("rates that fall away again have not settled, and count with the whole phas
 });
 
 test("the thresholds and the measured period are the scenario's", () => {
-  const measure = { from: "100us", to: "700us", convergence: { jain: 0.7, utilization: 0.7 } };
+  const measure = { from: "100us", to: "700us", convergence: { jain: 0.7, utilization: 0.7, share: 0.3 } };
   const { results } = scripted([() => 60, () => 20], { measure });
-  expect(settlingRecords(results)).toEqual([
+  expect(settlingRecords(results)).toMatchObject([
     { fromUs: 200, toUs: 700, flows: 2, joined: 1, left: 0, settlingUs: expect.any(Number) },
   ]);
 });
@@ -88,4 +88,12 @@ test.each([
   const scenario = { topology: star, workload: { kind: "incast", size: "4MB" } };
   expect(simulate(scenario).summary.convergence).not.toBeNull();
   expect(simulate({ ...scenario, ...settings }).summary.convergence).toBeNull();
+});
+
+test("one starved flow among many keeps a phase unsettled", () => {
+  const workload = flows(...Array.from({ length: 32 }, (_, flow) => [1 + (flow % 2), 0, "1GB"]));
+  const rates = Array.from({ length: 32 }, (_, flow) => () => (flow === 0 ? 0.01 : 3.2));
+  const { convergence } = scripted(rates, { workload }).summary;
+  expect(convergence.jain).toBeGreaterThan(0.95);
+  expect(convergence.unsettled).toBe(1);
 });

@@ -1,15 +1,14 @@
 import { dataWireBytes } from "../../network/framing.js";
 import { Router } from "../../network/router.js";
-import type { Transport } from "../../network/transport.js";
 import type { Model } from "../../simulation/model.js";
 import { portsOf } from "../../workloads/flow-program.js";
-
-/** The share of a flow's rate that each port carries. */
-type Load = ReadonlyMap<number, number>;
+import { addTo, type Load, loadOf } from "../flow-load.js";
 
 export interface Demand {
   readonly data: Load;
   readonly acks: Load;
+  /** The rate of its ACKs over its own. */
+  readonly ackShare: number;
   /** A full packet on the wire. */
   readonly packetBytes: number;
 }
@@ -33,8 +32,9 @@ export class FairRates {
     const ackShare = framing.ackBytes / Math.max(packetBytes, ackEveryBytes);
     const ports = portsOf(flows, row);
     return {
-      data: this.loadOf(transport, flows.src[row], flows.dst[row], ports, 1),
-      acks: this.loadOf(transport, flows.dst[row], flows.src[row], (ports << 16) | (ports >>> 16), ackShare),
+      data: loadOf(this.router, transport, flows.src[row], flows.dst[row], ports),
+      acks: loadOf(this.router, transport, flows.dst[row], flows.src[row], (ports << 16) | (ports >>> 16)),
+      ackShare,
       packetBytes,
     };
   }
@@ -46,39 +46,13 @@ export class FairRates {
     let rates = maxMinRates(loads, (port) => rateBps[port]);
     for (let round = 0; round < ACK_CORRECTIONS; round++) {
       const ackBps = new Map<number, number>();
-      demands.forEach(({ acks }, flow) => {
-        for (const [port, share] of acks) add(ackBps, port, share * rates[flow]);
+      demands.forEach(({ acks, ackShare }, flow) => {
+        for (const [port, share] of acks) addTo(ackBps, port, ackShare * share * rates[flow]);
       });
       rates = maxMinRates(loads, (port) => Math.max(rateBps[port] / 2, rateBps[port] - (ackBps.get(port) ?? 0)));
     }
     return rates;
   }
-
-  /** A multi-path flow splits evenly at each switch. */
-  private loadOf(transport: Transport, src: number, dst: number, ports: number, whole: number): Load {
-    const { router } = this;
-    const { routes } = router;
-    const { hashSalt, multiPath } = transport;
-    const load = new Map<number, number>();
-    for (let reached = new Map([[src, whole]]); !reached.has(dst); ) {
-      const next = new Map<number, number>();
-      for (const [node, share] of reached) {
-        let choices = routes.portsToward(node, dst);
-        if (node === src) choices = [router.hostPort(hashSalt, src, dst, ports)];
-        else if (!multiPath) choices = [router.switchPort(hashSalt, node, src, dst, ports)];
-        for (const port of choices) {
-          load.set(port, share / choices.length);
-          add(next, routes.wiring.neighbourOf(port), share / choices.length);
-        }
-      }
-      reached = next;
-    }
-    return load;
-  }
-}
-
-function add(sums: Map<number, number>, key: number, amount: number): void {
-  sums.set(key, (sums.get(key) ?? 0) + amount);
 }
 
 /** Progressive filling: all rates rise together, and each stops when one of its links is full. */

@@ -10,6 +10,8 @@ export interface Fairness {
   readonly toPs: number;
   readonly jain: number;
   readonly utilization: number;
+  /** The lowest of any flow's rate over its fair one. */
+  readonly share: number;
 }
 
 /** A time in which no flow starts or ends, long enough to judge. */
@@ -22,6 +24,7 @@ export interface Phase {
   readonly left: number;
   /** From its start; undefined if rates had not settled by its end. */
   readonly settlingPs: number | undefined;
+  readonly windowPs: number;
   /** Windows that lie end to end. */
   readonly windows: readonly Fairness[];
 }
@@ -78,7 +81,11 @@ class Judge {
   }
 
   /** Undefined if the phase holds fewer than two windows. */
-  of(flows: readonly number[], fromPs: number, toPs: number): Pick<Phase, "settlingPs" | "windows"> | undefined {
+  of(
+    flows: readonly number[],
+    fromPs: number,
+    toPs: number,
+  ): Pick<Phase, "settlingPs" | "windowPs" | "windows"> | undefined {
     const { plan, progress } = this;
     const { intervalPs } = progress;
     const first = Math.max(0, Math.ceil((fromPs - progress.fromPs) / intervalPs));
@@ -94,27 +101,31 @@ class Judge {
 
     // With x = rate / fair rate for each of n flows, Jain's index is (sum x)^2 / (n sum x^2).
     const fairness = (start: number, end: number): Fairness => {
-      let [sum, squares, usedBps, allBps] = [0, 0, 0, 0];
+      let [sum, squares, usedBps, allBps, share] = [0, 0, 0, 0, Number.MAX_VALUE];
       flows.forEach((flow, at) => {
         const packets = this.ackedAt(end, flow) - this.ackedAt(start, flow);
         const x = (packets * packetPs[at]) / ((end - start) * intervalPs);
+        share = Math.min(share, x);
         sum += x;
         squares += x * x;
         usedBps += x * fairBps[at];
         allBps += fairBps[at];
       });
       const jain = squares === 0 ? 1 : (sum * sum) / (flows.length * squares);
-      return { fromPs: this.timeOf(start), toPs: this.timeOf(end), jain, utilization: usedBps / allBps };
+      return { fromPs: this.timeOf(start), toPs: this.timeOf(end), jain, utilization: usedBps / allBps, share };
     };
 
     const least = this.results.model.experiment.scenario.measure.convergence;
-    const passes = ({ jain, utilization }: Fairness) => jain >= least.jain && utilization >= least.utilization;
+    const passes = ({ jain, utilization, share }: Fairness) =>
+      jain >= least.jain && utilization >= least.utilization && share >= least.share;
     let settled = last - span + 1;
     while (settled > first && passes(fairness(settled - 1, settled - 1 + span))) settled--;
+    const settlingPs = settled === first ? 0 : this.timeOf(settled) - fromPs;
     const count = Math.floor((last - first) / span);
     const edge = (window: number) => (window === count ? last : first + window * span);
     return {
-      settlingPs: settled + span > last ? undefined : this.timeOf(settled) - fromPs,
+      settlingPs: settled + span > last ? undefined : settlingPs,
+      windowPs: span * intervalPs,
       windows: Array.from({ length: count }, (_, window) => fairness(edge(window), edge(window + 1))),
     };
   }

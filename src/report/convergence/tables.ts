@@ -4,13 +4,14 @@ import { describe, rounded, toUs } from "../statistics.js";
 import { type Fairness, phasesOf } from "./phases.js";
 
 export function settlingRecords(results: Results): SettlingRecord[] {
-  return phasesOf(results).map(({ fromPs, toPs, flows, joined, left, settlingPs }) => ({
+  return phasesOf(results).map(({ fromPs, toPs, flows, joined, left, settlingPs, windowPs }) => ({
     fromUs: toUs(fromPs),
     toUs: toUs(toPs),
     flows,
     joined,
     left,
     settlingUs: settlingPs === undefined ? null : toUs(settlingPs),
+    windowUs: toUs(windowPs),
   }));
 }
 
@@ -27,7 +28,7 @@ export function fairnessRecords(results: Results): FairnessRecord[] {
 }
 
 export function* settlingCsv(results: Results): Iterable<string> {
-  yield "from_us,to_us,flows,joined,left,settling_us\n";
+  yield "from_us,to_us,flows,joined,left,settling_us,window_us\n";
   for (const record of settlingRecords(results)) yield `${Object.values(record).join()}\n`;
 }
 

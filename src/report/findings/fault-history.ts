@@ -90,7 +90,12 @@ export type FaultHistory = ReadonlyMap<number, LinkHistory>;
 
 export function faultHistoryOf(results: Results): FaultHistory {
   const { faults, routes } = results.model;
-  const byPort = [...faultsByPort(faults.filter(({ ports }) => ports !== undefined))].sort(([a], [b]) => a - b);
+  const byPort = [
+    ...faultsByPort(
+      faults.filter(({ ports }) => ports !== undefined),
+      routes.wiring,
+    ),
+  ].sort(([a], [b]) => a - b);
   const steps = Math.max(STEPS_EACH, STEPS_IN_ALL / byPort.length);
   return new Map(
     byPort

@@ -1,5 +1,5 @@
 import type { Results } from "../../simulation/results.js";
-import type { Finding } from "../records.js";
+import type { Finding, JobSummary } from "../records.js";
 import { counted } from "../words.js";
 import { Blame, Reason } from "./blame.js";
 import { type Cause, ranked } from "./cause.js";
@@ -13,6 +13,7 @@ import { explainLoss } from "./loss.js";
 import { flowDelay, timesIdeal } from "./names.js";
 import { explainPauses } from "./pfc.js";
 import { type JobSlowness, judgeJobs } from "./slowness.js";
+import { explainSteps } from "./steps.js";
 import { explainThrottling } from "./throttled.js";
 import { Traffic } from "./traffic.js";
 import { explainUnfinished } from "./unfinished.js";
@@ -22,7 +23,7 @@ const MAX_FINDINGS = 6;
 const NOTABLE_SHARE = 0.1;
 
 /** Why a run came out as it did, most important first. docs/findings.md gives the rules. */
-export function findingsOf(results: Results): Finding[] {
+export function findingsOf(results: Results, jobs: readonly JobSummary[]): Finding[] {
   const deadlock = explainDeadlock(results);
   const faults = faultHistoryOf(results);
   const ending = [...deadlock, ...explainCutOff(results, faults), ...explainUnfinished(results)];
@@ -39,7 +40,11 @@ export function findingsOf(results: Results): Finding[] {
   // A fault comes before the loss that it may have caused.
   const leading = serious.length > 0 ? shown.filter(({ kind }) => kind === "fault") : [];
   const findings = [...new Set([...ending, ...leading, ...serious, ...shown, ...loss])];
-  return findings.length > 0 ? findings.map(({ kind, text }) => ({ kind, text })) : [healthy(results, slowness)];
+  const steps = explainSteps(results, jobs);
+  if (findings.length === 0) {
+    return steps.length > 0 && jobs.every(({ flows }) => flows === 0) ? steps : [...steps, healthy(results, slowness)];
+  }
+  return [...new Set([...ending, ...steps, ...findings])].map(({ kind, text }) => ({ kind, text }));
 }
 
 function explainSlowFlows(traffic: Traffic): { causes: Cause[]; lossExample: string | undefined } {

@@ -53,6 +53,7 @@ function busyness(traffic: Traffic, { link, witness, load }: Crowd): string {
   }
   const { congestion } = transport.names;
   // Pauses from a full link do not idle it, but those that it receives do.
-  const heldBack = congestion !== "none" && results.ports.pausedPs[links.mostPaused(link)] === 0;
+  const isControlled = congestion !== "none" && !traffic.wiring.isNvLink(links.mostQueued(link));
+  const heldBack = isControlled && results.ports.pausedPs[links.mostPaused(link)] === 0;
   return `${was} only ${percent(load)} busy${heldBack ? ` under ${congestion}` : ""}`;
 }

@@ -70,6 +70,7 @@ export function judgeJobs(results: Results): JobSlowness[] {
 
 /** Whether flows arrive one by one over a long time, rather than in batches that are only done when the last one is. */
 function arrivesAsStream({ job, idealPs }: JobResults, isPoisson: boolean): boolean {
+  if (job.ranks) return false;
   const { startPs, count } = job.flows;
   const sample = startPs.subarray(0, STARTS_SAMPLED);
   // Pairs that start together still make a stream; threes do not.

@@ -27,7 +27,9 @@ export function explainThrottling(traffic: Traffic, flows: readonly number[]): C
   const text = sentences(
     `${flowsByJob(traffic, flows)} ran slowly, and no crowded link, pause or loss explains it.`,
     `${flowDelay(traffic, worst)}, sending at ${aboutRate(traffic.rateBps[worst])} on a path of ${aboutRate(traffic.pathBps(worst))}.`,
-    `That points to the sender: its congestion control is ${congestion.kind}${limits.length > 0 ? ` with ${limits.join(" and ")}` : ""}${hadQueue ? `, and ${cableName(results, longest)} had ${hadQueue}` : ""}.`,
+    traffic.wiring.isNvLink(traffic.firstPort(worst))
+      ? "It ran over NVLink, with a fixed window and no congestion control."
+      : `That points to the sender: its congestion control is ${congestion.kind}${limits.length > 0 ? ` with ${limits.join(" and ")}` : ""}${hadQueue ? `, and ${cableName(results, longest)} had ${hadQueue}` : ""}.`,
   );
   return [{ kind: "throttled", text, flows }];
 }

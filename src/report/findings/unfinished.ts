@@ -5,6 +5,7 @@ import type { Finding } from "../records.js";
 import { aboutBytes, aboutTime, counted } from "../words.js";
 import { sentences } from "./cause.js";
 import { flowName } from "./names.js";
+import { describeWaiting } from "./waiting.js";
 
 /** Says why a run ended with work left, and what that work waits for. */
 export function explainUnfinished(results: Results): Finding[] {
@@ -30,7 +31,8 @@ export function explainUnfinished(results: Results): Finding[] {
   ].flat();
   const notBegun = left - openFlows.length;
   const text = sentences(
-    `${why} ${aboutTime(ending.atPs)}, with ${formatCount(left)} of ${counted(total, "flow")} unfinished.`,
+    `${why} ${aboutTime(ending.atPs)}${left > 0 ? `, with ${formatCount(left)} of ${counted(total, "flow")} unfinished` : ""}.`,
+    ...describeWaiting(results),
     begun.length > 0 && `${begun.join("; ")}.`,
     notBegun > 0 && `${counted(notBegun, "flow")} had not begun${firstWaiting(results)}.`,
   );

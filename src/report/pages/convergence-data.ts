@@ -11,9 +11,9 @@ export function convergenceData(results: Results): ConvergenceData | undefined {
   const phases = phasesOf(results).slice(0, MAX_PHASES);
   if (phases.length === 0) return undefined;
   const stride = Math.ceil(phases.reduce((sum, { windows }) => sum + windows.length, 0) / MAX_POINTS);
-  const { jain, utilization } = results.model.experiment.scenario.measure.convergence;
+  const { jain, utilization, share } = results.model.experiment.scenario.measure.convergence;
   return {
-    least: { jain, utilization },
+    least: { jain, utilization, share },
     phaseCount: phasesOf(results).length,
     phases: settlingRecords(results).slice(0, MAX_PHASES),
     curves: phases.map(({ windows }) =>
@@ -24,7 +24,7 @@ export function convergenceData(results: Results): ConvergenceData | undefined {
   };
 }
 
-function meanOf(windows: readonly Fairness[]): Fairness {
+function meanOf(windows: readonly Fairness[]): Omit<Fairness, "share"> {
   const mean = (key: keyof Fairness) => brief(windows.reduce((sum, window) => sum + window[key], 0) / windows.length);
   const { toPs } = windows[windows.length - 1];
   return { fromPs: windows[0].fromPs, toPs, jain: mean("jain"), utilization: mean("utilization") };

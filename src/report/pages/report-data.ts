@@ -51,7 +51,7 @@ export interface JobTimelines extends TimeTable {
 }
 
 export interface ConvergenceData {
-  readonly least: Readonly<Record<"jain" | "utilization", number>>;
+  readonly least: Readonly<Record<"jain" | "utilization" | "share", number>>;
   readonly phaseCount: number;
   /** The first of them. */
   readonly phases: readonly SettlingRecord[];

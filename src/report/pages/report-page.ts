@@ -9,6 +9,7 @@ import type { ReportData } from "./report-data.js";
 import { jobTimelines, timeTables } from "./time-series.js";
 
 const MAX_JOBS = 200;
+const MAX_COLLECTIVES = 8;
 const MAX_FINDINGS = 50;
 const MAX_FINDING_CHARACTERS = 4000;
 const MAX_SCENARIO_CHARACTERS = 100_000;
@@ -27,7 +28,9 @@ export function reportPage(
     title: clip(title),
     summary: {
       ...{ formatVersion, status, durationUs, fabric, flows, packets, convergence },
-      jobs: jobs.slice(0, MAX_JOBS).map((job) => ({ ...job, name: clip(job.name) })),
+      jobs: jobs
+        .slice(0, MAX_JOBS)
+        .map((job) => ({ ...job, name: clip(job.name), collectives: job.collectives.slice(0, MAX_COLLECTIVES) })),
       findings: findings
         .slice(0, MAX_FINDINGS)
         .map(({ kind, text }) => ({ kind, text: clip(text, MAX_FINDING_CHARACTERS) })),

@@ -80,6 +80,9 @@ function jobReadings(job: JobSummary, stats: readonly StatsRecord[]): Reading[] 
     ...flowReadings(job, job.flows - job.finished),
     ...wholeRows.flatMap((row) => spreadReadings(row.metric, row)),
     ["payload delivered", "bytes", job.deliveredBytes],
+    ["step time", "us", job.step?.durationUs ?? null],
+    ["exposed communication", "us", job.step?.exposedUs ?? null],
+    ["bus bandwidth (GB/s)", "ratio", job.collectives[0]?.busGBps ?? null],
   ];
 }
 

@@ -1,0 +1,59 @@
+import type { Results } from "../../simulation/results.js";
+import type { Finding, JobSummary, StepSummary } from "../records.js";
+import { aboutBytes, aboutTime, counted, figure, listed, percent } from "../words.js";
+import { ranked, sentences } from "./cause.js";
+import { jobName } from "./names.js";
+
+const MOST_JOBS = 3;
+/** A rank or link with this share of the critical path, and twice the time of the next, stands out. */
+const NOTABLE_SHARE = 0.2;
+
+const time = (us: number) => aboutTime(us * 1e6);
+
+/** What the longest jobs of ranks spent their time on, and what was amiss in any. */
+export function explainSteps(results: Results, jobs: readonly JobSummary[]): Finding[] {
+  const finished = [...jobs.keys()].filter((job) => jobs[job].step !== null);
+  const amiss = finished.flatMap((job): Finding[] => {
+    const name = jobName(results, job);
+    const unreceived = (results.jobs[job].logs ?? []).reduce((sum, log) => sum + log.unreceived, 0);
+    if (jobs[job].flows === 0)
+      return [{ kind: "no-traffic", text: `Nothing was sent by ${name}: 0 bytes entered the network.` }];
+    if (unreceived === 0) return [];
+    return [
+      { kind: "unreceived", text: `In ${name}, ${counted(unreceived, "message")} arrived that no receive took.` },
+    ];
+  });
+  const sending = finished.filter((job) => jobs[job].flows > 0);
+  const longest = ranked(sending, (job) => jobs[job].durationUs).slice(0, MOST_JOBS);
+  return [...amiss.slice(0, MOST_JOBS), ...longest.map((job) => describe(results, job, jobs[job]))];
+}
+
+function describe(results: Results, job: number, { step, collectives, durationUs }: JobSummary): Finding {
+  const { iterations, computeUs, overlappedUs, exposedUs, criticalPath: path } = step as StepSummary;
+  const stepUs = durationUs / iterations;
+  const [main] = collectives;
+  const standsOut = ([first = 0, second = 0]: readonly number[]) =>
+    first >= NOTABLE_SHARE * durationUs && first >= 2 * second;
+  const [rank] = path.ranks;
+  const rankTimesUs = path.ranks.map((own) => own.delayUs + own.computeUs + own.communicationUs);
+  const links = path.links.map(({ from, to }) => `${from} -> ${to}`);
+  const isSlowed = (results.jobs[job].job.ranks?.computeFactors[rank.rank] ?? 1) > 1;
+  const text = sentences(
+    `${iterations > 1 ? "An iteration" : "The work"} of ${jobName(results, job)} took ${time(stepUs)}${iterations > 1 ? " on average" : ""}.`,
+    computeUs + overlappedUs > 0 &&
+      `The mean rank computed for ${time(computeUs + overlappedUs)}, of which ${time(overlappedUs)} overlapped communication, and waited for ${time(exposedUs)} (${percent(exposedUs / stepUs)}).`,
+    main?.bytes > 0 &&
+      `The ${main.kind} of ${aboutBytes(main.bytes)} on ${main.ranks} ranks${collectives.length > 1 ? ", its costliest collective," : ""} had a bus bandwidth of ${figure(main.busGBps)} GB/s${main.usesNvLink ? " with NVLink, which can exceed a NIC's rate" : ""}.`,
+    path.delayUs > 0 &&
+      `The critical path begins with rank ${path.firstRank}, which started ${time(path.delayUs)} late.`,
+    rank.computeUs > 0 &&
+      standsOut(rankTimesUs) &&
+      path.delayUs < rankTimesUs[0] / 2 &&
+      `Rank ${rank.rank} (${rank.host}) holds ${percent(rankTimesUs[0] / durationUs)} of the critical path.`,
+    links.length > 0 &&
+      (standsOut(path.links.map((link) => link.communicationUs))
+        ? `Messages by ${links[0]} are ${percent(path.links[0].communicationUs / durationUs)} of the critical path.`
+        : `Messages are ${percent(path.communicationUs / durationUs)} of the critical path, led by those on ${listed(links.slice(0, 2))}.`),
+  );
+  return { kind: path.delayUs > 0 || isSlowed ? "straggler" : "step", text };
+}

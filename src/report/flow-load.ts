@@ -1,0 +1,30 @@
+import type { Router } from "../network/router.js";
+import type { Transport } from "../network/transport.js";
+
+/** The share of a flow's packets that each port carries, in the order of its hops. */
+export type Load = ReadonlyMap<number, number>;
+
+/** A multi-path flow is taken to split evenly at each switch. */
+export function loadOf(router: Router, transport: Transport, src: number, dst: number, ports: number): Load {
+  const { routes } = router;
+  const { hashSalt, multiPath } = transport;
+  const load = new Map<number, number>();
+  for (let reached = new Map([[src, 1]]); !reached.has(dst); ) {
+    const next = new Map<number, number>();
+    for (const [node, share] of reached) {
+      let choices = routes.portsToward(node, dst);
+      if (node === src) choices = [router.hostPort(hashSalt, src, dst, ports)];
+      else if (!multiPath) choices = [router.switchPort(hashSalt, node, src, dst, ports)];
+      for (const port of choices) {
+        load.set(port, share / choices.length);
+        addTo(next, routes.wiring.neighbourOf(port), share / choices.length);
+      }
+    }
+    reached = next;
+  }
+  return load;
+}
+
+export function addTo<Key>(sums: Map<Key, number>, key: Key, amount: number): void {
+  sums.set(key, (sums.get(key) ?? 0) + amount);
+}

@@ -1,0 +1,85 @@
+import { Router } from "../../network/router.js";
+import type { Results } from "../../simulation/results.js";
+import {
+  CauseKind,
+  ComputeField,
+  MessageField,
+  portsOfConnection,
+  type RankLog,
+  splitCause,
+} from "../../workloads/ranks/rank-log.js";
+import type { RankPlan } from "../../workloads/ranks/rank-plan.js";
+import { addTo, loadOf } from "../flow-load.js";
+import type { CriticalPath } from "../records.js";
+import { toUs } from "../statistics.js";
+import { utilizationOf } from "../tables.js";
+
+const MOST_NAMED = 10;
+
+/** The chain of computes and messages, each begun by the end of the one before, that ends last. */
+export function criticalPathOf(results: Results, job: number, plan: RankPlan, logs: readonly RankLog[]): CriticalPath {
+  const ranks = logs.length;
+  const last = logs.reduce((latest, log) => (log.endPs > latest.endPs ? log : latest));
+  const computePs = new Map<number, number>();
+  const sendPs = new Map<number, number>();
+  /** By `rank + ranks * connection`. */
+  const connectionPs = new Map<number, number>();
+  let atPs = last.endPs;
+  let { kind, rank, entry } = splitCause(last.endCause, ranks);
+  while (kind !== CauseKind.Start) {
+    const { computes, messages } = logs[rank];
+    const isCompute = kind === CauseKind.Compute;
+    const at = entry * (isCompute ? ComputeField.Count : MessageField.Count);
+    const startPs = isCompute ? computes[at + ComputeField.StartPs] : messages[at + MessageField.StartPs];
+    addTo(isCompute ? computePs : sendPs, rank, atPs - startPs);
+    if (!isCompute) addTo(connectionPs, rank + ranks * messages[at + MessageField.Connection], atPs - startPs);
+    atPs = startPs;
+    const cause = isCompute ? computes[at + ComputeField.Cause] : messages[at + MessageField.Cause];
+    ({ kind, rank, entry } = splitCause(cause, ranks));
+  }
+
+  const delayPs = atPs - results.jobs[job].startPs;
+  const rankPs = new Map([[rank, delayPs]]);
+  for (const [own, timePs] of [...computePs, ...sendPs]) addTo(rankPs, own, timePs);
+  const { wiring } = results.model.routes;
+  const nameOf = (node: number) => wiring.topology.nodes[node].name;
+  const totalUs = (timesPs: Map<number, number>) => toUs([...timesPs.values()].reduce((sum, own) => sum + own, 0));
+  return {
+    firstRank: rank,
+    delayUs: toUs(delayPs),
+    computeUs: totalUs(computePs),
+    communicationUs: totalUs(sendPs),
+    ranks: longest(rankPs).map(([own]) => ({
+      rank: own,
+      host: nameOf(plan.hosts[own]),
+      delayUs: toUs(own === rank ? delayPs : 0),
+      computeUs: toUs(computePs.get(own) ?? 0),
+      communicationUs: toUs(sendPs.get(own) ?? 0),
+    })),
+    links: longest(byBusiestPort(results, job, plan, connectionPs)).map(([port, timePs]) => ({
+      from: nameOf(wiring.nodeOf[port]),
+      to: nameOf(wiring.neighbourOf(port)),
+      communicationUs: toUs(timePs),
+    })),
+  };
+}
+
+function longest(timesPs: Map<number, number>): [number, number][] {
+  const all = [...timesPs].filter(([, timePs]) => timePs > 0);
+  return all.sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, MOST_NAMED);
+}
+
+/** A message's time goes to the link of its path that was busiest over the run. */
+function byBusiestPort(results: Results, job: number, { hosts }: RankPlan, connectionPs: Map<number, number>) {
+  const router = new Router(results.model.routes);
+  const ranks = hosts.length;
+  const portPs = new Map<number, number>();
+  for (const [key, timePs] of connectionPs) {
+    const connection = Math.floor(key / ranks);
+    const ports = portsOfConnection(Math.floor(connection / ranks));
+    const load = loadOf(router, results.model.transports[job], hosts[key % ranks], hosts[connection % ranks], ports);
+    const busiest = [...load.keys()].reduce((a, b) => (utilizationOf(results, b) > utilizationOf(results, a) ? b : a));
+    addTo(portPs, busiest, timePs);
+  }
+  return portPs;
+}

@@ -1,0 +1,76 @@
+import type { Collective } from "../ranks/schedule.js";
+import { ALGORITHMS } from "./algorithms.js";
+import { edgeOf, type Strand } from "./steps.js";
+
+export const MOST_CHANNELS = 64;
+
+export interface CollectiveOptions {
+  /** Those that are left out have their default. */
+  readonly algorithms: Readonly<Partial<Record<Collective, string>>>;
+  /** Undefined for one, or for a ring one for each NIC of a server. */
+  readonly channels: number | undefined;
+  readonly queuePairs: number;
+}
+
+/** Where a rank is. `node` is its server if `hasNvLink`, and otherwise its leaf. */
+export interface Seat {
+  readonly node: number;
+  readonly hasNvLink: boolean;
+}
+
+/** How one group's ranks sit in the fabric, and so how its collectives run. */
+export class GroupLayout {
+  /** Positions by node. */
+  readonly nodes: readonly (readonly number[])[];
+  /** Whether some of its ranks share a server. */
+  readonly usesNvLink: boolean;
+  private readonly rings: { ring: number[]; places: Int32Array }[] = [];
+
+  constructor(
+    private readonly seats: readonly Seat[],
+    private readonly options: CollectiveOptions,
+  ) {
+    const byNode = new Map<number, number[]>();
+    seats.forEach(({ node }, position) => {
+      if (!byNode.get(node)?.push(position)) byNode.set(node, [position]);
+    });
+    this.nodes = [...byNode.values()];
+    this.usesNvLink = this.nodes.some((node) => node.length > 1 && seats[node[0]].hasNvLink);
+  }
+
+  /** One rank's strands, by channel. Each channel carries out the collective on its own slice of the buffer. */
+  expand(kind: Collective, bytes: number, position: number, root: number): Strand[][] {
+    if (this.seats.length === 1) return [];
+    const { nodes, options } = this;
+    const name = options.algorithms[kind] ?? Object.keys(ALGORITHMS[kind])[0];
+    const channels = kind === "barrier" ? 1 : (options.channels ?? (name === "ring" ? this.nics() : 1));
+    return Array.from({ length: channels }, (_, channel) => {
+      const { ring, places } = this.ringOf(channel);
+      const slice = edgeOf(bytes, channels, channel + 1) - edgeOf(bytes, channels, channel);
+      const part = { ring, position, place: places[position], rootPlace: places[root], nodes, bytes: slice };
+      return ALGORITHMS[kind][name](part);
+    });
+  }
+
+  private nics(): number {
+    if (!this.usesNvLink || this.nodes.length === 1) return 1;
+    return this.nodes.reduce((least, node) => Math.min(least, node.length), MOST_CHANNELS);
+  }
+
+  /**
+   * Without NVLink, the order of the group. With it, server by server: channel c enters even servers at GPU c and
+   * leaves them at c - 1, and passes odd ones the other way. So every NIC sends for one channel, along its own rail.
+   */
+  private ringOf(channel: number) {
+    if (this.rings[channel]) return this.rings[channel];
+    const through = (node: readonly number[], index: number) => {
+      const turned = node.map((_, at) => node[(channel + at) % node.length]);
+      return index % 2 === 0 ? turned : turned.reverse();
+    };
+    const ring = this.usesNvLink ? this.nodes.flatMap(through) : this.seats.map((_, position) => position);
+    const places = new Int32Array(ring.length);
+    for (const [place, position] of ring.entries()) places[position] = place;
+    this.rings[channel] = { ring, places };
+    return this.rings[channel];
+  }
+}

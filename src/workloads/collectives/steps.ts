@@ -1,0 +1,57 @@
+/** A send goes on at once; a receive waits. Both are of the bytes from `from` up to `to` of the channel's buffer. */
+export interface Step {
+  /** A position in the group. */
+  readonly peer: number;
+  readonly from: number;
+  readonly to: number;
+  /** `add` receives and reduces; `take` receives and overwrites. */
+  readonly action: "send" | "add" | "take";
+}
+
+/** Steps that run in order, beside a rank's other strands. Between two ranks, the sends and receives of a stream pair up in order. */
+export interface Strand {
+  readonly stream: 0 | 1;
+  readonly steps: Iterator<Step, void>;
+  /** Its sends wait while two round trips' worth, and at least two, are unacknowledged. */
+  readonly isPipelined: boolean;
+}
+
+/** One rank's part in one channel of a collective. */
+export interface Part {
+  /** Positions in the group, in the order of this channel's ring. */
+  readonly ring: readonly number[];
+  /** The rank's position in the group, and its place in `ring`. */
+  readonly position: number;
+  readonly place: number;
+  /** The place of the root in `ring`. */
+  readonly rootPlace: number;
+  /** The positions on each server, or else on each leaf. */
+  readonly nodes: readonly (readonly number[])[];
+  readonly bytes: number;
+}
+
+/** Where share `index` of `count` begins, when `bytes` are split as evenly as whole bytes allow. */
+export function edgeOf(bytes: number, count: number, index: number): number {
+  return index * Math.floor(bytes / count) + Math.min(index, bytes % count);
+}
+
+export const step = (action: Step["action"], peer: number, from: number, to: number): Step => ({
+  peer,
+  from,
+  to,
+  action,
+});
+
+/** A step for share `index` of `count`, of the `bytes` from `start`. */
+export function share(action: Step["action"], peer: number, bytes: number, count: number, index: number, start = 0) {
+  return step(action, peer, start + edgeOf(bytes, count, index), start + edgeOf(bytes, count, index + 1));
+}
+
+export const oneStrand = (steps: Strand["steps"], isPipelined = false): Strand[] => [{ stream: 0, steps, isPipelined }];
+
+const LEAST_SEGMENT_BYTES = 16_384;
+
+/** With 256 segments for each stage, filling a pipeline takes 0.4% of its time. */
+export function segmentsOf(bytes: number, stages: number): number {
+  return Math.max(1, Math.min(256 * stages, Math.floor(bytes / LEAST_SEGMENT_BYTES)));
+}

@@ -1,0 +1,55 @@
+import type { Connection, Messaging } from "../../engine/messaging.js";
+import { MessageField, portsOfConnection, Rows } from "./rank-log.js";
+
+/** A label is `stream * ENTRIES + the message's entry in its sender's log`. */
+export const ENTRIES = 2 ** 26;
+
+/** One rank's connections, and its log of the messages on them. `Owner` is what waits for a message to be acknowledged. */
+export class Outbox<Owner> {
+  readonly log = new Rows(MessageField.Count);
+  sentBytes = 0;
+  private readonly connections = new Map<number, Connection>();
+  /** Of the unacknowledged messages, by entry. */
+  private readonly owners = new Map<number, Owner>();
+
+  constructor(
+    private readonly messaging: Messaging,
+    private readonly hosts: readonly number[],
+    private readonly rank: number,
+    private readonly lane: number,
+  ) {}
+
+  get unacknowledged(): number {
+    return this.owners.size;
+  }
+
+  /** `index` says which of the connections to that peer. */
+  send(peer: number, index: number, stream: number, bytes: number, cause: number, owner: Owner): Connection {
+    const { messaging, hosts, log } = this;
+    const key = peer + hosts.length * index;
+    let connection = this.connections.get(key);
+    if (connection === undefined) {
+      connection = messaging.connect(hosts[this.rank], hosts[peer], portsOfConnection(index), this.lane);
+      this.connections.set(key, connection);
+    }
+    const entry = log.count;
+    const at = log.add();
+    const { values } = log;
+    values[at + MessageField.StartPs] = messaging.nowPs();
+    values[at + MessageField.EndPs] = Number.NaN;
+    values[at + MessageField.Cause] = cause;
+    values[at + MessageField.Connection] = key;
+    values[at + MessageField.Bytes] = bytes;
+    this.sentBytes += bytes;
+    this.owners.set(entry, owner);
+    messaging.post(connection, bytes, entry, stream * ENTRIES + entry);
+    return connection;
+  }
+
+  acknowledge(entry: number): Owner {
+    const owner = this.owners.get(entry) as Owner;
+    this.owners.delete(entry);
+    this.log.values[entry * MessageField.Count + MessageField.EndPs] = this.messaging.nowPs();
+    return owner;
+  }
+}

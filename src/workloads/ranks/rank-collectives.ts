@@ -1,0 +1,123 @@
+import { MOST_CHANNELS } from "../collectives/group-layout.js";
+import { edgeOf, type Strand } from "../collectives/steps.js";
+
+/** One collective in progress on one rank. */
+export interface CollectiveRun {
+  readonly row: number;
+  readonly communicator: number;
+  /** By position. */
+  readonly ranks: readonly number[];
+  /** Where its row begins in the log of operations. */
+  readonly logged: number;
+  /** Its strands that have not ended, and its messages that are not acknowledged. */
+  open: number;
+}
+
+/** A strand in progress. */
+export interface Cursor {
+  readonly run: CollectiveRun;
+  readonly steps: Strand["steps"];
+  readonly isPipelined: boolean;
+  readonly channel: number;
+  /** That of its first queue pair. */
+  readonly stream: number;
+  /** The pieces that the receive in progress still lacks. */
+  missing: number;
+  unacknowledged: number;
+  /** Above 0 while it waits until fewer pieces than this are unacknowledged. */
+  mostUnacknowledged: number;
+}
+
+export interface CollectiveHost {
+  /** Returns the bandwidth-delay product of the connection. */
+  sendPiece(owner: Cursor, peer: number, connection: number, stream: number, bytes: number): number;
+  endCollective(run: CollectiveRun): void;
+}
+
+/**
+ * Runs one rank's strands, a step at a time. Each message is split evenly over the queue pairs. A group's collectives
+ * follow each other and connections keep their order, so the n-th piece of a stream is for its n-th receive.
+ */
+export class RankCollectives {
+  /** By stream and sender: how many pieces came early, or the strand that waits for one. */
+  private readonly inbox = new Map<number, number | Cursor>();
+
+  constructor(
+    private readonly host: CollectiveHost,
+    private readonly ranks: number,
+    private readonly queuePairs: number,
+  ) {}
+
+  begin(run: CollectiveRun, channels: readonly Strand[][]): void {
+    run.open = 1;
+    channels.forEach((strands, channel) => {
+      for (const { stream: own, steps, isPipelined } of strands) {
+        const stream = ((run.communicator * 2 + own) * MOST_CHANNELS + channel) * this.queuePairs;
+        run.open++;
+        this.advance({
+          run,
+          steps,
+          isPipelined,
+          channel,
+          stream,
+          missing: 0,
+          unacknowledged: 0,
+          mostUnacknowledged: 0,
+        });
+      }
+    });
+    this.close(run);
+  }
+
+  onPiece(stream: number, src: number): void {
+    const key = stream * this.ranks + src;
+    const known = this.inbox.get(key) ?? 0;
+    if (typeof known === "number") this.inbox.set(key, known + 1);
+    else {
+      this.inbox.set(key, 0);
+      if (--known.missing === 0) this.advance(known);
+    }
+  }
+
+  onAcknowledged(cursor: Cursor): void {
+    if (--cursor.unacknowledged < cursor.mostUnacknowledged) {
+      cursor.mostUnacknowledged = 0;
+      this.advance(cursor);
+    }
+    this.close(cursor.run);
+  }
+
+  private close(run: CollectiveRun): void {
+    if (--run.open === 0) this.host.endCollective(run);
+  }
+
+  private advance(cursor: Cursor): void {
+    const { inbox, queuePairs } = this;
+    const { run, steps, channel, stream } = cursor;
+    for (let next = steps.next(); !next.done; next = steps.next()) {
+      const { action, from, to } = next.value;
+      const peer = run.ranks[next.value.peer];
+      let bdpBytes = 0;
+      for (let pair = 0; pair < queuePairs; pair++) {
+        if (action === "send") {
+          const bytes = edgeOf(to - from, queuePairs, pair + 1) - edgeOf(to - from, queuePairs, pair);
+          run.open++;
+          cursor.unacknowledged++;
+          bdpBytes = this.host.sendPiece(cursor, peer, channel * queuePairs + pair, stream + pair, bytes);
+        } else {
+          const key = (stream + pair) * this.ranks + peer;
+          const early = (inbox.get(key) ?? 0) as number;
+          inbox.set(key, early > 0 ? early - 1 : cursor);
+          if (early === 0) cursor.missing++;
+        }
+      }
+      if (cursor.missing > 0) return;
+      if (!cursor.isPipelined || action !== "send") continue;
+      const most = queuePairs * (1 + Math.ceil((2 * bdpBytes) / Math.max(1, to - from)));
+      if (cursor.unacknowledged < most) continue;
+      cursor.mostUnacknowledged = most;
+      return;
+    }
+    this.close(run);
+  }
+}

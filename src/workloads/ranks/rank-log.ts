@@ -1,0 +1,88 @@
+/**
+ * What one rank did. Everything begins at the moment when a compute or a message ends, or a rank starts, and that event is
+ * logged as its cause. So the chain of causes back from a job's end is its critical path.
+ */
+export interface RankLog {
+  readonly messages: Float64Array;
+  readonly computes: Float64Array;
+  readonly operations: Float64Array;
+  /** NaN until it happens. */
+  readonly startPs: number;
+  readonly endPs: number;
+  readonly endCause: number;
+  /** Time with some compute running, and the part of it with a collective or a send in progress too. */
+  readonly computePs: number;
+  readonly overlappedPs: number;
+  /** The rows that had begun and not ended when the run did. */
+  readonly pending: readonly number[];
+  readonly unreceived: number;
+}
+
+export const enum MessageField {
+  StartPs = 0,
+  EndPs = 1,
+  Cause = 2,
+  /** `destination rank + ranks * connection number` */
+  Connection = 3,
+  Bytes = 4,
+  Count = 5,
+}
+
+export const enum ComputeField {
+  StartPs = 0,
+  Cause = 1,
+  Count = 2,
+}
+
+/** A collective, or with row -1 an iteration. */
+export const enum OperationField {
+  StartPs = 0,
+  EndPs = 1,
+  Row = 2,
+  Iteration = 3,
+  Bytes = 4,
+  Count = 5,
+}
+
+export const enum CauseKind {
+  Start = 0,
+  Compute = 1,
+  Message = 2,
+  Count = 3,
+}
+
+/** `entry` counts in the rank's log of that kind. */
+export function causeOf(kind: CauseKind, rank: number, entry: number, ranks: number): number {
+  return (entry * ranks + rank) * CauseKind.Count + kind;
+}
+
+export function splitCause(cause: number, ranks: number): { kind: CauseKind; rank: number; entry: number } {
+  const rest = Math.floor(cause / CauseKind.Count);
+  return { kind: cause % CauseKind.Count, rank: rest % ranks, entry: Math.floor(rest / ranks) };
+}
+
+/** What switches hash for a rank's n-th connection to a peer. The low half is left to the balancer. */
+export const portsOfConnection = (connection: number): number => connection << 16;
+
+/** Rows of numbers, outside the JavaScript heap. */
+export class Rows {
+  values = new Float64Array(0);
+  count = 0;
+
+  constructor(private readonly width: number) {}
+
+  /** Returns where the new row begins in `values`, which it may replace. */
+  add(): number {
+    const at = this.count++ * this.width;
+    if (at === this.values.length) {
+      const larger = new Float64Array(2 * at + this.width);
+      larger.set(this.values);
+      this.values = larger;
+    }
+    return at;
+  }
+
+  get filled(): Float64Array {
+    return this.values.subarray(0, this.count * this.width);
+  }
+}

@@ -1,0 +1,67 @@
+import { type CollectiveOptions, GroupLayout, type Seat } from "../collectives/group-layout.js";
+import type { Group, Schedule } from "./schedule.js";
+
+/** A schedule, placed on hosts. It is plain data. */
+export interface RankPlan {
+  readonly schedule: Schedule;
+  /** These four are by rank. */
+  readonly hosts: readonly number[];
+  readonly seats: readonly Seat[];
+  readonly delaysPs: readonly number[];
+  readonly computeFactors: readonly number[];
+  readonly iterations: number;
+  readonly options: CollectiveOptions;
+  readonly mismatches: readonly Mismatch[];
+  /** In all iterations. */
+  readonly messages: number;
+  readonly bytes: number;
+}
+
+/** The first collective of a group on which its ranks disagree. It can never end. */
+export interface Mismatch {
+  readonly communicator: number;
+  readonly group: number;
+  /** How many come before it in the group. */
+  readonly sequence: number;
+  /** A rank that has the collective, and its row there. */
+  readonly rank: number;
+  readonly row: number;
+  /** The ranks that lack it. */
+  readonly absent: readonly number[];
+}
+
+export interface Membership {
+  readonly group: Group;
+  /** The group's place in its communicator. */
+  readonly index: number;
+  readonly layout: GroupLayout;
+  readonly position: number;
+}
+
+/** Finds a rank's group in each communicator. Groups that sit alike share a layout. */
+export class Groups {
+  private readonly members: Map<number, Membership>[] = [];
+  private readonly layouts = new Map<string, GroupLayout>();
+
+  constructor(private readonly plan: Pick<RankPlan, "schedule" | "seats" | "options">) {}
+
+  of(communicator: number, rank: number): Membership {
+    this.members[communicator] ??= new Map(
+      this.plan.schedule.communicators[communicator].flatMap((group, index) => {
+        const layout = this.layoutOf(group);
+        return group.ranks.map((member, position) => [member, { group, index, layout, position }] as const);
+      }),
+    );
+    return this.members[communicator].get(rank) as Membership;
+  }
+
+  private layoutOf({ ranks }: Group): GroupLayout {
+    const layout = new GroupLayout(
+      ranks.map((rank) => this.plan.seats[rank]),
+      this.plan.options,
+    );
+    const key = `${layout.usesNvLink} ${layout.nodes.join(";")}`;
+    if (!this.layouts.has(key)) this.layouts.set(key, layout);
+    return this.layouts.get(key) as GroupLayout;
+  }
+}

@@ -1,0 +1,268 @@
+import FlatQueue from "flatqueue";
+import type { Messaging } from "../../engine/messaging.js";
+import { Mailbox } from "./mailbox.js";
+import { ENTRIES, Outbox } from "./outbox.js";
+import { type CollectiveHost, type CollectiveRun, type Cursor, RankCollectives } from "./rank-collectives.js";
+import { CauseKind, ComputeField, causeOf, OperationField, type RankLog, Rows } from "./rank-log.js";
+import type { Groups, RankPlan } from "./rank-plan.js";
+import { ANY, collectiveOf, OpKind, type Work } from "./schedule.js";
+
+/** What the ranks of a job have in common. */
+export interface RankContext {
+  readonly plan: RankPlan;
+  readonly lane: number;
+  readonly messaging: Messaging;
+  readonly groups: Groups;
+  /** Numbers the schedule's tags from 0. */
+  readonly tags: ReadonlyMap<number, number>;
+  readonly hasWildcards: boolean;
+}
+
+/** The timer that starts a rank. The one that ends a compute is its row plus 1. */
+export const START_TIMER = 0;
+
+/** In `needs`, once an operation has ended. */
+const ENDED = -1;
+const NO_ROW = -1;
+
+interface Processor {
+  readonly waiting: FlatQueue<number>;
+  /** The compute in progress, as a cause; NaN for none. */
+  running: number;
+}
+
+/** Carries out one rank's work, iteration after iteration. Streams of collectives are odd, and those of tags even. */
+export class Rank implements CollectiveHost {
+  private readonly work: Work;
+  private readonly needs: Int32Array;
+  private readonly ready: number[] = [];
+  private readonly processors = new Map<number, Processor>();
+  /** Those that may be able to start a compute. */
+  private readonly toServe: Processor[] = [];
+  private readonly mailbox: Mailbox;
+  private readonly outbox: Outbox<Cursor | number>;
+  private readonly collectives: RankCollectives;
+  private readonly computes = new Rows(ComputeField.Count);
+  private readonly operations = new Rows(OperationField.Count);
+  private iteration = -1;
+  private iterationLogged = 0;
+  private left = 0;
+  /** The event that is being handled. */
+  private cause = 0;
+  private computing = 0;
+  private communicating = 0;
+  private readonly times = { startPs: Number.NaN, endPs: Number.NaN, nowPs: 0, computePs: 0, overlappedPs: 0 };
+  private endCause = 0;
+
+  constructor(
+    private readonly context: RankContext,
+    private readonly rank: number,
+  ) {
+    const { plan, messaging, lane, hasWildcards } = context;
+    this.work = plan.schedule.works[rank];
+    this.needs = new Int32Array(this.work.count).fill(ENDED);
+    this.mailbox = new Mailbox(plan.hosts.length, hasWildcards);
+    this.outbox = new Outbox(messaging, plan.hosts, rank, lane);
+    this.collectives = new RankCollectives(this, plan.hosts.length, plan.options.queuePairs);
+  }
+
+  onTimer(timer: number): void {
+    if (timer === START_TIMER) {
+      this.wake(this.causeOf(CauseKind.Start, this.rank, 0));
+      this.times.startPs = this.times.nowPs;
+    } else {
+      const processor = this.processorOf(timer - 1);
+      this.wake(processor.running);
+      processor.running = Number.NaN;
+      this.computing--;
+      this.toServe.push(processor);
+      this.end(timer - 1);
+    }
+    this.proceed();
+  }
+
+  onSent(entry: number): void {
+    this.wake(this.causeOf(CauseKind.Message, this.rank, entry));
+    const owner = this.outbox.acknowledge(entry);
+    if (typeof owner !== "number") this.collectives.onAcknowledged(owner);
+    else {
+      this.communicating--;
+      if (owner !== NO_ROW) this.end(owner);
+    }
+    this.proceed();
+  }
+
+  onReceived(label: number, src: number): void {
+    const stream = Math.floor(label / ENTRIES);
+    this.wake(this.causeOf(CauseKind.Message, src, label - stream * ENTRIES));
+    if ((stream & 1) === 1) this.collectives.onPiece(stream >> 1, src);
+    else this.deliver(src, stream >> 1);
+    this.proceed();
+  }
+
+  sendPiece(owner: Cursor, peer: number, connection: number, stream: number, bytes: number): number {
+    return this.outbox.send(peer, connection, 2 * stream + 1, bytes, this.cause, owner).bdpBytes;
+  }
+
+  endCollective({ row, logged }: CollectiveRun): void {
+    this.operations.values[logged + OperationField.EndPs] = this.times.nowPs;
+    this.communicating--;
+    this.end(row);
+  }
+
+  log(): RankLog {
+    const { startPs, endPs, computePs, overlappedPs } = this.times;
+    return {
+      ...{ startPs, endPs, computePs, overlappedPs },
+      messages: this.outbox.log.filled,
+      computes: this.computes.filled,
+      operations: this.operations.filled,
+      endCause: this.endCause,
+      pending: Number.isNaN(endPs) ? [...this.needs.keys()].filter((row) => this.needs[row] === 0) : [],
+      unreceived: this.mailbox.unreceived,
+    };
+  }
+
+  private causeOf(kind: CauseKind, rank: number, entry: number): number {
+    return causeOf(kind, rank, entry, this.context.plan.hosts.length);
+  }
+
+  /** Accounts for the time since the last event. */
+  private wake(cause: number): void {
+    const { times } = this;
+    const nowPs = this.context.messaging.nowPs();
+    if (this.computing > 0) times.computePs += nowPs - times.nowPs;
+    if (this.computing > 0 && this.communicating > 0) times.overlappedPs += nowPs - times.nowPs;
+    times.nowPs = nowPs;
+    this.cause = cause;
+  }
+
+  /** Does all that takes no time. Processors choose last, among everything that is ready at this moment. */
+  private proceed(): void {
+    const { ready, toServe } = this;
+    while (ready.length > 0 || toServe.length > 0 || this.nextIteration()) {
+      for (let at = 0; at < ready.length; at++) this.begin(ready[at]);
+      ready.length = 0;
+      const processor = toServe.pop();
+      if (processor) this.serve(processor);
+    }
+  }
+
+  /** An iteration ends when its operations have, and its messages have arrived. Returns whether another began. */
+  private nextIteration(): boolean {
+    const { times, work, operations, outbox } = this;
+    if (this.left > 0 || outbox.unacknowledged > 0 || Number.isNaN(times.startPs) || times.endPs >= 0) return false;
+    if (this.iteration >= 0) {
+      operations.values[this.iterationLogged + OperationField.EndPs] = times.nowPs;
+      operations.values[this.iterationLogged + OperationField.Bytes] = outbox.sentBytes;
+      outbox.sentBytes = 0;
+    }
+    if (++this.iteration === this.context.plan.iterations) {
+      times.endPs = times.nowPs;
+      this.endCause = this.cause;
+      return false;
+    }
+    this.iterationLogged = this.logOperation(NO_ROW, 0);
+    this.left = work.count;
+    this.needs.set(work.needs);
+    for (let row = 0; row < work.count; row++) if (work.needs[row] === 0) this.ready.push(row);
+    return true;
+  }
+
+  private begin(row: number): void {
+    const kind = this.work.kind[row];
+    if (kind === OpKind.Compute) {
+      const processor = this.processorOf(row);
+      processor.waiting.push(row, row);
+      this.toServe.push(processor);
+      return;
+    }
+    this.release(row, true);
+    if (kind === OpKind.Receive) {
+      const tag = this.context.tags.get(this.work.tag[row]) ?? ANY;
+      if (this.mailbox.receive(row, this.peerOf(row), tag)) this.end(row);
+    } else if (kind === OpKind.Send || kind === OpKind.BufferedSend) this.send(row, kind === OpKind.BufferedSend);
+    else this.join(row);
+  }
+
+  private serve(processor: Processor): void {
+    const row = Number.isNaN(processor.running) ? processor.waiting.pop() : undefined;
+    if (row === undefined) return;
+    const { computes, times } = this;
+    const { plan, messaging } = this.context;
+    const durationPs = Math.round(this.work.amount[row] * plan.computeFactors[this.rank]);
+    this.release(row, true);
+    if (durationPs === 0) {
+      this.toServe.push(processor);
+      this.end(row);
+      return;
+    }
+    processor.running = this.causeOf(CauseKind.Compute, this.rank, computes.count);
+    const at = computes.add();
+    computes.values[at + ComputeField.StartPs] = times.nowPs;
+    computes.values[at + ComputeField.Cause] = this.cause;
+    this.computing++;
+    messaging.setTimer(plan.hosts[this.rank], times.nowPs + durationPs, row + 1);
+  }
+
+  private send(row: number, isBuffered: boolean): void {
+    const { work } = this;
+    const peer = this.peerOf(row);
+    const tag = this.context.tags.get(work.tag[row]) as number;
+    if (peer === this.rank) this.deliver(peer, tag);
+    else {
+      this.communicating++;
+      this.outbox.send(peer, work.unit[row], 2 * tag, work.amount[row], this.cause, isBuffered ? NO_ROW : row);
+    }
+    if (isBuffered || peer === this.rank) this.end(row);
+  }
+
+  private deliver(src: number, tag: number): void {
+    const row = this.mailbox.deliver(src, tag);
+    if (row !== NO_ROW) this.end(row);
+  }
+
+  private join(row: number): void {
+    const { kind, amount, peer, tag, unit } = this.work;
+    const { groups, plan } = this.context;
+    const communicator = unit[row];
+    const { group, index, layout, position } = groups.of(communicator, this.rank);
+    const run = { row, communicator, ranks: group.ranks, logged: this.logOperation(row, amount[row]), open: 0 };
+    this.communicating++;
+    const isStuck = plan.mismatches.some(
+      (other) => other.communicator === communicator && other.group === index && other.sequence === tag[row],
+    );
+    if (!isStuck) this.collectives.begin(run, layout.expand(collectiveOf(kind[row]), amount[row], position, peer[row]));
+  }
+
+  private end(row: number): void {
+    this.needs[row] = ENDED;
+    this.left--;
+    this.release(row, false);
+  }
+
+  /** Tells those that wait for the row's start, or those that wait for its end. */
+  private release(row: number, atStart: boolean): void {
+    const { firstWaiter, waiters } = this.work;
+    for (let at = firstWaiter[row]; at < firstWaiter[row + 1]; at++) {
+      const waiter = atStart ? ~waiters[at] : waiters[at];
+      if (waiter >= 0 && --this.needs[waiter] === 0) this.ready.push(waiter);
+    }
+  }
+
+  private peerOf(row: number): number {
+    return this.work.peer[row] + (this.work.relativePeers ? this.rank : 0);
+  }
+
+  private processorOf(row: number): Processor {
+    const unit = this.work.unit[row];
+    if (!this.processors.has(unit)) this.processors.set(unit, { waiting: new FlatQueue(), running: Number.NaN });
+    return this.processors.get(unit) as Processor;
+  }
+
+  private logOperation(row: number, bytes: number): number {
+    const at = this.operations.add();
+    this.operations.values.set([this.times.nowPs, Number.NaN, row, this.iteration, bytes], at);
+    return at;
+  }
+}

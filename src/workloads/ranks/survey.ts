@@ -1,0 +1,114 @@
+/** What can be told of a schedule without running it. */
+import type { GroupLayout } from "../collectives/group-layout.js";
+import type { Groups, Mismatch } from "./rank-plan.js";
+import { type Collective, collectiveOf, isCollective, OpKind, type Schedule, type Work } from "./schedule.js";
+
+export interface Volume {
+  messages: number;
+  bytes: number;
+  /** Counted once for each rank. */
+  loneCollectives: number;
+}
+
+/** What one iteration sends. It stops counting once it is past `mostMessages`. */
+export function volumeOf({ works }: Schedule, groups: Groups, queuePairs: number, mostMessages: number): Volume {
+  const volume = { messages: 0, bytes: 0, loneCollectives: 0 };
+  const known = new Map<GroupLayout, Map<string, { messages: number; bytes: number }>>();
+  for (let rank = 0; rank < works.length && volume.messages <= mostMessages; rank++) {
+    const { count, kind, amount, peer, unit, relativePeers } = works[rank];
+    for (let row = 0; row < count && volume.messages <= mostMessages; row++) {
+      if (kind[row] === OpKind.Send || kind[row] === OpKind.BufferedSend) {
+        if (peer[row] === (relativePeers ? 0 : rank)) continue;
+        volume.messages++;
+        volume.bytes += amount[row];
+      } else if (isCollective(kind[row])) {
+        const { group, layout, position } = groups.of(unit[row], rank);
+        if (group.ranks.length === 1) volume.loneCollectives++;
+        const parts = known.get(layout) ?? new Map();
+        const key = `${kind[row]} ${amount[row]} ${position} ${peer[row]}`;
+        const part = parts.get(key) ?? sendsOf(layout, collectiveOf(kind[row]), amount[row], position, peer[row]);
+        known.set(layout, parts.set(key, part));
+        volume.messages += part.messages * queuePairs;
+        volume.bytes += part.bytes;
+      }
+    }
+  }
+  return volume;
+}
+
+function sendsOf(layout: GroupLayout, kind: Collective, bytes: number, position: number, root: number) {
+  const sends = { messages: 0, bytes: 0 };
+  for (const { steps } of layout.expand(kind, bytes, position, root).flat()) {
+    for (let next = steps.next(); !next.done; next = steps.next()) {
+      if (next.value.action !== "send") continue;
+      sends.messages++;
+      sends.bytes += next.value.to - next.value.from;
+    }
+  }
+  return sends;
+}
+
+export function findMismatches({ works, communicators }: Schedule): Mismatch[] {
+  const known = new Map<Work, Map<number, number[]>>();
+  const rowsOf = (work: Work, communicator: number) => {
+    if (!known.has(work)) known.set(work, collectiveRows(work));
+    return known.get(work)?.get(communicator) ?? [];
+  };
+  return communicators.flatMap((groups, communicator) =>
+    groups.flatMap(({ ranks }, group) => {
+      if (ranks.every((rank) => works[rank] === works[ranks[0]])) return [];
+      const members = ranks.map((rank) => ({ rank, work: works[rank], rows: rowsOf(works[rank], communicator) }));
+      const found = firstMismatch(members);
+      return found ? [{ communicator, group, ...found }] : [];
+    }),
+  );
+}
+
+/** By communicator, in their order. */
+function collectiveRows({ count, kind, unit, tag }: Work): Map<number, number[]> {
+  const rows = new Map<number, number[]>();
+  for (let row = 0; row < count; row++) {
+    if (!isCollective(kind[row])) continue;
+    const own = rows.get(unit[row]) ?? [];
+    own[tag[row]] = row;
+    rows.set(unit[row], own);
+  }
+  return rows;
+}
+
+interface Member {
+  readonly rank: number;
+  readonly work: Work;
+  readonly rows: readonly number[];
+}
+
+/** The ranks of an all-to-all may send different amounts. */
+function signatureOf({ work, rows }: Member, sequence: number): string {
+  const row = rows[sequence];
+  if (row === undefined) return "";
+  const kind = collectiveOf(work.kind[row]);
+  return kind === "all-to-all" ? kind : `${kind} ${work.amount[row]} ${work.peer[row]}`;
+}
+
+function firstMismatch(members: readonly Member[]): Omit<Mismatch, "communicator" | "group"> | undefined {
+  const most = members.reduce((longest, { rows }) => Math.max(longest, rows.length), 0);
+  const complete = members.filter(({ rows }) => rows.length === most);
+  for (let sequence = 0; sequence < most; sequence++) {
+    const signatures = members.map((member) => signatureOf(member, sequence));
+    if (signatures.every((signature) => signature === signatures[0])) continue;
+    // With no rank short of collectives, the odd one out is in the minority: unless that is a tie, the median is not it.
+    const usual = complete.map((member) => signatureOf(member, sequence)).sort()[(complete.length - 1) >> 1];
+    const model = complete.find((member) => signatureOf(member, sequence) === usual) as Member;
+    const absent = members.filter((_, at) => signatures[at] !== usual);
+    const row = model.rows[firstOtherName(model, absent[0], sequence)];
+    return { sequence, rank: model.rank, row, absent: absent.map(({ rank }) => rank) };
+  }
+  return undefined;
+}
+
+/** One of several equal collectives is missed only at the last of them. Where ranks use the same names, those tell which. */
+function firstOtherName(model: Member, short: Member, sequence: number): number {
+  const nameOf = ({ work, rows }: Member, at: number) => work.names[rows[at]];
+  const first = model.rows.findIndex((_, at) => nameOf(model, at) !== nameOf(short, at));
+  return first >= 0 && first < sequence && nameOf(model, first + 1) === nameOf(short, first) ? first : sequence;
+}
