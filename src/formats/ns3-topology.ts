@@ -20,10 +20,7 @@ export function readNs3Topology(file: string, text: string, warn: Warn): Topolog
     Math.min(nodeCount, LIMITS.switches),
   );
   const linkCount = readWhole(lines, "The number of links", lines.fields[2], 0, LIMITS.links);
-  if (nodeCount - switchCount > LIMITS.hosts) {
-    const hosts = formatCount(nodeCount - switchCount);
-    throw lines.error(`This makes ${hosts} hosts, but at most ${formatCount(LIMITS.hosts)} are allowed.`);
-  }
+  checkHostCount(lines, nodeCount - switchCount);
 
   const switches = readSwitches(lines, switchCount, nodeCount);
   const links: Link[] = [];
@@ -37,8 +34,13 @@ export function readNs3Topology(file: string, text: string, warn: Warn): Topolog
   return { nodes, links };
 }
 
-/** The ids may run over several lines. */
-function readSwitches(lines: Lines, count: number, nodeCount: number): Set<number> {
+export function checkHostCount(lines: Lines, hosts: number): void {
+  if (hosts <= LIMITS.hosts) return;
+  throw lines.error(`This makes ${formatCount(hosts)} hosts, but at most ${formatCount(LIMITS.hosts)} are allowed.`);
+}
+
+/** The ids, in the file's order. They may run over several lines. */
+export function readSwitches(lines: Lines, count: number, nodeCount: number): Set<number> {
   const headerLine = lines.line;
   const switches = new Set<number>();
   while (switches.size < count) {
@@ -56,7 +58,7 @@ function readSwitches(lines: Lines, count: number, nodeCount: number): Set<numbe
   return switches;
 }
 
-function readLink(lines: Lines, nodeCount: number): Link {
+export function readLink(lines: Lines, nodeCount: number): Link {
   const fields = lines.fields.length === 5 && isNumber(lines.fields[4]) ? lines.fields : joinUnits(lines.fields);
   if (fields.length !== 5) throw lines.unexpected('a link of five fields, such as "0 8 100Gbps 1us 0"');
   const a = readWhole(lines, "The first node", fields[0], 0, nodeCount - 1);

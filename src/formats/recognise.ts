@@ -6,6 +6,7 @@ import { isNumber } from "./values.js";
 
 const DESCRIPTIONS = {
   "ns3-topology": 'an ns-3 topology (first line "nodes switches links")',
+  "simai-topology": 'a SimAI topology (first line "nodes gpusPerServer nvSwitches switches links gpuType")',
   "htsim-topology": "an htsim topology (Nodes, Tiers, Podsize)",
   csv: "a CSV flow list (a header that names src, dst and size)",
   "ns3-flows": "an ns-3 flow file (a count, then a flow a line)",
@@ -32,7 +33,6 @@ export function recognise(file: string, text: string): Format | undefined {
   if (isScenario(text)) return "scenario";
   const lines = new Lines(file, text);
   const rows: string[][] = [];
-  let firstRowLine = 0;
   for (let seen = 0; seen < HEAD_LINES && lines.next(); seen++) {
     const telling = TELLING_LINES.find(([, pattern]) => pattern.test(lines.content));
     if (telling) return telling[0];
@@ -43,19 +43,16 @@ export function recognise(file: string, text: string): Format | undefined {
     }
     if (isTitle(lines.fields)) continue;
     rows.push(lines.fields);
-    firstRowLine ||= lines.line;
   }
   if (hasCommentedHeader(new Lines(file, text))) return "csv";
   if (rows.length === 0) return undefined;
-  if (isSimAiHeader(rows[0])) {
-    const reason = `The six-field header ${quote(rows[0].join(" "))} is that of a SimAI topology, which is not supported.`;
-    throw lines.error(`${reason} Use ${DESCRIPTIONS["ns3-topology"]}.`, firstRowLine);
-  }
+  if (isSimAiHeader(rows[0])) return "simai-topology";
   return byShape(rows);
 }
 
+/** Five counts, then the GPU's name, which may be several words. */
 function isSimAiHeader(fields: readonly string[]): boolean {
-  return fields.length === 6 && fields.slice(0, 5).every(isNumber) && /^[a-z]+\d/i.test(fields[5]);
+  return fields.length >= 6 && fields.slice(0, 5).every(isNumber) && /^[a-z]/i.test(fields[5]);
 }
 
 /** In a file of numbers: a line of words, such as `Run 4` or `2024 traffic mix`, rather than a faulty row. */

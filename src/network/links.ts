@@ -6,6 +6,8 @@ import type { Wiring } from "../topology/wiring.js";
 /** The condition of each port's wire now, with the faults in force. */
 export class Links {
   readonly anyLoss: boolean;
+  /** When an NVLink may first lose a packet, or Infinity. */
+  readonly firstNvLinkLossPs: number;
   private readonly named: Map<number, Fault[]>;
   private readonly general: readonly Fault[];
   private readonly states: (LinkState | undefined)[];
@@ -19,8 +21,9 @@ export class Links {
     faults: readonly Fault[],
     private readonly seed: number,
   ) {
-    this.anyLoss = Number.isFinite(firstLossPs(wiring, faults));
-    this.named = faultsByPort(faults);
+    this.firstNvLinkLossPs = firstLossPs(wiring, faults, "nvlink");
+    this.anyLoss = Number.isFinite(Math.min(firstLossPs(wiring, faults), this.firstNvLinkLossPs));
+    this.named = faultsByPort(faults, wiring);
     this.general = faults.filter(({ ports }) => ports === undefined);
     this.states = new Array(wiring.portCount).fill(undefined);
     this.lossStreams = new Array(wiring.portCount).fill(undefined);
@@ -60,13 +63,17 @@ export class Links {
   }
 
   private stateAt(port: number, atPs: number): LinkState {
-    return linkStateAt(this.wiring.linkOf(port), this.named.get(port) ?? this.general, atPs);
+    const faults = this.named.get(port) ?? (this.wiring.isNvLink(port) ? [] : this.general);
+    return linkStateAt(this.wiring.linkOf(port), faults, atPs);
   }
 }
 
-/** When a link may first lose a packet, or Infinity. */
-export function firstLossPs(wiring: Wiring, faults: readonly Fault[]): number {
-  if (wiring.topology.links.some(({ loss }) => loss > 0)) return 0;
-  const losing = faults.filter(({ down, loss }) => down || loss);
+/** When a link of that kind may first lose a packet, or Infinity. */
+export function firstLossPs(wiring: Wiring, faults: readonly Fault[], kind: "network" | "nvlink" = "network"): number {
+  const isOfKind = (port: number) => wiring.isNvLink(port) === (kind === "nvlink");
+  if (wiring.nodeOf.some((_, port) => wiring.linkOf(port).loss > 0 && isOfKind(port))) return 0;
+  const losing = faults.filter(
+    ({ down, loss, ports }) => (down || loss) && (ports?.some(isOfKind) ?? kind === "network"),
+  );
   return losing.reduce((first, { atPs }) => Math.min(first, atPs), Number.POSITIVE_INFINITY);
 }

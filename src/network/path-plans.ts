@@ -1,64 +1,94 @@
 import { BIT_PS } from "../settings/units.js";
 import type { FastestPaths, Path, PathFinder } from "../topology/paths.js";
+import type { FlowPath } from "./congestion-control.js";
 import { dataWireBytes } from "./framing.js";
 import type { HostContext } from "./host-context.js";
 import { idealTimePs } from "./ideal.js";
-import type { PathPlan } from "./transport.js";
+import type { PathPlan, Transport } from "./transport.js";
 
 /** Works out, once for all connections whose paths are alike, their round trip, timeout and algorithms. */
 export class PathPlans {
   /** By job, path there and path back. */
-  private readonly plans: PathPlan[][][];
+  private readonly networkPlans: PathPlan[][][];
+  private readonly nvLinkPlans: PathPlan[][][];
 
   constructor(
     private readonly context: HostContext,
     private readonly paths: PathFinder,
   ) {
-    this.plans = context.transports.map(() => []);
+    this.networkPlans = context.transports.map(() => []);
+    this.nvLinkPlans = context.transports.map(() => []);
   }
 
   of(job: number, src: number, dst: number, ports: number): PathPlan {
-    const { routing, transports } = this.context;
+    const { routing, transports, wiring } = this.context;
     const port = routing.healthy.hostPort(transports[job].hashSalt, src, dst, ports);
-    return this.planFor(job, this.paths.through(port, dst), this.paths.between(dst, src));
+    const there = this.paths.through(port, dst);
+    const back = this.paths.between(dst, src);
+    const overNvLink = wiring.shareServer(src, dst);
+    const known = (overNvLink ? this.nvLinkPlans : this.networkPlans)[job];
+    known[there.id] ??= [];
+    known[there.id][back.id] ??= overNvLink ? this.nvLinkPlan(job, there, back) : this.networkPlan(job, there, back);
+    return known[there.id][back.id];
   }
 
-  private planFor(job: number, there: FastestPaths, back: FastestPaths): PathPlan {
-    this.plans[job][there.id] ??= [];
-    const plans = this.plans[job][there.id];
-    if (plans[back.id] === undefined) {
-      const { transports, counters, patience, trimming } = this.context;
-      const transport = transports[job];
-      const { framing, selective } = transport;
-      const { mtuBytes } = framing;
-      const baseRttPs = transport.baseRttPs ?? idealTimePs(mtuBytes, there, back, framing);
-      // A flow on many paths is not held to the rate of one link between switches.
-      const limitsOf = ({ ratesBps }: Path) =>
-        transport.multiPath ? [ratesBps[0], ratesBps[ratesBps.length - 1]] : ratesBps;
-      const bottleneckBps = Math.max(...there.paths.map((path) => Math.min(...limitsOf(path))));
-      const path = {
-        lineRateBps: there.paths[0].ratesBps[0],
-        baseRttPs,
-        bdpBytes: (baseRttPs * bottleneckBps) / BIT_PS,
-        mtuBytes,
-        packetBytes: dataWireBytes(mtuBytes, framing),
-        trimming,
-      };
-      // A window that shrinks can leave a few packets whose ACK the receiver still holds back.
-      const needsTimeout = Number.isFinite(patience.firstLossPs) || !framing.ackPerPacket;
-      const queuesPs = selective ? patience.selectivePs : patience.goBackPs;
-      plans[back.id] = {
-        job,
-        transport,
-        counters: counters[job],
-        path,
-        timeoutPs: transport.timeoutPs ?? (needsTimeout ? 3 * baseRttPs + queuesPs : Number.POSITIVE_INFINITY),
-        timeoutAdapts: transport.timeoutPs === undefined && needsTimeout,
-        firstTimeoutPs: transport.timeoutPs === undefined && framing.ackPerPacket ? patience.firstLossPs : 0,
-        createControl: transport.controlFor(path),
-        createBalancer: transport.balancerFor(path),
-      };
-    }
-    return plans[back.id];
+  private networkPlan(job: number, there: FastestPaths, back: FastestPaths): PathPlan {
+    const { transports, counters, patience } = this.context;
+    const transport = transports[job];
+    const { framing, selective } = transport;
+    const baseRttPs = transport.baseRttPs ?? idealTimePs(framing.mtuBytes, there, back, framing);
+    const path = this.flowPath(transport, there, baseRttPs);
+    // A window that shrinks can leave a few packets whose ACK the receiver still holds back.
+    const needsTimeout = Number.isFinite(patience.firstLossPs) || !framing.ackPerPacket;
+    const queuesPs = selective ? patience.selectivePs : patience.goBackPs;
+    return {
+      job,
+      transport,
+      counters: counters[job],
+      path,
+      timeoutPs: transport.timeoutPs ?? (needsTimeout ? 3 * baseRttPs + queuesPs : Number.POSITIVE_INFINITY),
+      timeoutAdapts: transport.timeoutPs === undefined && needsTimeout,
+      firstTimeoutPs: transport.timeoutPs === undefined && framing.ackPerPacket ? patience.firstLossPs : 0,
+      createControl: transport.controlFor(path),
+      createBalancer: transport.balancerFor(path),
+    };
+  }
+
+  /** Line rate within a fixed window. Neither of the job's algorithms takes part. */
+  private nvLinkPlan(job: number, there: FastestPaths, back: FastestPaths): PathPlan {
+    const { transports, counters, patience, ports } = this.context;
+    const transport = transports[job];
+    const { framing } = transport;
+    const path = this.flowPath(transport, there, idealTimePs(framing.mtuBytes, there, back, framing));
+    // A round trip is longer under load, when an ACK waits for a data packet at each hop.
+    const windowBytes = 2 * path.bdpBytes + 2 * framing.mtuBytes + transport.ackEveryBytes;
+    const mayLose = Number.isFinite(ports.links.firstNvLinkLossPs);
+    const timeoutPs = transport.timeoutPs ?? 3 * path.baseRttPs + patience.goBackPs;
+    return {
+      job,
+      transport,
+      counters: counters[job],
+      path,
+      timeoutPs: mayLose ? timeoutPs : Number.POSITIVE_INFINITY,
+      timeoutAdapts: mayLose && transport.timeoutPs === undefined,
+      firstTimeoutPs: ports.links.firstNvLinkLossPs,
+      createControl: () => ({ rateBps: path.lineRateBps, windowBytes }),
+      createBalancer: undefined,
+    };
+  }
+
+  private flowPath({ framing, multiPath }: Transport, there: FastestPaths, baseRttPs: number): FlowPath {
+    const { mtuBytes } = framing;
+    // A flow on many paths is not held to the rate of one link between switches.
+    const limitsOf = ({ ratesBps }: Path) => (multiPath ? [ratesBps[0], ratesBps[ratesBps.length - 1]] : ratesBps);
+    const bottleneckBps = Math.max(...there.paths.map((path) => Math.min(...limitsOf(path))));
+    return {
+      lineRateBps: there.paths[0].ratesBps[0],
+      baseRttPs,
+      bdpBytes: (baseRttPs * bottleneckBps) / BIT_PS,
+      mtuBytes,
+      packetBytes: dataWireBytes(mtuBytes, framing),
+      trimming: this.context.trimming,
+    };
   }
 }

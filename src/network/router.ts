@@ -1,5 +1,6 @@
 import { NextHops, type Routes } from "../topology/routes.js";
 import { hostAddress } from "../topology/topology.js";
+import { NONE } from "../topology/wiring.js";
 import { murmur3, remainder } from "./path-hash.js";
 
 /** The route word of a packet whose next hop must be looked up. */
@@ -34,12 +35,15 @@ export class Router {
     this.mask = (1 << this.bits) - 1;
   }
 
-  /** The port by which a host sends one connection's packets. With no way to `dst`, it is the first. */
+  /** The port by which a host sends one connection's packets. With no way to `dst`, it is the first NIC. */
   hostPort(salt: number, src: number, dst: number, ports: number): number {
-    const { firstPort } = this.routes.wiring;
-    if (firstPort[src + 1] === firstPort[src] + 1) return firstPort[src];
+    const { wiring } = this.routes;
+    const only = wiring.onlyPortBetween(src, dst);
+    if (only !== NONE) return only;
     const candidates = this.routes.portsToward(src, dst);
-    return candidates[this.hashedHop(salt, src, src, dst, ports, candidates.length)] ?? firstPort[src];
+    return (
+      candidates[this.hashedHop(salt, src, src, dst, ports, candidates.length)] ?? wiring.portsBetween(src, dst)[0]
+    );
   }
 
   readonly switchPort = (salt: number, node: number, src: number, dst: number, ports: number): number => {
@@ -54,9 +58,16 @@ export class Router {
     }
     if (set === NextHops.None) return NO_PORT;
     if (firstPort[dst + 1] === firstPort[dst] + 1) return peerOf[firstPort[dst]];
-    const cables = routes.lastHops(node, dst);
-    return cables[this.hashedHop(salt, node, src, dst, ports, cables.length)];
+    return this.lastHop(salt, node, src, dst, ports);
   };
+
+  /** To a host with several cables. */
+  private lastHop(salt: number, node: number, src: number, dst: number, ports: number): number {
+    const only = this.routes.onlyLastHop(node, dst);
+    if (only !== NONE) return only;
+    const cables = this.routes.lastHops(node, dst);
+    return cables[this.hashedHop(salt, node, src, dst, ports, cables.length)];
+  }
 
   /** The route word of the path that the hashes give to packets that leave a host by `hostPort`. */
   routeFrom(hostPort: number, salt: number, dst: number, ports: number): number {
@@ -73,19 +84,16 @@ export class Router {
     return route | (1 << used);
   }
 
-  /** Whether a packet that leaves a host by this port finds a switch with a route, or `dst` itself. */
   leadsTo(hostPort: number, dst: number): boolean {
-    const { routes } = this;
-    const next = routes.wiring.neighbourOf(hostPort);
-    return next === dst || (routes.wiring.isSwitch(next) && routes.nextHops(next, dst) !== NextHops.None);
+    return this.routes.leadsTo(hostPort, dst);
   }
 
   /** How many path numbers `trace` tells apart. Where switches differ in their choices, some numbers share a path. */
   countPaths(hostPort: number, dst: number): number {
     const { wiring } = this.routes;
     if (!this.leadsTo(hostPort, dst)) return 1;
-    const hasOneCable = wiring.firstPort[dst + 1] === wiring.firstPort[dst] + 1;
-    const end = hasOneCable ? wiring.neighbourOf(wiring.firstPort[dst]) : dst;
+    const nic = wiring.onlyNicOf[dst];
+    const end = nic === NONE || wiring.isNvLink(hostPort) ? dst : wiring.neighbourOf(nic);
     const key = wiring.neighbourOf(hostPort) * wiring.topology.nodes.length + end;
     let count = this.pathCounts.get(key);
     if (count === undefined) {

@@ -3,6 +3,7 @@ import type { Engine } from "../engine/engine.js";
 import { AlgorithmError, checkChoice } from "./algorithm-error.js";
 import type { SwitchBuffer } from "./buffers.js";
 import type { EcnMarker } from "./ecn.js";
+import { NvSwitches } from "./nv-switches.js";
 import { EventKind, Flag, Packet, Queue, Size, Timed } from "./packet.js";
 import type { PortControls } from "./port-controls.js";
 import { Lane, type Ports, PortValue } from "./ports.js";
@@ -38,6 +39,10 @@ export class Switches {
   private readonly transports: readonly Transport[];
   private readonly firstPort: Int32Array;
   private readonly anyHook: boolean;
+  /** Undefined in a fabric that has none, so that its packets pay for no look-up. */
+  private readonly nvSwitches: NvSwitches | undefined;
+  /** By node. */
+  private readonly isNvSwitch: Uint8Array;
   private readonly departure: DepartureView;
   private readonly nextHops: NextHopsView;
 
@@ -54,6 +59,8 @@ export class Switches {
     this.transports = transports;
     this.firstPort = this.router.routes.wiring.firstPort;
     this.anyHook = transports.some((transport) => transport.support.onDeparture);
+    this.isNvSwitch = Uint8Array.from(this.router.routes.wiring.topology.nodes, (node) => (node.isNvSwitch ? 1 : 0));
+    this.nvSwitches = this.isNvSwitch.includes(1) ? new NvSwitches(engine.arena, ports, this.router) : undefined;
     this.departure = new DepartureView(engine, ports);
     this.nextHops = new NextHopsView(engine, ports, this.router.routes, seed);
   }
@@ -62,6 +69,10 @@ export class Switches {
     const { ports } = this;
     const { i32 } = this.arena;
     const node = ports.nodeOf(inPort);
+    if (this.nvSwitches !== undefined && this.isNvSwitch[node] === 1) {
+      this.nvSwitches.receive(node, packet);
+      return;
+    }
     const outPort = this.route(node, packet);
     const flags = i32[packet + Packet.Flags];
     const queue = flags & Flag.QueueMask;
@@ -88,6 +99,10 @@ export class Switches {
     const { ports } = this;
     if (ports.sendable(port) === 0) return;
     if (!ports.isBusy(port)) {
+      if (this.nvSwitches !== undefined && this.isNvSwitch[ports.nodeOf(port)] === 1) {
+        this.nvSwitches.sendNext(port);
+        return;
+      }
       const queue = ports.pickQueue(port);
       const packet = ports.first(port, queue);
       const { i32 } = this.arena;

@@ -172,7 +172,8 @@ function tierNodes(nodes: readonly FabricNode[], { y, count }: FabricData["tiers
   if (pitch < 4) return Plot.ruleY([y], { stroke: "#39424e", strokeWidth: 5 });
   const own = nodes.filter((node) => Math.abs(node.y - y) < 1e-3);
   const fits = own.every((node) => 0.85 * Math.min(110, textWidth(node.name)) + 3 < pitch);
-  return [nodeDots(own, Math.min(y > 0 ? 6 : 4, pitch / 3)), fits ? nodeNames(own, { dy: y > 0 ? -14 : 14 }) : null];
+  const r = Math.min(own[0]?.isSwitch ? 6 : 4, pitch / 3);
+  return [nodeDots(own, r), fits ? nodeNames(own, { dy: y > 0 ? -14 : 14 }) : null];
 }
 
 function ringNodes(nodes: readonly FabricNode[]) {

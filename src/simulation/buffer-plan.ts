@@ -36,6 +36,7 @@ export function planBuffers(fabric: FabricSettings, needs: BufferNeeds): BufferS
 export function longestQueuePs({ plan, totalBytes }: BufferSizes, wiring: Wiring): number {
   let longestPs = 0;
   for (let port = 0; port < wiring.portCount; port++) {
+    if (wiring.isNvLink(port)) continue;
     const node = wiring.nodeOf[port];
     const rateBps = wiring.rateBps[port];
     // With PFC every input adds its share. In a shared buffer without it, q = alpha (pool - q).
@@ -53,7 +54,7 @@ function planQueues(fabric: Fabric<"ultra-ethernet">, needs: BufferNeeds): Buffe
   const queueBytes = new Map([...ratesBps].map((rateBps) => [rateBps, bytesAt(rateBps)]));
   const totalBytes = new Float64Array(wiring.topology.nodes.length);
   wiring.nodeOf.forEach((node, port) => {
-    if (wiring.isSwitch(node)) totalBytes[node] += lanes * (queueBytes.get(wiring.rateBps[port]) as number);
+    if (isBuffered(wiring, port)) totalBytes[node] += lanes * (queueBytes.get(wiring.rateBps[port]) as number);
   });
   const trimmedBytes = fabric.trimming ? toBytes(fabric.framing.trimmed) : 0;
   return { plan: { kind: "queues", queueBytes, trimmedBytes }, lossless: false, totalBytes };
@@ -77,14 +78,14 @@ function planSharedBuffers(fabric: Fabric<"roce">, { wiring, lanes, frameBytes }
   });
   const ownBytes = pfc.kind === "off" ? 0 : toBytes(pfc.kind === "dynamic" ? pfc.reserve : pfc.pauseAbove);
 
-  const fits = (bytes: number, port: number) => !wiring.isSwitch(wiring.nodeOf[port]) || bytes >= autoHeadroom(port);
+  const fits = (bytes: number, port: number) => !isBuffered(wiring, port) || bytes >= autoHeadroom(port);
   const lossless = pfc.kind !== "off" && headroomBytes.every(fits);
 
   const { nodes } = wiring.topology;
   const poolBytes = new Float64Array(nodes.length);
   const totalBytes = new Float64Array(nodes.length);
-  nodes.forEach(({ isSwitch, name }, node) => {
-    if (!isSwitch) return;
+  nodes.forEach(({ isSwitch, isNvSwitch, name }, node) => {
+    if (!isSwitch || isNvSwitch) return;
     let setAsideBytes = 0;
     let sumBytes = 0;
     let largestBytes = 0;
@@ -137,10 +138,15 @@ export function byRate<Entry extends { rate: Quantity }>(entries: readonly Entry
   return new Map(entries.map((entry) => [toBps(entry.rate), entry]));
 }
 
+/** Hosts and NVSwitches keep no accounts of their memory. */
+function isBuffered(wiring: Wiring, port: number): boolean {
+  return wiring.isSwitch(wiring.nodeOf[port]) && !wiring.isNvLink(port);
+}
+
 function byPort(wiring: Wiring, valueAt: (port: number) => number): Float64Array {
   const values = new Float64Array(wiring.portCount);
   for (let port = 0; port < values.length; port++) {
-    if (wiring.isSwitch(wiring.nodeOf[port])) values[port] = valueAt(port);
+    if (isBuffered(wiring, port)) values[port] = valueAt(port);
   }
   return values;
 }

@@ -16,8 +16,9 @@ import {
   value,
   withDefault,
 } from "../settings/schema.js";
-import { formatCount } from "../settings/units.js";
+import { formatCount, formatRate } from "../settings/units.js";
 import { buildClos, type Clos, countClos, type Tier } from "../topology/clos.js";
+import { buildRail, countRail, type Rail } from "../topology/rail.js";
 import type { Topology } from "../topology/topology.js";
 
 const count = (min = 1) => integer(min, LIMITS.hosts);
@@ -50,8 +51,19 @@ export const topologySchema = choice({
     ...cables(),
     ...uplinks(),
   },
+  rail: {
+    servers: required(count(), "GPU servers"),
+    gpusPerServer: withDefault(integer(1, 1024), 8, "GPUs in each server, each a host with one NIC and one NVLink"),
+    serversPerLeaf: withDefault(count(), 32, "Servers in a group, whose GPUs of equal number share a leaf"),
+    oversubscription: withDefault(number(0.001, 1000), 1, "A leaf's capacity to its GPUs over that to the spines"),
+    rate: withDefault(rate(), "100Gbps", "Rate of every link but NVLinks"),
+    delay: withDefault(time(0, LIMITS.linkDelayPs), "1us", "One-way delay of every link but NVLinks"),
+    uplinkRate: optional(rate(), "Rate of the links between switches; by default what oversubscription needs"),
+    nvlinkRate: withDefault(rate(), "2880Gbps", "Rate of each GPU's NVLink, each way"),
+    nvlinkDelay: withDefault(time(0, LIMITS.linkDelayPs), "25ns", "One-way delay of an NVLink"),
+  },
   file: {
-    path: required(text("the path of a topology file"), "An HPCC, ConWeave or htsim topology file"),
+    path: required(text("the path of a topology file"), "An HPCC, ConWeave, SimAI or htsim topology file"),
     firstAddress: optional(
       value<string>(
         "an IPv4 address such as 11.0.0.1",
@@ -67,17 +79,45 @@ export type TopologySettings = z.output<typeof topologySchema>;
 type Generated = Exclude<TopologySettings, { kind: "file" }>;
 
 export function generateTopology(settings: Generated): Topology {
+  if (settings.kind === "rail") {
+    const rail = railOf(settings);
+    checkCounts(countRail(rail));
+    return buildRail(rail);
+  }
   const clos = closOf(settings);
-  const counts = countClos(clos);
+  checkCounts(countClos(clos));
+  return buildClos(clos);
+}
+
+function checkCounts(counts: Record<"hosts" | "switches" | "links", number>): void {
   for (const what of ["hosts", "switches", "links"] as const) {
     if (counts[what] <= LIMITS[what]) continue;
     const problem = `has ${formatCount(counts[what])} ${what}; the limit is ${formatCount(LIMITS[what])}.`;
     throw new SettingError(["topology"], problem);
   }
-  return buildClos(clos);
 }
 
-function closOf(settings: Generated): Clos {
+/** The number of spines is rounded up, and the uplinks are slowed to keep the ratio exact. */
+function railOf(settings: Extract<Generated, { kind: "rail" }>): Rail {
+  const { servers, gpusPerServer, oversubscription, uplinkRate } = settings;
+  if (servers * gpusPerServer < 2) {
+    throw new SettingError(["topology", "servers"], "1 is not allowed with one GPU a server. Expected at least 2.");
+  }
+  const serversPerLeaf = Math.min(servers, settings.serversPerLeaf);
+  const fullUplinks = serversPerLeaf / oversubscription;
+  // 21 / 0.7 is a little over 30 in a double.
+  const spines = Math.ceil(fullUplinks - 1e-9);
+  const nic = { rateBps: toBps(settings.rate), delayPs: toPs(settings.delay) };
+  const uplinkBps = uplinkRate === undefined ? Math.round((nic.rateBps * fullUplinks) / spines) : toBps(uplinkRate);
+  if (uplinkBps < LIMITS.minRateBps) {
+    const problem = `${oversubscription} is not allowed. It would slow the uplinks to under ${formatRate(LIMITS.minRateBps)}.`;
+    throw new SettingError(["topology", "oversubscription"], problem);
+  }
+  const nvLink = { rateBps: toBps(settings.nvlinkRate), delayPs: toPs(settings.nvlinkDelay) };
+  return { servers, gpusPerServer, serversPerLeaf, spines, nic, uplink: { ...nic, rateBps: uplinkBps }, nvLink };
+}
+
+function closOf(settings: Exclude<Generated, { kind: "rail" }>): Clos {
   const tier = (linkRate: Quantity, parallelLinks = 1): Tier => ({
     rateBps: toBps(linkRate),
     delayPs: toPs(settings.delay),

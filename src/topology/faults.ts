@@ -1,8 +1,9 @@
 import type { Link } from "./topology.js";
+import type { Wiring } from "./wiring.js";
 
 /** A change to one direction of some cables, from `atPs` for `forPs`, and again `everyPs` later, `count` times in all. */
 export interface Fault {
-  /** The sending ports; undefined for all. */
+  /** The sending ports; undefined for all but NVLinks. */
   readonly ports: readonly number[] | undefined;
   readonly atPs: number;
   /** Each of these three may be Infinity. */
@@ -56,13 +57,16 @@ export function linkStateAt(link: Link, faults: readonly Fault[], atPs: number):
 }
 
 /** The faults of each port that some fault names, in their order. Those of all ports are among them. */
-export function faultsByPort(faults: readonly Fault[]): Map<number, Fault[]> {
+export function faultsByPort(faults: readonly Fault[], wiring: Wiring): Map<number, Fault[]> {
   const byPort = new Map<number, Fault[]>();
   const general: Fault[] = [];
   for (const fault of faults) {
-    if (fault.ports === undefined) for (const own of [general, ...byPort.values()]) own.push(fault);
+    if (fault.ports === undefined) {
+      general.push(fault);
+      for (const [port, own] of byPort) if (!wiring.isNvLink(port)) own.push(fault);
+    }
     for (const port of fault.ports ?? []) {
-      if (!byPort.has(port)) byPort.set(port, [...general]);
+      if (!byPort.has(port)) byPort.set(port, wiring.isNvLink(port) ? [] : [...general]);
       byPort.get(port)?.push(fault);
     }
   }

@@ -1,5 +1,5 @@
 import { MAX_WINDOW_PS } from "../engine/record.js";
-import type { Wiring } from "./wiring.js";
+import { NONE, type Wiring } from "./wiring.js";
 
 export interface Partitions {
   readonly count: number;
@@ -13,7 +13,10 @@ const HOSTS_PER_PARTITION = 64;
 /** A shorter link between partitions would make windows too short to hold any work. */
 const SHORTEST_CROSSING_PS = 10_000;
 
-/** A partition is a switch with its first 64 hosts, or a further group of 64. It depends on nothing but the topology. */
+/**
+ * A partition is a GPU server, a switch with its first 64 other hosts, or a further group of 64. It depends on nothing
+ * but the topology.
+ */
 export function partition(wiring: Wiring): Partitions {
   const { nodes, links } = wiring.topology;
   const parent = Int32Array.from(nodes, (_, node) => node);
@@ -28,7 +31,7 @@ export function partition(wiring: Wiring): Partitions {
 
   const groups = new Map<number, { leader: number; hosts: number }>();
   nodes.forEach(({ isSwitch }, host) => {
-    if (isSwitch) return;
+    if (isSwitch || wiring.serverOf[host] !== NONE) return;
     const port = wiring.portsOf(host).find((candidate) => wiring.isSwitch(wiring.neighbourOf(candidate)));
     const home = port === undefined ? -1 : wiring.neighbourOf(port);
     let group = groups.get(home) ?? { leader: home < 0 ? host : home, hosts: 0 };
@@ -37,7 +40,10 @@ export function partition(wiring: Wiring): Partitions {
     groups.set(home, group);
     parent[host] = group.leader;
   });
-  for (const { a, b, delayPs } of links) if (delayPs < SHORTEST_CROSSING_PS) parent[rootOf(a)] = rootOf(b);
+  for (const { a, b, delayPs } of links) {
+    const isNvLink = wiring.isNvSwitch(a) || wiring.isNvSwitch(b);
+    if (isNvLink || delayPs < SHORTEST_CROSSING_PS) parent[rootOf(a)] = rootOf(b);
+  }
 
   const numberOf = new Int32Array(nodes.length).fill(-1);
   let count = 0;

@@ -1,5 +1,5 @@
 import type { Routes } from "./routes.js";
-import type { Wiring } from "./wiring.js";
+import { NONE, type Wiring } from "./wiring.js";
 
 /** What decides a packet's time on an empty path. */
 export interface Path {
@@ -24,7 +24,7 @@ export class PathFinder {
   /** Ports of equal rate and latency are of one kind. */
   private readonly portKind: Int32Array;
   private readonly extended: FastestPaths[][] = [];
-  /** By host: the paths from each switch that was asked about. Hosts that are cabled alike share a map. */
+  /** By host: the paths from each switch that was asked about. Hosts whose NICs are cabled alike share a map. */
   private readonly fromSwitch: Map<number, FastestPaths>[] = [];
   /** When all links between switches are alike, any shortest path between two switches stands for all. */
   private readonly uniform: boolean;
@@ -47,7 +47,7 @@ export class PathFinder {
     const byCabling = new Map<string, Map<number, FastestPaths>>();
     let multiHomed = false;
     wiring.topology.nodes.forEach(({ isSwitch }, node) => {
-      const ports = isSwitch ? [] : wiring.portsOf(node);
+      const ports = isSwitch ? [] : wiring.networkPortsOf(node);
       const key = ports.map((port) => `${wiring.neighbourOf(port)}:${this.portKind[wiring.peerOf[port]]}`).join();
       const known = byCabling.get(key) ?? new Map<number, FastestPaths>();
       byCabling.set(key, known);
@@ -59,8 +59,8 @@ export class PathFinder {
 
   /** The hosts must be connected. */
   between(src: number, dst: number): FastestPaths {
-    const first = this.wiring.firstPort[src];
-    if (this.wiring.firstPort[src + 1] === first + 1) return this.through(first, dst);
+    const only = this.wiring.onlyPortBetween(src, dst);
+    if (only !== NONE) return this.through(only, dst);
     return this.throughAny(this.routes.portsToward(src, dst), dst);
   }
 
@@ -79,6 +79,7 @@ export class PathFinder {
   }
 
   private from(switchNode: number, dst: number): FastestPaths {
+    if (this.wiring.isNvSwitch(switchNode)) return this.fromNvSwitch(switchNode, dst);
     let fastest = this.fromSwitch[dst].get(switchNode);
     if (!fastest) {
       fastest = this.uniform
@@ -87,6 +88,12 @@ export class PathFinder {
       this.fromSwitch[dst].set(switchNode, fastest);
     }
     return fastest;
+  }
+
+  /** GPUs that share a map in `fromSwitch` may differ in their NVLinks. */
+  private fromNvSwitch(nvSwitch: number, dst: number): FastestPaths {
+    const only = this.routes.onlyLastHop(nvSwitch, dst);
+    return only === NONE ? this.throughAny(this.routes.lastHops(nvSwitch, dst), dst) : this.through(only, dst);
   }
 
   private throughAny(ports: readonly number[], dst: number): FastestPaths {

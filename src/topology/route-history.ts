@@ -29,7 +29,8 @@ export class RouteHistory {
     faults: readonly Fault[],
     private readonly convergencePs: number,
   ) {
-    this.faults = faultsByPort(Number.isFinite(convergencePs) ? faults.filter(({ down }) => down !== undefined) : []);
+    const outages = Number.isFinite(convergencePs) ? faults.filter(({ down }) => down !== undefined) : [];
+    this.faults = faultsByPort(outages, healthy.wiring);
     for (const port of this.faults.keys()) if (isOnlyCable(healthy.wiring, port)) this.faults.delete(port);
     this.changes = this.faults.size > 0;
   }
@@ -67,16 +68,17 @@ export class RouteHistory {
 /** The shortest paths over the cables that are up both ways at one moment. */
 export function routesOverLiveCables({ wiring }: Routes, faults: readonly Fault[], atPs: number): Routes {
   const down = new Set<number>();
-  for (const [port, own] of faultsByPort(faults)) {
+  for (const [port, own] of faultsByPort(faults, wiring)) {
     if (linkStateAt(wiring.linkOf(port), own, atPs).down) down.add(port).add(wiring.peerOf[port]);
   }
   return new Routes(wiring, down);
 }
 
-/** Whether the port is at either end of a host's only cable, which no route can avoid. */
+/** Whether the port is at either end of an NVLink or of a host's only cable to the network. No route avoids those. */
 export function isOnlyCable(wiring: Wiring, port: number): boolean {
-  const ends = [wiring.nodeOf[port], wiring.neighbourOf(port)];
-  return ends.some((node) => !wiring.isSwitch(node) && wiring.portsOf(node).length === 1);
+  return (
+    wiring.isNvLink(port) || [port, wiring.peerOf[port]].some((end) => wiring.onlyNicOf[wiring.nodeOf[end]] === end)
+  );
 }
 
 /** Faults that overlap can make one outage of several states, up to this many. */

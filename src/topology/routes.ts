@@ -1,7 +1,7 @@
 import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { formatCount } from "../settings/units.js";
-import type { Wiring } from "./wiring.js";
+import { NONE, type Wiring } from "./wiring.js";
 
 /** Values of `nextHops` that are not an offset into `sets`. */
 export const enum NextHops {
@@ -15,6 +15,9 @@ export const enum NextHops {
  *
  * Hosts cabled to the same switches are one destination. Destinations whose switches have the same neighbours, like the
  * leaves of a pod, are one family and share one search: only those switches and their neighbours tell them apart.
+ *
+ * NVLinks take no part in this. Only a server's own packets reach its NVSwitch, so all NVSwitches share one row, in
+ * which every host is attached.
  */
 export class Routes {
   /** Each set of next hops is a count, then that many ports counted from the switch's first. Equal sets are shared. */
@@ -39,9 +42,10 @@ export class Routes {
     this.destinationOf = new Int32Array(2 * nodes.length);
     const families = groupDestinations(wiring, uplinks, this.destinationOf);
 
-    let entries = 0;
-    this.rowOf = Int32Array.from(nodes, (node) => (node.isSwitch ? families.length * entries++ : 0));
-    entries *= families.length;
+    const nvSwitchRows = nodes.some(({ isNvSwitch }) => isNvSwitch) ? 1 : 0;
+    let rows = nvSwitchRows;
+    this.rowOf = Int32Array.from(nodes, (node) => (node.isSwitch && !node.isNvSwitch ? families.length * rows++ : 0));
+    let entries = rows * families.length;
     for (const members of families) {
       if (members.length > 1) entries += members.length * (members.length + uplinks[members[0][0]].length);
     }
@@ -50,8 +54,8 @@ export class Routes {
       throw new SettingError(["topology"], `needs ${formatCount(entries)} routing entries; the limit is ${limit}.`);
     }
 
-    const builder = new RouteBuilder(wiring, uplinks, this.rowOf, families);
-    this.byFamily = builder.byFamily;
+    const builder = new RouteBuilder(wiring, uplinks, this.rowOf, rows, families);
+    this.byFamily = builder.byFamily.fill(NextHops.Attached, 0, nvSwitchRows * families.length);
     this.byMember = Int32Array.from(builder.byMember);
     this.sets = Int32Array.from(builder.sets);
     this.longestPathSwitches = builder.longestPathSwitches;
@@ -70,7 +74,7 @@ export class Routes {
   portsToward(node: number, host: number): readonly number[] {
     const { wiring } = this;
     if (!wiring.isSwitch(node)) {
-      const ports = wiring.portsOf(node).filter((port) => !this.down.has(port));
+      const ports = wiring.portsBetween(node, host).filter((port) => !this.down.has(port));
       const distances = ports.map((port) => this.distance(wiring.neighbourOf(port), host));
       const shortest = distances.reduce((least, distance) => Math.min(least, distance), Number.MAX_VALUE);
       return ports.filter((_, i) => distances[i] === shortest);
@@ -101,33 +105,49 @@ export class Routes {
   countToward(switchNode: number, host: number): number {
     const set = this.nextHops(switchNode, host);
     if (set !== NextHops.Attached) return this.sets[set];
-    const { firstPort } = this.wiring;
-    return firstPort[host + 1] === firstPort[host] + 1 ? 1 : this.lastHops(switchNode, host).length;
+    return this.onlyLastHop(switchNode, host) === NONE ? this.lastHops(switchNode, host).length : 1;
   }
 
   /** One of a switch's `portsToward`. */
   portToward(switchNode: number, host: number, index: number): number {
-    const { firstPort, peerOf } = this.wiring;
     const set = this.nextHops(switchNode, host);
-    if (set !== NextHops.Attached) return firstPort[switchNode] + this.sets[set + 1 + index];
-    return firstPort[host + 1] === firstPort[host] + 1
-      ? peerOf[firstPort[host]]
-      : this.lastHops(switchNode, host)[index];
+    if (set !== NextHops.Attached) return this.wiring.firstPort[switchNode] + this.sets[set + 1 + index];
+    const only = this.onlyLastHop(switchNode, host);
+    return only === NONE ? this.lastHops(switchNode, host)[index] : only;
+  }
+
+  /** The one of an attached switch's `lastHops` where that is quick to tell, or `NONE`. */
+  onlyLastHop(switchNode: number, host: number): number {
+    const { firstPort, peerOf, nodeOf } = this.wiring;
+    const first = firstPort[host];
+    const cables = firstPort[host + 1] - first;
+    if (cables === 1) return peerOf[first];
+    if (cables !== 2 || nodeOf[peerOf[first]] === nodeOf[peerOf[first + 1]]) return NONE;
+    return peerOf[nodeOf[peerOf[first]] === switchNode ? first : first + 1];
   }
 
   connects(src: number, dst: number): boolean {
     const { wiring } = this;
     for (let port = wiring.firstPort[src]; port < wiring.firstPort[src + 1]; port++) {
-      const next = wiring.neighbourOf(port);
-      if (wiring.isSwitch(next) ? this.nextHops(next, dst) !== NextHops.None : next === dst) return true;
+      if (this.leadsTo(port, dst)) return true;
     }
     return false;
+  }
+
+  /** Whether a packet that leaves a host by this port finds a switch with a route, or `dst` itself. */
+  leadsTo(hostPort: number, dst: number): boolean {
+    const { wiring } = this;
+    const next = wiring.neighbourOf(hostPort);
+    if (!wiring.isSwitch(next)) return next === dst;
+    if (wiring.isNvSwitch(next)) return wiring.shareServer(wiring.nodeOf[hostPort], dst);
+    return this.nextHops(next, dst) !== NextHops.None;
   }
 
   /** Links from a host's neighbour to `host`. */
   private distance(from: number, host: number): number {
     const { wiring } = this;
     if (!wiring.isSwitch(from)) return from === host ? 0 : Number.POSITIVE_INFINITY;
+    if (wiring.isNvSwitch(from)) return this.lastHops(from, host).length > 0 ? 1 : Number.POSITIVE_INFINITY;
     for (let node = from, links = 1; ; links++) {
       const set = this.nextHops(node, host);
       if (set === NextHops.None) return Number.POSITIVE_INFINITY;
@@ -143,7 +163,7 @@ type Family = number[][];
 /** A node's ports to switches, highest-numbered neighbour first. HPCC's ns-3 orders next hops the same way. */
 function switchPorts(wiring: Wiring, node: number): number[] {
   return wiring
-    .portsOf(node)
+    .networkPortsOf(node)
     .filter((port) => wiring.isSwitch(wiring.neighbourOf(port)) && wiring.neighbourOf(port) !== node)
     .sort((a, b) => wiring.neighbourOf(b) - wiring.neighbourOf(a));
 }
@@ -191,10 +211,11 @@ class RouteBuilder {
     private readonly wiring: Wiring,
     private readonly uplinks: readonly number[][],
     private readonly rowOf: Int32Array,
+    rows: number,
     families: readonly Family[],
   ) {
     const { nodes } = wiring.topology;
-    this.byFamily = new Int32Array(nodes.filter((node) => node.isSwitch).length * families.length);
+    this.byFamily = new Int32Array(rows * families.length);
     this.lastSet = new Int32Array(nodes.length);
     this.distance = new Int32Array(nodes.length);
     this.foundCount = new Int32Array(nodes.length);

@@ -17,6 +17,9 @@ export interface Node {
   readonly switchDelayPs?: number;
 }
 
+/** The fabric's `switchDelay` is that of the network's switches. */
+export const NV_SWITCH = { isSwitch: true, isNvSwitch: true, switchDelayPs: 0 } as const;
+
 /** Nodes are numbered by their position in `nodes`; a host's number is its node number. Hosts never forward. */
 export interface Topology {
   readonly nodes: readonly Node[];
@@ -32,4 +35,11 @@ export function hostAddress({ firstAddress = 0x0b000001 }: Topology, host: numbe
 
 export function hostsOf(topology: Topology): number[] {
   return topology.nodes.flatMap((node, id) => (node.isSwitch ? [] : [id]));
+}
+
+/** The links, with this loss on each that has none of its own and is no NVLink. */
+export function withLoss({ nodes, links }: Topology, loss: number): Link[] {
+  return links.map((link) =>
+    link.loss || nodes[link.a].isNvSwitch || nodes[link.b].isNvSwitch ? link : { ...link, loss },
+  );
 }

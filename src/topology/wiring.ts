@@ -1,5 +1,7 @@
 import type { Link, Topology } from "./topology.js";
 
+export const NONE = -1;
+
 /** Numbers the ends of all cables. A node's ports are consecutive, in the order of its links. */
 export class Wiring {
   readonly portCount: number;
@@ -10,6 +12,10 @@ export class Wiring {
   readonly peerOf: Int32Array;
   readonly rateBps: Float64Array;
   readonly delayPs: Float64Array;
+  /** By node: the lowest-numbered NVSwitch of a GPU, which stands for its server, or `NONE`. */
+  readonly serverOf: Int32Array;
+  /** By node: a host's port to the network if it has just one, or `NONE`. */
+  readonly onlyNicOf: Int32Array;
   private readonly linkIndex: Int32Array;
 
   constructor(readonly topology: Topology) {
@@ -35,6 +41,20 @@ export class Wiring {
       this.attach(portA, a, portB, index);
       this.attach(portB, b, portA, index);
     }
+
+    this.serverOf = new Int32Array(nodes.length).fill(NONE);
+    this.onlyNicOf = new Int32Array(nodes.length).fill(NONE);
+    for (let node = 0; node < nodes.length; node++) if (!nodes[node].isSwitch) this.classifyPorts(node);
+  }
+
+  private classifyPorts(host: number): void {
+    const { serverOf, onlyNicOf } = this;
+    let nics = 0;
+    for (let port = this.firstPort[host]; port < this.firstPort[host + 1]; port++) {
+      const next = this.neighbourOf(port);
+      if (!this.isNvSwitch(next)) onlyNicOf[host] = ++nics === 1 ? port : NONE;
+      else if (serverOf[host] === NONE || next < serverOf[host]) serverOf[host] = next;
+    }
   }
 
   private attach(port: number, node: number, peer: number, link: number): void {
@@ -57,10 +77,38 @@ export class Wiring {
     return this.topology.nodes[node].isSwitch;
   }
 
+  isNvSwitch(node: number): boolean {
+    return this.topology.nodes[node].isNvSwitch === true;
+  }
+
   /** Whether the port is at either end of an NVLink. */
   isNvLink(port: number): boolean {
-    const { nodes } = this.topology;
-    return Boolean(nodes[this.nodeOf[port]].isNvSwitch || nodes[this.neighbourOf(port)].isNvSwitch);
+    return this.isNvSwitch(this.nodeOf[port]) || this.isNvSwitch(this.neighbourOf(port));
+  }
+
+  /** Whether two hosts are GPUs of one server, and so talk over NVLink. */
+  shareServer(a: number, b: number): boolean {
+    return this.serverOf[a] !== NONE && this.serverOf[a] === this.serverOf[b];
+  }
+
+  /** A node's ports, without its NVLinks. */
+  networkPortsOf(node: number): number[] {
+    return this.portsOf(node).filter((port) => !this.isNvLink(port));
+  }
+
+  /** The ports by which one host may send to another: its NVLinks within a server, and otherwise its NICs. */
+  portsBetween(src: number, dst: number): number[] {
+    const overNvLink = this.shareServer(src, dst);
+    return this.portsOf(src).filter((port) => this.isNvLink(port) === overNvLink);
+  }
+
+  /** The one of `portsBetween` where that is quick to tell, or `NONE`. */
+  onlyPortBetween(src: number, dst: number): number {
+    const nic = this.onlyNicOf[src];
+    if (!this.shareServer(src, dst)) return nic;
+    const first = this.firstPort[src];
+    if (nic === NONE || this.firstPort[src + 1] !== first + 2) return NONE;
+    return nic === first ? first + 1 : first;
   }
 
   portsOf(node: number): number[] {

@@ -1,5 +1,5 @@
 import type { RandomStream } from "../engine/random.js";
-import type { Wiring } from "../topology/wiring.js";
+import { NONE, type Wiring } from "../topology/wiring.js";
 
 export type Placement = "packed" | "spread" | "random";
 
@@ -13,17 +13,36 @@ export function place(
 ): number[] {
   if (placement === "packed") return free.slice(0, count);
   if (placement === "random") return random.shuffle([...free]).slice(0, count);
-  // Spread: the first free host of every leaf, then the second of every leaf, and so on.
-  const takenAt = new Map<number, number>();
-  const rounds = free.map((host) => {
-    const [port] = wiring.portsOf(host);
+  return spread(free, count, wiring);
+}
+
+/** A host of every leaf, then another of every leaf, and so on. Each is the leaf's first on a least-used server. */
+function spread(free: readonly number[], count: number, wiring: Wiring): number[] {
+  // By leaf: positions in `free`, last first.
+  const waiting = new Map<number, number[]>();
+  free.forEach((host, position) => {
+    const [port] = wiring.networkPortsOf(host);
     const leaf = port === undefined ? host : wiring.neighbourOf(port);
-    const round = takenAt.get(leaf) ?? 0;
-    takenAt.set(leaf, round + 1);
-    return { host, round };
+    if (!waiting.get(leaf)?.push(position)) waiting.set(leaf, [position]);
   });
-  return rounds
-    .sort((a, b) => a.round - b.round)
-    .slice(0, count)
-    .map(({ host }) => host);
+  let leaves = Array.from(waiting.values(), (positions) => positions.reverse());
+
+  const takenByServer = new Map<number, number>();
+  const takenBeside = (position: number) => takenByServer.get(wiring.serverOf[free[position]]) ?? 0;
+  const take = (positions: number[]): number => {
+    let best = positions.length - 1;
+    for (let at = best - 1; at >= 0 && takenBeside(positions[best]) > 0; at--) {
+      if (takenBeside(positions[at]) < takenBeside(positions[best])) best = at;
+    }
+    const [position] = positions.splice(best, 1);
+    const server = wiring.serverOf[free[position]];
+    if (server !== NONE) takenByServer.set(server, takenBeside(position) + 1);
+    return position;
+  };
+
+  const hosts: number[] = [];
+  for (; hosts.length < count && leaves.length > 0; leaves = leaves.filter((positions) => positions.length > 0)) {
+    for (const position of leaves.map(take).sort((a, b) => a - b)) hosts.push(free[position]);
+  }
+  return hosts.slice(0, count);
 }

@@ -1,16 +1,18 @@
-import type { Wiring } from "../../topology/wiring.js";
+import { NONE, type Wiring } from "../../topology/wiring.js";
 
 /** Positions by node, from 0 to 1. */
 export interface Layout {
   readonly x: Float64Array;
   readonly y: Float64Array;
-  /** By node: hops to the nearest host. */
+  /** By node: hops to the nearest host. In rows, NVSwitches have a tier of their own, after all others. */
   readonly tierOf: Int32Array;
   /** The nodes of each tier, from left to right. It is empty for a ring. */
   readonly tiers: readonly (readonly number[])[];
 }
 
 const MAX_TIERS = 5;
+/** How far NVSwitches lie below their GPUs. */
+const NVLINK_ROWS = 0.6;
 
 /** Rows, if every cable joins two neighbouring tiers as in a Clos network; otherwise a ring. */
 export function layOut(wiring: Wiring): Layout {
@@ -34,27 +36,40 @@ export function layOut(wiring: Wiring): Layout {
 const neighboursOf = (wiring: Wiring, node: number): number[] =>
   wiring.portsOf(node).map((port) => wiring.neighbourOf(port));
 
-/** Leaves keep their order, and any other node sits near its neighbours, so that few cables cross. */
+/**
+ * Leaves keep their order, and any other node sits near its neighbours, so that few cables cross. GPUs stay with their
+ * server, whose NVSwitch is below them.
+ */
 function inRows(wiring: Wiring, layout: Omit<Layout, "tiers">): Layout {
   const { x, y, tierOf } = layout;
   const tiers: number[][] = [];
+  const nvSwitches: number[] = [];
   tierOf.forEach((tier, node) => {
-    tiers[tier] ??= [];
-    tiers[tier].push(node);
+    if (wiring.isNvSwitch(node)) nvSwitches.push(node);
+    else {
+      tiers[tier] ??= [];
+      tiers[tier].push(node);
+    }
   });
+  const hostRow = nvSwitches.length > 0 ? NVLINK_ROWS : 0;
+  const line = (nodes: readonly number[], row: number) =>
+    nodes.forEach((node, place) => {
+      x[node] = (place + 0.5) / nodes.length;
+      y[node] = row === 0 ? 0 : row / (tiers.length - 1 + hostRow);
+    });
+  line(nvSwitches, 0);
   for (const tier of [1, 0, 2, 3, 4].filter((index) => index < tiers.length)) {
     const anchorTier = tier === 0 ? 1 : tier - 1;
     for (const node of tier === 1 ? [] : tiers[tier]) {
       const anchors = neighboursOf(wiring, node).filter((other) => tierOf[other] === anchorTier);
-      x[node] = anchors.reduce((sum, other) => sum + x[other], 0) / Math.max(1, anchors.length);
+      if (wiring.serverOf[node] !== NONE) x[node] = x[wiring.serverOf[node]];
+      else x[node] = anchors.reduce((sum, other) => sum + x[other], 0) / Math.max(1, anchors.length);
     }
     tiers[tier].sort((a, b) => x[a] - x[b]);
-    tiers[tier].forEach((node, place, row) => {
-      x[node] = (place + 0.5) / row.length;
-      y[node] = tier / Math.max(1, tiers.length - 1);
-    });
+    line(tiers[tier], tier + hostRow);
   }
-  return { ...layout, tiers };
+  for (const node of nvSwitches) tierOf[node] = tiers.length;
+  return { ...layout, tiers: nvSwitches.length > 0 ? [...tiers, nvSwitches] : tiers };
 }
 
 /** Switches in depth-first order, which keeps neighbours close, each with its hosts outside it. */

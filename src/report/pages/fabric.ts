@@ -88,13 +88,15 @@ export function fabricData(results: Results): FabricData {
 /** The generated topologies' own word for a tier, where all its nodes bear it. */
 function tierName({ topology }: Wiring, members: readonly number[], tier: number): string {
   if (tier === 0) return "host";
+  if (topology.nodes[members[0]].isNvSwitch) return "nvswitch";
   const common = (word: string) => members.every((node) => topology.nodes[node].name.startsWith(word));
   return ["leaf", "spine", "core"].find(common) ?? `tier ${tier}`;
 }
 
 function utilizationByTier(wiring: Wiring, { tierOf }: Layout, tierNames: string[], utilization: Float64Array) {
-  const names = tierNames.length > 0 ? tierNames : ["host", "switch"];
-  const levelOf = (node: number) => Math.min(tierOf[node], names.length - 1);
+  const names = tierNames.length > 0 ? tierNames : ["host", "switch", "nvswitch"];
+  const ringLevelOf = (node: number) => (wiring.isNvSwitch(node) ? 2 : Math.min(tierOf[node], 1));
+  const levelOf = (node: number) => (tierNames.length > 0 ? tierOf[node] : ringLevelOf(node));
   const groups = Array.from({ length: names.length ** 2 }, (): number[] => []);
   utilization.forEach((share, port) => {
     groups[levelOf(wiring.nodeOf[port]) * names.length + levelOf(wiring.neighbourOf(port))].push(share);
