@@ -9,9 +9,25 @@ import { print, warn } from "./terminal.js";
 async function inspectScenario(file: string): Promise<Inspection> {
   const { topology, jobs } = buildChecked(await checkSource(new ScenarioFile(file)), warn).experiment;
   const { facts, nodes } = inspectTopology({ format: "scenario", topology });
-  const sends = jobs.reduce((sum, { flows }) => sum + flows.count, 0);
-  const sendBytes = jobs.reduce((sum, { flows }) => flows.bytes.reduce((total, bytes) => total + bytes, sum), 0);
+  const sends = jobs.reduce((sum, { flows, ranks }) => sum + flows.count + (ranks?.messages ?? 0), 0);
+  const sendBytes = jobs.reduce(
+    (sum, { flows, ranks }) => flows.bytes.reduce((total, bytes) => total + bytes, sum + (ranks?.bytes ?? 0)),
+    0,
+  );
   return { facts: { ...facts, jobs: jobs.length, sends, sendBytes }, nodes };
+}
+
+function describeFact(fact: unknown): string {
+  if (fact === null || fact === undefined) return "not stated";
+  if (typeof fact !== "object") return String(fact);
+  const parts = Array.isArray(fact)
+    ? fact.map(describePart)
+    : Object.entries(fact).map(([key, part]) => `${key} ${describePart(part)}`);
+  return parts.join(", ") || "none";
+}
+
+function describePart(part: unknown): string {
+  return typeof part === "object" && part !== null ? `(${describeFact(part)})` : describeFact(part);
 }
 
 export async function inspect(file: string, options: { json?: boolean; nodes?: boolean }): Promise<void> {
@@ -21,5 +37,5 @@ export async function inspect(file: string, options: { json?: boolean; nodes?: b
   if (options.json) print(JSON.stringify(options.nodes ? { ...facts, nodes } : facts, null, 2));
   else if (options.nodes && nodes)
     print(nodes.map(({ number, name, kind }) => `${number}\t${name}\t${kind}`).join("\n"));
-  else print(columns(Object.entries(facts).map(([key, fact]) => [key, String(fact)])));
+  else print(columns(Object.entries(facts).map(([key, fact]) => [key, describeFact(fact)])));
 }

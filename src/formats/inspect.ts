@@ -1,17 +1,18 @@
-import type { Warn } from "../settings/errors.js";
+import { InputError, type Warn } from "../settings/errors.js";
 import { PS_PER_US } from "../settings/units.js";
 import { hostsOf, type Topology } from "../topology/topology.js";
 import type { FlowFile } from "../workloads/flow-list.js";
+import type { Trace } from "../workloads/ranks/schedule.js";
 import { meanBytes, type SizeDistribution, sizeAt } from "../workloads/size-distribution.js";
 import { parseFlows } from "./flow-file.js";
 import { FORMATS, recognise, wrongFormat } from "./recognise.js";
 import { readSizeTable } from "./size-table.js";
-import { readTextFile } from "./text-file.js";
 import { parseTopology } from "./topology-file.js";
+import { readTraceOrText, TRACE_FORMATS } from "./trace-file.js";
 
 export interface Facts {
   format: string;
-  [key: string]: string | number;
+  [key: string]: unknown;
 }
 
 export interface Inspection {
@@ -21,10 +22,15 @@ export interface Inspection {
 }
 
 export function inspectFile(path: string, warn: Warn): Inspection {
-  const text = readTextFile(path);
+  const found = readTraceOrText(path, warn);
+  return typeof found === "string" ? inspectText(path, found, warn) : { facts: traceFacts(found) };
+}
+
+function inspectText(path: string, text: string, warn: Warn): Inspection {
   const format = recognise(path, text);
   switch (format) {
     case "ns3-topology":
+    case "simai-topology":
     case "htsim-topology":
       return inspectTopology(parseTopology(path, text, warn));
     case "csv":
@@ -37,8 +43,10 @@ export function inspectFile(path: string, warn: Warn): Inspection {
     case "ns3-config":
     case "scenario":
       return { facts: { format } };
-    case undefined:
-      throw wrongFormat(path, text, format, FORMATS);
+    case undefined: {
+      const { reason, location } = wrongFormat(path, text, format, FORMATS) as InputError;
+      throw new InputError(`${reason} A trace would also do: ${TRACE_FORMATS}.`, location);
+    }
   }
 }
 
@@ -58,6 +66,10 @@ export function inspectTopology({ format, topology }: { format: string; topology
     facts,
     nodes: nodes.map(({ name, isSwitch }, number) => ({ number, name, kind: isSwitch ? "switch" : "host" })),
   };
+}
+
+function traceFacts({ format, ranks, facts: { sends, sendBytes, collectives, ...more } }: Trace): Facts {
+  return { format, ranks: ranks ?? null, sends, sendBytes, collectives, ...more };
 }
 
 function flowFacts({ format, flows, names, declaredHosts }: FlowFile): Facts {

@@ -1,0 +1,54 @@
+import { InputError, quote, type Warn } from "../settings/errors.js";
+import type { Trace } from "../workloads/ranks/schedule.js";
+import { looksLikeAicb, parseAicb } from "./aicb.js";
+import { chakraFiles, isChakraPath, readChakra } from "./chakra-trace.js";
+import { looksLikeGoal, parseGoal } from "./goal.js";
+import { refuseCompiledGoal } from "./goal-compiled.js";
+import { Lines } from "./lines.js";
+import { parseMsccl } from "./msccl.js";
+import { looksLikeMsccl } from "./msccl-program.js";
+import { recognise } from "./recognise.js";
+import { readTextFile } from "./text-file.js";
+
+export const TRACE_FORMATS =
+  "Chakra (a folder of .et files), GOAL (num_ranks, then a block a rank), an AICB workload or MSCCL XML (<algo>)";
+
+const TEXT_FORMATS = [
+  { name: "MSCCL", looksLike: looksLikeMsccl, parse: parseMsccl },
+  { name: "GOAL", looksLike: looksLikeGoal, parse: parseGoal },
+  { name: "AICB", looksLike: looksLikeAicb, parse: parseAicb },
+] as const;
+
+export function readTraceFile(path: string, warn: Warn, groupsPath?: string): Trace {
+  const found = readTraceOrText(path, warn, groupsPath);
+  if (typeof found === "string") throw notATrace(path, found);
+  return found;
+}
+
+/** Every file that `readTraceFile` would read. */
+export function traceFiles(path: string, groupsPath?: string): string[] {
+  return isChakraPath(path) ? chakraFiles(path, groupsPath) : [path];
+}
+
+/** Gives the text of a file that is no trace, so that it need not be read twice. */
+export function readTraceOrText(path: string, warn: Warn, groupsPath?: string): Trace | string {
+  refuseCompiledGoal(path);
+  if (isChakraPath(path)) return readChakra(path, warn, groupsPath);
+  const text = readTextFile(path);
+  const format = TEXT_FORMATS.find(({ looksLike }) => looksLike(text));
+  if (!format) return text;
+  if (groupsPath !== undefined) {
+    const reason = `Only a Chakra trace takes a file of groups, and this is ${format.name}. Leave out ${groupsPath}.`;
+    throw new InputError(reason, { file: path });
+  }
+  return format.parse(path, text, warn);
+}
+
+function notATrace(file: string, text: string): InputError {
+  const expected = `Expected a trace: ${TRACE_FORMATS}.`;
+  const lines = new Lines(file, text);
+  if (!lines.next()) return lines.error(`This file is empty, or holds only comments. ${expected}`, 1);
+  const format = recognise(file, text);
+  if (format) return lines.error(`This looks like the format ${format}. ${expected}`);
+  return lines.error(`A file that begins with ${quote(lines.content)} is in no known format. ${expected}`);
+}
