@@ -27,9 +27,11 @@ const CASES = {
   "DCQCN, a million flows of 4 KB": poisson("dcqcn", "4KB", "5.01ms"),
 };
 
+export const models = ({ folder }) => costTable(CASES, folder);
+
 /** The cases take turns, so that a machine whose speed drifts treats all alike. */
-export async function models({ folder }) {
-  const cases = Object.entries(CASES).map(([name, scenario]) => ({ name, scenario, runs: [] }));
+export async function costTable(scenarios, folder) {
+  const cases = Object.entries(scenarios).map(([name, scenario]) => ({ name, scenario, runs: [] }));
   for (let round = 0; round < 3; round++) {
     for (const one of cases) {
       writeFileSync(join(folder, "case.json"), JSON.stringify(one.scenario));

@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { replaceTable } from "../scripts/doc-table.js";
 import { againstHtsim, libraAndRivals } from "./against-htsim.js";
+import { collectives } from "./collectives.js";
 import { extras } from "./extras.js";
 import { models } from "./models.js";
 import { sweepWorkers } from "./sweep.js";
@@ -15,6 +16,7 @@ const PARTS = {
   uec: (options) => againstHtsim("uec", options),
   libra: libraAndRivals,
   models,
+  collectives,
   extras,
   sweep: sweepWorkers,
 };

@@ -1,4 +1,4 @@
-# FACC against DCQCN, TIMELY, HPCC and RoCC in bursts, joins and web search, with ablations: use sweep
+# FACC against DCQCN, TIMELY, HPCC and RoCC in bursts, joins, web search and collectives, with ablations: use sweep
 #
 # `fabricsim run facc` adds a flow to one link every 2 ms up to eight, and then ends them one by one.
 # `fabricsim sweep facc` takes a few minutes. Every algorithm has its default settings.
@@ -75,6 +75,12 @@ sweep:
       jobs:
         - { name: search, hosts: all, workload: { kind: poisson, sizes: web-search, load: 0.7, duration: 5ms } }
         - *incasts
+    all-to-all:
+      topology: *cluster
+      jobs: [{ name: messages, workload: { kind: all-to-all, size: 16MiB } }]
+    all-reduce:
+      topology: *cluster
+      jobs: [{ name: messages, placement: random, workload: { kind: all-reduce, size: 8MiB } }]
   scheme:
     facc: {}
     dcqcn: { transport.congestion: dcqcn }

@@ -1,11 +1,12 @@
-// npm run studies -- [NAME]: runs an algorithm's experiments, and rewrites the tables of docs/models/NAME.md.
+// npm run studies -- [NAME]: runs a model's experiments, and rewrites the tables of docs/models/NAME.md.
 import { join } from "node:path";
 import { replaceTable } from "./doc-table.js";
 import * as facc from "./studies/facc.js";
 import * as libra from "./studies/libra.js";
+import * as training from "./studies/training.js";
 import { inScratchFolder, ROOT } from "./validation/harness.js";
 
-const STUDIES = { libra, facc };
+const STUDIES = { libra, facc, training };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(STUDIES);
 const unknown = names.find((name) => !(name in STUDIES));

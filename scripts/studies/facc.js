@@ -86,17 +86,25 @@ function groupsOf(experiment, { rows }) {
 }
 
 function comparisons(experiments, resultOf) {
-  return experiments.flatMap((experiment) =>
-    groupsOf(experiment, resultOf(experiment, "facc")).flatMap(([group, keep]) => {
-      const fcts = SCHEMES.map((scheme) => fctsOf(resultOf(experiment, scheme), keep));
+  const comparison = (name, [own, ...rivals]) => {
+    const reductions = [...rivals, Math.min(...rivals)].map((us) => 1 - own / us);
+    return { name, timesUs: [own, ...rivals], reductions };
+  };
+  return experiments.flatMap((experiment) => {
+    const results = SCHEMES.map((scheme) => resultOf(experiment, scheme));
+    if (results[0].jobs[0].step)
+      return comparison(
+        `${code(experiment)}: the whole collective`,
+        results.map(({ durationUs }) => durationUs),
+      );
+    return groupsOf(experiment, results[0]).flatMap(([group, keep]) => {
+      const fcts = results.map((result) => fctsOf(result, keep));
       const statistics = Object.entries({ mean, p99: (values) => percentile(values, 0.99) });
-      return statistics.slice(0, fcts[0].length > 2 ? 2 : 1).map(([statistic, of]) => {
-        const [own, ...rivals] = fcts.map(of);
-        const reductions = [...rivals, Math.min(...rivals)].map((us) => 1 - own / us);
-        return { name: `${code(experiment)}: ${group}, ${statistic}`, timesUs: [own, ...rivals], reductions };
-      });
-    }),
-  );
+      return statistics
+        .slice(0, fcts[0].length > 2 ? 2 : 1)
+        .map(([statistic, of]) => comparison(`${code(experiment)}: ${group}, ${statistic}`, fcts.map(of)));
+    });
+  });
 }
 
 /** What each part of the design is for. */

@@ -180,8 +180,7 @@ function oneCollective(kind: Collective, bytes: number, root: number, ranks: num
 }
 
 function seatOf(host: number, wiring: Wiring): Seat {
-  const ports = wiring.portsOf(host);
-  const nvLink = ports.find((port) => wiring.isNvLink(port));
-  const port = nvLink ?? ports[0];
-  return { node: port === undefined ? host : wiring.neighbourOf(port), hasNvLink: nvLink !== undefined };
+  if (wiring.serverOf[host] >= 0) return { node: wiring.serverOf[host], hasNvLink: true };
+  const [port] = wiring.portsOf(host);
+  return { node: port === undefined ? host : wiring.neighbourOf(port), hasNvLink: false };
 }

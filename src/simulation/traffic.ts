@@ -132,7 +132,7 @@ export class TrafficPlanner {
     if (workload.kind === "permutation") return permutation(hosts, toBytes(workload.size), random);
     if (workload.kind === "incast") return incast(hosts, toBytes(workload.size));
 
-    const ports = hosts.flatMap((host) => this.wiring.portsOf(host)).filter((port) => !this.wiring.isNvLink(port));
+    const ports = hosts.flatMap((host) => this.wiring.networkPortsOf(host));
     const capacityBps = ports.reduce((sum, port) => sum + this.wiring.rateBps[port], 0);
     const traffic = {
       sizes: builtInSizes(workload.sizes) ?? this.inputs.readSizes(String(workload.sizes)),

@@ -125,5 +125,13 @@ test("the shipped plug-in holds an incast's queue short and its link full, and i
   expect(here.csv("o/probe-flows.csv")[0]).toMatchObject({ src: 1, dst: 0, rate_gbps: 100 });
   here.run("run", "plugin.yaml", "--out", "plain", "--no-report", "--set", "probes=null");
   expect(here.read("plain/flows.csv")).toBe(here.read("o/flows.csv"));
-  expect(here.list("plain")).toEqual(["flows.csv", "links.csv", "scenario.yaml", "stats.csv", "summary.json"]);
+  expect(here.list("plain")).toEqual([
+    "fairness.csv",
+    "flows.csv",
+    "links.csv",
+    "scenario.yaml",
+    "settling.csv",
+    "stats.csv",
+    "summary.json",
+  ]);
 });

@@ -38,14 +38,14 @@ export function flows(...list) {
   return { kind: "flows", list: list.map(([src, dst, size, start = 0]) => ({ src, dst, size, start })) };
 }
 
-/** `topology` may be a `graph`, `workload` stands for a single job, and `flowFile` for the content of any flow file. */
-export function experimentOf({ topology, workload, flowFile, ...rest }, algorithms) {
+/** `topology` may be a `graph`, `workload` stands for a single job, and `flowFile` and `trace` for any such file's content. */
+export function experimentOf({ topology, workload, flowFile, trace, ...rest }, algorithms) {
   const scenario = {
     topology: topology.nodes ? { kind: "file", path: "graph" } : topology,
     jobs: [{ workload }],
     ...rest,
   };
-  const inputs = { readTopology: () => topology, readFlows: () => flowFile, warn() {} };
+  const inputs = { readTopology: () => topology, readFlows: () => flowFile, readTrace: () => trace, warn() {} };
   return prepareExperiment(checkScenario(scenario, algorithms), inputs);
 }
 

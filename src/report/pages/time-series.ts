@@ -74,7 +74,8 @@ export function timeTables(results: Results): Pick<ReportData, "throughputGbps" 
 function throughput({ model, jobs, startPs, endPs }: Results, timeline: Timeline): TimeTable {
   const { wiring } = model.routes;
   const hostRateBps = wiring.rateBps.reduce(
-    (fastest, rateBps, port) => (wiring.isSwitch(wiring.nodeOf[port]) ? fastest : Math.max(fastest, rateBps)),
+    (fastest, rateBps, port) =>
+      wiring.isSwitch(wiring.nodeOf[port]) || wiring.isNvLink(port) ? fastest : Math.max(fastest, rateBps),
     1,
   );
   const periods = periodsOf(

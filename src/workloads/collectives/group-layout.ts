@@ -39,14 +39,17 @@ export class GroupLayout {
   }
 
   /** One rank's strands, by channel. Each channel carries out the collective on its own slice of the buffer. */
-  expand(kind: Collective, bytes: number, position: number, root: number): Strand[][] {
+  expand(kind: Collective, bytes: number, position: number, root: number): Strand[] {
     if (this.seats.length === 1) return [];
     const { nodes, options } = this;
     const name = options.algorithms[kind] ?? Object.keys(ALGORITHMS[kind])[0];
     const channels = kind === "barrier" ? 1 : (options.channels ?? (name === "ring" ? this.nics() : 1));
     return Array.from({ length: channels }, (_, channel) => {
       const { ring, places } = this.ringOf(channel);
-      const slice = edgeOf(bytes, channels, channel + 1) - edgeOf(bytes, channels, channel);
+      // Slices are multiples of the number of ranks, so that a rank's share of the whole does not depend on the channels.
+      const each = Math.floor(bytes / ring.length);
+      const rest = channel === 0 ? bytes % ring.length : 0;
+      const slice = ring.length * (edgeOf(each, channels, channel + 1) - edgeOf(each, channels, channel)) + rest;
       const part = { ring, position, place: places[position], rootPlace: places[root], nodes, bytes: slice };
       return ALGORITHMS[kind][name](part);
     });

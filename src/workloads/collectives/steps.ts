@@ -8,12 +8,11 @@ export interface Step {
   readonly action: "send" | "add" | "take";
 }
 
-/** Steps that run in order, beside a rank's other strands. Between two ranks, the sends and receives of a stream pair up in order. */
+/** A rank's steps in one channel. Between two ranks, sends and receives pair up in order. */
 export interface Strand {
-  readonly stream: 0 | 1;
   readonly steps: Iterator<Step, void>;
   /** Its sends wait while two round trips' worth, and at least two, are unacknowledged. */
-  readonly isPipelined: boolean;
+  readonly isPipelined?: boolean;
 }
 
 /** One rank's part in one channel of a collective. */
@@ -46,8 +45,6 @@ export const step = (action: Step["action"], peer: number, from: number, to: num
 export function share(action: Step["action"], peer: number, bytes: number, count: number, index: number, start = 0) {
   return step(action, peer, start + edgeOf(bytes, count, index), start + edgeOf(bytes, count, index + 1));
 }
-
-export const oneStrand = (steps: Strand["steps"], isPipelined = false): Strand[] => [{ stream: 0, steps, isPipelined }];
 
 const LEAST_SEGMENT_BYTES = 16_384;
 

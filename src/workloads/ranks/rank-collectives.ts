@@ -48,23 +48,12 @@ export class RankCollectives {
     private readonly queuePairs: number,
   ) {}
 
-  begin(run: CollectiveRun, channels: readonly Strand[][]): void {
+  begin(run: CollectiveRun, channels: readonly Strand[]): void {
     run.open = 1;
-    channels.forEach((strands, channel) => {
-      for (const { stream: own, steps, isPipelined } of strands) {
-        const stream = ((run.communicator * 2 + own) * MOST_CHANNELS + channel) * this.queuePairs;
-        run.open++;
-        this.advance({
-          run,
-          steps,
-          isPipelined,
-          channel,
-          stream,
-          missing: 0,
-          unacknowledged: 0,
-          mostUnacknowledged: 0,
-        });
-      }
+    channels.forEach(({ steps, isPipelined = false }, channel) => {
+      const stream = (run.communicator * MOST_CHANNELS + channel) * this.queuePairs;
+      run.open++;
+      this.advance({ run, steps, isPipelined, channel, stream, missing: 0, unacknowledged: 0, mostUnacknowledged: 0 });
     });
     this.close(run);
   }

@@ -179,7 +179,7 @@ export class Rank implements CollectiveHost {
     }
     this.release(row, true);
     if (kind === OpKind.Receive) {
-      const tag = this.context.tags.get(this.work.tag[row]) ?? ANY;
+      const tag = this.work.tag[row] === ANY ? ANY : (this.context.tags.get(this.work.tag[row]) as number);
       if (this.mailbox.receive(row, this.peerOf(row), tag)) this.end(row);
     } else if (kind === OpKind.Send || kind === OpKind.BufferedSend) this.send(row, kind === OpKind.BufferedSend);
     else this.join(row);

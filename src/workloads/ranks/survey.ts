@@ -38,7 +38,7 @@ export function volumeOf({ works }: Schedule, groups: Groups, queuePairs: number
 
 function sendsOf(layout: GroupLayout, kind: Collective, bytes: number, position: number, root: number) {
   const sends = { messages: 0, bytes: 0 };
-  for (const { steps } of layout.expand(kind, bytes, position, root).flat()) {
+  for (const { steps } of layout.expand(kind, bytes, position, root)) {
     for (let next = steps.next(); !next.done; next = steps.next()) {
       if (next.value.action !== "send") continue;
       sends.messages++;

@@ -1,0 +1,17 @@
+import { join } from "node:path";
+import { distinct, resultsIn, sweep } from "./runs.js";
+
+export async function tables(folder) {
+  const runs = await sweep(folder, "training");
+  const rows = distinct(runs, "scheme").map((scheme) => {
+    const steps = runs
+      .filter((run) => run.scheme === scheme)
+      .map((run) => resultsIn(join(folder, run.folder)).jobs[0].step);
+    return [
+      `\`${scheme}\``,
+      ...steps.flatMap((step) => [step.durationUs, step.exposedUs].map((us) => (us / 1000).toFixed(2))),
+    ];
+  });
+  const header = ["Scheme", "Step at full bisection (ms)", "Exposed", "Step at 2:1 (ms)", "Exposed"];
+  return { transports: { header, rows } };
+}

@@ -1,0 +1,146 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { ALGORITHMS } from "../../src/workloads/collectives/algorithms.js";
+import { GroupLayout } from "../../src/workloads/collectives/group-layout.js";
+import { simulate } from "../support/simulate.js";
+
+/**
+ * Carries out one channel's steps. A rank's buffer is cut at every edge that any step names, and each cell lists the
+ * ranks whose data it holds. Returns the buffers, and the cells' first bytes.
+ */
+function follow(programs, bytes, kind) {
+  const edges = [...new Set([0, bytes, ...programs.flat().flatMap(({ from, to }) => [from, to])])].sort(
+    (a, b) => a - b,
+  );
+  const starts = kind === "barrier" ? [0] : edges.slice(0, -1);
+  const cellsOf = ({ from, to }) =>
+    [...starts.keys()].filter((cell) => kind === "barrier" || (starts[cell] >= from && starts[cell] < to));
+  const held = programs.map((_, rank) => starts.map(() => [rank]));
+  const inFlight = programs.map(() => programs.map(() => []));
+  const next = programs.map(() => 0);
+  for (let moved = true; moved; ) {
+    moved = false;
+    programs.forEach((steps, rank) => {
+      for (; next[rank] < steps.length; next[rank]++, moved = true) {
+        const step = steps[next[rank]];
+        if (step.action === "send") {
+          inFlight[rank][step.peer].push({ step, data: cellsOf(step).map((cell) => held[rank][cell]) });
+          continue;
+        }
+        const message = inFlight[step.peer][rank].shift();
+        if (!message) return;
+        if (message.step.from !== step.from || message.step.to !== step.to) throw new Error("The ends disagree");
+        cellsOf(step).forEach((cell, at) => {
+          const adds = step.action === "add" || kind === "all-to-all";
+          held[rank][cell] = adds ? [...held[rank][cell], ...message.data[at]] : message.data[at];
+        });
+      }
+    });
+  }
+  expect([next, inFlight.flat(2)]).toEqual([programs.map((steps) => steps.length), []]);
+  return { held, starts };
+}
+
+const PAIRS = Object.entries(ALGORITHMS).flatMap(([kind, own]) => Object.keys(own).map((name) => [kind, name]));
+
+test.each(PAIRS)("%s by %s leaves each chunk where it belongs", (kind, name) => {
+  const cases = fc.record({
+    nodes: fc.array(fc.nat(4), { minLength: 2, maxLength: 19, size: "max" }),
+    hasNvLink: fc.boolean(),
+    bytes: fc.oneof(fc.nat(40), fc.nat(200_000)),
+    channels: fc.constantFrom(undefined, 1, 3),
+    pick: fc.nat(),
+  });
+  fc.assert(
+    fc.property(cases, ({ nodes, hasNvLink, bytes, channels, pick }) => {
+      const ranks = [...nodes.keys()];
+      const root = pick % ranks.length;
+      const layout = new GroupLayout(
+        nodes.map((node) => ({ node, hasNvLink })),
+        { algorithms: { [kind]: name }, channels },
+      );
+      const strands = ranks.map((rank) => layout.expand(kind, bytes, rank, root));
+      const sizesOf = (whole, count) =>
+        Array.from({ length: count }, (_, at) => Math.floor((whole + count - 1 - at) / count));
+      sizesOf(Math.floor(bytes / ranks.length), strands[0].length).forEach((each, channel) => {
+        const slice = each * ranks.length + (channel === 0 ? bytes % ranks.length : 0);
+        const { held, starts } = follow(
+          strands.map((own) => [...own[channel].steps]),
+          slice,
+          kind,
+        );
+        const sizes = sizesOf(slice, ranks.length);
+        starts.forEach((start, cell) => {
+          let left = start;
+          const owner = sizes.findIndex((size) => {
+            left -= size;
+            return left < 0;
+          });
+          const [holders, sources] = {
+            "all-reduce": [ranks, ranks],
+            barrier: [ranks, ranks],
+            "reduce-scatter": [[owner], ranks],
+            "all-to-all": [[owner], ranks],
+            reduce: [[root], ranks],
+            "all-gather": [ranks, [owner]],
+            broadcast: [ranks, [root]],
+            gather: [[root], [owner]],
+            scatter: [[owner], [root]],
+          }[kind];
+          const found = holders.map((rank) => (kind === "barrier" ? [...new Set(held[rank][cell])] : held[rank][cell]));
+          expect(found.map((own) => own.toSorted((a, b) => a - b).join())).toEqual(holders.map(() => sources.join()));
+        });
+      });
+    }),
+    { seed: 1, numRuns: 60 },
+  );
+});
+
+const star = (hosts) => ({ kind: "star", hosts });
+
+test.each([{}, { channels: 3, queuePairs: 2 }])("a ring all-reduce of 8 MiB puts 14 MiB on every link (%j)", (more) => {
+  const { links } = simulate({ topology: star(8), workload: { kind: "all-reduce", size: "8MiB", ...more } });
+  expect(links.map((link) => link.payload_bytes)).toEqual(new Array(16).fill(14_680_064));
+});
+
+/** Steps in a row, and buffers that the busiest link carries, on 8 ranks. */
+test.each([
+  ["all-reduce", "ring", 14, 14 / 8],
+  ["all-reduce", "halving-doubling", 6, 14 / 8],
+  ["all-reduce", "hierarchical", 14, 14 / 8],
+  ["all-reduce", "tree", 6, 2],
+  ["all-gather", "ring", 7, 7 / 8],
+  ["reduce-scatter", "halving-doubling", 3, 7 / 8],
+  ["all-to-all", "direct", 1, 7 / 8],
+  ["broadcast", "ring", 7, 1],
+  ["broadcast", "tree", 3, 1],
+])("%s by %s is within 5% of the latency-bandwidth formula", (kind, algorithm, steps, buffers) => {
+  const { summary } = simulate({ topology: star(8), workload: { kind, algorithm, size: "32MiB" } });
+  const ratio = summary.durationUs / (steps * 2.67 + (buffers * 2 ** 25 * (4178 / 4096) * 8) / 1e5);
+  expect(ratio).toBeGreaterThan(0.99);
+  expect(ratio).toBeLessThan(1.05);
+  const [{ algorithmGBps, busGBps }] = summary.jobs[0].collectives;
+  expect(algorithmGBps).toBeCloseTo(2 ** 25 / summary.durationUs / 1000, 5);
+  expect(busGBps / algorithmGBps).toBeCloseTo({ "all-reduce": 14 / 8, broadcast: 1 }[kind] ?? 7 / 8, 5);
+  expect(busGBps).toBeLessThan(12.5);
+});
+
+test("a ring over GPU servers uses every NIC along its own rail, and says that NVLink helps", () => {
+  const { links, summary } = simulate({
+    topology: { kind: "rail", servers: 4, gpusPerServer: 4 },
+    workload: { kind: "all-reduce", size: "16MiB" },
+  });
+  const carried = (from, to) =>
+    new Set(
+      links.filter((link) => link.from.startsWith(from) && link.to.startsWith(to)).map((link) => link.payload_bytes),
+    );
+  expect([...carried("host", "leaf"), ...carried("leaf", "spine")]).toEqual([(2 ** 22 * 30) / 16, 0]);
+  expect(summary.jobs[0].collectives[0].busGBps).toBeGreaterThan(3 * 12.5);
+  expect(summary.findings[0].text).toContain("NVLink");
+});
+
+test.each([0, 1, 5])("a buffer of %i bytes is split without padding, and its steps still take time", (size) => {
+  const { summary } = simulate({ topology: star(3), workload: { kind: "all-reduce", size, iterations: 2 } });
+  expect([summary.jobs[0].deliveredBytes, summary.flows.finished]).toEqual([2 * 4 * size, 2 * 12]);
+  expect(summary.durationUs).toBeGreaterThan(2 * 4 * 2);
+});
