@@ -23,7 +23,9 @@ export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes):
   return new TextDecoder().decode(bytes);
 }
 
-function readBytes(file: string, maxBytes: number): Buffer {
+/** A `.gz` file is unpacked; with `sniffGzip`, so is any other that starts as gzip data does. */
+export function readBytes(file: string, maxBytes: number, { sniffGzip = false } = {}): Buffer {
+  const namedGzip = /\.gz$/i.test(file);
   const tooLarge = `larger than the limit of ${formatBytes(maxBytes)}`;
   let reason: string;
   try {
@@ -31,11 +33,15 @@ function readBytes(file: string, maxBytes: number): Buffer {
     if (stats.isDirectory()) reason = "This is a folder, not a file.";
     else if (!stats.isFile()) reason = "This is a device or a pipe, not a regular file.";
     else if (stats.size > maxBytes) reason = `This file is ${tooLarge}.`;
-    else if (/\.gz$/i.test(file)) return gunzipSync(readFileSync(file), { maxOutputLength: maxBytes });
-    else return readFileSync(file);
+    else {
+      const bytes = readFileSync(file);
+      const packed = namedGzip || (sniffGzip && bytes[0] === 0x1f && bytes[1] === 0x8b);
+      return packed ? gunzipSync(bytes, { maxOutputLength: maxBytes }) : bytes;
+    }
   } catch (error) {
     const { code = "", message } = error as NodeJS.ErrnoException;
     if (code === "ERR_BUFFER_TOO_LARGE") reason = `Unpacked, this file is ${tooLarge}.`;
+    else if (code === "Z_DATA_ERROR" && !namedGzip) reason = "The gzip data is damaged.";
     else reason = REASONS.get(code) ?? `This file cannot be read: ${message}`;
   }
   throw new InputError(reason, { file });
