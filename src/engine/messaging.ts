@@ -10,11 +10,12 @@ export interface Endpoints {
 
 export interface Message extends Endpoints {
   bytes: number;
-  /** Comes back in `onSent` and `onReceived`. */
+  /** Comes back in `onSent`. */
   tag: number;
+  /** Any number, which comes in `onReceived`; the tag by default. */
+  label?: number;
 }
 
-/** It lasts for the run, and keeps its congestion state and path. Its messages arrive in order. */
 export interface Connection {
   /** What its path holds in a round trip. */
   readonly bdpBytes: number;
@@ -28,9 +29,10 @@ export interface Messaging {
   /** Whether this copy of the program runs that host. */
   isLocal(host: number): boolean;
   /** Opens a connection and sends one message on it. `message` is not kept. */
-  send(message: Readonly<Message>): void;
-  connect(src: number, dst: number, ports: number, lane: number): Connection;
-  /** `tag` comes back in `onSent`, and `label`, which may be any number, in `onReceived`. */
+  send(message: Readonly<Message>): Connection;
+  /** Opens a connection that lasts for the run, with its congestion state and path. */
+  connect(ends: Readonly<Endpoints>): Connection;
+  /** Sends on such a connection. Its messages arrive in order. */
   post(connection: Connection, bytes: number, tag: number, label: number): void;
   setTimer(host: number, atPs: number, tag: number): void;
   /** Tells every copy of the program something that no packet carries. */

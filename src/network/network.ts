@@ -1,5 +1,5 @@
 import { Engine, type EngineOptions, type EventHandler } from "../engine/engine.js";
-import type { Messaging, Program } from "../engine/messaging.js";
+import type { Endpoints, Messaging, Program } from "../engine/messaging.js";
 import { InputError } from "../settings/errors.js";
 import type { Fault } from "../topology/faults.js";
 import type { Partitions } from "../topology/partitions.js";
@@ -185,15 +185,16 @@ export class Network implements EventHandler {
   addProgram<Created extends Program>(create: (messaging: Messaging) => Created): Created {
     const { engine, plan, senders, signals } = this;
     const job = this.programs.length;
+    const open = (ends: Readonly<Endpoints>) => {
+      if (!plan.routes.connects(ends.src, ends.dst)) throw new InputError(unreachable(plan.routes, ends.src, ends.dst));
+      return senders.open(job, ends, plan.lanes.indexOf(ends.lane) + 1);
+    };
     const program = create({
       signalDelayPs: engine.windowPs,
       nowPs: () => engine.nowPs,
       isLocal: (host) => engine.owns(plan.partitions.of[host]),
-      send: (message) => senders.open(job, message, plan.lanes.indexOf(message.lane) + 1),
-      connect(src, dst, ports, lane) {
-        if (!plan.routes.connects(src, dst)) throw new InputError(unreachable(plan.routes, src, dst));
-        return senders.open(job, { src, dst, ports, lane }, plan.lanes.indexOf(lane) + 1);
-      },
+      send: open,
+      connect: open,
       post: (connection, bytes, tag, label) => senders.post(connection as Sender, bytes, tag, label),
       signal: (tag) => signals.push({ atPs: engine.nowPs, job, tag }),
       setTimer(host, atPs, tag) {

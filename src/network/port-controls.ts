@@ -209,7 +209,7 @@ export class PortControls {
   private failure({ job, id, nowPs }: LaneView, hook: string, error: unknown): AlgorithmError {
     const { wiring } = this.parts;
     const [from, to] = [wiring.nodeOf[id], wiring.neighbourOf(id)].map((node) => wiring.topology.nodes[node].name);
-    const place = { port: `from ${from} to ${to}` };
+    const place = `the port from ${from} to ${to}`;
     return new AlgorithmError(this.parts.transports[job], "congestion", hook, place, nowPs, error);
   }
 }

@@ -33,6 +33,7 @@ export abstract class Sender {
   readonly src: number;
   readonly dst: number;
   readonly tag: number;
+  readonly label: number;
   readonly job: number;
   readonly transport: Transport;
   readonly counters: JobCounters;
@@ -43,7 +44,7 @@ export abstract class Sender {
   /** The length of its packets' records, but for the last one's label. */
   readonly words: number;
   readonly control: CongestionControl;
-  /** Undefined for a connection of one message, which `tag` and `lastPayloadBytes` are of. */
+  /** Undefined for a connection of one message, which `tag`, `label` and `lastPayloadBytes` are of. */
   readonly messages: MessageQueue | undefined;
   /** What the last packets of unacknowledged `messages`, once sent, are short of the MTU. */
   shortBytes = 0;
@@ -85,6 +86,7 @@ export abstract class Sender {
     const isLasting = !("bytes" in message);
     this.messages = isLasting ? new MessageQueue() : undefined;
     this.tag = isLasting ? -1 : message.tag;
+    this.label = isLasting ? 0 : (message.label ?? message.tag);
     this.job = job;
     this.transport = transport;
     this.counters = plan.counters;
@@ -140,10 +142,6 @@ export abstract class Sender {
 
   get bdpBytes(): number {
     return this.plan.path.bdpBytes;
-  }
-
-  get label(): number {
-    return this.tag;
   }
 
   get ackedBytes(): number {

@@ -5,6 +5,9 @@ import { chain, hierarchical, ringAllReduce, roundRing } from "./ring.js";
 import type { Part, Strand } from "./steps.js";
 import { doubleTree } from "./tree.js";
 
+/** Up to this many peers are served side by side, however large their messages. */
+const TO_EACH_PEER = { window: 64, oncePerPeer: true };
+
 /** Each collective's algorithms, the default first. */
 export const ALGORITHMS: Readonly<Record<Collective, Readonly<Record<string, (part: Part) => Strand>>>> = {
   "all-reduce": {
@@ -16,24 +19,24 @@ export const ALGORITHMS: Readonly<Record<Collective, Readonly<Record<string, (pa
   "all-gather": {
     ring: (part) => ({ steps: roundRing(part, "take") }),
     "halving-doubling": (part) => ({ steps: halvingDoubling(part, "all-gather") }),
-    direct: (part) => ({ steps: exchange(part, "all-gather", true) }),
+    direct: (part) => ({ steps: exchange(part, "all-gather", true), ...TO_EACH_PEER }),
   },
   "reduce-scatter": {
     ring: (part) => ({ steps: roundRing(part, "add") }),
     "halving-doubling": (part) => ({ steps: halvingDoubling(part, "reduce-scatter") }),
-    direct: (part) => ({ steps: exchange(part, "reduce-scatter", true) }),
+    direct: (part) => ({ steps: exchange(part, "reduce-scatter", true), ...TO_EACH_PEER }),
   },
   "all-to-all": {
-    direct: (part) => ({ steps: exchange(part, "all-to-all", true) }),
-    pairwise: (part) => ({ steps: exchange(part, "all-to-all", false) }),
+    direct: (part) => ({ steps: exchange(part, "all-to-all", true), ...TO_EACH_PEER }),
+    pairwise: (part) => ({ steps: exchange(part, "all-to-all", false), ...TO_EACH_PEER }),
   },
   broadcast: {
-    ring: (part) => ({ steps: chain(part, "take"), isPipelined: true }),
+    ring: (part) => ({ steps: chain(part, "take"), window: 1 }),
     tree: (part) => ({ steps: doubleTree(part, "broadcast") }),
   },
   reduce: {
-    ring: (part) => ({ steps: chain(part, "add"), isPipelined: true }),
-    tree: (part) => ({ steps: doubleTree(part, "reduce"), isPipelined: true }),
+    ring: (part) => ({ steps: chain(part, "add"), window: 1 }),
+    tree: (part) => ({ steps: doubleTree(part, "reduce"), window: 1 }),
   },
   gather: { direct: (part) => ({ steps: star(part, "gather") }) },
   scatter: { direct: (part) => ({ steps: star(part, "scatter") }) },

@@ -11,8 +11,10 @@ export interface Step {
 /** A rank's steps in one channel. Between two ranks, sends and receives pair up in order. */
 export interface Strand {
   readonly steps: Iterator<Step, void>;
-  /** Its sends wait while two round trips' worth, and at least two, are unacknowledged. */
-  readonly isPipelined?: boolean;
+  /** Its sends wait while this many, and two round trips' worth, are unacknowledged. */
+  readonly window?: number;
+  /** It sends no peer more than one message. */
+  readonly oncePerPeer?: boolean;
 }
 
 /** One rank's part in one channel of a collective. */

@@ -23,15 +23,18 @@ export class Outbox<Owner> {
     return this.owners.size;
   }
 
-  /** `index` says which of the connections to that peer. */
-  send(peer: number, index: number, stream: number, bytes: number, cause: number, owner: Owner): Connection {
+  /** `index` says which of the connections to that peer. One that is opened for its last message is not kept. */
+  send(
+    peer: number,
+    index: number,
+    stream: number,
+    bytes: number,
+    cause: number,
+    owner: Owner,
+    isLast = false,
+  ): Connection {
     const { messaging, hosts, log } = this;
     const key = peer + hosts.length * index;
-    let connection = this.connections.get(key);
-    if (connection === undefined) {
-      connection = messaging.connect(hosts[this.rank], hosts[peer], portsOfConnection(index), this.lane);
-      this.connections.set(key, connection);
-    }
     const entry = log.count;
     const at = log.add();
     const { values } = log;
@@ -42,7 +45,15 @@ export class Outbox<Owner> {
     values[at + MessageField.Bytes] = bytes;
     this.sentBytes += bytes;
     this.owners.set(entry, owner);
-    messaging.post(connection, bytes, entry, stream * ENTRIES + entry);
+    const label = stream * ENTRIES + entry;
+    let connection = this.connections.get(key);
+    if (connection === undefined) {
+      const [src, dst, ports, lane] = [hosts[this.rank], hosts[peer], portsOfConnection(index), this.lane];
+      if (isLast) return messaging.send({ src, dst, ports, lane, bytes, tag: entry, label });
+      connection = messaging.connect({ src, dst, ports, lane });
+      this.connections.set(key, connection);
+    }
+    messaging.post(connection, bytes, entry, label);
     return connection;
   }
 

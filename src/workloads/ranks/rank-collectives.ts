@@ -1,6 +1,9 @@
 import { MOST_CHANNELS } from "../collectives/group-layout.js";
 import { edgeOf, type Strand } from "../collectives/steps.js";
 
+/** In a window, a message counts as at least this. */
+const LEAST_BYTES = 2048;
+
 /** One collective in progress on one rank. */
 export interface CollectiveRun {
   readonly row: number;
@@ -17,7 +20,9 @@ export interface CollectiveRun {
 export interface Cursor {
   readonly run: CollectiveRun;
   readonly steps: Strand["steps"];
-  readonly isPipelined: boolean;
+  readonly window: number;
+  /** Whether each of its messages is the last that the rank sends to that peer. */
+  readonly sendsLast: boolean;
   readonly channel: number;
   /** That of its first queue pair. */
   readonly stream: number;
@@ -48,12 +53,22 @@ export class RankCollectives {
     private readonly queuePairs: number,
   ) {}
 
-  begin(run: CollectiveRun, channels: readonly Strand[]): void {
+  begin(run: CollectiveRun, channels: readonly Strand[], isLastWork: boolean): void {
     run.open = 1;
-    channels.forEach(({ steps, isPipelined = false }, channel) => {
+    channels.forEach(({ steps, window = 0, oncePerPeer = false }, channel) => {
       const stream = (run.communicator * MOST_CHANNELS + channel) * this.queuePairs;
       run.open++;
-      this.advance({ run, steps, isPipelined, channel, stream, missing: 0, unacknowledged: 0, mostUnacknowledged: 0 });
+      this.advance({
+        run,
+        steps,
+        window,
+        sendsLast: isLastWork && oncePerPeer,
+        channel,
+        stream,
+        missing: 0,
+        unacknowledged: 0,
+        mostUnacknowledged: 0,
+      });
     });
     this.close(run);
   }
@@ -101,8 +116,8 @@ export class RankCollectives {
         }
       }
       if (cursor.missing > 0) return;
-      if (!cursor.isPipelined || action !== "send") continue;
-      const most = queuePairs * (1 + Math.ceil((2 * bdpBytes) / Math.max(1, to - from)));
+      if (cursor.window === 0 || action !== "send") continue;
+      const most = queuePairs * (cursor.window + Math.ceil((2 * bdpBytes) / Math.max(LEAST_BYTES, to - from)));
       if (cursor.unacknowledged < most) continue;
       cursor.mostUnacknowledged = most;
       return;

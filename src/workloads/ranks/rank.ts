@@ -101,7 +101,7 @@ export class Rank implements CollectiveHost {
   }
 
   sendPiece(owner: Cursor, peer: number, connection: number, stream: number, bytes: number): number {
-    return this.outbox.send(peer, connection, 2 * stream + 1, bytes, this.cause, owner).bdpBytes;
+    return this.outbox.send(peer, connection, 2 * stream + 1, bytes, this.cause, owner, owner.sendsLast).bdpBytes;
   }
 
   endCollective({ row, logged }: CollectiveRun): void {
@@ -232,7 +232,9 @@ export class Rank implements CollectiveHost {
     const isStuck = plan.mismatches.some(
       (other) => other.communicator === communicator && other.group === index && other.sequence === tag[row],
     );
-    if (!isStuck) this.collectives.begin(run, layout.expand(collectiveOf(kind[row]), amount[row], position, peer[row]));
+    if (isStuck) return;
+    const isLastWork = this.left === 1 && this.iteration === plan.iterations - 1;
+    this.collectives.begin(run, layout.expand(collectiveOf(kind[row]), amount[row], position, peer[row]), isLastWork);
   }
 
   private end(row: number): void {
