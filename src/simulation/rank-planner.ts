@@ -3,7 +3,7 @@ import { LIMITS } from "../settings/limits.js";
 import { toBytes, toPs } from "../settings/schema.js";
 import { formatCount } from "../settings/units.js";
 import type { Wiring } from "../topology/wiring.js";
-import type { Seat } from "../workloads/collectives/group-layout.js";
+import type { CollectiveOptions, Seat } from "../workloads/collectives/group-layout.js";
 import { Groups, type RankPlan } from "../workloads/ranks/rank-plan.js";
 import {
   type Collective,
@@ -58,7 +58,7 @@ export class RankPlanner {
     this.checkCount(schedule.communicators.length, LIMITS.communicators, "process groups");
 
     const applied = workload.kind === "trace" || workload.kind === "training" ? "all-reduce" : workload.kind;
-    const options =
+    const options: CollectiveOptions =
       workload.kind === "barrier"
         ? { algorithms: {}, channels: 1, queuePairs: 1 }
         : {
@@ -78,6 +78,13 @@ export class RankPlanner {
       const count = formatCount(volume.loneCollectives);
       this.inputs.warn(`${name} has collectives on groups of one rank, which move nothing: ${count} over all ranks.`);
     }
+    const idle = [
+      !volume.collectives.has(applied) && options.algorithms[applied] !== "ring" && "algorithm",
+      volume.collectives.size === 0 && options.channels !== undefined && "channels",
+      volume.collectives.size === 0 && options.queuePairs > 1 && "queuePairs",
+    ].filter(Boolean);
+    if (idle.length > 0)
+      this.inputs.warn(`${name} has no collective to which these settings apply: ${idle.join(", ")}.`);
     if (messages === 0) this.inputs.warn(`${name} sends nothing: 0 bytes enter the network.`);
     const mismatches = findMismatches(schedule);
     return {

@@ -144,3 +144,36 @@ test.each([0, 1, 5])("a buffer of %i bytes is split without padding, and its ste
   expect([summary.jobs[0].deliveredBytes, summary.flows.finished]).toEqual([2 * 4 * size, 2 * 12]);
   expect(summary.durationUs).toBeGreaterThan(2 * 4 * 2);
 });
+
+test.each([
+  [3, 2],
+  [7, 4],
+  [12, 8],
+])("halving-doubling on %i ranks costs two buffers more than on %i", (hosts, active) => {
+  const { summary } = simulate({
+    topology: star(hosts),
+    workload: { kind: "all-reduce", algorithm: "halving-doubling", size: "16MiB" },
+  });
+  const ratio = summary.durationUs / (((2 + (2 * (active - 1)) / active) * 2 ** 24 * (4178 / 4096) * 8) / 1e5);
+  expect(Math.abs(ratio - 1.025)).toBeLessThan(0.025);
+});
+
+test("messages that queue on one connection are not taken for contention", () => {
+  const { summary } = simulate({ topology: star(4), workload: { kind: "broadcast", size: "8MiB" } });
+  expect(summary.findings.map(({ kind }) => kind)).toEqual(["step", "healthy"]);
+});
+
+test("bandwidth covers the measured period", () => {
+  const { summary } = simulate({
+    topology: star(4),
+    jobs: [{ stragglers: [{ rank: 3, delay: "5ms" }], workload: { kind: "all-reduce", size: "1MiB", iterations: 10 } }],
+    measure: { from: "5.5ms" },
+  });
+  expect(summary.jobs[0].collectives).toMatchObject([{ count: 6 }]);
+  expect(summary.jobs[0].collectives[0].busGBps).toBeGreaterThan(10);
+});
+
+test("a ring of too many messages is refused", () => {
+  const scenario = { topology: star(6000), workload: { kind: "all-reduce", size: "1GB" } };
+  expect(() => simulate(scenario)).toThrow(/more messages than the limit/);
+});

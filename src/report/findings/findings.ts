@@ -16,6 +16,7 @@ import { type JobSlowness, judgeJobs } from "./slowness.js";
 import { explainSteps } from "./steps.js";
 import { explainThrottling } from "./throttled.js";
 import { Traffic } from "./traffic.js";
+import { withMessagesInTurn } from "./turns.js";
 import { explainUnfinished } from "./unfinished.js";
 
 const MAX_FINDINGS = 6;
@@ -30,9 +31,10 @@ export function findingsOf(results: Results, jobs: readonly JobSummary[]): Findi
   // A deadlock stalls flows and fires their timeouts, so nothing else can be told from them.
   if (deadlock.length > 0) return ending;
 
-  const slowness = judgeJobs(results);
+  const inTurn = withMessagesInTurn(results);
+  const slowness = judgeJobs(inTurn);
   const { causes, lossExample } = slowness.some((job) => job.isSlow)
-    ? explainSlowFlows(new Traffic(results, slowness, faults))
+    ? explainSlowFlows(new Traffic(inTurn, slowness, faults))
     : { causes: explainFaults(results, faults), lossExample: undefined };
   const loss = explainLoss(results, lossExample);
   const shown = causes.slice(0, MAX_FINDINGS - ending.length - loss.length);

@@ -8,6 +8,9 @@ const MOST_JOBS = 3;
 /** A rank or link with this share of the critical path, and twice the time of the next, stands out. */
 const NOTABLE_SHARE = 0.2;
 
+/** In a symmetric job some rank leads by chance. One is named only if it computes this many times the mean. */
+const NOTABLE_COMPUTE = 1.02;
+
 const time = (us: number) => aboutTime(us * 1e6);
 
 /** What the longest jobs of ranks spent their time on, and what was amiss in any. */
@@ -38,6 +41,8 @@ function describe(results: Results, job: number, { step, collectives, durationUs
   const rankTimesUs = path.ranks.map((own) => own.delayUs + own.computeUs + own.communicationUs);
   const links = path.links.map(({ from, to }) => `${from} -> ${to}`);
   const isSlowed = (results.jobs[job].job.ranks?.computeFactors[rank.rank] ?? 1) > 1;
+  const ownComputeUs = (results.jobs[job].logs?.[rank.rank].computePs ?? 0) / 1e6 / iterations;
+  const computesMore = ownComputeUs > NOTABLE_COMPUTE * (computeUs + overlappedUs);
   const text = sentences(
     `${iterations > 1 ? "An iteration" : "The work"} of ${jobName(results, job)} took ${time(stepUs)}${iterations > 1 ? " on average" : ""}.`,
     computeUs + overlappedUs > 0 &&
@@ -46,7 +51,7 @@ function describe(results: Results, job: number, { step, collectives, durationUs
       `The ${main.kind} of ${aboutBytes(main.bytes)} on ${main.ranks} ranks${collectives.length > 1 ? ", its costliest collective," : ""} had a bus bandwidth of ${figure(main.busGBps)} GB/s${main.usesNvLink ? " with NVLink, which can exceed a NIC's rate" : ""}.`,
     path.delayUs > 0 &&
       `The critical path begins with rank ${path.firstRank}, which started ${time(path.delayUs)} late.`,
-    rank.computeUs > 0 &&
+    computesMore &&
       standsOut(rankTimesUs) &&
       path.delayUs < rankTimesUs[0] / 2 &&
       `Rank ${rank.rank} (${rank.host}) holds ${percent(rankTimesUs[0] / durationUs)} of the critical path.`,

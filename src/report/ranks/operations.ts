@@ -107,9 +107,10 @@ export function collectiveSummaries(results: Results, index: number): Collective
     span.parts++;
     span.bytes += part.bytes;
   }
+  const { measure } = results.model;
   const alike = new Map<string, { first: Operation; bytes: number; count: number; sumPs: number }>();
   for (const { first, startPs, endPs, parts, bytes: allBytes } of spans.values()) {
-    if (parts < first.ranks || Number.isNaN(endPs)) continue;
+    if (parts < first.ranks || Number.isNaN(endPs) || startPs < measure.fromPs || startPs >= measure.toPs) continue;
     const bytes = Math.round(allBytes / parts);
     const key = `${first.kind} ${bytes} ${first.ranks} ${first.usesNvLink}`;
     const sums = alike.get(key) ?? { first, bytes, count: 0, sumPs: 0 };

@@ -4,6 +4,9 @@ import { edgeOf, type Strand } from "./steps.js";
 
 export const MOST_CHANNELS = 64;
 
+const EVEN_KINDS = ["all-reduce", "all-gather", "reduce-scatter", "all-to-all"];
+const EVEN_ALGORITHMS = ["ring", "direct", "pairwise"];
+
 export interface CollectiveOptions {
   /** Those that are left out have their default. */
   readonly algorithms: Readonly<Partial<Record<Collective, string>>>;
@@ -42,7 +45,7 @@ export class GroupLayout {
   expand(kind: Collective, bytes: number, position: number, root: number): Strand[] {
     if (this.seats.length === 1) return [];
     const { nodes, options } = this;
-    const name = options.algorithms[kind] ?? Object.keys(ALGORITHMS[kind])[0];
+    const name = this.algorithmOf(kind);
     const channels = kind === "barrier" ? 1 : (options.channels ?? (name === "ring" ? this.nics() : 1));
     return Array.from({ length: channels }, (_, channel) => {
       const { ring, places } = this.ringOf(channel);
@@ -53,6 +56,15 @@ export class GroupLayout {
       const part = { ring, position, place: places[position], rootPlace: places[root], nodes, bytes: slice };
       return ALGORITHMS[kind][name](part);
     });
+  }
+
+  /** Whether all ranks send equally many messages, and together just what the bus bandwidth counts. */
+  isEven(kind: Collective): boolean {
+    return EVEN_KINDS.includes(kind) && EVEN_ALGORITHMS.includes(this.algorithmOf(kind));
+  }
+
+  private algorithmOf(kind: Collective): string {
+    return this.options.algorithms[kind] ?? Object.keys(ALGORITHMS[kind])[0];
   }
 
   private nics(): number {

@@ -30,12 +30,17 @@ export function* halvingDoubling(
   /** The block of `width` active ranks' shares that holds that of `index`. */
   const block = (action: Step["action"], width: number, index: number) =>
     step(action, positionOf(own ^ width), edge(index & -width), edge((index & -width) + width));
+  // Paired ranks run behind the others, whose data would otherwise collide with what they are still receiving.
+  const meet = (width: number) =>
+    extras === 0 ? [] : (["send", "add"] as const).map((action) => step(action, positionOf(own ^ width), 0, 0));
   if (isPaired) yield step(kind === "all-gather" ? "take" : "add", extra, inFrom, inTo);
   for (let width = active >> 1; width > 0 && kind !== "all-gather"; width >>= 1) {
+    yield* meet(width);
     yield block("send", width, own ^ width);
     yield block("add", width, own);
   }
   for (let width = 1; width < active && kind !== "reduce-scatter"; width <<= 1) {
+    yield* meet(width);
     yield block("send", width, own);
     yield block("take", width, own ^ width);
   }

@@ -1,4 +1,5 @@
 /** What can be told of a schedule without running it. */
+import { busFactor } from "../collectives/algorithms.js";
 import type { GroupLayout } from "../collectives/group-layout.js";
 import type { Groups, Mismatch } from "./rank-plan.js";
 import { type Collective, collectiveOf, isCollective, OpKind, type Schedule, type Work } from "./schedule.js";
@@ -8,11 +9,12 @@ export interface Volume {
   bytes: number;
   /** Counted once for each rank. */
   loneCollectives: number;
+  collectives: Set<Collective>;
 }
 
 /** What one iteration sends. It stops counting once it is past `mostMessages`. */
 export function volumeOf({ works }: Schedule, groups: Groups, queuePairs: number, mostMessages: number): Volume {
-  const volume = { messages: 0, bytes: 0, loneCollectives: 0 };
+  const volume = { messages: 0, bytes: 0, loneCollectives: 0, collectives: new Set<Collective>() };
   const known = new Map<GroupLayout, Map<string, { messages: number; bytes: number }>>();
   for (let rank = 0; rank < works.length && volume.messages <= mostMessages; rank++) {
     const { count, kind, amount, peer, unit, relativePeers } = works[rank];
@@ -22,18 +24,22 @@ export function volumeOf({ works }: Schedule, groups: Groups, queuePairs: number
         volume.messages++;
         volume.bytes += amount[row];
       } else if (isCollective(kind[row])) {
-        const { group, layout, position } = groups.of(unit[row], rank);
+        const { group, layout, position: own } = groups.of(unit[row], rank);
+        const collective = collectiveOf(kind[row]);
+        const isEven = layout.isEven(collective);
+        const position = isEven ? 0 : own;
+        volume.collectives.add(collective);
         if (group.ranks.length === 1) volume.loneCollectives++;
         const parts = known.get(layout) ?? new Map();
         const key = `${kind[row]} ${amount[row]} ${position} ${peer[row]}`;
-        const part = parts.get(key) ?? sendsOf(layout, collectiveOf(kind[row]), amount[row], position, peer[row]);
+        const part = parts.get(key) ?? sendsOf(layout, collective, amount[row], position, peer[row]);
         known.set(layout, parts.set(key, part));
         volume.messages += part.messages * queuePairs;
-        volume.bytes += part.bytes;
+        volume.bytes += isEven ? amount[row] * busFactor(collective, group.ranks.length) : part.bytes;
       }
     }
   }
-  return volume;
+  return { ...volume, bytes: Math.round(volume.bytes) };
 }
 
 function sendsOf(layout: GroupLayout, kind: Collective, bytes: number, position: number, root: number) {
