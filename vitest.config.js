@@ -4,6 +4,7 @@ const common = { testTimeout: 120_000 };
 
 export default defineConfig({
   test: {
+    maxWorkers: "100%",
     globalSetup: "test/support/build.js",
     projects: [
       { test: { ...common, name: "unit", include: ["test/**/*.test.js"], exclude: ["test/{shared,browser}/**"] } },

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findingsOf } from "../../src/report/findings/findings.js";
+import { summarise } from "../../src/report/summary.js";
 import { formatCount } from "../../src/settings/units.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
@@ -78,7 +78,7 @@ test("an interrupted run says what had slowed it so far", () => {
   const model = buildModel(experimentOf({ ...incast, workload: { kind: "incast", size: "1GB" } }));
   const simulation = new Simulation([new Shard(model, { logPauses: false })]);
   simulation.advance(5000);
-  expect(findingsOf(simulation.finish())).toEqual([
+  expect(summarise(simulation.finish()).findings).toEqual([
     { kind: "unfinished", text: expect.stringMatching(/^The run was interrupted at .* 8 of 8 flows unfinished/) },
     { kind: "incast", text: expect.stringMatching(/8 senders .* had so far taken/) },
   ]);
