@@ -4,7 +4,6 @@ import { readFlowFile } from "../formats/flow-file.js";
 import { type ScenarioSource, withOverride } from "../formats/scenario-file.js";
 import { readSizeFile } from "../formats/size-file.js";
 import { readTopologyFile } from "../formats/topology-file.js";
-import { readTraceFile, traceFiles } from "../formats/trace-file.js";
 import { quote, SettingError, type SettingPath, type Warn } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
 import { type Algorithms, BUILT_IN, ROLES, type Role } from "../simulation/algorithms.js";
@@ -23,16 +22,20 @@ export interface Checked {
   readonly algorithms: Algorithms;
   /** The scenario's own file, then every input and plug-in source. */
   readonly files: readonly string[];
+  /** Loaded only for a scenario with a trace, since their libraries slow the start. */
+  readonly traces: TraceReaders | undefined;
   /** Runs `work`, and gives any fault in a setting its file and line. */
   locating<Result>(work: () => Result): Result;
 }
 
-function fileInputs(warn: Warn): Inputs {
+type TraceReaders = typeof import("../formats/trace-file.js");
+
+function fileInputs(warn: Warn, traces: TraceReaders | undefined): Inputs {
   return {
     readTopology: (path) => readTopologyFile(path, warn).topology,
     readFlows: (path, startUnit) => readFlowFile(path, startUnit, warn),
     readSizes: (path) => readSizeFile(path, warn),
-    readTrace: (path, groupsPath) => readTraceFile(path, warn, groupsPath),
+    readTrace: (path, groupsPath) => (traces as TraceReaders).readTraceFile(path, warn, groupsPath),
     warn,
   };
 }
@@ -78,13 +81,15 @@ export async function checkSource(source: ScenarioSource, known = BUILT_IN): Pro
     }
   }
   const scenario = locating(() => mapInputPaths(checkScenario(data, algorithms), find));
+  let traces: TraceReaders | undefined;
   for (const { workload } of scenario.jobs) {
     if (workload.kind !== "trace") continue;
+    traces = await import("../formats/trace-file.js");
     // A Chakra trace is a set of files, and its path may be their folder.
     files.delete(workload.path);
-    for (const file of traceFiles(workload.path, workload.groups)) files.add(file);
+    for (const file of traces.traceFiles(workload.path, workload.groups)) files.add(file);
   }
-  return { scenario, algorithms, files: [...files], locating };
+  return { scenario, algorithms, files: [...files], traces, locating };
 }
 
 /** Wherever an unchecked scenario names an algorithm. */
@@ -98,10 +103,10 @@ function kindsOf(role: Role, data: Readonly<Record<string, unknown>>): [SettingP
 }
 
 /** Reads the input files and makes the last checks. After this, only a plug-in can fail. */
-export function buildChecked({ scenario, algorithms, locating }: Checked, warn: Warn): Model {
+export function buildChecked({ scenario, algorithms, traces, locating }: Checked, warn: Warn): Model {
   // A refusal is one message, so warnings wait until the checks have passed.
   const warnings: string[] = [];
-  const inputs = fileInputs((message) => warnings.push(message));
+  const inputs = fileInputs((message) => warnings.push(message), traces);
   const model = locating(() => buildModel(prepareExperiment(scenario, inputs), algorithms));
   for (const message of [...doubtsAbout(model, algorithms), ...warnings]) warn(message);
   return model;
