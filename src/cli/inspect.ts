@@ -3,6 +3,7 @@ import { ScenarioFile } from "../formats/scenario-file.js";
 import { columns } from "../report/columns.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
 import { InputError } from "../settings/errors.js";
+import { payloadBytesOf } from "../workloads/flow-program.js";
 import { print, warn } from "./terminal.js";
 
 /** A scenario's facts are those of the fabric and traffic that it makes. */
@@ -10,11 +11,7 @@ async function inspectScenario(file: string): Promise<Inspection> {
   const { topology, jobs } = buildChecked(await checkSource(new ScenarioFile(file)), warn).experiment;
   const { facts, nodes } = inspectTopology({ format: "scenario", topology });
   const sends = jobs.reduce((sum, { flows, ranks }) => sum + flows.count + (ranks?.messages ?? 0), 0);
-  const sendBytes = jobs.reduce(
-    (sum, { flows, ranks }) => flows.bytes.reduce((total, bytes) => total + bytes, sum + (ranks?.bytes ?? 0)),
-    0,
-  );
-  return { facts: { ...facts, jobs: jobs.length, sends, sendBytes }, nodes };
+  return { facts: { ...facts, jobs: jobs.length, sends, sendBytes: payloadBytesOf(jobs) }, nodes };
 }
 
 function describeFact(fact: unknown): string {

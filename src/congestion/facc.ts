@@ -91,8 +91,8 @@ class FaccPort implements PortControl {
     this.follow(backlog, packet.psn, nowPs);
     this.change(backlog, wireBytes);
 
-    // The packet itself is left out: even a lone flow's short last packet has to wait.
     if (port.rateBps !== this.rateBps) this.scaleTo(port.rateBps);
+    // The packet itself is left out: even a lone flow's short last packet has to wait.
     if (queueBytes - wireBytes <= this.notifyBytes) {
       this.holding = false;
       return;

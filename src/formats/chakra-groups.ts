@@ -1,6 +1,7 @@
 /** The process groups of a Chakra trace, from its group file and from PyTorch's metadata nodes. */
 import { InputError, quote, type Warn } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
+import { isMapping } from "../settings/schema.js";
 import { formatCount } from "../settings/units.js";
 import { everyRank, type Group } from "../workloads/ranks/schedule.js";
 import { readTextFile } from "./text-file.js";
@@ -58,10 +59,10 @@ export class Groups {
     } catch (error) {
       throw new InputError(`This group file is not JSON: ${(error as Error).message.replace(/\s+/g, " ")}`, { file });
     }
-    const lists = Object.entries(isObject(json) ? json : {}).map(
-      ([name, value]) => [name, isObject(value) ? value.ranks : value] as const,
+    const lists = Object.entries(isMapping(json) ? json : {}).map(
+      ([name, value]) => [name, isMapping(value) ? value.ranks : value] as const,
     );
-    if (!isObject(json) || (lists.length > 0 && !lists.some(([, ranks]) => Array.isArray(ranks)))) {
+    if (!isMapping(json) || (lists.length > 0 && !lists.some(([, ranks]) => Array.isArray(ranks)))) {
       const reason = 'A group file maps names to lists of ranks, as in {"1": [0, 1]}, and this does not.';
       if (!wasFound) throw new InputError(reason, { file });
       warn(`${file}: ${reason} It is not used.`);
@@ -80,7 +81,7 @@ export class Groups {
     } catch {
       return false;
     }
-    if (!Array.isArray(entries) || !entries.every(isObject)) return false;
+    if (!Array.isArray(entries) || !entries.every(isMapping)) return false;
     for (const { pg_name, ranks, group_size } of entries) {
       if (!Array.isArray(ranks)) return false;
       const name = String(pg_name);
@@ -144,8 +145,4 @@ function asNumber(name: string): number | undefined {
 
 function isRank(value: unknown): value is number {
   return typeof value === "number" && Number.isInteger(value) && value >= 0 && value < LIMITS.hosts;
-}
-
-function isObject(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -1,6 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import type { Curve } from "../report/pages/report-data.js";
-import { FONT_FAMILY, FONT_SIZE, type Legend, lineLegend, lineStyle, strokeOf } from "./legend.js";
+import { FONT_FAMILY, FONT_SIZE, fitted, type Legend, lineLegend, lineStyle, strokeOf, textWidth } from "./legend.js";
 import { showShare } from "./units.js";
 
 export const HALF_WIDTH = 548;
@@ -105,4 +105,22 @@ export function distributionChart(
     y: { label: `Cumulative share of ${things} (%)`, domain: [0, 100] },
     curve: "step-after",
   });
+}
+
+/** A named row for each series, from the top down. Row i spans from i to i + 1. */
+export function rowLayout(series: readonly { readonly name: string }[], x: Plot.ScaleOptions, rowHeight: number) {
+  const names = series.map(({ name }) => fitted(name, 240));
+  return {
+    width: FULL_WIDTH,
+    height: 54 + rowHeight * series.length,
+    marginLeft: 20 + Math.max(...names.map(textWidth)),
+    x: { ...x, grid: true },
+    y: {
+      label: null,
+      domain: [series.length, 0],
+      ticks: names.map((_, row) => row + 0.5),
+      tickFormat: (middle: number) => names[Math.floor(middle)],
+      tickSize: 0,
+    },
+  };
 }

@@ -1,10 +1,10 @@
 import * as Plot from "@observablehq/plot";
 import type { JobSummary, StepSummary } from "../report/records.js";
 import { aboutBytes, counted, figure } from "../report/words.js";
-import { axisLines, chart, FULL_WIDTH, tips } from "./chart.js";
+import { axisLines, chart, FULL_WIDTH, rowLayout, tips } from "./chart.js";
 import { type Child, element, note, section, table } from "./dom.js";
 import { figureCard } from "./figure.js";
-import { fitted, lineLegend, lineStyle, textWidth } from "./legend.js";
+import { lineLegend, lineStyle } from "./legend.js";
 import { exactly, extent, showShare, showUs, unitOfUs } from "./units.js";
 
 type SteppedJob = JobSummary & { readonly step: StepSummary };
@@ -39,8 +39,7 @@ function stepFigure(all: readonly SteppedJob[]): HTMLElement {
         return step[key] > 0 ? [{ x1, x2, x: (x1 + x2) / 2, y: row + 0.5, fill: colours[part], tip }] : [];
       }),
     );
-    const names = jobs.map(({ name }) => fitted(name, 240));
-    const marginLeft = 20 + Math.max(...names.map(textWidth));
+    const layout = rowLayout(jobs, { label: `Time in a step (${unit.name})`, tickFormat: exactly }, 36);
     const rects = Plot.rect(bars, {
       x1: "x1",
       x2: "x2",
@@ -52,21 +51,8 @@ function stepFigure(all: readonly SteppedJob[]): HTMLElement {
     const legend = keys.map((key, part) => ({ name: PARTS[key], colour: colours[part], symbol: "square" as const }));
     return {
       content: chart(
-        {
-          width: FULL_WIDTH,
-          height: 54 + 36 * jobs.length,
-          marginLeft,
-          x: { label: `Time in a step (${unit.name})`, grid: true, tickFormat: exactly },
-          y: {
-            label: null,
-            domain: [jobs.length, 0],
-            ticks: names.map((_, row) => row + 0.5),
-            tickFormat: (middle: number) => names[Math.floor(middle)],
-            tickSize: 0,
-          },
-          marks: [rects, axisLines(), tips(bars, { maxRadius: 600 })],
-        },
-        lineLegend(legend, marginLeft, FULL_WIDTH),
+        { ...layout, marks: [rects, axisLines(), tips(bars, { maxRadius: 600 })] },
+        lineLegend(legend, layout.marginLeft, FULL_WIDTH),
       ),
       caption: [
         "Means over ranks and iterations. Exposed communication is all the time in which a rank waits and does not compute.",

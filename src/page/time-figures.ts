@@ -1,9 +1,9 @@
 import * as Plot from "@observablehq/plot";
 import type { JobTimelines, TimeSeries, TimeTable } from "../report/pages/report-data.js";
 import { counted, figure } from "../report/words.js";
-import { axisLines, chart, FULL_WIDTH, lineChart, tips } from "./chart.js";
+import { axisLines, chart, lineChart, rowLayout, tips } from "./chart.js";
 import { figureCard } from "./figure.js";
-import { fitted, heatLegend, heatScale, lineStyle, textWidth } from "./legend.js";
+import { heatLegend, heatScale, lineStyle, textWidth } from "./legend.js";
 import {
   exactly,
   extent,
@@ -90,24 +90,6 @@ export function queueFigure(table: TimeTable, time: TimeAxis): HTMLElement {
   });
 }
 
-/** A named row for each series, from the top down. Row i spans from i to i + 1. */
-function rowLayout(series: readonly TimeSeries[], time: TimeAxis, rowHeight: number) {
-  const names = series.map(({ name }) => fitted(name, 240));
-  return {
-    width: FULL_WIDTH,
-    height: 54 + rowHeight * series.length,
-    marginLeft: 20 + Math.max(...names.map(textWidth)),
-    x: { ...time.scale, grid: true },
-    y: {
-      label: null,
-      domain: [series.length, 0],
-      ticks: names.map((_, row) => row + 0.5),
-      tickFormat: (middle: number) => names[Math.floor(middle)],
-      tickSize: 0,
-    },
-  };
-}
-
 export function pauseFigure(table: TimeTable, time: TimeAxis): HTMLElement {
   return figureCard("Pauses of the most paused ports", () => {
     if (table.series.length === 0) return { content: "No port was paused." };
@@ -117,7 +99,7 @@ export function pauseFigure(table: TimeTable, time: TimeAxis): HTMLElement {
         y: row + 0.5,
       })),
     );
-    const layout = rowLayout(table.series, time, 19);
+    const layout = rowLayout(table.series, time.scale, 19);
     const colours = heatScale(1);
     const paused = Plot.rect(
       cells.filter(({ value }) => value > 0),
@@ -173,7 +155,7 @@ export function timelineFigure(table: JobTimelines, time: TimeAxis, styleOf: (jo
       tips(rows.flatMap(({ points }) => points)),
     ];
     const marginRight = 24 + Math.max(...rows.map(({ text }) => textWidth(text)));
-    const layout = rowLayout(series, time, Math.max(22, Math.min(60, 300 / series.length)));
+    const layout = rowLayout(series, time.scale, Math.max(22, Math.min(60, 300 / series.length)));
     return {
       content: chart({ ...layout, marginRight, marks }),
       caption: [

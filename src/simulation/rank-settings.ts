@@ -1,4 +1,3 @@
-import type * as z from "zod/mini";
 import { LIMITS } from "../settings/limits.js";
 import {
   integer,
@@ -79,4 +78,3 @@ const straggler = section({
 });
 
 export const stragglersSchema = list(straggler, "a list of { rank, delay, slowdown }", LIMITS.hosts);
-export type Stragglers = z.output<typeof stragglersSchema>;

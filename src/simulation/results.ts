@@ -48,11 +48,11 @@ export interface Results extends Series {
 
 /** Merges the shards' results, in a way that does not depend on how the partitions were shared out. */
 export function collectResults(model: Model, parts: readonly ShardResults[], broken: Ending): Results {
-  const spans = model.experiment.jobs.map((_, job) =>
+  const spans = model.experiment.jobs.map((job, index) =>
     spanOf(
       mergeRecords(
-        model.experiment.jobs[job],
-        parts.map((part) => part.records[job]),
+        job,
+        parts.map((part) => part.records[index]),
       ),
     ),
   );

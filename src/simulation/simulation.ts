@@ -1,3 +1,4 @@
+import { payloadBytesOf } from "../workloads/flow-program.js";
 import type { Model } from "./model.js";
 import { collectResults, type Ending, mergeSeries, type Results } from "./results.js";
 import type { Mail, Shard } from "./shard.js";
@@ -18,10 +19,7 @@ export class Simulation {
 
   constructor(private readonly shards: readonly Shard[]) {
     this.model = shards[0].model;
-    this.totalBytes = this.model.experiment.jobs.reduce(
-      (sum, job) => job.flows.bytes.reduce((a, b) => a + b, sum + (job.ranks?.bytes ?? 0)),
-      0,
-    );
+    this.totalBytes = payloadBytesOf(this.model.experiment.jobs);
   }
 
   /** Handles about `budget` events, in whole windows. Returns false once the run is over. */

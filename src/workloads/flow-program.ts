@@ -18,6 +18,14 @@ export interface FlowTimes {
   readonly endPs: Float64Array;
 }
 
+/** What the jobs send if all of them finish. */
+export function payloadBytesOf(jobs: readonly Job[]): number {
+  return jobs.reduce(
+    (sum, { flows, ranks }) => flows.bytes.reduce((total, bytes) => total + bytes, sum + (ranks?.bytes ?? 0)),
+    0,
+  );
+}
+
 export function laneOf({ lane, flows }: Job, row: number): number {
   return flows.laneOffset ? (lane + flows.laneOffset[row]) % LIMITS.lanes : lane;
 }

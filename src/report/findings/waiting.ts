@@ -2,7 +2,7 @@ import { quote } from "../../settings/errors.js";
 import type { JobResults, Results } from "../../simulation/results.js";
 import { OperationField, type RankLog } from "../../workloads/ranks/rank-log.js";
 import { Groups, type RankPlan } from "../../workloads/ranks/rank-plan.js";
-import { ANY, collectiveOf, isCollective, OpKind } from "../../workloads/ranks/schedule.js";
+import { ANY, collectiveOf, isCollective, OpKind, peerOf } from "../../workloads/ranks/schedule.js";
 import { aboutBytes, counted, listed } from "../words.js";
 import { sentences } from "./cause.js";
 import { jobName } from "./names.js";
@@ -69,7 +69,9 @@ class Waits {
   /** A receive from a rank that has finished is the surest cause. Otherwise the ranks wait for each other. */
   unsent(): string | undefined {
     const receives = this.logs.flatMap(({ pending }, rank) => pending.map((row) => ({ rank, row })));
-    const hopeless = receives.find(({ rank, row }) => this.logs[this.peerOf(rank, row)]?.endPs >= 0);
+    const hopeless = receives.find(
+      ({ rank, row }) => this.logs[peerOf(this.plan.schedule.works[rank], row, rank)]?.endPs >= 0,
+    );
     const found = hopeless ?? receives[0];
     if (!found) return undefined;
     const why = hopeless ? "that rank has finished without sending it" : "no rank can send it";
@@ -92,11 +94,6 @@ class Waits {
     return false;
   }
 
-  private peerOf(rank: number, row: number): number {
-    const { peer, relativePeers } = this.plan.schedule.works[rank];
-    return peer[row] + (relativePeers ? rank : 0);
-  }
-
   private collective(rank: number, row: number): string {
     const { kind, amount, unit, names } = this.plan.schedule.works[rank];
     const { group } = new Groups(this.plan).of(unit[row], rank);
@@ -108,7 +105,7 @@ class Waits {
     const { kind, tag, names } = this.plan.schedule.works[rank];
     if (isCollective(kind[row])) return `the ${this.collective(rank, row)}`;
     if (kind[row] !== OpKind.Receive) return names[row];
-    const peer = this.peerOf(rank, row);
+    const peer = peerOf(this.plan.schedule.works[rank], row, rank);
     const from = `${peer === ANY ? "any rank" : `rank ${peer}`} with ${tag[row] === ANY ? "any tag" : `tag ${tag[row]}`}`;
     return `${names[row]} for a message from ${from}`;
   }

@@ -5,7 +5,7 @@ import { ENTRIES, Outbox } from "./outbox.js";
 import { type CollectiveHost, type CollectiveRun, type Cursor, RankCollectives } from "./rank-collectives.js";
 import { CauseKind, ComputeField, causeOf, OperationField, type RankLog, Rows } from "./rank-log.js";
 import type { Groups, RankPlan } from "./rank-plan.js";
-import { ANY, collectiveOf, OpKind, type Work } from "./schedule.js";
+import { ANY, collectiveOf, OpKind, peerOf, type Work } from "./schedule.js";
 
 /** What the ranks of a job have in common. */
 export interface RankContext {
@@ -180,7 +180,7 @@ export class Rank implements CollectiveHost {
     this.release(row, true);
     if (kind === OpKind.Receive) {
       const tag = this.work.tag[row] === ANY ? ANY : (this.context.tags.get(this.work.tag[row]) as number);
-      if (this.mailbox.receive(row, this.peerOf(row), tag)) this.end(row);
+      if (this.mailbox.receive(row, peerOf(this.work, row, this.rank), tag)) this.end(row);
     } else if (kind === OpKind.Send || kind === OpKind.BufferedSend) this.send(row, kind === OpKind.BufferedSend);
     else this.join(row);
   }
@@ -207,7 +207,7 @@ export class Rank implements CollectiveHost {
 
   private send(row: number, isBuffered: boolean): void {
     const { work } = this;
-    const peer = this.peerOf(row);
+    const peer = peerOf(work, row, this.rank);
     const tag = this.context.tags.get(work.tag[row]) as number;
     if (peer === this.rank) this.deliver(peer, tag);
     else {
@@ -250,10 +250,6 @@ export class Rank implements CollectiveHost {
       const waiter = atStart ? ~waiters[at] : waiters[at];
       if (waiter >= 0 && --this.needs[waiter] === 0) this.ready.push(waiter);
     }
-  }
-
-  private peerOf(row: number): number {
-    return this.work.peer[row] + (this.work.relativePeers ? this.rank : 0);
   }
 
   private processorOf(row: number): Processor {

@@ -102,6 +102,11 @@ export interface Trace {
 export const isCollective = (kind: number): boolean => kind >= OpKind.FirstCollective;
 export const collectiveOf = (kind: number): Collective => COLLECTIVES[kind - OpKind.FirstCollective];
 
+/** The other rank of the send or receive in `row`, when `rank` does this work. */
+export function peerOf({ peer, relativePeers }: Work, row: number, rank: number): number {
+  return peer[row] + (relativePeers ? rank : 0);
+}
+
 export function everyRank(ranks: number): Communicator {
   return [{ name: "all ranks", ranks: Array.from({ length: ranks }, (_, rank) => rank) }];
 }

@@ -2,7 +2,7 @@
 import { busFactor } from "../collectives/algorithms.js";
 import type { GroupLayout } from "../collectives/group-layout.js";
 import type { Groups, Mismatch } from "./rank-plan.js";
-import { type Collective, collectiveOf, isCollective, OpKind, type Schedule, type Work } from "./schedule.js";
+import { type Collective, collectiveOf, isCollective, OpKind, peerOf, type Schedule, type Work } from "./schedule.js";
 
 export interface Volume {
   messages: number;
@@ -17,10 +17,10 @@ export function volumeOf({ works }: Schedule, groups: Groups, queuePairs: number
   const volume = { messages: 0, bytes: 0, loneCollectives: 0, collectives: new Set<Collective>() };
   const known = new Map<GroupLayout, Map<string, { messages: number; bytes: number }>>();
   for (let rank = 0; rank < works.length && volume.messages <= mostMessages; rank++) {
-    const { count, kind, amount, peer, unit, relativePeers } = works[rank];
+    const { count, kind, amount, peer, unit } = works[rank];
     for (let row = 0; row < count && volume.messages <= mostMessages; row++) {
       if (kind[row] === OpKind.Send || kind[row] === OpKind.BufferedSend) {
-        if (peer[row] === (relativePeers ? 0 : rank)) continue;
+        if (peerOf(works[rank], row, rank) === rank) continue;
         volume.messages++;
         volume.bytes += amount[row];
       } else if (isCollective(kind[row])) {
