@@ -8,11 +8,18 @@ import { Lines, type Place } from "./lines.js";
  * `text` and follows the rows.
  */
 export function forEachRow(text: string, separator: string, place: Place, visit: (cells: string[]) => void): void {
+  forEachRowOrGap(text, separator, place, (cells) => {
+    if (cells.some((cell) => cell !== "")) visit(cells);
+  });
+}
+
+/** As `forEachRow`, with the empty rows too. */
+export function forEachRowOrGap(text: string, separator: string, place: Place, visit: (cells: string[]) => void): void {
   const linesAbove = place.line - 1;
   const offer = (cells: string[], line: number): void => {
     place.line = linesAbove + line;
     const trimmed = cells.map((cell) => cell.trim());
-    if (trimmed.some((cell) => cell !== "") && !trimmed[0].startsWith("#")) visit(trimmed);
+    if (!trimmed[0].startsWith("#")) visit(trimmed);
   };
   if (text.includes('"')) {
     parseQuoted(text, separator, offer, (reason, line) => place.error(reason, linesAbove + line));
@@ -21,7 +28,9 @@ export function forEachRow(text: string, separator: string, place: Place, visit:
   // Without quotes a row is a line, and splitting it is several times faster than csv-parse.
   const lines = new Lines(place.file, text);
   lines.line = linesAbove;
-  while (lines.nextRaw()) offer(splitRow(lines.raw, separator), lines.line - linesAbove);
+  while (lines.nextRaw()) {
+    if (!lines.raw.startsWith("#")) offer(splitRow(lines.raw, separator), lines.line - linesAbove);
+  }
 }
 
 function parseQuoted(
@@ -33,13 +42,12 @@ function parseQuoted(
   let lastLine = 0;
   try {
     // csv-parse counts a CRLF inside quotes as two lines.
-    parse(text.replace(/\r\n?/g, "\n").replace(/^#.*/gm, ""), {
+    parse(text.replace(/\r\n?/g, "\n").replace(/^#.*/gm, "#"), {
       delimiter: separator,
       record_delimiter: "\n",
       ltrim: separator !== "\t",
       relax_column_count: true,
       relax_quotes: true,
-      skip_empty_lines: true,
       on_record: (cells: string[], { lines }) => {
         lastLine = lines;
         offer(cells, lines);
