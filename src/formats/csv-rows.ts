@@ -3,6 +3,10 @@ import { quote } from "../settings/errors.js";
 import { splitRow } from "./csv-header.js";
 import { Lines, type Place } from "./lines.js";
 
+/** A spreadsheet's errors, such as `#N/A` and `#DIV/0!`, begin no comment. */
+const COMMENT = /^#(?!N\/A|[A-Z/0]+[!?])/;
+const COMMENT_LINES = new RegExp(`${COMMENT.source}.*`, "gm");
+
 /**
  * Visits every row that is neither empty nor a comment, with its cells trimmed. `place` starts at the first line of
  * `text` and follows the rows.
@@ -19,7 +23,7 @@ export function forEachRowOrGap(text: string, separator: string, place: Place, v
   const offer = (cells: string[], line: number): void => {
     place.line = linesAbove + line;
     const trimmed = cells.map((cell) => cell.trim());
-    if (!trimmed[0].startsWith("#")) visit(trimmed);
+    if (!COMMENT.test(trimmed[0])) visit(trimmed);
   };
   if (text.includes('"')) {
     parseQuoted(text, separator, offer, (reason, line) => place.error(reason, linesAbove + line));
@@ -29,7 +33,7 @@ export function forEachRowOrGap(text: string, separator: string, place: Place, v
   const lines = new Lines(place.file, text);
   lines.line = linesAbove;
   while (lines.nextRaw()) {
-    if (!lines.raw.startsWith("#")) offer(splitRow(lines.raw, separator), lines.line - linesAbove);
+    if (!COMMENT.test(lines.raw)) offer(splitRow(lines.raw, separator), lines.line - linesAbove);
   }
 }
 
@@ -42,7 +46,7 @@ function parseQuoted(
   let lastLine = 0;
   try {
     // csv-parse counts a CRLF inside quotes as two lines.
-    parse(text.replace(/\r\n?/g, "\n").replace(/^#.*/gm, "#"), {
+    parse(text.replace(/\r\n?/g, "\n").replace(COMMENT_LINES, "#"), {
       delimiter: separator,
       record_delimiter: "\n",
       ltrim: separator !== "\t",

@@ -5,7 +5,10 @@ import type { FlowFile } from "../workloads/flow-list.js";
 import type { Trace } from "../workloads/ranks/schedule.js";
 import { meanBytes, type SizeDistribution, sizeAt } from "../workloads/size-distribution.js";
 import { parseFlows } from "./flow-file.js";
+import { Lines } from "./lines.js";
+import { isSizeLike } from "./matrix-cells.js";
 import { FORMATS, recognise, wrongFormat } from "./recognise.js";
+import { parseSizeMatrix, type SizeMatrix } from "./size-matrix.js";
 import { readSizeTable } from "./size-table.js";
 import { parseTopology } from "./topology-file.js";
 import { readTraceOrText, TRACE_FORMATS } from "./trace-file.js";
@@ -44,8 +47,9 @@ function inspectText(path: string, text: string, warn: Warn): Inspection {
     case "scenario":
       return { facts: { format } };
     case undefined: {
+      if (looksLikeMatrix(path, text)) return { facts: matrixFacts(parseSizeMatrix(path, text, {}, warn)) };
       const { reason, location } = wrongFormat(path, text, format, FORMATS) as InputError;
-      throw new InputError(`${reason} A trace would also do: ${TRACE_FORMATS}.`, location);
+      throw new InputError(`${reason} A trace would also do: ${TRACE_FORMATS}. So would a size matrix.`, location);
     }
   }
 }
@@ -92,6 +96,37 @@ function flowFacts({ format, flows, names, declaredHosts }: FlowFile): Facts {
     facts.lastStartUs = last / PS_PER_US;
   }
   return facts;
+}
+
+/** Narrower tables are too like a faulty size distribution. */
+function looksLikeMatrix(path: string, text: string): boolean {
+  const lines = new Lines(path, text);
+  let [seen, rows] = [0, 0];
+  for (; seen < 100 && lines.next(); seen++) {
+    const cells = lines.content.split(/[,;|\t]| +/).map((cell) => cell.replaceAll('"', ""));
+    const sizes = cells.slice(1).filter(isSizeLike).length;
+    if (cells.length > 2 && sizes > 0 && sizes >= cells.slice(1).filter(Boolean).length / 2) rows++;
+  }
+  return rows > 1 && rows >= seen / 2;
+}
+
+function matrixFacts({ rows, columns, bytes }: SizeMatrix): Facts {
+  const sent = new Float64Array(rows);
+  const received = new Float64Array(columns);
+  bytes.forEach((size, cell) => {
+    sent[Math.floor(cell / columns)] += size;
+    received[cell % columns] += size;
+  });
+  return {
+    format: "size-matrix",
+    senders: rows,
+    receivers: columns,
+    sends: bytes.reduce((count, size) => count + Math.sign(size), 0),
+    sendBytes: sent.reduce((sum, size) => sum + size, 0),
+    maxBytes: range(bytes)[1],
+    maxSenderBytes: range(sent)[1],
+    maxReceiverBytes: range(received)[1],
+  };
 }
 
 function sizeFacts(sizes: SizeDistribution): Facts {

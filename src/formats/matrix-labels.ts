@@ -1,7 +1,8 @@
 /** Tells a matrix's title and labels from its sizes. */
 import { quote, type Warn } from "../settings/errors.js";
+import { findSeparator } from "./csv-header.js";
 import type { Place } from "./lines.js";
-import { isSizeLike, isWord, type Row } from "./matrix-cells.js";
+import { isSizeLike, isWord, type Row, type Sheet } from "./matrix-cells.js";
 
 /** The counts of senders and receivers, where the scenario gives them. */
 export interface MatrixShape {
@@ -22,6 +23,10 @@ const SETTLE = "Give senders and receivers in the scenario, or use labels that a
 
 const stem = (label: string): string => label.replace(/\d+/g, "").toLowerCase();
 const firstCells = (rows: readonly Row[]): string[] => rows.map(({ cells }) => cells[0]);
+
+export function longestOf(rows: readonly Row[]): number {
+  return rows.reduce((most, { cells }) => Math.max(most, cells.length), 0);
+}
 
 function ascends(cells: readonly string[]): boolean {
   return cells.length > 0 && cells.every((cell, at) => /^\d+$/.test(cell) && (at === 0 || +cell > +cells[at - 1]));
@@ -47,11 +52,15 @@ export function commonest(values: readonly number[]): number {
   return best;
 }
 
-export function findBody(all: readonly Row[], shape: MatrixShape, place: Place, warn: Warn): Body {
+export function findBody({ rows: all, gapBelow }: Sheet, shape: MatrixShape, place: Place, warn: Warn): Body {
   dropMargin(all, shape);
   const { rows, header } = splitHeadings(all, shape, place, warn);
   if (rows.length === 0) throw place.error("This file holds no sizes. Expected a row of bytes for each sender.", 1);
-  const body = header ? underWords(header, rows, shape, place) : underNumbers(rows, shape, place, warn);
+  if (header && header.cells.length < 9 && findSeparator(header.cells.join(",")) === ",")
+    throw place.error("This looks like a list of flows. Expected a row of bytes for each sender.", header.line);
+  const body = header
+    ? underWords(header, rows, shape, place)
+    : underNumbers(rows, gapBelow.withSeparators, shape, place, warn);
   const rowLabels = body.labelled ? firstCells(body.rows) : [];
   for (const [kind, labels] of [
     ["row", rowLabels],
@@ -107,8 +116,10 @@ function splitHeadings(all: readonly Row[], shape: MatrixShape, place: Place, wa
       if (row.width > 1 && lastIsLabelled && (header || byCount || stem(first) === stem(next))) break;
     } else if (filled.every(isWord)) {
       const spans = filled.length === rest.length && row.cells.length >= (shape.columns ?? 1);
-      const longest = all.slice(top + 1, top + 100).reduce((most, { cells }) => Math.max(most, cells.length), 0);
-      if (spans && row.cells.length >= longest - 1 && row.cells.length <= width) header = row;
+      const longest = longestOf(all.slice(top + 1, top + 100));
+      const hasSide = lastIsLabelled || isIndex(firstCells(all.slice(top + 1, top + 100)));
+      const isWideEnough = row.cells.length >= (hasSide ? longest - 1 : longest);
+      if (spans && isWideEnough && row.cells.length <= width && !isSizeLike(first)) header = row;
     } else {
       const isProse = isWord(first) && filled.some(isWord) && row.cells.length < width;
       const isOdd = isWord(first) && !lastIsLabelled && row.width !== width && !ascends(rest);
@@ -135,23 +146,30 @@ function hasWordLabels(rows: readonly Row[], shape: MatrixShape): boolean {
 function underWords(header: Row, rows: readonly Row[], shape: MatrixShape, place: Place): Body {
   const [corner, ...labels] = header.cells;
   const firsts = firstCells(rows);
-  const widest = rows.reduce((most, { cells }) => Math.max(most, cells.length), 0);
+  const widest = longestOf(rows);
   const hasWords = hasWordLabels(rows, shape);
   // R and aligned text leave out the corner cell.
   const lacksCorner = widest === header.cells.length + 1 || (hasWords && header.cells.length === shape.columns);
   if (corner !== "" && lacksCorner && !CORNER.test(corner) && (hasWords || isIndex(firsts)))
     return { rows, labelled: true, columnLabels: header.cells };
-  const standsOut = stem(corner) !== stem(labels[0]) && labels.every((label) => stem(label) === stem(labels[0]));
+  const areNumbered = labels.every((label) => /\d/.test(label) && stem(label) === stem(labels[0]));
+  const standsOut = areNumbered && stem(corner) !== stem(labels[0]);
   const byShape = labels.length === shape.columns && stem(corner) !== stem(labels[0]);
-  if (corner === "" || hasWords || CORNER.test(corner) || ((standsOut || byShape) && ascends(firsts)))
-    return { rows, labelled: true, columnLabels: labels };
+  const signs = [CORNER.test(corner), standsOut || byShape, ascends(firsts)].filter(Boolean).length;
+  if (corner === "" || hasWords || signs > 1) return { rows, labelled: true, columnLabels: labels };
   if (shape.columns === undefined && rows.length > 1 && isIndex(firsts))
     throw place.error(`Column 1, ${quote(corner)}, could hold labels or sizes. ${SETTLE}`, header.line);
   return { rows, labelled: false, columnLabels: header.cells };
 }
 
 /** The first row holds numbers, which may be labels. */
-function underNumbers(rows: readonly Row[], shape: MatrixShape, place: Place, warn: Warn): Body {
+function underNumbers(
+  rows: readonly Row[],
+  emptyRowsBelow: number,
+  shape: MatrixShape,
+  place: Place,
+  warn: Warn,
+): Body {
   const [top, ...below] = rows;
   const [corner, ...labels] = top.cells;
   const side = firstCells(below);
@@ -166,8 +184,9 @@ function underNumbers(rows: readonly Row[], shape: MatrixShape, place: Place, wa
     } else if (ascends(side)) {
       // A blank corner may also begin a blank diagonal.
       const counted = isConsecutive(labels) && isConsecutive(side);
+      const isTelling = labels.length > 1 && (side.length > 1 || side[0] === "0");
       const blankDiagonal = below.every(({ cells }, at) => !cells[at + 1]);
-      if (CORNER.test(corner) || (counted && (labels.length > 1 || hasExtraColumn))) return framed;
+      if (CORNER.test(corner) || (counted && (isTelling || (hasExtraRow && hasExtraColumn)))) return framed;
       if (hasExtraRow && hasExtraColumn && (corner !== "" || !blankDiagonal)) {
         warn(place.note("The first row and column are read as labels, which makes the shape fit.", top.line));
         return framed;
@@ -177,21 +196,37 @@ function underNumbers(rows: readonly Row[], shape: MatrixShape, place: Place, wa
     }
   }
 
-  /** Whether numbers that count up, with no corner cell to show it, are labels. */
-  const areLabels = (cells: readonly string[], what: string, given: number | undefined, fits: boolean): boolean => {
-    if (!isIndex(cells)) return false;
-    const counts = `The first ${what} counts from ${cells[0]} to ${cells.at(-1)}`;
-    const isTelling = cells[0] === "0" && cells.length > 2;
-    if (given === undefined && cells.length > 1)
-      throw place.error(`${counts}, so it could hold labels or sizes. ${SETTLE}`, top.line);
-    if (fits !== isTelling) warn(place.note(`${counts}, and is read as ${fits ? "labels" : "sizes"}.`, top.line));
-    return fits;
-  };
-  const emptyRows = below.reduce((sum, { gapAbove }) => sum + gapAbove.withSeparators, 0);
-  const rowFits = hasExtraRow || (corner === "0" && emptyRows > 0 && below.length + emptyRows === shape.rows);
-  const hasHeader = below.length > 0 && areLabels(top.cells, "row", shape.rows, rowFits);
+  const emptyRows = below.reduce((sum, { gapAbove }) => sum + gapAbove.withSeparators, emptyRowsBelow);
+  const down = { given: shape.rows, filled: rows.length, blank: emptyRows };
+  const hasHeader = below.length > 0 && areLabels("row", top.cells, down, top.line, place, warn);
   const body = hasHeader ? below : rows;
-  const columnFits = shape.columns !== undefined && body.some(({ cells }) => cells.length - 1 === shape.columns);
-  const labelled = hasWordLabels(body, shape) || areLabels(firstCells(body), "column", shape.columns, columnFits);
+  const filled = longestOf(body);
+  const across = { given: shape.columns, filled, blank: Math.max(0, top.width - filled) };
+  const labelled = hasWordLabels(body, shape) || areLabels("column", firstCells(body), across, top.line, place, warn);
   return { rows: body, labelled, columnLabels: hasHeader ? top.cells : undefined };
+}
+
+/**
+ * Whether a first row or column of numbers, with no corner cell to show it, holds labels. `counts` are of the rows or
+ * columns: those that the scenario gives, and those in the file with and without content.
+ */
+function areLabels(
+  kind: "row" | "column",
+  cells: readonly string[],
+  { given, filled, blank }: { given: number | undefined; filled: number; blank: number },
+  line: number,
+  place: Place,
+  warn: Warn,
+): boolean {
+  if (!isIndex(cells)) return false;
+  const counts = `The first ${kind} counts from ${cells[0]} to ${cells.at(-1)}`;
+  const fits = filled - 1 === given;
+  const isDoubtful = given === undefined || (cells[0] === "0" && filled <= given && given < filled + blank);
+  if (isDoubtful && cells.length > 1) {
+    const fix = given === undefined ? SETTLE : `Write 0 in the blank ${kind}s, or remove them.`;
+    throw place.error(`${counts}, so it could hold labels or sizes. ${fix}`, line);
+  }
+  const isTelling = cells[0] === "0" && cells.length > 2;
+  if (fits !== isTelling) warn(place.note(`${counts}, and is read as ${fits ? "labels" : "sizes"}.`, line));
+  return fits;
 }

@@ -2,7 +2,7 @@
 import { quote, type Warn } from "../settings/errors.js";
 import { Place } from "./lines.js";
 import { type Gap, MAX_MATRIX_CELLS, type Row, readSheet, SizeCells, tooManyCells } from "./matrix-cells.js";
-import { type Body, commonest, findBody, type MatrixShape } from "./matrix-labels.js";
+import { type Body, commonest, findBody, longestOf, type MatrixShape } from "./matrix-labels.js";
 import { readTextFile } from "./text-file.js";
 
 /** Room for the largest matrix in numpy's default format, at 25 characters a cell. */
@@ -25,7 +25,7 @@ export function readSizeMatrix(path: string, shape: MatrixShape, warn: Warn): Si
 export function parseSizeMatrix(file: string, text: string, shape: MatrixShape, warn: Warn): SizeMatrix {
   const place = new Place(file);
   const sheet = readSheet(file, text);
-  const body = findBody(sheet.rows, shape, place, warn);
+  const body = findBody(sheet, shape, place, warn);
   const skip = body.labelled ? 1 : 0;
   const columns = countColumns(body, shape, place, warn);
   const senders = placeRows(body, sheet.gapBelow, shape, columns, place, warn);
@@ -61,7 +61,7 @@ function countColumns({ rows, labelled, columnLabels }: Body, shape: MatrixShape
   if (columnLabels) return columnLabels.length;
   const skip = labelled ? 1 : 0;
   const width = commonest(rows.map((row) => row.width)) - skip;
-  const longest = rows.reduce((most, { cells }) => Math.max(most, cells.length - skip), 0);
+  const longest = longestOf(rows) - skip;
   const filled = Math.min(width, longest);
   if (filled === 0 && shape.columns === undefined) throw place.error("This file holds labels, but no sizes.", 1);
   if (shape.columns === undefined) {
