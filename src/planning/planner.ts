@@ -1,0 +1,34 @@
+import type { Routes } from "../topology/routes.js";
+import { lowerBound } from "./bound.js";
+import { scheduleExactly } from "./exact.js";
+import type { Exchange, ExchangePlan, SlottedSchedule } from "./exchange.js";
+import { scheduleGreedily } from "./greedy.js";
+import { Pairs } from "./pairs.js";
+import { RunLog } from "./run-log.js";
+import { findTree, type Tree } from "./tree.js";
+import { scheduleVirtualDestinations } from "./virtual-destinations.js";
+
+export { PLAN_LIMITS } from "./pairs.js";
+
+export interface PlanOptions {
+  readonly schedule: SlottedSchedule;
+  readonly unitBytes: number;
+}
+
+/** Every pair with bytes must be connected. docs/models/planner.md has the methods and what they guarantee. */
+export function planExchange(exchange: Exchange, routes: Routes, { schedule, unitBytes }: PlanOptions): ExchangePlan {
+  const pairs = new Pairs(exchange, unitBytes);
+  const bound = lowerBound(pairs, routes);
+  const tree = findTree(pairs, routes);
+  const log =
+    schedule === "optimal"
+      ? scheduleOptimally(pairs, routes, tree, bound.slots)
+      : scheduleVirtualDestinations(pairs, routes, tree);
+  return { schedule, unitBytes, bound, ...log.finish() };
+}
+
+function scheduleOptimally(pairs: Pairs, routes: Routes, tree: Tree | undefined, boundSlots: number): RunLog {
+  const log = new RunLog(pairs);
+  if (tree && scheduleExactly(pairs, tree, pairs.units, log)) return log;
+  return scheduleGreedily(pairs, routes, boundSlots);
+}
