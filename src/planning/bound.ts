@@ -1,4 +1,5 @@
 import { NextHops, type Routes } from "../topology/routes.js";
+import { NONE } from "../topology/wiring.js";
 import type { Bound } from "./exchange.js";
 import { distinct, nodesBeyond, portsToward } from "./hops.js";
 import { exactCount, type Pairs } from "./pairs.js";
@@ -37,7 +38,10 @@ export function lowerBound(pairs: Pairs, routes: Routes): Bound {
   };
 
   // Cuts that leave or enter the same nodes are also taken together. Of equal bounds, the plainest cause is kept.
-  const joined = [...join(cuts, tails, true), ...join(cuts, heads, false)];
+  const inner = cuts.filter(({ ports }) => wiring.isSwitch(tails(ports)[0]) && wiring.isSwitch(heads(ports)[0]));
+  const sent = cuts.filter(({ ports }) => !wiring.isSwitch(tails(ports)[0]));
+  const received = cuts.filter(({ ports }) => !wiring.isSwitch(heads(ports)[0]));
+  const joined = [...join([...sent, ...inner], tails, true), ...join([...received, ...inner], heads, false)];
   const rank = (nodes: readonly number[]) => (wiring.isSwitch(nodes[0]) ? nodes.length : 0);
   for (const { nodes, ports, units, leaving } of joined.sort((a, b) => rank(a.nodes) - rank(b.nodes))) {
     consider(units, ports.size, () => {
@@ -48,9 +52,13 @@ export function lowerBound(pairs: Pairs, routes: Routes): Bound {
   for (const { ports, units } of cuts) {
     consider(units, ports.length, () => {
       const [from, to] = [tails(ports), heads(ports)];
-      const over = wiring.isNvLink(ports[0]) ? " over NVLink" : "";
-      if (!wiring.isSwitch(from[0])) return `what ${name(from)} sends${over || ` to ${name(to)}`}`;
-      if (!wiring.isSwitch(to[0])) return `what ${name(to)} receives${over || ` from ${name(from)}`}`;
+      const [sends, receives] = [!wiring.isSwitch(from[0]), !wiring.isSwitch(to[0])];
+      if ((sends || receives) && wiring.serverOf[sends ? from[0] : to[0]] !== NONE) {
+        const what = sends ? `${name(from)} sends` : `${name(to)} receives`;
+        return `what ${what} over ${wiring.isNvLink(ports[0]) ? "NVLink" : "the network"}`;
+      }
+      if (!sends && !receives && from.length < to.length) return `what leaves ${name(from)}`;
+      if (!sends && !receives && from.length > to.length) return `what enters ${name(to)}`;
       return `what goes from ${name(from)} to ${name(to)}`;
     });
   }

@@ -15,9 +15,9 @@ const URGENT_SHARE = 0.97;
 const CHOICES = 8;
 
 /** For any topology: spreads the pairs over paths, then keeps the ports with most left to send busy. */
-export function scheduleGreedily(pairs: Pairs, routes: Routes, boundSlots: number): RunLog {
+export function scheduleGreedily(pairs: Pairs, routes: Routes, boundSlots: number, routingPasses: number): RunLog {
   const log = new RunLog(pairs);
-  new GreedyScheduler(routeJobs(pairs, routes, Math.ceil(boundSlots * JOB_SHARE), log), log).run();
+  new GreedyScheduler(routeJobs(pairs, routes, Math.ceil(boundSlots * JOB_SHARE), routingPasses, log), log).run();
   return log;
 }
 
@@ -31,21 +31,30 @@ interface Jobs {
   readonly load: Float64Array;
 }
 
-/** Largest first, each on the path whose busiest port has least so far. */
-function routeJobs(pairs: Pairs, routes: Routes, mostUnits: number, log: RunLog): Jobs {
+/** Largest first, each on the path whose busiest port has least. Later passes choose again, knowing all the rest. */
+function routeJobs(pairs: Pairs, routes: Routes, mostUnits: number, passes: number, log: RunLog): Jobs {
   const finder = new PathFinder(routes);
   const order = new RandomStream("planner").shuffle(Array.from(pairs.units, (_, pair) => pair));
   order.sort((a, b) => pairs.units[b] - pairs.units[a]);
   const [pairOf, units]: number[][] = [[], []];
-  for (const pair of order) {
-    for (let left = pairs.units[pair]; left > 0; left -= mostUnits) {
-      const share = Math.min(left, mostUnits);
-      const ports = finder.find(pairs.src(pair), pairs.dst(pair));
-      for (const port of ports) finder.cost[port] += share;
-      // The log numbers paths in order, so a job has the number of its path.
-      const job = log.pathOf(pair, ports);
-      pairOf[job] = pair;
-      units[job] = (units[job] ?? 0) + share;
+  const chosen: number[][] = [];
+  for (let pass = 1; pass <= passes; pass++) {
+    let piece = 0;
+    for (const pair of order) {
+      for (let left = pairs.units[pair]; left > 0; left -= mostUnits, piece++) {
+        const share = Math.min(left, mostUnits);
+        if (pass > 1) for (const port of chosen[piece]) finder.cost[port] -= share;
+        const ports = finder.find(pairs.src(pair), pairs.dst(pair));
+        for (const port of ports) finder.cost[port] += share;
+        if (pass < passes) {
+          chosen[piece] = ports;
+          continue;
+        }
+        // The log numbers paths in order, so a job has the number of its path.
+        const job = log.pathOf(pair, ports);
+        pairOf[job] = pair;
+        units[job] = (units[job] ?? 0) + share;
+      }
     }
   }
   return { pair: pairOf, units, ...log.paths(), load: finder.cost };

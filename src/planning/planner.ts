@@ -3,6 +3,7 @@ import { lowerBound } from "./bound.js";
 import { scheduleExactly } from "./exact.js";
 import type { Exchange, ExchangePlan, SlottedSchedule } from "./exchange.js";
 import { scheduleGreedily } from "./greedy.js";
+import { scheduleLocalPairsLast } from "./local-pairs.js";
 import { Pairs } from "./pairs.js";
 import { RunLog } from "./run-log.js";
 import { findTree, type Tree } from "./tree.js";
@@ -27,8 +28,17 @@ export function planExchange(exchange: Exchange, routes: Routes, { schedule, uni
   return { schedule, unitBytes, bound, ...log.finish() };
 }
 
+/** The first method that meets the bound, or else the best. */
 function scheduleOptimally(pairs: Pairs, routes: Routes, tree: Tree | undefined, boundSlots: number): RunLog {
-  const log = new RunLog(pairs);
-  if (tree && scheduleExactly(pairs, tree, pairs.units, log)) return log;
-  return scheduleGreedily(pairs, routes, boundSlots);
+  let best = tree && scheduleLocalPairsLast(pairs, tree);
+  if (best?.endSlot === boundSlots) return best;
+  const exact = new RunLog(pairs);
+  if (tree && scheduleExactly(pairs, tree, pairs.units, exact)) best = shorter(best, exact);
+  if (best?.endSlot === boundSlots) return best;
+  // A tree's paths are alike, so one pass spreads the load evenly.
+  return shorter(best, scheduleGreedily(pairs, routes, boundSlots, tree ? 1 : 3));
+}
+
+function shorter(best: RunLog | undefined, other: RunLog): RunLog {
+  return best && best.endSlot <= other.endSlot ? best : other;
 }
