@@ -50,7 +50,7 @@ export class Augmenter {
   /** A `gentle` search starts only pairs that find a free path or inherit one, so that no third pair is rerouted. */
   private explore(gentle: boolean): boolean {
     const { backlog, across, pairAt } = this.matching;
-    const { jobs } = backlog;
+    const { jobs, partners } = backlog;
     const { leafOf } = this.tree;
     const { seenIn } = this;
     const search = ++this.search;
@@ -60,7 +60,7 @@ export class Augmenter {
       const near = this.queue[head];
       for (let place = backlog.end[near] - 1, first = backlog.first[near]; place >= first; place--) {
         const pair = jobs[place];
-        const far = across[pair] ^ near;
+        const far = partners[place];
         if (seenIn[far] === search || pairAt[far] === pair) continue;
         if (gentle && pairAt[far] !== NONE && leafOf[across[pairAt[far]] ^ far] !== leafOf[near]) continue;
         if (gentle && pairAt[far] === NONE && !this.hasFreePath(pair)) continue;

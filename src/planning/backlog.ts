@@ -7,6 +7,8 @@ export class Backlog {
   readonly first: Int32Array;
   readonly end: Int32Array;
   readonly jobs: Int32Array;
+  /** Beside each of `jobs`, another resource that it needs, so that a scan can pass over most jobs without a cache miss. */
+  readonly partners: Int32Array;
   private readonly entryAt: Int32Array;
   private readonly placeOf: Int32Array;
 
@@ -22,6 +24,7 @@ export class Backlog {
     for (let resource = 0; resource < resources; resource++) this.first[resource + 1] += this.first[resource];
     this.end = this.first.slice();
     this.jobs = new Int32Array(resourceOf.length);
+    this.partners = new Int32Array(resourceOf.length);
     this.entryAt = new Int32Array(resourceOf.length);
     this.placeOf = new Int32Array(resourceOf.length);
     for (const job of order) {
@@ -40,6 +43,7 @@ export class Backlog {
 
   private put(job: number, entry: number, place: number): void {
     this.jobs[place] = job;
+    this.partners[place] = this.resourceOf[entry + 1 < this.firstEntry[job + 1] ? entry + 1 : this.firstEntry[job]];
     this.entryAt[place] = entry;
     this.placeOf[entry] = place;
   }

@@ -79,13 +79,14 @@ class ExactScheduler {
       return;
     }
     if (!this.hasPaths || !matching.hasRoom(node)) return;
-    const { backlog, across } = matching;
+    const { backlog, flow } = matching;
+    const { partners } = backlog;
     const { from, to, leafOf } = this.tree;
     let [best, least] = [NONE, Number.POSITIVE_INFINITY];
     for (let place = backlog.end[node] - 1, first = backlog.first[node]; place >= first && least > 0; place--) {
+      const partner = partners[place];
+      if (flow[partner] > 0 || !matching.hasRoom(partner)) continue;
       const pair = backlog.jobs[place];
-      const partner = across[pair] ^ node;
-      if (!matching.hasRoom(partner)) continue;
       const slack = matching.slack(partner);
       if (slack >= least || !this.circuits.hasFreePath(leafOf[from[pair]], leafOf[to[pair]])) continue;
       best = pair;

@@ -125,6 +125,7 @@ class GreedyScheduler {
     const { first, ports } = this.jobs;
     let [best, most, choices] = [NONE, -1, CHOICES];
     for (let place = backlog.end[port] - 1; place >= backlog.first[port] && choices > 0; place--) {
+      if (owner[backlog.partners[place]] !== NONE) continue;
       const job = backlog.jobs[place];
       let at = first[job];
       const end = first[job + 1];
@@ -144,6 +145,8 @@ class GreedyScheduler {
     const { first, ports, load } = this.jobs;
     let [best, least] = [NONE, load[port]];
     for (let place = backlog.end[port] - 1; place >= backlog.first[port]; place--) {
+      const partner = backlog.partners[place];
+      if (owner[partner] !== NONE && this.loadOf(partner) >= least) continue;
       const job = backlog.jobs[place];
       let worst = 0;
       for (let at = first[job]; at < first[job + 1] && worst < least; at++) {
