@@ -1,6 +1,7 @@
 import adaptive from "./adaptive.js";
 import type { BalancerDefinition } from "./api.js";
 import bitmap from "./bitmap.js";
+import dModK from "./d-mod-k.js";
 import ecmp from "./ecmp.js";
 import flowlet from "./flowlet.js";
 import libra from "./libra.js";
@@ -8,4 +9,14 @@ import mixed from "./mixed.js";
 import reps from "./reps.js";
 import spray from "./spray.js";
 
-export const BALANCERS: readonly BalancerDefinition[] = [ecmp, flowlet, spray, adaptive, reps, bitmap, mixed, libra];
+export const BALANCERS: readonly BalancerDefinition[] = [
+  ecmp,
+  dModK,
+  flowlet,
+  spray,
+  adaptive,
+  reps,
+  bitmap,
+  mixed,
+  libra,
+];

@@ -53,6 +53,15 @@ export class Arena {
     return end;
   };
 
+  /** Puts a copy of a record at the end of a chain, and returns its address. */
+  readonly appendCopy = (chains: Int32Array, chain: number, record: number): number => {
+    const words = this.wordsOf(record);
+    const copy = this.append(chains, chain, words);
+    this.f64[copy >> 1] = this.f64[record >> 1];
+    this.copyBody(record, copy, words);
+    return copy;
+  };
+
   /** Removes the first record, and tells whether any is left. */
   readonly shift = (chains: Int32Array, chain: number): boolean => {
     const first = chains[chain + Chain.First];

@@ -6,6 +6,8 @@ export interface Endpoints {
   /** What switches hash beside the two addresses: `source port + 65536 * destination port`. */
   ports: number;
   lane: number;
+  /** The ports by which its packets leave each node, in place of the balancer's choice. It needs selective repeat. */
+  path?: Int32Array;
 }
 
 export interface Message extends Endpoints {
@@ -14,6 +16,8 @@ export interface Message extends Endpoints {
   tag: number;
   /** Any number, which comes in `onReceived`; the tag by default. */
   label?: number;
+  /** Asks for `onInjected`. */
+  tellsInjection?: boolean;
 }
 
 export interface Connection {
@@ -45,6 +49,8 @@ export interface Program {
   onTimer(host: number, tag: number): void;
   /** The sender has learnt that all of the message has arrived. */
   onSent(tag: number, src: number): void;
+  /** The message's last packet has begun to leave its host, and will have left at `atPs`. It may only set timers. */
+  onInjected?(src: number, atPs: number): void;
   onReceived(label: number, src: number, dst: number): void;
   /** Called between windows, with the signals of all hosts in one order. It may only set timers on local hosts. */
   onSignal?(atPs: number, tag: number): void;

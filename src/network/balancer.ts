@@ -53,6 +53,8 @@ export interface BalancerSupport {
   readonly queueDelays?: boolean;
   /** Hashes are seeded by the switch's number alone, and not by the run's seed. */
   readonly unsalted?: boolean;
+  /** Switches choose by the destination alone, as `d-mod-k` does, and not by a hash. */
+  readonly byDestination?: boolean;
   /** Replaces the hash for data packets. Returns less than `hops.count`. */
   atSwitch?(hops: NextHops): number;
 }

@@ -1,3 +1,4 @@
+import type { CreditPlan } from "./credits.js";
 import { Lane, Port, type Ports } from "./ports.js";
 
 /** Decides which packets a switch keeps, and when it pauses its neighbours. */
@@ -12,6 +13,7 @@ export interface SwitchBuffer {
 
 /** `poolBytes` is by node; `alpha` and `headroomBytes` are by port. */
 export type BufferPlan =
+  | CreditPlan
   | {
       readonly kind: "dynamic";
       readonly poolBytes: Float64Array;
@@ -37,7 +39,7 @@ export type BufferPlan =
 
 type Plan<Kind> = Extract<BufferPlan, { kind: Kind }>;
 
-export function createBuffer(plan: BufferPlan, ports: Ports): SwitchBuffer {
+export function createBuffer(plan: Exclude<BufferPlan, CreditPlan>, ports: Ports): SwitchBuffer {
   if (plan.kind === "static") return new StaticPfc(plan, ports);
   if (plan.kind === "queues") return new OutputQueues(plan, ports);
   return plan.kind === "dynamic" ? new DynamicPfc(plan, ports) : new LossyBuffer(plan, ports);

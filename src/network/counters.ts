@@ -49,7 +49,7 @@ export interface PortCounters {
   readonly pausedPs: Float64Array;
   /** When the pause in force began, plus 1; 0 when there is none. */
   readonly pausedSincePs: Float64Array;
-  /** Pause frames received. */
+  /** Pause frames received, or times that a lane ran out of credit. */
   readonly pauses: Float64Array;
   /** When its first pause began and its last one ended, plus 1; 0 for never. */
   readonly firstPausedPs: Float64Array;
@@ -65,6 +65,8 @@ export interface PortCounters {
   /** The drops because the link was down, or because the switch at its far end had no route. */
   readonly outageDrops: Float64Array;
   readonly trims: Float64Array;
+  /** Credits that had not come back when the run ended. */
+  readonly owedCredits: Float64Array;
 }
 
 export function emptyPortCounters(ports: number): PortCounters {
@@ -89,5 +91,6 @@ export function emptyPortCounters(ports: number): PortCounters {
     linkDrops: column(),
     outageDrops: column(),
     trims: column(),
+    owedCredits: column(),
   };
 }

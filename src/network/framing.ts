@@ -14,6 +14,8 @@ export interface Framing {
   readonly pauseBytes: number;
   /** Serialisation times are cut down to a multiple of this. */
   readonly timeStepPs: number;
+  /** Whether switches may forward a packet before they have all of it. */
+  readonly cutThrough: boolean;
 }
 
 /** The one source of serialisation times: ports, pacing and ideal times all use it. */

@@ -55,7 +55,9 @@ export class GoBackReceivers {
       if (psn > receiver.expectedPsn) kind = Flag.Nack;
     }
 
-    if (kind === Flag.Ack || this.mayNack(receiver, transport.nackIntervalPs)) {
+    const mayWait =
+      transport.ackEveryBytes > 0 && inOrder && (flags & (Flag.AckRequest | Flag.Last | Flag.Marked)) === 0;
+    if (kind === Flag.Ack ? !mayWait : this.mayNack(receiver, transport.nackIntervalPs)) {
       i32[packet + Packet.Psn] = receiver.expectedPsn;
       replies.acknowledge(receiver.port, packet, flags | kind, transport);
     }

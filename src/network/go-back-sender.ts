@@ -9,6 +9,9 @@ export class GoBackSender extends Sender {
   /** Packets below this have been sent at least once. */
   private newPsn = 0;
   private nackedPsn = -1;
+  /** Where ACKs are coalesced: the latest packet that asked for one, and when. */
+  private askedPsn = -1;
+  private askedPs = 0;
 
   get ackedPackets(): number {
     return this.ackedPsn;
@@ -35,9 +38,8 @@ export class GoBackSender extends Sender {
   canSend(): boolean {
     const inFlight = this.nextPsn - this.ackedPsn;
     if (this.nextPsn === this.packets) return false;
-    return (
-      inFlight === 0 || (inFlight * this.mtuBytes - this.shortBytes < this.control.windowBytes && this.retries < 2)
-    );
+    // A window that has shrunk must not wait for an ACK that nothing asked for.
+    return inFlight === 0 || this.hasRoom() || (this.transport.ackEveryBytes > 0 && this.askedPsn < this.ackedPsn);
   }
 
   takePsn(nowPs: number): number {
@@ -50,6 +52,7 @@ export class GoBackSender extends Sender {
       this.newPsn = psn + 1;
       this.counters.data++;
     }
+    if (this.transport.ackEveryBytes > 0) this.askForAck(psn, nowPs);
     return psn;
   }
 
@@ -81,5 +84,22 @@ export class GoBackSender extends Sender {
     this.nextPsn = this.ackedPsn;
     this.deadlinePs = Number.POSITIVE_INFINITY;
     this.onLoss(nowPs, "timeout");
+  }
+
+  private hasRoom(): boolean {
+    const inFlightBytes = (this.nextPsn - this.ackedPsn) * this.mtuBytes - this.shortBytes;
+    return inFlightBytes < this.control.windowBytes && this.retries < 2;
+  }
+
+  /** InfiniBand's AckReq bit. The last packet of a message is answered without it. */
+  private askForAck(psn: number, nowPs: number): void {
+    if (psn === this.ackedPsn) this.askedPs = nowPs;
+    const unaskedBytes = (psn - Math.max(this.askedPsn, this.ackedPsn - 1)) * this.plan.path.packetBytes;
+    const isDue = unaskedBytes >= this.transport.ackEveryBytes || 8 * (nowPs - this.askedPs) > this.plan.timeoutPs;
+    if (isDue || psn <= this.askedPsn || !this.hasRoom()) {
+      this.flags |= Flag.AckRequest;
+      this.askedPsn = psn;
+      this.askedPs = nowPs;
+    } else this.flags &= ~Flag.AckRequest;
   }
 }

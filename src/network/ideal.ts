@@ -17,6 +17,7 @@ export function idealTimePs(bytes: number, there: FastestPaths, back: FastestPat
  *     T(k) = sum(full[..k]) + (n - 2) max(full[..k]) + sum(last[k..])
  *
  * and the flow's time is the largest T(k), plus the delays. Where ACKs are coalesced, only the last one is counted.
+ * Across a cut-through switch, a packet's times on the two links overlap by the shorter.
  */
 function timeOnPathsPs(bytes: number, dataPath: Path, ackPath: Path, framing: Framing): number {
   const packets = packetCount(bytes, framing);
@@ -26,16 +27,22 @@ function timeOnPathsPs(bytes: number, dataPath: Path, ackPath: Path, framing: Fr
   let firstPs = 0;
   let slowestPs = 0;
   let lastPs = 0;
+  let [fullBeforePs, lastBeforePs] = [0, 0];
   for (let hop = 0; hop < dataHops + ackPath.ratesBps.length; hop++) {
     const isData = hop < dataHops;
     const rateBps = isData ? dataPath.ratesBps[hop] : ackPath.ratesBps[hop - dataHops];
+    const cutsThrough = framing.cutThrough && !dataPath.isNvLink && hop !== dataHops;
+    const ownPs = serialisationPs(isData ? lastBytes : framing.ackBytes, rateBps, framing.timeStepPs);
+    if (cutsThrough) lastPs -= Math.min(lastBeforePs, ownPs);
     if (packets > 1 && (isData || framing.ackPerPacket)) {
       const fullPs = serialisationPs(isData ? fullBytes : framing.ackBytes, rateBps, framing.timeStepPs);
-      firstPs += fullPs;
+      firstPs += fullPs - (cutsThrough ? Math.min(fullBeforePs, fullPs) : 0);
+      fullBeforePs = fullPs;
       slowestPs = Math.max(slowestPs, fullPs);
       lastPs = Math.max(lastPs, firstPs + (packets - 2) * slowestPs);
     }
-    lastPs += serialisationPs(isData ? lastBytes : framing.ackBytes, rateBps, framing.timeStepPs);
+    lastPs += ownPs;
+    lastBeforePs = ownPs;
   }
   return lastPs + dataPath.latencyPs + ackPath.latencyPs;
 }

@@ -8,13 +8,14 @@ import { RouteHistory } from "../topology/route-history.js";
 import type { Routes } from "../topology/routes.js";
 import { type BufferPlan, createBuffer } from "./buffers.js";
 import { emptyJobCounters, type JobCounters, type PortCounters } from "./counters.js";
+import { CreditSwitches } from "./credit-switches.js";
 import { type DelayCounts, DelayRecorder } from "./delays.js";
 import { EcnMarker } from "./ecn.js";
 import type { Framing } from "./framing.js";
 import { GoBackReceivers } from "./go-back-receivers.js";
 import { Links } from "./links.js";
 import { Notifier } from "./notifier.js";
-import { EventKind, Flag, Packet, PauseFrame, ProgramTimer } from "./packet.js";
+import { CreditFrame, EventKind, Flag, Packet, PauseFrame, ProgramTimer, Size } from "./packet.js";
 import { PortControls } from "./port-controls.js";
 import { type PauseEvent, Ports, PortValue, type PortWait } from "./ports.js";
 import { Preloader } from "./preload.js";
@@ -96,7 +97,7 @@ export class Network implements EventHandler {
   private timerEvents = 0;
   private readonly programs: Program[] = [];
   private readonly ports: Ports;
-  private readonly switches: Switches;
+  private readonly switches: Switches | CreditSwitches;
   private readonly controls: PortControls | undefined;
   private readonly senders: Senders;
   private readonly goBackReceivers: GoBackReceivers;
@@ -128,7 +129,14 @@ export class Network implements EventHandler {
     const trimming = plan.buffer.kind === "queues" && plan.buffer.trimmedBytes > 0 ? plan.buffer : undefined;
     const links = new Links(engine, wiring, plan.faults, seed);
     const controlTurns = trimming ? CONTROL_TURNS : 0;
-    const ports = new Ports(engine, wiring, links, partitions, counters, { framing, queues, controlTurns, logPauses });
+    const credits = plan.buffer.kind === "credits" ? plan.buffer : undefined;
+    const ports = new Ports(engine, wiring, links, partitions, counters, {
+      framing,
+      queues,
+      controlTurns,
+      credits,
+      logPauses,
+    });
     this.ports = ports;
     this.preload = new Preloader(engine.arena, ports, wiring, partitions).preload;
     const routing = new Routing(engine, new RouteHistory(routes, plan.faults, plan.convergencePs));
@@ -143,17 +151,13 @@ export class Network implements EventHandler {
         })
       : undefined;
     this.controls = controls;
-    this.switches = new Switches({
-      engine,
-      ports,
-      routing,
-      buffer: createBuffer(plan.buffer, ports),
-      ecn: new EcnMarker(seed, wiring, links, plan.ratesBps, transports),
-      trimmer: trimming && new Trimmer(trimming, engine.arena, ports, counters, queues, seed, controls),
-      controls,
-      transports,
-      seed,
-    });
+    const ecn = new EcnMarker(seed, wiring, links, plan.ratesBps, transports);
+    const parts = { engine, ports, routing, ecn, controls, transports, seed };
+    const trimmer = trimming && new Trimmer(trimming, engine.arena, ports, counters, queues, seed, controls);
+    this.switches =
+      plan.buffer.kind === "credits"
+        ? new CreditSwitches(parts, framing, queues)
+        : new Switches(parts, createBuffer(plan.buffer, ports), trimmer);
     this.delays = new DelayRecorder(wiring.topology.nodes.length, measure.fromPs, measure.toPs);
     const context = {
       engine,
@@ -222,8 +226,10 @@ export class Network implements EventHandler {
     for (let port = 0; port < this.plan.routes.wiring.portCount; port++) {
       lastActivePs = Math.max(lastActivePs, this.ports.value(port, PortValue.BusyUntilPs));
     }
+    const { ports, waits } = this.ports.finish();
     return {
-      ...this.ports.finish(),
+      ports,
+      waits: this.switches instanceof CreditSwitches ? this.switches.finish() : waits,
       jobs: this.counters,
       delays: this.delays.counts,
       openFlows: this.senders.openFlows(),
@@ -232,12 +238,24 @@ export class Network implements EventHandler {
     };
   }
 
+  private readonly setPaused = (port: number, queue: number, paused: boolean): void => {
+    this.ports.setPaused(port, queue, paused);
+    this.controls?.onPause(port, queue, paused);
+    if (paused) return;
+    if (this.plan.routes.wiring.isSwitch(this.ports.nodeOf(port))) this.switches.serve(port);
+    else this.senders.nics[port].serve();
+  };
+
   private readonly handleRest = (kind: EventKind, target: number, record: number): void => {
     const { ports, senders } = this;
     const { i32 } = this.engine.arena;
     switch (kind) {
       case EventKind.HostArrival: {
         const flags = i32[record + Packet.Flags];
+        if (ports.credits?.govern(target, flags & Flag.QueueMask)) {
+          const credits = ports.credits.costOf(i32[record + Packet.Sizes] & Size.WireMask);
+          ports.returnCredit(target, flags & Flag.QueueMask, credits, 0);
+        }
         if ((flags & Flag.NotData) !== 0) senders.receive(record, flags);
         else if ((flags & Flag.Selective) === 0) this.goBackReceivers.receive(record, flags);
         else this.selectiveReceivers.receive(target, record, flags);
@@ -250,14 +268,18 @@ export class Network implements EventHandler {
       case EventKind.Pacing:
         senders.nics[target].onPacingWake();
         break;
-      case EventKind.Pause: {
-        const resumed = ports.receivePause(target, record);
-        this.controls?.onPause(target, i32[record + PauseFrame.Queue], !resumed);
-        if (!resumed) break;
-        if (this.plan.routes.wiring.isSwitch(ports.nodeOf(target))) this.switches.serve(target);
-        else senders.nics[target].serve();
+      case EventKind.Credit: {
+        const queue = i32[record + CreditFrame.Queue];
+        if (ports.credits?.refund(target, queue, i32[record + CreditFrame.Credits]))
+          this.setPaused(target, queue, false);
         break;
       }
+      case EventKind.InputReady:
+        (this.switches as CreditSwitches).onInputReady(target);
+        break;
+      case EventKind.Pause:
+        this.setPaused(target, i32[record + PauseFrame.Queue], i32[record + PauseFrame.Paused] === 1);
+        break;
       case EventKind.PortTimer:
         this.timerEvents++;
         this.controls?.onTimer(target, record);

@@ -12,6 +12,8 @@ export interface SenderServices {
   route(sender: Sender): void;
   /** Hands it to the NIC of its port. */
   offer(sender: Sender): void;
+  /** Its last packet is on the wire. */
+  injected(sender: Sender): void;
 }
 
 /**
@@ -204,6 +206,7 @@ export class Nic {
       sender.stamp(engine.arena, packet);
     }
 
+    if (isLast && sender.tellsInjection) this.services.injected(sender);
     this.lastQueue = sender.queue;
     sender.lastWireBytes = wireBytes;
     sender.lastSendPs = engine.nowPs;

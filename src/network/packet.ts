@@ -1,15 +1,18 @@
 /** Event kinds, in the order in which simultaneous ones run. */
 export const enum EventKind {
-  Pause = 0,
-  SwitchArrival = 1,
-  HostArrival = 2,
-  SwitchPortFree = 3,
-  HostPortFree = 4,
-  Pacing = 5,
-  Timeout = 6,
-  ProgramTimer = 7,
-  PortTimer = 8,
-  Probe = 9,
+  Credit,
+  Pause,
+  SwitchArrival,
+  /** Enough of a packet has come in for a faster port to start on it. */
+  InputReady,
+  HostArrival,
+  SwitchPortFree,
+  HostPortFree,
+  Pacing,
+  Timeout,
+  ProgramTimer,
+  PortTimer,
+  Probe,
 }
 
 /**
@@ -17,7 +20,7 @@ export const enum EventKind {
  * header, as doubles. A message's last packet ends with one more double, the message's label.
  */
 export const enum Packet {
-  /** The port by which it came in. */
+  /** The port by which it came in; in an input buffer, the one by which it is to leave. */
   Port = 1,
   /** `payload bytes << 16 | wire bytes` */
   Sizes = 2,
@@ -104,6 +107,12 @@ export const enum Queue {
 export const enum PauseFrame {
   Queue = 2,
   Paused = 3,
+  Words = 4,
+}
+
+export const enum CreditFrame {
+  Queue = 2,
+  Credits = 3,
   Words = 4,
 }
 

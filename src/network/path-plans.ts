@@ -38,8 +38,9 @@ export class PathPlans {
     const { framing, selective } = transport;
     const baseRttPs = transport.baseRttPs ?? idealTimePs(framing.mtuBytes, there, back, framing);
     const path = this.flowPath(transport, there, baseRttPs);
-    // A window that shrinks can leave a few packets whose ACK the receiver still holds back.
-    const needsTimeout = Number.isFinite(patience.firstLossPs) || !framing.ackPerPacket;
+    // A window that shrinks can leave a few packets whose ACK a selective receiver still holds back.
+    const mayStall = selective && !framing.ackPerPacket && transport.names.congestion !== "none";
+    const needsTimeout = Number.isFinite(patience.firstLossPs) || mayStall;
     const queuesPs = selective ? patience.selectivePs : patience.goBackPs;
     return {
       job,
@@ -48,7 +49,7 @@ export class PathPlans {
       path,
       timeoutPs: transport.timeoutPs ?? (needsTimeout ? 3 * baseRttPs + queuesPs : Number.POSITIVE_INFINITY),
       timeoutAdapts: transport.timeoutPs === undefined && needsTimeout,
-      firstTimeoutPs: transport.timeoutPs === undefined && framing.ackPerPacket ? patience.firstLossPs : 0,
+      firstTimeoutPs: transport.timeoutPs === undefined && !mayStall ? patience.firstLossPs : 0,
       createControl: transport.controlFor(path),
       createBalancer: transport.balancerFor(path),
     };

@@ -4,9 +4,10 @@ import { BIT_PS } from "../settings/units.js";
 import type { Partitions } from "../topology/partitions.js";
 import type { Wiring } from "../topology/wiring.js";
 import { emptyPortCounters, type JobCounters, type PortCounters } from "./counters.js";
+import { type CreditPlan, Credits } from "./credits.js";
 import { type Framing, serialisationPs } from "./framing.js";
 import type { Links } from "./links.js";
-import { EventKind, Flag, Packet, PauseFrame, Queue, Size } from "./packet.js";
+import { CreditFrame, EventKind, Flag, Packet, PauseFrame, Queue, Size } from "./packet.js";
 
 /** A port's doubles. With one lane a port fills two cache lines, and sending on an idle one needs only the first. */
 export const enum PortValue {
@@ -53,6 +54,7 @@ export interface PortOptions {
   readonly queues: number;
   /** Each time that this many control packets have passed waiting data, a data packet has a turn; 0 for never. */
   readonly controlTurns: number;
+  readonly credits: CreditPlan | undefined;
   /** Keep a list of all PFC frames. */
   readonly logPauses: boolean;
 }
@@ -85,6 +87,7 @@ export class Ports {
   readonly f64: Float64Array;
   readonly counters: PortCounters;
   readonly pauseLog: PauseEvent[] = [];
+  readonly credits: Credits | undefined;
   private readonly strideBits: number;
   private readonly arena: Arena;
   private readonly timeStepPs: number;
@@ -107,6 +110,7 @@ export class Ports {
     this.i32 = alignedWords(wiring.portCount << this.strideBits);
     this.f64 = doublesOver(this.i32);
     this.counters = emptyPortCounters(wiring.portCount);
+    this.credits = options.credits && new Credits(options.credits, wiring, options.framing, options.queues);
     for (let port = 0; port < wiring.portCount; port++) {
       const at = this.wordsOf(port);
       const neighbour = wiring.neighbourOf(port);
@@ -166,21 +170,28 @@ export class Ports {
 
   /** Copies the packet to the end of a queue, and returns the copy. */
   readonly enqueue = (port: number, queue: number, packet: number): number => {
-    const { arena, i32, f64 } = this;
     const at = this.wordsOf(port);
-    const lane = at + Port.Queues + queue * Lane.Words;
-    const words = arena.wordsOf(packet);
-    const copy = arena.append(i32, lane + Lane.Chain, words);
-    arena.f64[copy >> 1] = arena.f64[packet >> 1];
-    arena.copyBody(packet, copy, words);
-    const bytes = arena.i32[packet + Packet.Sizes] & Size.WireMask;
-    const values = at >> 1;
+    const copy = this.arena.appendCopy(this.i32, at + Port.Queues + queue * Lane.Words + Lane.Chain, packet);
+    this.countQueued(port, queue, this.arena.i32[packet + Packet.Sizes] & Size.WireMask);
+    this.i32[at + Port.Waiting] |= 1 << queue;
+    return copy;
+  };
+
+  /** Counts bytes that wait for the port, wherever they are kept. */
+  readonly countQueued = (port: number, queue: number, bytes: number): void => {
+    const { f64 } = this;
+    const values = this.wordsOf(port) >> 1;
     const queuedBytes = f64[values + PortValue.QueuedBytes] + bytes;
-    if (queue !== Queue.Control) f64[(lane >> 1) + Lane.OutBytes] += bytes;
+    if (queue !== Queue.Control) f64[this.laneOf(port, queue) + Lane.OutBytes] += bytes;
     f64[values + PortValue.QueuedBytes] = queuedBytes;
     if (queuedBytes > f64[values + PortValue.PeakQueueBytes]) f64[values + PortValue.PeakQueueBytes] = queuedBytes;
-    i32[at + Port.Waiting] |= 1 << queue;
-    return copy;
+  };
+
+  /** Which of `queues`, which all have a packet and may send, goes next. */
+  readonly pickLane = (port: number, queues: number): number => {
+    const at = this.wordsOf(port) + Port.LastLane;
+    this.i32[at] = nextInTurn(queues, this.i32[at]);
+    return this.i32[at];
   };
 
   /**
@@ -193,8 +204,7 @@ export class Ports {
     const sendable = i32[at + Port.Waiting] & ~i32[at + Port.Paused];
     let queue = 0;
     if ((sendable & 1) === 0 || (this.options.controlTurns !== 0 && sendable !== 1 && this.controlMustWait(port))) {
-      queue = nextInTurn(sendable & ~1, i32[at + Port.LastLane]);
-      i32[at + Port.LastLane] = queue;
+      queue = this.pickLane(port, sendable & ~1);
     }
     const lane = at + Port.Queues + queue * Lane.Words;
     const packet = i32[lane + Lane.Chain + Chain.First];
@@ -229,6 +239,12 @@ export class Ports {
     if (this.anyLoss && this.isLost(port, busyPs)) {
       this.countDrop(port, sizes, flags);
       return 0;
+    }
+    if (this.credits !== undefined) {
+      const queue = flags & Flag.QueueMask;
+      if (this.credits.govern(port, queue) && this.credits.spend(port, queue, wireBytes))
+        this.setPaused(port, queue, true);
+      busyPs = Math.max(0, busyPs - this.credits.headStartPs(port, wireBytes));
     }
     const arrival = i32[at + Port.PeerArrival];
     return engine.post(
@@ -297,13 +313,27 @@ export class Ports {
     this.arena.i32[frame + PauseFrame.Paused] = paused ? 1 : 0;
   };
 
+  /** Tells the neighbour of the room that a packet frees `afterPs` from now. Credits take no time on the wire. */
+  readonly returnCredit = (inPort: number, queue: number, credits: number, afterPs: number): void => {
+    const at = this.wordsOf(inPort);
+    const partition = this.i32[at + Port.PeerArrival] >> 4;
+    const delayPs = afterPs + this.wiring.delayPs[inPort];
+    const frame = this.engine.post(partition, delayPs, EventKind.Credit, this.i32[at + Port.Peer], CreditFrame.Words);
+    this.arena.i32[frame + CreditFrame.Queue] = queue;
+    this.arena.i32[frame + CreditFrame.Credits] = credits;
+  };
+
   /** Pauses the neighbour at `inPort`, because of a packet that is bound for `outPort`. */
   pauseFor(outPort: number, inPort: number, queue: number): void {
     const root = this.queueBehindPause(outPort, inPort, queue);
     const at = this.wordsOf(root);
     const isRoot = (this.i32[at + Port.Waiting] & ~this.i32[at + Port.Paused] & (1 << queue)) !== 0;
-    if (isRoot && this.counters.pausesCaused[root]++ === 0) this.counters.firstCausedPs[root] = this.engine.nowPs + 1;
+    if (isRoot) this.blameForPause(root);
     this.sendPause(inPort, queue, true);
+  }
+
+  blameForPause(port: number): void {
+    if (this.counters.pausesCaused[port]++ === 0) this.counters.firstCausedPs[port] = this.engine.nowPs + 1;
   }
 
   /** The longest that the port's queue has been since the last call. */
@@ -316,14 +346,13 @@ export class Ports {
     return peakBytes;
   }
 
-  /** Returns whether the frame was a resume. */
-  readonly receivePause = (port: number, frame: number): boolean => {
+  /** Stops or resumes a lane, for PFC or for want of credit. */
+  readonly setPaused = (port: number, queue: number, paused: boolean): void => {
     const { pauses, pausedPs, pausedSincePs } = this.counters;
     const { nowPs } = this.engine;
     const at = this.wordsOf(port) + Port.Paused;
-    const paused = this.arena.i32[frame + PauseFrame.Paused] === 1;
     if (this.i32[at] === 0) pausedSincePs[port] = nowPs + 1;
-    this.i32[at] ^= 1 << this.arena.i32[frame + PauseFrame.Queue];
+    this.i32[at] ^= 1 << queue;
     if (this.i32[at] === 0) {
       pausedPs[port] += nowPs + 1 - pausedSincePs[port];
       pausedSincePs[port] = 0;
@@ -331,7 +360,6 @@ export class Ports {
     }
     if (paused && pauses[port]++ === 0) this.counters.firstPausedPs[port] = nowPs + 1;
     if (this.options.logPauses) this.pauseLog.push({ atPs: nowPs, port, paused });
-    return !paused;
   };
 
   /** Empties the queues: call it once, when the run is over. */
@@ -346,6 +374,7 @@ export class Ports {
         this.value(port, PortValue.PeakQueueBytes),
       );
       counters.queuedBytes[port] = this.value(port, PortValue.QueuedBytes);
+      counters.owedCredits[port] = this.credits?.owed(port) ?? 0;
       if (counters.queuedBytes[port] === 0) continue;
       const held = new Set<number>();
       for (let queue = 0; queue < this.options.queues; queue++) {

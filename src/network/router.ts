@@ -1,3 +1,4 @@
+import { DModK } from "../topology/d-mod-k.js";
 import { NextHops, type Routes } from "../topology/routes.js";
 import { hostAddress } from "../topology/topology.js";
 import { NONE } from "../topology/wiring.js";
@@ -6,6 +7,8 @@ import { murmur3, remainder } from "./path-hash.js";
 /** The route word of a packet whose next hop must be looked up. */
 export const NO_ROUTE = 1;
 export const NO_PORT = -1;
+/** In place of a hash's salt: the path depends on the destination alone. */
+export const BY_DESTINATION = -1;
 
 /** A route word has this many bits below its leading 1. */
 const ROUTE_BITS = 30;
@@ -27,12 +30,18 @@ export class Router {
   readonly bits: number;
   readonly mask: number;
   private readonly pathCounts = new Map<number, number>();
+  private tables: DModK | undefined = undefined;
 
   constructor(readonly routes: Routes) {
     const { firstPort, topology } = routes.wiring;
     const radix = topology.nodes.reduce((most, _, node) => Math.max(most, firstPort[node + 1] - firstPort[node]), 2);
     this.bits = 32 - Math.clz32(radix - 1);
     this.mask = (1 << this.bits) - 1;
+  }
+
+  private get dModK(): DModK {
+    this.tables ??= new DModK(this.routes);
+    return this.tables;
   }
 
   /** The port by which a host sends one connection's packets. With no way to `dst`, it is the first NIC. */
@@ -51,6 +60,7 @@ export class Router {
     const { firstPort, peerOf } = routes.wiring;
     const set = routes.nextHops(node, dst);
     if (set > NextHops.Attached) {
+      if (salt === BY_DESTINATION) return this.dModK.port(node, dst, set);
       const count = routes.sets[set];
       return (
         firstPort[node] + routes.sets[set + 1 + (count === 1 ? 0 : this.hashedHop(salt, node, src, dst, ports, count))]
@@ -137,8 +147,26 @@ export class Router {
     return choices;
   }
 
+  /** How many switches of a path its route word can hold. */
+  get mostHops(): number {
+    return Math.floor(ROUTE_BITS / this.bits);
+  }
+
+  /** The route words of the path that leaves each node by these ports, and of the same cables backwards. */
+  encode(path: Int32Array, found: SourceRoute): void {
+    const { firstPort, nodeOf, peerOf } = this.routes.wiring;
+    const local = (port: number) => port - firstPort[nodeOf[port]];
+    found.route = NO_ROUTE;
+    found.returnRoute = NO_ROUTE;
+    for (let hop = Math.min(path.length - 1, this.mostHops); hop > 0; hop--) {
+      found.route = (found.route << this.bits) | local(path[hop]);
+      found.returnRoute = (found.returnRoute << this.bits) | local(peerOf[path[path.length - 1 - hop]]);
+    }
+  }
+
   /** Which of `count` equally short next hops a node takes. `ports` is `source port + 65536 * destination port`. */
   private hashedHop(salt: number, node: number, src: number, dst: number, ports: number, count: number): number {
+    if (salt === BY_DESTINATION) return count === 0 ? 0 : this.dModK.ordinalOf[dst] % count;
     const { topology } = this.routes.wiring;
     return remainder(murmur3(node ^ salt, hostAddress(topology, src), hostAddress(topology, dst), ports), count);
   }

@@ -24,6 +24,7 @@ const PEAK_TIMEOUTS = 8;
 export class SelectiveSender extends Sender {
   private readonly paths: FlowPaths;
   private readonly ownPorts: number;
+  private readonly fixedPath: Int32Array | undefined;
   private readonly log = new SendLog();
   private readonly acked = new PsnSet();
   private resends: FlatQueue<number> | undefined = undefined;
@@ -46,6 +47,7 @@ export class SelectiveSender extends Sender {
     this.paths = new FlowPaths(plan, message.src, message.dst, message.ports);
     this.timeoutPs = plan.timeoutPs;
     this.ownPorts = message.ports;
+    this.fixedPath = message.path;
   }
 
   get ackedPackets(): number {
@@ -61,6 +63,11 @@ export class SelectiveSender extends Sender {
   }
 
   follow(router: Router, nowPs: number): void {
+    if (this.fixedPath !== undefined) {
+      this.port = this.fixedPath[0];
+      router.encode(this.fixedPath, this.paths);
+      return;
+    }
     this.port = router.hostPort(this.transport.hashSalt, this.src, this.dst, this.ownPorts);
     this.paths.follow(router, this.port, nowPs);
   }

@@ -48,6 +48,8 @@ export abstract class Sender {
   readonly messages: MessageQueue | undefined;
   /** What the last packets of unacknowledged `messages`, once sent, are short of the MTU. */
   shortBytes = 0;
+  /** Until the last packet of such a message has first been sent. */
+  tellsInjection: boolean;
   state = SenderState.Waiting;
   /** The sender behind it in the turn order. */
   next: Sender | undefined = undefined;
@@ -87,6 +89,7 @@ export abstract class Sender {
     this.messages = isLasting ? new MessageQueue() : undefined;
     this.tag = isLasting ? -1 : message.tag;
     this.label = isLasting ? 0 : (message.label ?? message.tag);
+    this.tellsInjection = !isLasting && message.tellsInjection === true;
     this.job = job;
     this.transport = transport;
     this.counters = plan.counters;

@@ -9,6 +9,7 @@ import type { Posted } from "./message-queue.js";
 import { Nic, type SenderServices } from "./nic.js";
 import { EventKind, Flag, Packet, TimeoutTimer } from "./packet.js";
 import { PathPlans } from "./path-plans.js";
+import { PortValue } from "./ports.js";
 import { SelectiveSender } from "./selective-sender.js";
 import { type Sender, SenderState } from "./sender.js";
 
@@ -115,6 +116,12 @@ export class Senders implements SenderServices {
 
   offer(sender: Sender): void {
     this.nics[sender.port].offer(sender);
+  }
+
+  injected(sender: Sender): void {
+    const { programs, ports } = this.context;
+    sender.tellsInjection = false;
+    programs[sender.job].onInjected?.(sender.src, ports.value(sender.port, PortValue.BusyUntilPs));
   }
 
   /** ACKs move the deadline without an event. The timer follows it when it fires. */

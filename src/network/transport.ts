@@ -39,7 +39,7 @@ export interface Transport {
   readonly randomSalt: number;
   /** Selective repeat, or else go-back-N. */
   readonly selective: boolean;
-  /** With selective repeat: wire bytes that a receiver may take before it must answer. */
+  /** Wire bytes that a receiver may take before it must answer. */
   readonly ackEveryBytes: number;
   /** ACKs wait with data everywhere; or ignore pauses at their own NIC; or take the control queue everywhere. */
   readonly ackPriority: "data" | "nic" | "control";

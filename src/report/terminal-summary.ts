@@ -1,4 +1,5 @@
 import { formatCount } from "../settings/units.js";
+import { usesCredits } from "../simulation/fabric-settings.js";
 import type { Scenario } from "../simulation/scenario.js";
 import type { TransportSettings } from "../simulation/transport-settings.js";
 import { columns } from "./columns.js";
@@ -15,6 +16,7 @@ function transportName({ congestion, balancing }: TransportSettings): string {
 
 function flowControlName(fabric: Scenario["fabric"]): string {
   if (fabric.kind === "roce") return `PFC ${fabric.pfc.kind}`;
+  if (usesCredits(fabric)) return `credits, ${fabric.forwarding}`;
   return fabric.trimming ? "trimming" : "no trimming";
 }
 
@@ -41,7 +43,7 @@ export function terminalSummary(summary: Summary, scenario: Scenario): string {
   const { fabric, flows, packets, jobs } = summary;
   const cell = (value: number | null) => (value === null ? "-" : figure(value));
   const row = (label: string, { mean, p50, p99, max }: Spread) => [label, ...[mean, p50, p99, max].map(cell)];
-  const trimmed = scenario.fabric.kind === "roce" ? "" : `${formatCount(packets.trimmed)} trimmed, `;
+  const trimmed = scenario.fabric.kind !== "ultra-ethernet" ? "" : `${formatCount(packets.trimmed)} trimmed, `;
   const parts = [
     [
       `${counted(fabric.hosts, "host")}, ${counted(fabric.switches, "switch", "switches")}; ${scenario.fabric.kind}, MTU ${scenario.fabric.mtu}, ${flowControlName(scenario.fabric)}; ${transportName(scenario.transport)}; seed ${scenario.seed}`,
@@ -49,7 +51,7 @@ export function terminalSummary(summary: Summary, scenario: Scenario): string {
         (flows.measured < flows.total
           ? `; statistics cover the ${formatCount(flows.measured)} in the measured period`
           : ""),
-      `${counted(packets.data, "data packet")}: ${formatCount(packets.marked)} marked, ${trimmed}${formatCount(packets.dropped)} dropped, ${formatCount(packets.resent)} resent; ${counted(packets.pauses, "pause")}`,
+      `${counted(packets.data, "data packet")}: ${formatCount(packets.marked)} marked, ${trimmed}${formatCount(packets.dropped)} dropped, ${formatCount(packets.resent)} resent; ${counted(packets.pauses, usesCredits(scenario.fabric) ? "credit stall" : "pause")}`,
       ...reorderingLine(summary),
       ...convergenceLine(summary),
     ].join("\n"),

@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { readFlowFile } from "../formats/flow-file.js";
 import { type ScenarioSource, withOverride } from "../formats/scenario-file.js";
 import { readSizeFile } from "../formats/size-file.js";
+import { readSizeMatrix } from "../formats/size-matrix.js";
 import { readTopologyFile } from "../formats/topology-file.js";
 import { quote, SettingError, type SettingPath, type Warn } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
@@ -35,6 +36,7 @@ function fileInputs(warn: Warn, traces: TraceReaders | undefined): Inputs {
     readTopology: (path) => readTopologyFile(path, warn).topology,
     readFlows: (path, startUnit) => readFlowFile(path, startUnit, warn),
     readSizes: (path) => readSizeFile(path, warn),
+    readMatrix: (path, shape) => readSizeMatrix(path, shape, warn),
     readTrace: (path, groupsPath) => (traces as TraceReaders).readTraceFile(path, warn, groupsPath),
     warn,
   };

@@ -10,6 +10,8 @@ export const LIMITS = {
   inlineFlows: 50_000,
   /** Computes, sends, receives and collectives in a job, over all ranks and iterations. */
   operations: 100_000_000,
+  /** Senders times receivers. */
+  exchangePairs: 4_194_304,
   communicators: 8_192,
   queuePairs: 32,
   jobs: 4_096,

@@ -3,7 +3,8 @@ import { SettingError } from "../settings/errors.js";
 import { type Quantity, toBps, toBytes } from "../settings/schema.js";
 import { BIT_PS, formatBytes, formatCount } from "../settings/units.js";
 import type { Wiring } from "../topology/wiring.js";
-import { type FabricSettings, portBytes } from "./fabric-settings.js";
+import { laneBytes, planCredits } from "./credit-plan.js";
+import { type CreditFabric, type FabricSettings, portBytes, usesCredits } from "./fabric-settings.js";
 
 /** 64 ports of 40 us at 100 Gb/s make 32 MB, the pool of a common data-centre switch. */
 const POOL_PS_PER_PORT = 40e6;
@@ -11,7 +12,7 @@ const POOL_MIN_PORTS = 64;
 
 export interface BufferSizes {
   readonly plan: BufferPlan;
-  /** PFC is on, and every port has the headroom that it can need. */
+  /** There are credits; or PFC is on, and every port has the headroom that it can need. */
   readonly lossless: boolean;
   /** By node: all of a switch's memory. */
   readonly totalBytes: Float64Array;
@@ -29,6 +30,7 @@ export interface BufferNeeds {
 type Fabric<Kind> = Extract<FabricSettings, { kind: Kind }>;
 
 export function planBuffers(fabric: FabricSettings, needs: BufferNeeds): BufferSizes {
+  if (usesCredits(fabric)) return planInputBuffers(fabric, needs);
   return fabric.kind === "roce" ? planSharedBuffers(fabric, needs) : planQueues(fabric, needs);
 }
 
@@ -46,6 +48,15 @@ export function longestQueuePs({ plan, totalBytes }: BufferSizes, wiring: Wiring
     longestPs = Math.max(longestPs, (bytes * BIT_PS) / rateBps);
   }
   return Math.ceil(longestPs);
+}
+
+function planInputBuffers(fabric: CreditFabric, { wiring, lanes, frameBytes }: BufferNeeds): BufferSizes {
+  const plan = planCredits(fabric, wiring);
+  const totalBytes = new Float64Array(wiring.topology.nodes.length);
+  wiring.nodeOf.forEach((node, port) => {
+    if (isBuffered(wiring, port)) totalBytes[node] += lanes * laneBytes(plan, port, frameBytes);
+  });
+  return { plan, lossless: true, totalBytes };
 }
 
 function planQueues(fabric: Fabric<"ultra-ethernet">, needs: BufferNeeds): BufferSizes {

@@ -52,6 +52,9 @@ export function mapInputPaths(scenario: Scenario, map: (path: string, at: (strin
         const groups = workload.groups && { groups: map(workload.groups, [...at, "groups"]) };
         return { ...job, workload: { ...workload, path: map(workload.path, [...at, "path"]), ...groups } };
       }
+      if ("matrix" in workload && workload.matrix !== undefined) {
+        return { ...job, workload: { ...workload, matrix: map(workload.matrix, [...at, "matrix"]) } };
+      }
       if (workload.kind === "poisson" && !builtInSizes(workload.sizes)) {
         return { ...job, workload: { ...workload, sizes: map(String(workload.sizes), [...at, "sizes"]) } };
       }

@@ -5,6 +5,7 @@ import {
   alsoAccepting,
   choice,
   flag,
+  integer,
   list,
   number,
   oneOf,
@@ -119,10 +120,17 @@ function framingSchema(bytes: Record<"header" | "minPayload" | "ack" | "selectiv
   };
 }
 
-const mtu = () => withDefault(size(16, LIMITS.mtuBytes), "4096B", "Most payload in a packet");
+const mtu = (fallback = "4096B") => withDefault(size(16, LIMITS.mtuBytes), fallback, "Most payload in a packet");
 
-const switching = () => ({
-  switchDelay: withDefault(time(0, LIMITS.linkDelayPs), "0us", "Fixed time through a switch"),
+const forwarding = () =>
+  withDefault(
+    oneOf("cut-through", "store-and-forward"),
+    "cut-through",
+    "Whether a switch may forward a packet before it has all of it",
+  );
+
+const switching = (delay = "0us") => ({
+  switchDelay: withDefault(time(0, LIMITS.linkDelayPs), delay, "Fixed time through a switch"),
   ecn: withDefault(ecnSchema(), {}, "Marking thresholds"),
   tieBreak: withDefault(
     oneOf("rotate", "port"),
@@ -178,15 +186,34 @@ export const fabricSchema = choice(
       trimming: withDefault(flag(), true, "A packet that finds no room keeps its header; otherwise it is dropped"),
       ...switching(),
     },
+    rapidio: {
+      mtu: mtu("256B"),
+      // 20 = a write's header 12 + checksums 4 + start-of-packet symbol 4. A response has no address and one checksum.
+      framing: withDefault(
+        section(framingSchema({ header: 20, minPayload: 8, ack: 12, selectiveAck: 0, cnp: 12 })),
+        {},
+        "Bytes on the wire",
+      ),
+      buffers: withDefault(integer(1, 1e6), 7, "Packets that each lane of each input can hold"),
+      forwarding: forwarding(),
+      ...switching("100ns"),
+    },
   },
   "roce",
 );
 
 export type FabricSettings = z.output<typeof fabricSchema>;
+export type CreditFabric = Extract<FabricSettings, { forwarding: string }>;
 
-interface FabricDefaults {
+export const usesCredits = (fabric: FabricSettings): fabric is CreditFabric => "forwarding" in fabric;
+
+export interface FabricDefaults {
   readonly ecn: Required<EcnSettings>;
   readonly transport: Record<string, unknown>;
+  /** Replaces some of `transport` where no congestion control waits for ACKs. */
+  readonly uncontrolled?: Record<string, unknown>;
+  /** For a generated topology, where they are not 100 Gb/s and 1 us. */
+  readonly cables?: { readonly rate: string; readonly delay: string };
 }
 
 export const FABRIC_DEFAULTS: Record<FabricSettings["kind"], FabricDefaults> = {
@@ -199,6 +226,14 @@ export const FABRIC_DEFAULTS: Record<FabricSettings["kind"], FabricDefaults> = {
     ecn: { enabled: true, kmin: "0.2bdp", kmax: "0.8bdp", pmax: 1, byRate: [] },
     transport: { congestion: "nscc", balancing: "mixed", ackPriority: "control", ackEvery: "16KiB", baseRtt: "path" },
   },
+  rapidio: {
+    ecn: { enabled: false, kmin: "1us", kmax: "4us", pmax: 0.2, byRate: [] },
+    transport: { congestion: "none", balancing: "d-mod-k", ackPriority: "data", ackEvery: 0, baseRtt: "path" },
+    // A response for each message of 16 packets.
+    uncontrolled: { ackEvery: "4416B" },
+    // Four lanes of 5 Gbaud, coded 8b/10b.
+    cables: { rate: "16Gbps", delay: "50ns" },
+  },
 };
 
 /** What a fabric sets where neither the user nor an algorithm does. `kind` may be unchecked. */
@@ -206,7 +241,8 @@ export function fabricDefaults(kind: unknown): FabricDefaults {
   return new Map(Object.entries(FABRIC_DEFAULTS)).get(String(kind).toLowerCase()) ?? FABRIC_DEFAULTS.roce;
 }
 
-export function framingOf({ mtu, framing }: FabricSettings): Framing {
+export function framingOf(fabric: FabricSettings): Framing {
+  const { mtu, framing } = fabric;
   return {
     mtuBytes: toBytes(mtu),
     headerBytes: toBytes(framing.header),
@@ -216,5 +252,6 @@ export function framingOf({ mtu, framing }: FabricSettings): Framing {
     cnpBytes: toBytes(framing.cnp),
     pauseBytes: "pause" in framing ? toBytes(framing.pause) : 0,
     timeStepPs: toPs(framing.timeStep),
+    cutThrough: usesCredits(fabric) && fabric.forwarding === "cut-through",
   };
 }

@@ -18,6 +18,7 @@ import {
 } from "../settings/schema.js";
 import { splitQuantity } from "../settings/units.js";
 import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
+import { manyToManyFields } from "./exchange-settings.js";
 import { rankWorkloads, stragglersSchema } from "./rank-settings.js";
 import type { JobTransportSettings } from "./transport-settings.js";
 
@@ -71,6 +72,7 @@ const workloadSchema = choice({
     duration: required(time(1), "How long flows keep arriving"),
     fanIn: withDefault(integer(1, LIMITS.hosts), 1, "Senders in each arrival"),
   },
+  "many-to-many": manyToManyFields,
   ...rankWorkloads,
 });
 

@@ -18,6 +18,7 @@ import { fabricScale, networkRatesBps } from "./fabric-scale.js";
 import { framingOf } from "./fabric-settings.js";
 import { planFaults } from "./fault-settings.js";
 import { planProbes } from "./probe-settings.js";
+import { planSlots, type SlotTiming } from "./slot-timing.js";
 import { flowError } from "./traffic.js";
 import { planTransports } from "./transport-plan.js";
 
@@ -26,6 +27,8 @@ export interface Model extends NetworkPlan {
   readonly experiment: Experiment;
   readonly progress: ConvergencePlan | undefined;
   readonly bufferBytes: Float64Array;
+  /** By job. */
+  readonly slots: readonly (SlotTiming | undefined)[];
   readonly stopPs: number;
 }
 
@@ -84,6 +87,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     lanes,
     packets,
     transports,
+    slots: planSlots(experiment, routes, transports),
     measure: period,
     progress: planConvergence(measure.convergence, experiment.jobs, faults, period, scale.baseRttPs),
     probes: scenario.probes && planProbes(scenario.probes, wiring, experiment.jobs),

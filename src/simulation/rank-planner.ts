@@ -1,9 +1,10 @@
-import { quote, SettingError, type Warn } from "../settings/errors.js";
+import { quote, SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { toBytes, toPs } from "../settings/schema.js";
 import { formatCount } from "../settings/units.js";
 import type { Wiring } from "../topology/wiring.js";
 import type { CollectiveOptions, Seat } from "../workloads/collectives/group-layout.js";
+import { type SizeMatrix, unevenAllToAll } from "../workloads/exchange.js";
 import { Groups, type RankPlan } from "../workloads/ranks/rank-plan.js";
 import {
   type Collective,
@@ -15,15 +16,15 @@ import {
 } from "../workloads/ranks/schedule.js";
 import { findMismatches, volumeOf } from "../workloads/ranks/survey.js";
 import { WorkBuilder } from "../workloads/ranks/work-builder.js";
+import { type ExchangeInputs, matrixOf } from "./exchange-planner.js";
 import type { JobSettings, WorkloadSettings } from "./job-settings.js";
 import { rankWorkloads } from "./rank-settings.js";
 import { trainingRanks, trainingSchedule } from "./training-settings.js";
 
 export type RankWorkload = Extract<WorkloadSettings, { kind: keyof typeof rankWorkloads }>;
 
-export interface RankInputs {
+export interface RankInputs extends ExchangeInputs {
   readTrace(path: string, groupsPath: string | undefined): Trace;
-  warn: Warn;
 }
 
 export const hasRanks = (workload: WorkloadSettings): workload is RankWorkload => workload.kind in rankWorkloads;
@@ -35,6 +36,7 @@ export class RankPlanner {
   /** How many ranks the workload has, unless it leaves that to the job's hosts. */
   readonly ranks: number | undefined;
   private readonly trace: Trace | undefined;
+  private readonly matrix: SizeMatrix | undefined;
   private readonly path: (string | number)[];
 
   constructor(
@@ -45,7 +47,8 @@ export class RankPlanner {
   ) {
     this.path = ["jobs", job, "workload"];
     this.trace = workload.kind === "trace" ? inputs.readTrace(workload.path, workload.groups) : undefined;
-    this.ranks = workload.kind === "training" ? trainingRanks(workload) : this.trace?.ranks;
+    this.matrix = workload.kind === "all-to-all" ? matrixOf(workload, this.path, inputs) : undefined;
+    this.ranks = workload.kind === "training" ? trainingRanks(workload) : (this.trace?.ranks ?? this.matrix?.rows);
   }
 
   plan(given: readonly number[], wiring: Wiring, mostMessages: number): RankPlan {
@@ -79,7 +82,7 @@ export class RankPlanner {
       this.inputs.warn(`${name} has collectives on groups of one rank, which move nothing: ${count} over all ranks.`);
     }
     const idle = [
-      !volume.collectives.has(applied) && options.algorithms[applied] !== "ring" && "algorithm",
+      !this.matrix && !volume.collectives.has(applied) && options.algorithms[applied] !== "ring" && "algorithm",
       volume.collectives.size === 0 && options.channels !== undefined && "channels",
       volume.collectives.size === 0 && options.queuePairs > 1 && "queuePairs",
     ].filter(Boolean);
@@ -115,10 +118,12 @@ export class RankPlanner {
   private scheduleFor(ranks: number): Schedule {
     const { workload, trace, path } = this;
     if (workload.kind === "training") return trainingSchedule(workload, ranks, path);
+    if (workload.kind === "all-to-all" && this.matrix)
+      return unevenAllToAll(this.matrix, workload.algorithm === "direct");
     if (workload.kind !== "trace") {
       const root = "root" in workload ? workload.root : 0;
       this.checkRank(root, ranks, [...path, "root"]);
-      return oneCollective(workload.kind, "size" in workload ? toBytes(workload.size) : 0, root, ranks);
+      return oneCollective(workload.kind, "size" in workload ? toBytes(workload.size ?? 0) : 0, root, ranks);
     }
     const { format, takes } = trace as Trace;
     for (const [option, key] of Object.entries(OPTION_KEYS)) {

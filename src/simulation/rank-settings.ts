@@ -1,3 +1,4 @@
+import { SLOTTED_SCHEDULES } from "../planning/exchange.js";
 import { LIMITS } from "../settings/limits.js";
 import {
   integer,
@@ -15,10 +16,11 @@ import {
 import { ALGORITHMS } from "../workloads/collectives/algorithms.js";
 import { MOST_CHANNELS } from "../workloads/collectives/group-layout.js";
 import type { Collective } from "../workloads/ranks/schedule.js";
+import { exchangeFields } from "./exchange-settings.js";
 import { trainingFields } from "./training-settings.js";
 
 function common(kind: Collective, what: string) {
-  const names = Object.keys(ALGORITHMS[kind]);
+  const names = [...Object.keys(ALGORITHMS[kind]), ...(kind === "all-to-all" ? SLOTTED_SCHEDULES : [])];
   return {
     algorithm: withDefault(oneOf(...names), names[0], what),
     iterations: withDefault(integer(1, LIMITS.operations), 1, "Each rank repeats its work this many times"),
@@ -54,7 +56,11 @@ export const rankWorkloads = {
   "all-reduce": collective("all-reduce"),
   "all-gather": collective("all-gather"),
   "reduce-scatter": collective("reduce-scatter"),
-  "all-to-all": collective("all-to-all"),
+  "all-to-all": {
+    ...collective("all-to-all"),
+    size: optional(size(), "The whole buffer, as in nccl-tests"),
+    ...exchangeFields(),
+  },
   broadcast: rooted("broadcast"),
   reduce: rooted("reduce"),
   gather: rooted("gather"),

@@ -87,13 +87,29 @@ export function collectResults(model: Model, parts: readonly ShardResults[], bro
     jobs,
     ports: { ...ports, pausedPs },
     delays: addUp(parts.map((part) => part.delays)),
-    openFlows: parts
-      .flatMap((part) => part.openFlows)
-      .map((flow) => ({ ...flow, tag: spans[flow.job].rowOf(flow) }))
-      .sort((a, b) => a.job - b.job || a.tag - b.tag),
+    openFlows: openFlowsOf(
+      jobs,
+      parts.flatMap((part) => part.openFlows).map((flow) => ({ ...flow, tag: spans[flow.job].rowOf(flow) })),
+    ),
     waits: parts.flatMap((part) => part.waits).sort((a, b) => a.inPort - b.inPort || a.outPort - b.outPort),
     pauseLog: parts.flatMap((part) => part.pauseLog).sort((a, b) => a.atPs - b.atPs || a.port - b.port),
   };
+}
+
+/** The network knows only messages. A flow of several is open from its first until its last. */
+function openFlowsOf(jobs: readonly JobResults[], messages: readonly OpenFlow[]): OpenFlow[] {
+  const flows = messages.filter(({ job }) => !jobs[job].times.ackedBytes);
+  jobs.forEach(({ job: { flows: list }, times }, job) => {
+    if (!times.ackedBytes) return;
+    const abandoned = new Set(
+      messages.flatMap((message) => (message.job === job && message.gaveUp ? message.tag : [])),
+    );
+    times.ackedBytes.forEach((ackedBytes, tag) => {
+      if (Number.isNaN(times.startPs[tag]) || !Number.isNaN(times.endPs[tag])) return;
+      flows.push({ job, src: list.src[tag], tag, ackedBytes, gaveUp: abandoned.has(tag) });
+    });
+  });
+  return flows.sort((a, b) => a.job - b.job || a.tag - b.tag);
 }
 
 /** All shards sample at the same times, and hold zeros for what is not theirs. */
@@ -114,11 +130,12 @@ export function mergeSeries(parts: readonly Series[]): Series {
 }
 
 function mergeTimes([merged, ...others]: readonly FlowTimes[]): FlowTimes {
-  for (const { startPs, endPs } of others) {
+  for (const { startPs, endPs, ackedBytes } of others) {
     startPs.forEach((atPs, row) => {
       if (Number.isNaN(atPs)) return;
       merged.startPs[row] = atPs;
       merged.endPs[row] = endPs[row];
+      if (merged.ackedBytes && ackedBytes) merged.ackedBytes[row] = ackedBytes[row];
     });
   }
   return merged;

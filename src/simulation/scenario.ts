@@ -25,7 +25,7 @@ import { type FaultSettings, faultsSchema } from "./fault-settings.js";
 import { type JobSettings, jobSchema } from "./job-settings.js";
 import { type ProbeSettings, probesSchema } from "./probe-settings.js";
 import { type TopologySettings, topologySchema } from "./topology-settings.js";
-import { withTransportDefaults } from "./transport-defaults.js";
+import { withCableDefaults, withTransportDefaults } from "./transport-defaults.js";
 import { type TransportSettings, transportSchemas } from "./transport-settings.js";
 
 export const FORMAT_VERSION = 1;
@@ -102,7 +102,7 @@ export function checkScenario(input: unknown, algorithms = BUILT_IN): Scenario {
     sweep: _sweep,
     $schema: _schema,
     ...given
-  } = check(scenarioSchema(algorithms), withTransportDefaults(input, algorithms));
+  } = check(scenarioSchema(algorithms), withTransportDefaults(withCableDefaults(input), algorithms));
   const { fabric, transport, measure } = given;
   if (given.jobs.length === 0) throw new SettingError(["jobs"], "is empty. Expected at least one job.");
   if (measure.to !== undefined && toPs(measure.to) <= toPs(measure.from)) {

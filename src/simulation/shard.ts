@@ -1,7 +1,8 @@
-import type { Program } from "../engine/messaging.js";
+import type { Messaging, Program } from "../engine/messaging.js";
 import { Network, type NetworkOptions, type NetworkResults, type Signal } from "../network/network.js";
 import type { SampleTable } from "../network/samples.js";
 import type { Observer, Timeline } from "../network/timeline.js";
+import { BackToBackProgram, SlottedProgram } from "../workloads/exchange-programs.js";
 import { FlowProgram, type FlowTimes } from "../workloads/flow-program.js";
 import type { RankLog } from "../workloads/ranks/rank-log.js";
 import { RankProgram } from "../workloads/ranks/rank-program.js";
@@ -24,11 +25,20 @@ export interface Series {
   readonly progress?: SampleTable;
 }
 
+function createProgram({ experiment, slots }: Model, index: number, messaging: Messaging) {
+  const job = experiment.jobs[index];
+  const { ranks, exchange } = job;
+  if (ranks) return new RankProgram(job, ranks, messaging);
+  if (!exchange) return new FlowProgram(job, messaging);
+  if (!exchange.plan) return new BackToBackProgram(job, exchange, messaging);
+  return new SlottedProgram(job, exchange, messaging, exchange.plan, slots[index]?.slotPs as number);
+}
+
 /** Runs some of a model's partitions. Shards share nothing but `Mail`, so each could have a thread of its own. */
 export class Shard {
   private readonly network: Network;
   private readonly observers: readonly Observer[];
-  private readonly programs: readonly (FlowProgram | RankProgram)[];
+  private readonly programs: readonly ReturnType<typeof createProgram>[];
 
   constructor(
     readonly model: Model,
@@ -44,10 +54,8 @@ export class Shard {
     this.observers = [this.network.timeline, this.network.probes, this.network.progress].filter(
       (observer) => observer !== undefined,
     );
-    this.programs = model.experiment.jobs.map((job) =>
-      this.network.addProgram((messaging) =>
-        job.ranks ? new RankProgram(job, job.ranks, messaging) : new FlowProgram(job, messaging),
-      ),
+    this.programs = model.experiment.jobs.map((_, job) =>
+      this.network.addProgram((messaging) => createProgram(model, job, messaging)),
     );
   }
 

@@ -3,12 +3,14 @@ import { InputError, quote, SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { toBytes, toPs } from "../settings/schema.js";
 import { formatCount, parseBytes } from "../settings/units.js";
+import { Routes } from "../topology/routes.js";
 import type { Wiring } from "../topology/wiring.js";
 import { type FlowFile, type FlowList, FlowListBuilder, type StartUnit } from "../workloads/flow-list.js";
 import type { Job } from "../workloads/flow-program.js";
 import { expectedFlows, incast, permutation, poisson } from "../workloads/generators.js";
 import { place } from "../workloads/placement.js";
 import { BUILT_IN_SIZES, type SizeDistribution } from "../workloads/size-distribution.js";
+import { ExchangePlanner, type ExchangeWorkload, slottedScheduleOf } from "./exchange-planner.js";
 import { HostNames } from "./host-names.js";
 import { type HostName, toLoad, type WorkloadSettings } from "./job-settings.js";
 import { hasRanks, type RankInputs, RankPlanner, type RankWorkload } from "./rank-planner.js";
@@ -19,7 +21,7 @@ export interface TrafficInputs extends RankInputs {
   readSizes(path: string): SizeDistribution;
 }
 
-type FlowWorkload = Exclude<WorkloadSettings, RankWorkload>;
+type FlowWorkload = Exclude<WorkloadSettings, RankWorkload | ExchangeWorkload>;
 
 /** The distribution that `sizes` stands for, unless it is the path of a file. */
 export function builtInSizes(sizes: string | number): SizeDistribution | undefined {
@@ -38,6 +40,7 @@ export function flowError(scenario: Scenario, job: number, flows: FlowList, row:
 /** Places the jobs and lists their flows. These depend on the seed and each job's name, never on the transport. */
 export class TrafficPlanner {
   private readonly names: HostNames;
+  private routes: Routes | undefined;
   private flowsLeft: number = LIMITS.flows;
 
   constructor(
@@ -50,26 +53,40 @@ export class TrafficPlanner {
 
   plan(): Job[] {
     const { jobs } = this.scenario;
-    const planners = jobs.map((settings, job) =>
-      hasRanks(settings.workload) ? new RankPlanner(settings, settings.workload, job, this.inputs) : undefined,
-    );
+    const planners = jobs.map((_, job) => this.plannerOf(job));
     const hosts = this.placeJobs(planners.map((planner) => planner?.ranks));
     return jobs.map(({ name, start, lane, workload, stragglers }, job) => {
-      if (hasRanks(workload)) {
-        const ranks = (planners[job] as RankPlanner).plan(hosts[job], this.wiring, this.flowsLeft);
+      const planner = planners[job];
+      if (planner instanceof RankPlanner) {
+        const ranks = planner.plan(hosts[job], this.wiring, this.flowsLeft);
         this.flowsLeft -= ranks.messages;
         return { name, startPs: toPs(start), lane, flows: new FlowListBuilder().finish(), ranks };
       }
       if (stragglers) {
-        const problem = `applies only to collectives, traces and training, not to ${workload.kind}.`;
+        const problem = `applies only to collectives, traces and training, not to ${planner ? "an exchange, which has skew" : workload.kind}.`;
         throw new SettingError(["jobs", job, "stragglers"], problem);
       }
-      const flows = this.flowsOf(job, workload, hosts[job]);
+      if (planner) {
+        this.routes ??= new Routes(this.wiring);
+        const planned = planner.plan(hosts[job], this.routes, this.flowsLeft);
+        this.flowsLeft -= planned.flows.count;
+        return { name, startPs: toPs(start), lane, ...planned };
+      }
+      const flows = this.flowsOf(job, workload as FlowWorkload, hosts[job]);
       this.checkFlowCount(job, flows.count);
       this.flowsLeft -= flows.count;
       if (flows.count === 0) this.inputs.warn(`Job ${quote(name)} has no flows: it sends nothing.`);
       return { name, startPs: toPs(start), lane, flows };
     });
+  }
+
+  private plannerOf(job: number): RankPlanner | ExchangePlanner | undefined {
+    const { scenario, inputs } = this;
+    const { workload } = scenario.jobs[job];
+    if (workload.kind === "many-to-many" || (workload.kind === "all-to-all" && slottedScheduleOf(workload))) {
+      return new ExchangePlanner(scenario, workload, job, inputs);
+    }
+    return hasRanks(workload) ? new RankPlanner(scenario.jobs[job], workload, job, inputs) : undefined;
   }
 
   /** Listed hosts are set aside first, then counts are served, then workloads that know their `ranks`, and the rest is free. */

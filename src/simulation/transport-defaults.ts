@@ -1,6 +1,6 @@
 import { isMapping } from "../settings/schema.js";
 import { type Algorithms, named, ROLES } from "./algorithms.js";
-import { fabricDefaults } from "./fabric-settings.js";
+import { type FabricDefaults, fabricDefaults } from "./fabric-settings.js";
 
 type Mapping = Record<string, unknown>;
 
@@ -13,7 +13,7 @@ export const kindOf = (choice: unknown): unknown => (isMapping(choice) ? choice.
 export function withTransportDefaults(input: unknown, algorithms: Algorithms): unknown {
   if (!isMapping(input) || !isMapping(input.transport ?? {})) return input;
   const given = present((input.transport ?? {}) as Mapping);
-  const fabric = fabricDefaults(kindOf(input.fabric)).transport;
+  const fabric = fabricDefaults(kindOf(input.fabric));
   const transport = resolve(given, fabric, algorithms);
   if (!Array.isArray(input.jobs)) return { ...input, transport: { ...(input.transport as Mapping), ...transport } };
   const jobs = input.jobs.map((job) => {
@@ -33,16 +33,29 @@ export function withTransportDefaults(input: unknown, algorithms: Algorithms): u
   return { ...input, transport: { ...(input.transport as Mapping), ...transport }, jobs };
 }
 
+/** Gives an unchecked scenario's generated topology the rate and delay of its fabric. */
+export function withCableDefaults(input: unknown): unknown {
+  if (!isMapping(input) || !isMapping(input.topology)) return input;
+  const { cables } = fabricDefaults(kindOf(input.fabric));
+  const { topology } = input;
+  if (!cables || String(topology.kind).toLowerCase() === "file") return input;
+  return {
+    ...input,
+    topology: { ...topology, rate: topology.rate ?? cables.rate, delay: topology.delay ?? cables.delay },
+  };
+}
+
 function present(settings: Mapping): Mapping {
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== null && value !== undefined));
 }
 
-function resolve(given: Mapping, fabric: Mapping, algorithms: Algorithms): Mapping {
+function resolve(given: Mapping, { transport: fabric, uncontrolled }: FabricDefaults, algorithms: Algorithms): Mapping {
   const congestion = withKind(given.congestion, fabric.congestion);
   const control = named(algorithms.congestion, kindOf(congestion))?.transport;
   const balancing = withKind(given.balancing, control?.balancing ?? fabric.balancing);
   const balancer = named(algorithms.balancing, kindOf(balancing))?.transport;
-  return { ...fabric, ...balancer, ...control, ...given, congestion, balancing };
+  const idle = String(kindOf(congestion)).toLowerCase() === "none" ? uncontrolled : undefined;
+  return { ...fabric, ...idle, ...balancer, ...control, ...given, congestion, balancing };
 }
 
 function withKind(choice: unknown, kind: unknown): unknown {

@@ -1,6 +1,7 @@
 import { hashName } from "../engine/random.js";
 import type { BalancerDefinition, BalancerSupport } from "../network/balancer.js";
 import type { CongestionControlDefinition, FabricFacts, NetworkSupport } from "../network/congestion-control.js";
+import { BY_DESTINATION } from "../network/router.js";
 import type { EcnThresholds, Transport } from "../network/transport.js";
 import { SettingError, type SettingPath } from "../settings/errors.js";
 import { type Parameters, resolveParameters, type Scale, type Values } from "../settings/parameters.js";
@@ -8,7 +9,8 @@ import { toBytes, toPs, toPsOrNever } from "../settings/schema.js";
 import { formatBytes, formatRate } from "../settings/units.js";
 import { type Algorithms, named } from "./algorithms.js";
 import { byRate } from "./buffer-plan.js";
-import { type EcnSettings, framingOf, portBytes } from "./fabric-settings.js";
+import { slottedScheduleOf } from "./exchange-planner.js";
+import { type EcnSettings, framingOf, portBytes, usesCredits } from "./fabric-settings.js";
 import type { Scenario } from "./scenario.js";
 import type { AlgorithmSettings, TransportSettings } from "./transport-settings.js";
 
@@ -34,7 +36,7 @@ type Support = ReturnType<typeof networkSupport>;
 function planTransport(job: number, context: TransportContext, supports: Map<string, Support>): Transport {
   const { scenario, scale, algorithms } = context;
   const { fabric, seed } = scenario;
-  const { name: jobName, transport: own } = scenario.jobs[job];
+  const { name: jobName, transport: own, workload } = scenario.jobs[job];
   const settings = { ...scenario.transport, ...own };
   const pathOf = (key: keyof TransportSettings) => [
     ...(own?.[key] === undefined ? [] : ["jobs", job]),
@@ -55,7 +57,8 @@ function planTransport(job: number, context: TransportContext, supports: Map<str
     (multiPath || balancing.sourceRoutes || balancing.queueDelays) && `the balancer ${balancer.name}`,
     support.queueDelays && `the congestion control ${control.name}`,
     fabric.kind === "ultra-ethernet" && fabric.trimming && "trimming",
-    ackEveryBytes > 0 && `ackEvery: ${settings.ackEvery}`,
+    slottedScheduleOf(workload) && "a planned exchange",
+    ackEveryBytes > 0 && !usesCredits(fabric) && `ackEvery: ${settings.ackEvery}`,
   ].find(Boolean);
   if (needsSelective && settings.recovery === "go-back-n") {
     throw new SettingError(
@@ -83,11 +86,12 @@ function planTransport(job: number, context: TransportContext, supports: Map<str
     support,
     balancing,
     multiPath,
-    hashSalt: balancing.unsalted ? 0 : hashName([seed, "balancing", jobName]),
+    hashSalt: saltOf(balancing, hashName([seed, "balancing", jobName])),
     randomSalt: hashName([seed, "paths", jobName]),
     selective,
     ackEveryBytes,
-    ackPriority: settings.ackPriority,
+    // No packet of a lane may leave without credit.
+    ackPriority: usesCredits(fabric) && settings.ackPriority === "nic" ? "data" : settings.ackPriority,
     pacing: settings.pacing,
     baseRttPs: settings.baseRtt === "path" ? undefined : baseRttPs,
     retries: settings.retries,
@@ -105,6 +109,11 @@ function planTransport(job: number, context: TransportContext, supports: Map<str
   };
 }
 
+function saltOf({ byDestination, unsalted }: BalancerSupport, hash: number): number {
+  if (byDestination) return BY_DESTINATION;
+  return unsalted || hash === BY_DESTINATION ? 0 : hash;
+}
+
 /** What an algorithm needs from the network. */
 function askOf<Asked extends object>(
   algorithm: { name: string; params: Parameters; network?(params: Values<Parameters>, fabric: FabricFacts): Asked },
@@ -113,7 +122,7 @@ function askOf<Asked extends object>(
   path: SettingPath,
 ): Partial<Asked> {
   const queueBytes = (rateBps: number) =>
-    fabric.kind === "roce" ? Number.POSITIVE_INFINITY : portBytes(fabric.queue, rateBps, { bdp: scale.baseRttPs });
+    "queue" in fabric ? portBytes(fabric.queue, rateBps, { bdp: scale.baseRttPs }) : Number.POSITIVE_INFINITY;
   const facts = { longestPathSwitches, mtuBytes: toBytes(fabric.mtu), queueBytes };
   let asked: Partial<Asked>;
   try {
@@ -155,8 +164,15 @@ function networkSupport(asked: NetworkSupport) {
 }
 
 function balancerSupport(asked: BalancerSupport) {
-  const { headerBytes = 0, sourceRoutes = 0, queueDelays = false, unsalted = false, atSwitch } = asked;
-  return { headerBytes, sourceRoutes, queueDelays, unsalted, atSwitch };
+  const {
+    headerBytes = 0,
+    sourceRoutes = 0,
+    queueDelays = false,
+    unsalted = false,
+    byDestination = false,
+    atSwitch,
+  } = asked;
+  return { headerBytes, sourceRoutes, queueDelays, unsalted, byDestination, atSwitch };
 }
 
 function ecnByRate(ecn: Required<EcnSettings>, { ratesBps, scale }: TransportContext, path: SettingPath) {

@@ -6,6 +6,7 @@ export interface Path {
   readonly ratesBps: readonly number[];
   /** Link and switch delays together. */
   readonly latencyPs: number;
+  readonly isNvLink: boolean;
 }
 
 /** The shortest paths between two nodes that no other one beats in every respect. Equal sets are one object. */
@@ -20,8 +21,8 @@ const MAX_PATHS = 32;
 export class PathFinder {
   private readonly wiring: Wiring;
   private readonly byKey = new Map<string, FastestPaths>();
-  private readonly arrived = this.intern([{ ratesBps: [], latencyPs: 0 }]);
-  /** Ports of equal rate and latency are of one kind. */
+  private readonly arrived = this.intern([{ ratesBps: [], latencyPs: 0, isNvLink: false }]);
+  /** Ports of equal rate and latency are of one kind, unless just one is an NVLink. */
   private readonly portKind: Int32Array;
   private readonly extended: FastestPaths[][] = [];
   /** By host: the paths from each switch that was asked about. Hosts whose NICs are cabled alike share a map. */
@@ -36,7 +37,7 @@ export class PathFinder {
     const innerKinds = new Set<number>();
     this.portKind = wiring.nodeOf.map((node, port) => {
       const rateBps = wiring.rateBps[port];
-      const latencyPs = wiring.latencyPs(port);
+      const latencyPs = wiring.isNvLink(port) ? -1 - wiring.latencyPs(port) : wiring.latencyPs(port);
       const byLatency = kinds.get(rateBps) ?? new Map<number, number>();
       const kind = byLatency.get(latencyPs) ?? this.extended.push([]) - 1;
       kinds.set(rateBps, byLatency.set(latencyPs, kind));
@@ -73,6 +74,7 @@ export class PathFinder {
       rest.paths.map((path) => ({
         ratesBps: [this.wiring.rateBps[port], ...path.ratesBps],
         latencyPs: this.wiring.latencyPs(port) + path.latencyPs,
+        isNvLink: this.wiring.isNvLink(port),
       })),
     );
     return known[rest.id];
@@ -124,5 +126,6 @@ function bestOfBoth(a: Path, b: Path): Path {
   return {
     ratesBps: a.ratesBps.map((rateBps, hop) => Math.max(rateBps, b.ratesBps[hop])),
     latencyPs: Math.min(a.latencyPs, b.latencyPs),
+    isNvLink: a.isNvLink,
   };
 }

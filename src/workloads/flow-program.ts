@@ -1,5 +1,6 @@
 import type { Message, Messaging, Program } from "../engine/messaging.js";
 import { LIMITS } from "../settings/limits.js";
+import type { ExchangeJob } from "./exchange.js";
 import type { FlowList, Trigger } from "./flow-list.js";
 import type { RankPlan } from "./ranks/rank-plan.js";
 
@@ -10,12 +11,19 @@ export interface Job {
   /** Empty, before the run, in a job of ranks. */
   readonly flows: FlowList;
   readonly ranks?: RankPlan;
+  readonly exchange?: ExchangeJob;
 }
 
 /** By row; NaN where it has not happened, or happened on a host that is not local. */
 export interface FlowTimes {
   readonly startPs: Float64Array;
   readonly endPs: Float64Array;
+  /** Where a flow is sent as several messages. */
+  readonly ackedBytes?: Float64Array;
+}
+
+export function emptyTimes(flows: number): FlowTimes {
+  return { startPs: new Float64Array(flows).fill(Number.NaN), endPs: new Float64Array(flows).fill(Number.NaN) };
 }
 
 /** What the jobs send if all of them finish. */
@@ -53,7 +61,7 @@ export class FlowProgram implements Program {
     private readonly messaging: Messaging,
   ) {
     const { count, src, dst, triggers = [] } = job.flows;
-    this.times = { startPs: new Float64Array(count).fill(Number.NaN), endPs: new Float64Array(count).fill(Number.NaN) };
+    this.times = emptyTimes(count);
     this.following = new Int32Array(count).fill(-1);
     this.triggers = triggers;
     this.activations = new Int32Array(triggers.length);

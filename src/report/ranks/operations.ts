@@ -27,8 +27,8 @@ function* operationsOf({ model }: Results, { job, logs = [] }: JobResults, index
   const plan = job.ranks;
   if (!plan) return;
   const { kind: workload } = model.experiment.scenario.jobs[index].workload;
-  const hasSteps = workload === "trace" || workload === "training";
   const { works, implements: whole } = plan.schedule;
+  const hasSteps = workload === "trace" || workload === "training" || whole !== undefined;
   const groups = new Groups(plan);
   const usesNvLink =
     new Set(plan.seats.map(({ node, hasNvLink }, rank) => (hasNvLink ? node : ~rank))).size < logs.length;

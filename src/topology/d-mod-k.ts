@@ -1,0 +1,64 @@
+import type { Routes } from "./routes.js";
+import type { Wiring } from "./wiring.js";
+
+/**
+ * Static routes for fat-trees. Between tiers t and t + 1, destination d takes cable floor(d / w) mod k of a switch's k
+ * choices, where w is the product of the numbers of uplinks in the tiers below t. So all traffic to a host comes down one
+ * path, and hosts of one leaf have different ones.
+ */
+export class DModK {
+  /** By host: d, counted leaf by leaf. */
+  readonly ordinalOf: Int32Array;
+  private readonly tierOf: Int32Array;
+  private readonly divisors = [1];
+  /** As `routes.sets`, each in rising order. */
+  private readonly sets: Int32Array;
+
+  constructor(private readonly routes: Routes) {
+    const { wiring } = routes;
+    const { nodes } = wiring.topology;
+    const leafOf = nodes.map((_, node) => wiring.networkPortsOf(node).map((port) => wiring.neighbourOf(port))[0] ?? -1);
+    const hosts = [...nodes.keys()].filter((node) => !nodes[node].isSwitch).sort((a, b) => leafOf[a] - leafOf[b]);
+    this.ordinalOf = new Int32Array(nodes.length);
+    for (const [ordinal, host] of hosts.entries()) this.ordinalOf[host] = ordinal;
+
+    this.tierOf = tiersOf(wiring);
+    const uplinks: number[] = [];
+    this.tierOf.forEach((tier, node) => {
+      if (tier < 0) return;
+      const own = wiring.portsOf(node).filter((port) => this.tierOf[wiring.neighbourOf(port)] > tier).length;
+      uplinks[tier] = Math.max(uplinks[tier] ?? 1, own);
+    });
+    for (const [tier, count] of uplinks.entries()) this.divisors.push(Math.min(2 ** 30, this.divisors[tier] * count));
+
+    this.sets = routes.sets.slice();
+    for (let set = 2; set < this.sets.length; set += this.sets[set] + 1) {
+      this.sets.subarray(set + 1, set + 1 + this.sets[set]).sort();
+    }
+  }
+
+  /** `set` is the switch's `nextHops`. */
+  port(switchNode: number, host: number, set: number): number {
+    const { sets, tierOf } = this;
+    const { wiring } = this.routes;
+    const first = wiring.firstPort[switchNode];
+    const tier = Math.min(tierOf[switchNode], tierOf[wiring.neighbourOf(first + sets[set + 1])]);
+    return first + sets[set + 1 + (((this.ordinalOf[host] / this.divisors[tier]) | 0) % sets[set])];
+  }
+}
+
+/** By node: the links between a switch and the nearest leaf. -1 for hosts, and for switches that lead to none. */
+function tiersOf(wiring: Wiring): Int32Array {
+  const { nodes } = wiring.topology;
+  const tierOf = new Int32Array(nodes.length).fill(-1);
+  const queue = [...nodes.keys()].filter((node) => !nodes[node].isSwitch);
+  for (const node of queue) {
+    for (const port of wiring.networkPortsOf(node)) {
+      const next = wiring.neighbourOf(port);
+      if (!wiring.isSwitch(next) || tierOf[next] >= 0) continue;
+      tierOf[next] = tierOf[node] + 1;
+      queue.push(next);
+    }
+  }
+  return tierOf;
+}

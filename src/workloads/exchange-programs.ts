@@ -1,0 +1,156 @@
+import type { Connection, Messaging, Program } from "../engine/messaging.js";
+import type { ExchangePlan } from "../planning/exchange.js";
+import type { ExchangeJob } from "./exchange.js";
+import { emptyTimes, type FlowTimes, type Job, portsOf } from "./flow-program.js";
+
+/** Where one sender has got to in its list. */
+interface Cursor {
+  readonly skewPs: number;
+  /** Rows of the first frame's flows, or runs of the plan. */
+  readonly items: number[];
+  item: number;
+  /** Within the run. */
+  slot: number;
+  frame: number;
+}
+
+abstract class ExchangeProgram implements Program {
+  readonly times: FlowTimes;
+  /** By host. */
+  protected readonly cursors = new Map<number, Cursor>();
+  protected readonly flowsPerFrame: number;
+
+  constructor(
+    protected readonly job: Job,
+    protected readonly exchange: ExchangeJob,
+    protected readonly messaging: Messaging,
+  ) {
+    this.times = emptyTimes(job.flows.count);
+    this.flowsPerFrame = job.flows.count / exchange.frames;
+    exchange.senders.forEach((host, sender) => {
+      if (!messaging.isLocal(host)) return;
+      this.cursors.set(host, { skewPs: exchange.skewsPs[sender], items: [], item: 0, slot: 0, frame: 0 });
+    });
+  }
+
+  start(): void {
+    for (const [host, cursor] of this.cursors) if (cursor.items.length > 0) this.wake(host, cursor, 0);
+  }
+
+  onReceived(): void {}
+  abstract onTimer(host: number): void;
+  abstract onSent(row: number): void;
+  /** From the start of the job, by the sender's clock. */
+  protected abstract duePs(cursor: Cursor): number;
+
+  protected nextItem(cursor: Cursor): void {
+    cursor.slot = 0;
+    if (++cursor.item < cursor.items.length) return;
+    cursor.item = 0;
+    cursor.frame++;
+  }
+
+  protected wake(host: number, cursor: Cursor, earliestPs: number): void {
+    if (cursor.frame === this.exchange.frames) return;
+    this.messaging.setTimer(host, Math.max(earliestPs, this.job.startPs + cursor.skewPs + this.duePs(cursor)), 0);
+  }
+}
+
+/** Each sender starts a message as the last bit of the one before leaves it. */
+export class BackToBackProgram extends ExchangeProgram {
+  constructor(job: Job, exchange: ExchangeJob, messaging: Messaging) {
+    super(job, exchange, messaging);
+    for (let row = 0; row < this.flowsPerFrame; row++) this.cursors.get(job.flows.src[row])?.items.push(row);
+  }
+
+  onTimer(src: number): void {
+    const { flows, lane } = this.job;
+    const { items, item, frame } = this.cursors.get(src) as Cursor;
+    const row = frame * this.flowsPerFrame + items[item];
+    this.times.startPs[row] = this.messaging.nowPs();
+    const ports = portsOf(flows, row);
+    this.messaging.send({
+      src,
+      dst: flows.dst[row],
+      bytes: flows.bytes[row],
+      tag: row,
+      ports,
+      lane,
+      tellsInjection: true,
+    });
+  }
+
+  onInjected(src: number, atPs: number): void {
+    const cursor = this.cursors.get(src) as Cursor;
+    this.nextItem(cursor);
+    this.wake(src, cursor, atPs);
+  }
+
+  onSent(row: number): void {
+    this.times.endPs[row] = this.messaging.nowPs();
+  }
+
+  protected duePs({ frame }: Cursor): number {
+    return frame * (this.exchange.periodPs ?? 0);
+  }
+}
+
+/** Each sender releases a unit at the start of each of its slots, and keeps its idle ones. */
+export class SlottedProgram extends ExchangeProgram {
+  override readonly times: Required<FlowTimes>;
+  /** By pair: its flow in the first frame. */
+  private readonly rowOf: Int32Array;
+  /** A pair has one for each of its paths, as it would for each destination ID. */
+  private readonly connections = new Map<number, Connection>();
+
+  constructor(
+    job: Job,
+    exchange: ExchangeJob,
+    messaging: Messaging,
+    private readonly plan: ExchangePlan,
+    private readonly slotPs: number,
+  ) {
+    super(job, exchange, messaging);
+    this.times = { ...emptyTimes(job.flows.count), ackedBytes: new Float64Array(job.flows.count) };
+    this.rowOf = new Int32Array(exchange.bytes.length);
+    for (let row = 0; row < this.flowsPerFrame; row++) this.rowOf[portsOf(job.flows, row)] = row;
+    for (let run = 0; run < plan.runs.count; run++)
+      this.cursors.get(exchange.senders[plan.runs.sender[run]])?.items.push(run);
+  }
+
+  onTimer(src: number): void {
+    const { messaging, times, exchange } = this;
+    const { runs, paths, unitBytes } = this.plan;
+    const cursor = this.cursors.get(src) as Cursor;
+    const run = cursor.items[cursor.item];
+    const pair = runs.sender[run] * exchange.receivers.length + runs.receiver[run];
+    const row = cursor.frame * this.flowsPerFrame + this.rowOf[pair];
+    const key = runs.path[run] * exchange.bytes.length + pair;
+    let connection = this.connections.get(key);
+    if (connection === undefined) {
+      const path = paths.ports.subarray(paths.first[runs.path[run]], paths.first[runs.path[run] + 1]);
+      connection = messaging.connect({ src, dst: this.job.flows.dst[row], ports: pair, lane: this.job.lane, path });
+      this.connections.set(key, connection);
+    }
+    if (Number.isNaN(times.startPs[row])) times.startPs[row] = messaging.nowPs();
+    messaging.post(connection, Math.min(unitBytes, runs.bytes[run] - cursor.slot * unitBytes), row, 0);
+    if (++cursor.slot === runs.slots[run]) this.nextItem(cursor);
+    this.wake(src, cursor, 0);
+  }
+
+  onSent(row: number): void {
+    const { ackedBytes, endPs } = this.times;
+    ackedBytes[row] += this.plan.unitBytes;
+    if (ackedBytes[row] >= this.job.flows.bytes[row]) endPs[row] = this.messaging.nowPs();
+  }
+
+  protected duePs({ frame, items, item, slot }: Cursor): number {
+    const { plan, slotPs } = this;
+    return frame * framePs(this.exchange, slotPs) + (plan.runs.startSlot[items[item]] + slot) * slotPs;
+  }
+}
+
+/** From the start of one planned frame to that of the next. */
+export function framePs({ plan, periodPs = 0 }: ExchangeJob, slotPs: number): number {
+  return Math.max(periodPs, (plan?.slots ?? 0) * slotPs);
+}
