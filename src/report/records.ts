@@ -52,6 +52,14 @@ export interface StepSummary {
   readonly criticalPath: CriticalPath;
 }
 
+/** A frame lasts from being ready until its last message has ended. The times are of those that did. */
+export interface ExchangeSummary {
+  readonly frames: number;
+  readonly meanFrameUs: number | null;
+  readonly lastFrameUs: number | null;
+  readonly plan: Readonly<Record<"slots" | "boundSlots" | "slotUs", number>> | null;
+}
+
 export interface JobSummary {
   readonly name: string;
   readonly startUs: number;
@@ -64,6 +72,8 @@ export interface JobSummary {
   readonly reordering: Reordering | null;
   /** Null unless the job has ranks, and has finished. */
   readonly step: StepSummary | null;
+  /** Null unless the job is a many-to-many exchange or a planned all-to-all. */
+  readonly exchange: ExchangeSummary | null;
   readonly collectives: readonly CollectiveSummary[];
   readonly fctUs: Spread;
   readonly slowdown: Spread;

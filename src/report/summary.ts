@@ -2,6 +2,7 @@ import type { JobCounters } from "../network/counters.js";
 import type { Results } from "../simulation/results.js";
 import { FORMAT_VERSION } from "../simulation/scenario.js";
 import { convergenceOf } from "./convergence/tables.js";
+import { exchangeSummaryOf } from "./exchanges.js";
 import { findingsOf } from "./findings/findings.js";
 import { collectiveSummaries } from "./ranks/operations.js";
 import { stepSummaryOf } from "./ranks/steps.js";
@@ -71,6 +72,7 @@ export function summarise(results: Results): Summary {
         notifications: counters.notifications,
         reordering: model.transports[index].selective ? reorderingOf(counters) : null,
         step: stepSummaryOf(results, index),
+        exchange: exchangeSummaryOf(results, index),
         collectives: collectiveSummaries(results, index),
         fctUs: spread(own.fctUs),
         slowdown: spread(own.slowdown),

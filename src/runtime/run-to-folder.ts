@@ -52,7 +52,9 @@ export function resultWriter(checked: Checked, model: Model, options: FolderOpti
     "scenario.yaml": () => [scenarioYaml],
     "flows.csv": ({ results }) => flowsCsv(results),
     "links.csv": ({ results }) => linksCsv(results),
-    "operations.csv": model.experiment.jobs.some(({ ranks }) => ranks) && (({ results }) => operationsCsv(results)),
+    "operations.csv":
+      model.experiment.jobs.some(({ ranks, exchange }) => ranks ?? exchange) &&
+      (({ results }) => operationsCsv(results)),
     "stats.csv": ({ results }) => statsCsv(results),
     "settling.csv": progress && (({ results }) => settlingCsv(results)),
     "fairness.csv": progress && (({ results }) => fairnessCsv(results)),

@@ -227,7 +227,7 @@ export const FABRIC_DEFAULTS: Record<FabricSettings["kind"], FabricDefaults> = {
     transport: { congestion: "nscc", balancing: "mixed", ackPriority: "control", ackEvery: "16KiB", baseRtt: "path" },
   },
   rapidio: {
-    ecn: { enabled: false, kmin: "1us", kmax: "4us", pmax: 0.2, byRate: [] },
+    ecn: { enabled: true, kmin: "1us", kmax: "4us", pmax: 0.2, byRate: [] },
     transport: { congestion: "none", balancing: "d-mod-k", ackPriority: "data", ackEvery: 0, baseRtt: "path" },
     // A response for each message of 16 packets.
     uncontrolled: { ackEvery: "4416B" },

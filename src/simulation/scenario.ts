@@ -20,7 +20,7 @@ import {
 import { parseBytes } from "../settings/units.js";
 import { type Algorithms, BUILT_IN, named } from "./algorithms.js";
 import { convergenceSchema } from "./convergence-settings.js";
-import { type EcnSettings, type FabricSettings, fabricDefaults, fabricSchema } from "./fabric-settings.js";
+import { type EcnSettings, type FabricSettings, fabricDefaults, fabricSchema, usesCredits } from "./fabric-settings.js";
 import { type FaultSettings, faultsSchema } from "./fault-settings.js";
 import { type JobSettings, jobSchema } from "./job-settings.js";
 import { type ProbeSettings, probesSchema } from "./probe-settings.js";
@@ -115,6 +115,7 @@ export function checkScenario(input: unknown, algorithms = BUILT_IN): Scenario {
   // A setting comes from the user, else from the algorithm, else from the fabric.
   const ecnFor = (kind: string, own?: EcnSettings): EcnSettings => ({
     ...fabricDefaults(fabric.kind).ecn,
+    ...(usesCredits(fabric) && kind === "none" && { enabled: false }),
     ...named(algorithms.congestion, kind)?.ecn,
     ...fabric.ecn,
     ...own,

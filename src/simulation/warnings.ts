@@ -1,10 +1,16 @@
+import { dataWireBytes, serialisationPs } from "../network/framing.js";
 import { quote } from "../settings/errors.js";
 import { type Algorithms, named } from "./algorithms.js";
+import { creditLoopPs } from "./credit-plan.js";
 import { FABRIC_DEFAULTS } from "./fabric-settings.js";
 import type { Model } from "./model.js";
 
 /** Combinations of settings that are allowed, but rarely meant. */
-export function doubtsAbout({ experiment: { scenario }, transports }: Model, algorithms: Algorithms): string[] {
+export function doubtsAbout(model: Model, algorithms: Algorithms): string[] {
+  const {
+    experiment: { scenario },
+    transports,
+  } = model;
   const fabricEcn = FABRIC_DEFAULTS[scenario.fabric.kind].ecn;
   const doubts = scenario.jobs.flatMap(({ transport }) => {
     const { pacing, congestion, balancing, ecn = scenario.fabric.ecn } = { ...scenario.transport, ...transport };
@@ -33,5 +39,21 @@ export function doubtsAbout({ experiment: { scenario }, transports }: Model, alg
       `Jobs use ${quote(names.congestion)} with different parameters. Switches keep apart the flows of each set, and may give each the whole of a shared link.`,
     );
   }
-  return [...new Set(doubts)];
+  return [...new Set([...doubts, ...doubtsAboutCredits(model)])];
+}
+
+function doubtsAboutCredits({ buffer, framing, routes: { wiring } }: Model): string[] {
+  if (buffer.kind !== "credits") return [];
+  const frameBytes = dataWireBytes(framing.mtuBytes, framing);
+  let leastShare = 1;
+  buffer.capacity.forEach((credits, port) => {
+    if (credits === 0) return;
+    const packetPs = serialisationPs(frameBytes, wiring.rateBps[port], framing.timeStepPs);
+    const packets = Math.floor(credits / buffer.frameCredits);
+    leastShare = Math.min(leastShare, (packets * packetPs) / creditLoopPs(wiring, port, packetPs, framing.cutThrough));
+  });
+  if (leastShare === 1) return [];
+  return [
+    `Credits take longer to return than a buffer takes to fill, so a lane gets as little as ${Math.floor(100 * leastShare)}% of its link. Use larger buffers or shorter links.`,
+  ];
 }

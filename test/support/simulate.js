@@ -38,14 +38,20 @@ export function flows(...list) {
   return { kind: "flows", list: list.map(([src, dst, size, start = 0]) => ({ src, dst, size, start })) };
 }
 
-/** `topology` may be a `graph`, `workload` stands for a single job, and `flowFile` and `trace` for any such file's content. */
-export function experimentOf({ topology, workload, flowFile, trace, ...rest }, algorithms) {
+/** `topology` may be a `graph`, `workload` stands for a single job, and `flowFile`, `trace` and `matrix` for any such file's content. */
+export function experimentOf({ topology, workload, flowFile, trace, matrix, ...rest }, algorithms) {
   const scenario = {
     topology: topology.nodes ? { kind: "file", path: "graph" } : topology,
     jobs: [{ workload }],
     ...rest,
   };
-  const inputs = { readTopology: () => topology, readFlows: () => flowFile, readTrace: () => trace, warn() {} };
+  const inputs = {
+    readTopology: () => topology,
+    readFlows: () => flowFile,
+    readTrace: () => trace,
+    readMatrix: () => ({ rows: matrix.length, columns: matrix[0].length, bytes: Float64Array.from(matrix.flat()) }),
+    warn() {},
+  };
   return prepareExperiment(checkScenario(scenario, algorithms), inputs);
 }
 

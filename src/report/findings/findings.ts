@@ -5,6 +5,7 @@ import { Blame, Reason } from "./blame.js";
 import { type Cause, ranked } from "./cause.js";
 import { explainCutOff } from "./cut-off.js";
 import { explainDeadlock } from "./deadlock.js";
+import { explainExchanges } from "./exchange.js";
 import { faultHistoryOf } from "./fault-history.js";
 import { explainFaults } from "./faults.js";
 import { explainIncast } from "./incast.js";
@@ -42,9 +43,11 @@ export function findingsOf(results: Results, jobs: readonly JobSummary[]): Findi
   // A fault comes before the loss that it may have caused.
   const leading = serious.length > 0 ? shown.filter(({ kind }) => kind === "fault") : [];
   const findings = [...new Set([...ending, ...leading, ...serious, ...shown, ...loss])];
-  const steps = explainSteps(results, jobs);
+  const steps = [...explainExchanges(results, jobs), ...explainSteps(results, jobs)];
   if (findings.length === 0) {
-    return steps.length > 0 && jobs.every(({ flows }) => flows === 0) ? steps : [...steps, healthy(results, slowness)];
+    return steps.length > 0 && slowness.every(({ judged }) => judged === 0)
+      ? steps
+      : [...steps, healthy(results, slowness)];
   }
   return [...new Set([...ending, ...steps, ...findings])].map(({ kind, text }) => ({ kind, text }));
 }
@@ -104,7 +107,7 @@ function notableIn(traffic: Traffic): (cause: Cause) => boolean {
   };
 }
 
-function healthy({ ports }: Results, slowness: readonly JobSlowness[]): Finding {
+function healthy({ ports, model }: Results, slowness: readonly JobSlowness[]): Finding {
   const flows = slowness.reduce((sum, job) => sum + job.judged, 0);
   if (flows === 0) return { kind: "healthy", text: "Nothing to report: the run had no flows." };
   const mean = timesIdeal(slowness.reduce((sum, job) => sum + job.meanSlowdown * job.judged, 0) / flows);
@@ -116,6 +119,10 @@ function healthy({ ports }: Results, slowness: readonly JobSlowness[]): Finding 
         ? `took ${most} times its ideal time`
         : `took ${mean} times their ideal time on average, and at most ${most} times`;
   const pauses = ports.pauses.reduce((sum, own) => sum + own, 0);
-  const events = `Nothing was dropped${pauses > 0 ? `; PFC sent ${counted(pauses, "pause")}` : " or paused"}`;
+  const held =
+    model.buffer.kind === "credits"
+      ? `; links ran out of credit ${counted(pauses, "time")}`
+      : `; PFC sent ${counted(pauses, "pause")}`;
+  const events = `Nothing was dropped${pauses > 0 ? held : " or paused"}`;
   return { kind: "healthy", text: `The run was healthy: ${counted(flows, "flow")} ${times}. ${events}.` };
 }

@@ -8,8 +8,8 @@ const TOLERANCE = 1.05;
 export function findInexact(traffic: Traffic): Uint8Array {
   const { links, wiring, hops, firstHop, epochs, results } = traffic;
   const inexact = new Uint8Array(links.count);
-  const anyGaveUp = results.openFlows.some(({ gaveUp }) => gaveUp);
-  if (links.count === wiring.portCount && links.faults.size === 0 && epochs.isPlain && !anyGaveUp) return inexact;
+  const anyUntraced = results.openFlows.some(({ gaveUp }) => gaveUp) || results.model.slots.some(Boolean);
+  if (links.count === wiring.portCount && links.faults.size === 0 && epochs.isPlain && !anyUntraced) return inexact;
 
   const isUsed = new Uint8Array(links.count);
   const tracedBytes = new Float64Array(links.count);
@@ -27,9 +27,9 @@ export function findInexact(traffic: Traffic): Uint8Array {
   const isDisturbed = disturbedPorts(traffic);
   for (let link = 0; link < links.count; link++) {
     const ports = links.portsOf(link);
-    // Flows that gave up are not traced, since when they did is not known.
+    // Flows that gave up are not traced, since when they did is not known. Nor are planned ones.
     const hasStrays =
-      anyGaveUp &&
+      anyUntraced &&
       ports.reduce((sum, port) => sum + results.ports.payloadBytes[port], 0) > TOLERANCE * tracedBytes[link];
     const isShared = ports.some((port) => users[port] > isUsed[link] || isDisturbed[port] === 1);
     inexact[link] = Number(hasStrays || isShared || (!epochs.isComplete && links.joinsSwitches(link)));

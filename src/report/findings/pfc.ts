@@ -39,14 +39,16 @@ export function explainPauses(traffic: Traffic, blame: Blame): Cause[] {
   const harmful = others.filter(([, flows]) => flows.length > 0);
   const more = harmful.flatMap(([, flows]) => flows);
   const roots = listed(harmful.map(([{ root }]) => cableName(traffic.results, root)));
+  const onCredit = traffic.results.model.buffer.kind === "credits";
   const text = sentences(
     describeSpread(traffic, tree, longest),
     own.length === 0
       ? "No flow that avoided the congested link was found to be slowed by them."
       : `${own.length === 1 ? "Their victim, which never crossed the congested link, was" : "Their victims, which never crossed the congested link, were"} ${flowsByJob(traffic, own)}; ${flowDelay(traffic, traffic.worstOf(own))}.`,
-    harmful.length > 0 && `Pauses from ${roots} held up ${counted(more.length, "more victim")}.`,
+    harmful.length > 0 &&
+      `${onCredit ? "Stalls" : "Pauses"} from ${roots} held up ${counted(more.length, "more victim")}.`,
   );
-  return [{ kind: "pfc", text, flows: own.concat(more) }];
+  return [{ kind: onCredit ? "back-pressure" : "pfc", text, flows: own.concat(more) }];
 }
 
 function likeliestTree(
@@ -76,6 +78,8 @@ function describeSpread({ results, wiring }: Traffic, { root, fromPs, depths }: 
   // A port's total is of the whole run, so it may hold the pauses of other trees.
   const firstPs = results.ports.firstPausedPs[longest] - 1;
   const earlier = firstPs < fromPs ? `, first ${moment(results, firstPs)} for another queue` : "";
-  const most = `over the run ${cableName(results, longest)} was paused for ${aboutTime(results.ports.pausedPs[longest])}${earlier}`;
-  return `PFC pauses began ${moment(results, fromPs)} behind the queue of ${cableName(results, root)} and spread ${counted(hops, "hop")} upstream to ${links}; ${most}.`;
+  const [what, state] =
+    results.model.buffer.kind === "credits" ? ["Credit stalls", "out of credit"] : ["PFC pauses", "paused"];
+  const most = `over the run ${cableName(results, longest)} was ${state} for ${aboutTime(results.ports.pausedPs[longest])}${earlier}`;
+  return `${what} began ${moment(results, fromPs)} behind the queue of ${cableName(results, root)} and spread ${counted(hops, "hop")} upstream to ${links}; ${most}.`;
 }

@@ -11,7 +11,7 @@ const STARTS_SAMPLED = 256;
 
 /** How one job fared. An unfinished flow is judged by what it had delivered when the run ended. */
 export interface JobSlowness {
-  /** By row: the payload that was acknowledged. NaN for a flow that never began, or gave up at some unknown time. */
+  /** By row: the payload that was acknowledged. NaN for a flow that is planned, never began, or gave up at some unknown time. */
   readonly bytes: Float64Array;
   /** By row; 0 for a flow that is not judged. */
   readonly slowdown: Float64Array;
@@ -24,12 +24,15 @@ export interface JobSlowness {
 
 export function judgeJobs(results: Results): JobSlowness[] {
   const { model, jobs } = results;
-  const bytes = jobs.map(({ job, times, finished }) =>
-    finished === job.flows.count
+  // A planned flow waits for its slots and may change paths, so it is judged by its plan instead.
+  const bytes = jobs.map(({ job, times, finished }, index) =>
+    finished === job.flows.count && !model.slots[index]
       ? job.flows.bytes
-      : job.flows.bytes.map((size, row) => (Number.isNaN(times.endPs[row]) ? Number.NaN : size)),
+      : job.flows.bytes.map((size, row) => (model.slots[index] || Number.isNaN(times.endPs[row]) ? Number.NaN : size)),
   );
-  for (const { job, tag, ackedBytes, gaveUp } of results.openFlows) if (!gaveUp) bytes[job][tag] = ackedBytes;
+  for (const { job, tag, ackedBytes, gaveUp } of results.openFlows) {
+    if (!gaveUp && !model.slots[job]) bytes[job][tag] = ackedBytes;
+  }
   const measured = jobs.map((job) => measuredFlows(results, job).rows);
   const anyMeasured = measured.some((rows) => rows.length > 0);
 
@@ -70,7 +73,7 @@ export function judgeJobs(results: Results): JobSlowness[] {
 
 /** Whether flows arrive one by one over a long time, rather than in batches that are only done when the last one is. */
 function arrivesAsStream({ job, idealPs }: JobResults, isPoisson: boolean): boolean {
-  if (job.ranks) return false;
+  if (job.ranks || job.exchange) return false;
   const { startPs, count } = job.flows;
   const sample = startPs.subarray(0, STARTS_SAMPLED);
   // Pairs that start together still make a stream; threes do not.

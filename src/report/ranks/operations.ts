@@ -1,9 +1,12 @@
+import { toBytes } from "../../settings/schema.js";
 import type { JobResults, Results } from "../../simulation/results.js";
 import { busFactor } from "../../workloads/collectives/algorithms.js";
+import type { ExchangeJob } from "../../workloads/exchange.js";
 import { OperationField } from "../../workloads/ranks/rank-log.js";
 import { Groups } from "../../workloads/ranks/rank-plan.js";
 import { type Collective, collectiveOf } from "../../workloads/ranks/schedule.js";
 import { textCell } from "../csv.js";
+import { framePartsOf } from "../exchanges.js";
 import type { CollectiveSummary, OperationRecord } from "../records.js";
 import { rounded, toUs } from "../statistics.js";
 
@@ -11,7 +14,7 @@ import { rounded, toUs } from "../statistics.js";
 interface Operation {
   readonly rank: number;
   readonly iteration: number;
-  readonly kind: Collective | "step";
+  readonly kind: Collective | "step" | "exchange";
   readonly bytes: number;
   readonly startPs: number;
   /** NaN if it has not ended. */
@@ -23,8 +26,29 @@ interface Operation {
   readonly key: string;
 }
 
-function* operationsOf({ model }: Results, { job, logs = [] }: JobResults, index: number): Iterable<Operation> {
+function* framesOf(results: Results, index: number, { senders }: ExchangeJob): Iterable<Operation> {
+  const { experiment, routes } = results.model;
+  const { workload } = experiment.scenario.jobs[index];
+  const isCollective = workload.kind === "all-to-all";
+  const servers = senders.map((host) => routes.wiring.serverOf[host]).filter((server) => server >= 0);
+  const common = {
+    kind: isCollective ? workload.kind : ("exchange" as const),
+    group: "",
+    ranks: senders.length,
+    usesNvLink: new Set(servers).size < servers.length,
+  };
+  for (const { rank, frame, bytes: sent, readyPs, endPs } of framePartsOf(results, index, isCollective)) {
+    // An all-to-all's buffer also holds the rank's own share.
+    const evenBytes = isCollective ? Math.round(sent / busFactor("all-to-all", senders.length)) : sent;
+    const bytes = isCollective && workload.size !== undefined ? toBytes(workload.size) : evenBytes;
+    yield { ...common, rank, iteration: frame, bytes, startPs: readyPs, endPs, key: `${frame}` };
+  }
+}
+
+function* operationsOf(results: Results, { job, logs = [] }: JobResults, index: number): Iterable<Operation> {
+  const { model } = results;
   const plan = job.ranks;
+  if (job.exchange) yield* framesOf(results, index, job.exchange);
   if (!plan) return;
   const { kind: workload } = model.experiment.scenario.jobs[index].workload;
   const { works, implements: whole } = plan.schedule;
@@ -99,7 +123,7 @@ export function* operationsCsv(results: Results): Iterable<string> {
 export function collectiveSummaries(results: Results, index: number): CollectiveSummary[] {
   const spans = new Map<string, { first: Operation; startPs: number; endPs: number; parts: number; bytes: number }>();
   for (const part of operationsOf(results, results.jobs[index], index)) {
-    if (part.kind === "step" || part.ranks === 1) continue;
+    if (part.kind === "step" || part.kind === "exchange" || part.ranks === 1) continue;
     const span = spans.get(part.key) ?? { first: part, startPs: part.startPs, endPs: 0, parts: 0, bytes: 0 };
     spans.set(part.key, span);
     span.startPs = Math.min(span.startPs, part.startPs);

@@ -1,0 +1,85 @@
+import { idealTimePs } from "../../network/ideal.js";
+import type { ExchangePlan } from "../../planning/exchange.js";
+import { formatCount } from "../../settings/units.js";
+import type { Results } from "../../simulation/results.js";
+import type { SlotTiming } from "../../simulation/slot-timing.js";
+import type { ExchangeJob } from "../../workloads/exchange.js";
+import { framePs } from "../../workloads/exchange-programs.js";
+import type { Finding, JobSummary } from "../records.js";
+import { aboutBytes, aboutTime, counted, percent } from "../words.js";
+import { sentences } from "./cause.js";
+import { cableName, jobName } from "./names.js";
+
+const MOST_JOBS = 3;
+/** Frames pile up if the last took this many times the mean, as it does when each is later than the one before. */
+const PILING_UP = 1.2;
+
+/** How each finished exchange went, and whether it kept to its plan. */
+export function explainExchanges(results: Results, jobs: readonly JobSummary[]): Finding[] {
+  const done = [...jobs.keys()].filter((job) => jobs[job].exchange?.frames && jobs[job].finished === jobs[job].flows);
+  return done.slice(0, MOST_JOBS).map((job) => {
+    const exchange = results.jobs[job].job.exchange as ExchangeJob;
+    const { frames, plan, periodPs, senders, receivers } = exchange;
+    const [meanPs, lastPs] = [jobs[job].exchange?.meanFrameUs, jobs[job].exchange?.lastFrameUs].map(
+      (us) => (us ?? 0) * 1e6,
+    );
+    const text = sentences(
+      `The exchange of ${jobName(results, job)}, from ${counted(senders.length, "sender")} to ${counted(receivers.length, "receiver")}, took ${aboutTime(meanPs)}${frames > 1 ? " a frame on average" : ""}${plan ? "" : " without a plan"}.`,
+      periodPs !== undefined &&
+        lastPs > Math.max(periodPs, PILING_UP * meanPs) &&
+        `Frames came faster than they were served: the last took ${aboutTime(lastPs)}.`,
+      ...(plan ? describePlan(results, job, exchange, plan) : []),
+    );
+    return { kind: "exchange", text };
+  });
+}
+
+function describePlan(results: Results, job: number, exchange: ExchangeJob, plan: ExchangePlan): string[] {
+  const timing = results.model.slots[job] as SlotTiming;
+  const { slots, bound } = plan;
+  const distance =
+    slots === bound.slots
+      ? "which is the lower bound"
+      : `${percent(slots / bound.slots - 1)} over the lower bound of ${formatCount(bound.slots)}`;
+  const length = `Its plan has ${counted(slots, "slot")} of ${aboutTime(timing.slotPs)}, ${distance}, set by ${bound.cause}.`;
+  const { peakQueueBytes } = results.ports;
+  const worst = plan.paths.ports.reduce((most, port) => (peakQueueBytes[port] > peakQueueBytes[most] ? port : most));
+  if (peakQueueBytes[worst] === 0) return [length, "No packet queued on its links."];
+  const latePs = results.jobs[job].endPs - plannedEndPs(results, job, exchange, plan, timing.slotPs);
+  const skewPs =
+    exchange.skewsPs.reduce((most, ps) => Math.max(most, ps)) -
+    exchange.skewsPs.reduce((least, ps) => Math.min(least, ps));
+  const causes = [
+    results.jobs.length > 1 && "other jobs may share its links",
+    results.model.faults.length > 0 && "the plan takes no account of faults",
+    skewPs > timing.guardPs && `its senders' clocks are up to ${aboutTime(skewPs)} apart`,
+    timing.spreadPs > timing.guardPs && `its paths differ in length by ${aboutTime(timing.spreadPs)}`,
+    timing.isTwoWay && "its ACKs share links with data",
+    plan.paths.ports.some(
+      (port) => results.model.routes.wiring.rateBps[port] !== results.model.routes.wiring.rateBps[worst],
+    ) && "its links differ in rate",
+  ].filter(Boolean);
+  const lateness = latePs > timing.slotPs ? `It ended ${aboutTime(latePs)} behind the plan` : "It ended on time";
+  const queue = `up to ${aboutBytes(peakQueueBytes[worst])} queued for ${cableName(results, worst)}`;
+  return [length, `${lateness}, and ${queue}${causes.length > 0 ? `: ${causes.join("; ")}` : ""}.`];
+}
+
+/** When the last ACK would arrive if nothing waited. */
+function plannedEndPs(
+  { model, jobs }: Results,
+  job: number,
+  exchange: ExchangeJob,
+  plan: ExchangePlan,
+  slotPs: number,
+): number {
+  const { runs, unitBytes } = plan;
+  const { paths, transports } = model;
+  let endPs = 0;
+  for (let run = 0; run < runs.count; run++) {
+    if (runs.startSlot[run] + runs.slots[run] < plan.slots) continue;
+    const [src, dst] = [exchange.senders[runs.sender[run]], exchange.receivers[runs.receiver[run]]];
+    const unitPs = idealTimePs(unitBytes, paths.between(src, dst), paths.between(dst, src), transports[job].framing);
+    endPs = Math.max(endPs, (plan.slots - 1) * slotPs + unitPs);
+  }
+  return jobs[job].job.startPs + (exchange.frames - 1) * framePs(exchange, slotPs) + endPs;
+}
