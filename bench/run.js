@@ -9,6 +9,7 @@ import { againstHtsim, libraAndRivals } from "./against-htsim.js";
 import { collectives } from "./collectives.js";
 import { extras } from "./extras.js";
 import { models } from "./models.js";
+import { planner } from "./planner.js";
 import { sweepWorkers } from "./sweep.js";
 
 const PARTS = {
@@ -19,6 +20,7 @@ const PARTS = {
   collectives,
   extras,
   sweep: sweepWorkers,
+  planner,
 };
 const DOC = fileURLToPath(new URL("../docs/performance.md", import.meta.url));
 

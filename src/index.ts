@@ -1,6 +1,7 @@
 /** The library. Whatever is exported here must keep working in every later release. */
 export * from "./balancing/api.js";
 export * from "./congestion/api.js";
+export type { IdRecord, PlanSummary, RouteRecord, ScheduleRecord } from "./report/plan/records.js";
 export type {
   CollectiveSummary,
   Convergence,
@@ -18,11 +19,14 @@ export type {
   StepSummary,
   Summary,
 } from "./report/records.js";
+export type { ExchangeRequest } from "./runtime/exchange-request.js";
 export {
   type CheckedScenario,
   type CheckOptions,
   checkScenario,
   loadScenario,
+  type Plan,
+  plan,
   type Run,
   type SimulateOptions,
   simulate,

@@ -42,6 +42,15 @@ program
     process.exitCode = await (await import("./sweep.js")).sweep(scenario, options);
   });
 
+program
+  .command("plan")
+  .description("write a contention-free schedule, destination IDs and routing tables for an exchange")
+  .argument("<scenario>", "a YAML or JSON file, or the name of an example")
+  .option("--out <dir>", "folder for the plan (default: results/NAME-plan)")
+  .option("--set <path=value>", "change a setting, such as jobs.0.workload.unit=1KiB; may be repeated", collect)
+  .option("--job <name>", "the job to plan, if several are exchanges")
+  .action(async (scenario, options) => (await import("./plan.js")).plan(scenario, options));
+
 const importCommand = program.command("import").description("turn another simulator's experiment into a scenario");
 const output = ["-o, --output <file>", "the scenario to write (default: standard output)"] as const;
 

@@ -2,6 +2,9 @@ import { ScenarioFile, ScenarioSource } from "../formats/scenario-file.js";
 import type { BalancerDefinition } from "../network/balancer.js";
 import type { CongestionControlDefinition } from "../network/congestion-control.js";
 import { fairnessRecords, settlingRecords } from "../report/convergence/tables.js";
+import type { IdRecord, PlanSummary, RouteRecord, ScheduleRecord } from "../report/plan/records.js";
+import { summarisePlan } from "../report/plan/summary.js";
+import { idRecords, routeRecords, scheduleRecords } from "../report/plan/tables.js";
 import { operationRecords } from "../report/ranks/operations.js";
 import type {
   FairnessRecord,
@@ -17,7 +20,9 @@ import { InputError, quote } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
 import { BUILT_IN } from "../simulation/algorithms.js";
 import { buildModel, type Model } from "../simulation/model.js";
+import { type ExchangeRequest, planRequest } from "./exchange-request.js";
 import { buildChecked, type Checked, checkSource, scenarioPath } from "./load.js";
+import { plannedJob, writePlan } from "./plan-to-folder.js";
 import { resultWriter, runModel } from "./run-to-folder.js";
 
 export interface CheckOptions {
@@ -53,6 +58,17 @@ export interface Run {
   settling(): SettlingRecord[];
   fairness(): FairnessRecord[];
   /** Writes the same files as the `run` command. */
+  write(folder: string): void;
+}
+
+export interface Plan {
+  readonly summary: PlanSummary;
+  readonly warnings: readonly string[];
+  /** A row at a time, since there may be millions. */
+  schedule(): IterableIterator<ScheduleRecord>;
+  ids(): IdRecord[];
+  routes(): RouteRecord[];
+  /** Writes the same files as the `plan` command. Without a scenario, there is no scenario.yaml. */
   write(folder: string): void;
 }
 
@@ -126,5 +142,31 @@ export async function simulate(scenario: CheckedScenario, options: SimulateOptio
     settling: () => settlingRecords(results),
     fairness: () => fairnessRecords(results),
     write: (folder) => resultWriter(checked, model, { folder, report })(outcome),
+  };
+}
+
+/** Plans an exchange without simulating it. `job` chooses among a scenario's exchanges. */
+export async function plan(
+  exchange: ExchangeRequest | CheckedScenario,
+  { job }: { readonly job?: string } = {},
+): Promise<Plan> {
+  const known = prepared.get(exchange as CheckedScenario);
+  if (!known && (!isMapping(exchange) || "jobs" in exchange || exchange instanceof Promise || job !== undefined)) {
+    const scenario = "the awaited result of checkScenario or loadScenario, perhaps with a job";
+    throw new InputError(`plan needs either an exchange, such as { topology, size }, or ${scenario}.`);
+  }
+  const warnings: string[] = [];
+  const warn = (message: string) => warnings.push(message);
+  const planned = known
+    ? plannedJob(known.checked, known.model, { name: job, option: "the option job" }, warn)
+    : await planRequest(exchange, warn);
+  const summary = summarisePlan(planned);
+  return {
+    summary: structuredClone(summary),
+    warnings,
+    schedule: () => scheduleRecords(planned),
+    ids: () => idRecords(planned),
+    routes: () => [...routeRecords(planned)],
+    write: (folder) => writePlan(folder, planned, summary, known?.checked),
   };
 }

@@ -17,9 +17,6 @@ import { InputError } from "../settings/errors.js";
 /** File names, and each one's text in pieces. */
 export type Files = Record<string, Iterable<string>>;
 
-/** It lists the other files, and is put in place last: a folder that has one holds a whole set of results. */
-const INDEX = "summary.json";
-
 const BATCH_CHARACTERS = 65_536;
 
 const REASONS = new Map([
@@ -94,6 +91,8 @@ export class OutputFolder {
     readonly path: string,
     names: readonly string[],
     inputs: readonly string[],
+    /** It lists the other files, and is put in place last: a folder that has one holds a whole set of results. */
+    private readonly indexName = "summary.json",
   ) {
     staging(path, path, () => {});
     const read = new Set(inputs.map((input) => realpathSync(input)));
@@ -108,22 +107,22 @@ export class OutputFolder {
     }
   }
 
-  /** `index` becomes summary.json, with the list of files added. */
+  /** `index` becomes the index file, with the list of files added. */
   write(index: object, files: Files): void {
     const names = Object.keys(files);
     staging(this.path, this.path, (scratch) => {
       for (const name of names) writePieces(join(scratch, name), files[name]);
-      writePieces(join(scratch, INDEX), [`${JSON.stringify({ ...index, files: names }, null, 2)}\n`]);
+      writePieces(join(scratch, this.indexName), [`${JSON.stringify({ ...index, files: names }, null, 2)}\n`]);
       const stale = this.earlierFiles().filter((name) => !names.includes(name));
-      for (const name of [INDEX, ...stale]) rmSync(join(this.path, name), { force: true });
-      for (const name of [...names, INDEX]) renameSync(join(scratch, name), join(this.path, name));
+      for (const name of [this.indexName, ...stale]) rmSync(join(this.path, name), { force: true });
+      for (const name of [...names, this.indexName]) renameSync(join(scratch, name), join(this.path, name));
     });
   }
 
   /** Only what an earlier run listed is ever removed: the folder may hold the user's own files too. */
   private earlierFiles(): string[] {
     try {
-      const { formatVersion, files } = JSON.parse(readFileSync(join(this.path, INDEX), "utf8"));
+      const { formatVersion, files } = JSON.parse(readFileSync(join(this.path, this.indexName), "utf8"));
       return formatVersion ? files.filter((name: string) => /^\w[\w.-]*$/.test(name)) : [];
     } catch {
       return [];

@@ -1,0 +1,79 @@
+import { assignIds } from "../report/plan/addressing.js";
+import { planPage } from "../report/plan/page.js";
+import type { PlanSummary } from "../report/plan/records.js";
+import type { Planned } from "../report/plan/summary.js";
+import { idsCsv, routesCsv, scheduleCsv } from "../report/plan/tables.js";
+import { recordScenario } from "../report/scenario-record.js";
+import { listed } from "../report/words.js";
+import { InputError, quote, SettingError, suggestion, type Warn } from "../settings/errors.js";
+import { formatCount } from "../settings/units.js";
+import type { Model } from "../simulation/model.js";
+import type { Checked } from "./load.js";
+import { OutputFolder } from "./output-folder.js";
+
+const MAX_RAPIDIO_IDS = 65_536;
+const INDEX = "plan.json";
+
+/** Without a `name`, the only exchange is meant. `option` is what messages call the way to give one. */
+interface JobChoice {
+  readonly name: string | undefined;
+  readonly option: string;
+}
+
+export function plannedJob(checked: Checked, model: Model, choice: JobChoice, warn: Warn): Planned {
+  const { faults, jobs, fabric } = checked.scenario;
+  if (faults?.length) warn("The plan is for the intact fabric. It takes no account of faults.");
+  if (jobs.length > 1) warn("The plan takes no account of the other jobs' traffic.");
+  return checked.locating(() => {
+    const index = chooseJob(model, choice);
+    const { name: job, exchange } = model.experiment.jobs[index];
+    if (!exchange?.plan) {
+      const fix = exchange
+        ? "Its senders send back to back. Use the schedule optimal or virtual-destination."
+        : "Use the workload many-to-many, or all-to-all with the algorithm optimal or virtual-destination.";
+      throw new SettingError(["jobs", index, "workload"], `job ${quote(job)} has no slots to plan. ${fix}`);
+    }
+    const parts = { job, exchange, plan: exchange.plan, routes: model.routes, timing: model.slots[index] };
+    return withIds(parts, fabric.kind);
+  });
+}
+
+function chooseJob({ experiment: { jobs } }: Model, { name, option }: JobChoice): number {
+  const names = jobs.map((job) => job.name);
+  if (name !== undefined) {
+    if (names.includes(name)) return names.indexOf(name);
+    const known = `The scenario has ${listed(names.map(quote), 10)}.`;
+    throw new InputError(`There is no job ${quote(name)}.${suggestion(String(name), names)} ${known}`);
+  }
+  const exchanges = jobs.filter(({ exchange }) => exchange);
+  if (exchanges.length === 1) return jobs.indexOf(exchanges[0]);
+  const problem =
+    exchanges.length === 0
+      ? "no job is an exchange. A plan needs the workload many-to-many, or all-to-all with the algorithm optimal or virtual-destination."
+      : `${listed(
+          exchanges.map((job) => quote(job.name)),
+          10,
+        )} are exchanges. Choose one with ${option}.`;
+  throw new SettingError(["jobs"], problem);
+}
+
+export function withIds(parts: Omit<Planned, "addressing">, fabricKind: string): Planned {
+  const addressing = assignIds(parts.exchange, parts.plan, parts.routes);
+  const ids = addressing.hostOf.length;
+  if (fabricKind === "rapidio" && ids > MAX_RAPIDIO_IDS) {
+    const problem = `the plan needs ${formatCount(ids)} destination IDs, and RapidIO's 16 bits give ${formatCount(MAX_RAPIDIO_IDS)}.`;
+    throw new SettingError(["fabric"], `${problem} Use fewer receivers or fewer spines.`);
+  }
+  return { ...parts, addressing };
+}
+
+export function writePlan(folder: string, planned: Planned, summary: PlanSummary, checked: Checked | undefined): void {
+  const files = {
+    ...(checked && { "scenario.yaml": [recordScenario(checked.scenario, checked.algorithms)] }),
+    "schedule.csv": scheduleCsv(planned),
+    "ids.csv": idsCsv(planned),
+    "routes.csv": routesCsv(planned),
+    "plan.html": [planPage(planned, summary)],
+  };
+  new OutputFolder(folder, [INDEX, ...Object.keys(files)], checked?.files ?? [], INDEX).write(summary, files);
+}
