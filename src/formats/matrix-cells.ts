@@ -108,6 +108,11 @@ export class SizeCells {
   /** `where` names the cell, and is called only for a message. */
   bytes(cell: string, where: () => string): number {
     if (/^\d{0,15}$/.test(cell)) return Number(cell);
+    if (/^\d+\.\d*e\+\d+$|^\d+\.0$/.test(cell)) {
+      // numpy's and pandas' floats need none of the slower checks below.
+      const bytes = Number(cell);
+      if (Number.isInteger(bytes) && bytes <= LIMITS.flowBytes) return bytes;
+    }
     if (/^[-−](?:0+(?:\.0*)?(?:e[-+]?\d+)?)?$/i.test(cell)) return 0;
     if (/^[-−]\.?\d/.test(cell)) throw this.place.error(`${where()} is ${quote(cell)}, but a size cannot be negative.`);
     return readBytes(this.place, where(), this.plain(cell, where));
