@@ -22,9 +22,10 @@ const enum LaneWord {
   TailPs = 3,
   /** The input lane behind this one in its line, or 0. */
   NextInLine = 8,
-  /** The ends of the line of input lanes whose first packets wait for this output. */
+  /** The ends of the line of input lanes whose first packets wait for this output, in turn from `LastServed`. */
   FirstInLine = 9,
   LastInLine = 10,
+  LastServed = 11,
   Shift = 4,
 }
 
@@ -79,7 +80,8 @@ export class CreditSwitches {
     if (outPort === NO_PORT) {
       forwarding.dropUnrouted(inPort, packet);
       if (queue !== Queue.Control) ports.returnCredit(inPort, queue, credits.costOf(bytes), tailPs - nowPs);
-    } else if (queue === Queue.Control) ports.sendOrQueue(outPort, queue, packet, EventKind.SwitchPortFree);
+    } else if (queue === Queue.Control)
+      this.passControl(outPort, packet, tailPs - this.sendingPs(outPort, bytes) - nowPs);
     else {
       const lane = (inPort << this.bits) | queue;
       const at = lane << LaneWord.Shift;
@@ -113,8 +115,10 @@ export class CreditSwitches {
     if ((ports.sendable(port) | blocked[port]) !== 0) ports.wakeWhenFree(port, EventKind.SwitchPortFree);
   };
 
-  onInputReady(lane: number): void {
-    this.request(lane, NO_PORT);
+  /** The event is for an input lane, or for the output of the control packet that it carries. */
+  onInputReady(target: number, record: number): void {
+    if (record !== 0 && this.arena.wordsOf(record) >= Packet.Words) this.passControl(target, record, 0);
+    else this.request(target, NO_PORT);
   }
 
   /** Empties the buffers: call it once, when the run is over. */
@@ -133,6 +137,14 @@ export class CreditSwitches {
       } while (arena.shift(i32, chain));
     }
     return waits;
+  }
+
+  /** Control packets need no credit, and wait at their output. */
+  private passControl(outPort: number, packet: number, earlyPs: number): void {
+    const { engine, arena } = this;
+    const words = arena.wordsOf(packet);
+    if (earlyPs <= 0) this.ports.sendOrQueue(outPort, Queue.Control, packet, EventKind.SwitchPortFree);
+    else arena.copyBody(packet, engine.post(engine.partition, earlyPs, EventKind.InputReady, outPort, words), words);
   }
 
   private queueOf(lane: number): number {
@@ -187,13 +199,25 @@ export class CreditSwitches {
       }
     }
     const queue = this.queueOf(lane);
-    const out = ((outPort << this.bits) | queue) << LaneWord.Shift;
-    if (i32[out + LaneWord.FirstInLine] === 0) i32[out + LaneWord.FirstInLine] = lane;
-    else i32[(i32[out + LaneWord.LastInLine] << LaneWord.Shift) + LaneWord.NextInLine] = lane;
-    i32[out + LaneWord.LastInLine] = lane;
+    this.joinLine(((outPort << this.bits) | queue) << LaneWord.Shift, lane);
     ports.i32[ports.wordsOf(outPort) + Port.Waiting] |= 1 << queue;
     if (outPort !== servedPort && !ports.isPaused(outPort, queue))
       ports.wakeWhenFree(outPort, EventKind.SwitchPortFree);
+  };
+
+  /** As unsigned numbers, the inputs up to the one served last come after all those beyond it. */
+  private readonly joinLine = (out: number, lane: number): void => {
+    const { i32 } = this;
+    const from = i32[out + LaneWord.LastServed] + 1;
+    const turn = (lane - from) >>> 0;
+    const last = i32[out + LaneWord.LastInLine];
+    let link = out + LaneWord.FirstInLine;
+    if (i32[link] !== 0 && (last - from) >>> 0 < turn) link = (last << LaneWord.Shift) + LaneWord.NextInLine;
+    while (i32[link] !== 0 && (i32[link] - from) >>> 0 < turn)
+      link = (i32[link] << LaneWord.Shift) + LaneWord.NextInLine;
+    i32[(lane << LaneWord.Shift) + LaneWord.NextInLine] = i32[link];
+    if (i32[link] === 0) i32[out + LaneWord.LastInLine] = lane;
+    i32[link] = lane;
   };
 
   private readonly sendHeld = (port: number, queue: number): void => {
@@ -203,7 +227,6 @@ export class CreditSwitches {
     const at = lane << LaneWord.Shift;
     i32[out + LaneWord.FirstInLine] = i32[at + LaneWord.NextInLine];
     if (i32[at + LaneWord.NextInLine] === 0) ports.i32[ports.wordsOf(port) + Port.Waiting] &= ~(1 << queue);
-    i32[at + LaneWord.NextInLine] = 0;
 
     const packet = i32[at + LaneWord.Chain + Chain.First];
     const bytes = arena.i32[packet + Packet.Sizes] & Size.WireMask;
@@ -221,6 +244,7 @@ export class CreditSwitches {
     const queue = this.queueOf(lane);
     const untilPs = ports.value(outPort, PortValue.BusyUntilPs);
     this.f64[(at >> 1) + LaneWord.ReadUntilPs] = untilPs;
+    this.i32[(((outPort << this.bits) | queue) << LaneWord.Shift) + LaneWord.LastServed] = lane;
     this.i32[at + LaneWord.Reader] = outPort;
     ports.returnCredit(lane >> this.bits, queue, this.credits.costOf(bytes), untilPs - this.engine.nowPs);
     if (this.controls !== undefined && ports.isPaused(outPort, queue)) this.controls.onPause(outPort, queue, true);

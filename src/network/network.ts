@@ -275,7 +275,7 @@ export class Network implements EventHandler {
         break;
       }
       case EventKind.InputReady:
-        (this.switches as CreditSwitches).onInputReady(target);
+        (this.switches as CreditSwitches).onInputReady(target, record);
         break;
       case EventKind.Pause:
         this.setPaused(target, i32[record + PauseFrame.Queue], i32[record + PauseFrame.Paused] === 1);

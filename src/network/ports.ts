@@ -351,14 +351,18 @@ export class Ports {
     const { pauses, pausedPs, pausedSincePs } = this.counters;
     const { nowPs } = this.engine;
     const at = this.wordsOf(port) + Port.Paused;
-    if (this.i32[at] === 0) pausedSincePs[port] = nowPs + 1;
+    // A lane that spends its last credit loses nothing until that packet has left.
+    const onCredit = this.credits !== undefined;
+    const fromPs = onCredit ? this.value(port, PortValue.BusyUntilPs) : nowPs;
+    if (this.i32[at] === 0) pausedSincePs[port] = fromPs + 1;
+    const counts = onCredit ? !paused && nowPs >= pausedSincePs[port] : paused;
+    if (counts && pauses[port]++ === 0) this.counters.firstPausedPs[port] = onCredit ? pausedSincePs[port] : nowPs + 1;
     this.i32[at] ^= 1 << queue;
     if (this.i32[at] === 0) {
-      pausedPs[port] += nowPs + 1 - pausedSincePs[port];
+      pausedPs[port] += Math.max(0, nowPs + 1 - pausedSincePs[port]);
       pausedSincePs[port] = 0;
       this.counters.lastResumedPs[port] = nowPs + 1;
     }
-    if (paused && pauses[port]++ === 0) this.counters.firstPausedPs[port] = nowPs + 1;
     if (this.options.logPauses) this.pauseLog.push({ atPs: nowPs, port, paused });
   };
 

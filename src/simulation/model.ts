@@ -13,6 +13,7 @@ import { laneOf } from "../workloads/flow-program.js";
 import { BUILT_IN } from "./algorithms.js";
 import { longestQueuePs, planBuffers } from "./buffer-plan.js";
 import { type ConvergencePlan, planConvergence } from "./convergence-settings.js";
+import { leastCreditShare } from "./credit-plan.js";
 import type { Experiment } from "./experiment.js";
 import { fabricScale, networkRatesBps } from "./fabric-scale.js";
 import { framingOf } from "./fabric-settings.js";
@@ -59,8 +60,10 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     ratesBps,
     longestRttPs: scale.baseRttPs,
   });
-  const queuePs = longestQueuePs(buffers, wiring);
-  const pathQueuesPs = buffers.plan.kind === "queues" ? routes.longestPathSwitches * queuePs : undefined;
+  const share = buffers.plan.kind === "credits" ? leastCreditShare(buffers.plan, wiring, framing) : 1;
+  const queuePs = Math.ceil(longestQueuePs(buffers, wiring) / share);
+  const isShallow = buffers.plan.kind === "queues" || buffers.plan.kind === "credits";
+  const pathQueuesPs = isShallow ? routes.longestPathSwitches * queuePs : undefined;
   const period = {
     fromPs: toPs(measure.from),
     toPs: measure.to === undefined ? Number.POSITIVE_INFINITY : toPs(measure.to),

@@ -1,7 +1,6 @@
-import { dataWireBytes, serialisationPs } from "../network/framing.js";
 import { quote } from "../settings/errors.js";
 import { type Algorithms, named } from "./algorithms.js";
-import { creditLoopPs } from "./credit-plan.js";
+import { leastCreditShare } from "./credit-plan.js";
 import { FABRIC_DEFAULTS } from "./fabric-settings.js";
 import type { Model } from "./model.js";
 
@@ -44,14 +43,7 @@ export function doubtsAbout(model: Model, algorithms: Algorithms): string[] {
 
 function doubtsAboutCredits({ buffer, framing, routes: { wiring } }: Model): string[] {
   if (buffer.kind !== "credits") return [];
-  const frameBytes = dataWireBytes(framing.mtuBytes, framing);
-  let leastShare = 1;
-  buffer.capacity.forEach((credits, port) => {
-    if (credits === 0) return;
-    const packetPs = serialisationPs(frameBytes, wiring.rateBps[port], framing.timeStepPs);
-    const packets = Math.floor(credits / buffer.frameCredits);
-    leastShare = Math.min(leastShare, (packets * packetPs) / creditLoopPs(wiring, port, packetPs, framing.cutThrough));
-  });
+  const leastShare = leastCreditShare(buffer, wiring, framing);
   if (leastShare === 1) return [];
   return [
     `Credits take longer to return than a buffer takes to fill, so a lane gets as little as ${Math.floor(100 * leastShare)}% of its link. Use larger buffers or shorter links.`,

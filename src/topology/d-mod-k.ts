@@ -2,9 +2,9 @@ import type { Routes } from "./routes.js";
 import type { Wiring } from "./wiring.js";
 
 /**
- * Static routes for fat-trees. Between tiers t and t + 1, destination d takes cable floor(d / w) mod k of a switch's k
- * choices, where w is the product of the numbers of uplinks in the tiers below t. So all traffic to a host comes down one
- * path, and hosts of one leaf have different ones.
+ * Static routes for fat-trees. Between tiers t and t + 1, destination d goes up to parent q mod k of a switch's k, by
+ * the parallel cable floor(q / k), where q = floor(d / the product of k over the tiers below). So all traffic to a host
+ * comes down one path, and hosts of one leaf have different ones.
  */
 export class DModK {
   /** By host: d, counted leaf by leaf. */
@@ -23,13 +23,13 @@ export class DModK {
     for (const [ordinal, host] of hosts.entries()) this.ordinalOf[host] = ordinal;
 
     this.tierOf = tiersOf(wiring);
-    const uplinks: number[] = [];
+    const parents: number[] = [];
     this.tierOf.forEach((tier, node) => {
       if (tier < 0) return;
-      const own = wiring.portsOf(node).filter((port) => this.tierOf[wiring.neighbourOf(port)] > tier).length;
-      uplinks[tier] = Math.max(uplinks[tier] ?? 1, own);
+      const neighbours = wiring.portsOf(node).map((port) => wiring.neighbourOf(port));
+      parents[tier] = Math.max(parents[tier] ?? 1, new Set(neighbours.filter((next) => this.tierOf[next] > tier)).size);
     });
-    for (const [tier, count] of uplinks.entries()) this.divisors.push(Math.min(2 ** 30, this.divisors[tier] * count));
+    for (const [tier, count] of parents.entries()) this.divisors.push(Math.min(2 ** 30, this.divisors[tier] * count));
 
     this.sets = routes.sets.slice();
     for (let set = 2; set < this.sets.length; set += this.sets[set] + 1) {
@@ -42,8 +42,13 @@ export class DModK {
     const { sets, tierOf } = this;
     const { wiring } = this.routes;
     const first = wiring.firstPort[switchNode];
-    const tier = Math.min(tierOf[switchNode], tierOf[wiring.neighbourOf(first + sets[set + 1])]);
-    return first + sets[set + 1 + (((this.ordinalOf[host] / this.divisors[tier]) | 0) % sets[set])];
+    const count = sets[set];
+    const tier = tierOf[switchNode];
+    const q = (this.ordinalOf[host] / this.divisors[tier]) | 0;
+    const goesUp = tierOf[wiring.neighbourOf(first + sets[set + 1])] > tier;
+    const parents = this.divisors[tier + 1] / this.divisors[tier];
+    const cables = goesUp && count % parents === 0 ? count / parents : 0;
+    return first + sets[set + 1 + (cables > 1 ? (q % parents) * cables + (((q / parents) | 0) % cables) : q % count)];
   }
 }
 

@@ -10,13 +10,13 @@ import { experimentOf, finish, simulate, sum } from "../support/simulate.js";
 function expectConserved({ results, flows, links, summary }) {
   const counted = (key) => sum(results.jobs.map((job) => job.counters[key]));
   const sentBytes = sum(links.filter((link) => link.from.startsWith("host")).map((link) => link.payload_bytes));
-  expect(summary.status).toBe("complete");
+  expect(summary.status, summary.findings[0].text).toBe("complete");
   expect(counted("deliveredBytes")).toBe(sum(flows.map((flow) => flow.bytes)));
   expect(counted("deliveredBytes") + counted("discardedBytes") + counted("droppedBytes")).toBe(sentBytes);
   expect(summary.packets.data).toBe(
     sum(flows.map((flow) => Math.max(1, Math.ceil(flow.bytes / results.model.framing.mtuBytes)))),
   );
-  expect(sum(results.ports.queuedBytes) + sum(results.ports.pausedSincePs)).toBe(0);
+  expect(sum(results.ports.queuedBytes) + sum(results.ports.pausedSincePs) + sum(results.ports.owedCredits)).toBe(0);
 }
 
 test("with PFC nothing is dropped, every node conserves bytes, and no flow beats its ideal time", () => {
@@ -98,6 +98,13 @@ test("results are the same when partitions run in shuffled order, or split among
 
 test("so are those of multi-path transports under faults", () => {
   fc.assert(fc.property(randomFaultyScenario, expectRepeatable), { seed: 8, numRuns: 40 });
+});
+
+test.each(["optimal", "random"])("so are those of an exchange on credits, with the schedule %s", (schedule) => {
+  const workload = { kind: "many-to-many", size: 1000, schedule, skew: "200ns", iterations: 2 };
+  for (const stop of [undefined, "5us"]) {
+    expectRepeatable({ seed: 1, topology: { kind: "fat-tree", k: 4 }, fabric: "rapidio", workload, stop });
+  }
 });
 
 test("so are those of hosts beyond a switch's partition, and of triggers between partitions", () => {

@@ -72,6 +72,13 @@ export const lossyFabric = fc.record({
   pfc: fc.constantFrom("dynamic", { kind: "off", alpha: 0.002 }),
 });
 
+export const creditFabric = fc.record({
+  kind: fc.constant("rapidio"),
+  mtu: fc.constantFrom(256, 1000, 4096),
+  buffers: fc.constantFrom(1, 2, 7, 40),
+  forwarding: fc.constantFrom("cut-through", "store-and-forward"),
+});
+
 export function randomScenario(fabric) {
   const jobs = fc.array(job, { minLength: 1, maxLength: 3 });
   return fc.record({ seed: fc.nat(), topology: fc.oneof(randomTree, clos), fabric, jobs });
@@ -99,6 +106,7 @@ const anyJob = fc.record({
 const anyFabric = fc.oneof(
   losslessFabric,
   lossyFabric,
+  creditFabric,
   fc.record({
     kind: fc.constant("ultra-ethernet"),
     queue: fc.constantFrom("1bdp", "20KB"),

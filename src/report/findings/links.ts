@@ -188,7 +188,8 @@ function describe(traffic: Traffic, crowd: Crowd, verdict: Verdict, slowed: read
     const { port: spare, load } = room;
     const which =
       alternatives.length === 1 ? others : `${room === alternatives[0] ? "the least used" : "one"} of ${others}`;
-    return `An ECMP collision put ${flows} on ${link}, while ${cableName(results, spare)}, ${which}, was ${load === 0 ? "idle" : `${percent(load)} busy`}`;
+    const isStatic = traffic.transportOf(crowd.witness).balancing.byDestination;
+    return `${isStatic ? "Static routes" : "An ECMP collision"} put ${flows} on ${link}, while ${cableName(results, spare)}, ${which}, was ${load === 0 ? "idle" : `${percent(load)} busy`}`;
   }
   if (verdict === "slow-link") {
     const fastestBps = alternatives.reduce((most, other) => Math.max(most, wiring.rateBps[other.port]), 0);
