@@ -6,6 +6,15 @@ export interface Link {
   readonly delayPs: number;
   /** Probability that a packet is lost on the way, in either direction. */
   readonly loss: number;
+  /** What a real machine calls its ends at `a` and at `b`. */
+  readonly ends?: readonly [CableEnd, CableEnd];
+}
+
+export interface CableEnd {
+  readonly port: number;
+  /** Those of an adapter's port, or of a switch. A GUID is 16 hexadecimal digits in lower case. */
+  readonly lid?: number;
+  readonly guid?: string;
 }
 
 export interface Node {
@@ -26,6 +35,8 @@ export interface Topology {
   readonly links: readonly Link[];
   /** The IPv4 address of node 0, if it is not 11.0.0.1. */
   readonly firstAddress?: number | undefined;
+  /** A real machine's forwarding tables. By switch, then by host: the index of the link to leave by, or -1. */
+  readonly forwarding?: readonly (Int32Array | undefined)[] | undefined;
 }
 
 /** Each node's address is 256 above that of the one before. */
