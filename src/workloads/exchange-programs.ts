@@ -3,8 +3,11 @@ import type { ExchangePlan } from "../planning/exchange.js";
 import type { ExchangeJob } from "./exchange.js";
 import { emptyTimes, type FlowTimes, type Job, portsOf } from "./flow-program.js";
 
-/** Where one sender has got to in its list. */
+/** Where a sender has got to in a list of things that it does one after another. */
 interface Cursor {
+  readonly host: number;
+  /** Of its timer. */
+  readonly tag: number;
   readonly skewPs: number;
   /** Rows of the first frame's flows, or runs of the plan. */
   readonly items: number[];
@@ -16,7 +19,7 @@ interface Cursor {
 
 abstract class ExchangeProgram implements Program {
   readonly times: FlowTimes;
-  /** By host. */
+  /** By tag. */
   protected readonly cursors = new Map<number, Cursor>();
   protected readonly flowsPerFrame: number;
 
@@ -27,21 +30,26 @@ abstract class ExchangeProgram implements Program {
   ) {
     this.times = emptyTimes(job.flows.count);
     this.flowsPerFrame = job.flows.count / exchange.frames;
-    exchange.senders.forEach((host, sender) => {
-      if (!messaging.isLocal(host)) return;
-      this.cursors.set(host, { skewPs: exchange.skewsPs[sender], items: [], item: 0, slot: 0, frame: 0 });
-    });
   }
 
   start(): void {
-    for (const [host, cursor] of this.cursors) if (cursor.items.length > 0) this.wake(host, cursor, 0);
+    for (const cursor of this.cursors.values()) this.wake(cursor, 0);
   }
 
   onReceived(): void {}
-  abstract onTimer(host: number): void;
+  abstract onTimer(host: number, tag: number): void;
   abstract onSent(row: number): void;
   /** From the start of the job, by the sender's clock. */
   protected abstract duePs(cursor: Cursor): number;
+
+  protected addItem(sender: number, tag: number, item: number): void {
+    const host = this.exchange.senders[sender];
+    if (!this.messaging.isLocal(host)) return;
+    const cursor = this.cursors.get(tag);
+    const skewPs = this.exchange.skewsPs[sender];
+    if (cursor) cursor.items.push(item);
+    else this.cursors.set(tag, { host, tag, skewPs, items: [item], item: 0, slot: 0, frame: 0 });
+  }
 
   protected nextItem(cursor: Cursor): void {
     cursor.slot = 0;
@@ -50,9 +58,10 @@ abstract class ExchangeProgram implements Program {
     cursor.frame++;
   }
 
-  protected wake(host: number, cursor: Cursor, earliestPs: number): void {
+  protected wake(cursor: Cursor, earliestPs: number): void {
     if (cursor.frame === this.exchange.frames) return;
-    this.messaging.setTimer(host, Math.max(earliestPs, this.job.startPs + cursor.skewPs + this.duePs(cursor)), 0);
+    const atPs = Math.max(earliestPs, this.job.startPs + cursor.skewPs + this.duePs(cursor));
+    this.messaging.setTimer(cursor.host, atPs, cursor.tag);
   }
 }
 
@@ -60,7 +69,10 @@ abstract class ExchangeProgram implements Program {
 export class BackToBackProgram extends ExchangeProgram {
   constructor(job: Job, exchange: ExchangeJob, messaging: Messaging) {
     super(job, exchange, messaging);
-    for (let row = 0; row < this.flowsPerFrame; row++) this.cursors.get(job.flows.src[row])?.items.push(row);
+    for (let row = 0; row < this.flowsPerFrame; row++) {
+      const sender = Math.floor(portsOf(job.flows, row) / exchange.receivers.length);
+      this.addItem(sender, job.flows.src[row], row);
+    }
   }
 
   onTimer(src: number): void {
@@ -83,7 +95,7 @@ export class BackToBackProgram extends ExchangeProgram {
   onInjected(src: number, atPs: number): void {
     const cursor = this.cursors.get(src) as Cursor;
     this.nextItem(cursor);
-    this.wake(src, cursor, atPs);
+    this.wake(cursor, atPs);
   }
 
   onSent(row: number): void {
@@ -114,14 +126,16 @@ export class SlottedProgram extends ExchangeProgram {
     this.times = { ...emptyTimes(job.flows.count), ackedBytes: new Float64Array(job.flows.count) };
     this.rowOf = new Int32Array(exchange.bytes.length);
     for (let row = 0; row < this.flowsPerFrame; row++) this.rowOf[portsOf(job.flows, row)] = row;
-    for (let run = 0; run < plan.runs.count; run++)
-      this.cursors.get(exchange.senders[plan.runs.sender[run]])?.items.push(run);
+    const { runs, paths } = plan;
+    // A host's runs overlap if it has several ports; those of one port never do.
+    for (let run = 0; run < runs.count; run++)
+      this.addItem(runs.sender[run], paths.ports[paths.first[runs.path[run]]], run);
   }
 
-  onTimer(src: number): void {
+  onTimer(src: number, port: number): void {
     const { messaging, times, exchange } = this;
     const { runs, paths, unitBytes } = this.plan;
-    const cursor = this.cursors.get(src) as Cursor;
+    const cursor = this.cursors.get(port) as Cursor;
     const run = cursor.items[cursor.item];
     const pair = runs.sender[run] * exchange.receivers.length + runs.receiver[run];
     const row = cursor.frame * this.flowsPerFrame + this.rowOf[pair];
@@ -135,7 +149,7 @@ export class SlottedProgram extends ExchangeProgram {
     if (Number.isNaN(times.startPs[row])) times.startPs[row] = messaging.nowPs();
     messaging.post(connection, Math.min(unitBytes, runs.bytes[run] - cursor.slot * unitBytes), row, 0);
     if (++cursor.slot === runs.slots[run]) this.nextItem(cursor);
-    this.wake(src, cursor, 0);
+    this.wake(cursor, 0);
   }
 
   onSent(row: number): void {

@@ -74,6 +74,24 @@ test("every schedule gives each pair its bytes in each frame, on any fabric and 
   fc.assert(fc.property(matrices, fc.constantFrom(...SCHEDULES), fabric, fc.nat(), check), { seed: 2, numRuns: 100 });
 });
 
+test("a GPU keeps to its slots on its NVLink and its adapter at once", () => {
+  const run = simulate({
+    topology: { kind: "rail", servers: 2, gpusPerServer: 4 },
+    workload: { kind: "all-to-all", algorithm: "optimal", size: 8 * 20 * 4096, iterations: 2 },
+  });
+  const { runs, slots } = run.results.jobs[0].job.exchange.plan;
+  const { slotUs } = run.summary.jobs[0].exchange.plan;
+  expect(run.summary.status).toBe("complete");
+  expect(slots).toBeLessThan(7 * 20);
+  const firstSlots = new Map();
+  for (let i = runs.count - 1; i >= 0; i--) firstSlots.set(8 * runs.sender[i] + runs.receiver[i], runs.startSlot[i]);
+  const started = run.flows.map(({ src, dst, start_us }) => start_us / slotUs - firstSlots.get(8 * src + dst));
+  expect(started.map((slot) => Math.abs(Number(slot.toFixed(3))))).toEqual([
+    ...Array(56).fill(0),
+    ...Array(56).fill(slots),
+  ]);
+});
+
 test("a guard as long as the skew keeps packets from waiting", () => {
   expect(cornerTurn({ skew: "100ns" }).summary.packets.delayUs.max).toBeGreaterThan(0.638);
   const guarded = cornerTurn({ skew: "100ns", guard: "100ns" });
