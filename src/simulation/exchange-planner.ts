@@ -76,8 +76,13 @@ export class ExchangePlanner {
 
   plan(given: readonly number[], routes: Routes, mostFlows: number): { exchange: ExchangeJob; flows: FlowList } {
     const { workload, scenario, path } = this;
-    const { name } = scenario.jobs[this.job];
+    const { name, hosts: asked } = scenario.jobs[this.job];
     const hosts = given.slice(0, this.ranks);
+    if (hosts.length < given.length && asked !== "all") {
+      this.inputs.warn(
+        `Job ${quote(name)} has ${hosts.length} ranks, so it uses only the first ${hosts.length} of its ${given.length} hosts.`,
+      );
+    }
     const exchange = this.exchangeAmong(hosts);
     const { senders, receivers, bytes } = exchange;
     let pairs = 0;
@@ -96,6 +101,12 @@ export class ExchangePlanner {
 
     const schedule = slottedScheduleOf(workload);
     const unitBytes = toBytes(workload.unit ?? scenario.fabric.mtu);
+    const largestBytes = bytes.reduce((most, size) => Math.max(most, size), 0);
+    if (schedule && pairs > 0 && unitBytes > Math.max(largestBytes, toBytes(scenario.fabric.mtu))) {
+      this.inputs.warn(
+        `${path.join(".")}.unit is more than the largest message, of ${formatCount(largestBytes)} bytes, so every slot is partly idle.`,
+      );
+    }
     const clocks = new RandomStream(scenario.seed, "skew", name);
     const period = workload.kind === "many-to-many" ? workload.period : undefined;
     const job: ExchangeJob = {

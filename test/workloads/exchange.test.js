@@ -1,6 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { operationRecords } from "../../src/report/ranks/operations.js";
+import { prepareExperiment } from "../../src/simulation/experiment.js";
+import { checkScenario } from "../../src/simulation/scenario.js";
 import { simulate, sum } from "../support/simulate.js";
 
 const topology = { kind: "leaf-spine", leaves: 10, spines: 6, hostsPerLeaf: 6 };
@@ -118,6 +120,32 @@ test("frames that come faster than the plan wait for it", () => {
   const operations = [...operationRecords(results)];
   expect(operations).toHaveLength(3 * 24);
   expect(operations[24]).toMatchObject({ kind: "exchange", iteration: 1, bytes: 36 * 4096, startUs: 40 });
+});
+
+test("a plan that falls behind says so, even if no packet queued", () => {
+  const { summary } = cornerTurn({ size: 512 }, { fabric: { kind: "rapidio", buffers: 1 } });
+  expect(summary.durationUs).toBeGreaterThan(2 * 72 * SLOT_US);
+  expect(summary.findings[0].text).toMatch(
+    /No packet queued on its links, but it ended .* behind the plan: .*flow control/,
+  );
+});
+
+test("a plan that is stranded on a dead link names it", () => {
+  const faults = [{ at: 0, link: ["leaf0", "spine1"], down: true }];
+  const { summary } = cornerTurn({ size: 256 }, { faults });
+  expect(summary.status).toBe("incomplete");
+  expect(summary.findings.find(({ kind }) => kind === "exchange").text).toContain("sends over leaf0 -> spine1");
+});
+
+test.each([
+  [{ kind: "all-to-all", algorithm: "optimal", matrix: "m.csv" }, /uses only the first 2 of its 4 hosts/],
+  [{ kind: "many-to-many", size: 300, unit: "1MB" }, /unit is more than the largest message, of 300 bytes/],
+])("%o on four hosts gets a warning", (workload, message) => {
+  const warnings = [];
+  const readMatrix = () => ({ rows: 2, columns: 2, bytes: Float64Array.of(0, 1, 1, 0) });
+  const scenario = checkScenario({ topology, jobs: [{ hosts: 4, workload }] });
+  prepareExperiment(scenario, { readMatrix, warn: (text) => warnings.push(text) });
+  expect(warnings).toEqual([expect.stringMatching(message)]);
 });
 
 test("a run that stops early accounts for every planned flow once", () => {

@@ -14,8 +14,23 @@ const MOST_JOBS = 3;
 /** Frames pile up if the last took this many times the mean, as it does when each is later than the one before. */
 const PILING_UP = 1.2;
 
-/** How each finished exchange went, and whether it kept to its plan. */
+/** How each exchange went, and whether it kept to its plan. */
 export function explainExchanges(results: Results, jobs: readonly JobSummary[]): Finding[] {
+  return [...explainStranded(results, jobs), ...explainFinished(results, jobs)].slice(0, MOST_JOBS);
+}
+
+/** Other traffic is routed round a dead link, so its loss would not explain why a planned job never ended. */
+function explainStranded(results: Results, jobs: readonly JobSummary[]): Finding[] {
+  return jobs.flatMap(({ finished, flows }, job) => {
+    const ports = finished < flows ? results.jobs[job].job.exchange?.plan?.paths.ports : undefined;
+    const dead = ports?.find((port) => results.ports.outageDrops[port] > 0);
+    if (dead === undefined) return [];
+    const text = `The plan of ${jobName(results, job)} sends over ${cableName(results, dead)}, which was down. A plan keeps its paths when routes change; the schedules same-order, random and shift follow the routes.`;
+    return [{ kind: "exchange", text }];
+  });
+}
+
+function explainFinished(results: Results, jobs: readonly JobSummary[]): Finding[] {
   const done = [...jobs.keys()].filter((job) => jobs[job].exchange?.frames && jobs[job].finished === jobs[job].flows);
   return done.slice(0, MOST_JOBS).map((job) => {
     const exchange = results.jobs[job].job.exchange as ExchangeJob;
@@ -42,13 +57,20 @@ function describePlan(results: Results, job: number, exchange: ExchangeJob, plan
       ? "which is the lower bound"
       : `${percent(slots / bound.slots - 1)} over the lower bound of ${formatCount(bound.slots)}`;
   const length = `Its plan has ${counted(slots, "slot")} of ${aboutTime(timing.slotPs)}, ${distance}, set by ${bound.cause}.`;
-  const { peakQueueBytes } = results.ports;
+  const { peakQueueBytes, pausedPs } = results.ports;
   const worst = plan.paths.ports.reduce((most, port) => (peakQueueBytes[port] > peakQueueBytes[most] ? port : most));
-  if (peakQueueBytes[worst] === 0) return [length, "No packet queued on its links."];
   const latePs = results.jobs[job].endPs - plannedEndPs(results, job, exchange, plan, timing.slotPs);
-  const skewPs =
-    exchange.skewsPs.reduce((most, ps) => Math.max(most, ps)) -
-    exchange.skewsPs.reduce((least, ps) => Math.min(least, ps));
+  const latestClockPs = exchange.skewsPs.reduce((most, ps) => Math.max(most, ps));
+  const skewPs = latestClockPs - exchange.skewsPs.reduce((least, ps) => Math.min(least, ps));
+  const isStalled = plan.paths.ports.some((port) => pausedPs[port] > 0);
+  const { congestion } = results.model.transports[job].names;
+  const mayThrottle = latePs > timing.slotPs && congestion !== "none" && `${congestion} may have held its senders back`;
+  if (peakQueueBytes[worst] === 0) {
+    if (latePs <= timing.slotPs + latestClockPs) return [length, "No packet queued on its links."];
+    const cause = isStalled ? "its links were held up by flow control" : mayThrottle;
+    const late = `No packet queued on its links, but it ended ${aboutTime(latePs)} behind the plan`;
+    return [length, `${late}${cause ? `: ${cause}` : ""}.`];
+  }
   const causes = [
     results.jobs.length > 1 && "other jobs may share its links",
     results.model.faults.length > 0 && "the plan takes no account of faults",
@@ -58,6 +80,7 @@ function describePlan(results: Results, job: number, exchange: ExchangeJob, plan
     plan.paths.ports.some(
       (port) => results.model.routes.wiring.rateBps[port] !== results.model.routes.wiring.rateBps[worst],
     ) && "its links differ in rate",
+    mayThrottle,
   ].filter(Boolean);
   const lateness = latePs > timing.slotPs ? `It ended ${aboutTime(latePs)} behind the plan` : "It ended on time";
   const queue = `up to ${aboutBytes(peakQueueBytes[worst])} queued for ${cableName(results, worst)}`;
