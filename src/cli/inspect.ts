@@ -33,6 +33,11 @@ export async function inspect(file: string, options: { json?: boolean; nodes?: b
   if (options.nodes && !nodes) throw new InputError(`--nodes needs a topology, and this is ${facts.format}.`, { file });
   if (options.json) print(JSON.stringify(options.nodes ? { ...facts, nodes } : facts, null, 2));
   else if (options.nodes && nodes)
-    print(nodes.map(({ number, name, kind }) => `${number}\t${name}\t${kind}`).join("\n"));
-  else print(columns(Object.entries(facts).map(([key, fact]) => [key, describeFact(fact)])));
+    print(nodes.map(({ number, name, kind, guid }) => [number, name, kind, guid ?? []].flat().join("\t")).join("\n"));
+  else {
+    const { assumptions = [], unusable, ...figures } = facts;
+    print(columns(Object.entries(figures).map(([key, fact]) => [key, describeFact(fact)])));
+    for (const assumption of assumptions as string[]) print(`Assumed: ${assumption}`);
+    if (unusable) print(String(unusable));
+  }
 }

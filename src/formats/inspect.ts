@@ -6,11 +6,12 @@ import type { Trace } from "../workloads/ranks/schedule.js";
 import { meanBytes, type SizeDistribution, sizeAt } from "../workloads/size-distribution.js";
 import { parseFlows } from "./flow-file.js";
 import { Lines } from "./lines.js";
+import { countParts } from "./machine.js";
 import { isSizeLike } from "./matrix-cells.js";
 import { FORMATS, recognise, wrongFormat } from "./recognise.js";
 import { parseSizeMatrix, type SizeMatrix } from "./size-matrix.js";
 import { readSizeTable } from "./size-table.js";
-import { parseTopology } from "./topology-file.js";
+import { parseTopology, type TopologyFile } from "./topology-file.js";
 import { readTraceOrText, TRACE_FORMATS } from "./trace-file.js";
 
 export interface Facts {
@@ -21,7 +22,7 @@ export interface Facts {
 export interface Inspection {
   facts: Facts;
   /** For a topology. */
-  nodes?: { number: number; name: string; kind: "host" | "switch" }[];
+  nodes?: { number: number; name: string; kind: "host" | "switch"; guid?: string; machine?: string }[];
 }
 
 export function inspectFile(path: string, warn: Warn): Inspection {
@@ -36,6 +37,9 @@ function inspectText(path: string, text: string, warn: Warn): Inspection {
     case "simai-topology":
     case "htsim-topology":
       return inspectTopology(parseTopology(path, text, warn));
+    case "ibnetdiscover":
+    case "slurm-topology":
+      return inspectMachine(parseTopology(path, text, warn));
     case "csv":
     case "ns3-flows":
     case "htsim-matrix":
@@ -68,7 +72,24 @@ export function inspectTopology({ format, topology }: { format: string; topology
   }
   return {
     facts,
-    nodes: nodes.map(({ name, isSwitch }, number) => ({ number, name, kind: isSwitch ? "switch" : "host" })),
+    nodes: nodes.map(({ name, isSwitch, guid, machine }, number) => ({
+      number,
+      name,
+      kind: isSwitch ? "switch" : "host",
+      ...(guid && { guid: `0x${guid}` }),
+      ...(machine && { machine }),
+    })),
+  };
+}
+
+/** No file states delays, and those that are assumed depend on the fabric. */
+function inspectMachine(file: TopologyFile): Inspection {
+  const inspection = inspectTopology(file);
+  const { minDelayUs: _min, maxDelayUs: _max, ...facts } = inspection.facts;
+  const { assumptions, unusable } = file;
+  return {
+    ...inspection,
+    facts: { ...facts, parts: countParts(file.topology), ...file.facts, assumptions, ...(unusable && { unusable }) },
   };
 }
 

@@ -8,6 +8,8 @@ const DESCRIPTIONS = {
   "ns3-topology": 'an ns-3 topology (first line "nodes switches links")',
   "simai-topology": 'a SimAI topology (first line "nodes gpusPerServer nvSwitches switches links gpuType")',
   "htsim-topology": "an htsim topology (Nodes, Tiers, Podsize)",
+  ibnetdiscover: "the output of ibnetdiscover",
+  "slurm-topology": "Slurm's topology.conf (SwitchName lines)",
   csv: "a CSV flow list (a header that names src, dst and size)",
   "ns3-flows": "an ns-3 flow file (a count, then a flow a line)",
   "htsim-matrix": "an htsim connection matrix (Nodes, Connections)",
@@ -28,9 +30,23 @@ const TELLING_LINES: readonly (readonly [Format, RegExp])[] = [
   ["ns3-config", /^(?:TOPOLOGY_FILE|FLOW_FILE|CC_MODE|ENABLE_QCN|PACKET_PAYLOAD_SIZE)\s/i],
 ];
 
+/** Any amount of comments and messages may come before the first line of a tool's output that tells what it is. */
+const HEAD_CHARACTERS = 1_000_000;
+
+const TOOL_LINES: readonly (readonly [Format, RegExp])[] = [
+  [
+    "ibnetdiscover",
+    /^[ \t]*(?:(?:switch|h?ca|rt)[ \t]+(?:\d+[ \t]+"|: 0x)|(?:sw|ca)[ \t]+\d+[ \t]+\d+[ \t]+0x|DR path )/im,
+  ],
+  ["slurm-topology", /^[ \t]*(?:(?:switch|block|ring)name[ \t]*=|include[ \t]+\S+\.conf\b)/im],
+];
+
 /** Tells the format from the content alone. Whether the file is sound is for its reader to say. */
 export function recognise(file: string, text: string): Format | undefined {
   if (isScenario(text)) return "scenario";
+  const head = text.slice(0, HEAD_CHARACTERS);
+  const tool = TOOL_LINES.find(([, pattern]) => pattern.test(head));
+  if (tool) return tool[0];
   const lines = new Lines(file, text);
   const rows: string[][] = [];
   for (let seen = 0; seen < HEAD_LINES && lines.next(); seen++) {

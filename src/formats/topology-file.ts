@@ -1,24 +1,67 @@
-import type { Warn } from "../settings/errors.js";
+import { InputError, SettingError, type Warn } from "../settings/errors.js";
+import { formatTime } from "../settings/units.js";
+import { type FileOptions, fileOptions } from "../simulation/topology-settings.js";
 import type { Topology } from "../topology/topology.js";
 import { readHtsimTopology } from "./htsim-topology.js";
+import { readIbnetdiscover } from "./ibnetdiscover.js";
+import type { Machine } from "./machine.js";
 import { readNs3Topology } from "./ns3-topology.js";
 import { recognise, wrongFormat } from "./recognise.js";
 import { readSimAiTopology } from "./simai-topology.js";
+import { readSlurmTopology } from "./slurm-topology.js";
 import { readTextFile } from "./text-file.js";
 
-export interface TopologyFile {
-  readonly format: "ns3-topology" | "simai-topology" | "htsim-topology";
+const SIMULATORS = {
+  "ns3-topology": readNs3Topology,
+  "simai-topology": readSimAiTopology,
+  "htsim-topology": readHtsimTopology,
+} as const;
+
+/** With the keys of a `file` topology that apply to each. */
+const MACHINES = {
+  ibnetdiscover: { read: readIbnetdiscover, keys: ["names", "routes", "rate", "uplinkRate", "delay"] },
+  "slurm-topology": {
+    read: readSlurmTopology,
+    keys: ["rate", "uplinkRate", "parallelLinks", "oversubscription", "delay"],
+  },
+};
+
+type TopologyFormat = keyof typeof SIMULATORS | keyof typeof MACHINES;
+const TOPOLOGY_FORMATS = [...Object.keys(SIMULATORS), ...Object.keys(MACHINES)] as TopologyFormat[];
+
+export interface TopologyFile extends Partial<Machine> {
+  readonly format: TopologyFormat;
   readonly topology: Topology;
 }
 
-export function readTopologyFile(path: string, warn: Warn): TopologyFile {
-  return parseTopology(path, readTextFile(path), warn);
+/** For a run, which needs switches and must say what it assumes. */
+export function readTopologyFile(path: string, warn: Warn, options = fileOptions()): TopologyFile {
+  const found = parseTopology(path, readTextFile(path), warn, options);
+  if (found.unusable) throw new InputError(found.unusable, { file: path });
+  if (found.assumptions?.length) warn(`${path}: Assumed, as the file does not say: ${found.assumptions.join(" ")}`);
+  return found;
 }
 
-export function parseTopology(file: string, text: string, warn: Warn): TopologyFile {
-  const format = recognise(file, text);
-  if (format === "ns3-topology") return { format, topology: readNs3Topology(file, text, warn) };
-  if (format === "simai-topology") return { format, topology: readSimAiTopology(file, text, warn) };
-  if (format === "htsim-topology") return { format, topology: readHtsimTopology(file, text, warn) };
-  throw wrongFormat(file, text, format, ["ns3-topology", "simai-topology", "htsim-topology"]);
+export function parseTopology(file: string, text: string, warn: Warn, options = fileOptions()): TopologyFile {
+  const recognised = recognise(file, text);
+  const format = TOPOLOGY_FORMATS.find((known) => known === recognised);
+  if (!format) throw wrongFormat(file, text, recognised, TOPOLOGY_FORMATS);
+  if (format !== "ibnetdiscover" && format !== "slurm-topology") {
+    refuseOtherKeys(format, [], options);
+    return { format, topology: SIMULATORS[format](file, text, warn) };
+  }
+  const { read, keys } = MACHINES[format];
+  refuseOtherKeys(format, keys, options);
+  const machine = read(file, text, options, warn);
+  if (options.delayPs !== undefined || machine.topology.links.length === 0) return { format, ...machine };
+  const delay = `Each cable's delay is ${formatTime(options.defaults.delayPs)} (topology.delay).`;
+  return { format, ...machine, assumptions: [...machine.assumptions, delay] };
+}
+
+function refuseOtherKeys(format: TopologyFormat, keys: readonly string[], { given }: FileOptions): void {
+  const key = given.find((name) => !keys.includes(name));
+  if (key === undefined) return;
+  const fitting = Object.entries(MACHINES).flatMap(([name, machine]) => (machine.keys.includes(key) ? [name] : []));
+  const problem = `cannot apply to this file, whose format is ${format}. It is for ${fitting.join(" and ")} files. Leave it out.`;
+  throw new SettingError(["topology", key], problem);
 }

@@ -33,7 +33,7 @@ type TraceReaders = typeof import("../formats/trace-file.js");
 
 function fileInputs(warn: Warn, traces: TraceReaders | undefined): Inputs {
   return {
-    readTopology: (path) => readTopologyFile(path, warn).topology,
+    readTopology: (path, options) => readTopologyFile(path, warn, options).topology,
     readFlows: (path, startUnit) => readFlowFile(path, startUnit, warn),
     readSizes: (path) => readSizeFile(path, warn),
     readMatrix: (path, shape) => readSizeMatrix(path, shape, warn),

@@ -3,6 +3,8 @@ export const LIMITS = {
   hosts: 262_144,
   switches: 32_768,
   links: 2_000_000,
+  parallelLinks: 1_024,
+  nameCharacters: 255,
   routeEntries: 100_000_000,
   pathSwitches: 1_000,
   flows: 50_000_000,

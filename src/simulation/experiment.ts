@@ -2,13 +2,14 @@ import { toPs } from "../settings/schema.js";
 import { type Topology, withLoss } from "../topology/topology.js";
 import { Wiring } from "../topology/wiring.js";
 import type { Job } from "../workloads/flow-program.js";
+import { fabricDefaults } from "./fabric-settings.js";
 import type { Scenario } from "./scenario.js";
-import { generateTopology } from "./topology-settings.js";
+import { type FileOptions, fileOptions, generateTopology } from "./topology-settings.js";
 import { builtInSizes, type TrafficInputs, TrafficPlanner } from "./traffic.js";
 
 /** The core reads no files: whoever drives it does. */
 export interface Inputs extends TrafficInputs {
-  readTopology(path: string): Topology;
+  readTopology(path: string, options: FileOptions): Topology;
 }
 
 /** A scenario with its files read and its traffic drawn. It is plain data, which can be cloned to another thread. */
@@ -20,17 +21,22 @@ export interface Experiment {
 
 export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experiment {
   const { topology: settings, fabric } = scenario;
-  const given = settings.kind === "file" ? inputs.readTopology(settings.path) : generateTopology(settings);
+  const given =
+    settings.kind === "file"
+      ? inputs.readTopology(settings.path, fileOptions(settings, fabricDefaults(fabric.kind).cables))
+      : generateTopology(settings);
   const switchDelayPs = toPs(fabric.switchDelay);
   const address = settings.kind === "file" ? settings.firstAddress : undefined;
   const topology = {
-    nodes: given.nodes.map(({ name, isSwitch, isNvSwitch, switchDelayPs: own }) => ({
+    nodes: given.nodes.map(({ name, isSwitch, isNvSwitch, switchDelayPs: own, ...identity }) => ({
       name,
       isSwitch,
       isNvSwitch,
       switchDelayPs: isSwitch ? (own ?? switchDelayPs) : 0,
+      ...identity,
     })),
     links: fabric.loss === 0 ? given.links : withLoss(given, fabric.loss),
+    forwarding: given.forwarding,
     firstAddress: address?.split(".").reduce((high, byte) => (high << 8) | Number(byte), 0),
   };
   return { scenario, topology, jobs: new TrafficPlanner(scenario, new Wiring(topology), inputs).plan() };
@@ -38,10 +44,16 @@ export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experimen
 
 /** The same scenario with the path of each input file replaced. */
 export function mapInputPaths(scenario: Scenario, map: (path: string, at: (string | number)[]) => string): Scenario {
-  const { topology } = scenario;
+  const topology = { ...scenario.topology };
+  if (topology.kind === "file") {
+    for (const key of ["path", "names", "routes"] as const) {
+      const path = topology[key];
+      if (path !== undefined) topology[key] = map(path, ["topology", key]);
+    }
+  }
   return {
     ...scenario,
-    topology: topology.kind === "file" ? { ...topology, path: map(topology.path, ["topology", "path"]) } : topology,
+    topology,
     jobs: scenario.jobs.map((job, index) => {
       const { workload } = job;
       const at = ["jobs", index, "workload"];

@@ -23,14 +23,16 @@ import type { Topology } from "../topology/topology.js";
 
 const count = (min = 1) => integer(min, LIMITS.hosts);
 
+const CABLES = { rate: "100Gbps", delay: "1us" };
+
 const cables = () => ({
-  rate: withDefault(rate(), "100Gbps", "Rate of every link"),
-  delay: withDefault(time(0, LIMITS.linkDelayPs), "1us", "One-way delay of every link"),
+  rate: withDefault(rate(), CABLES.rate, "Rate of every link"),
+  delay: withDefault(time(0, LIMITS.linkDelayPs), CABLES.delay, "One-way delay of every link"),
 });
 
 const uplinks = () => ({
   uplinkRate: optional(rate(), "Rate of the links between switches; the same as rate by default"),
-  parallelLinks: withDefault(integer(1, 1024), 1, "Cables between each pair of joined switches"),
+  parallelLinks: withDefault(integer(1, LIMITS.parallelLinks), 1, "Cables between each pair of joined switches"),
 });
 
 export const topologySchema = choice({
@@ -63,7 +65,17 @@ export const topologySchema = choice({
     nvlinkDelay: withDefault(time(0, LIMITS.linkDelayPs), "25ns", "One-way delay of an NVLink"),
   },
   file: {
-    path: required(text("the path of a topology file"), "An HPCC, ConWeave, SimAI or htsim topology file"),
+    path: required(
+      text("the path of a topology file"),
+      "The output of ibnetdiscover, Slurm's topology.conf, or an HPCC, ConWeave, SimAI or htsim topology file",
+    ),
+    names: optional(text("the path of a node-name-map"), "Names for the GUIDs in the output of ibnetdiscover"),
+    routes: optional(text("the path of forwarding tables"), "The output of dump_fts or ibroute on the same fabric"),
+    rate: optional(rate(), "Rate of the links for which a machine's file gives none; the fabric's by default"),
+    uplinkRate: optional(rate(), "The same for links between switches; the same as rate by default"),
+    parallelLinks: optional(integer(1, LIMITS.parallelLinks), "For topology.conf: cables from a switch to each parent"),
+    oversubscription: optional(number(0.001, 1000), "For topology.conf: a leaf's capacity to hosts over that upward"),
+    delay: optional(time(0, LIMITS.linkDelayPs), "One-way delay of a machine's links; the fabric's by default"),
     firstAddress: optional(
       value<string>(
         "an IPv4 address such as 11.0.0.1",
@@ -77,6 +89,27 @@ export const topologySchema = choice({
 
 export type TopologySettings = z.output<typeof topologySchema>;
 type Generated = Exclude<TopologySettings, { kind: "file" }>;
+
+type FileSettings = Extract<TopologySettings, { kind: "file" }>;
+
+/** What the user says of a machine beyond its file, and what the fabric assumes of the rest. */
+export function fileOptions(settings: Partial<FileSettings> = {}, fabric: typeof CABLES = CABLES) {
+  const { kind: _kind, path: _path, firstAddress: _address, ...keys } = settings;
+  const { names, routes, rate: hostRate, uplinkRate, parallelLinks, oversubscription, delay } = keys;
+  return {
+    given: Object.entries(keys).flatMap(([key, setting]) => (setting === undefined ? [] : [key])),
+    names,
+    routes,
+    rateBps: hostRate === undefined ? undefined : toBps(hostRate),
+    uplinkBps: uplinkRate === undefined ? undefined : toBps(uplinkRate),
+    parallelLinks,
+    oversubscription,
+    delayPs: delay === undefined ? undefined : toPs(delay),
+    defaults: { rateBps: toBps(fabric.rate), delayPs: toPs(fabric.delay) },
+  };
+}
+
+export type FileOptions = ReturnType<typeof fileOptions>;
 
 export function generateTopology(settings: Generated): Topology {
   if (settings.kind === "rail") {

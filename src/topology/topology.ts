@@ -24,6 +24,10 @@ export interface Node {
   readonly isNvSwitch?: boolean;
   /** Fixed time through this switch. Where it is absent, the fabric's `switchDelay` applies. */
   readonly switchDelayPs?: number;
+  /** On a real fabric: the node's GUID, the machine that an adapter is in, and a longer name that also serves. */
+  readonly guid?: string;
+  readonly machine?: string;
+  readonly alias?: string;
 }
 
 /** The fabric's `switchDelay` is that of the network's switches. */
@@ -42,6 +46,13 @@ export interface Topology {
 /** Each node's address is 256 above that of the one before. */
 export function hostAddress({ firstAddress = 0x0b000001 }: Topology, host: number): number {
   return (firstAddress + (host << 8)) | 0;
+}
+
+/** Reads `0x2c90300a1b2c0`, `H-0002c90300a1b2c0`, `0002:c903:00a1:b2c0` and the like. */
+export function parseGuid(text: string): string | undefined {
+  const [, prefixed, whole] =
+    /^(?:(?:0x|[shr]-(?=.{12}))([\da-f]{1,16})|([\da-f]{16}))$/i.exec(text.replaceAll(":", "")) ?? [];
+  return (prefixed ?? whole)?.toLowerCase().padStart(16, "0");
 }
 
 export function hostsOf(topology: Topology): number[] {
