@@ -10,8 +10,10 @@ import type { Routes } from "../topology/routes.js";
 import { edgeOf } from "../workloads/collectives/steps.js";
 import { type ExchangeJob, exchangeFlows, type SizeMatrix } from "../workloads/exchange.js";
 import type { FlowList } from "../workloads/flow-list.js";
+import { framingOf } from "./fabric-settings.js";
 import type { WorkloadSettings } from "./job-settings.js";
 import type { Scenario } from "./scenario.js";
+import { drainPsOf } from "./slot-timing.js";
 
 export type ExchangeWorkload = Extract<WorkloadSettings, { kind: "many-to-many" | "all-to-all" }>;
 
@@ -109,10 +111,12 @@ export class ExchangePlanner {
     }
     const clocks = new RandomStream(scenario.seed, "skew", name);
     const period = workload.kind === "many-to-many" ? workload.period : undefined;
+    const plan = schedule && planExchange(exchange, routes, { schedule, unitBytes });
     const job: ExchangeJob = {
       ...exchange,
       hosts,
-      plan: schedule && planExchange(exchange, routes, { schedule, unitBytes }),
+      plan,
+      drainPs: plan && workload.kind === "all-to-all" ? drainPsOf(plan, routes.wiring, framingOf(scenario.fabric)) : 0,
       frames: workload.iterations,
       periodPs: period === undefined ? undefined : toPs(period),
       skewsPs: senders.map(() => Math.round(clocks.uniform() * toPs(workload.skew ?? 0))),

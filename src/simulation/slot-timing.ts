@@ -61,6 +61,22 @@ function timingOf({ paths, unitBytes }: ExchangePlan, wiring: Wiring, framing: F
   };
 }
 
+/** On the longest idle path: from a full packet having left its sender until the ACK is back. */
+export function drainPsOf({ paths, unitBytes }: ExchangePlan, wiring: Wiring, framing: Framing): number {
+  const packetBytes = dataWireBytes(Math.min(unitBytes, framing.mtuBytes), framing);
+  let mostPs = 0;
+  for (let path = 0; path + 1 < paths.first.length; path++) {
+    let tripPs = 0;
+    for (const [hop, port] of paths.ports.subarray(paths.first[path], paths.first[path + 1]).entries()) {
+      const bytes = hop === 0 ? framing.ackBytes : framing.cutThrough ? 0 : packetBytes + framing.ackBytes;
+      tripPs += wiring.latencyPs(port) + wiring.latencyPs(wiring.peerOf[port]);
+      tripPs += serialisationPs(bytes, wiring.rateBps[port], framing.timeStepPs);
+    }
+    mostPs = Math.max(mostPs, tripPs);
+  }
+  return mostPs;
+}
+
 /** A packet carries only so many hops. Beyond them, switches must have no choice. */
 function checkSteerable({ paths }: ExchangePlan, routes: Routes, job: number): void {
   const { mostHops } = new Router(routes);

@@ -165,6 +165,6 @@ export class SlottedProgram extends ExchangeProgram {
 }
 
 /** From the start of one planned frame to that of the next. */
-export function framePs({ plan, periodPs = 0 }: ExchangeJob, slotPs: number): number {
-  return Math.max(periodPs, (plan?.slots ?? 0) * slotPs);
+export function framePs({ plan, periodPs = 0, drainPs }: ExchangeJob, slotPs: number): number {
+  return Math.max(periodPs, (plan?.slots ?? 0) * slotPs + drainPs);
 }

@@ -19,6 +19,8 @@ export interface ExchangeJob extends Exchange {
   readonly plan: ExchangePlan | undefined;
   readonly frames: number;
   readonly periodPs: number | undefined;
+  /** Idle time after a planned frame's last slot. A collective's next iteration waits for the last ACK. */
+  readonly drainPs: number;
   /** By sender: how late its clock is. */
   readonly skewsPs: readonly number[];
 }

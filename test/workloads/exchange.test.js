@@ -79,7 +79,7 @@ test("every schedule gives each pair its bytes in each frame, on any fabric and 
 test("a GPU keeps to its slots on its NVLink and its adapter at once", () => {
   const run = simulate({
     topology: { kind: "rail", servers: 2, gpusPerServer: 4 },
-    workload: { kind: "all-to-all", algorithm: "optimal", size: 8 * 20 * 4096, iterations: 2 },
+    workload: { kind: "many-to-many", size: 20 * 4096, iterations: 2 },
   });
   const { runs, slots } = run.results.jobs[0].job.exchange.plan;
   const { slotUs } = run.summary.jobs[0].exchange.plan;
@@ -120,6 +120,17 @@ test("frames that come faster than the plan wait for it", () => {
   const operations = [...operationRecords(results)];
   expect(operations).toHaveLength(3 * 24);
   expect(operations[24]).toMatchObject({ kind: "exchange", iteration: 1, bytes: 36 * 4096, startUs: 40 });
+});
+
+test.each(["roce", "rapidio"])("on %s, iterations of a planned all-to-all do not overlap", (fabric) => {
+  const durationUs = (iterations) =>
+    simulate({
+      topology: { kind: "leaf-spine", leaves: 2, spines: 1, hostsPerLeaf: 1 },
+      fabric,
+      workload: { kind: "all-to-all", algorithm: "optimal", size: 512, unit: 256, iterations },
+    }).summary.durationUs;
+  expect(durationUs(10) / durationUs(1)).toBeGreaterThanOrEqual(10);
+  expect(durationUs(10) / durationUs(1)).toBeLessThan(10.1);
 });
 
 test("a plan that falls behind says so, even if no packet queued", () => {
