@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { listed } from "../report/words.js";
 import { findExample } from "../runtime/examples.js";
 import { writeFileWhole } from "../runtime/output-folder.js";
 import { InputError } from "../settings/errors.js";
@@ -19,6 +20,6 @@ export function init(name: string): void {
   if (file) throw new InputError("This file exists already. Move it away to get a fresh copy.", { file });
   for (const [path, content] of files) writeFileWhole(path, content);
   print(
-    `Wrote ${[...files.keys()].join(" and ")}. Next: fabricsim ${/^sweep:/m.test(text) ? "sweep" : "run"} ${scenario}`,
+    `Wrote ${listed([...files.keys()], files.size)}. Next: fabricsim ${/^sweep:/m.test(text) ? "sweep" : "run"} ${scenario}`,
   );
 }

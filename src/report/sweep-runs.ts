@@ -15,6 +15,8 @@ export const FIGURES: readonly { column: string; heading?: string; of(summary: S
   { column: "unsettled", heading: "unsettled", of: ({ convergence }) => convergence?.unsettled ?? null },
   { column: "jain", of: ({ convergence }) => convergence?.jain ?? null },
   { column: "utilization", of: ({ convergence }) => convergence?.utilization ?? null },
+  { column: "delay_mean_us", heading: "mean delay (us)", of: ({ packets }) => packets.delayUs.mean },
+  { column: "delay_max_us", heading: "max delay (us)", of: ({ packets }) => packets.delayUs.max },
 ];
 
 /** Groups the runs that differ only in their seed. */

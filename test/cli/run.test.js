@@ -46,6 +46,15 @@ test.each(EXAMPLES)("%s is listed, and init copies it for editing", (name) => {
   expect(here.run("init", name)).toMatchObject({ status: 2, stderr: expect.stringContaining("exists already") });
 });
 
+test("init copies the matrices that only an example's sweep names", () => {
+  const here = workspace();
+  expect(here.run("init", "many-to-many").stdout).toContain("sizes-by-sender.csv and sizes-random.csv");
+  const picks = ["--vary", "experiment=matrix-by-sender", "--vary", "schedule=optimal"];
+  expect(here.run("sweep", "many-to-many.yaml", ...picks, "--out", "out", "--no-report").status).toBe(0);
+  // An idle path is four cables of 50 ns, three switches of 100 ns and one packet of 138 ns.
+  expect(here.read("out/sweep.csv")).toMatch(/,delay_mean_us,delay_max_us,unfinished,.*\n.*,0\.638,0\.638,0,/);
+});
+
 test("one seed gives the same bytes, also from the recorded scenario; another seed does not", () => {
   const here = workspace(FILES);
   here.run("run", "study/s.yaml", "--out", "a", "--seed", "5", "--set", "transport.congestion=dctcp");
