@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { mean, readTable } from "../validation/harness.js";
+import { fabricsim, mean, readTable } from "../validation/harness.js";
 import { distinct, resultsIn, sweep } from "./runs.js";
 
 const SCHEDULES = ["optimal", "virtual-destination", "shift", "random", "same-order"];
@@ -70,6 +70,20 @@ function paddedShiftSlots({ rows }) {
   return turns * most(rows, (flow) => Math.ceil(flow.bytes / UNIT_BYTES));
 }
 
+/** What skew costs depends on which clocks are late, so one seed can mislead. */
+async function skewOverSeeds(folder) {
+  const picks = ["--vary", "experiment=skew-2", "--vary", `schedule=${SCHEDULES.slice(0, 3).join()}`, "--seeds", "4"];
+  await fabricsim(["sweep", "many-to-many", ...picks, "--out", "skew", "--no-report"], folder);
+  const runs = readTable(join(folder, "skew", "sweep.csv"));
+  return {
+    header: ["`skew-2`", ...distinct(runs, "schedule").map(code)],
+    rows: distinct(runs, "seed").map((seed) => [
+      `Seed ${seed}`,
+      ...runs.filter((run) => run.seed === seed).map((run) => `${short(run.duration_us)} / ${short(run.delay_max_us)}`),
+    ]),
+  };
+}
+
 function dispatch(runs) {
   return {
     header: ["Uplinks", "Scheme", "Completion (us)", "Range", "Mean delay (us)", "Largest delay (us)", "Pauses"],
@@ -120,6 +134,7 @@ export async function tables(folder) {
       [exchange.meanFrameUs, exchange.lastFrameUs, packets.delayUs.max].map(short).join(" / "),
     ),
     ablations: bySchedule(/^(skew|buffers|taper|store|spines)/),
+    skew: await skewOverSeeds(folder),
     dispatch: dispatch(await runsOf(folder, "expert-dispatch")),
   };
 }
