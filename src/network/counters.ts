@@ -16,6 +16,9 @@ export interface JobCounters {
   /** The most transmissions that one sender had to remember, and the largest state of one balancer. */
   peakTracked: number;
   peakBalancerBytes: number;
+  /** The program's timers that have yet to fire, and its messages that have yet to be acknowledged. */
+  pendingTimers: number;
+  openMessages: number;
 }
 
 export function emptyJobCounters(): JobCounters {
@@ -31,6 +34,8 @@ export function emptyJobCounters(): JobCounters {
     peakReorderDepth: 0,
     peakTracked: 0,
     peakBalancerBytes: 0,
+    pendingTimers: 0,
+    openMessages: 0,
   };
 }
 

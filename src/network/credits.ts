@@ -1,6 +1,7 @@
 import { BIT_PS } from "../settings/units.js";
 import type { Wiring } from "../topology/wiring.js";
 import { type Framing, serialisationPs } from "./framing.js";
+import type { ArbitrationPlan } from "./lane-arbiter.js";
 
 export interface CreditPlan {
   readonly kind: "credits";
@@ -10,6 +11,7 @@ export interface CreditPlan {
   readonly creditBytes: number;
   /** What the largest packet costs. */
   readonly frameCredits: number;
+  readonly arbitration?: ArbitrationPlan | undefined;
 }
 
 /**

@@ -16,6 +16,22 @@ export interface Framing {
   readonly timeStepPs: number;
   /** Whether switches may forward a packet before they have all of it. */
   readonly cutThrough: boolean;
+  /** Undefined where hosts take no time. */
+  readonly host: HostCosts | undefined;
+}
+
+export interface HostCosts {
+  readonly overheadPs: number;
+  /** The least time between the starts of one job's messages on one host. */
+  readonly gapPs: number;
+  /** The first `copyBytes` of a message are fetched at this rate before any is sent. */
+  readonly copyBps: number;
+  readonly copyBytes: number;
+}
+
+/** From the posting of a message until its first packet may leave. */
+export function hostDelayPs(bytes: number, host: HostCosts | undefined): number {
+  return host === undefined ? 0 : host.overheadPs + serialisationPs(Math.min(bytes, host.copyBytes), host.copyBps, 1);
 }
 
 /** The one source of serialisation times: ports, pacing and ideal times all use it. */

@@ -1,7 +1,7 @@
 import type { FastestPaths, Path } from "../topology/paths.js";
-import { dataWireBytes, type Framing, packetCount, serialisationPs } from "./framing.js";
+import { dataWireBytes, type Framing, hostDelayPs, packetCount, serialisationPs } from "./framing.js";
 
-/** From a flow's first bit until its sender has the last ACK, alone at line rate on the best of the given paths. */
+/** From a flow's start until its sender has the last ACK, alone at line rate on the best of the given paths. */
 export function idealTimePs(bytes: number, there: FastestPaths, back: FastestPaths, framing: Framing): number {
   let bestPs = Number.POSITIVE_INFINITY;
   for (const dataPath of there.paths) {
@@ -44,5 +44,5 @@ function timeOnPathsPs(bytes: number, dataPath: Path, ackPath: Path, framing: Fr
     lastPs += ownPs;
     lastBeforePs = ownPs;
   }
-  return lastPs + dataPath.latencyPs + ackPath.latencyPs;
+  return (dataPath.isNvLink ? 0 : hostDelayPs(bytes, framing.host)) + lastPs + dataPath.latencyPs + ackPath.latencyPs;
 }

@@ -82,7 +82,7 @@ export interface NetworkResults {
 
 export function unreachable({ wiring }: Routes, src: number, dst: number): string {
   const { nodes } = wiring.topology;
-  return `${nodes[dst].name} is unreachable from ${nodes[src].name}: no path of switches joins them, and hosts do not forward.`;
+  return `${nodes[dst].name} is unreachable from ${nodes[src].name}: no path of switches joins them, and hosts do not forward. Give the job hosts of one connected part, or add the missing cables to the topology.`;
 }
 
 /** The packet network of the partitions that one engine owns. */
@@ -187,7 +187,7 @@ export class Network implements EventHandler {
 
   /** Starts the next job's program. */
   addProgram<Created extends Program>(create: (messaging: Messaging) => Created): Created {
-    const { engine, plan, senders, signals } = this;
+    const { engine, plan, senders, signals, counters } = this;
     const job = this.programs.length;
     const open = (ends: Readonly<Endpoints>) => {
       if (!plan.routes.connects(ends.src, ends.dst)) throw new InputError(unreachable(plan.routes, ends.src, ends.dst));
@@ -203,6 +203,7 @@ export class Network implements EventHandler {
       signal: (tag) => signals.push({ atPs: engine.nowPs, job, tag }),
       setTimer(host, atPs, tag) {
         const afterPs = atPs - engine.nowPs;
+        counters[job].pendingTimers++;
         const timer = engine.post(plan.partitions.of[host], afterPs, EventKind.ProgramTimer, host, ProgramTimer.Words);
         engine.arena.i32[timer + ProgramTimer.Job] = job;
         engine.arena.i32[timer + ProgramTimer.Tag] = tag;
@@ -292,7 +293,11 @@ export class Network implements EventHandler {
         this.timerEvents++;
         this.probes?.onEvent(target);
         break;
+      case EventKind.Prepared:
+        senders.onPrepared(target, record);
+        break;
       case EventKind.ProgramTimer:
+        this.counters[i32[record + ProgramTimer.Job]].pendingTimers--;
         this.programs[i32[record + ProgramTimer.Job]].onTimer(target, i32[record + ProgramTimer.Tag]);
     }
   };

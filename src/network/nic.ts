@@ -1,8 +1,9 @@
 import FlatQueue from "flatqueue";
 import type { Engine } from "../engine/engine.js";
 import { dataWireBytes, serialisationPs } from "./framing.js";
+import { nextInTurn } from "./lane-arbiter.js";
 import { EventKind, Flag, Packet, Size } from "./packet.js";
-import { nextInTurn, Port, type Ports, PortValue } from "./ports.js";
+import { Port, type Ports, PortValue } from "./ports.js";
 import { type Sender, SenderState } from "./sender.js";
 
 export interface SenderServices {
@@ -133,7 +134,7 @@ export class Nic {
       if (current.state !== SenderState.Closed) this.append(current);
     }
     for (let queues = this.unpaused(this.readyQueues); queues !== 0; queues = this.unpaused(this.readyQueues)) {
-      const queue = nextInTurn(queues, this.lastQueue);
+      const queue = this.ports.arbiter?.pick(this.port, queues) ?? nextInTurn(queues, this.lastQueue);
       const sender = this.first[queue] as Sender;
       this.first[queue] = sender.next;
       if (sender.next === undefined) {
@@ -218,8 +219,8 @@ export class Nic {
 
   /** The time from the start of the flow's last packet to the start of its next. Idle time earns no credit. */
   private gapPs(sender: Sender): number {
-    const { rateBps } = sender.control;
     const { pacing, framing } = sender.transport;
-    return pacing && rateBps < this.rateBps ? serialisationPs(sender.lastWireBytes, rateBps, framing.timeStepPs) : 0;
+    const rateBps = pacing && sender.control.rateBps < sender.limitBps ? sender.control.rateBps : sender.limitBps;
+    return rateBps < this.rateBps ? serialisationPs(sender.lastWireBytes, rateBps, framing.timeStepPs) : 0;
   }
 }

@@ -10,6 +10,8 @@ export const enum EventKind {
   HostPortFree,
   Pacing,
   Timeout,
+  /** A host has prepared a message. */
+  Prepared,
   ProgramTimer,
   PortTimer,
   Probe,
@@ -119,6 +121,15 @@ export const enum CreditFrame {
 export const enum TimeoutTimer {
   Connection = 2,
   Words = 4,
+}
+
+export const enum Prepared {
+  Connection = 2,
+  Tag = 3,
+  /** Two doubles, at words 4 and 6. */
+  Bytes = 2,
+  Label = 3,
+  Words = 8,
 }
 
 export const enum PortTimer {

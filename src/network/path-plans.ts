@@ -36,7 +36,8 @@ export class PathPlans {
     const { transports, counters, patience } = this.context;
     const transport = transports[job];
     const { framing, selective } = transport;
-    const baseRttPs = transport.baseRttPs ?? idealTimePs(framing.mtuBytes, there, back, framing);
+    const baseRttPs =
+      transport.baseRttPs ?? idealTimePs(framing.mtuBytes, there, back, { ...framing, host: undefined });
     const path = this.flowPath(transport, there, baseRttPs);
     // A window that shrinks can leave a few packets whose ACK a selective receiver still holds back.
     const mayStall = selective && !framing.ackPerPacket && transport.names.congestion !== "none";
@@ -47,6 +48,7 @@ export class PathPlans {
       transport,
       counters: counters[job],
       path,
+      host: framing.host,
       timeoutPs: transport.timeoutPs ?? (needsTimeout ? 3 * baseRttPs + queuesPs : Number.POSITIVE_INFINITY),
       timeoutAdapts: transport.timeoutPs === undefined && needsTimeout,
       firstTimeoutPs: transport.timeoutPs === undefined && !mayStall ? patience.firstLossPs : 0,
@@ -70,6 +72,7 @@ export class PathPlans {
       transport,
       counters: counters[job],
       path,
+      host: undefined,
       timeoutPs: mayLose ? timeoutPs : Number.POSITIVE_INFINITY,
       timeoutAdapts: mayLose && transport.timeoutPs === undefined,
       firstTimeoutPs: ports.links.firstNvLinkLossPs,

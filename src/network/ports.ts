@@ -6,6 +6,7 @@ import type { Wiring } from "../topology/wiring.js";
 import { emptyPortCounters, type JobCounters, type PortCounters } from "./counters.js";
 import { type CreditPlan, Credits } from "./credits.js";
 import { type Framing, serialisationPs } from "./framing.js";
+import { LaneArbiter, nextInTurn } from "./lane-arbiter.js";
 import type { Links } from "./links.js";
 import { CreditFrame, EventKind, Flag, Packet, PauseFrame, Queue, Size } from "./packet.js";
 
@@ -71,13 +72,6 @@ export interface PortWait {
   readonly outPort: number;
 }
 
-/** The next queue of `queues` after `last`, going round. */
-export function nextInTurn(queues: number, last: number): number {
-  const later = queues & (-2 << last);
-  const pick = later !== 0 ? later : queues;
-  return 31 - Math.clz32(pick & (0 - pick));
-}
-
 /**
  * The sending side of every port, on switches and hosts alike: its queues, its wire and its pause state. All that a
  * packet touches lies together in one flat record per port.
@@ -88,6 +82,8 @@ export class Ports {
   readonly counters: PortCounters;
   readonly pauseLog: PauseEvent[] = [];
   readonly credits: Credits | undefined;
+  /** Undefined where lanes simply take turns. */
+  readonly arbiter: LaneArbiter | undefined;
   private readonly strideBits: number;
   private readonly arena: Arena;
   private readonly timeStepPs: number;
@@ -111,6 +107,7 @@ export class Ports {
     this.f64 = doublesOver(this.i32);
     this.counters = emptyPortCounters(wiring.portCount);
     this.credits = options.credits && new Credits(options.credits, wiring, options.framing, options.queues);
+    this.arbiter = options.credits?.arbitration && new LaneArbiter(options.credits.arbitration, wiring.portCount);
     for (let port = 0; port < wiring.portCount; port++) {
       const at = this.wordsOf(port);
       const neighbour = wiring.neighbourOf(port);
@@ -189,6 +186,7 @@ export class Ports {
 
   /** Which of `queues`, which all have a packet and may send, goes next. */
   readonly pickLane = (port: number, queues: number): number => {
+    if (this.arbiter !== undefined) return this.arbiter.pick(port, queues);
     const at = this.wordsOf(port) + Port.LastLane;
     this.i32[at] = nextInTurn(queues, this.i32[at]);
     return this.i32[at];
@@ -236,6 +234,8 @@ export class Ports {
     f64[values + PortValue.BusyUntilPs] = engine.nowPs + busyPs;
     f64[values + PortValue.PayloadBytes] += sizes >>> Size.PayloadShift;
     f64[values + PortValue.WireBytes] += wireBytes;
+    if (this.arbiter !== undefined && (flags & Flag.QueueMask) !== Queue.Control)
+      this.arbiter.charge(port, flags & Flag.QueueMask, wireBytes);
     if (this.anyLoss && this.isLost(port, busyPs)) {
       this.countDrop(port, sizes, flags);
       return 0;

@@ -2,12 +2,12 @@ import type { Arena } from "../engine/arena.js";
 import type { Endpoints, Message } from "../engine/messaging.js";
 import { mix32 } from "../engine/random.js";
 import { InputError } from "../settings/errors.js";
-import { formatCount } from "../settings/units.js";
+import { BIT_PS, formatCount } from "../settings/units.js";
 import type { AckView } from "./ack-view.js";
 import { AlgorithmError, checkControl } from "./algorithm-error.js";
 import type { Ack, CongestionControl, Notification } from "./congestion-control.js";
 import type { JobCounters } from "./counters.js";
-import { packetCount } from "./framing.js";
+import { hostDelayPs, packetCount } from "./framing.js";
 import { MessageQueue, Posted } from "./message-queue.js";
 import { Flag, headerWord } from "./packet.js";
 import { NO_ROUTE, type Router } from "./router.js";
@@ -50,6 +50,9 @@ export abstract class Sender {
   shortBytes = 0;
   /** Until the last packet of such a message has first been sent. */
   tellsInjection: boolean;
+  limitBps = Number.POSITIVE_INFINITY;
+  /** When the host will have prepared its latest message. */
+  preparedPs = Number.NEGATIVE_INFINITY;
   state = SenderState.Waiting;
   /** The sender behind it in the turn order. */
   next: Sender | undefined = undefined;
@@ -79,7 +82,7 @@ export abstract class Sender {
     message: Readonly<Message | Endpoints>,
     readonly connection: number,
     readonly queue: number,
-    protected readonly plan: PathPlan,
+    readonly plan: PathPlan,
     nowPs: number,
   ) {
     const { job, transport } = plan;
@@ -144,7 +147,8 @@ export abstract class Sender {
   }
 
   get bdpBytes(): number {
-    return this.plan.path.bdpBytes;
+    const { path, host } = this.plan;
+    return path.bdpBytes + (hostDelayPs(Number.POSITIVE_INFINITY, host) * path.lineRateBps) / BIT_PS;
   }
 
   get ackedBytes(): number {

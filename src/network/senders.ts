@@ -2,12 +2,13 @@ import type { Engine } from "../engine/engine.js";
 import type { Endpoints, Message } from "../engine/messaging.js";
 import type { PathFinder } from "../topology/paths.js";
 import { AckView } from "./ack-view.js";
+import { type HostCosts, hostDelayPs } from "./framing.js";
 import { GoBackSender } from "./go-back-sender.js";
 import { HeaderView } from "./header.js";
 import type { HostContext } from "./host-context.js";
 import type { Posted } from "./message-queue.js";
 import { Nic, type SenderServices } from "./nic.js";
-import { EventKind, Flag, Packet, TimeoutTimer } from "./packet.js";
+import { EventKind, Flag, Packet, Prepared, TimeoutTimer } from "./packet.js";
 import { PathPlans } from "./path-plans.js";
 import { PortValue } from "./ports.js";
 import { SelectiveSender } from "./selective-sender.js";
@@ -31,6 +32,8 @@ export class Senders implements SenderServices {
   private readonly plans: PathPlans;
   /** By job and tag: the flows that observers ask about. */
   private readonly watchList: (Map<number, Sender | undefined> | undefined)[];
+  /** By job and host: when the next message may begin to be prepared. */
+  private readonly nextStartPs: Map<number, number>[] = [];
   private readonly abandoned: Sender[] = [];
   private readonly ack: AckView;
   private readonly notification: HeaderView;
@@ -68,12 +71,29 @@ export class Senders implements SenderServices {
     if (this.watchList[job]?.has(sender.tag)) this.watchList[job].set(sender.tag, sender);
     connections.push(sender);
     this.route(sender);
-    this.offer(sender);
+    if (!("bytes" in message)) return sender;
+    sender.counters.openMessages++;
+    if (plan.host === undefined) this.offer(sender);
+    else this.prepare(sender, plan.host, message.bytes, 0, 0);
     return sender;
   }
 
   post(sender: Sender, bytes: number, tag: number, label: number): void {
-    sender.post(bytes, tag, label);
+    sender.counters.openMessages++;
+    if (sender.plan.host !== undefined) this.prepare(sender, sender.plan.host, bytes, tag, label);
+    else {
+      sender.post(bytes, tag, label);
+      this.offer(sender);
+    }
+  }
+
+  onPrepared(host: number, record: number): void {
+    const { i32, f64 } = this.engine.arena;
+    const sender = this.byConnection[host][i32[record + Prepared.Connection]];
+    if (sender === undefined) return;
+    const doubles = record >> 1;
+    if (sender.messages)
+      sender.post(f64[doubles + Prepared.Bytes], i32[record + Prepared.Tag], f64[doubles + Prepared.Label]);
     this.offer(sender);
   }
 
@@ -91,6 +111,7 @@ export class Senders implements SenderServices {
       sender.onNotification(engine.nowPs, this.notification);
     } else if (messages === undefined && i32[packet + Packet.Psn] >= sender.packets) {
       this.close(sender);
+      sender.counters.openMessages--;
       this.context.programs[sender.job].onSent(sender.tag, sender.src);
       return;
     } else {
@@ -105,7 +126,10 @@ export class Senders implements SenderServices {
     const nic = this.nics[sender.port];
     if (sender.transport.support.repace) nic.repace(sender);
     if (sender.state === SenderState.Waiting) nic.offer(sender);
-    for (; done !== undefined; done = done.next) this.context.programs[sender.job].onSent(done.tag, sender.src);
+    for (; done !== undefined; done = done.next) {
+      sender.counters.openMessages--;
+      this.context.programs[sender.job].onSent(done.tag, sender.src);
+    }
   };
 
   route(sender: Sender): void {
@@ -167,6 +191,28 @@ export class Senders implements SenderServices {
     const afterPs = sender.deadlinePs - engine.nowPs;
     const timer = engine.post(engine.partition, afterPs, EventKind.Timeout, sender.src, TimeoutTimer.Words);
     engine.arena.i32[timer + TimeoutTimer.Connection] = sender.connection;
+  }
+
+  /** Messages are prepared side by side, but those of one connection keep their order. */
+  private prepare(sender: Sender, host: HostCosts, bytes: number, tag: number, label: number): void {
+    const { engine } = this;
+    this.nextStartPs[sender.job] ??= new Map();
+    const starts = this.nextStartPs[sender.job];
+    const startPs = Math.max(engine.nowPs, starts.get(sender.src) ?? 0);
+    starts.set(sender.src, startPs + host.gapPs);
+    sender.preparedPs = Math.max(sender.preparedPs, startPs + hostDelayPs(bytes, host));
+    const record = engine.post(
+      engine.partition,
+      sender.preparedPs - engine.nowPs,
+      EventKind.Prepared,
+      sender.src,
+      Prepared.Words,
+    );
+    const { i32, f64 } = engine.arena;
+    i32[record + Prepared.Connection] = sender.connection;
+    i32[record + Prepared.Tag] = tag;
+    f64[(record >> 1) + Prepared.Bytes] = bytes;
+    f64[(record >> 1) + Prepared.Label] = label;
   }
 
   private close(sender: Sender): void {

@@ -1,7 +1,7 @@
 import type { BalancedFlow, Balancer, BalancerSupport } from "./balancer.js";
 import type { CongestionControl, FlowPath, NetworkSupport } from "./congestion-control.js";
 import type { JobCounters } from "./counters.js";
-import type { Framing } from "./framing.js";
+import type { Framing, HostCosts } from "./framing.js";
 
 export interface EcnThresholds {
   readonly kminBytes: number;
@@ -15,6 +15,7 @@ export interface PathPlan {
   readonly transport: Transport;
   readonly counters: JobCounters;
   readonly path: FlowPath;
+  readonly host: HostCosts | undefined;
   /** The timeout, or the least that selective repeat makes it if `timeoutAdapts`. */
   readonly timeoutPs: number;
   readonly timeoutAdapts: boolean;

@@ -53,7 +53,7 @@ export function resultWriter(checked: Checked, model: Model, options: FolderOpti
     "flows.csv": ({ results }) => flowsCsv(results),
     "links.csv": ({ results }) => linksCsv(results),
     "operations.csv":
-      model.experiment.jobs.some(({ ranks, exchange }) => ranks ?? exchange) &&
+      model.experiment.jobs.some(({ ranks, exchange, loop }) => ranks ?? exchange ?? loop) &&
       (({ results }) => operationsCsv(results)),
     "stats.csv": ({ results }) => statsCsv(results),
     "settling.csv": progress && (({ results }) => settlingCsv(results)),

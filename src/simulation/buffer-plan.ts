@@ -20,7 +20,7 @@ export interface BufferSizes {
 
 export interface BufferNeeds {
   readonly wiring: Wiring;
-  readonly lanes: number;
+  readonly lanes: readonly number[];
   /** The largest packet on the wire. */
   readonly frameBytes: number;
   readonly ratesBps: ReadonlySet<number>;
@@ -51,10 +51,10 @@ export function longestQueuePs({ plan, totalBytes }: BufferSizes, wiring: Wiring
 }
 
 function planInputBuffers(fabric: CreditFabric, { wiring, lanes, frameBytes }: BufferNeeds): BufferSizes {
-  const plan = planCredits(fabric, wiring);
+  const plan = planCredits(fabric, wiring, lanes, frameBytes);
   const totalBytes = new Float64Array(wiring.topology.nodes.length);
   wiring.nodeOf.forEach((node, port) => {
-    if (isBuffered(wiring, port)) totalBytes[node] += lanes * laneBytes(plan, port, frameBytes);
+    if (isBuffered(wiring, port)) totalBytes[node] += lanes.length * laneBytes(plan, port, frameBytes);
   });
   return { plan, lossless: true, totalBytes };
 }
@@ -65,7 +65,7 @@ function planQueues(fabric: Fabric<"ultra-ethernet">, needs: BufferNeeds): Buffe
   const queueBytes = new Map([...ratesBps].map((rateBps) => [rateBps, bytesAt(rateBps)]));
   const totalBytes = new Float64Array(wiring.topology.nodes.length);
   wiring.nodeOf.forEach((node, port) => {
-    if (isBuffered(wiring, port)) totalBytes[node] += lanes * (queueBytes.get(wiring.rateBps[port]) as number);
+    if (isBuffered(wiring, port)) totalBytes[node] += lanes.length * (queueBytes.get(wiring.rateBps[port]) as number);
   });
   const trimmedBytes = fabric.trimming ? toBytes(fabric.framing.trimmed) : 0;
   return { plan: { kind: "queues", queueBytes, trimmedBytes }, lossless: false, totalBytes };
@@ -81,7 +81,7 @@ function planSharedBuffers(fabric: Fabric<"roce">, { wiring, lanes, frameBytes }
   };
   // After the packet that sets off a pause, one more may hold the frame up and one more may have started upstream.
   // The fourth is for other PFC frames ahead of it.
-  const autoHeadroom = (port: number) => roundTripBytes(port) + 4 * frameBytes + 2 * lanes * pauseBytes;
+  const autoHeadroom = (port: number) => roundTripBytes(port) + 4 * frameBytes + 2 * lanes.length * pauseBytes;
   const headroomBytes = byPort(wiring, (port) => {
     if (pfc.kind === "off") return 0;
     const { rateBps, delayPs } = wiring.linkOf(port);
@@ -101,7 +101,7 @@ function planSharedBuffers(fabric: Fabric<"roce">, { wiring, lanes, frameBytes }
     let sumBytes = 0;
     let largestBytes = 0;
     for (const port of wiring.portsOf(node)) {
-      setAsideBytes += lanes * (headroomBytes[port] + ownBytes);
+      setAsideBytes += lanes.length * (headroomBytes[port] + ownBytes);
       const bytes = Math.max((POOL_PS_PER_PORT * wiring.rateBps[port]) / BIT_PS, 4 * autoHeadroom(port));
       sumBytes += bytes;
       largestBytes = Math.max(largestBytes, bytes);

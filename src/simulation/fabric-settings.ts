@@ -17,6 +17,7 @@ import {
   section,
   size,
   time,
+  toBps,
   toBytes,
   toPs,
   withDefault,
@@ -148,6 +149,19 @@ const switching = (delay = "0us") => ({
   ),
 });
 
+const laneSchema = section({
+  lane: required(integer(0, LIMITS.lanes - 1), "As in a job's lane"),
+  weight: withDefault(integer(1, 255), 64, "Blocks of 64 bytes in each turn"),
+  priority: withDefault(oneOf("low", "high"), "low", "Which table it is in"),
+});
+
+const hostSchema = section({
+  overhead: withDefault(time(0, LIMITS.linkDelayPs), "800ns", "From posting a message until it may leave"),
+  gap: withDefault(time(0, LIMITS.linkDelayPs), "140ns", "The least time between one job's messages"),
+  copy: withDefault(size(0, 1e9), "16KiB", "How much of a message is fetched before any is sent"),
+  copyRate: withDefault(rate(), "28Gbps", "The rate at which that is fetched"),
+});
+
 export const fabricSchema = choice(
   {
     roce: {
@@ -185,6 +199,36 @@ export const fabricSchema = choice(
       queue: withDefault(threshold(), "1bdp", "Room for data in each lane of each switch port"),
       trimming: withDefault(flag(), true, "A packet that finds no room keeps its header; otherwise it is dropped"),
       ...switching(),
+    },
+    infiniband: {
+      mtu: mtu(),
+      // 26 = local route header 8 + base transport header 12 + checksums 6
+      framing: withDefault(
+        section(framingSchema({ header: 26, minPayload: 0, ack: 30, selectiveAck: 0, cnp: 42 })),
+        {},
+        "Bytes on the wire",
+      ),
+      buffer: withDefault(
+        quantity(
+          "auto, or bytes such as 64KiB, up to 1 GB",
+          (text) => text === "auto" || within(parseBytes(text), 1, 1e9),
+        ),
+        "auto",
+        "Room in each lane of each input; auto is 64KiB, or what a long link needs",
+      ),
+      arbitration: withDefault(
+        list(laneSchema, "a list of { lane, weight, priority }", LIMITS.lanes),
+        [],
+        "Lanes with another weight than 64, or in the high table",
+      ),
+      highLimit: withDefault(
+        integer(0, 255),
+        255,
+        "4 KiB blocks of the high table before the low has a turn; 0 for a packet, 255 for no limit",
+      ),
+      host: withDefault(hostSchema, {}, "What a host spends on each message"),
+      forwarding: forwarding(),
+      ...switching("90ns"),
     },
     rapidio: {
       mtu: mtu("256B"),
@@ -226,6 +270,12 @@ export const FABRIC_DEFAULTS: Record<FabricSettings["kind"], FabricDefaults> = {
     ecn: { enabled: true, kmin: "0.2bdp", kmax: "0.8bdp", pmax: 1, byRate: [] },
     transport: { congestion: "nscc", balancing: "mixed", ackPriority: "control", ackEvery: "16KiB", baseRtt: "path" },
   },
+  infiniband: {
+    ecn: { enabled: true, kmin: "2us", kmax: "16us", pmax: 0.2, byRate: [] },
+    transport: { congestion: "none", balancing: "d-mod-k", ackPriority: "data", ackEvery: 0, baseRtt: "path" },
+    uncontrolled: { ackEvery: "64KiB" },
+    cables: { rate: "100Gbps", delay: "50ns" },
+  },
   rapidio: {
     ecn: { enabled: true, kmin: "1us", kmax: "4us", pmax: 0.2, byRate: [] },
     transport: { congestion: "none", balancing: "d-mod-k", ackPriority: "data", ackEvery: 0, baseRtt: "path" },
@@ -253,5 +303,14 @@ export function framingOf(fabric: FabricSettings): Framing {
     pauseBytes: "pause" in framing ? toBytes(framing.pause) : 0,
     timeStepPs: toPs(framing.timeStep),
     cutThrough: usesCredits(fabric) && fabric.forwarding === "cut-through",
+    host:
+      "host" in fabric
+        ? {
+            overheadPs: toPs(fabric.host.overhead),
+            gapPs: toPs(fabric.host.gap),
+            copyBytes: toBytes(fabric.host.copy),
+            copyBps: toBps(fabric.host.copyRate),
+          }
+        : undefined,
   };
 }

@@ -2,6 +2,7 @@ import type * as z from "zod/mini";
 import { LIMITS } from "../settings/limits.js";
 import {
   choice,
+  flag,
   integer,
   list,
   oneOf,
@@ -16,28 +17,20 @@ import {
   withDefault,
   within,
 } from "../settings/schema.js";
-import { splitQuantity } from "../settings/units.js";
 import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
 import { manyToManyFields } from "./exchange-settings.js";
+import { type HostName, hostList, isHost, toShare } from "./host-settings.js";
+import { loopWorkloads } from "./loop-settings.js";
 import { rankWorkloads, stragglersSchema } from "./rank-settings.js";
 import type { JobTransportSettings } from "./transport-settings.js";
 
-export type HostName = number | string;
-
-export const isHost = (input: unknown) => Number.isInteger(input) || (typeof input === "string" && input !== "");
+export { type HostName, isHost } from "./host-settings.js";
 export const host = () => value<HostName>("a host's number or name", { type: ["integer", "string"] }, isHost);
 
 export const jobName = () =>
   value<string | number>("a name of up to 200 characters", { type: ["string", "number"] }, (input) =>
     typeof input === "string" ? within(input.length, 1, 200) : typeof input === "number",
   );
-
-/** `0.5` or `50%`. */
-export function toLoad(setting: string | number): number | undefined {
-  const share = splitQuantity(String(setting));
-  if (share?.unit === "%") return share.amount / 100;
-  return share?.unit === "" ? share.amount : undefined;
-}
 
 const flowSchema = section({
   src: host(),
@@ -65,7 +58,7 @@ const workloadSchema = choice({
     ),
     load: required(
       quantity("a share of the hosts' link rate, above 0 and at most 2, such as 0.5 or 50%", (load) =>
-        within(toLoad(load), 1e-9, 2),
+        within(toShare(load), 1e-9, 2),
       ),
       "Payload over the total link rate of the job's hosts",
     ),
@@ -73,30 +66,28 @@ const workloadSchema = choice({
     fanIn: withDefault(integer(1, LIMITS.hosts), 1, "Senders in each arrival"),
   },
   "many-to-many": manyToManyFields,
+  ...loopWorkloads,
   ...rankWorkloads,
 });
 
 export type WorkloadSettings = z.output<typeof workloadSchema>;
 
 export function jobSchema(transport: z.ZodMiniType<JobTransportSettings>) {
-  const hosts = value<number | "all" | "free" | HostName[]>(
-    "a count of hosts, a list of their numbers or names, free or all",
-    { type: ["integer", "string", "array"] },
-    (input) =>
-      Array.isArray(input)
-        ? input.length > 0 && input.every(isHost)
-        : input === "all" || input === "free" || (Number.isInteger(input) && (input as number) > 0),
-  );
   return section({
     name: optional(jobName(), "Names the job in results, and seeds its traffic and placement"),
-    hosts: withDefault(hosts, "free", "The job's hosts, in order of rank"),
+    hosts: withDefault(
+      hostList("a count of hosts, a list of their numbers or names, free or all"),
+      "free",
+      "The job's hosts, in order of rank",
+    ),
     placement: withDefault(
-      oneOf("packed", "spread", "random"),
+      oneOf("packed", "spread", "random", "leaves", "pods"),
       "packed",
       "How hosts are picked when they are not listed",
     ),
     start: withDefault(time(), "0us", "When the job begins"),
     lane: withDefault(integer(0, LIMITS.lanes - 1), 0, "Priority class: each has its own queues and pauses"),
+    background: optional(flag(), "The job repeats until the others have finished"),
     stragglers: optional(stragglersSchema, "Ranks that start late or compute slowly"),
     transport: optional(transport, "Settings that replace the scenario's transport for this job"),
     workload: required(workloadSchema, "What the job sends"),

@@ -10,6 +10,7 @@ import { PathFinder } from "../topology/paths.js";
 import { Routes } from "../topology/routes.js";
 import { Wiring } from "../topology/wiring.js";
 import { laneOf } from "../workloads/flow-program.js";
+import type { NeighboursPlan, StoragePlan } from "../workloads/loops/loop-plan.js";
 import { BUILT_IN } from "./algorithms.js";
 import { longestQueuePs, planBuffers } from "./buffer-plan.js";
 import { type ConvergencePlan, planConvergence } from "./convergence-settings.js";
@@ -55,7 +56,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   );
   const buffers = planBuffers(fabric, {
     wiring,
-    lanes: lanes.length,
+    lanes,
     frameBytes,
     ratesBps,
     longestRttPs: scale.baseRttPs,
@@ -98,12 +99,33 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   };
 }
 
+function checkLoop(loop: NeighboursPlan | StoragePlan, routes: Routes, job: number): void {
+  loop.hosts.forEach((host, rank) => {
+    const peers = loop.kind === "storage" ? loop.servers : loop.neighbours[rank].map((peer) => loop.hosts[peer]);
+    const lost = peers.find((peer) => !routes.connects(host, peer));
+    if (lost !== undefined) throw new SettingError(["jobs", job, "hosts"], unreachable(routes, host, lost));
+  });
+}
+
 /** Returns the lanes in use and the number of data packets. */
 function checkFlows({ scenario, jobs }: Experiment, routes: Routes, framing: Framing) {
   const lanes = new Set<number>();
   let packets = 0;
   jobs.forEach((job, index) => {
-    const { flows, ranks } = job;
+    const { ranks, loop } = job;
+    const flows = loop?.kind === "flows" ? loop.flows : job.flows;
+    if (loop && loop.kind !== "flows") {
+      checkLoop(loop, routes, index);
+      const own = loop.iterations * (loop.messages + Math.floor(loop.bytes / framing.mtuBytes));
+      if (own > LIMITS.packetsPerRankJob) {
+        throw new SettingError(
+          ["jobs", index, "workload"],
+          `sends about ${formatCount(own)} packets; the limit is ${formatCount(LIMITS.packetsPerRankJob)}.`,
+        );
+      }
+      packets += own;
+      lanes.add(job.lane);
+    }
     if (ranks) {
       const own = ranks.messages + Math.floor(ranks.bytes / framing.mtuBytes);
       if (own > LIMITS.packetsPerRankJob) {
@@ -124,7 +146,7 @@ function checkFlows({ scenario, jobs }: Experiment, routes: Routes, framing: Fra
       }
       if (problem) throw flowError(scenario, index, flows, row, problem);
       packets += packetCount(flows.bytes[row], framing);
-      if (row === 0 || flows.laneOffset) lanes.add(laneOf(job, row));
+      if (row === 0 || flows.laneOffset) lanes.add(laneOf({ ...job, flows }, row));
     }
   });
   return { lanes: [...lanes].sort((a, b) => a - b), packets };

@@ -6,8 +6,9 @@ import type { OpenFlow } from "../network/senders.js";
 import { pausedUntilPs } from "../network/timeline.js";
 import type { FlowList } from "../workloads/flow-list.js";
 import type { FlowTimes, Job } from "../workloads/flow-program.js";
+import type { HostLog } from "../workloads/loops/loop-program.js";
 import type { RankLog } from "../workloads/ranks/rank-log.js";
-import { messagesAsFlows } from "../workloads/ranks/rank-program.js";
+import { mergeJob } from "./job-records.js";
 import type { Model } from "./model.js";
 import type { Series, ShardResults } from "./shard.js";
 
@@ -18,11 +19,15 @@ export interface Ending {
 }
 
 export interface JobResults {
-  /** Where it has ranks, its flows are the messages that they sent. */
+  /** Where it has ranks or loops, its flows are the messages that they sent. */
   readonly job: Job;
   readonly times: FlowTimes;
   /** By rank. */
   readonly logs: readonly RankLog[] | undefined;
+  /** Of a job of loops. */
+  readonly hostLogs: readonly HostLog[] | undefined;
+  /** How many the host that got furthest began. */
+  readonly iterations: number;
   /** By row. */
   readonly idealPs: Float64Array;
   readonly counters: JobCounters;
@@ -48,33 +53,30 @@ export interface Results extends Series {
 
 /** Merges the shards' results, in a way that does not depend on how the partitions were shared out. */
 export function collectResults(model: Model, parts: readonly ShardResults[], broken: Ending): Results {
-  const spans = model.experiment.jobs.map((job, index) =>
-    spanOf(
-      mergeRecords(
-        job,
-        parts.map((part) => part.records[index]),
-      ),
-    ),
-  );
+  const spans = model.experiment.jobs.map((job, index) => mergeJob(job, index, parts));
   const lastEndPs = Math.max(...spans.map((span) => span.endPs));
   const lastActivePs = Math.max(lastEndPs, ...parts.map((part) => part.lastActivePs));
   const ending: Ending = spans.every(({ isDone }) => isDone)
     ? { cause: "finished", atPs: lastEndPs }
     : { cause: broken.cause, atPs: broken.cause === "stuck" ? lastActivePs : broken.atPs };
 
-  const jobs = spans.map(({ job, times, logs, finished, isDone, startPs, endPs }, index): JobResults => {
-    const started = Number.isFinite(startPs);
-    return {
-      job,
-      times,
-      logs,
-      idealPs: idealTimes(model, index, job.flows),
-      counters: addUp(parts.map((part) => part.jobs[index])),
-      finished,
-      startPs: started ? startPs : 0,
-      endPs: started && !isDone ? ending.atPs : endPs,
-    };
-  });
+  const jobs = spans.map(
+    ({ job, times, logs, hostLogs, iterations, finished, isDone, startPs, endPs }, index): JobResults => {
+      const started = Number.isFinite(startPs);
+      return {
+        job,
+        times,
+        logs,
+        hostLogs,
+        iterations,
+        idealPs: idealTimes(model, index, job.flows),
+        counters: addUp(parts.map((part) => part.jobs[index])),
+        finished,
+        startPs: started ? startPs : 0,
+        endPs: started && !isDone ? ending.atPs : endPs,
+      };
+    },
+  );
   const ports = addUp(parts.map((part) => part.ports));
   const pausedPs = ports.pausedPs.map((endedPs, port) =>
     pausedUntilPs(ending.atPs, endedPs, ports.pausedSincePs[port]),
@@ -127,50 +129,6 @@ export function mergeSeries(parts: readonly Series[]): Series {
     probes: probes && { ...probes, values: sum((part) => part.probes?.values) },
     progress: progress && { ...progress, values: sum((part) => part.progress?.values) },
   };
-}
-
-function mergeTimes([merged, ...others]: readonly FlowTimes[]): FlowTimes {
-  for (const { startPs, endPs, ackedBytes } of others) {
-    startPs.forEach((atPs, row) => {
-      if (Number.isNaN(atPs)) return;
-      merged.startPs[row] = atPs;
-      merged.endPs[row] = endPs[row];
-      if (merged.ackedBytes && ackedBytes) merged.ackedBytes[row] = ackedBytes[row];
-    });
-  }
-  return merged;
-}
-
-interface JobRecords extends Pick<JobResults, "job" | "times" | "logs"> {
-  rowOf(flow: OpenFlow): number;
-}
-
-function mergeRecords(job: Job, parts: ShardResults["records"]): JobRecords {
-  const { ranks } = job;
-  if (!ranks) return { job, times: mergeTimes(parts as FlowTimes[]), logs: undefined, rowOf: ({ tag }) => tag };
-  const logs = ranks.hosts.map((_, rank) => (parts as RankLog[][]).flatMap((part) => part[rank] ?? [])[0]);
-  const { flows, times, firstRows } = messagesAsFlows(ranks, logs, job.startPs);
-  const firstRowOf = new Map(ranks.hosts.map((host, rank) => [host, firstRows[rank]]));
-  return { job: { ...job, flows }, times, logs, rowOf: ({ src, tag }) => (firstRowOf.get(src) as number) + tag };
-}
-
-function spanOf(records: JobRecords) {
-  const { times, logs = [] } = records;
-  let startPs = Number.POSITIVE_INFINITY;
-  let endPs = 0;
-  let finished = 0;
-  for (let row = 0; row < times.startPs.length; row++) {
-    if (times.startPs[row] < startPs) startPs = times.startPs[row];
-    if (Number.isNaN(times.endPs[row])) continue;
-    endPs = Math.max(endPs, times.endPs[row]);
-    finished++;
-  }
-  for (const log of logs) {
-    if (log.startPs < startPs) startPs = log.startPs;
-    if (log.endPs > endPs) endPs = log.endPs;
-  }
-  const isDone = finished === times.endPs.length && logs.every((log) => !Number.isNaN(log.endPs));
-  return { ...records, startPs, endPs, finished, isDone };
 }
 
 function idealTimes({ paths, transports }: Model, job: number, { src, dst, bytes }: FlowList): Float64Array {

@@ -105,6 +105,12 @@ export function checkScenario(input: unknown, algorithms = BUILT_IN): Scenario {
   } = check(scenarioSchema(algorithms), withTransportDefaults(withCableDefaults(input), algorithms));
   const { fabric, transport, measure } = given;
   if (given.jobs.length === 0) throw new SettingError(["jobs"], "is empty. Expected at least one job.");
+  if (given.stop === undefined && given.jobs.every(({ background }) => background)) {
+    throw new SettingError(
+      ["jobs", 0, "background"],
+      "needs a job that is not in the background, or nothing would end the run. Add one, or set stop.",
+    );
+  }
   if (measure.to !== undefined && toPs(measure.to) <= toPs(measure.from)) {
     throw new SettingError(
       ["measure", "to"],

@@ -1,11 +1,17 @@
 import type { Messaging, Program } from "../engine/messaging.js";
+import type { JobCounters } from "../network/counters.js";
 import { Network, type NetworkOptions, type NetworkResults, type Signal } from "../network/network.js";
 import type { SampleTable } from "../network/samples.js";
 import type { Observer, Timeline } from "../network/timeline.js";
 import { BackToBackProgram, SlottedProgram } from "../workloads/exchange-programs.js";
-import { FlowProgram, type FlowTimes } from "../workloads/flow-program.js";
+import { FlowProgram, type FlowTimes, iterationsOf } from "../workloads/flow-program.js";
+import type { HostLog } from "../workloads/loops/loop-program.js";
+import { NeighboursProgram } from "../workloads/loops/neighbours.js";
+import { RepeatedFlowsProgram } from "../workloads/loops/repeated-flows.js";
+import { StorageProgram } from "../workloads/loops/storage.js";
 import type { RankLog } from "../workloads/ranks/rank-log.js";
 import { RankProgram } from "../workloads/ranks/rank-program.js";
+import { Repeats } from "../workloads/repeats.js";
 import type { Model } from "./model.js";
 
 /** All that passes between shards, once a window. It is plain data. */
@@ -15,8 +21,9 @@ export interface Mail {
 }
 
 export interface ShardResults extends NetworkResults {
-  /** By job: the times of its flows, or the logs of its local ranks. */
-  readonly records: readonly (FlowTimes | (RankLog | undefined)[])[];
+  /** By job: the times of its flows, or the logs of its local ranks or hosts. */
+  readonly records: readonly (FlowTimes | (RankLog | undefined)[] | HostLog[])[];
+  readonly repeats: readonly Pick<Repeats, "begun" | "limit">[];
 }
 
 export interface Series {
@@ -25,17 +32,22 @@ export interface Series {
   readonly progress?: SampleTable;
 }
 
-function createProgram({ experiment, slots }: Model, index: number, messaging: Messaging) {
+function createProgram({ experiment, slots }: Model, index: number, messaging: Messaging, repeats: Repeats) {
   const job = experiment.jobs[index];
-  const { ranks, exchange } = job;
-  if (ranks) return new RankProgram(job, ranks, messaging);
+  const { ranks, exchange, loop } = job;
+  if (ranks) return new RankProgram(job, ranks, messaging, repeats);
+  if (loop?.kind === "storage") return new StorageProgram(job, messaging, repeats, loop);
+  if (loop?.kind === "flows") return new RepeatedFlowsProgram(job, messaging, repeats, loop);
+  if (loop) return new NeighboursProgram(job, messaging, repeats, loop);
   if (!exchange) return new FlowProgram(job, messaging);
-  if (!exchange.plan) return new BackToBackProgram(job, exchange, messaging);
-  return new SlottedProgram(job, exchange, messaging, exchange.plan, slots[index]?.slotPs as number);
+  if (!exchange.plan) return new BackToBackProgram(job, exchange, messaging, repeats);
+  return new SlottedProgram(job, exchange, messaging, repeats, exchange.plan, slots[index]?.slotPs as number);
 }
 
 /** Runs some of a model's partitions. Shards share nothing but `Mail`, so each could have a thread of its own. */
 export class Shard {
+  /** By job. */
+  readonly repeats: readonly Repeats[];
   private readonly network: Network;
   private readonly observers: readonly Observer[];
   private readonly programs: readonly ReturnType<typeof createProgram>[];
@@ -54,8 +66,9 @@ export class Shard {
     this.observers = [this.network.timeline, this.network.probes, this.network.progress].filter(
       (observer) => observer !== undefined,
     );
+    this.repeats = model.experiment.jobs.map((job) => new Repeats(iterationsOf(job), job));
     this.programs = model.experiment.jobs.map((_, job) =>
-      this.network.addProgram((messaging) => createProgram(model, job, messaging)),
+      this.network.addProgram((messaging) => createProgram(model, job, messaging, this.repeats[job])),
     );
   }
 
@@ -68,7 +81,12 @@ export class Shard {
   }
 
   get deliveredBytes(): number {
-    return this.network.counters.reduce((sum, job) => sum + job.deliveredBytes, 0);
+    const { jobs } = this.model.experiment;
+    return this.counters.reduce((sum, own, job) => sum + (jobs[job].background ? 0 : own.deliveredBytes), 0);
+  }
+
+  get counters(): readonly JobCounters[] {
+    return this.network.counters;
   }
 
   nextWindowPs(): number {
@@ -107,7 +125,8 @@ export class Shard {
   results(): ShardResults {
     return {
       ...this.network.results(),
-      records: this.programs.map((program) => (program instanceof RankProgram ? program.logs() : program.times)),
+      records: this.programs.map((program) => ("logs" in program ? program.logs() : program.times)),
+      repeats: this.repeats.map(({ begun, limit }) => ({ begun, limit })),
     };
   }
 }

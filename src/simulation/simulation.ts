@@ -1,4 +1,5 @@
 import { payloadBytesOf } from "../workloads/flow-program.js";
+import { BackgroundWatch } from "./background.js";
 import type { Model } from "./model.js";
 import { collectResults, type Ending, mergeSeries, type Results } from "./results.js";
 import type { Mail, Shard } from "./shard.js";
@@ -6,7 +7,7 @@ import type { Mail, Shard } from "./shard.js";
 export interface Progress {
   /** Simulated time. */
   readonly nowPs: number;
-  /** The share of all payload that has been delivered. */
+  /** The share of all payload that has been delivered, but for background jobs'. */
   readonly done: number;
 }
 
@@ -16,10 +17,12 @@ export class Simulation {
   private reachedPs = 0;
   private activity = 0;
   private readonly totalBytes: number;
+  private readonly background: BackgroundWatch;
 
   constructor(private readonly shards: readonly Shard[]) {
     this.model = shards[0].model;
-    this.totalBytes = payloadBytesOf(this.model.experiment.jobs);
+    this.totalBytes = payloadBytesOf(this.model.experiment.jobs.filter((job) => !job.background));
+    this.background = new BackgroundWatch(this.model, shards);
   }
 
   /** Handles about `budget` events, in whole windows. Returns false once the run is over. */
@@ -40,6 +43,7 @@ export class Simulation {
       for (const shard of shards) this.activity += shard.activity;
       for (const shard of shards) shard.endWindow(startPs, this.activity === before);
       this.reachedPs = startPs + model.partitions.windowPs;
+      this.background.afterWindow(this.reachedPs);
     } while (this.events() < limit);
     return true;
   }

@@ -6,22 +6,27 @@ import { formatCount, parseBytes } from "../settings/units.js";
 import { Routes } from "../topology/routes.js";
 import type { Wiring } from "../topology/wiring.js";
 import { type FlowFile, type FlowList, FlowListBuilder, type StartUnit } from "../workloads/flow-list.js";
-import type { Job } from "../workloads/flow-program.js";
+import { iterationsOf, type Job, payloadBytesOf } from "../workloads/flow-program.js";
 import { expectedFlows, incast, permutation, poisson } from "../workloads/generators.js";
-import { place } from "../workloads/placement.js";
 import { BUILT_IN_SIZES, type SizeDistribution } from "../workloads/size-distribution.js";
 import { ExchangePlanner, type ExchangeWorkload, slottedScheduleOf } from "./exchange-planner.js";
 import { HostNames } from "./host-names.js";
-import { type HostName, toLoad, type WorkloadSettings } from "./job-settings.js";
+import { toShare } from "./host-settings.js";
+import { JobPlacement } from "./job-placement.js";
+import type { WorkloadSettings } from "./job-settings.js";
+import { isLoop, type LoopInputs, LoopPlanner, type LoopWorkload } from "./loop-planner.js";
 import { hasRanks, type RankInputs, RankPlanner, type RankWorkload } from "./rank-planner.js";
 import type { Scenario } from "./scenario.js";
 
-export interface TrafficInputs extends RankInputs {
+export interface TrafficInputs extends RankInputs, LoopInputs {
   readFlows(path: string, startUnit: StartUnit): FlowFile;
   readSizes(path: string): SizeDistribution;
 }
 
-type FlowWorkload = Exclude<WorkloadSettings, RankWorkload | ExchangeWorkload>;
+type FlowWorkload = Exclude<WorkloadSettings, RankWorkload | ExchangeWorkload | LoopWorkload>;
+type Planner = RankPlanner | ExchangePlanner | LoopPlanner;
+
+const NO_FLOWS = new FlowListBuilder().finish();
 
 /** The distribution that `sizes` stands for, unless it is the path of a file. */
 export function builtInSizes(sizes: string | number): SizeDistribution | undefined {
@@ -52,89 +57,74 @@ export class TrafficPlanner {
   }
 
   plan(): Job[] {
-    const { jobs } = this.scenario;
-    const planners = jobs.map((_, job) => this.plannerOf(job));
-    const hosts = this.placeJobs(planners.map((planner) => planner?.ranks));
-    return jobs.map(({ name, start, lane, workload, stragglers }, job) => {
-      const planner = planners[job];
-      if (planner instanceof RankPlanner) {
-        const ranks = planner.plan(hosts[job], this.wiring, this.flowsLeft);
-        this.flowsLeft -= ranks.messages;
-        return { name, startPs: toPs(start), lane, flows: new FlowListBuilder().finish(), ranks };
-      }
-      if (stragglers) {
-        const problem = `applies only to collectives, traces and training, not to ${planner ? "an exchange, which has skew" : workload.kind}.`;
-        throw new SettingError(["jobs", job, "stragglers"], problem);
-      }
-      if (planner) {
-        this.routes ??= new Routes(this.wiring);
-        const planned = planner.plan(hosts[job], this.routes, this.flowsLeft);
-        this.flowsLeft -= planned.flows.count;
-        return { name, startPs: toPs(start), lane, ...planned };
-      }
-      const flows = this.flowsOf(job, workload as FlowWorkload, hosts[job]);
-      this.checkFlowCount(job, flows.count);
-      this.flowsLeft -= flows.count;
-      if (flows.count === 0) this.inputs.warn(`Job ${quote(name)} has no flows: it sends nothing.`);
-      return { name, startPs: toPs(start), lane, flows };
+    const { scenario, wiring, names } = this;
+    const planners = scenario.jobs.map((_, job) => this.plannerOf(job));
+    const placement = new JobPlacement(scenario, wiring, names, planners);
+    return scenario.jobs.map(({ name, start, lane, background }, job) => {
+      const work = this.workOf(job, planners[job], placement);
+      const planned = { name, startPs: toPs(start), lane, flows: NO_FLOWS, ...work };
+      const { ranks, loop, flows } = planned;
+      const messages = ranks?.messages ?? (loop ? loop.messages * loop.iterations : flows.count);
+      this.checkFlowCount(job, messages);
+      const mostIterations = Math.floor((this.flowsLeft * iterationsOf(planned)) / Math.max(1, messages));
+      this.flowsLeft -= messages;
+      return background ? { ...this.repeating(job, planned), background: { mostIterations } } : planned;
     });
   }
 
-  private plannerOf(job: number): RankPlanner | ExchangePlanner | undefined {
+  private workOf(job: number, planner: Planner | undefined, { hosts, servers }: JobPlacement): Partial<Job> {
+    const { name, workload, stragglers } = this.scenario.jobs[job];
+    if (planner instanceof RankPlanner) return { ranks: planner.plan(hosts[job], this.wiring, this.flowsLeft) };
+    if (stragglers) {
+      const what = planner instanceof ExchangePlanner ? "an exchange, which has skew" : workload.kind;
+      throw new SettingError(
+        ["jobs", job, "stragglers"],
+        `applies only to collectives, traces and training, not to ${what}.`,
+      );
+    }
+    if (planner instanceof LoopPlanner) return { loop: planner.plan(hosts[job], servers[job], this.wiring) };
+    if (planner) {
+      this.routes ??= new Routes(this.wiring);
+      return planner.plan(hosts[job], this.routes, this.flowsLeft);
+    }
+    const flows = this.flowsOf(job, workload as FlowWorkload, hosts[job]);
+    if (flows.count === 0) this.inputs.warn(`Job ${quote(name)} has no flows: it sends nothing.`);
+    return { flows };
+  }
+
+  /** The job as it runs in the background. Poisson arrivals repeat whether or not earlier flows have ended. */
+  private repeating(job: number, planned: Job): Job {
+    const { workload } = this.scenario.jobs[job];
+    const { flows, ranks, exchange, loop } = planned;
+    if (iterationsOf(planned) > 1) {
+      this.inputs.warn(
+        `Job ${quote(planned.name)} is in the background, so it repeats for as long as needed, whatever its iterations.`,
+      );
+    }
+    if (ranks || exchange || loop) return planned;
+    if (flows.triggers?.length)
+      throw new SettingError(["jobs", job, "background"], "cannot repeat flows that wait for triggers.");
+    const isClosed = workload.kind !== "poisson";
+    const [firstPs, lastPs] = [Math.min, Math.max].map((pick) =>
+      flows.startPs.reduce((a, b) => pick(a, b), flows.startPs[0] ?? 0),
+    );
+    const periodPs = isClosed ? lastPs - firstPs : toPs(workload.duration);
+    const volume = { messages: flows.count, bytes: payloadBytesOf([planned]) };
+    return {
+      ...planned,
+      flows: NO_FLOWS,
+      loop: { kind: "flows", hosts: [], iterations: 1, flows, periodPs, isClosed, ...volume },
+    };
+  }
+
+  private plannerOf(job: number): Planner | undefined {
     const { scenario, inputs } = this;
     const { workload } = scenario.jobs[job];
     if (workload.kind === "many-to-many" || (workload.kind === "all-to-all" && slottedScheduleOf(workload))) {
       return new ExchangePlanner(scenario, workload, job, inputs);
     }
+    if (isLoop(workload)) return new LoopPlanner(scenario, workload, job, inputs);
     return hasRanks(workload) ? new RankPlanner(scenario.jobs[job], workload, job, inputs) : undefined;
-  }
-
-  /** Listed hosts are set aside first, then counts are served, then workloads that know their `ranks`, and the rest is free. */
-  private placeJobs(ranks: readonly (number | undefined)[]): (readonly number[])[] {
-    const { jobs, seed } = this.scenario;
-    const placed = jobs.map(({ hosts }, job) => (Array.isArray(hosts) ? this.listedHosts(hosts, job) : []));
-    let free = without(this.names.hosts, placed.flat());
-    const pick = (job: number, from: readonly number[], count: number): void => {
-      placed[job] = place(
-        from,
-        count,
-        jobs[job].placement,
-        this.wiring,
-        new RandomStream(seed, "placement", jobs[job].name),
-      );
-    };
-    for (const [job, { hosts }] of jobs.entries()) {
-      if (hosts === "all") pick(job, this.names.hosts, this.names.hosts.length);
-      if (typeof hosts !== "number") continue;
-      if (hosts > free.length) {
-        const problem = `${hosts} is too many: ${free.length} of the ${this.names.hosts.length} hosts are free. Jobs can share hosts through a list, or all.`;
-        throw new SettingError(["jobs", job, "hosts"], problem);
-      }
-      pick(job, free, hosts);
-      free = without(free, placed[job]);
-    }
-    for (const [job, count] of ranks.entries()) {
-      if (jobs[job].hosts !== "free" || count === undefined) continue;
-      pick(job, free, count);
-      free = without(free, placed[job]);
-    }
-    for (const [job, { hosts, workload }] of jobs.entries()) {
-      if (hosts !== "free" || workload.kind === "flows" || ranks[job] !== undefined) continue;
-      pick(job, free, free.length);
-      free = [];
-    }
-    return placed;
-  }
-
-  private listedHosts(list: readonly HostName[], job: number): number[] {
-    const seen = new Set<number>();
-    return list.map((name, index) => {
-      const path = ["jobs", job, "hosts", index];
-      const host = this.names.hostAt(name, path);
-      if (seen.has(host)) throw new SettingError(path, `${quote(name)} is listed twice. A host has one rank in a job.`);
-      seen.add(host);
-      return host;
-    });
   }
 
   private flowsOf(job: number, workload: FlowWorkload, hosts: readonly number[]): FlowList {
@@ -153,7 +143,7 @@ export class TrafficPlanner {
     const capacityBps = ports.reduce((sum, port) => sum + this.wiring.rateBps[port], 0);
     const traffic = {
       sizes: builtInSizes(workload.sizes) ?? this.inputs.readSizes(String(workload.sizes)),
-      offeredBps: (toLoad(workload.load) as number) * capacityBps,
+      offeredBps: (toShare(workload.load) as number) * capacityBps,
       durationPs: toPs(workload.duration),
       fanIn: workload.fanIn,
     };
@@ -206,9 +196,4 @@ export class TrafficPlanner {
     }
     return resolved;
   }
-}
-
-function without(hosts: readonly number[], taken: readonly number[]): number[] {
-  const gone = new Set(taken);
-  return hosts.filter((host) => !gone.has(host));
 }

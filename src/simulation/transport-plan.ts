@@ -82,6 +82,8 @@ function planTransport(job: number, context: TransportContext, supports: Map<str
       ackBytes: framing.ackBytes + headerBytes + (selective ? toBytes(fabric.framing.selectiveAck) : 0),
       cnpBytes: support.notificationBytes || framing.cnpBytes,
       ackPerPacket: ackEveryBytes === 0,
+      // An exchange prepares its messages ahead of their turns.
+      host: workload.kind === "many-to-many" || slottedScheduleOf(workload) ? undefined : framing.host,
     },
     support,
     balancing,

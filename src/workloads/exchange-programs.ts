@@ -2,6 +2,7 @@ import type { Connection, Messaging, Program } from "../engine/messaging.js";
 import type { ExchangePlan } from "../planning/exchange.js";
 import type { ExchangeJob } from "./exchange.js";
 import { emptyTimes, type FlowTimes, type Job, portsOf } from "./flow-program.js";
+import type { Repeats } from "./repeats.js";
 
 /** Where a sender has got to in a list of things that it does one after another. */
 interface Cursor {
@@ -18,7 +19,7 @@ interface Cursor {
 }
 
 abstract class ExchangeProgram implements Program {
-  readonly times: FlowTimes;
+  times: FlowTimes;
   /** By tag. */
   protected readonly cursors = new Map<number, Cursor>();
   protected readonly flowsPerFrame: number;
@@ -27,8 +28,9 @@ abstract class ExchangeProgram implements Program {
     protected readonly job: Job,
     protected readonly exchange: ExchangeJob,
     protected readonly messaging: Messaging,
+    private readonly repeats: Repeats,
   ) {
-    this.times = emptyTimes(job.flows.count);
+    this.times = this.timesFor(job.flows.count);
     this.flowsPerFrame = job.flows.count / exchange.frames;
   }
 
@@ -59,16 +61,30 @@ abstract class ExchangeProgram implements Program {
   }
 
   protected wake(cursor: Cursor, earliestPs: number): void {
-    if (cursor.frame === this.exchange.frames) return;
+    if (!this.repeats.begin(cursor.frame)) return;
+    if (cursor.frame * this.flowsPerFrame >= this.times.startPs.length) this.grow();
     const atPs = Math.max(earliestPs, this.job.startPs + cursor.skewPs + this.duePs(cursor));
     this.messaging.setTimer(cursor.host, atPs, cursor.tag);
+  }
+
+  private timesFor(flows: number): FlowTimes {
+    return { ...emptyTimes(flows), ackedBytes: this.exchange.plan && new Float64Array(flows) };
+  }
+
+  /** In the background there is no telling how many frames will run. */
+  private grow(): void {
+    const { startPs, endPs, ackedBytes = [] } = this.times;
+    this.times = this.timesFor(2 * startPs.length);
+    this.times.startPs.set(startPs);
+    this.times.endPs.set(endPs);
+    this.times.ackedBytes?.set(ackedBytes);
   }
 }
 
 /** Each sender starts a message as the last bit of the one before leaves it. */
 export class BackToBackProgram extends ExchangeProgram {
-  constructor(job: Job, exchange: ExchangeJob, messaging: Messaging) {
-    super(job, exchange, messaging);
+  constructor(job: Job, exchange: ExchangeJob, messaging: Messaging, repeats: Repeats) {
+    super(job, exchange, messaging, repeats);
     for (let row = 0; row < this.flowsPerFrame; row++) {
       const sender = Math.floor(portsOf(job.flows, row) / exchange.receivers.length);
       this.addItem(sender, job.flows.src[row], row);
@@ -78,14 +94,15 @@ export class BackToBackProgram extends ExchangeProgram {
   onTimer(src: number): void {
     const { flows, lane } = this.job;
     const { items, item, frame } = this.cursors.get(src) as Cursor;
-    const row = frame * this.flowsPerFrame + items[item];
-    this.times.startPs[row] = this.messaging.nowPs();
+    const row = items[item];
+    const tag = frame * this.flowsPerFrame + row;
+    this.times.startPs[tag] = this.messaging.nowPs();
     const ports = portsOf(flows, row);
     this.messaging.send({
       src,
       dst: flows.dst[row],
       bytes: flows.bytes[row],
-      tag: row,
+      tag,
       ports,
       lane,
       tellsInjection: true,
@@ -109,7 +126,6 @@ export class BackToBackProgram extends ExchangeProgram {
 
 /** Each sender releases a unit at the start of each of its slots, and keeps its idle ones. */
 export class SlottedProgram extends ExchangeProgram {
-  override readonly times: Required<FlowTimes>;
   /** By pair: its flow in the first frame. */
   private readonly rowOf: Int32Array;
   /** A pair has one for each of its paths, as it would for each destination ID. */
@@ -119,11 +135,11 @@ export class SlottedProgram extends ExchangeProgram {
     job: Job,
     exchange: ExchangeJob,
     messaging: Messaging,
+    repeats: Repeats,
     private readonly plan: ExchangePlan,
     private readonly slotPs: number,
   ) {
-    super(job, exchange, messaging);
-    this.times = { ...emptyTimes(job.flows.count), ackedBytes: new Float64Array(job.flows.count) };
+    super(job, exchange, messaging, repeats);
     this.rowOf = new Int32Array(exchange.bytes.length);
     for (let row = 0; row < this.flowsPerFrame; row++) this.rowOf[portsOf(job.flows, row)] = row;
     const { runs, paths } = plan;
@@ -143,7 +159,13 @@ export class SlottedProgram extends ExchangeProgram {
     let connection = this.connections.get(key);
     if (connection === undefined) {
       const path = paths.ports.subarray(paths.first[runs.path[run]], paths.first[runs.path[run] + 1]);
-      connection = messaging.connect({ src, dst: this.job.flows.dst[row], ports: pair, lane: this.job.lane, path });
+      connection = messaging.connect({
+        src,
+        dst: exchange.receivers[runs.receiver[run]],
+        ports: pair,
+        lane: this.job.lane,
+        path,
+      });
       this.connections.set(key, connection);
     }
     if (Number.isNaN(times.startPs[row])) times.startPs[row] = messaging.nowPs();
@@ -153,9 +175,9 @@ export class SlottedProgram extends ExchangeProgram {
   }
 
   onSent(row: number): void {
-    const { ackedBytes, endPs } = this.times;
+    const { ackedBytes, endPs } = this.times as Required<FlowTimes>;
     ackedBytes[row] += this.plan.unitBytes;
-    if (ackedBytes[row] >= this.job.flows.bytes[row]) endPs[row] = this.messaging.nowPs();
+    if (ackedBytes[row] >= this.job.flows.bytes[row % this.flowsPerFrame]) endPs[row] = this.messaging.nowPs();
   }
 
   protected duePs({ frame, items, item, slot }: Cursor): number {

@@ -1,6 +1,7 @@
 import type { RandomStream } from "../engine/random.js";
 import type { Exchange, ExchangePlan } from "../planning/exchange.js";
 import { type FlowList, FlowListBuilder } from "./flow-list.js";
+import { portsOf } from "./flow-program.js";
 import type { Schedule } from "./ranks/schedule.js";
 import { WorkBuilder } from "./ranks/work-builder.js";
 
@@ -37,11 +38,18 @@ export function exchangeFlows(
     return (order === "random" ? random.shuffle(turns) : turns).filter((pair) => bytes[pair] > 0);
   });
   const builder = new FlowListBuilder();
-  for (let frame = 0; frame < frames && pairs.length > 0; frame++) {
-    for (const pair of pairs) builder.add(senders[Math.floor(pair / count)], receivers[pair % count], bytes[pair], 0);
-  }
+  for (const pair of pairs) builder.add(senders[Math.floor(pair / count)], receivers[pair % count], bytes[pair], 0);
   // A pair keeps its path from frame to frame.
-  return { ...builder.finish(), ports: new Int32Array(builder.count).map((_, row) => pairs[row % pairs.length]) };
+  return framesOf({ ...builder.finish(), ports: Int32Array.from(pairs) }, pairs.length, frames);
+}
+
+/** The first frame's flows, that many times. */
+export function framesOf(flows: FlowList, perFrame: number, frames: number): FlowList {
+  const builder = new FlowListBuilder();
+  const ports = new Int32Array(perFrame * frames).map((_, row) => portsOf(flows, row % perFrame));
+  for (let row = 0; row < ports.length; row++)
+    builder.add(flows.src[row % perFrame], flows.dst[row % perFrame], flows.bytes[row % perFrame], 0);
+  return { ...builder.finish(), ports };
 }
 
 /** An all-to-all of unequal sizes with no plan. Each rank sends to the next one first, all at once or a peer at a time. */

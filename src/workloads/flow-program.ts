@@ -2,16 +2,24 @@ import type { Message, Messaging, Program } from "../engine/messaging.js";
 import { LIMITS } from "../settings/limits.js";
 import type { ExchangeJob } from "./exchange.js";
 import type { FlowList, Trigger } from "./flow-list.js";
+import type { LoopPlan } from "./loops/loop-plan.js";
 import type { RankPlan } from "./ranks/rank-plan.js";
+import type { Background } from "./repeats.js";
 
 export interface Job {
   readonly name: string;
   readonly startPs: number;
   readonly lane: number;
-  /** Empty, before the run, in a job of ranks. */
+  /** Empty, before the run, in a job of ranks or loops. */
   readonly flows: FlowList;
   readonly ranks?: RankPlan;
   readonly exchange?: ExchangeJob;
+  readonly loop?: LoopPlan;
+  readonly background?: Background;
+}
+
+export function iterationsOf({ ranks, exchange, loop }: Job): number {
+  return ranks?.iterations ?? exchange?.frames ?? loop?.iterations ?? 1;
 }
 
 /** By row; NaN where it has not happened, or happened on a host that is not local. */
@@ -29,7 +37,11 @@ export function emptyTimes(flows: number): FlowTimes {
 /** What the jobs send if all of them finish. */
 export function payloadBytesOf(jobs: readonly Job[]): number {
   return jobs.reduce(
-    (sum, { flows, ranks }) => flows.bytes.reduce((total, bytes) => total + bytes, sum + (ranks?.bytes ?? 0)),
+    (sum, { flows, ranks, loop }) =>
+      flows.bytes.reduce(
+        (total, bytes) => total + bytes,
+        sum + (ranks?.bytes ?? (loop ? loop.bytes * loop.iterations : 0)),
+      ),
     0,
   );
 }

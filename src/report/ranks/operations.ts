@@ -2,6 +2,7 @@ import { toBytes } from "../../settings/schema.js";
 import type { JobResults, Results } from "../../simulation/results.js";
 import { busFactor } from "../../workloads/collectives/algorithms.js";
 import type { ExchangeJob } from "../../workloads/exchange.js";
+import { LOOP_OPERATIONS, LoopOperation } from "../../workloads/loops/loop-program.js";
 import { OperationField } from "../../workloads/ranks/rank-log.js";
 import { Groups } from "../../workloads/ranks/rank-plan.js";
 import { type Collective, collectiveOf } from "../../workloads/ranks/schedule.js";
@@ -14,7 +15,7 @@ import { rounded, toUs } from "../statistics.js";
 interface Operation {
   readonly rank: number;
   readonly iteration: number;
-  readonly kind: Collective | "step" | "exchange";
+  readonly kind: Collective | "step" | (typeof LOOP_OPERATIONS)[number];
   readonly bytes: number;
   readonly startPs: number;
   /** NaN if it has not ended. */
@@ -45,10 +46,31 @@ function* framesOf(results: Results, index: number, { senders }: ExchangeJob): I
   }
 }
 
+/** By rank, and then in order of time. */
+function loopOperations({ job, hostLogs = [] }: JobResults): Operation[] {
+  const common = { group: "", ranks: job.loop?.hosts.length ?? 0, usesNvLink: false, key: "" };
+  const all: Operation[] = [];
+  for (const { operations } of hostLogs) {
+    for (let at = 0; at < operations.length; at += LoopOperation.Count) {
+      all.push({
+        rank: operations[at + LoopOperation.Rank],
+        iteration: operations[at + LoopOperation.Iteration],
+        kind: LOOP_OPERATIONS[operations[at + LoopOperation.Kind]],
+        bytes: operations[at + LoopOperation.Bytes],
+        startPs: operations[at + LoopOperation.StartPs],
+        endPs: operations[at + LoopOperation.EndPs],
+        ...common,
+      });
+    }
+  }
+  return all.sort((a, b) => a.rank - b.rank);
+}
+
 function* operationsOf(results: Results, { job, logs = [] }: JobResults, index: number): Iterable<Operation> {
   const { model } = results;
   const plan = job.ranks;
   if (job.exchange) yield* framesOf(results, index, job.exchange);
+  if (job.loop) yield* loopOperations(results.jobs[index]);
   if (!plan) return;
   const { kind: workload } = model.experiment.scenario.jobs[index].workload;
   const { works, implements: whole } = plan.schedule;
@@ -121,6 +143,7 @@ export function* operationsCsv(results: Results): Iterable<string> {
  * before it joined would give a bandwidth that no link has.
  */
 export function collectiveSummaries(results: Results, index: number): CollectiveSummary[] {
+  if (results.jobs[index].job.loop) return [];
   const spans = new Map<string, { first: Operation; startPs: number; endPs: number; parts: number; bytes: number }>();
   for (const part of operationsOf(results, results.jobs[index], index)) {
     if (part.kind === "step" || part.kind === "exchange" || part.ranks === 1) continue;

@@ -1,6 +1,7 @@
 import type { Messaging, Program } from "../../engine/messaging.js";
 import type { FlowList } from "../flow-list.js";
 import type { FlowTimes, Job } from "../flow-program.js";
+import type { Repeats } from "../repeats.js";
 import { Rank, START_TIMER } from "./rank.js";
 import { MessageField, portsOfConnection, type RankLog } from "./rank-log.js";
 import { Groups, type RankPlan } from "./rank-plan.js";
@@ -16,8 +17,9 @@ export class RankProgram implements Program {
     private readonly job: Job,
     private readonly plan: RankPlan,
     private readonly messaging: Messaging,
+    repeats: Repeats,
   ) {
-    const context = { plan, lane: job.lane, messaging, groups: new Groups(plan), ...numberTags(plan) };
+    const context = { plan, lane: job.lane, messaging, repeats, groups: new Groups(plan), ...numberTags(plan) };
     const end = plan.hosts.reduce((highest, host) => Math.max(highest, host + 1), 0);
     this.ranks = new Array(end).fill(undefined);
     this.rankOf = new Array(end).fill(0);

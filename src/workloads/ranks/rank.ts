@@ -1,5 +1,6 @@
 import FlatQueue from "flatqueue";
 import type { Messaging } from "../../engine/messaging.js";
+import type { Repeats } from "../repeats.js";
 import { Mailbox } from "./mailbox.js";
 import { ENTRIES, Outbox } from "./outbox.js";
 import { type CollectiveHost, type CollectiveRun, type Cursor, RankCollectives } from "./rank-collectives.js";
@@ -12,6 +13,7 @@ export interface RankContext {
   readonly plan: RankPlan;
   readonly lane: number;
   readonly messaging: Messaging;
+  readonly repeats: Repeats;
   readonly groups: Groups;
   /** Numbers the schedule's tags from 0. */
   readonly tags: ReadonlyMap<number, number>;
@@ -53,6 +55,7 @@ export class Rank implements CollectiveHost {
   private communicating = 0;
   private readonly times = { startPs: Number.NaN, endPs: Number.NaN, nowPs: 0, computePs: 0, overlappedPs: 0 };
   private endCause = 0;
+  private hasTalked = false;
 
   constructor(
     private readonly context: RankContext,
@@ -82,6 +85,7 @@ export class Rank implements CollectiveHost {
   }
 
   onSent(entry: number): void {
+    this.hasTalked = true;
     this.wake(this.causeOf(CauseKind.Message, this.rank, entry));
     const owner = this.outbox.acknowledge(entry);
     if (typeof owner !== "number") this.collectives.onAcknowledged(owner);
@@ -94,6 +98,7 @@ export class Rank implements CollectiveHost {
 
   onReceived(label: number, src: number): void {
     const stream = Math.floor(label / ENTRIES);
+    this.hasTalked = true;
     this.wake(this.causeOf(CauseKind.Message, src, label - stream * ENTRIES));
     if ((stream & 1) === 1) this.collectives.onPiece(stream >> 1, src);
     else this.deliver(src, stream >> 1);
@@ -151,13 +156,16 @@ export class Rank implements CollectiveHost {
   /** An iteration ends when its operations have, and its messages have arrived. Returns whether another began. */
   private nextIteration(): boolean {
     const { times, work, operations, outbox } = this;
+    const { repeats } = this.context;
     if (this.left > 0 || outbox.unacknowledged > 0 || Number.isNaN(times.startPs) || times.endPs >= 0) return false;
     if (this.iteration >= 0) {
       operations.values[this.iterationLogged + OperationField.EndPs] = times.nowPs;
       operations.values[this.iterationLogged + OperationField.Bytes] = outbox.sentBytes;
       outbox.sentBytes = 0;
     }
-    if (++this.iteration === this.context.plan.iterations) {
+    // A rank that talks to no other has nothing to end it in the background.
+    const isIdle = this.iteration >= 0 && repeats.limit === Number.POSITIVE_INFINITY && !this.hasTalked;
+    if (isIdle || !repeats.begin(++this.iteration)) {
       times.endPs = times.nowPs;
       this.endCause = this.cause;
       return false;
@@ -233,7 +241,7 @@ export class Rank implements CollectiveHost {
       (other) => other.communicator === communicator && other.group === index && other.sequence === tag[row],
     );
     if (isStuck) return;
-    const isLastWork = this.left === 1 && this.iteration === plan.iterations - 1;
+    const isLastWork = this.left === 1 && this.iteration === this.context.repeats.limit - 1;
     this.collectives.begin(run, layout.expand(collectiveOf(kind[row]), amount[row], position, peer[row]), isLastWork);
   }
 

@@ -1,0 +1,53 @@
+import type { Messaging } from "../../engine/messaging.js";
+import { type Job, laneOf, portsOf } from "../flow-program.js";
+import type { Repeats } from "../repeats.js";
+import type { RepeatedFlowsPlan } from "./loop-plan.js";
+import { LoopProgram } from "./loop-program.js";
+
+/** A list of flows in the background. Each repeats by itself, and keeps its path. A timer's tag is its row. */
+export class RepeatedFlowsProgram extends LoopProgram {
+  private readonly begun: Int32Array;
+  /** By host and entry: the rows of the flows under way. */
+  private readonly rows = new Map<number, number>();
+
+  constructor(
+    job: Job,
+    messaging: Messaging,
+    repeats: Repeats,
+    private readonly plan: RepeatedFlowsPlan,
+  ) {
+    super(job, messaging, repeats);
+    this.begun = new Int32Array(plan.flows.count);
+  }
+
+  start(): void {
+    const { count, src } = this.plan.flows;
+    for (let row = 0; row < count; row++) if (this.messaging.isLocal(src[row])) this.wake(row, 0);
+  }
+
+  onTimer(src: number, row: number): void {
+    if (!this.repeats.begin(this.begun[row]++)) return;
+    const { flows, isClosed } = this.plan;
+    const [dst, bytes, ports] = [flows.dst[row], flows.bytes[row], portsOf(flows, row)];
+    const tag = this.logMessage(src, dst, ports, bytes);
+    this.messaging.send({ src, dst, bytes, tag, ports, lane: laneOf({ ...this.job, flows }, row) });
+    if (isClosed) this.rows.set(src + 2 ** 20 * tag, row);
+    else this.wake(row, 0);
+  }
+
+  override onSent(entry: number, src: number): void {
+    super.onSent(entry, src);
+    const row = this.rows.get(src + 2 ** 20 * entry);
+    if (row === undefined) return;
+    this.rows.delete(src + 2 ** 20 * entry);
+    this.wake(row, this.messaging.nowPs());
+  }
+
+  onReceived(): void {}
+
+  private wake(row: number, earliestPs: number): void {
+    const { flows, periodPs } = this.plan;
+    const duePs = this.job.startPs + flows.startPs[row] + this.begun[row] * periodPs;
+    this.messaging.setTimer(flows.src[row], Math.max(earliestPs, duePs), row);
+  }
+}

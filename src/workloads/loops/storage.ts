@@ -1,0 +1,162 @@
+import type { Messaging } from "../../engine/messaging.js";
+import { BIT_PS } from "../../settings/units.js";
+import type { Job } from "../flow-program.js";
+import type { Layout } from "../io-trace.js";
+import type { Repeats } from "../repeats.js";
+import type { StoragePlan } from "./loop-plan.js";
+import { LoopProgram, Pacer } from "./loop-program.js";
+import { evenPieces, type Pieces, piecesOf, serverLayouts } from "./striping.js";
+
+/** A read's request, or a write's reply. */
+export const NOTICE_BYTES = 64;
+
+/** One request of one rank. A rank numbers its requests on through all iterations. */
+interface Request {
+  readonly isWrite: boolean;
+  readonly bytes: number;
+  readonly pieces: Pieces;
+}
+
+/** A client's timer is its rank plus 1. */
+const SERVER_TIMER = 0;
+/** In place of a server's place in the list. */
+const NOTICE = -1;
+
+interface Client {
+  readonly pacer: Pacer;
+  /** The number of the request in progress. */
+  request: number;
+  unanswered: number;
+  logged: number;
+}
+
+interface Server {
+  readonly place: number;
+  busyUntilPs: number;
+  /** The labels of requests that the server is working through, from `first`. */
+  readonly backlog: number[];
+  first: number;
+}
+
+/** Each rank has one request at a time, which ends when all its servers have answered. */
+export class StorageProgram extends LoopProgram {
+  /** By rank, and by host. */
+  private readonly clients: Client[] = [];
+  private readonly servers = new Map<number, Server>();
+  private readonly layouts: readonly (readonly Layout[])[];
+
+  constructor(
+    job: Job,
+    messaging: Messaging,
+    repeats: Repeats,
+    private readonly plan: StoragePlan,
+  ) {
+    super(job, messaging, repeats);
+    this.layouts = "ranks" in plan.requests ? serverLayouts(plan.requests, plan.stripes, plan.servers.length) : [];
+    for (const [place, host] of plan.servers.entries())
+      this.servers.set(host, { place, busyUntilPs: 0, backlog: [], first: 0 });
+  }
+
+  start(): void {
+    const { plan, job, messaging } = this;
+    plan.hosts.forEach((host, rank) => {
+      if (!messaging.isLocal(host) || this.countOf(rank) === 0) return;
+      const pacer = new Pacer(plan.pauses, job.name, rank);
+      this.clients[rank] = { pacer, request: 0, unanswered: 0, logged: 0 };
+      messaging.setTimer(host, job.startPs + pacer.firstPs() + this.thinkingPs(rank, 0), rank + 1);
+    });
+  }
+
+  onTimer(host: number, timer: number): void {
+    if (timer !== SERVER_TIMER) {
+      this.issue(host, timer - 1);
+      return;
+    }
+    const server = this.servers.get(host) as Server;
+    this.answer(host, server.backlog[server.first++]);
+    if (2 * server.first >= server.backlog.length) server.first -= server.backlog.splice(0, server.first).length;
+  }
+
+  /** A label is `request * ranks + rank`, from which a server can tell what is asked of it. */
+  onReceived(label: number, _src: number, dst: number): void {
+    const { messaging, plan } = this;
+    const server = this.servers.get(dst);
+    if (server === undefined) this.onAnswer(dst, label % plan.hosts.length);
+    else if (plan.drainBps === Number.POSITIVE_INFINITY) this.answer(dst, label);
+    else {
+      const workPs = Math.ceil(((this.requestOf(label).pieces.get(server.place) as number) * BIT_PS) / plan.drainBps);
+      server.busyUntilPs = Math.max(server.busyUntilPs, messaging.nowPs()) + workPs;
+      server.backlog.push(label);
+      messaging.setTimer(dst, server.busyUntilPs, SERVER_TIMER);
+    }
+  }
+
+  private issue(host: number, rank: number): void {
+    const { servers, hosts } = this.plan;
+    const client = this.clients[rank];
+    const iteration = Math.floor(client.request / this.countOf(rank));
+    if (!this.repeats.begin(iteration)) return;
+    const label = client.request * hosts.length + rank;
+    const request = this.requestOf(label);
+    const { isWrite, bytes, pieces } = request;
+    client.unanswered = pieces.size;
+    client.logged = this.logOperation(host, isWrite ? "write" : "read", rank, iteration, bytes, this.messaging.nowPs());
+    for (const place of pieces.keys()) this.send(host, servers[place], label, request, isWrite ? place : NOTICE);
+  }
+
+  private answer(host: number, label: number): void {
+    const { hosts } = this.plan;
+    const request = this.requestOf(label);
+    const { place } = this.servers.get(host) as Server;
+    this.send(host, hosts[label % hosts.length], label, request, request.isWrite ? NOTICE : place);
+  }
+
+  private onAnswer(host: number, rank: number): void {
+    const client = this.clients[rank];
+    if (--client.unanswered > 0) return;
+    this.endOperation(host, client.logged);
+    const count = this.countOf(rank);
+    if (++client.request >= count * this.repeats.limit) return;
+    const place = client.request % count;
+    const pausePs = (place === 0 ? client.pacer.nextPs() : 0) + this.thinkingPs(rank, place);
+    this.messaging.setTimer(host, this.messaging.nowPs() + pausePs, rank + 1);
+  }
+
+  /** Sends one server's piece, or a notice. The pieces of a request share the client's throttle by their sizes. */
+  private send(src: number, dst: number, label: number, { bytes, pieces }: Request, place: number): void {
+    const { hosts, throttleBps } = this.plan;
+    const own = pieces.get(place) ?? NOTICE_BYTES;
+    const limitBps = place === NOTICE || own === 0 ? Number.POSITIVE_INFINITY : (throttleBps * own) / bytes;
+    this.post(src, dst, label % hosts.length, own, label, limitBps);
+  }
+
+  /** Requests in an iteration. */
+  private countOf(rank: number): number {
+    const { requests } = this.plan;
+    return "ranks" in requests ? requests.ranks[rank].requests.count : requests.burst;
+  }
+
+  private requestOf(label: number): Request {
+    const { requests, stripes, servers, hosts } = this.plan;
+    const [rank, request] = [label % hosts.length, Math.floor(label / hosts.length)];
+    if (!("ranks" in requests)) {
+      const { isWrite, bytes } = requests;
+      return { isWrite, bytes, pieces: evenPieces(bytes, rank + request * stripes, stripes, servers.length) };
+    }
+    const { isWrite, file, offsetBytes, bytes, count } = requests.ranks[rank].requests;
+    const at = request % count;
+    return {
+      isWrite: isWrite[at] === 1,
+      bytes: bytes[at],
+      pieces: piecesOf(this.layouts[file[at]], offsetBytes[at], bytes[at]),
+    };
+  }
+
+  /** A trace keeps the time between the end of one request and the start of the next. */
+  private thinkingPs(rank: number, place: number): number {
+    const { requests } = this.plan;
+    if (!("ranks" in requests)) return 0;
+    const { startPs, endPs } = requests.ranks[rank].requests;
+    return Math.max(0, Math.round(startPs[place] - (endPs[place - 1] ?? 0)));
+  }
+}
