@@ -4,6 +4,7 @@ import { hostsOf, type Topology } from "../topology/topology.js";
 import type { FlowFile } from "../workloads/flow-list.js";
 import type { Trace } from "../workloads/ranks/schedule.js";
 import { meanBytes, type SizeDistribution, sizeAt } from "../workloads/size-distribution.js";
+import { counterFacts, dxtFacts } from "./darshan-facts.js";
 import { parseFlows } from "./flow-file.js";
 import { Lines } from "./lines.js";
 import { countParts } from "./machine.js";
@@ -40,6 +41,10 @@ function inspectText(path: string, text: string, warn: Warn): Inspection {
     case "ibnetdiscover":
     case "slurm-topology":
       return inspectMachine(parseTopology(path, text, warn));
+    case "darshan-dxt":
+      return { facts: { format, ...dxtFacts(path, text, warn) } };
+    case "darshan-counters":
+      return { facts: { format, ...counterFacts(path, text, warn) } };
     case "csv":
     case "ns3-flows":
     case "htsim-matrix":

@@ -10,6 +10,8 @@ const DESCRIPTIONS = {
   "htsim-topology": "an htsim topology (Nodes, Tiers, Podsize)",
   ibnetdiscover: "the output of ibnetdiscover",
   "slurm-topology": "Slurm's topology.conf (SwitchName lines)",
+  "darshan-dxt": "the output of darshan-dxt-parser",
+  "darshan-counters": "the output of darshan-parser",
   csv: "a CSV flow list (a header that names src, dst and size)",
   "ns3-flows": "an ns-3 flow file (a count, then a flow a line)",
   "htsim-matrix": "an htsim connection matrix (Nodes, Connections)",
@@ -34,6 +36,9 @@ const TELLING_LINES: readonly (readonly [Format, RegExp])[] = [
 const HEAD_CHARACTERS = 1_000_000;
 
 const TOOL_LINES: readonly (readonly [Format, RegExp])[] = [
+  ["darshan-dxt", /^[ \t]*(?:#[ \t]*(?:DXT,[ \t]*file_id|no DXT module data)|X_(?:POSIX|MPIIO)[ \t])/im],
+  ["darshan-counters", /^[ \t]*(?:#<module>|total_(?:POSIX|MPIIO|STDIO)_|POSIX[ \t]+-?\d+[ \t]+\d+[ \t]+POSIX_)/im],
+  ["darshan-dxt", /^[ \t]*#[ \t]*darshan log version:/im],
   [
     "ibnetdiscover",
     /^[ \t]*(?:(?:switch|h?ca|rt)[ \t]+(?:\d+[ \t]+"|: 0x)|(?:sw|ca)[ \t]+\d+[ \t]+\d+[ \t]+0x|DR path )/im,
@@ -128,7 +133,7 @@ export function wrongFormat(file: string, text: string, found: Format | undefine
   const last = names.pop();
   const expected = `Expected ${names.length > 0 ? `${names.join(", ")} or ` : ""}${last}.`;
   const lines = new Lines(file, text);
-  if (!lines.next())
+  if (!lines.next() && !found)
     return new InputError(`This file is empty, or holds only comments. ${expected}`, { file, line: 1 });
   if (found) return lines.error(`This looks like ${DESCRIPTIONS[found].replace(/ \(.*/, "")}. ${expected}`);
   return lines.error(`A file that begins with ${quote(lines.content)} is in no known format. ${expected}`);

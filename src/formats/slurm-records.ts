@@ -12,6 +12,8 @@ export interface SlurmRecord {
 }
 
 const KEYS = ["SwitchName", "Switches", "Nodes", "LinkSpeed", "BlockName", "BlockSizes", "BlockLevels", "RingName"];
+/** What `scontrol show topology` adds. */
+const SHOWN_KEYS = ["Level", "BlockIndex", "BlockSize", "AggregatedBlock", "RingIndex"];
 const MAX_INCLUDES = 1000;
 
 export function readSlurmRecords(file: string, text: string, warn: Warn): SlurmRecord[] {
@@ -64,8 +66,7 @@ function parsePairs(line: string, place: Place): Map<string, string> {
   for (let index = 0; index < parts.length; index += 2) {
     const [given, value] = [parts[index], parts[index + 1].trim().replace(/^"(.*)"$/, "$1")];
     const key = given.toLowerCase();
-    // `scontrol show topology` adds each switch's level.
-    if (key !== "level" && !KEYS.some((known) => known.toLowerCase() === key)) {
+    if (![...KEYS, ...SHOWN_KEYS].some((known) => known.toLowerCase() === key)) {
       throw place.error(`${quote(given)} is no key of topology.conf.${suggestion(given, KEYS)}`);
     }
     if (values.has(key)) throw place.error(`${given} stands twice on this line.`);

@@ -22,7 +22,7 @@ function listingOf(file: string, records: readonly SlurmRecord[], warn: Warn): L
     const listed = (key: string) => expandHostList(values.get(key) ?? "", (problem) => place.error(problem));
     const children = listed("switches");
     // `scontrol show topology` lists under each switch all the nodes below it.
-    const nodes = values.has("level") && children.length > 0 ? [] : listed("nodes");
+    const nodes = Number(values.get("level")) > 0 && children.length > 0 ? [] : listed("nodes");
     for (const node of nodes) listing.nodes.add(node);
     entries += nodes.length + children.length;
     checkCount(file, "hosts", listing.nodes.size);
@@ -32,7 +32,7 @@ function listingOf(file: string, records: readonly SlurmRecord[], warn: Warn): L
     if (name === undefined) {
       if (values.has("blockname")) groups.block++;
       else if (values.has("ringname")) groups.ring++;
-      else if (!values.has("blocksizes") && !values.has("blocklevels")) {
+      else if (!["blocksizes", "blocklevels", "aggregatedblock"].some((key) => values.has(key))) {
         throw place.error("This line has no SwitchName. To continue the line before, end that with a backslash.");
       }
       continue;

@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from "node:fs";
+import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { InputError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
@@ -45,4 +45,19 @@ export function readBytes(file: string, maxBytes: number, { sniffGzip = false } 
     else reason = REASONS.get(code) ?? `This file cannot be read: ${message}`;
   }
   throw new InputError(reason, { file });
+}
+
+/** The first bytes of a file, if it has so many. */
+export function readHead(file: string, length: number): Buffer | undefined {
+  try {
+    if (!statSync(file).isFile()) return undefined;
+    const head = Buffer.alloc(length);
+    const descriptor = openSync(file, "r");
+    const count = readSync(descriptor, head);
+    closeSync(descriptor);
+    return count === head.length ? head : undefined;
+  } catch {
+    // The reader that comes next says why the file cannot be read.
+    return undefined;
+  }
 }

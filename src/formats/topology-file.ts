@@ -2,6 +2,7 @@ import { InputError, SettingError, type Warn } from "../settings/errors.js";
 import { formatTime } from "../settings/units.js";
 import { type FileOptions, fileOptions } from "../simulation/topology-settings.js";
 import type { Topology } from "../topology/topology.js";
+import { readForwardingTables } from "./forwarding-tables.js";
 import { readHtsimTopology } from "./htsim-topology.js";
 import { readIbnetdiscover } from "./ibnetdiscover.js";
 import type { Machine } from "./machine.js";
@@ -39,7 +40,9 @@ export function readTopologyFile(path: string, warn: Warn, options = fileOptions
   const found = parseTopology(path, readTextFile(path), warn, options);
   if (found.unusable) throw new InputError(found.unusable, { file: path });
   if (found.assumptions?.length) warn(`${path}: Assumed, as the file does not say: ${found.assumptions.join(" ")}`);
-  return found;
+  if (options.routes === undefined) return found;
+  const forwarding = readForwardingTables(options.routes, found.topology, warn);
+  return { ...found, topology: { ...found.topology, forwarding } };
 }
 
 export function parseTopology(file: string, text: string, warn: Warn, options = fileOptions()): TopologyFile {

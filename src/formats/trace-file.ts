@@ -2,6 +2,7 @@ import { InputError, quote, type Warn } from "../settings/errors.js";
 import type { Trace } from "../workloads/ranks/schedule.js";
 import { looksLikeAicb, parseAicb } from "./aicb.js";
 import { chakraFiles, isChakraPath, readChakra } from "./chakra-trace.js";
+import { refuseBinaryDarshan } from "./darshan-text.js";
 import { looksLikeGoal, parseGoal } from "./goal.js";
 import { refuseCompiledGoal } from "./goal-compiled.js";
 import { Lines } from "./lines.js";
@@ -32,6 +33,7 @@ export function traceFiles(path: string, groupsPath?: string): string[] {
 
 /** Gives the text of a file that is no trace, so that it need not be read twice. */
 export function readTraceOrText(path: string, warn: Warn, groupsPath?: string): Trace | string {
+  refuseBinaryDarshan(path);
   refuseCompiledGoal(path);
   if (isChakraPath(path)) return readChakra(path, warn, groupsPath);
   const text = readTextFile(path);
@@ -49,6 +51,8 @@ function notATrace(file: string, text: string): InputError {
   const lines = new Lines(file, text);
   if (!lines.next()) return lines.error(`This file is empty, or holds only comments. ${expected}`, 1);
   const format = recognise(file, text);
+  if (format?.startsWith("darshan"))
+    return lines.error("This is from Darshan. Give DXT text as the path of a storage workload.");
   if (format) return lines.error(`This looks like the format ${format}. ${expected}`);
   return lines.error(`A file that begins with ${quote(lines.content)} is in no known format. ${expected}`);
 }

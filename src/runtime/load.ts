@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { readIoTrace } from "../formats/darshan.js";
 import { readFlowFile } from "../formats/flow-file.js";
 import { type ScenarioSource, withOverride } from "../formats/scenario-file.js";
 import { readSizeFile } from "../formats/size-file.js";
@@ -37,6 +38,7 @@ function fileInputs(warn: Warn, traces: TraceReaders | undefined): Inputs {
     readFlows: (path, startUnit) => readFlowFile(path, startUnit, warn),
     readSizes: (path) => readSizeFile(path, warn),
     readMatrix: (path, shape) => readSizeMatrix(path, shape, warn),
+    readIoTrace: (path) => readIoTrace(path, warn),
     readTrace: (path, groupsPath) => (traces as TraceReaders).readTraceFile(path, warn, groupsPath),
     warn,
   };

@@ -14,6 +14,8 @@ export const LIMITS = {
   operations: 100_000_000,
   /** Senders times receivers. */
   exchangePairs: 4_194_304,
+  /** Processes in a Darshan log. */
+  ioRanks: 4_194_304,
   communicators: 8_192,
   queuePairs: 32,
   jobs: 4_096,

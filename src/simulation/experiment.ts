@@ -57,7 +57,7 @@ export function mapInputPaths(scenario: Scenario, map: (path: string, at: (strin
     jobs: scenario.jobs.map((job, index) => {
       const { workload } = job;
       const at = ["jobs", index, "workload"];
-      if (workload.kind === "flows" && workload.path !== undefined) {
+      if ((workload.kind === "flows" || workload.kind === "storage") && workload.path !== undefined) {
         return { ...job, workload: { ...workload, path: map(workload.path, [...at, "path"]) } };
       }
       if (workload.kind === "trace") {
