@@ -1,5 +1,5 @@
-import { DModK } from "../topology/d-mod-k.js";
 import { NextHops, type Routes } from "../topology/routes.js";
+import { type StaticRoutes, staticRoutesOf } from "../topology/static-routes.js";
 import { hostAddress } from "../topology/topology.js";
 import { NONE } from "../topology/wiring.js";
 import { murmur3, remainder } from "./path-hash.js";
@@ -30,7 +30,7 @@ export class Router {
   readonly bits: number;
   readonly mask: number;
   private readonly pathCounts = new Map<number, number>();
-  private tables: DModK | undefined = undefined;
+  private tables: StaticRoutes | undefined = undefined;
 
   constructor(readonly routes: Routes) {
     const { firstPort, topology } = routes.wiring;
@@ -39,8 +39,8 @@ export class Router {
     this.mask = (1 << this.bits) - 1;
   }
 
-  private get dModK(): DModK {
-    this.tables ??= new DModK(this.routes);
+  private get staticRoutes(): StaticRoutes {
+    this.tables ??= staticRoutesOf(this.routes);
     return this.tables;
   }
 
@@ -49,7 +49,9 @@ export class Router {
     const { wiring } = this.routes;
     const only = wiring.onlyPortBetween(src, dst);
     if (only !== NONE) return only;
-    const candidates = this.routes.portsToward(src, dst);
+    const { given } = this.routes;
+    const isGiven = given && salt === BY_DESTINATION && !wiring.shareServer(src, dst);
+    const candidates = (isGiven ? given : this.routes).portsToward(src, dst);
     return (
       candidates[this.hashedHop(salt, src, src, dst, ports, candidates.length)] ?? wiring.portsBetween(src, dst)[0]
     );
@@ -58,9 +60,13 @@ export class Router {
   readonly switchPort = (salt: number, node: number, src: number, dst: number, ports: number): number => {
     const { routes } = this;
     const { firstPort, peerOf } = routes.wiring;
+    if (salt === BY_DESTINATION && routes.given !== undefined) {
+      const port = routes.given.port(node, dst);
+      if (port !== NONE) return port;
+    }
     const set = routes.nextHops(node, dst);
     if (set > NextHops.Attached) {
-      if (salt === BY_DESTINATION) return this.dModK.port(node, dst, set);
+      if (salt === BY_DESTINATION) return this.staticRoutes.port(node, dst, set);
       const count = routes.sets[set];
       return (
         firstPort[node] + routes.sets[set + 1 + (count === 1 ? 0 : this.hashedHop(salt, node, src, dst, ports, count))]
@@ -166,7 +172,7 @@ export class Router {
 
   /** Which of `count` equally short next hops a node takes. `ports` is `source port + 65536 * destination port`. */
   private hashedHop(salt: number, node: number, src: number, dst: number, ports: number, count: number): number {
-    if (salt === BY_DESTINATION) return count === 0 ? 0 : this.dModK.ordinalOf[dst] % count;
+    if (salt === BY_DESTINATION) return count === 0 ? 0 : this.staticRoutes.ordinalOf[dst] % count;
     const { topology } = this.routes.wiring;
     return remainder(murmur3(node ^ salt, hostAddress(topology, src), hostAddress(topology, dst), ports), count);
   }

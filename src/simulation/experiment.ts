@@ -2,7 +2,7 @@ import { toPs } from "../settings/schema.js";
 import { type Topology, withLoss } from "../topology/topology.js";
 import { Wiring } from "../topology/wiring.js";
 import type { Job } from "../workloads/flow-program.js";
-import { fabricDefaults } from "./fabric-settings.js";
+import { fabricDefaults, usesCredits } from "./fabric-settings.js";
 import type { Scenario } from "./scenario.js";
 import { type FileOptions, fileOptions, generateTopology } from "./topology-settings.js";
 import { builtInSizes, type TrafficInputs, TrafficPlanner } from "./traffic.js";
@@ -37,6 +37,10 @@ export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experimen
     })),
     links: fabric.loss === 0 ? given.links : withLoss(given, fabric.loss),
     forwarding: given.forwarding,
+    avoidsDeadlock:
+      usesCredits(fabric) ||
+      scenario.jobs.some((job) => (job.transport?.balancing ?? scenario.transport.balancing).kind === "d-mod-k"),
+    isClos: settings.kind !== "file",
     firstAddress: address?.split(".").reduce((high, byte) => (high << 8) | Number(byte), 0),
   };
   return { scenario, topology, jobs: new TrafficPlanner(scenario, new Wiring(topology), inputs).plan() };

@@ -16,12 +16,7 @@ export class DModK {
 
   constructor(private readonly routes: Routes) {
     const { wiring } = routes;
-    const { nodes } = wiring.topology;
-    const leafOf = nodes.map((_, node) => wiring.networkPortsOf(node).map((port) => wiring.neighbourOf(port))[0] ?? -1);
-    const hosts = [...nodes.keys()].filter((node) => !nodes[node].isSwitch).sort((a, b) => leafOf[a] - leafOf[b]);
-    this.ordinalOf = new Int32Array(nodes.length);
-    for (const [ordinal, host] of hosts.entries()) this.ordinalOf[host] = ordinal;
-
+    this.ordinalOf = ordinalsOf(wiring);
     this.tierOf = tiersOf(wiring);
     const parents: number[] = [];
     this.tierOf.forEach((tier, node) => {
@@ -50,6 +45,16 @@ export class DModK {
     const cables = goesUp && count % parents === 0 ? count / parents : 0;
     return first + sets[set + 1 + (cables > 1 ? (q % parents) * cables + (((q / parents) | 0) % cables) : q % count)];
   }
+}
+
+/** By host: its number, counted leaf by leaf. */
+export function ordinalsOf(wiring: Wiring): Int32Array {
+  const { nodes } = wiring.topology;
+  const leafOf = nodes.map((_, node) => wiring.networkPortsOf(node).map((port) => wiring.neighbourOf(port))[0] ?? -1);
+  const hosts = [...nodes.keys()].filter((node) => !nodes[node].isSwitch).sort((a, b) => leafOf[a] - leafOf[b]);
+  const ordinalOf = new Int32Array(nodes.length);
+  for (const [ordinal, host] of hosts.entries()) ordinalOf[host] = ordinal;
+  return ordinalOf;
 }
 
 /** By node: the links between a switch and the nearest leaf. -1 for hosts, and for switches that lead to none. */

@@ -1,4 +1,4 @@
-import type { Routes } from "./routes.js";
+import { Routes } from "./routes.js";
 import { NONE, type Wiring } from "./wiring.js";
 
 /** What decides a packet's time on an empty path. */
@@ -29,9 +29,13 @@ export class PathFinder {
   private readonly fromSwitch: Map<number, FastestPaths>[] = [];
   /** When all links between switches are alike, any shortest path between two switches stands for all. */
   private readonly uniform: boolean;
+  /** For the paths that up-then-down routes leave out. A fault can bring them into use. */
+  private readonly shortest: PathFinder | undefined;
+  private readonly unions = new Map<string, FastestPaths>();
 
   constructor(private readonly routes: Routes) {
     const { wiring } = routes;
+    this.shortest = routes.isUpDown ? new PathFinder(new Routes(wiring, routes.down, false)) : undefined;
     this.wiring = wiring;
     const kinds = new Map<number, Map<number, number>>();
     const innerKinds = new Set<number>();
@@ -58,17 +62,40 @@ export class PathFinder {
     this.uniform = innerKinds.size <= 1 && !multiHomed;
   }
 
-  /** The hosts must be connected. */
+  /** The hosts must be connected. It covers shortest, up-then-down and given paths, so it suits any balancer. */
   between(src: number, dst: number): FastestPaths {
+    const { shortest, wiring } = this;
+    const { given } = this.routes;
+    let fastest = this.routed(src, dst);
+    if (shortest) fastest = this.union(fastest, shortest, shortest.routed(src, dst));
+    if (!given) return fastest;
+    for (const hostPort of wiring.portsBetween(src, dst)) {
+      const path = given.pathFrom(hostPort, dst)?.reduceRight((rest, port) => this.extend(port, rest), this.arrived);
+      if (path && path !== fastest) fastest = this.union(fastest, this, path);
+    }
+    return fastest;
+  }
+
+  private union(own: FastestPaths, finder: PathFinder, other: FastestPaths): FastestPaths {
+    const key = `${own.id} ${finder === this} ${other.id}`;
+    const union = this.unions.get(key) ?? this.bestOf([own, other]);
+    this.unions.set(key, union);
+    return union;
+  }
+
+  private routed(src: number, dst: number): FastestPaths {
     const only = this.wiring.onlyPortBetween(src, dst);
     if (only !== NONE) return this.through(only, dst);
     return this.throughAny(this.routes.portsToward(src, dst), dst);
   }
 
-  /** `port` must begin a shortest path to `dst`. */
+  /** `port` must begin a path to `dst`. */
   through(port: number, dst: number): FastestPaths {
     const next = this.wiring.neighbourOf(port);
-    const rest = next === dst ? this.arrived : this.from(next, dst);
+    return this.extend(port, next === dst ? this.arrived : this.from(next, dst));
+  }
+
+  private extend(port: number, rest: FastestPaths): FastestPaths {
     const known = this.extended[this.portKind[port]];
     known[rest.id] ??= this.intern(
       rest.paths.map((path) => ({
@@ -100,12 +127,16 @@ export class PathFinder {
 
   private throughAny(ports: readonly number[], dst: number): FastestPaths {
     const options = [...new Set(ports.map((port) => this.through(port, dst)))];
-    if (options.length === 1) return options[0];
+    return options.length === 1 ? options[0] : this.bestOf(options);
+  }
+
+  private bestOf(options: readonly FastestPaths[]): FastestPaths {
     let best: Path[] = [];
     for (const path of options.flatMap((option) => option.paths)) {
       if (best.some((other) => isAsFast(other, path))) continue;
       best = best.filter((other) => !isAsFast(path, other));
-      best.push(best.length < MAX_PATHS ? path : bestOfBoth(best.pop() as Path, path));
+      const merges = best.length >= MAX_PATHS && best[best.length - 1].ratesBps.length === path.ratesBps.length;
+      best.push(merges ? bestOfBoth(best.pop() as Path, path) : path);
     }
     return this.intern(best);
   }
@@ -119,6 +150,7 @@ export class PathFinder {
 }
 
 function isAsFast(a: Path, b: Path): boolean {
+  if (a.ratesBps.length !== b.ratesBps.length) return false;
   return a.latencyPs <= b.latencyPs && a.ratesBps.every((rateBps, hop) => rateBps >= b.ratesBps[hop]);
 }
 

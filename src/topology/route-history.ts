@@ -13,7 +13,7 @@ export interface RouteEpoch {
 const ROUTES_KEPT = 16;
 
 /**
- * The routes at any time: all shortest paths over the cables in use. An outage that lasts longer than `convergencePs`
+ * The routes at any time, over the cables in use. An outage that lasts longer than `convergencePs`
  * takes a cable out of use, from that long after it begins until that long after it ends.
  */
 export class RouteHistory {
@@ -71,7 +71,7 @@ export function routesOverLiveCables({ wiring }: Routes, faults: readonly Fault[
   for (const [port, own] of faultsByPort(faults, wiring)) {
     if (linkStateAt(wiring.linkOf(port), own, atPs).down) down.add(port).add(wiring.peerOf[port]);
   }
-  return new Routes(wiring, down);
+  return new Routes(wiring, down, false);
 }
 
 /** Whether the port is at either end of an NVLink or of a host's only cable to the network. No route avoids those. */

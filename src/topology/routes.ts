@@ -1,6 +1,10 @@
 import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { formatCount } from "../settings/units.js";
+import { GivenRoutes } from "./given-routes.js";
+import { HopSearch, UpDownSearch } from "./hop-search.js";
+import { hostsOf } from "./topology.js";
+import { type Destination, Turns } from "./turns.js";
 import { NONE, type Wiring } from "./wiring.js";
 
 /** Values of `nextHops` that are not an offset into `sets`. */
@@ -11,7 +15,8 @@ export const enum NextHops {
 }
 
 /**
- * All shortest paths, by hop count, from every switch to every host.
+ * All shortest paths, by hop count, from every switch to every host. Where the topology must not deadlock and those
+ * could, only up-then-down paths are kept, and some may be longer. Either way, all of a switch's paths are equally long.
  *
  * Hosts cabled to the same switches are one destination. Destinations whose switches have the same neighbours, like the
  * leaves of a pod, are one family and share one search: only those switches and their neighbours tell them apart.
@@ -22,8 +27,11 @@ export const enum NextHops {
 export class Routes {
   /** Each set of next hops is a count, then that many ports counted from the switch's first. Equal sets are shared. */
   readonly sets: Int32Array;
-  /** The most switches on any shortest path. */
+  /** The most switches on any path, those of `given` included. */
   readonly longestPathSwitches: number;
+  readonly isUpDown: boolean;
+  /** The topology's own tables. They hold only while all cables are in use. */
+  readonly given: GivenRoutes | undefined;
   /** By switch and family: a set, or `~offset` of a row in `byMember`. */
   private readonly byFamily: Int32Array;
   private readonly byMember: Int32Array;
@@ -36,11 +44,14 @@ export class Routes {
   constructor(
     readonly wiring: Wiring,
     readonly down: ReadonlySet<number> = new Set(),
+    avoidsDeadlock = wiring.topology.avoidsDeadlock,
   ) {
-    const { nodes } = wiring.topology;
+    const { nodes, forwarding, isClos } = wiring.topology;
     const uplinks = nodes.map((_, node) => switchPorts(wiring, node).filter((port) => !down.has(port)));
     this.destinationOf = new Int32Array(2 * nodes.length);
-    const families = groupDestinations(wiring, uplinks, this.destinationOf);
+    const depthOf = avoidsDeadlock && !(isClos && down.size === 0) ? depthsIfNeeded(wiring, uplinks) : undefined;
+    this.isUpDown = depthOf !== undefined;
+    const families = groupDestinations(wiring, uplinks, this.destinationOf, !this.isUpDown);
 
     const nvSwitchRows = nodes.some(({ isNvSwitch }) => isNvSwitch) ? 1 : 0;
     let rows = nvSwitchRows;
@@ -49,16 +60,17 @@ export class Routes {
     for (const members of families) {
       if (members.length > 1) entries += members.length * (members.length + uplinks[members[0][0]].length);
     }
-    if (entries > LIMITS.routeEntries) {
-      const limit = formatCount(LIMITS.routeEntries);
-      throw new SettingError(["topology"], `needs ${formatCount(entries)} routing entries; the limit is ${limit}.`);
-    }
+    checkEntries(entries);
 
-    const builder = new RouteBuilder(wiring, uplinks, this.rowOf, rows, families);
+    const hasHosts = new Uint8Array(nodes.length);
+    for (const node of families.flat(2)) hasHosts[node] = 1;
+    const hops = depthOf ? new UpDownSearch(wiring, uplinks, depthOf, hasHosts) : new HopSearch(wiring, uplinks);
+    const builder = new RouteBuilder(wiring, uplinks, hops, hasHosts, this.rowOf, rows, families);
     this.byFamily = builder.byFamily.fill(NextHops.Attached, 0, nvSwitchRows * families.length);
     this.byMember = Int32Array.from(builder.byMember);
     this.sets = Int32Array.from(builder.sets);
-    this.longestPathSwitches = builder.longestPathSwitches;
+    this.given = forwarding && down.size === 0 ? new GivenRoutes(wiring, forwarding) : undefined;
+    this.longestPathSwitches = Math.max(builder.longestPathSwitches, this.given?.longestPathSwitches() ?? 0);
     if (this.longestPathSwitches > LIMITS.pathSwitches) {
       const problem = `has a path of ${this.longestPathSwitches} switches; the limit is ${LIMITS.pathSwitches}.`;
       throw new SettingError(["topology"], problem);
@@ -70,7 +82,15 @@ export class Routes {
     return entry >= 0 ? entry : this.byMember[~entry + this.destinationOf[2 * host + 1]];
   }
 
-  /** The ports of any node that begin a shortest path to `host`. This is not for use on every packet. */
+  /** The switches that a host has cables in use to. */
+  switchesOf(host: number): number[] {
+    return neighboursBy(
+      this.wiring,
+      switchPorts(this.wiring, host).filter((port) => !this.down.has(port)),
+    );
+  }
+
+  /** The ports of any node that begin a path to `host`. This is not for use on every packet. */
   portsToward(node: number, host: number): readonly number[] {
     const { wiring } = this;
     if (!wiring.isSwitch(node)) {
@@ -172,7 +192,33 @@ function neighboursBy(wiring: Wiring, ports: readonly number[]): number[] {
   return [...new Set(ports.map((port) => wiring.neighbourOf(port)))];
 }
 
-function groupDestinations(wiring: Wiring, uplinks: readonly number[][], destinationOf: Int32Array): Family[] {
+function checkEntries(entries: number): void {
+  if (entries <= LIMITS.routeEntries) return;
+  const limit = formatCount(LIMITS.routeEntries);
+  throw new SettingError(["topology"], `needs ${formatCount(entries)} routing entries; the limit is ${limit}.`);
+}
+
+/** Depths for up-then-down paths, if the shortest ones could deadlock. */
+function depthsIfNeeded(wiring: Wiring, uplinks: readonly number[][]): Int32Array | undefined {
+  const byKey = new Map<string, Destination>();
+  for (const host of hostsOf(wiring.topology)) {
+    const switches = neighboursBy(wiring, uplinks[host]);
+    const destination = byKey.get(switches.join()) ?? { switches, hosts: 0 };
+    byKey.set(switches.join(), destination);
+    destination.hosts++;
+  }
+  const { nodes, isClos } = wiring.topology;
+  if (!isClos) checkEntries(byKey.size * nodes.filter((node) => node.isSwitch && !node.isNvSwitch).length);
+  const turns = new Turns(wiring, uplinks, [...byKey.values()]);
+  return turns.canDeadlock() ? turns.depths() : undefined;
+}
+
+function groupDestinations(
+  wiring: Wiring,
+  uplinks: readonly number[][],
+  destinationOf: Int32Array,
+  mayShare: boolean,
+): Family[] {
   const families: Family[] = [];
   const familyByKey = new Map<string, number>();
   const destinationByKey = new Map<string, [number, number]>();
@@ -182,7 +228,7 @@ function groupDestinations(wiring: Wiring, uplinks: readonly number[][], destina
     const key = switches.join();
     let destination = destinationByKey.get(key);
     if (!destination) {
-      const above = switches.length === 1 ? neighboursBy(wiring, uplinks[switches[0]]) : [];
+      const above = mayShare && switches.length === 1 ? neighboursBy(wiring, uplinks[switches[0]]) : [];
       const familyKey = above.length > 0 ? `under ${above.join()}` : key;
       const family = familyByKey.get(familyKey) ?? families.push([]) - 1;
       familyByKey.set(familyKey, family);
@@ -201,15 +247,12 @@ class RouteBuilder {
   longestPathSwitches = 0;
   private readonly setByKey = new Map<string, number>();
   private readonly lastSet: Int32Array;
-  private readonly hasHosts: Uint8Array;
-  private readonly distance: Int32Array;
-  /** The next hops that a search has found so far, stored where the switch's ports are. */
-  private readonly found: Int32Array;
-  private readonly foundCount: Int32Array;
 
   constructor(
     private readonly wiring: Wiring,
     private readonly uplinks: readonly number[][],
+    private readonly hops: HopSearch,
+    private readonly hasHosts: Uint8Array,
     private readonly rowOf: Int32Array,
     rows: number,
     families: readonly Family[],
@@ -217,40 +260,19 @@ class RouteBuilder {
     const { nodes } = wiring.topology;
     this.byFamily = new Int32Array(rows * families.length);
     this.lastSet = new Int32Array(nodes.length);
-    this.distance = new Int32Array(nodes.length);
-    this.foundCount = new Int32Array(nodes.length);
-    this.found = new Int32Array(wiring.portCount);
-    this.hasHosts = new Uint8Array(nodes.length);
-    for (const node of families.flat(2)) this.hasHosts[node] = 1;
     families.forEach((members, family) => {
       this.search(members[0], family);
       if (members.length > 1) this.tellApart(members.flat(), family);
     });
   }
 
-  /** Breadth-first from the destination's switches. Next hops are listed in the order in which it visits them. */
   private search(sources: readonly number[], family: number): void {
-    const { distance, found, foundCount } = this;
-    const { firstPort, peerOf, nodeOf } = this.wiring;
-    const queue = [...sources];
-    for (const source of sources) distance[source] = 1;
-    for (const node of queue) {
-      const further = distance[node] + 1;
-      for (const port of this.uplinks[node]) {
-        const next = nodeOf[peerOf[port]];
-        if (distance[next] === 0) {
-          distance[next] = further;
-          queue.push(next);
-        }
-        if (distance[next] === further) found[firstPort[next] + foundCount[next]++] = peerOf[port] - firstPort[next];
-      }
-    }
-    for (const node of queue) {
+    const { distance, found, foundCount } = this.hops;
+    const { firstPort } = this.wiring;
+    for (const node of this.hops.from(sources)) {
       const set = distance[node] === 1 ? NextHops.Attached : this.share(node, found, firstPort[node], foundCount[node]);
       this.byFamily[this.rowOf[node] + family] = set;
       if (this.hasHosts[node]) this.longestPathSwitches = Math.max(this.longestPathSwitches, distance[node]);
-      distance[node] = 0;
-      foundCount[node] = 0;
     }
   }
 

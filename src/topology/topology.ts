@@ -41,6 +41,10 @@ export interface Topology {
   readonly firstAddress?: number | undefined;
   /** A real machine's forwarding tables. By switch, then by host: the index of the link to leave by, or -1. */
   readonly forwarding?: readonly (Int32Array | undefined)[] | undefined;
+  /** Whether routes are confined to a set that cannot deadlock. */
+  readonly avoidsDeadlock?: boolean;
+  /** Whether it is known to be a whole, regular Clos network, whose shortest paths are such a set. */
+  readonly isClos?: boolean;
 }
 
 /** Each node's address is 256 above that of the one before. */

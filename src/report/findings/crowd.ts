@@ -71,7 +71,8 @@ function parallelLinks(traffic: Traffic, link: number, flow: number): readonly n
   const dst = traffic.dst(flow);
   let ports = routes.portsToward(wiring.nodeOf[traffic.firstPort(flow)], dst);
   for (let passed = 0; passed < hop; passed++) {
-    ports = [...new Set(ports.map((own) => wiring.neighbourOf(own)))].flatMap((node) => routes.portsToward(node, dst));
+    const nodes = [...new Set(ports.map((own) => wiring.neighbourOf(own)))].filter((node) => node !== dst);
+    ports = nodes.flatMap((node) => routes.portsToward(node, dst));
   }
   return ports.includes(link) ? ports : [link];
 }

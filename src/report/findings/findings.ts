@@ -13,6 +13,7 @@ import { explainAckLoad, explainAckQueues, explainLinks } from "./links.js";
 import { explainLoss } from "./loss.js";
 import { flowDelay, timesIdeal } from "./names.js";
 import { explainPauses } from "./pfc.js";
+import { explainAssumedRoutes, explainDetours } from "./routes.js";
 import { type JobSlowness, judgeJobs } from "./slowness.js";
 import { explainSteps } from "./steps.js";
 import { explainThrottling } from "./throttled.js";
@@ -26,6 +27,10 @@ const NOTABLE_SHARE = 0.1;
 
 /** Why a run came out as it did, most important first. docs/findings.md gives the rules. */
 export function findingsOf(results: Results, jobs: readonly JobSummary[]): Finding[] {
+  return [...explainRun(results, jobs), ...explainAssumedRoutes(results.model)];
+}
+
+function explainRun(results: Results, jobs: readonly JobSummary[]): Finding[] {
   const deadlock = explainDeadlock(results);
   const faults = faultHistoryOf(results);
   const ending = [...deadlock, ...explainCutOff(results, faults), ...explainUnfinished(results)];
@@ -59,6 +64,9 @@ function explainSlowFlows(traffic: Traffic): { causes: Cause[]; lossExample: str
   const incast = explainIncast(traffic, blame, onLinks);
   const inIncast = new Uint8Array(traffic.count);
   for (const flow of incast[0]?.flows ?? []) inIncast[flow] = 1;
+  const unexplained = blame.flowsWith(Reason.Sender);
+  const detours = explainDetours(traffic, unexplained);
+  const detoured = new Set(detours[0]?.flows);
   const causes = [
     ...incast,
     ...explainLinks(
@@ -68,7 +76,11 @@ function explainSlowFlows(traffic: Traffic): { causes: Cause[]; lossExample: str
     ),
     ...explainAckQueues(traffic, blame, blame.flowsWith(Reason.AckQueue)),
     ...explainAckLoad(traffic, blame, blame.flowsWith(Reason.AckLoad)),
-    ...explainThrottling(traffic, blame.flowsWith(Reason.Sender)),
+    ...detours,
+    ...explainThrottling(
+      traffic,
+      unexplained.filter((flow) => !detoured.has(flow)),
+    ),
   ];
   const faults = explainFaults(traffic.results, traffic.links.faults, { traffic, blame });
   const last = lastToEnd(traffic);

@@ -1,0 +1,28 @@
+import { LIMITS } from "../settings/limits.js";
+import { BalancedRoutes } from "./balanced-routes.js";
+import { DModK } from "./d-mod-k.js";
+import type { Routes } from "./routes.js";
+import { hostsOf } from "./topology.js";
+
+/** One of each switch's next hops for each host. */
+export interface StaticRoutes {
+  /** By host: its number, counted leaf by leaf. */
+  readonly ordinalOf: Int32Array;
+  /** `set` is the switch's `nextHops`. */
+  port(switchNode: number, host: number, set: number): number;
+}
+
+const known = new WeakMap<Routes, StaticRoutes>();
+
+/** D-mod-k where it suits the fabric, or where a table for each switch would be too large. */
+export function staticRoutesOf(routes: Routes): StaticRoutes {
+  let own = known.get(routes);
+  if (!own) {
+    const { topology } = routes.wiring;
+    const hosts = hostsOf(topology).length;
+    const fits = hosts * (topology.nodes.length - hosts) <= LIMITS.routeEntries;
+    own = fits && !(topology.isClos && routes.down.size === 0) ? new BalancedRoutes(routes) : new DModK(routes);
+    known.set(routes, own);
+  }
+  return own;
+}
