@@ -90,7 +90,7 @@ class DumpReader {
     while (lines.nextRaw()) {
       const line = lines.raw.trim();
       lines.content = line;
-      if (/^DR path\b/i.test(line)) progressLines++;
+      if (/^DR\s+path\b/i.test(line)) progressLines++;
       else if (NO_CABLING.test(line) || this.readNode(line) || this.readCable(line) || this.readPort(line)) continue;
       else if (/^\[\s*\d+\s*(?:\]|$)/.test(line))
         throw lines.unexpected('a cable, such as [1] "S-0002c90300a1b2c0"[7]');

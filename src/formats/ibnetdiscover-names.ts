@@ -69,7 +69,7 @@ export function nameDevices(devices: readonly Device[], map: ReadonlyMap<string,
   const namings = devices.map((device): Naming => {
     const isSwitch = device.kind === "switch";
     const mapped = guidsOf(device).map((guid) => map?.get(guid));
-    const isFactory = (isSwitch ? FACTORY_SWITCH : FACTORY_ADAPTER).test(device.description);
+    const isFactory = (isSwitch ? FACTORY_SWITCH : FACTORY_ADAPTER).test(device.description.replace(/\s+/g, " "));
     const description = mapped.find(Boolean) ?? (isFactory ? "" : device.description);
     return isSwitch ? switchNaming(description) : adapterNaming(description);
   });

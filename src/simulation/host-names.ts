@@ -87,7 +87,8 @@ export class HostNames {
       return typeof host === "number" && host > LIMITS.hosts + LIMITS.switches ? this.withGuid(host) : [];
     }
     this.byName ??= this.indexNames();
-    return this.byName.get(host.toLowerCase()) ?? this.withGuid(parseGuid(host) ?? "");
+    // An adapter's description, "gpu01 mlx5_0", stands for gpu01/mlx5_0.
+    return this.byName.get(host.toLowerCase().replace(" ", "/")) ?? this.withGuid(parseGuid(host) ?? "");
   }
 
   /** A node's own name wins over a machine's, that over an alias, and that over a machine's without its domain. */

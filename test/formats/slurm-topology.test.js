@@ -1,0 +1,95 @@
+import { basename } from "node:path";
+import { expect, test } from "vitest";
+import { inspectFile } from "../../src/formats/inspect.js";
+import { readTopologyFile } from "../../src/formats/topology-file.js";
+import { fileOptions } from "../../src/simulation/topology-settings.js";
+import { expectRefusal, fromText, save } from "./helpers.js";
+import { RESAVINGS, SLURM } from "./machine-samples.js";
+
+const read = (text, keys) => fromText((path, warn) => readTopologyFile(path, warn, fileOptions(keys)))(text);
+const factsOf = (text) => inspectFile(save(text), () => {}).facts;
+
+/** The rates in Gb/s of the cables between each pair of switches. */
+function trunksOf({ topology: { nodes, links } }) {
+  const trunks = {};
+  for (const { a, b, rateBps } of links.filter((link) => nodes[link.a].isSwitch)) {
+    const pair = `${nodes[a].name}-${nodes[b].name}`;
+    trunks[pair] = [...(trunks[pair] ?? []), rateBps / 1e9];
+  }
+  return trunks;
+}
+
+test("numbers hosts leaf by leaf, and says what it assumes", () => {
+  const found = read(SLURM);
+  const names = found.topology.nodes.map(({ name }) => name);
+  expect(names.join(" ")).toBe("n08 n09 n10 n11 n01 n02 n03 login s1 s2 s3 mid top");
+  expect(trunksOf(found)).toEqual({ "s1-mid": [100], "s2-mid": [100], "s3-top": [100], "mid-top": [100] });
+  expect(found.warnings).toEqual([expect.stringMatching(/100Gbps.*One cable.*oversubscription.*1us/)]);
+});
+
+test("oversubscription holds at each leaf, and higher tiers do not block", () => {
+  const found = read(SLURM, { oversubscription: 2, rate: "40Gbps", delay: "1ns" });
+  expect(trunksOf(found)).toEqual({
+    "s1-mid": [40, 40],
+    "s2-mid": [30, 30],
+    "s3-top": [20],
+    "mid-top": [35, 35, 35, 35],
+  });
+  expect(found.warnings).toEqual([]);
+  expect(trunksOf(read(SLURM, { oversubscription: 1, parallelLinks: 1 }))["mid-top"]).toEqual([700]);
+  expect(trunksOf(read(SLURM, { parallelLinks: 2, uplinkRate: "1Gbps" }))["s3-top"]).toEqual([1, 1]);
+  expect(() => read(SLURM, { oversubscription: 1, uplinkRate: "1Gbps" })).toThrow(/cannot go with/);
+  expect(() => read(SLURM, { routes: "lfts.txt" })).toThrow(/topology.routes: cannot apply/);
+});
+
+test("a leaf's uplinks are shared among its parents", () => {
+  const text = "SwitchName=a Nodes=n[1-4]\nSwitchName=x Switches=a\nSwitchName=y Switches=a";
+  expect(trunksOf(read(text, { oversubscription: 1 }))).toEqual({ "a-x": [100, 100], "a-y": [100, 100] });
+});
+
+test.each([
+  ...RESAVINGS,
+  ["lines in reverse", (text) => text.split("\n").reverse().join("\n")],
+  ["lower case, quotes and comments", (text) => text.toLowerCase().replace(/=(\S+)$/gm, ' = "$1" # Nodes=x')],
+  ["continued lines", (text) => text.replaceAll(" ", " \\\n").replace(",", ",\\ # more\n  ")],
+  ["an included file", (text) => `Include ${basename(save(text, "racks.conf"))}`],
+  ["the levels of scontrol", (text) => text.replace("mid Sw", "mid Level=1 LinkSpeed=1 Nodes=n[01-03,08-11] Sw")],
+])("reads %s", (_, resave) => expect(read(resave(SLURM))).toEqual(read(SLURM)));
+
+test("counts each host and each pair of switches once, connected or not", () => {
+  const text = `${SLURM}SwitchName=x Switches=y,s1,gone\nSwitchName=y Switches=x\nSwitchName=far Nodes=z,login`;
+  expect(factsOf(text)).toMatchObject({
+    hosts: 9,
+    switches: 8,
+    links: 16,
+    parts: 2,
+    multiLeafHosts: 1,
+    undefinedSwitches: 1,
+  });
+  expect(read(text).warnings[0]).toMatch(/no line of their own.*gone/);
+});
+
+test("a switch may have the name of a node", () => {
+  expect(read("SwitchName=a Nodes=a,7").topology.nodes.map(({ name }) => name)).toEqual(["a", "node7", "a~2"]);
+});
+
+test.each([
+  ["SwitchName=b Node=x", /no key.*"Nodes"/],
+  ["SwitchName=b Nodes=x[1-", /bracket/],
+  ["SwitchName=b Nodes=x[3-1]", /backwards/],
+  ["SwitchName=b Nodes=x[1-999][1-999]", /limit of 262,144/],
+  ["Nodes=x", /no SwitchName/],
+  ["x[1-2]", /Key=value/],
+  ["Include absent.conf", /no file.*Copy it/],
+])("refuses %s", (line, reason) => expectRefusal(() => read(`${SLURM}${line}`), 6, reason));
+
+test("refuses a file that is included twice", () => {
+  const line = `Include ${save(SLURM, "racks.conf")}\n`;
+  expectRefusal(() => read(line + line), 2, /included twice/);
+});
+
+test("blocks can be inspected, but not run", () => {
+  const text = "BlockName=b1 Nodes=n[1-4]\nBlockSizes=4";
+  expect(factsOf(text)).toMatchObject({ hosts: 4, switches: 0, links: 0, blocks: 1 });
+  expect(() => read(text)).toThrow(/no switches.*block plugin.*tree plugin/);
+});
