@@ -7,6 +7,7 @@ import { parseArgs } from "node:util";
 import { replaceTable } from "../scripts/doc-table.js";
 import { againstHtsim, libraAndRivals } from "./against-htsim.js";
 import { collectives } from "./collectives.js";
+import { credits } from "./credits.js";
 import { extras } from "./extras.js";
 import { models } from "./models.js";
 import { planner } from "./planner.js";
@@ -18,6 +19,7 @@ const PARTS = {
   libra: libraAndRivals,
   models,
   collectives,
+  credits,
   extras,
   sweep: sweepWorkers,
   planner,

@@ -6,6 +6,7 @@ import { replaceTable } from "./doc-table.js";
 import { compareWithHardware, HARDWARE_CASES } from "./validation/hardware.js";
 import { HAS_SHARED, ROOT, SHARED } from "./validation/harness.js";
 import { compareWithHtsim, HTSIM_CASES } from "./validation/htsim.js";
+import { compareWithInfiniBand, INFINIBAND_CASES } from "./validation/infiniband.js";
 import { compareWithNs3, NS3_CASES } from "./validation/ns3.js";
 import { compareWithLibra, LIBRA_CASES } from "./validation/ns3-libra.js";
 
@@ -58,6 +59,28 @@ const SUITES = {
       means.length > 1 ? `${Math.min(...means).toFixed(1)} to ${Math.max(...means).toFixed(1)}` : "",
     ],
   },
+  infiniband: {
+    cases: INFINIBAND_CASES,
+    compare: compareWithInfiniBand,
+    columns: [
+      "Message",
+      "Latency (us)",
+      "AlaSKA",
+      "CSD3",
+      "Worse error",
+      "Bandwidth (MB/s)",
+      "AlaSKA",
+      "CSD3",
+      "Worse error",
+    ],
+    row: ({ name, ours, theirs, error }) => [
+      name,
+      ...Object.entries({ latency: 2, bw: 0 }).flatMap(([key, digits]) => [
+        ...[ours[key], ...theirs[key]].map((value) => value.toFixed(digits)),
+        signed(error[key], 0),
+      ]),
+    ],
+  },
   hardware: {
     cases: HARDWARE_CASES,
     compare: compareWithHardware,
@@ -89,7 +112,7 @@ for (const [marker, { cases, compare, columns, row }] of Object.entries(SUITES))
     const holds = Object.entries(result.tolerance).every(([key, most]) => Math.abs(result.error[key]) <= most);
     if (!holds) process.exitCode = 1;
     if (rows.length === 0) console.log(`\n${header.join(" | ")}`);
-    rows.push([...row(result), holds ? "yes" : "NO"]);
+    rows.push([...row(result), Object.keys(result.tolerance).length === 0 ? "no limit" : holds ? "yes" : "NO"]);
     console.log(rows.at(-1).join(" | "));
     compared++;
   }

@@ -164,7 +164,7 @@ export class CreditSwitches {
     const queue = this.queueOf(lane);
     const wasEmpty = i32[at + LaneWord.Held] === 0;
     i32[at + LaneWord.Held] += credits.costOf(bytes);
-    const capacity = credits.capacityOf(lane >> this.bits);
+    const capacity = credits.capacityOf(this.wiring.peerOf[lane >> this.bits]);
     invariant(i32[at + LaneWord.Held] <= capacity, "a buffer has room for all that was sent on credit");
     if ((arena.i32[packet + Packet.Flags] & Flag.Timed) !== 0) this.forwarding.stampDelay(outPort, packet, -1);
     const copy = arena.appendCopy(i32, at + LaneWord.Chain, packet);

@@ -166,7 +166,14 @@ function reportLink({ folder }: RunRow): HTMLElement {
 }
 
 function runTable({ axes, runs, totals }: SweepData): HTMLElement {
-  const figures = ["Mean FCT (µs)", "p99 FCT (µs)", "p99 slowdown", "Duration (µs)"];
+  const figures = [
+    "Mean FCT (µs)",
+    "p99 FCT (µs)",
+    "p99 slowdown",
+    "Duration (µs)",
+    "Mean delay (µs)",
+    "Max delay (µs)",
+  ];
   const head = [...axes.map(({ name }) => name), "Seed", "Status", ...figures, "Findings or error", ""];
   const rows = runs.map((run) => [
     ...run.labels.map((label, axis) => axes[axis].labels[label]),

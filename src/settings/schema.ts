@@ -30,7 +30,7 @@ export function quantity(expected: string, accepts: (text: string) => boolean, j
 }
 
 /** `maximum` is about bare numbers, and `pattern` about text. */
-const NEEDS_UNIT = { minimum: 0, maximum: 0, pattern: "^\\s*(0|\\+?[\\d.].*[sS])\\s*$" };
+const NEEDS_UNIT = { minimum: 0, maximum: 0, pattern: "^\\s*(0|\\+?[\\d.].*[sS]|.*[dD][rR](10)?)\\s*$" };
 
 function annotate<Type extends z.ZodMiniType>(schema: Type, json: Json): Type {
   z.globalRegistry.add(schema, { ...z.globalRegistry.get(schema), ...json });
@@ -54,7 +54,7 @@ export function time(minPs = 0, maxPs: number = LIMITS.timePs) {
 
 export function rate() {
   const { minRateBps, maxRateBps } = LIMITS;
-  const expected = `a rate with a unit, such as 100Gbps or 25 Gb/s, from ${formatRate(minRateBps)} to ${formatRate(maxRateBps)}`;
+  const expected = `a rate with a unit, such as 100Gbps, 25 Gb/s or 4xHDR, from ${formatRate(minRateBps)} to ${formatRate(maxRateBps)}`;
   return quantity(expected, (text) => within(parseRateBps(text), minRateBps, maxRateBps), NEEDS_UNIT);
 }
 

@@ -46,8 +46,21 @@ export function parseTimePs(text: string): number | undefined {
   return scale === undefined ? undefined : Math.round(quantity.amount * scale);
 }
 
+/** The data rate of one InfiniBand lane. FDR is 14.0625 Gbaud, coded 64b/66b. */
+const LANE_GBPS = new Map(
+  Object.entries({ SDR: 2, DDR: 4, QDR: 8, FDR10: 10, FDR: 13.636_363_636, EDR: 25, HDR: 50, NDR: 100, XDR: 200 }),
+);
+
+/** Such as `2xHDR`, or `HDR` for four lanes. */
+export function parseInfiniBandRateBps(text: string): number | undefined {
+  const [, lanes = 4, speed = ""] = /^(?:(1|2|4|8|12) ?X ?)?([A-Z]DR(?:10)?)$/.exec(text.trim().toUpperCase()) ?? [];
+  const gbps = LANE_GBPS.get(speed);
+  return gbps && Math.round(Number(lanes) * gbps * 1e9);
+}
+
 /** `b` is bits and `B` is bytes, as in `100Gbps` and `12.5GB/s`. The all-capital `100GBPS` could be either. */
 export function parseRateBps(text: string): number | undefined {
+  if (/dr(10)?\s*$/i.test(text)) return parseInfiniBandRateBps(text);
   const quantity = splitQuantity(text);
   if (!quantity) return undefined;
   if (quantity.unit === "") return quantity.amount === 0 ? 0 : undefined;

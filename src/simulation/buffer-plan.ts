@@ -54,7 +54,7 @@ function planInputBuffers(fabric: CreditFabric, { wiring, lanes, frameBytes }: B
   const plan = planCredits(fabric, wiring, lanes, frameBytes);
   const totalBytes = new Float64Array(wiring.topology.nodes.length);
   wiring.nodeOf.forEach((node, port) => {
-    if (isBuffered(wiring, port)) totalBytes[node] += lanes.length * laneBytes(plan, port, frameBytes);
+    if (isBuffered(wiring, port)) totalBytes[node] += lanes.length * laneBytes(plan, wiring.peerOf[port], frameBytes);
   });
   return { plan, lossless: true, totalBytes };
 }

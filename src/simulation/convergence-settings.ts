@@ -22,7 +22,7 @@ export interface ConvergencePlan extends ProgressPlan {
 const WINDOW_RTTS = 10;
 const SAMPLES_PER_WINDOW = 32;
 
-/** Undefined for a run with too many flows or a job of ranks, or one in which faults change the fair shares. */
+/** Undefined for a run with too many flows or a job that is no plain list of them, or one in which faults change the fair shares. */
 export function planConvergence(
   { maxFlows, window }: ConvergenceSettings,
   jobs: readonly Job[],
@@ -34,7 +34,7 @@ export function planConvergence(
   if (
     count === 0 ||
     count > maxFlows ||
-    jobs.some(({ ranks }) => ranks) ||
+    jobs.some(({ ranks, loop, exchange }) => ranks ?? loop ?? exchange) ||
     faults.some(({ rateBps, down }) => rateBps || down)
   )
     return undefined;

@@ -278,7 +278,7 @@ export const FABRIC_DEFAULTS: Record<FabricSettings["kind"], FabricDefaults> = {
   },
   rapidio: {
     ecn: { enabled: true, kmin: "1us", kmax: "4us", pmax: 0.2, byRate: [] },
-    transport: { congestion: "none", balancing: "d-mod-k", ackPriority: "data", ackEvery: 0, baseRtt: "path" },
+    transport: { congestion: "none", balancing: "d-mod-k", ackPriority: "control", ackEvery: 0, baseRtt: "path" },
     // A response for each message of 16 packets.
     uncontrolled: { ackEvery: "4416B" },
     // Four lanes of 5 Gbaud, coded 8b/10b.

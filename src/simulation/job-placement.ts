@@ -108,10 +108,10 @@ export class JobPlacement {
     const { free, wiring } = this;
     const { hosts, placement } = this.scenario.jobs[job];
     const path = ["jobs", job, "hosts"];
-    if (typeof hosts === "number" && hosts > free.length) {
-      throw new SettingError(path, `${this.tooMany(hosts)} Jobs can share hosts through a list, or all.`);
-    }
     if (placement !== "leaves" && placement !== "pods") {
+      if (typeof hosts === "number" && hosts > free.length) {
+        throw new SettingError(path, `${this.tooMany(hosts)} Jobs can share hosts through a list, or all.`);
+      }
       this.hosts[job] = place(free, count ?? free.length, placement, wiring, this.random(job));
       this.free = without(free, this.hosts[job]);
       return;

@@ -89,8 +89,8 @@ function tooMany(path: SettingPath): SettingError {
 
 function firstStartPs(jobs: readonly Job[]): number {
   let firstPs = Number.POSITIVE_INFINITY;
-  for (const { startPs, flows, ranks } of jobs) {
-    if (ranks) firstPs = Math.min(firstPs, startPs);
+  for (const { startPs, flows, ranks, loop } of jobs) {
+    if (ranks || loop) firstPs = Math.min(firstPs, startPs);
     for (const afterPs of flows.startPs) if (startPs + afterPs < firstPs) firstPs = startPs + afterPs;
   }
   return Number.isFinite(firstPs) ? firstPs : 0;
@@ -112,8 +112,8 @@ function flowsMatching(filter: z.output<typeof flowFilter>, jobs: readonly Job[]
     return name === undefined ? undefined : names.hostAt(name, [...path, end]);
   });
   const found: ProbePlan["flows"][number][] = [];
-  jobs.forEach(({ name, flows }, job) => {
-    if (wanted !== undefined && name !== wanted) return;
+  jobs.forEach(({ name, flows, exchange }, job) => {
+    if ((wanted !== undefined && name !== wanted) || exchange?.plan) return;
     const end = filter.row === undefined ? flows.count : Math.min(flows.count, filter.row + 1);
     for (let row = filter.row ?? 0; row < end; row++) {
       if ((src ?? flows.src[row]) !== flows.src[row] || (dst ?? flows.dst[row]) !== flows.dst[row]) continue;
@@ -123,7 +123,7 @@ function flowsMatching(filter: z.output<typeof flowFilter>, jobs: readonly Job[]
   if (found.length === 0)
     throw new SettingError(
       path,
-      `${quote(filter)} matches no flow. flows.csv lists a run's flows.${jobs.some(({ ranks }) => ranks) ? " The messages of collectives and traces cannot be probed: probe their ports." : ""}`,
+      `${quote(filter)} matches no flow. flows.csv lists a run's flows.${jobs.some(({ ranks, loop, exchange }) => ranks ?? loop ?? exchange?.plan) ? " The messages of collectives, traces, plans and repeating jobs cannot be probed: probe their ports." : ""}`,
     );
   return found;
 }

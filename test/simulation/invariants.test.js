@@ -107,6 +107,19 @@ test.each(["optimal", "random"])("so are those of an exchange on credits, with t
   }
 });
 
+test.each([
+  { kind: "storage", servers: 2, size: "30KB", stripes: 2, drain: "50Gbps" },
+  { kind: "all-reduce", size: "30KB" },
+  { kind: "many-to-many", size: "3KB" },
+  { kind: "permutation", size: "30KB" },
+])("so are those of $kind in the background", (workload) => {
+  const jobs = [
+    { hosts: 6, placement: "random", workload: { kind: "pairs", size: 100, interval: "5us", iterations: 8 } },
+    { hosts: 6, placement: "random", background: true, workload },
+  ];
+  expectRepeatable({ seed: 1, topology: { kind: "fat-tree", k: 4 }, fabric: "infiniband", jobs });
+});
+
 test("so are those of hosts beyond a switch's partition, and of triggers between partitions", () => {
   expectRepeatable({ seed: 1, topology: { kind: "star", hosts: 150 }, workload: { kind: "incast", size: "50KB" } });
   const lines = Array.from({ length: 64 }, (_, i) => {

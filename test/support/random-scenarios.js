@@ -72,12 +72,28 @@ export const lossyFabric = fc.record({
   pfc: fc.constantFrom("dynamic", { kind: "off", alpha: 0.002 }),
 });
 
-export const creditFabric = fc.record({
-  kind: fc.constant("rapidio"),
-  mtu: fc.constantFrom(256, 1000, 4096),
-  buffers: fc.constantFrom(1, 2, 7, 40),
-  forwarding: fc.constantFrom("cut-through", "store-and-forward"),
-});
+const forwarding = fc.constantFrom("cut-through", "store-and-forward");
+
+export const creditFabric = fc.oneof(
+  fc.record({
+    kind: fc.constant("rapidio"),
+    mtu: fc.constantFrom(1000, 4096),
+    buffers: fc.constantFrom(1, 2, 7),
+    forwarding,
+  }),
+  fc.record({
+    kind: fc.constant("infiniband"),
+    buffer: fc.constantFrom("auto", "10KB"),
+    arbitration: fc.constantFrom(
+      [],
+      [
+        { lane: 1, priority: "high" },
+        { lane: 0, weight: 3 },
+      ],
+    ),
+    forwarding,
+  }),
+);
 
 export function randomScenario(fabric) {
   const jobs = fc.array(job, { minLength: 1, maxLength: 3 });

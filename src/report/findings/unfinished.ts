@@ -53,6 +53,7 @@ function describeOpen(results: Results, flows: readonly OpenFlow[], state: strin
 function firstWaiting(results: Results): string {
   let next = { duePs: Number.POSITIVE_INFINITY, job: 0, row: 0 };
   for (const [index, { job, times }] of results.jobs.entries()) {
+    if (job.exchange) continue;
     for (const { name, targets } of job.flows.triggers ?? []) {
       const row = targets.find((target) => Number.isNaN(times.startPs[target]));
       if (row !== undefined) return `, such as ${flowName(results, index, row)}, which waits for trigger ${name}`;

@@ -66,7 +66,7 @@ export interface RunRow {
   readonly status: "complete" | "incomplete" | "failed";
   readonly error?: string;
   readonly hasReport: boolean;
-  /** As in sweep.csv: mean FCT, p99 FCT, p99 slowdown and duration. */
+  /** As in sweep.csv: mean FCT, p99 FCT, p99 slowdown, duration, and the mean and largest packet delay. */
   readonly figures: readonly (number | null)[];
   readonly findings: readonly string[];
 }

@@ -54,7 +54,9 @@ function rowOf({ folder, seed, status, error, hasReport, summary }: SweepRunReco
   return {
     ...{ folder, labels, seed, status, hasReport },
     error: error && clip(error, MAX_ERROR_CHARACTERS),
-    figures: FIGURES.map(({ of }) => (summary ? of(summary) : null)),
+    figures: FIGURES.filter(({ column }) => /^(fct|slowdown|duration|delay)_/.test(column)).map(({ of }) =>
+      summary ? of(summary) : null,
+    ),
     findings: [...new Set(summary?.findings.map(({ kind }) => kind))],
   };
 }
