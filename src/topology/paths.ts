@@ -30,12 +30,11 @@ export class PathFinder {
   /** When all links between switches are alike, any shortest path between two switches stands for all. */
   private readonly uniform: boolean;
   /** For the paths that up-then-down routes leave out. A fault can bring them into use. */
-  private readonly shortest: PathFinder | undefined;
+  private shortest: PathFinder | undefined = undefined;
   private readonly unions = new Map<string, FastestPaths>();
 
   constructor(private readonly routes: Routes) {
     const { wiring } = routes;
-    this.shortest = routes.isUpDown ? new PathFinder(new Routes(wiring, routes.down, false)) : undefined;
     this.wiring = wiring;
     const kinds = new Map<number, Map<number, number>>();
     const innerKinds = new Set<number>();
@@ -64,10 +63,13 @@ export class PathFinder {
 
   /** The hosts must be connected. It covers shortest, up-then-down and given paths, so it suits any balancer. */
   between(src: number, dst: number): FastestPaths {
-    const { shortest, wiring } = this;
-    const { given } = this.routes;
+    const { wiring } = this;
+    const { given, isUpDown, down } = this.routes;
     let fastest = this.routed(src, dst);
-    if (shortest) fastest = this.union(fastest, shortest, shortest.routed(src, dst));
+    if (isUpDown) {
+      this.shortest ??= new PathFinder(new Routes(wiring, down, false));
+      fastest = this.union(fastest, this.shortest, this.shortest.routed(src, dst));
+    }
     if (!given) return fastest;
     for (const hostPort of wiring.portsBetween(src, dst)) {
       const path = given.pathFrom(hostPort, dst)?.reduceRight((rest, port) => this.extend(port, rest), this.arrived);

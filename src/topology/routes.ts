@@ -240,12 +240,14 @@ function groupDestinations(
   return families;
 }
 
+const HASH_MASK = 2 ** 30 - 1;
+
 class RouteBuilder {
   readonly sets: number[] = [0, 0];
   readonly byMember: number[] = [];
   readonly byFamily: Int32Array;
   longestPathSwitches = 0;
-  private readonly setByKey = new Map<string, number>();
+  private readonly setByHash = new Map<number, number>();
   private readonly lastSet: Int32Array;
 
   constructor(
@@ -303,21 +305,28 @@ class RouteBuilder {
   }
 
   private share(node: number, ports: ArrayLike<number>, start: number, count: number): number {
-    const { sets } = this;
-    const last = this.lastSet[node];
-    let same = sets[last] === count;
-    for (let i = 0; same && i < count; i++) same = sets[last + 1 + i] === ports[start + i];
-    if (same) return last;
-
-    let key = "";
-    for (let i = 0; i < count; i++) key += `${ports[start + i]},`;
-    let set = this.setByKey.get(key);
+    if (this.holds(this.lastSet[node], ports, start, count)) return this.lastSet[node];
+    const { sets, setByHash } = this;
+    let hash = count;
+    for (let i = 0; i < count; i++) hash = (Math.imul(hash, 0x01000193) + ports[start + i]) & HASH_MASK;
+    let set = setByHash.get(hash);
+    while (set !== undefined && !this.holds(set, ports, start, count)) {
+      hash = (hash + 0x1e3779b9) & HASH_MASK;
+      set = setByHash.get(hash);
+    }
     if (set === undefined) {
       set = sets.push(count) - 1;
       for (let i = 0; i < count; i++) sets.push(ports[start + i]);
-      this.setByKey.set(key, set);
+      setByHash.set(hash, set);
     }
     this.lastSet[node] = set;
     return set;
+  }
+
+  private holds(set: number, ports: ArrayLike<number>, start: number, count: number): boolean {
+    const { sets } = this;
+    let same = sets[set] === count;
+    for (let i = 0; same && i < count; i++) same = sets[set + 1 + i] === ports[start + i];
+    return same;
   }
 }

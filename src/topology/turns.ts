@@ -24,6 +24,10 @@ export class Turns {
   private readonly loads: (Float32Array | undefined)[];
   private readonly seenIn: Int32Array;
   private searches = 0;
+  /** For one destination: by switch, and by the edge at which a flow arrives. */
+  private readonly distance: Int32Array;
+  private readonly flows: Float64Array;
+  private readonly outs: Int32Array;
 
   /** `uplinks` has each node's ports to switches, with those to one neighbour together. */
   constructor(wiring: Wiring, uplinks: readonly number[][], destinations: readonly Destination[]) {
@@ -48,6 +52,9 @@ export class Turns {
     this.back = Int32Array.from(firstPorts, (port) => edgeOf[wiring.peerOf[port]]);
     this.loads = uplinks.map(() => undefined);
     this.seenIn = new Int32Array(count);
+    this.distance = new Int32Array(count);
+    this.flows = new Float64Array(to.length);
+    this.outs = new Int32Array(count);
     if (!this.isForest()) this.addLoads(destinations);
   }
 
@@ -130,44 +137,45 @@ export class Turns {
 
   /** Every host sends one unit to every other, which splits at each switch by the rates of its next hops. */
   private addLoads(destinations: readonly Destination[]): void {
-    const { first, to, back, rateBps, loads } = this;
-    const sources = new Float64Array(loads.length);
+    const senders = new Float64Array(this.loads.length);
     for (const { switches, hosts } of destinations)
-      for (const node of switches) sources[node] += hosts / switches.length;
-    const distance = new Int32Array(loads.length);
-    const flows = new Float64Array(to.length);
-    const [ins, outs] = [new Int32Array(to.length), new Int32Array(to.length)];
+      for (const node of switches) senders[node] += hosts / switches.length;
     for (const { switches, hosts } of destinations) {
-      const queue = this.search(switches, distance);
-      for (let at = queue.length - 1; at >= switches.length; at--) {
-        const node = queue[at];
-        const [start, end, own] = [first[node], first[node + 1], distance[node]];
-        let [inCount, outCount, totalBps, flow] = [0, 0, 0, sources[node] * hosts];
-        for (let edge = start; edge < end; edge++) {
-          if (distance[to[edge]] < own) {
-            outs[outCount++] = edge;
-            totalBps += rateBps[edge];
-          } else if (distance[to[edge]] > own && flows[edge] > 0) {
-            ins[inCount++] = edge;
-            flow += flows[edge];
-          }
-        }
-        if (inCount > 0) loads[node] ??= new Float32Array((end - start) * (end - start));
-        const turns = loads[node] as Float32Array;
-        for (let o = 0; o < outCount; o++) {
-          const share = rateBps[outs[o]] / totalBps;
-          const column = outs[o] - start;
-          // A flow is kept at the edge by which it arrives.
-          flows[back[outs[o]]] = flow > 0 ? flow * share + LEAST_LOAD : 0;
-          for (let i = 0; i < inCount; i++) turns[(ins[i] - start) * (end - start) + column] += flows[ins[i]] * share;
-        }
-      }
-      for (const node of queue) distance[node] = 0;
+      const queue = this.search(switches);
+      for (let at = queue.length - 1; at >= switches.length; at--) this.passOn(queue[at], senders[queue[at]] * hosts);
+      for (const node of queue) this.distance[node] = 0;
     }
   }
 
-  private search(sources: readonly number[], distance: Int32Array): number[] {
-    const { first, to } = this;
+  private passOn(node: number, ownFlow: number): void {
+    const { to, back, rateBps, distance, flows, outs } = this;
+    const start = this.first[node];
+    const degree = this.first[node + 1] - start;
+    const own = distance[node];
+    let outCount = 0;
+    let totalBps = 0;
+    for (let edge = start; edge < start + degree; edge++) {
+      if (distance[to[edge]] >= own) continue;
+      outs[outCount++] = edge;
+      totalBps += rateBps[edge];
+    }
+    let flow = ownFlow;
+    for (let edge = start; edge < start + degree; edge++) {
+      if (distance[to[edge]] <= own || flows[edge] === 0) continue;
+      flow += flows[edge];
+      this.loads[node] ??= new Float32Array(degree * degree);
+      const turns = this.loads[node];
+      const row = (edge - start) * degree - start;
+      const flowPerBps = flows[edge] / totalBps;
+      for (let out = 0; out < outCount; out++) turns[row + outs[out]] += flowPerBps * rateBps[outs[out]];
+    }
+    for (let out = 0; out < outCount; out++) {
+      flows[back[outs[out]]] = flow > 0 ? (flow * rateBps[outs[out]]) / totalBps + LEAST_LOAD : 0;
+    }
+  }
+
+  private search(sources: readonly number[]): number[] {
+    const { first, to, distance } = this;
     const queue = [...sources];
     for (const node of sources) distance[node] = 1;
     for (const node of queue) {
