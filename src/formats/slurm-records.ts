@@ -71,6 +71,7 @@ function parsePairs(line: string, place: Place): Map<string, string> {
     }
     if (values.has(key)) throw place.error(`${given} stands twice on this line.`);
     if (value.includes("=")) throw place.error(`${given} is ${quote(value)}. Put a space before each key.`);
+    if (value.includes('"')) throw place.error(`${given} has a stray quotation mark. Quote one whole value, or none.`);
     values.set(key, value === "(null)" ? "" : value);
   }
   return values;

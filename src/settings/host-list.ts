@@ -5,6 +5,7 @@ import { formatCount } from "./units.js";
 
 type Refuse = (problem: string) => Error;
 
+const MAX_BRACKETS = 8;
 const TOO_MANY = `stands for more names than the limit of ${formatCount(LIMITS.hosts)}.`;
 
 /** The names in the order written. Commas or spaces separate them. */
@@ -13,6 +14,7 @@ export function expandHostList(list: string, refuse: Refuse): string[] {
   if (/[[\]]/.test(list.replace(/\[[^[\]]*\]/g, ""))) throw fail("has a bracket without a partner.");
   const names: string[] = [];
   for (const [pattern] of list.matchAll(/(?:\[[^\]]*\]|[^\s,[]+)+/g)) {
+    if (pattern.split("[").length > MAX_BRACKETS + 1) throw fail(`has more than ${MAX_BRACKETS} ranges in one name.`);
     let heads = [""];
     for (const [piece] of pattern.matchAll(/\[[^\]]*\]|[^[]+/g)) {
       const tails = piece[0] === "[" ? expandRanges(piece.slice(1, -1), fail) : [piece];

@@ -1,7 +1,10 @@
+import { basename } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { inspectFile } from "../../src/formats/inspect.js";
+import { ScenarioFile } from "../../src/formats/scenario-file.js";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
+import { buildChecked, checkSource } from "../../src/runtime/load.js";
 import { fileOptions } from "../../src/simulation/topology-settings.js";
 import { expectRefusal, fromText, NS3_TOPOLOGY, save } from "./helpers.js";
 import { BLOCKS, PORTS, RESAVINGS } from "./machine-samples.js";
@@ -124,4 +127,22 @@ test("a dump without switches can be inspected, but not run", () => {
   const text = 'Ca 1 "H-0000000000000c30" # "n1 HCA-1"\n';
   expect(inspectFile(save(text), expect.unreachable).facts).toMatchObject({ hosts: 1, switches: 0, links: 0 });
   expect(() => read(text)).toThrow(/no switches.*ibstat/);
+});
+
+test("a scenario's names and routes are read from beside it, and decide the path", async () => {
+  const table = (guid, ports) =>
+    `Unicast lids [0x0-0xe] of switch guid 0x${guid.padStart(16, "0")} (x):\n${ports.map((port, at) => `0x000${(11 + at).toString(16)} 00${port}\n`).join("")}`;
+  for (const uplink of [8, 9]) {
+    const routes = table("a20", [2, 1, uplink, uplink]) + table("b00", [1, 1, 3, 3]) + table("a10", [9, 9, 1, 2]);
+    const [path, names, tables] = [BLOCKS, '0xc30 "n3"', routes].map((text) => basename(save(text)));
+    const scenario = `topology: { kind: file, path: ${path}, names: ${names}, routes: ${tables} }
+fabric: infiniband
+jobs: [{ workload: { kind: flows, list: [{ src: gpu01/mlx5_0, dst: n3, size: 1KB }] } }]`;
+    const { topology } = buildChecked(
+      await checkSource(new ScenarioFile(save(scenario, "s.yaml"))),
+      () => {},
+    ).experiment;
+    const link = topology.links[topology.forwarding[4][2]];
+    expect([link.ends[0].port, link.delayPs, topology.nodes[2].machine]).toEqual([uplink, 50_000, "n3"]);
+  }
 });

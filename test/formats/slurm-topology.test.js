@@ -78,6 +78,8 @@ test.each([
   ["SwitchName=b Nodes=x[1-", /bracket/],
   ["SwitchName=b Nodes=x[3-1]", /backwards/],
   ["SwitchName=b Nodes=x[1-999][1-999]", /limit of 262,144/],
+  [`SwitchName=b Nodes=x${"[1]".repeat(9)}`, /more than 8 ranges/],
+  ['SwitchName="b Nodes=x"', /stray quotation mark/],
   ["Nodes=x", /no SwitchName/],
   ["x[1-2]", /Key=value/],
   ["Include absent.conf", /no file.*Copy it/],
