@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { InputError, quote, type Warn } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { formatCount } from "../settings/units.js";
@@ -30,7 +31,7 @@ export function readForwardingTables(
   topology: Topology,
   warn: Warn,
 ): NonNullable<Topology["forwarding"]> {
-  const lines = new Lines(path, readTextFile(path));
+  const lines = new Lines(path, stripVTControlCharacters(readTextFile(path)));
   const fabric = new Addresses(topology, path);
   const entries = readEntries(lines, fabric, warn);
   const tables = topology.nodes.map((_, node) => {

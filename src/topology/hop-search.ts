@@ -75,52 +75,34 @@ export class UpDownSearch extends HopSearch {
   }
 
   override from(sources: readonly number[]): readonly number[] {
-    if (!this.reachesAll(sources, [])) this.reachesAll(sources, this.wayDown(sources));
+    this.search(sources);
     for (let at = this.reached.length - 1; at >= sources.length; at--) this.settle(this.reached[at]);
     return this.reached;
   }
 
-  /** A switch whose shortest way is up is closed to those above it, which may then have none. */
-  private reachesAll(sources: readonly number[], goingDown: readonly number[]): boolean {
+  /**
+   * A switch whose shortest way is up is closed to those above it. All are reached even so: a switch above the highest
+   * that can go down would lead to a yet higher one, so that is the top, to which any switch can climb.
+   */
+  private search(sources: readonly number[]): void {
     const { distance, found, foundCount, marks, depthOf } = this;
     const { firstPort, peerOf, nodeOf } = this.wiring;
     for (const node of this.reached) marks[node] = 0;
-    for (const node of goingDown) marks[node] = Mark.MustGoDown;
     for (const node of sources) marks[node] = Mark.CanGoDown;
     const queue = this.restart(sources);
-    const refused: number[] = [];
     for (const node of queue) {
       const further = distance[node] + 1;
       for (const port of this.uplinks[node]) {
         const next = nodeOf[peerOf[port]];
         if (distance[next] !== 0 && distance[next] !== further) continue;
         const isDown = depthOf[next] < depthOf[node];
-        if (isDown ? (marks[node] & Mark.CanGoDown) === 0 : (marks[next] & Mark.MustGoDown) !== 0) {
-          refused.push(next);
-          continue;
-        }
+        if (isDown && (marks[node] & Mark.CanGoDown) === 0) continue;
         if (distance[next] === 0) queue.push(next);
         distance[next] = further;
         marks[next] |= isDown ? Mark.CanGoDown : Mark.CanGoUp;
         found[firstPort[next] + foundCount[next]++] = peerOf[port] - firstPort[next];
       }
     }
-    return refused.every((node) => distance[node] > 0);
-  }
-
-  /** A path down from each top switch. Any other switch can climb until it meets one. */
-  private wayDown(sources: readonly number[]): number[] {
-    const { wiring, depthOf } = this;
-    const below = new Map(sources.map((node) => [node, -1]));
-    const way: number[] = [];
-    for (const node of below.keys()) {
-      const above = this.uplinks[node]
-        .map((port) => wiring.neighbourOf(port))
-        .filter((n) => depthOf[n] < depthOf[node]);
-      for (const next of above) if (!below.has(next)) below.set(next, node);
-      for (let on = node; above.length === 0 && on >= 0; on = below.get(on) as number) way.push(on);
-    }
-    return way;
   }
 
   /** Keeps the hops that suit all that reaches a switch, and if it can, only those that cost the next no choices. */

@@ -51,6 +51,7 @@ test.each([
   ["-a", dump().replaceAll("Info \n", "Info \n0x0000 255 : (illegal port)\n")],
   ["an LMC", dump().replace(/0x000b.*\n/g, `$&0x0021 007 : (path #2 out of 2: portguid 0x${guidOf(1)})\n`)],
   ["LIDs that have changed", dump().replaceAll("0x000a", "0x0020").replaceAll("0x000b", "0x000a")],
+  ["colour codes", dump().replaceAll("Unicast", "\x1b[1mUnicast\x1b[0m")],
   ["a table given twice", dump() + dump({ 2: PORTS[2] })],
   [
     "capitals, tabs, CRLF and a BOM",

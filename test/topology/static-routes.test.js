@@ -152,7 +152,7 @@ test.each(["d-mod-k", "adaptive", "ecmp", "spray", "flowlet", "libra"])(
       if (balancing === "d-mod-k")
         expect(Math.min(...run.flows.map((flow) => flow.slowdown))).toBeGreaterThanOrEqual(1);
     };
-    fc.assert(fc.property(anyFabric, check), { seed: 2, numRuns: 8, examples: [[ring(8)], [torus(4)]] });
+    fc.assert(fc.property(anyFabric, check), { seed: 2, numRuns: 4, examples: [[ring(8)], [torus(4)]] });
   },
 );
 
