@@ -1,6 +1,16 @@
 /** The library. Whatever is exported here must keep working in every later release. */
 export * from "./balancing/api.js";
 export * from "./congestion/api.js";
+export type {
+  Comparison,
+  Culprit,
+  Figures,
+  Interference,
+  InterferenceLink,
+  JobInterference,
+  Remedy,
+  RemedyEffect,
+} from "./report/interference/records.js";
 export type { IdRecord, PlanSummary, RouteRecord, ScheduleRecord } from "./report/plan/records.js";
 export type {
   CollectiveSummary,
@@ -32,3 +42,4 @@ export {
   simulate,
 } from "./runtime/library.js";
 export { InputError } from "./settings/errors.js";
+export { type InterferenceOptions, type InterferenceStudy, interference } from "./studies/interference/library.js";

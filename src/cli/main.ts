@@ -43,6 +43,22 @@ program
   });
 
 program
+  .command("interference")
+  .description("run each job alone and all together, and say who slows whom, where, and what would help")
+  .argument("<scenario>", "a YAML or JSON file, or the name of an example")
+  .option("--out <dir>", "folder for the results (default: results/NAME-interference)")
+  .option("--set <path=value>", "change a setting, such as jobs.0.workload.size=8MB; may be repeated", collect)
+  .option("--seed <n>", "replace the scenario's seed")
+  .option("--remedies", "try each remedy that applies, rank them, and write their scenarios")
+  .option("--sweep", "repeat for every combination of the axes under sweep: in the scenario")
+  .option("--vary <path=a,b,c>", "repeat for each of these values; may be repeated", collect)
+  .option("--seeds <n>", "repeat for this many seeds", positiveInteger)
+  .option("--workers <n>", "runs at a time (default: the number of cores)", positiveInteger)
+  .action(async (scenario, options) => {
+    process.exitCode = await (await import("./interference.js")).interference(scenario, options);
+  });
+
+program
   .command("plan")
   .description("write a contention-free schedule, destination IDs and routing tables for an exchange")
   .argument("<scenario>", "a YAML or JSON file, or the name of an example")

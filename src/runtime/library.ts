@@ -19,10 +19,11 @@ import { flowRecords, linkRecords, statsRecords } from "../report/tables.js";
 import { InputError, quote } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
 import { BUILT_IN } from "../simulation/algorithms.js";
-import { buildModel, type Model } from "../simulation/model.js";
+import { buildModel } from "../simulation/model.js";
 import { type ExchangeRequest, planRequest } from "./exchange-request.js";
-import { buildChecked, type Checked, checkSource, scenarioPath } from "./load.js";
+import { buildChecked, checkSource, scenarioPath } from "./load.js";
 import { plannedJob, writePlan } from "./plan-to-folder.js";
+import { prepared, preparedFor } from "./prepared.js";
 import { resultWriter, runModel } from "./run-to-folder.js";
 
 export interface CheckOptions {
@@ -72,8 +73,6 @@ export interface Plan {
   write(folder: string): void;
 }
 
-const prepared = new WeakMap<CheckedScenario, { checked: Checked; model: Model; used: boolean }>();
-
 /** Checks a scenario given as an object. Its paths are relative to `folder`, by default the current one. */
 export async function checkScenario(
   settings: object,
@@ -111,17 +110,17 @@ async function prepare(source: ScenarioSource, { set = {}, congestionControls = 
     value,
     origin: `set ${path}`,
   }));
-  const checked = await checkSource(source.with(overrides), known);
+  const changed = source.with(overrides);
+  const checked = await checkSource(changed, known);
   const warnings: string[] = [];
   const model = buildChecked(checked, (message) => warnings.push(message));
   const scenario: CheckedScenario = { settings: { ...structuredClone(checked.scenario) }, warnings };
-  prepared.set(scenario, { checked, model, used: false });
+  prepared.set(scenario, { source: changed, checked, model, used: false });
   return scenario;
 }
 
 export async function simulate(scenario: CheckedScenario, options: SimulateOptions = {}): Promise<Run> {
-  const known = prepared.get(scenario);
-  if (!known) throw new InputError("simulate needs the awaited result of checkScenario or loadScenario.");
+  const known = preparedFor("simulate", scenario);
   const { checked } = known;
   // An algorithm may keep state from its set-up, so a later run is set up afresh.
   const model = known.used ? buildModel(known.model.experiment, checked.algorithms) : known.model;

@@ -1,9 +1,13 @@
 import { Worker } from "node:worker_threads";
 import type { Override, ScenarioSource } from "../formats/scenario-file.js";
+import type { Observation } from "../report/interference/observation.js";
 import type { Warn } from "../settings/errors.js";
+import type { Role } from "../simulation/algorithms.js";
+import type { Experiment } from "../simulation/experiment.js";
 
 /** All that a thread needs to make one run's folder. */
 export interface RunTask {
+  readonly kind: "folder";
   readonly file: string;
   /** What the file held when the sweep began: it may have been edited since, for the next one. */
   readonly data: ScenarioSource["data"];
@@ -16,6 +20,13 @@ export interface RunTask {
   readonly report: boolean;
 }
 
+/** Runs that write nothing, and send back what they saw. */
+export interface ObserveTask {
+  readonly kind: "observe";
+  readonly experiments: readonly Experiment[];
+  readonly plugins: readonly { readonly role: Role; readonly file: string }[];
+}
+
 /** `stack` comes with a fault that is not the user's. */
 export interface RunFailure {
   readonly message: string;
@@ -24,6 +35,7 @@ export interface RunFailure {
 
 export type RunMessage =
   | { readonly kind: "progress"; readonly done: number }
+  | { readonly kind: "observed"; readonly observation: Observation }
   | { readonly kind: "warning"; readonly text: string }
   | { readonly kind: "stdout" | "stderr"; readonly chunk: string | Uint8Array }
   | { readonly kind: "ended"; readonly failure?: RunFailure };
@@ -32,13 +44,14 @@ export interface ThreadOptions {
   readonly signal: AbortSignal;
   readonly warn: Warn;
   onProgress(done: number): void;
+  onObserved?(observation: Observation): void;
 }
 
 /**
  * Gives a run a new thread, and resolves once that has gone. V8 specialises the simulator's code only for the first
  * simulation in a thread; no run sees a plug-in's state from another; and unlike a process, a thread dies with us.
  */
-export function runInThread(task: RunTask, options: ThreadOptions): Promise<RunFailure | undefined> {
+export function runInThread(task: RunTask | ObserveTask, options: ThreadOptions): Promise<RunFailure | undefined> {
   return new Promise((resolve) => {
     const worker = new Worker(new URL("./sweep-worker.js", import.meta.url), { workerData: task });
     const stop = () => void worker.terminate();
@@ -46,6 +59,7 @@ export function runInThread(task: RunTask, options: ThreadOptions): Promise<RunF
     options.signal.addEventListener("abort", stop);
     worker.on("message", (message: RunMessage) => {
       if (message.kind === "progress") options.onProgress(message.done);
+      else if (message.kind === "observed") options.onObserved?.(message.observation);
       else if (message.kind === "warning") options.warn(message.text);
       else if (message.kind === "stdout" || message.kind === "stderr") process[message.kind].write(message.chunk);
       else if (message.kind === "ended") {

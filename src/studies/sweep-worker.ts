@@ -1,16 +1,19 @@
-// The thread of one run of a sweep.
+// The thread of one run of a sweep, or of runs that are only observed.
 import { mkdtempSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parentPort, workerData } from "node:worker_threads";
 import { ScenarioSource } from "../formats/scenario-file.js";
 import { statsRecords } from "../report/tables.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
+import { loadPlugin } from "../runtime/plugins.js";
 import { runToFolder } from "../runtime/run-to-folder.js";
 import { InputError } from "../settings/errors.js";
+import { BUILT_IN } from "../simulation/algorithms.js";
 import { Fingerprinter } from "./fingerprint.js";
+import { observeRun } from "./interference/runner.js";
 import { withSeed } from "./plan.js";
 import { placeRun } from "./run-folder.js";
-import type { RunMessage, RunTask } from "./run-thread.js";
+import type { ObserveTask, RunMessage, RunTask } from "./run-thread.js";
 
 const post = (message: RunMessage) => parentPort?.postMessage(message);
 
@@ -42,7 +45,19 @@ async function run({ file, data, overrides, seed, fingerprint, folder, key, titl
   rmSync(scratch, { recursive: true, force: true });
 }
 
-run(workerData).then(
+async function observeAll({ experiments, plugins }: ObserveTask): Promise<void> {
+  let algorithms = BUILT_IN;
+  for (const { role, file } of plugins) {
+    algorithms = { ...algorithms, [role]: [...algorithms[role], (await loadPlugin(file, role)).definition] };
+  }
+  for (const experiment of experiments) {
+    const onProgress = ({ done }: { done: number }) => post({ kind: "progress", done });
+    post({ kind: "observed", observation: await observeRun(experiment, algorithms, { onProgress }) });
+  }
+}
+
+const task: RunTask | ObserveTask = workerData;
+(task.kind === "folder" ? run(task) : observeAll(task)).then(
   () => post({ kind: "ended" }),
   (error: NodeJS.ErrnoException) => {
     const isExpected = error instanceof InputError || error.syscall !== undefined;

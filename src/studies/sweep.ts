@@ -54,7 +54,18 @@ export async function runSweep(
     const labels = axes.axes.map(({ name }, axis) => `${name} ${run.labels[axis]}`);
     const own = `${title}: ${[...labels, `seed ${seed}`].join(", ")}`;
     const key = digest(JSON.stringify([fingerprint, seed, report && own]));
-    const task = { file, data, overrides, seed, fingerprint, folder: path, key, title: own, report };
+    const task: RunTask = {
+      kind: "folder",
+      file,
+      data,
+      overrides,
+      seed,
+      fingerprint,
+      folder: path,
+      key,
+      title: own,
+      report,
+    };
     return { ...run, task, results: refusal ? undefined : finishedRun(path, key), error: refusal?.message };
   });
   const reused = runs.filter(({ results }) => results).length;

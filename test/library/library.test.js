@@ -13,7 +13,7 @@ const LONE = { topology: { kind: "star", hosts: 2 }, jobs: [{ workload: { kind: 
 
 test("its exports are few and deliberate", () => {
   expect(Object.keys(library).sort().join(" ")).toBe(
-    "BIT_PS InputError RateBasedControl checkScenario defineBalancer defineCongestionControl loadScenario param plan rateParams simulate",
+    "BIT_PS InputError RateBasedControl checkScenario defineBalancer defineCongestionControl interference loadScenario param plan rateParams simulate",
   );
 });
 

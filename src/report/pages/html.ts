@@ -23,3 +23,27 @@ export function pageHtml(data: ReportData | SweepData, script: string): string {
 </html>
 `;
 }
+
+export function escaped(text: string): string {
+  return text.replace(/[&<>"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
+}
+
+/** A whole page without a script. The title is text, and the body is HTML. */
+export function staticPage(title: string, style: string, body: string): string {
+  return `<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<link rel="icon" href="data:,">
+<title>${escaped(title)}</title>
+<style>${style}</style>
+</head>
+<body><main>
+<h1>${escaped(title)}</h1>
+${body}
+</main></body>
+</html>
+`;
+}

@@ -1,0 +1,36 @@
+import { columns } from "../columns.js";
+import { ranked } from "../findings/cause.js";
+import type { Interference, InterferenceSweep, JobInterference } from "./records.js";
+import { cellText, matrixTable, remedyTables, slowdownTable, sweepTables, type Table } from "./tables.js";
+
+/** More would not fit a terminal. */
+const MAX_COLUMNS = 8;
+
+function tableText({ title, header, rows, textColumns }: Table): string {
+  const numbers = header.flatMap((_, column) => (textColumns.includes(column) ? [] : column));
+  return `${title}\n${columns([[...header], ...rows.map((row) => row.map(cellText))], numbers)}`;
+}
+
+function matrixText(jobs: readonly JobInterference[]): string {
+  if (jobs.length <= MAX_COLUMNS) return tableText(matrixTable(jobs));
+  const harm = new Map(jobs.map(({ name }) => [name, 0]));
+  for (const { job, slowdown } of jobs.flatMap(({ by }) => by)) harm.set(job, (harm.get(job) ?? 0) + slowdown - 1);
+  const worst = ranked(harm.keys(), (name) => harm.get(name) ?? 0).slice(0, MAX_COLUMNS);
+  return `${tableText(matrixTable(jobs, worst))}\nThese are the ${MAX_COLUMNS} that do most harm. The report has all.`;
+}
+
+export function interferenceText(found: Interference): string {
+  const { jobs, findings, remedies = [] } = found;
+  const skipped = remedies.flatMap((remedy) => (remedy.applies ? [] : `- ${remedy.name}: ${remedy.reason}`));
+  return [
+    tableText(slowdownTable(found)),
+    matrixText(jobs),
+    ...remedyTables(remedies).map(tableText),
+    ...(skipped.length > 0 ? [["Remedies that do not apply", ...skipped].join("\n")] : []),
+    ["Findings", ...findings.map(({ text }) => `- ${text}`)].join("\n"),
+  ].join("\n\n");
+}
+
+export function sweepText(sweep: InterferenceSweep): string {
+  return sweepTables(sweep).map(tableText).join("\n\n");
+}

@@ -1,0 +1,16 @@
+import { formatCount } from "../../settings/units.js";
+import { aboutTime } from "../words.js";
+import type { InterferenceLink } from "./records.js";
+
+export const UNKNOWN = "?";
+
+export function factor(value: number | null | undefined): string {
+  if (value === null || value === undefined) return UNKNOWN;
+  return value >= 100 ? formatCount(value) : value.toFixed(value >= 10 ? 1 : 2);
+}
+
+export const aboutUs = (timeUs: number | null): string => (timeUs === null ? UNKNOWN : aboutTime(timeUs * 1e6));
+
+export function linkLabel({ from, to, cable }: InterferenceLink): string {
+  return `${from} -> ${to}${cable > 0 ? ` (cable ${cable})` : ""}`;
+}

@@ -1,0 +1,31 @@
+import type { Interference } from "../../report/interference/records.js";
+import type { CheckedScenario } from "../../runtime/library.js";
+import { preparedFor } from "../../runtime/prepared.js";
+import { runnerHere } from "./runner.js";
+import { checkJobCount, study, studyWriter } from "./study.js";
+
+export interface InterferenceOptions {
+  readonly remedies?: boolean;
+  /** Ends the study early. Its results are then marked incomplete. */
+  readonly signal?: AbortSignal;
+}
+
+export interface InterferenceStudy {
+  readonly summary: Interference;
+  /** Writes the same files as the `interference` command. */
+  write(folder: string): void;
+}
+
+/** Runs each job alone and all together, on the calling thread, and says who slows whom. */
+export async function interference(
+  scenario: CheckedScenario,
+  { remedies = false, signal }: InterferenceOptions = {},
+): Promise<InterferenceStudy> {
+  const subject = preparedFor("interference", scenario);
+  checkJobCount(subject.checked);
+  const done = await study(subject, { runner: runnerHere(signal), remedies, signal });
+  return {
+    summary: structuredClone(done.found),
+    write: (folder) => studyWriter(folder, subject.checked, remedies)(done),
+  };
+}

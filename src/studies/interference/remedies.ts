@@ -1,0 +1,117 @@
+import type { ScenarioSource } from "../../formats/scenario-file.js";
+import { ranked } from "../../report/findings/cause.js";
+import { balanceOf, effectsOf, meritOf } from "../../report/interference/effects.js";
+import type { Observation } from "../../report/interference/observation.js";
+import type { JobInterference, Remedy, SkippedRemedy, TriedRemedy } from "../../report/interference/records.js";
+import { type Runs, rivalsOf, victimOf } from "../../report/interference/slowdowns.js";
+import { recordScenario } from "../../report/scenario-record.js";
+import { buildChecked, checkSource } from "../../runtime/load.js";
+import { InputError } from "../../settings/errors.js";
+import type { Algorithms } from "../../simulation/algorithms.js";
+import type { Experiment } from "../../simulation/experiment.js";
+import { type Change, type Patient, REMEDIES } from "./remedy-list.js";
+import type { Runner } from "./runner.js";
+
+export const remedyFile = (name: string) => `remedy-${name}.yaml`;
+
+export interface Remedies {
+  readonly remedies: readonly Remedy[];
+  /** The text of each scenario, by its file's name. */
+  readonly scenarios: Readonly<Record<string, string>>;
+}
+
+interface Candidate extends Change {
+  readonly name: string;
+  readonly experiment: Experiment;
+}
+
+const skipped = (name: string, reason: string): SkippedRemedy => ({ name, applies: false, reason });
+
+/** The first way that passes every check. The reason for none is why the last one failed. */
+async function candidateFor(name: string, patient: Patient, source: ScenarioSource, algorithms: Algorithms) {
+  const proposal = REMEDIES[name](patient);
+  if (typeof proposal === "string") return skipped(name, proposal);
+  let reason = "";
+  for (const change of proposal) {
+    const overrides = Object.entries(change.set).map(([path, value]) => ({
+      path: path.split("."),
+      value,
+      origin: name,
+    }));
+    try {
+      const { experiment } = buildChecked(await checkSource(source.with(overrides), algorithms), () => {});
+      return { name, ...change, experiment } satisfies Candidate;
+    } catch (error) {
+      if (!(error instanceof InputError)) throw error;
+      reason = `Its scenario is refused at ${error.reason}`;
+    }
+  }
+  return skipped(name, reason);
+}
+
+/** Runs all jobs under each remedy for the job that is slowed most. The runs must be complete. */
+export async function tryRemedies(
+  { source, algorithms }: { readonly source: ScenarioSource; readonly algorithms: Algorithms },
+  { model, together }: Runs,
+  jobs: readonly JobInterference[],
+  runner: Runner,
+): Promise<Remedies> {
+  const victim = victimOf(jobs);
+  if (!victim) return withoutRemedies("No job is slowed.");
+  const culprits = rivalsOf(victim).map((rival) => jobs.findIndex(({ name }) => name === rival));
+  const patient = { model, victim: jobs.indexOf(victim), culprits };
+  const candidates: Candidate[] = [];
+  const others: SkippedRemedy[] = [];
+  for (const name of Object.keys(REMEDIES)) {
+    const found = await candidateFor(name, patient, source, algorithms);
+    if ("reason" in found) others.push(found);
+    else candidates.push(found);
+  }
+
+  const runs = await Promise.all(
+    candidates.map(({ name, experiment }) =>
+      runner([experiment], algorithms).then(
+        ([run]): Observation | undefined => run,
+        (error) =>
+          error instanceof InputError ? void others.push(skipped(name, error.message)) : Promise.reject(error),
+      ),
+    ),
+  );
+  const complete = runs.flatMap((run) => (run?.isComplete ? run : []));
+  const effects = effectsOf(model, jobs, together as Observation, complete);
+  const tried = candidates.flatMap(({ name, description, set }, at): TriedRemedy | [] => {
+    if (others.some((other) => other.name === name)) return [];
+    const own = effects[complete.indexOf(runs[at] as Observation)];
+    return {
+      name,
+      applies: true,
+      description,
+      scenario: remedyFile(name),
+      set,
+      status: own ? "complete" : "incomplete",
+      victim: victim.name,
+      rank: null,
+      ...(own ? balanceOf(own, victim.name) : { gain: null, cost: null, payer: null }),
+      jobs: own ?? [],
+    };
+  });
+  const order = Object.keys(REMEDIES);
+  return {
+    remedies: [
+      ...ranked(tried, meritOf).map((remedy, at) => ({ ...remedy, rank: remedy.gain === null ? null : at + 1 })),
+      ...ranked(others, ({ name }) => -order.indexOf(name)),
+    ],
+    scenarios: Object.fromEntries(
+      candidates
+        .filter(({ name }) => tried.some((remedy) => remedy.name === name))
+        .map(({ name, description, experiment }) => [
+          remedyFile(name),
+          `# ${description.replace(/[^ -~\p{L}]/gu, "?")}\n${recordScenario(experiment.scenario, algorithms)}`,
+        ]),
+    ),
+  };
+}
+
+export function withoutRemedies(reason: string): Remedies {
+  return { remedies: Object.keys(REMEDIES).map((name) => skipped(name, reason)), scenarios: {} };
+}

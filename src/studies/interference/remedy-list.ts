@@ -1,0 +1,153 @@
+import { quote } from "../../settings/errors.js";
+import { LIMITS } from "../../settings/limits.js";
+import type { JobSettings } from "../../simulation/job-settings.js";
+import type { Model } from "../../simulation/model.js";
+import { type Job, laneOf } from "../../workloads/flow-program.js";
+
+/** Just under the servers' rate, so that no queue stands in front of them. */
+const THROTTLE = 0.9;
+
+export interface Patient {
+  readonly model: Model;
+  readonly victim: number;
+  /** The jobs that slow it. */
+  readonly culprits: readonly number[];
+}
+
+export interface Change {
+  readonly description: string;
+  /** By dotted path, as for `--set`. */
+  readonly set: Readonly<Record<string, unknown>>;
+}
+
+/** Ways to apply a remedy, of which the first that fits is taken; or why it does not apply. */
+type Proposal = readonly Change[] | string;
+
+const settingsOf = ({ model }: Patient) => model.experiment.scenario.jobs;
+const victimName = (patient: Patient) => quote(settingsOf(patient)[patient.victim].name);
+
+/** What `change` gives for each job, with the job's path in front. */
+function forJobs(patient: Patient, change: (job: JobSettings, index: number) => object | false): Change["set"] {
+  return Object.fromEntries(
+    settingsOf(patient).flatMap((job, index) =>
+      Object.entries(change(job, index) || {}).map(([path, value]) => [`jobs.${index}.${path}`, value]),
+    ),
+  );
+}
+
+const isEmpty = (set: Change["set"]) => Object.keys(set).length === 0;
+
+function hostCount({ ranks, exchange, loop, flows }: Job): number {
+  if (exchange) return new Set([...exchange.senders, ...exchange.receivers]).size;
+  const { src, dst } = loop?.kind === "flows" ? loop.flows : flows;
+  return new Set([...((ranks ?? loop)?.hosts ?? []), ...src, ...dst]).size;
+}
+
+/** A job keeps its number of hosts, which `free` would not. */
+function placed(patient: Patient, placement: "leaves" | "pods", isMoved: (job: number) => boolean): Change["set"] {
+  const counts = settingsOf(patient).map(({ hosts }, job) =>
+    typeof hosts === "number" ? hosts : hostCount(patient.model.experiment.jobs[job]),
+  );
+  const moves = (job: JobSettings, index: number) =>
+    isMoved(index) &&
+    job.workload.kind !== "flows" &&
+    job.hosts !== "all" &&
+    (job.placement !== placement || isListed(job.hosts));
+  if (!settingsOf(patient).some(moves)) return {};
+  return forJobs(patient, (job, index) => {
+    if (moves(job, index)) return { placement, ...(job.hosts !== counts[index] && { hosts: counts[index] }) };
+    return job.hosts === "free" && job.workload.kind !== "flows" && { hosts: counts[index] };
+  });
+}
+
+const isListed = (hosts: JobSettings["hosts"]) => typeof hosts !== "number" && hosts !== "free" && hosts !== "all";
+
+function laidOut(patient: Patient, layout: "isolated" | "spread"): Change["set"] {
+  return forJobs(patient, ({ workload }, index) => {
+    if (workload.kind !== "storage") return false;
+    if (typeof (workload.servers ?? 0) === "number")
+      return (workload.layout ?? "isolated") !== layout && { "workload.layout": layout };
+    const { loop } = patient.model.experiment.jobs[index];
+    return loop?.kind === "storage" && { "workload.servers": loop.servers.length, "workload.layout": layout };
+  });
+}
+
+const wholeUnits =
+  (placement: "leaves" | "pods") =>
+  (patient: Patient): Proposal => {
+    const all = placed(patient, placement, () => true);
+    if (isEmpty(all))
+      return `The jobs are on whole ${placement} already, or name their hosts in flows, or use all hosts.`;
+    const own = placed(patient, placement, (job) => job === patient.victim);
+    const isolated = laidOut(patient, "isolated");
+    const ways = [
+      { who: "each job", set: all },
+      { who: victimName(patient), set: own },
+    ].filter(({ set }) => !isEmpty(set));
+    return ways.flatMap(({ who, set }) => [
+      { description: `Give ${who} whole ${placement}.`, set },
+      {
+        description: `Give ${who} whole ${placement}, and the storage servers leaves of their own.`,
+        set: { ...set, ...isolated },
+      },
+    ]);
+  };
+
+const serverLayout =
+  (layout: "isolated" | "spread", description: string) =>
+  (patient: Patient): Proposal => {
+    if (!settingsOf(patient).some(({ workload }) => workload.kind === "storage")) return "No job has storage servers.";
+    const set = laidOut(patient, layout);
+    return isEmpty(set) ? `The servers are ${layout} already.` : [{ description, set }];
+  };
+
+function throttle(patient: Patient): Proposal {
+  const set = forJobs(
+    patient,
+    ({ workload }, job) =>
+      workload.kind === "storage" &&
+      patient.culprits.includes(job) &&
+      (workload.throttle ?? "off") === "off" && { "workload.throttle": THROTTLE },
+  );
+  if (isEmpty(set)) return `No unthrottled storage job slows ${victimName(patient)}.`;
+  return [{ description: `Pace the storage clients at ${100 * THROTTLE}% of what their servers can take.`, set }];
+}
+
+function ownLane(patient: Patient): Proposal {
+  const { model, victim, culprits } = patient;
+  const { jobs } = model.experiment;
+  const lanesOf = (job: number) =>
+    new Set(Array.from(jobs[job].flows.laneOffset ?? [0], (_, row) => laneOf(jobs[job], row)));
+  const own = lanesOf(victim);
+  if (!culprits.some((job) => [...lanesOf(job)].some((lane) => own.has(lane)))) {
+    return `${victimName(patient)} shares no lane with the jobs that slow it.`;
+  }
+  const free = Array.from({ length: LIMITS.lanes }, (_, lane) => lane).filter((lane) => !model.lanes.includes(lane));
+  if (free.length === 0) return "Every lane is in use.";
+  return free.map((lane) => ({
+    description: `Give ${victimName(patient)} a lane of its own.`,
+    set: { [`jobs.${victim}.lane`]: lane },
+  }));
+}
+
+function adaptive(patient: Patient): Proposal {
+  const { experiment, routes } = patient.model;
+  if (routes.longestPathSwitches < 2) return "No path has more than one switch, so there are no routes to choose from.";
+  const isStatic = (transport: JobSettings["transport"]) => (transport?.balancing?.kind ?? "adaptive") !== "adaptive";
+  const set = {
+    ...(isStatic(experiment.scenario.transport) && { "transport.balancing": "adaptive" }),
+    ...forJobs(patient, ({ transport }) => isStatic(transport) && { "transport.balancing": "adaptive" }),
+  };
+  if (isEmpty(set)) return "Routing is adaptive already.";
+  return [{ description: "Let switches send each packet by their least loaded port.", set }];
+}
+
+export const REMEDIES: Readonly<Record<string, (patient: Patient) => Proposal>> = {
+  "whole-leaves": wholeUnits("leaves"),
+  "whole-pods": wholeUnits("pods"),
+  "isolated-servers": serverLayout("isolated", "Put the storage servers on leaves of their own."),
+  "spread-servers": serverLayout("spread", "Spread the storage servers evenly over the leaves."),
+  throttle,
+  "separate-lane": ownLane,
+  "adaptive-routing": adaptive,
+};

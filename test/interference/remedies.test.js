@@ -1,0 +1,42 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { checkScenario, interference, loadScenario } from "../../dist/index.js";
+import { workspace } from "../support/cli.js";
+import { jobsOf, PAIR, SMALL, study } from "./support.js";
+
+test("remedies are ranked, and their scenarios repeat their runs", async () => {
+  const here = workspace();
+  (await interference(await checkScenario(SMALL), { remedies: true })).write(here.folder);
+  const { remedies } = here.json("interference.json");
+  const merits = remedies.filter(({ applies }) => applies).map(({ gain, cost }) => gain / Math.max(1, cost));
+  expect(merits).toHaveLength(7);
+  expect(merits).toEqual(merits.toSorted((a, b) => b - a));
+
+  const lane = remedies.find(({ name }) => name === "separate-lane");
+  expect(lane).toMatchObject({ victim: "mpi", payer: "io", set: { "jobs.0.lane": 1 } });
+  const again = await interference(await loadScenario(join(here.folder, lane.scenario)));
+  expect(again.summary.jobs[0].togetherUs).toEqual(lane.jobs[0].afterUs);
+});
+
+test("remedies that do not apply say why", async () => {
+  const { remedies } = await study({ ...PAIR, fabric: "roce" }, { remedies: true });
+  expect(remedies.map(({ name, reason }) => reason ?? name)).toEqual([
+    "separate-lane",
+    expect.stringContaining("name their hosts in flows"),
+    expect.stringContaining("name their hosts in flows"),
+    "No job has storage servers.",
+    "No job has storage servers.",
+    expect.stringContaining("No unthrottled storage job"),
+    expect.stringContaining("no routes to choose from"),
+  ]);
+});
+
+test("in the example MPI suffers more than I/O, and a lane or a throttle relieves it", async () => {
+  const short = { "jobs.io.workload.iterations": 3, measure: { from: "100us", to: "700us" } };
+  const jobsWith = async (set) =>
+    jobsOf((await interference(await loadScenario("interference", { set: { ...short, ...set } }))).summary);
+  const { mpi, io } = await jobsWith({});
+  expect(mpi.slowdown.mean).toBeGreaterThan(Math.max(2, io.slowdown.mean));
+  expect((await jobsWith({ "jobs.io.lane": 1 })).mpi.slowdown.mean - 1).toBeLessThan((mpi.slowdown.mean - 1) / 2);
+  expect((await jobsWith({ "jobs.io.workload.throttle": 0.9 })).mpi.slowdown.mean).toBeLessThan(mpi.slowdown.mean);
+});
