@@ -1,13 +1,14 @@
-// npm run studies -- [NAME]: runs a model's experiments, and rewrites the tables of docs/models/NAME.md.
+// npm run studies -- [NAME]: runs a model's experiments, and rewrites the tables of its page in docs/models.
 import { join } from "node:path";
 import { replaceTable } from "./doc-table.js";
 import * as facc from "./studies/facc.js";
+import * as interference from "./studies/interference.js";
 import * as libra from "./studies/libra.js";
 import * as manyToMany from "./studies/many-to-many.js";
 import * as training from "./studies/training.js";
 import { inScratchFolder, ROOT } from "./validation/harness.js";
 
-const STUDIES = { libra, facc, training, "many-to-many": manyToMany };
+const STUDIES = { libra, facc, training, "many-to-many": manyToMany, interference };
 
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(STUDIES);
 const unknown = names.find((name) => !(name in STUDIES));
@@ -16,6 +17,6 @@ if (unknown) throw new Error(`There is no study "${unknown}". The studies are ${
 for (const name of names) {
   for (const [marker, { header, rows }] of Object.entries(await inScratchFolder(STUDIES[name].tables))) {
     console.log(["", ...[header, ...rows].map((row) => row.join(" | "))].join("\n"));
-    replaceTable(join(ROOT, "docs/models", `${name}.md`), marker, header, rows);
+    replaceTable(join(ROOT, "docs/models", STUDIES[name].page ?? `${name}.md`), marker, header, rows);
   }
 }
