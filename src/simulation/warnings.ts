@@ -3,6 +3,7 @@ import { type Algorithms, named } from "./algorithms.js";
 import { leastCreditShare } from "./credit-plan.js";
 import { FABRIC_DEFAULTS } from "./fabric-settings.js";
 import type { Model } from "./model.js";
+import { doubtsAboutRoutes } from "./route-warnings.js";
 
 /** Combinations of settings that are allowed, but rarely meant. */
 export function doubtsAbout(model: Model, algorithms: Algorithms): string[] {
@@ -38,7 +39,7 @@ export function doubtsAbout(model: Model, algorithms: Algorithms): string[] {
       `Jobs use ${quote(names.congestion)} with different parameters. Switches keep apart the flows of each set, and may give each the whole of a shared link.`,
     );
   }
-  return [...new Set([...doubts, ...doubtsAboutCredits(model)])];
+  return [...new Set([...doubts, ...doubtsAboutCredits(model), ...doubtsAboutRoutes(model)])];
 }
 
 function doubtsAboutCredits({ buffer, framing, routes: { wiring } }: Model): string[] {

@@ -110,7 +110,10 @@ test("a ring of full buffers is named as a deadlock", () => {
     ]),
   );
   const workload = flows(...ring.map((i) => [i, (i + 2) % 5, "1MB"]));
-  const { summary, results } = rapidio({ topology, transport: { balancing: "ecmp" }, workload });
+  // Tables that send everything one way round. Computed routes would not.
+  const tables = ring.map((at) => Int32Array.from(ring, (host) => 2 * at + (host === at ? 0 : 1)));
+  topology.forwarding = [...ring.map(() => undefined), ...tables];
+  const { summary, results } = rapidio({ topology, workload });
   expect(summary.findings[0].text).toMatch(/^Credit deadlock/);
   // Every credit that is out stands for a packet in a buffer.
   expect(sum(results.ports.owedCredits)).toBe(sum(results.ports.queuedBytes) / 276);
