@@ -20,6 +20,17 @@ export interface Message extends Endpoints {
   tellsInjection?: boolean;
 }
 
+/** One member's part in a sum that the network computes. */
+export interface Reduction {
+  readonly host: number;
+  /** Which of the job's groups. */
+  readonly communicator: number;
+  readonly group: number;
+  readonly bytes: number;
+  /** Comes back in `onSent`, when the member has the whole result. */
+  readonly tag: number;
+}
+
 export interface Connection {
   /** What its path holds in a round trip. */
   readonly bdpBytes: number;
@@ -40,6 +51,9 @@ export interface Messaging {
   connect(ends: Readonly<Endpoints>): Connection;
   /** Sends on such a connection. Its messages arrive in order. */
   post(connection: Connection, bytes: number, tag: number, label: number): void;
+  reduce(reduction: Readonly<Reduction>): void;
+  /** A rank of a job with reductions has ended. */
+  leave(): void;
   setTimer(host: number, atPs: number, tag: number): void;
   /** Tells every copy of the program something that no packet carries. */
   signal(tag: number): void;

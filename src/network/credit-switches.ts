@@ -3,6 +3,7 @@ import type { Engine } from "../engine/engine.js";
 import { invariant } from "../settings/errors.js";
 import type { Wiring } from "../topology/wiring.js";
 import type { Credits } from "./credits.js";
+import type { Accept, Datagrams } from "./datagrams.js";
 import { Forwarding, type ForwardingParts } from "./forwarding.js";
 import { type Framing, serialisationPs } from "./framing.js";
 import { EventKind, Flag, Packet, Queue, Size } from "./packet.js";
@@ -41,6 +42,8 @@ export class CreditSwitches {
   private readonly wiring: Wiring;
   private readonly forwarding: Forwarding;
   private readonly controls: PortControls | undefined;
+  private readonly datagrams: Datagrams | undefined;
+  private datagramTailPs = 0;
   private readonly bits: number;
   private readonly i32: Int32Array;
   private readonly f64: Float64Array;
@@ -60,7 +63,8 @@ export class CreditSwitches {
     this.forwarding = new Forwarding(parts);
     this.controls = parts.controls;
     this.bits = 32 - Math.clz32(queues - 1);
-    this.i32 = new Int32Array(this.wiring.portCount << (this.bits + LaneWord.Shift));
+    this.i32 = new Int32Array((this.wiring.portCount * (parts.datagrams ? 2 : 1)) << (this.bits + LaneWord.Shift));
+    this.datagrams = parts.datagrams;
     this.f64 = doublesOver(this.i32);
     this.blocked = new Int32Array(this.wiring.portCount);
   }
@@ -73,10 +77,16 @@ export class CreditSwitches {
       return;
     }
     const { nowPs } = this.engine;
-    const outPort = forwarding.route(node, packet);
     const queue = this.arena.i32[packet + Packet.Flags] & Flag.QueueMask;
     const bytes = this.arena.i32[packet + Packet.Sizes] & Size.WireMask;
     const tailPs = nowPs + credits.headStartPs(this.wiring.peerOf[inPort], bytes);
+    if (this.datagrams !== undefined && (this.arena.i32[packet + Packet.Flags] & Flag.Datagram) !== 0) {
+      ports.returnCredit(inPort, queue, credits.costOf(bytes), tailPs - nowPs);
+      this.datagramTailPs = tailPs;
+      this.datagrams.arriveAtSwitch(node, inPort, packet);
+      return;
+    }
+    const outPort = forwarding.route(node, packet);
     if (outPort === NO_PORT) {
       forwarding.dropUnrouted(inPort, packet);
       if (queue !== Queue.Control) ports.returnCredit(inPort, queue, credits.costOf(bytes), tailPs - nowPs);
@@ -92,6 +102,14 @@ export class CreditSwitches {
         this.afterSending(lane, outPort, bytes);
       } else this.hold(lane, outPort, packet, bytes);
     }
+  };
+
+  /** Datagrams leave the input at once. They wait in an input of their own for each output, which has no limit. */
+  readonly accept: Accept = (_node, _inPort, outPort, packet) => {
+    const { i32 } = this.arena;
+    const lane = ((this.wiring.portCount + outPort) << this.bits) | (i32[packet + Packet.Flags] & Flag.QueueMask);
+    this.f64[(lane << (LaneWord.Shift - 1)) + LaneWord.TailPs] = this.datagramTailPs;
+    this.hold(lane, outPort, packet, i32[packet + Packet.Sizes] & Size.WireMask);
   };
 
   /** Sends the next packet if the port may, and asks to be woken for the one after. */
@@ -125,11 +143,12 @@ export class CreditSwitches {
   finish(): PortWait[] {
     const { arena, ports, i32 } = this;
     const waits: PortWait[] = [];
-    for (let lane = 0; lane < this.wiring.portCount << this.bits; lane++) {
+    for (let lane = 0; lane < i32.length >> LaneWord.Shift; lane++) {
       const chain = (lane << LaneWord.Shift) + LaneWord.Chain;
       if (i32[chain + Chain.First] === 0) continue;
       const outPort = arena.i32[i32[chain + Chain.First] + Packet.Port];
-      if (ports.isPaused(outPort, this.queueOf(lane))) waits.push({ inPort: lane >> this.bits, outPort });
+      if (this.hasCable(lane) && ports.isPaused(outPort, this.queueOf(lane)))
+        waits.push({ inPort: lane >> this.bits, outPort });
       do {
         const packet = i32[chain + Chain.First];
         const payloadBytes = arena.i32[packet + Packet.Sizes] >>> Size.PayloadShift;
@@ -145,6 +164,10 @@ export class CreditSwitches {
     const words = arena.wordsOf(packet);
     if (earlyPs <= 0) this.ports.sendOrQueue(outPort, Queue.Control, packet, EventKind.SwitchPortFree);
     else arena.copyBody(packet, engine.post(engine.partition, earlyPs, EventKind.InputReady, outPort, words), words);
+  }
+
+  private hasCable(lane: number): boolean {
+    return lane >> this.bits < this.wiring.portCount;
   }
 
   private queueOf(lane: number): number {
@@ -164,7 +187,7 @@ export class CreditSwitches {
     const queue = this.queueOf(lane);
     const wasEmpty = i32[at + LaneWord.Held] === 0;
     i32[at + LaneWord.Held] += credits.costOf(bytes);
-    const capacity = credits.capacityOf(this.wiring.peerOf[lane >> this.bits]);
+    const capacity = this.hasCable(lane) ? credits.capacityOf(this.wiring.peerOf[lane >> this.bits]) : 2 ** 30;
     invariant(i32[at + LaneWord.Held] <= capacity, "a buffer has room for all that was sent on credit");
     if ((arena.i32[packet + Packet.Flags] & Flag.Timed) !== 0) this.forwarding.stampDelay(outPort, packet, -1);
     const copy = arena.appendCopy(i32, at + LaneWord.Chain, packet);
@@ -246,7 +269,8 @@ export class CreditSwitches {
     this.f64[(at >> 1) + LaneWord.ReadUntilPs] = untilPs;
     this.i32[(((outPort << this.bits) | queue) << LaneWord.Shift) + LaneWord.LastServed] = lane;
     this.i32[at + LaneWord.Reader] = outPort;
-    ports.returnCredit(lane >> this.bits, queue, this.credits.costOf(bytes), untilPs - this.engine.nowPs);
+    if (this.hasCable(lane))
+      ports.returnCredit(lane >> this.bits, queue, this.credits.costOf(bytes), untilPs - this.engine.nowPs);
     if (this.controls !== undefined && ports.isPaused(outPort, queue)) this.controls.onPause(outPort, queue, true);
   };
 }

@@ -29,6 +29,7 @@ export class EcnMarker {
     private readonly links: Links,
     ratesBps: ReadonlySet<number>,
     transports: readonly Transport[],
+    lowestDatagramBytes = Number.POSITIVE_INFINITY,
   ) {
     const rates = new Map([...ratesBps].map((rateBps, index) => [rateBps, index]));
     this.indexByRate = rates;
@@ -45,7 +46,7 @@ export class EcnMarker {
     });
     this.lowestKminBytes = this.ramps.reduce(
       (lowest, bytes, i) => (i % Ramp.Values === Ramp.KminBytes ? Math.min(lowest, bytes) : lowest),
-      Number.POSITIVE_INFINITY,
+      lowestDatagramBytes,
     );
     this.streams = new Array(wiring.portCount).fill(undefined);
   }

@@ -1,9 +1,10 @@
 import type { Arena } from "../engine/arena.js";
 import type { Engine } from "../engine/engine.js";
 import { AlgorithmError, checkChoice } from "./algorithm-error.js";
+import type { Datagrams } from "./datagrams.js";
 import type { EcnMarker } from "./ecn.js";
 import { NvSwitches } from "./nv-switches.js";
-import { Flag, Packet, Size, Timed } from "./packet.js";
+import { Datagram, Flag, Packet, Size, Timed } from "./packet.js";
 import type { PortControls } from "./port-controls.js";
 import { Lane, type Ports, PortValue } from "./ports.js";
 import { NO_ROUTE, type Router } from "./router.js";
@@ -19,6 +20,7 @@ export interface ForwardingParts {
   readonly controls: PortControls | undefined;
   readonly transports: readonly Transport[];
   readonly seed: number;
+  readonly datagrams: Datagrams | undefined;
 }
 
 /** What any switch does with a packet, wherever it keeps it: it picks the port, marks, and tells the algorithms. */
@@ -103,7 +105,12 @@ export class Forwarding {
     const { ports } = this;
     const flags = this.arena.i32[packet + Packet.Flags];
     if ((flags & (Flag.NotData | Flag.Marked | Flag.Trimmed)) !== 0) return;
-    if (!this.ecn.marks(flags >> Flag.JobShift, port, ports.f64[ports.laneOf(port, queue) + Lane.OutBytes])) return;
+    const queueBytes = ports.f64[ports.laneOf(port, queue) + Lane.OutBytes];
+    const marks =
+      (flags & Flag.Datagram) === 0
+        ? this.ecn.marks(flags >> Flag.JobShift, port, queueBytes)
+        : queueBytes > this.arena.i32[packet + Datagram.MarkAboveBytes];
+    if (!marks) return;
     this.arena.i32[packet + Packet.Flags] = flags | Flag.Marked;
     ports.counters.marks[port]++;
   }
@@ -132,7 +139,7 @@ export class Forwarding {
 
   private readonly runHook = (port: number, packet: number): void => {
     const flags = this.arena.i32[packet + Packet.Flags];
-    if (packet === 0 || (flags & (Flag.NotData | Flag.Trimmed)) !== 0) return;
+    if (packet === 0 || (flags & (Flag.NotData | Flag.Trimmed | Flag.Datagram)) !== 0) return;
     const { departure } = this;
     departure.port = port;
     departure.wireBytes = this.arena.i32[packet + Packet.Sizes] & Size.WireMask;

@@ -9,6 +9,7 @@ import type { Routes } from "../topology/routes.js";
 import { type BufferPlan, createBuffer } from "./buffers.js";
 import { emptyJobCounters, type JobCounters, type PortCounters } from "./counters.js";
 import { CreditSwitches } from "./credit-switches.js";
+import { type DatagramNeeds, type DatagramProtocol, Datagrams } from "./datagrams.js";
 import { type DelayCounts, DelayRecorder } from "./delays.js";
 import { EcnMarker } from "./ecn.js";
 import type { Framing } from "./framing.js";
@@ -53,6 +54,7 @@ export interface NetworkPlan {
   /** By job. */
   readonly transports: readonly Transport[];
   readonly measure: { readonly fromPs: number; readonly toPs: number };
+  readonly datagrams: DatagramNeeds | undefined;
   readonly probes: ProbePlan | undefined;
   readonly progress: ProgressPlan | undefined;
 }
@@ -61,6 +63,9 @@ export interface NetworkOptions extends Pick<EngineOptions, "owned" | "reorder">
   readonly logPauses: boolean;
   readonly timeline: boolean;
 }
+
+/** In place of a job's number, in a signal of the datagrams' protocol. */
+export const PROTOCOL = -1;
 
 /** What a program tells all its copies. */
 export interface Signal {
@@ -94,6 +99,7 @@ export class Network implements EventHandler {
   readonly timeline: TimelineRecorder | undefined;
   readonly probes: ProbeRecorder | undefined;
   readonly progress: ProgressRecorder | undefined;
+  private readonly protocol: DatagramProtocol | undefined;
   private timerEvents = 0;
   private readonly programs: Program[] = [];
   private readonly ports: Ports;
@@ -108,11 +114,12 @@ export class Network implements EventHandler {
   constructor(
     private readonly plan: NetworkPlan,
     { owned, reorder, logPauses, timeline }: NetworkOptions,
+    createProtocol?: (datagrams: Datagrams) => DatagramProtocol,
   ) {
     const { seed, routes, partitions, framing, transports, measure } = plan;
     const { wiring } = routes;
     const queues = plan.lanes.length + 1;
-    const longestRecordWords = 2 + Math.max(...transports.map(recordWords));
+    const longestRecordWords = 2 + Math.max(plan.datagrams?.words ?? 0, ...transports.map(recordWords));
     const expectedRecords = plan.packets + 16 * (wiring.portCount + partitions.count);
     const { windowPs } = partitions;
     const engine = new Engine({
@@ -151,13 +158,6 @@ export class Network implements EventHandler {
         })
       : undefined;
     this.controls = controls;
-    const ecn = new EcnMarker(seed, wiring, links, plan.ratesBps, transports);
-    const parts = { engine, ports, routing, ecn, controls, transports, seed };
-    const trimmer = trimming && new Trimmer(trimming, engine.arena, ports, counters, queues, seed, controls);
-    this.switches =
-      plan.buffer.kind === "credits"
-        ? new CreditSwitches(parts, framing, queues)
-        : new Switches(parts, createBuffer(plan.buffer, ports), trimmer);
     this.delays = new DelayRecorder(wiring.topology.nodes.length, measure.fromPs, measure.toPs);
     const context = {
       engine,
@@ -171,6 +171,24 @@ export class Network implements EventHandler {
       patience: plan.patience,
       trimming: trimming !== undefined,
     };
+    const datagrams =
+      plan.datagrams &&
+      new Datagrams(
+        context,
+        plan.datagrams.words,
+        (node) => engine.owns(partitions.of[node]),
+        (lane) => plan.lanes.indexOf(lane) + 1,
+        (tag) => this.signals.push({ atPs: engine.nowPs, job: PROTOCOL, tag }),
+      );
+    const ecn = new EcnMarker(seed, wiring, links, plan.ratesBps, transports, plan.datagrams?.lowestMarkBytes);
+    const parts = { engine, ports, routing, ecn, controls, transports, seed, datagrams };
+    const trimmer = trimming && new Trimmer(trimming, engine.arena, ports, counters, queues, seed, controls);
+    this.switches =
+      plan.buffer.kind === "credits"
+        ? new CreditSwitches(parts, framing, queues)
+        : new Switches(parts, createBuffer(plan.buffer, ports), trimmer);
+    this.protocol = datagrams && createProtocol?.(datagrams);
+    datagrams?.attach(this.protocol as DatagramProtocol, this.switches.accept);
     this.senders = new Senders(context, plan.paths, queues, plan.progress?.flows ?? plan.probes?.flows ?? []);
     const replies = new Replies(context);
     this.goBackReceivers = new GoBackReceivers(context, replies);
@@ -200,6 +218,8 @@ export class Network implements EventHandler {
       send: open,
       connect: open,
       post: (connection, bytes, tag, label) => senders.post(connection as Sender, bytes, tag, label),
+      reduce: (reduction) => this.protocol?.reduce(job, reduction),
+      leave: () => this.protocol?.leave(job),
       signal: (tag) => signals.push({ atPs: engine.nowPs, job, tag }),
       setTimer(host, atPs, tag) {
         const afterPs = atPs - engine.nowPs;
@@ -233,7 +253,7 @@ export class Network implements EventHandler {
       waits: this.switches instanceof CreditSwitches ? this.switches.finish() : waits,
       jobs: this.counters,
       delays: this.delays.counts,
-      openFlows: this.senders.openFlows(),
+      openFlows: [...this.senders.openFlows(), ...(this.protocol?.openFlows() ?? [])],
       pauseLog: this.ports.pauseLog,
       lastActivePs,
     };
@@ -257,7 +277,9 @@ export class Network implements EventHandler {
           const credits = ports.credits.costOf(i32[record + Packet.Sizes] & Size.WireMask);
           ports.returnCredit(target, flags & Flag.QueueMask, credits, 0);
         }
-        if ((flags & Flag.NotData) !== 0) senders.receive(record, flags);
+        if (this.protocol !== undefined && (flags & Flag.Datagram) !== 0) {
+          if ((flags & Flag.Trimmed) === 0) this.protocol.atHost(ports.nodeOf(target), record);
+        } else if ((flags & Flag.NotData) !== 0) senders.receive(record, flags);
         else if ((flags & Flag.Selective) === 0) this.goBackReceivers.receive(record, flags);
         else this.selectiveReceivers.receive(target, record, flags);
         break;
@@ -288,6 +310,10 @@ export class Network implements EventHandler {
       case EventKind.Timeout:
         this.timerEvents++;
         senders.onTimer(target, record);
+        break;
+      case EventKind.DatagramTimer:
+        this.timerEvents++;
+        this.protocol?.onTimer(target);
         break;
       case EventKind.Probe:
         this.timerEvents++;

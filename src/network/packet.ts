@@ -14,6 +14,7 @@ export const enum EventKind {
   Prepared,
   ProgramTimer,
   PortTimer,
+  DatagramTimer,
   Probe,
 }
 
@@ -68,6 +69,12 @@ export const enum Timed {
   Words = 22,
 }
 
+/** What a datagram has in place of those. Its protocol's words follow, from the last of these. */
+export const enum Datagram {
+  MarkAboveBytes = 12,
+  Words = 14,
+}
+
 export const enum Size {
   WireMask = 0xffff,
   PayloadShift = 16,
@@ -92,7 +99,9 @@ export const enum Flag {
   FromSwitch = 1 << 14,
   /** More messages may follow on its connection. */
   Lasting = 1 << 15,
-  JobShift = 16,
+  /** It belongs to no connection: see `Datagrams`. */
+  Datagram = 1 << 16,
+  JobShift = 17,
 }
 
 /** Where the congestion control's header begins. */

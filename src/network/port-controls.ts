@@ -185,7 +185,7 @@ export class PortControls {
   private readonly laneFor = (port: number, packet: number): LaneView | undefined => {
     const flags = this.parts.engine.arena.i32[packet + Packet.Flags];
     const lanes = this.lanes[flags >> Flag.JobShift];
-    if (lanes === undefined || (flags & (Flag.NotData | Flag.Trimmed)) !== 0) return undefined;
+    if (lanes === undefined || (flags & (Flag.NotData | Flag.Trimmed | Flag.Datagram)) !== 0) return undefined;
     const at = port * this.parts.queues + (flags & Flag.QueueMask);
     lanes[at] ??= this.create(flags >> Flag.JobShift, port, flags & Flag.QueueMask);
     const lane = lanes[at];

@@ -385,7 +385,8 @@ export class Ports {
         const paused = this.isPaused(port, queue);
         for (let packet = this.first(port, queue); packet !== 0; packet = this.first(port, queue)) {
           counters.queuedPayloadBytes[port] += arena.i32[packet + Packet.Sizes] >>> Size.PayloadShift;
-          if (paused) held.add(arena.i32[packet + Packet.Port]);
+          if (paused && arena.i32[packet + Packet.Port] < this.wiring.portCount)
+            held.add(arena.i32[packet + Packet.Port]);
           this.removeFirst(port, queue);
         }
       }

@@ -1,5 +1,6 @@
 import type { Arena } from "../engine/arena.js";
 import type { SwitchBuffer } from "./buffers.js";
+import { type Accept, type Datagrams, NO_INPUT } from "./datagrams.js";
 import { Forwarding, type ForwardingParts } from "./forwarding.js";
 import { EventKind, Flag, Packet, Queue, Size } from "./packet.js";
 import type { PortControls } from "./port-controls.js";
@@ -14,6 +15,7 @@ export class Switches {
   private readonly ports: Ports;
   private readonly forwarding: Forwarding;
   private readonly controls: PortControls | undefined;
+  private readonly datagrams: Datagrams | undefined;
   private readonly transports: readonly Transport[];
 
   constructor(
@@ -25,27 +27,49 @@ export class Switches {
     this.ports = parts.ports;
     this.forwarding = new Forwarding(parts);
     this.controls = parts.controls;
+    this.datagrams = parts.datagrams;
     this.transports = parts.transports;
   }
 
   readonly receive = (inPort: number, packet: number): void => {
     const { ports, forwarding } = this;
-    const { i32 } = this.arena;
     const node = ports.nodeOf(inPort);
     if (forwarding.nvSwitches !== undefined && forwarding.isNvSwitch[node] === 1) {
       forwarding.nvSwitches.receive(node, packet);
       return;
     }
+    if (this.datagrams !== undefined && (this.arena.i32[packet + Packet.Flags] & Flag.Datagram) !== 0) {
+      this.datagrams.arriveAtSwitch(node, inPort, packet);
+      return;
+    }
     const outPort = forwarding.route(node, packet);
+    if (outPort === NO_PORT) forwarding.dropUnrouted(inPort, packet);
+    else this.admit(node, inPort, outPort, packet, true);
+  };
+
+  /** Where buffers pause their inputs, a packet that came by none is kept beside them. */
+  readonly accept: Accept = (node, inPort, outPort, packet) => {
+    this.arena.i32[packet + Packet.Port] = inPort;
+    this.admit(node, inPort, outPort, packet, inPort !== NO_INPUT || !this.buffer.pauses);
+  };
+
+  private readonly admit = (
+    node: number,
+    inPort: number,
+    outPort: number,
+    packet: number,
+    isCharged: boolean,
+  ): void => {
+    const { ports, forwarding } = this;
+    const { i32 } = this.arena;
     const flags = i32[packet + Packet.Flags];
     const queue = flags & Flag.QueueMask;
     const bytes = i32[packet + Packet.Sizes] & Size.WireMask;
-    if (outPort === NO_PORT) forwarding.dropUnrouted(inPort, packet);
-    else if (queue !== Queue.Control && !this.buffer.admit(node, inPort, outPort, queue, bytes)) {
+    if (isCharged && queue !== Queue.Control && !this.buffer.admit(node, inPort, outPort, queue, bytes)) {
       this.overflow(outPort, packet);
     } else if (ports.isClear(outPort, queue)) {
       forwarding.sendAtOnce(outPort, packet);
-      if (queue !== Queue.Control) this.buffer.release(node, inPort, queue, bytes);
+      if (isCharged && queue !== Queue.Control) this.buffer.release(node, inPort, queue, bytes);
     } else {
       if ((flags & Flag.Timed) !== 0) forwarding.stampDelay(outPort, packet, -1);
       const copy = ports.enqueue(outPort, queue, packet);
@@ -71,7 +95,8 @@ export class Switches {
       const bytes = i32[packet + Packet.Sizes] & Size.WireMask;
       forwarding.sendQueued(port, queue, packet);
       ports.removeFirst(port, queue);
-      if (queue !== Queue.Control) this.buffer.release(ports.nodeOf(port), inPort, queue, bytes);
+      const isCharged = inPort !== NO_INPUT || !this.buffer.pauses;
+      if (isCharged && queue !== Queue.Control) this.buffer.release(ports.nodeOf(port), inPort, queue, bytes);
       if (ports.sendable(port) === 0) return;
     }
     ports.wakeWhenFree(port, EventKind.SwitchPortFree);

@@ -60,6 +60,38 @@ export interface ExchangeSummary {
   readonly plan: Readonly<Record<"slots" | "boundSlots" | "slotUs", number>> | null;
 }
 
+/** docs/models/aggregation.md defines these. */
+export type JobAggregation = Readonly<
+  Record<
+    | "throughputGbps"
+    | "fragments"
+    | "inaShare"
+    | "summedInSwitches"
+    | "meanWindow"
+    | "collisions"
+    | "evictions"
+    | "borrowed"
+    | "misses"
+    | "checkedResults",
+    number
+  >
+>;
+
+export type MemorySummary = Readonly<
+  Record<
+    "slots" | "switches" | "meanUse" | "peakSlots" | "sumsPerSlotPerSecond" | "reclaimedSlots" | "occupiedSlots",
+    number
+  >
+>;
+
+/** A row of switch-memory.csv. */
+export interface MemoryRecord {
+  readonly switch: string;
+  readonly timeUs: number;
+  readonly occupiedSlots: number;
+  readonly borrowedSlots: number;
+}
+
 export interface JobSummary {
   readonly name: string;
   readonly startUs: number;
@@ -74,6 +106,8 @@ export interface JobSummary {
   readonly step: StepSummary | null;
   /** Null unless the job is a many-to-many exchange or a planned all-to-all. */
   readonly exchange: ExchangeSummary | null;
+  /** Null unless the job sums in the network. */
+  readonly aggregation: JobAggregation | null;
   readonly collectives: readonly CollectiveSummary[];
   readonly fctUs: Spread;
   readonly slowdown: Spread;
@@ -99,6 +133,8 @@ export interface Summary {
   > & { readonly delayUs: Spread };
   /** Null if it was not measured, or no phase was long enough. */
   readonly convergence: Convergence | null;
+  /** Null unless some job sums in the network. */
+  readonly aggregation: MemorySummary | null;
   readonly jobs: readonly JobSummary[];
   readonly findings: readonly Finding[];
 }

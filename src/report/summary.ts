@@ -1,6 +1,7 @@
 import type { JobCounters } from "../network/counters.js";
 import type { Results } from "../simulation/results.js";
 import { FORMAT_VERSION } from "../simulation/scenario.js";
+import { jobAggregationOf, memorySummaryOf } from "./aggregation.js";
 import { convergenceOf } from "./convergence/tables.js";
 import { exchangeSummaryOf } from "./exchanges.js";
 import { findingsOf } from "./findings/findings.js";
@@ -60,6 +61,7 @@ export function summarise(results: Results): Summary {
       delayUs: spread(describeDelaysUs(results.delays)),
     },
     convergence: convergenceOf(results),
+    aggregation: memorySummaryOf(results),
     jobs: jobs.map(({ job, startPs, endPs, finished, counters }, index) => {
       const own = jobs.length === 1 ? all : describeFlows([groups[index]]);
       return {
@@ -73,6 +75,7 @@ export function summarise(results: Results): Summary {
         reordering: model.transports[index].selective ? reorderingOf(counters) : null,
         step: stepSummaryOf(results, index),
         exchange: exchangeSummaryOf(results, index),
+        aggregation: jobAggregationOf(results, index),
         collectives: collectiveSummaries(results, index),
         fctUs: spread(own.fctUs),
         slowdown: spread(own.slowdown),

@@ -1,5 +1,6 @@
 import { basename } from "node:path";
 import { exportNs3 } from "../formats/ns3-export.js";
+import { memoryCsv } from "../report/aggregation.js";
 import { fairnessCsv, settlingCsv } from "../report/convergence/tables.js";
 import { reportPage } from "../report/pages/report-page.js";
 import { FLOW_COLUMNS, flowSeries, PORT_COLUMNS, portSeries, seriesCsv } from "../report/probe-series.js";
@@ -56,6 +57,7 @@ export function resultWriter(checked: Checked, model: Model, options: FolderOpti
       model.experiment.jobs.some(({ ranks, exchange, loop }) => ranks ?? exchange ?? loop) &&
       (({ results }) => operationsCsv(results)),
     "stats.csv": ({ results }) => statsCsv(results),
+    "switch-memory.csv": model.aggregation && (({ results }) => memoryCsv(results)),
     "settling.csv": progress && (({ results }) => settlingCsv(results)),
     "fairness.csv": progress && (({ results }) => fairnessCsv(results)),
     "probe-ports.csv":

@@ -16,6 +16,14 @@ export const LIMITS = {
   exchangePairs: 4_194_304,
   /** Processes in a Darshan log. */
   ioRanks: 4_194_304,
+  /** Aggregators in one switch, and in all that are used. */
+  aggregatorSlots: 1_000_000,
+  allAggregatorSlots: 100_000_000,
+  /** A packet has a bit for each worker. */
+  tenantWorkers: 4_096,
+  /** A server keeps the results of two buffers. Fragments are numbered in 30 bits. */
+  bufferFragments: 100_000_000,
+  tenantFragments: 1_000_000_000,
   communicators: 8_192,
   queuePairs: 32,
   jobs: 4_096,

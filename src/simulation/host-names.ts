@@ -3,7 +3,7 @@ import { expandHostList } from "../settings/host-list.js";
 import { LIMITS } from "../settings/limits.js";
 import { formatCount } from "../settings/units.js";
 import { hostsOf, parseGuid, type Topology } from "../topology/topology.js";
-import type { HostName } from "./job-settings.js";
+import type { HostName } from "./host-settings.js";
 
 /** Finds hosts and switches by number, name or GUID, and a machine's adapters by its name. */
 export class HostNames {

@@ -5,6 +5,8 @@ export type HostName = number | string;
 
 export const isHost = (input: unknown) => Number.isInteger(input) || (typeof input === "string" && input !== "");
 
+export const host = () => value<HostName>("a host's number or name", { type: ["integer", "string"] }, isHost);
+
 /** A count, a list, or one word or range. */
 export const hostList = (expected: string) =>
   value<number | string | HostName[]>(expected, { type: ["integer", "string", "array"] }, (input) => {

@@ -34,7 +34,7 @@ export class JobPlacement {
     this.hosts = jobs.map(({ hosts }, job) =>
       hosts === "all" || hosts === "free" ? [] : this.listed(hosts, ["jobs", job, "hosts"]),
     );
-    this.servers = jobs.map((_, job) => this.listed(needs[job]?.servers ?? [], ["jobs", job, "workload", "servers"]));
+    this.servers = jobs.map((_, job) => this.listed(needs[job]?.servers ?? [], this.serversPath(job)));
     this.free = without(names.hosts, [...this.hosts, ...this.servers].flat());
     for (const job of jobs.keys()) this.placeServers(job, needs[job]?.servers);
 
@@ -59,6 +59,10 @@ export class JobPlacement {
     }
   }
 
+  private serversPath(job: number): SettingPath {
+    return ["jobs", job, "workload", this.scenario.jobs[job].workload.kind === "storage" ? "servers" : "server"];
+  }
+
   private random(job: number, what = "placement"): RandomStream {
     return new RandomStream(this.scenario.seed, what, this.scenario.jobs[job].name);
   }
@@ -68,7 +72,7 @@ export class JobPlacement {
     if (typeof given === "number") return [];
     const seen = new Set<number>();
     return [given].flat().flatMap((name, index) => {
-      const at = Array.isArray(given) ? [...path, index] : path;
+      const at = Array.isArray(given) && path.at(-1) !== "server" ? [...path, index] : path;
       const hosts = this.names.hostsAt(name, at);
       for (const host of hosts) {
         const shown = quote(hosts.length > 1 ? this.wiring.topology.nodes[host].name : name);
@@ -81,22 +85,22 @@ export class JobPlacement {
 
   private placeServers(job: number, given: Needs["servers"]): void {
     const { workload } = this.scenario.jobs[job];
-    const path = ["jobs", job, "workload", "servers"];
+    const path = this.serversPath(job);
     const own = new Set(this.servers[job]);
     const both = this.hosts[job].find((host) => own.has(host));
     if (both !== undefined) {
       throw new SettingError(
         path,
-        `${this.wiring.topology.nodes[both].name} is also one of the job's hosts. A server cannot be its own client.`,
+        `${this.wiring.topology.nodes[both].name} is also one of the job's hosts. A server cannot also be a worker or client of its job.`,
       );
     }
-    if (typeof given !== "number" || workload.kind !== "storage") return;
+    if (typeof given !== "number") return;
     if (given > this.free.length)
       throw new SettingError(path, `${this.tooMany(given)} List the servers to share other jobs' hosts.`);
     this.servers[job] = placeServers(
       this.free,
       given,
-      workload.layout ?? "isolated",
+      ("layout" in workload && workload.layout) || "isolated",
       this.wiring,
       this.random(job, "servers"),
     );

@@ -19,13 +19,10 @@ import {
 } from "../settings/schema.js";
 import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
 import { manyToManyFields } from "./exchange-settings.js";
-import { type HostName, hostList, isHost, toShare } from "./host-settings.js";
+import { host, hostList, toShare } from "./host-settings.js";
 import { loopWorkloads } from "./loop-settings.js";
 import { rankWorkloads, stragglersSchema } from "./rank-settings.js";
 import type { JobTransportSettings } from "./transport-settings.js";
-
-export { type HostName, isHost } from "./host-settings.js";
-export const host = () => value<HostName>("a host's number or name", { type: ["integer", "string"] }, isHost);
 
 export const jobName = () =>
   value<string | number>("a name of up to 200 characters", { type: ["string", "number"] }, (input) =>

@@ -1,9 +1,11 @@
+import { packetWords } from "../aggregation/fragment.js";
+import type { AggregationPlan } from "../aggregation/plan.js";
 import { dataWireBytes, type Framing, packetCount } from "../network/framing.js";
 import { firstLossPs } from "../network/links.js";
 import { type NetworkPlan, unreachable } from "../network/network.js";
 import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
-import { toPs, toPsOrNever } from "../settings/schema.js";
+import { toBytes, toPs, toPsOrNever } from "../settings/schema.js";
 import { formatBytes, formatCount, formatTime } from "../settings/units.js";
 import { partition } from "../topology/partitions.js";
 import { PathFinder } from "../topology/paths.js";
@@ -11,6 +13,7 @@ import { Routes } from "../topology/routes.js";
 import { Wiring } from "../topology/wiring.js";
 import { laneOf } from "../workloads/flow-program.js";
 import type { NeighboursPlan, StoragePlan } from "../workloads/loops/loop-plan.js";
+import { planAggregation } from "./aggregation-plan.js";
 import { BUILT_IN } from "./algorithms.js";
 import { longestQueuePs, planBuffers } from "./buffer-plan.js";
 import { type ConvergencePlan, planConvergence } from "./convergence-settings.js";
@@ -31,6 +34,7 @@ export interface Model extends NetworkPlan {
   readonly bufferBytes: Float64Array;
   /** By job. */
   readonly slots: readonly (SlotTiming | undefined)[];
+  readonly aggregation: AggregationPlan | undefined;
   readonly stopPs: number;
 }
 
@@ -51,7 +55,12 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const scale = fabricScale(routes, framing);
   const context = { scenario, algorithms, scale, longestPathSwitches: routes.longestPathSwitches, ratesBps };
   const transports = planTransports(context);
+  const paths = new PathFinder(routes);
+  const fragmentBytes = experiment.jobs.map(({ ranks }) =>
+    ranks?.inNetwork ? ranks.inNetwork.fragmentBytes + toBytes(scenario.aggregation?.header ?? 0) : 0,
+  );
   const frameBytes = Math.max(
+    ...fragmentBytes,
     ...transports.map(({ framing: own }) => Math.max(dataWireBytes(own.mtuBytes, own), own.ackBytes, own.cnpBytes)),
   );
   const buffers = planBuffers(fabric, {
@@ -65,6 +74,9 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const queuePs = Math.ceil(longestQueuePs(buffers, wiring) / share);
   const isShallow = buffers.plan.kind === "queues" || buffers.plan.kind === "credits";
   const pathQueuesPs = isShallow ? routes.longestPathSwitches * queuePs : undefined;
+  const lossPs = buffers.lossless ? firstLossPs(wiring, faults) : 0;
+  const mayLose = Number.isFinite(Math.min(lossPs, firstLossPs(wiring, faults, "nvlink")));
+  const aggregation = planAggregation(experiment, { routes, paths, framing, mayLose });
   const period = {
     fromPs: toPs(measure.from),
     toPs: measure.to === undefined ? Number.POSITIVE_INFINITY : toPs(measure.to),
@@ -73,7 +85,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     experiment,
     seed: scenario.seed,
     routes,
-    paths: new PathFinder(routes),
+    paths,
     partitions: partition(wiring),
     framing,
     buffer: buffers.plan,
@@ -81,7 +93,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     convergencePs: toPsOrNever(fabric.convergence),
     ratesBps,
     patience: {
-      firstLossPs: buffers.lossless ? firstLossPs(wiring, faults) : 0,
+      firstLossPs: lossPs,
       goBackPs: pathQueuesPs ?? queuePs,
       // A shared buffer can hold milliseconds, too long to wait for every loss.
       selectivePs: pathQueuesPs ?? 0,
@@ -92,6 +104,11 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     packets,
     transports,
     slots: planSlots(experiment, routes, transports),
+    aggregation,
+    datagrams: aggregation && {
+      words: aggregation.tenants.reduce((most, tenant) => Math.max(most, packetWords(tenant)), 0),
+      lowestMarkBytes: aggregation.scheme.markAboveBytes(false),
+    },
     measure: period,
     progress: planConvergence(measure.convergence, experiment.jobs, faults, period, scale.baseRttPs),
     probes: scenario.probes && planProbes(scenario.probes, wiring, experiment.jobs),

@@ -1,7 +1,7 @@
 import { SettingError, type SettingPath } from "../settings/errors.js";
 import type { Wiring } from "../topology/wiring.js";
 import type { HostNames } from "./host-names.js";
-import { type HostName, isHost } from "./job-settings.js";
+import { type HostName, isHost } from "./host-settings.js";
 
 /** Two nodes, and perhaps which of the cables between them. */
 export type LinkName = readonly [HostName, HostName, number?];

@@ -7,7 +7,8 @@ import { formatCount } from "../settings/units.js";
 import type { Wiring } from "../topology/wiring.js";
 import type { Job } from "../workloads/flow-program.js";
 import { HostNames } from "./host-names.js";
-import { type HostName, host, isHost, jobName } from "./job-settings.js";
+import { type HostName, host, isHost } from "./host-settings.js";
+import { jobName } from "./job-settings.js";
 import { isLinkName, type LinkName, portsOfLink } from "./port-names.js";
 
 type PortName = HostName | LinkName;

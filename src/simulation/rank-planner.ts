@@ -1,9 +1,10 @@
+import { ATP_FRAGMENT_BYTES } from "../aggregation/plan.js";
 import { quote, SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { toBytes, toPs } from "../settings/schema.js";
 import { formatCount } from "../settings/units.js";
 import type { Wiring } from "../topology/wiring.js";
-import type { CollectiveOptions, Seat } from "../workloads/collectives/group-layout.js";
+import { type CollectiveOptions, IN_NETWORK, type Seat } from "../workloads/collectives/group-layout.js";
 import { type SizeMatrix, unevenAllToAll } from "../workloads/exchange.js";
 import { Groups, type RankPlan } from "../workloads/ranks/rank-plan.js";
 import {
@@ -17,6 +18,7 @@ import {
 import { findMismatches, volumeOf } from "../workloads/ranks/survey.js";
 import { WorkBuilder } from "../workloads/ranks/work-builder.js";
 import { type ExchangeInputs, matrixOf } from "./exchange-planner.js";
+import type { HostName } from "./host-settings.js";
 import type { JobSettings, WorkloadSettings } from "./job-settings.js";
 import { rankWorkloads } from "./rank-settings.js";
 import { trainingRanks, trainingSchedule } from "./training-settings.js";
@@ -35,6 +37,8 @@ const OPTION_KEYS = { sizeBytes: "size", flops: "flops", elementBytes: "elementB
 export class RankPlanner {
   /** How many ranks the workload has, unless it leaves that to the job's hosts. */
   readonly ranks: number | undefined;
+  /** A count, or a list of one. */
+  readonly servers: number | readonly HostName[] | undefined;
   private readonly trace: Trace | undefined;
   private readonly matrix: SizeMatrix | undefined;
   private readonly path: (string | number)[];
@@ -45,13 +49,20 @@ export class RankPlanner {
     private readonly job: number,
     private readonly inputs: RankInputs,
   ) {
+    if (workload.kind === "parameter-server") this.servers = workload.server === undefined ? 1 : [workload.server];
     this.path = ["jobs", job, "workload"];
     this.trace = workload.kind === "trace" ? inputs.readTrace(workload.path, workload.groups) : undefined;
     this.matrix = workload.kind === "all-to-all" ? matrixOf(workload, this.path, inputs) : undefined;
     this.ranks = workload.kind === "training" ? trainingRanks(workload) : (this.trace?.ranks ?? this.matrix?.rows);
   }
 
-  plan(given: readonly number[], wiring: Wiring, mostMessages: number): RankPlan {
+  plan(
+    given: readonly number[],
+    servers: readonly number[],
+    wiring: Wiring,
+    mtuBytes: number,
+    mostMessages: number,
+  ): RankPlan {
     const { workload, path } = this;
     const hosts = this.takeHosts(given);
     const { iterations } = workload;
@@ -60,15 +71,20 @@ export class RankPlanner {
     this.checkCount(operations, LIMITS.operations, "operations over all ranks and iterations");
     this.checkCount(schedule.communicators.length, LIMITS.communicators, "process groups");
 
-    const applied = workload.kind === "trace" || workload.kind === "training" ? "all-reduce" : workload.kind;
+    const applied =
+      workload.kind === "trace" || workload.kind === "training" || workload.kind === "parameter-server"
+        ? "all-reduce"
+        : workload.kind;
     const options: CollectiveOptions =
       workload.kind === "barrier"
         ? { algorithms: {}, channels: 1, queuePairs: 1 }
-        : {
-            algorithms: { [applied]: workload.algorithm },
-            channels: workload.channels,
-            queuePairs: workload.queuePairs,
-          };
+        : workload.kind === "parameter-server"
+          ? { algorithms: { "all-reduce": IN_NETWORK }, channels: 1, queuePairs: 1, hasServer: true }
+          : {
+              algorithms: { [applied]: workload.algorithm },
+              channels: workload.channels,
+              queuePairs: workload.queuePairs,
+            };
     const placed = { schedule, seats: hosts.map((host) => seatOf(host, wiring)), options };
     const volume = volumeOf(schedule, new Groups(placed), options.queuePairs, mostMessages / iterations);
     const messages = volume.messages * iterations;
@@ -95,10 +111,33 @@ export class RankPlanner {
       ...this.stragglers(schedule),
       hosts,
       iterations,
+      inNetwork: this.inNetwork(options, servers, mtuBytes),
       mismatches,
       messages,
       bytes: volume.bytes * iterations,
     };
+  }
+
+  private inNetwork(
+    { algorithms }: CollectiveOptions,
+    servers: readonly number[],
+    mtuBytes: number,
+  ): RankPlan["inNetwork"] {
+    const { workload, path } = this;
+    const given = "fragment" in workload ? workload.fragment : undefined;
+    if (algorithms["all-reduce"] !== IN_NETWORK) {
+      if (given !== undefined) this.inputs.warn(`${path.join(".")}.fragment applies only to the algorithm in-network.`);
+      return undefined;
+    }
+    if (servers.length > 1) throw new SettingError([...path, "server"], `names ${servers.length} hosts. Expected one.`);
+    const fragmentBytes =
+      given === undefined ? Math.min(mtuBytes, servers.length > 0 ? ATP_FRAGMENT_BYTES : mtuBytes) : toBytes(given);
+    if (fragmentBytes > mtuBytes)
+      throw new SettingError(
+        [...path, "fragment"],
+        `${given} is not allowed. Expected at most the MTU, ${mtuBytes} bytes.`,
+      );
+    return { fragmentBytes, server: servers[0] };
   }
 
   private takeHosts(hosts: readonly number[]): readonly number[] {
@@ -120,6 +159,8 @@ export class RankPlanner {
     if (workload.kind === "training") return trainingSchedule(workload, ranks, path);
     if (workload.kind === "all-to-all" && this.matrix)
       return unevenAllToAll(this.matrix, workload.algorithm === "direct");
+    if (workload.kind === "parameter-server")
+      return oneCollective("all-reduce", toBytes(workload.size), 0, ranks, toPs(workload.compute));
     if (workload.kind !== "trace") {
       const root = "root" in workload ? workload.root : 0;
       this.checkRank(root, ranks, [...path, "root"]);
@@ -185,9 +226,10 @@ export class RankPlanner {
   }
 }
 
-function oneCollective(kind: Collective, bytes: number, root: number, ranks: number): Schedule {
+function oneCollective(kind: Collective, bytes: number, root: number, ranks: number, computePs = 0): Schedule {
   const builder = new WorkBuilder();
-  builder.collective(kind, kind, bytes, 0, root);
+  const row = builder.collective(kind, kind, bytes, 0, root);
+  if (computePs > 0) builder.after(row, builder.compute("compute", computePs));
   return { works: new Array(ranks).fill(builder.finish()), communicators: [everyRank(ranks)] };
 }
 

@@ -14,13 +14,18 @@ import {
   withDefault,
 } from "../settings/schema.js";
 import { ALGORITHMS } from "../workloads/collectives/algorithms.js";
-import { MOST_CHANNELS } from "../workloads/collectives/group-layout.js";
+import { IN_NETWORK, MOST_CHANNELS } from "../workloads/collectives/group-layout.js";
 import type { Collective } from "../workloads/ranks/schedule.js";
 import { exchangeFields } from "./exchange-settings.js";
+import { host } from "./host-settings.js";
 import { trainingFields } from "./training-settings.js";
 
 function common(kind: Collective, what: string) {
-  const names = [...Object.keys(ALGORITHMS[kind]), ...(kind === "all-to-all" ? SLOTTED_SCHEDULES : [])];
+  const names = [
+    ...Object.keys(ALGORITHMS[kind]),
+    ...(kind === "all-to-all" ? SLOTTED_SCHEDULES : []),
+    ...(kind === "all-reduce" ? [IN_NETWORK] : []),
+  ];
   return {
     algorithm: withDefault(oneOf(...names), names[0], what),
     iterations: withDefault(integer(1, LIMITS.operations), 1, "Each rank repeats its work this many times"),
@@ -46,14 +51,25 @@ const rooted = (kind: Collective) => ({
   root: withDefault(integer(0, LIMITS.hosts), 0, "The rank that has, or gets, the whole buffer"),
 });
 
+const fragment = (what: string) => ({ fragment: optional(size(4, LIMITS.mtuBytes), what) });
+const inNetwork = () => fragment("With the algorithm in-network: payload in a packet; the MTU by default");
+
 const application = () => ({
+  ...inNetwork(),
   ...common("all-reduce", "How its all-reduces are carried out"),
   scale: withDefault(number(1e-12, 1e6), 1, "Multiplies every size and compute time"),
 });
 
 /** The workloads in which ranks wait for each other. */
 export const rankWorkloads = {
-  "all-reduce": collective("all-reduce"),
+  "all-reduce": { ...collective("all-reduce"), ...inNetwork() },
+  "parameter-server": {
+    server: optional(host(), "One of the fabric's hosts, beside the job's own; the last free one by default"),
+    size: required(size(), "Bytes of gradient from each worker in each iteration"),
+    compute: withDefault(time(), "0us", "Time that a worker computes before each gradient"),
+    iterations: common("barrier", "").iterations,
+    ...fragment("Payload in a packet, and in a switch's slot; 248B by default"),
+  },
   "all-gather": collective("all-gather"),
   "reduce-scatter": collective("reduce-scatter"),
   "all-to-all": {

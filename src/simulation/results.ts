@@ -4,10 +4,10 @@ import { idealTimePs } from "../network/ideal.js";
 import type { PauseEvent, PortWait } from "../network/ports.js";
 import type { OpenFlow } from "../network/senders.js";
 import { pausedUntilPs } from "../network/timeline.js";
-import type { FlowList } from "../workloads/flow-list.js";
 import type { FlowTimes, Job } from "../workloads/flow-program.js";
 import type { HostLog } from "../workloads/loops/loop-program.js";
 import type { RankLog } from "../workloads/ranks/rank-log.js";
+import { fragmentFraming } from "./aggregation-plan.js";
 import { mergeJob } from "./job-records.js";
 import type { Model } from "./model.js";
 import type { Series, ShardResults } from "./shard.js";
@@ -69,7 +69,7 @@ export function collectResults(model: Model, parts: readonly ShardResults[], bro
         logs,
         hostLogs,
         iterations,
-        idealPs: idealTimes(model, index, job.flows),
+        idealPs: idealTimes(model, index, job),
         counters: addUp(parts.map((part) => part.jobs[index])),
         finished,
         startPs: started ? startPs : 0,
@@ -116,7 +116,7 @@ function openFlowsOf(jobs: readonly JobResults[], messages: readonly OpenFlow[])
 
 /** All shards sample at the same times, and hold zeros for what is not theirs. */
 export function mergeSeries(parts: readonly Series[]): Series {
-  const [{ timeline, probes, progress }] = parts;
+  const [{ timeline, probes, progress, memory, aggregation }] = parts;
   const sum = <Column>(columnOf: (part: Series) => Column | undefined) =>
     addUp(parts.map((part) => ({ column: columnOf(part) as Column }))).column;
   return {
@@ -128,12 +128,23 @@ export function mergeSeries(parts: readonly Series[]): Series {
     },
     probes: probes && { ...probes, values: sum((part) => part.probes?.values) },
     progress: progress && { ...progress, values: sum((part) => part.progress?.values) },
+    memory: memory && { ...memory, values: sum((part) => part.memory?.values) },
+    aggregation: aggregation && addUp(parts.map((part) => part.aggregation ?? aggregation)),
   };
 }
 
-function idealTimes({ paths, transports }: Model, job: number, { src, dst, bytes }: FlowList): Float64Array {
+function idealTimes({ paths, transports, aggregation }: Model, job: number, { flows, ranks }: Job): Float64Array {
+  const { src, dst, bytes, isReduction } = flows;
+  const { framing } = transports[job];
+  const fragments =
+    aggregation && ranks?.inNetwork && fragmentFraming(framing, ranks.inNetwork.fragmentBytes, aggregation.headerBytes);
   return bytes.map((size, row) =>
-    idealTimePs(size, paths.between(src[row], dst[row]), paths.between(dst[row], src[row]), transports[job].framing),
+    idealTimePs(
+      size,
+      paths.between(src[row], dst[row]),
+      paths.between(dst[row], src[row]),
+      (isReduction?.[row] && fragments) || framing,
+    ),
   );
 }
 

@@ -18,6 +18,7 @@ import {
   within,
 } from "../settings/schema.js";
 import { parseBytes } from "../settings/units.js";
+import { type AggregationSettings, aggregationSchema } from "./aggregation-settings.js";
 import { type Algorithms, BUILT_IN, named } from "./algorithms.js";
 import { convergenceSchema } from "./convergence-settings.js";
 import { type EcnSettings, type FabricSettings, fabricDefaults, fabricSchema, usesCredits } from "./fabric-settings.js";
@@ -71,6 +72,10 @@ export function scenarioSchema(algorithms: Algorithms) {
     fabric: withDefault(fabricSchema, "roce", "Packets, buffers and flow control"),
     transport: withDefault(transport.scenario, {}, "How hosts send"),
     jobs: required(list(jobSchema(transport.job), "a list of jobs, each with a workload", LIMITS.jobs), "The traffic"),
+    aggregation: optional(
+      aggregationSchema,
+      "How switches sum gradients; by default none, or flexina for an in-network all-reduce",
+    ),
     faults: optional(faultsSchema, "Links that slow down, lose packets or fail"),
     measure: withDefault(measureSchema, {}, "What statistics cover"),
     probes: optional(probesSchema, "Time series of chosen ports and flows, and a trace of the run"),
@@ -90,6 +95,7 @@ export interface Scenario {
   readonly fabric: FabricSettings;
   readonly transport: TransportSettings;
   readonly jobs: readonly JobSettings[];
+  readonly aggregation?: AggregationSettings;
   readonly faults?: readonly FaultSettings[];
   readonly measure: z.output<typeof measureSchema>;
   readonly probes?: ProbeSettings;
@@ -138,5 +144,13 @@ export function checkScenario(input: unknown, algorithms = BUILT_IN): Scenario {
     if (!job.transport?.ecn && JSON.stringify(ownEcn) === JSON.stringify(ecn)) return { name, ...job };
     return { name, ...job, transport: { ...job.transport, ecn: ownEcn } };
   });
-  return { ...given, fabric: { ...fabric, ecn }, jobs };
+  const isInNetwork = jobs.some(({ workload }) => "algorithm" in workload && workload.algorithm === "in-network");
+  const hasServer = jobs.some(({ workload }) => workload.kind === "parameter-server");
+  const aggregation =
+    given.aggregation ??
+    (isInNetwork || hasServer ? check(aggregationSchema, isInNetwork ? "flexina" : "none") : undefined);
+  // The keys keep the schema's order, so that a recorded scenario is recorded again as it was.
+  const { faults, probes, stop, measure: _measure, aggregation: _aggregation, ...front } = given;
+  const rest = Object.entries({ aggregation, faults, measure, probes, stop }).filter(([, own]) => own !== undefined);
+  return { ...front, fabric: { ...fabric, ecn }, jobs, ...(Object.fromEntries(rest) as Pick<Scenario, "measure">) };
 }

@@ -1,6 +1,8 @@
+import type { AggregationPlan } from "../aggregation/plan.js";
+import { Aggregation, type AggregationCounts } from "../aggregation/protocol.js";
 import type { Messaging, Program } from "../engine/messaging.js";
 import type { JobCounters } from "../network/counters.js";
-import { Network, type NetworkOptions, type NetworkResults, type Signal } from "../network/network.js";
+import { Network, type NetworkOptions, type NetworkResults, PROTOCOL, type Signal } from "../network/network.js";
 import type { SampleTable } from "../network/samples.js";
 import type { Observer, Timeline } from "../network/timeline.js";
 import { BackToBackProgram, SlottedProgram } from "../workloads/exchange-programs.js";
@@ -30,6 +32,9 @@ export interface Series {
   readonly timeline?: Timeline;
   readonly probes?: SampleTable;
   readonly progress?: SampleTable;
+  /** Of in-network aggregation. */
+  readonly memory?: SampleTable;
+  readonly aggregation?: AggregationCounts;
 }
 
 function createProgram({ experiment, slots }: Model, index: number, messaging: Messaging, repeats: Repeats) {
@@ -49,6 +54,7 @@ export class Shard {
   /** By job. */
   readonly repeats: readonly Repeats[];
   private readonly network: Network;
+  private aggregation: Aggregation | undefined;
   private readonly observers: readonly Observer[];
   private readonly programs: readonly ReturnType<typeof createProgram>[];
 
@@ -62,8 +68,11 @@ export class Shard {
       logPauses = false,
       timeline = false,
     } = options;
-    this.network = new Network(model, { owned, reorder, logPauses, timeline });
-    this.observers = [this.network.timeline, this.network.probes, this.network.progress].filter(
+    this.network = new Network(model, { owned, reorder, logPauses, timeline }, (datagrams) => {
+      this.aggregation = new Aggregation(model.aggregation as AggregationPlan, datagrams);
+      return this.aggregation;
+    });
+    this.observers = [this.network.timeline, this.network.probes, this.network.progress, this.aggregation].filter(
       (observer) => observer !== undefined,
     );
     this.repeats = model.experiment.jobs.map((job) => new Repeats(iterationsOf(job), job));
@@ -113,13 +122,20 @@ export class Shard {
     const signals = mail
       .flatMap((item) => item.signals)
       .sort((a, b) => a.atPs - b.atPs || a.job - b.job || a.tag - b.tag);
-    for (const { atPs, job, tag } of signals) (this.programs[job] as Program).onSignal?.(atPs, tag);
+    for (const { atPs, job, tag } of signals)
+      (job === PROTOCOL ? this.aggregation : (this.programs[job] as Program))?.onSignal?.(atPs, tag);
   }
 
   /** The time series, up to the end of the run. */
   series(endPs: number): Series {
     const { timeline, probes, progress } = this.network;
-    return { timeline: timeline?.finish(endPs), probes: probes?.finish(endPs), progress: progress?.finish(endPs) };
+    return {
+      timeline: timeline?.finish(endPs),
+      probes: probes?.finish(endPs),
+      progress: progress?.finish(endPs),
+      memory: this.aggregation?.series(endPs),
+      aggregation: this.aggregation?.results(endPs),
+    };
   }
 
   results(): ShardResults {

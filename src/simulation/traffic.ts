@@ -74,7 +74,10 @@ export class TrafficPlanner {
 
   private workOf(job: number, planner: Planner | undefined, { hosts, servers }: JobPlacement): Partial<Job> {
     const { name, workload, stragglers } = this.scenario.jobs[job];
-    if (planner instanceof RankPlanner) return { ranks: planner.plan(hosts[job], this.wiring, this.flowsLeft) };
+    if (planner instanceof RankPlanner)
+      return {
+        ranks: planner.plan(hosts[job], servers[job], this.wiring, toBytes(this.scenario.fabric.mtu), this.flowsLeft),
+      };
     if (stragglers) {
       const what = planner instanceof ExchangePlanner ? "an exchange, which has skew" : workload.kind;
       throw new SettingError(

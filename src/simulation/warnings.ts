@@ -32,6 +32,11 @@ export function doubtsAbout(model: Model, algorithms: Algorithms): string[] {
   if (transports.some(({ selective, nackIntervalPs }) => selective && Number.isFinite(nackIntervalPs))) {
     doubts.push("transport.nackInterval has no effect with selective repeat.");
   }
+  if (scenario.aggregation && scenario.aggregation.kind !== "none" && !model.aggregation) {
+    doubts.push(
+      "aggregation has no effect: no job is a parameter-server, or has an in-network all-reduce between hosts.",
+    );
+  }
   const stateful = transports.filter(({ support }) => support.createPort);
   for (const { names, support } of stateful) {
     if (stateful.every((other) => other.names.congestion !== names.congestion || other.support === support)) continue;

@@ -28,6 +28,8 @@ export interface FlowList {
   /** Added to the job's lane, modulo 8, where the input gives flows priorities of their own. */
   readonly laneOffset?: Uint8Array;
   readonly triggers?: readonly Trigger[];
+  /** 1 for a worker's part in an in-network sum. Switches may take its packets out on the way to `dst`. */
+  readonly isReduction?: Uint8Array | undefined;
 }
 
 export class FlowListBuilder {

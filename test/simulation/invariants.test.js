@@ -4,6 +4,7 @@ import { RandomStream } from "../../src/engine/random.js";
 import { parseFlows } from "../../src/formats/flow-file.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
+import { randomAggregation } from "../support/random-aggregation.js";
 import { losslessFabric, lossyFabric, randomFaultyScenario, randomScenario } from "../support/random-scenarios.js";
 import { experimentOf, finish, simulate, sum } from "../support/simulate.js";
 
@@ -118,6 +119,10 @@ test.each([
     { hosts: 6, placement: "random", background: true, workload },
   ];
   expectRepeatable({ seed: 1, topology: { kind: "fat-tree", k: 4 }, fabric: "infiniband", jobs });
+});
+
+test("so are those of in-network aggregation", () => {
+  fc.assert(fc.property(randomAggregation([0, 0.01]), expectRepeatable), { seed: 9, numRuns: 12 });
 });
 
 test("so are those of hosts beyond a switch's partition, and of triggers between partitions", () => {

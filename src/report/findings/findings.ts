@@ -1,6 +1,7 @@
 import type { Results } from "../../simulation/results.js";
 import type { Finding, JobSummary } from "../records.js";
 import { counted } from "../words.js";
+import { explainAggregation } from "./aggregation.js";
 import { Blame, Reason } from "./blame.js";
 import { type Cause, ranked } from "./cause.js";
 import { explainCutOff } from "./cut-off.js";
@@ -48,7 +49,11 @@ function explainRun(results: Results, jobs: readonly JobSummary[]): Finding[] {
   // A fault comes before the loss that it may have caused.
   const leading = serious.length > 0 ? shown.filter(({ kind }) => kind === "fault") : [];
   const findings = [...new Set([...ending, ...leading, ...serious, ...shown, ...loss])];
-  const steps = [...explainExchanges(results, jobs), ...explainSteps(results, jobs)];
+  const steps = [
+    ...explainAggregation(results, jobs),
+    ...explainExchanges(results, jobs),
+    ...explainSteps(results, jobs),
+  ];
   if (findings.length === 0) {
     return steps.length > 0 && slowness.every(({ judged }) => judged === 0)
       ? steps

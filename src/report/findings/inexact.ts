@@ -8,7 +8,10 @@ const TOLERANCE = 1.05;
 export function findInexact(traffic: Traffic): Uint8Array {
   const { links, wiring, hops, firstHop, epochs, results } = traffic;
   const inexact = new Uint8Array(links.count);
-  const anyUntraced = results.openFlows.some(({ gaveUp }) => gaveUp) || results.model.slots.some(Boolean);
+  const anyUntraced =
+    results.openFlows.some(({ gaveUp }) => gaveUp) ||
+    results.model.slots.some(Boolean) ||
+    results.model.aggregation !== undefined;
   if (links.count === wiring.portCount && links.faults.size === 0 && epochs.isPlain && !anyUntraced) return inexact;
 
   const isUsed = new Uint8Array(links.count);
@@ -27,7 +30,7 @@ export function findInexact(traffic: Traffic): Uint8Array {
   const isDisturbed = disturbedPorts(traffic);
   for (let link = 0; link < links.count; link++) {
     const ports = links.portsOf(link);
-    // Flows that gave up are not traced, since when they did is not known. Nor are planned ones.
+    // Flows that gave up are not traced, since when they did is not known. Nor are plans and reductions.
     const hasStrays =
       anyUntraced &&
       ports.reduce((sum, port) => sum + results.ports.payloadBytes[port], 0) > TOLERANCE * tracedBytes[link];

@@ -24,15 +24,15 @@ export interface JobSlowness {
 
 export function judgeJobs(results: Results): JobSlowness[] {
   const { model, jobs } = results;
-  // A planned flow waits for its slots and may change paths, so it is judged by its plan instead.
-  const bytes = jobs.map(({ job, times, finished }, index) =>
-    finished === job.flows.count && !model.slots[index]
-      ? job.flows.bytes
-      : job.flows.bytes.map((size, row) => (model.slots[index] || Number.isNaN(times.endPs[row]) ? Number.NaN : size)),
+  // A planned flow waits for its slots, and a reduction for its group. Neither has one path, so they are judged apart.
+  const isTraced = (job: number, row: number) => !model.slots[job] && !jobs[job].job.flows.isReduction?.[row];
+  const bytes = jobs.map(({ job: { flows }, times, finished }, job) =>
+    finished === flows.count && !model.slots[job] && !flows.isReduction
+      ? flows.bytes
+      : flows.bytes.map((size, row) => (isTraced(job, row) && !Number.isNaN(times.endPs[row]) ? size : Number.NaN)),
   );
-  for (const { job, tag, ackedBytes, gaveUp } of results.openFlows) {
-    if (!gaveUp && !model.slots[job]) bytes[job][tag] = ackedBytes;
-  }
+  for (const { job, tag, ackedBytes, gaveUp } of results.openFlows)
+    if (!gaveUp && isTraced(job, tag)) bytes[job][tag] = ackedBytes;
   const measured = jobs.map((job) => measuredFlows(results, job).rows);
   const anyMeasured = measured.some((rows) => rows.length > 0);
 

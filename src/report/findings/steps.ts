@@ -31,7 +31,7 @@ export function explainSteps(results: Results, jobs: readonly JobSummary[]): Fin
   return [...amiss.slice(0, MOST_JOBS), ...longest.map((job) => describe(results, job, jobs[job]))];
 }
 
-function describe(results: Results, job: number, { step, collectives, durationUs }: JobSummary): Finding {
+function describe(results: Results, job: number, { step, collectives, durationUs, aggregation }: JobSummary): Finding {
   const { iterations, computeUs, overlappedUs, exposedUs, criticalPath: path } = step as StepSummary;
   const stepUs = durationUs / iterations;
   const [main] = collectives;
@@ -48,7 +48,7 @@ function describe(results: Results, job: number, { step, collectives, durationUs
     computeUs + overlappedUs > 0 &&
       `The mean rank computed for ${time(computeUs + overlappedUs)}, of which ${time(overlappedUs)} overlapped communication, and waited for ${time(exposedUs)} (${percent(exposedUs / stepUs)}).`,
     main?.bytes > 0 &&
-      `The ${main.kind} of ${aboutBytes(main.bytes)} on ${main.ranks} ranks${collectives.length > 1 ? ", its costliest collective," : ""} had a bus bandwidth of ${figure(main.busGBps)} GB/s${main.usesNvLink ? " with NVLink, which can exceed a NIC's rate" : ""}.`,
+      `The ${main.kind} of ${aboutBytes(main.bytes)} on ${main.ranks} ranks${collectives.length > 1 ? ", its costliest collective," : ""} had a bus bandwidth of ${figure(main.busGBps)} GB/s${main.usesNvLink ? " with NVLink, which can exceed a NIC's rate" : aggregation?.summedInSwitches ? ", summed in switches, which can exceed a NIC's rate" : ""}.`,
     path.delayUs > 0 &&
       `The critical path begins with rank ${path.firstRank}, which started ${time(path.delayUs)} late.`,
     computesMore &&

@@ -20,14 +20,15 @@ export function reportPage(
   summary: Summary,
   options: { title: string; script: string; scenarioYaml: string },
 ): string {
-  const { formatVersion, status, durationUs, fabric, flows, packets, convergence, jobs, findings } = summary;
+  const { formatVersion, status, durationUs, fabric, flows, packets, convergence, aggregation, jobs, findings } =
+    summary;
   const { title, scenarioYaml, script } = options;
   const cutShort = scenarioYaml.length > MAX_SCENARIO_CHARACTERS ? "\n# The rest is in scenario.yaml." : "";
   const data: ReportData = {
     page: "report",
     title: clip(title),
     summary: {
-      ...{ formatVersion, status, durationUs, fabric, flows, packets, convergence },
+      ...{ formatVersion, status, durationUs, fabric, flows, packets, convergence, aggregation },
       jobs: jobs
         .slice(0, MAX_JOBS)
         .map((job) => ({ ...job, name: clip(job.name), collectives: job.collectives.slice(0, MAX_COLLECTIVES) })),

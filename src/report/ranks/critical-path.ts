@@ -32,7 +32,9 @@ export function criticalPathOf(results: Results, job: number, plan: RankPlan, lo
     const at = entry * (isCompute ? ComputeField.Count : MessageField.Count);
     const startPs = isCompute ? computes[at + ComputeField.StartPs] : messages[at + MessageField.StartPs];
     addTo(isCompute ? computePs : sendPs, rank, atPs - startPs);
-    if (!isCompute) addTo(connectionPs, rank + ranks * messages[at + MessageField.Connection], atPs - startPs);
+    // A reduction has no one path.
+    if (!isCompute && messages[at + MessageField.Connection] >= 0)
+      addTo(connectionPs, rank + ranks * messages[at + MessageField.Connection], atPs - startPs);
     atPs = startPs;
     const cause = isCompute ? computes[at + ComputeField.Cause] : messages[at + MessageField.Cause];
     ({ kind, rank, entry } = splitCause(cause, ranks));

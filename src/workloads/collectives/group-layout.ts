@@ -3,6 +3,8 @@ import { ALGORITHMS } from "./algorithms.js";
 import { edgeOf, type Strand } from "./steps.js";
 
 export const MOST_CHANNELS = 64;
+/** The all-reduce that switches carry out, with no messages between ranks. */
+export const IN_NETWORK = "in-network";
 
 const EVEN_KINDS = ["all-reduce", "all-gather", "reduce-scatter", "all-to-all"];
 const EVEN_ALGORITHMS = ["ring", "direct", "pairwise"];
@@ -13,6 +15,8 @@ export interface CollectiveOptions {
   /** Undefined for one, or for a ring one for each NIC of a server. */
   readonly channels: number | undefined;
   readonly queuePairs: number;
+  /** Whether a host beside the ranks finishes in-network sums. */
+  readonly hasServer?: boolean;
 }
 
 /** Where a rank is. `node` is its server if `hasNvLink`, and otherwise its leaf. */
@@ -63,8 +67,16 @@ export class GroupLayout {
     return EVEN_KINDS.includes(kind) && EVEN_ALGORITHMS.includes(this.algorithmOf(kind));
   }
 
+  /** The GPUs of one server meet no switch that could sum for them, and use the default. */
+  sumsInNetwork(kind: Collective): boolean {
+    const { algorithms, hasServer = false } = this.options;
+    const needsNetwork = this.seats.length > 1 && !(this.usesNvLink && this.nodes.length === 1);
+    return algorithms[kind] === IN_NETWORK && (hasServer || needsNetwork);
+  }
+
   private algorithmOf(kind: Collective): string {
-    return this.options.algorithms[kind] ?? Object.keys(ALGORITHMS[kind])[0];
+    const name = this.options.algorithms[kind];
+    return name === undefined || name === IN_NETWORK ? Object.keys(ALGORITHMS[kind])[0] : name;
   }
 
   private nics(): number {

@@ -33,18 +33,9 @@ export class Outbox<Owner> {
     owner: Owner,
     isLast = false,
   ): Connection {
-    const { messaging, hosts, log } = this;
+    const { messaging, hosts } = this;
     const key = peer + hosts.length * index;
-    const entry = log.count;
-    const at = log.add();
-    const { values } = log;
-    values[at + MessageField.StartPs] = messaging.nowPs();
-    values[at + MessageField.EndPs] = Number.NaN;
-    values[at + MessageField.Cause] = cause;
-    values[at + MessageField.Connection] = key;
-    values[at + MessageField.Bytes] = bytes;
-    this.sentBytes += bytes;
-    this.owners.set(entry, owner);
+    const entry = this.note(key, bytes, cause, owner);
     const label = stream * ENTRIES + entry;
     let connection = this.connections.get(key);
     if (connection === undefined) {
@@ -57,10 +48,31 @@ export class Outbox<Owner> {
     return connection;
   }
 
+  /** Logs a reduction as one message to `dst`. */
+  reduce(communicator: number, group: number, dst: number, bytes: number, cause: number, owner: Owner): void {
+    const tag = this.note(~dst, bytes, cause, owner);
+    this.messaging.reduce({ host: this.hosts[this.rank], communicator, group, bytes, tag });
+  }
+
   acknowledge(entry: number): Owner {
     const owner = this.owners.get(entry) as Owner;
     this.owners.delete(entry);
     this.log.values[entry * MessageField.Count + MessageField.EndPs] = this.messaging.nowPs();
     return owner;
+  }
+
+  private note(connection: number, bytes: number, cause: number, owner: Owner): number {
+    const { log } = this;
+    const entry = log.count;
+    const at = log.add();
+    const { values } = log;
+    values[at + MessageField.StartPs] = this.messaging.nowPs();
+    values[at + MessageField.EndPs] = Number.NaN;
+    values[at + MessageField.Cause] = cause;
+    values[at + MessageField.Connection] = connection;
+    values[at + MessageField.Bytes] = bytes;
+    this.sentBytes += bytes;
+    this.owners.set(entry, owner);
+    return entry;
   }
 }

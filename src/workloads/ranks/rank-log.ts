@@ -22,7 +22,7 @@ export const enum MessageField {
   StartPs = 0,
   EndPs = 1,
   Cause = 2,
-  /** `destination rank + ranks * connection number` */
+  /** `destination rank + ranks * connection number`; for a reduction, `~` the host of its server. */
   Connection = 3,
   Bytes = 4,
   Count = 5,

@@ -11,6 +11,8 @@ export interface RankPlan {
   readonly computeFactors: readonly number[];
   readonly iterations: number;
   readonly options: CollectiveOptions;
+  /** Without a `server`, the first rank of each group is its server. */
+  readonly inNetwork?: { readonly fragmentBytes: number; readonly server: number | undefined } | undefined;
   readonly mismatches: readonly Mismatch[];
   /** In all iterations. */
   readonly messages: number;

@@ -42,7 +42,7 @@ export class Rank implements CollectiveHost {
   /** Those that may be able to start a compute. */
   private readonly toServe: Processor[] = [];
   private readonly mailbox: Mailbox;
-  private readonly outbox: Outbox<Cursor | number>;
+  private readonly outbox: Outbox<Cursor | CollectiveRun | number>;
   private readonly collectives: RankCollectives;
   private readonly computes = new Rows(ComputeField.Count);
   private readonly operations = new Rows(OperationField.Count);
@@ -88,8 +88,10 @@ export class Rank implements CollectiveHost {
     this.hasTalked = true;
     this.wake(this.causeOf(CauseKind.Message, this.rank, entry));
     const owner = this.outbox.acknowledge(entry);
-    if (typeof owner !== "number") this.collectives.onAcknowledged(owner);
-    else {
+    if (typeof owner !== "number") {
+      if ("run" in owner) this.collectives.onAcknowledged(owner);
+      else this.endCollective(owner);
+    } else {
       this.communicating--;
       if (owner !== NO_ROW) this.end(owner);
     }
@@ -168,6 +170,7 @@ export class Rank implements CollectiveHost {
     if (isIdle || !repeats.begin(++this.iteration)) {
       times.endPs = times.nowPs;
       this.endCause = this.cause;
+      if (this.context.plan.inNetwork) this.context.messaging.leave();
       return false;
     }
     this.iterationLogged = this.logOperation(NO_ROW, 0);
@@ -241,6 +244,11 @@ export class Rank implements CollectiveHost {
       (other) => other.communicator === communicator && other.group === index && other.sequence === tag[row],
     );
     if (isStuck) return;
+    if (layout.sumsInNetwork(collectiveOf(kind[row]))) {
+      const dst = plan.inNetwork?.server ?? plan.hosts[group.ranks[position === 0 ? 1 : 0]];
+      this.outbox.reduce(communicator, index, dst, amount[row], this.cause, run);
+      return;
+    }
     const isLastWork = this.left === 1 && this.iteration === this.context.repeats.limit - 1;
     this.collectives.begin(run, layout.expand(collectiveOf(kind[row]), amount[row], position, peer[row]), isLastWork);
   }

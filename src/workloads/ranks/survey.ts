@@ -29,6 +29,11 @@ export function volumeOf({ works }: Schedule, groups: Groups, queuePairs: number
         const isEven = layout.isEven(collective);
         const position = isEven ? 0 : own;
         volume.collectives.add(collective);
+        if (layout.sumsInNetwork(collective)) {
+          volume.messages++;
+          volume.bytes += amount[row];
+          continue;
+        }
         if (group.ranks.length === 1) volume.loneCollectives++;
         const parts = known.get(layout) ?? new Map();
         const key = `${kind[row]} ${amount[row]} ${position} ${peer[row]}`;

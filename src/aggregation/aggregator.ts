@@ -1,0 +1,205 @@
+import type { Datagrams } from "../network/datagrams.js";
+import { Datagram, Flag, Packet, Size } from "../network/packet.js";
+import { Bit, bitmapOf, bitmapWords, type Fragments, ringSize, Word } from "./fragment.js";
+import { type AggregationPlan, Count, type Scheme } from "./plan.js";
+import { FREE, Pool } from "./pool.js";
+import type { Region } from "./selection.js";
+
+/** A slot that is idle for this many resend timers is taken to be lost. */
+const IDLE_TIMERS = 10;
+
+/** What a switch knows of one tenant. */
+export interface Seat {
+  readonly aggregator: Aggregator;
+  readonly fragments: Fragments;
+  /** The workers behind the switch. */
+  readonly mask: Int32Array;
+  /** By sequence number, in a ring: the slot that it last had. */
+  readonly slotOf: Int32Array;
+}
+
+/** The rules by which one switch sums fragments. */
+export class Aggregator {
+  readonly pool: Pool;
+  sums = 0;
+  reclaimed = 0;
+  private readonly scheme: Scheme;
+  private readonly idlePs: number;
+
+  constructor(
+    plan: AggregationPlan,
+    node: number,
+    regions: readonly Region[],
+    private readonly datagrams: Datagrams,
+    /** By tenant. */
+    private readonly tenants: readonly Fragments[],
+    private readonly counts: Float64Array,
+  ) {
+    const words = plan.tenants.reduce(
+      (most, own) => (own.switches.has(node) ? Math.max(most, bitmapWords(own)) : most),
+      1,
+    );
+    this.pool = new Pool(plan.slots, words, regions);
+    this.scheme = plan.scheme;
+    this.idlePs = IDLE_TIMERS * plan.resendPs;
+  }
+
+  seat(fragments: Fragments, workers: readonly number[]): Seat {
+    const { tenant } = fragments;
+    return {
+      aggregator: this,
+      fragments,
+      mask: bitmapOf(tenant, workers),
+      slotOf: new Int32Array(ringSize(tenant)).fill(-1),
+    };
+  }
+
+  /** A gradient on its way up. Returns whether it, or the sum that it has become, goes on. */
+  add(seat: Seat, packet: number): boolean {
+    const { pool } = this;
+    const { mask } = seat;
+    const { arena, engine } = this.datagrams;
+    const sequence = arena.i32[packet + Packet.Psn];
+    let slot = this.find(seat, sequence);
+    if ((arena.i32[packet + Word.Bits] & Bit.Again) !== 0) {
+      if (slot >= 0) this.evict(slot, Bit.Again);
+      return true;
+    }
+    const { i32, f64 } = arena;
+    for (let word = 0; word < mask.length; word++)
+      if ((i32[packet + Word.Bitmap + word] & ~mask[word]) !== 0) return true;
+    if (slot < 0) slot = this.claim(seat, packet, sequence);
+    if (slot < 0) return true;
+
+    const { bitmap, header } = pool;
+    const first = slot * pool.words;
+    for (let word = 0; word < mask.length; word++)
+      if ((i32[packet + Word.Bitmap + word] & bitmap[first + word]) !== 0) return false;
+    let isWhole = true;
+    for (let word = 0; word < mask.length; word++) {
+      bitmap[first + word] |= i32[packet + Word.Bitmap + word];
+      isWhole &&= bitmap[first + word] === mask[word];
+    }
+    pool.sum[slot] += f64[(packet >> 1) + Word.Value];
+    pool.touchedPs[slot] = engine.nowPs;
+    header[4 * slot + 1] = (header[4 * slot] === 0 ? 0 : header[4 * slot + 1]) | i32[packet + Word.Bits];
+    header[4 * slot] |= i32[packet + Packet.Flags];
+    header[4 * slot + 2] = i32[packet + Packet.Sizes];
+    header[4 * slot + 3] = i32[packet + Datagram.MarkAboveBytes];
+    if (!isWhole) return false;
+    this.sums++;
+    this.writeSum(slot, packet, mask.length);
+    // It is kept until its result comes, but has nothing more to send.
+    header[4 * slot] = 0;
+    return true;
+  }
+
+  /** A result or grant on its way down. */
+  pass(seat: Seat, packet: number): void {
+    const { arena, engine } = this.datagrams;
+    const { i32 } = arena;
+    const bits = i32[packet + Word.Bits];
+    const slot = (bits & Bit.Result) === 0 ? -1 : this.find(seat, i32[packet + Packet.Psn]);
+    if (slot >= 0) this.pool.free(slot, engine.nowPs);
+    if ((bits & Bit.Again) !== 0 || this.scheme.mapping === "hashed") return;
+    const isIna = (bits & Bit.Ina) !== 0;
+    const region = isIna && this.scheme.mapping === "region" ? this.pool.regionOf(seat.fragments.id) : undefined;
+    if (region) region.head = i32[packet + Word.Head];
+    if (!isIna && !this.scheme.borrowing) return;
+    const end = i32[packet + Word.GrantTo];
+    for (let sequence = i32[packet + Word.GrantFrom]; sequence < end; sequence++)
+      this.reserve(seat, sequence, isIna, region);
+  }
+
+  /** Clears the slots of a tenant that has ended. */
+  clear(tenant: number, atPs: number): void {
+    this.pool.tenant.forEach((own, slot) => {
+      if (own === tenant) this.reclaim(slot, atPs);
+    });
+  }
+
+  private find({ slotOf, fragments }: Seat, sequence: number): number {
+    const slot = slotOf[sequence & (slotOf.length - 1)];
+    return this.pool.holds(slot, fragments.id, sequence) ? slot : -1;
+  }
+
+  private take(seat: Seat, slot: number, sequence: number, as: "owner" | "borrower" | "any"): void {
+    const { slotOf, fragments } = seat;
+    const { nowPs } = this.datagrams.engine;
+    const lost = this.find(seat, sequence - slotOf.length);
+    if (lost >= 0) this.reclaim(lost, nowPs);
+    slotOf[sequence & (slotOf.length - 1)] = slot;
+    this.pool.take(slot, fragments.id, sequence, as, nowPs);
+  }
+
+  /** Hashed mapping: the first packet takes its slot if that is free. */
+  private claim(seat: Seat, packet: number, sequence: number): number {
+    const { pool } = this;
+    const { arena, engine } = this.datagrams;
+    const slot = arena.i32[packet + Word.Slot];
+    if (slot < 0) return -1;
+    if (pool.tenant[slot] !== FREE && engine.nowPs - pool.touchedPs[slot] > this.idlePs)
+      this.reclaim(slot, engine.nowPs);
+    if (pool.tenant[slot] === FREE) {
+      this.take(seat, slot, sequence, "any");
+      return slot;
+    }
+    arena.i32[packet + Word.Bits] |= Bit.Collided;
+    this.counts[seat.fragments.id * Count.Fields + Count.Collisions]++;
+    return -1;
+  }
+
+  private reserve(seat: Seat, sequence: number, isIna: boolean, region: Region | undefined): void {
+    const { pool, scheme } = this;
+    const counts = seat.fragments.id * Count.Fields;
+    const slot = region
+      ? pool.headSlot(region, !scheme.eviction)
+      : pool.tailSlot(scheme.guardSlots, scheme.mapping === "region");
+    if (slot < 0) {
+      if (isIna) this.counts[counts + Count.Misses]++;
+      return;
+    }
+    if (pool.tenant[slot] !== FREE) {
+      this.counts[pool.tenant[slot] * Count.Fields + Count.Evictions]++;
+      this.evict(slot, 0);
+    }
+    if (!isIna) this.counts[counts + Count.Borrowed]++;
+    this.take(seat, slot, sequence, region ? "owner" : isIna ? "any" : "borrower");
+  }
+
+  /** Sends a partial sum to its server. The copies that are still to come find no slot, and follow it. */
+  private evict(slot: number, bits: number): void {
+    const { pool, datagrams } = this;
+    if (pool.header[4 * slot] !== 0) {
+      const fragments = this.tenants[pool.tenant[slot]];
+      const payloadBytes = pool.header[4 * slot + 2] >>> Size.PayloadShift;
+      const packet = fragments.draft(
+        0,
+        pool.sequence[slot],
+        payloadBytes,
+        fragments.tenant.server,
+        pool.header[4 * slot + 3],
+      );
+      this.writeSum(slot, packet, bitmapWords(fragments.tenant));
+      datagrams.arena.i32[packet + Word.Bits] |= bits;
+      datagrams.arena.i32[packet + Word.Slot] = -1;
+      datagrams.sendOn(packet);
+    }
+    pool.free(slot, datagrams.engine.nowPs);
+  }
+
+  private writeSum(slot: number, packet: number, words: number): void {
+    const { pool } = this;
+    const { i32, f64 } = this.datagrams.arena;
+    for (let word = 0; word < words; word++) i32[packet + Word.Bitmap + word] = pool.bitmap[slot * pool.words + word];
+    f64[(packet >> 1) + Word.Value] = pool.sum[slot];
+    i32[packet + Packet.Flags] |= pool.header[4 * slot] & Flag.Marked;
+    i32[packet + Word.Bits] = pool.header[4 * slot + 1];
+    i32[packet + Word.Worker] = 0;
+  }
+
+  private reclaim(slot: number, atPs: number): void {
+    this.reclaimed++;
+    this.pool.free(slot, atPs);
+  }
+}

@@ -1,0 +1,62 @@
+import { mix32 } from "../engine/random.js";
+import type { Routes } from "../topology/routes.js";
+import type { Tenant } from "./plan.js";
+
+/** How results reach a tenant's workers under one set of routes. */
+export interface Tree {
+  /** By node: the ports that a copy leaves by. The server has at most one. */
+  readonly ports: ReadonlyMap<number, readonly number[]>;
+  /** The workers that no switch of the network leads to, and the server's port for each. */
+  readonly direct: readonly { readonly worker: number; readonly port: number }[];
+}
+
+/** Follows the routes to each worker, along the tree so far wherever that is as short. */
+function multicastTree({ server, workers }: Tenant, routes: Routes, salt: number): Tree {
+  const { wiring } = routes;
+  const ports = new Map<number, number[]>();
+  const direct: Tree["direct"][number][] = [];
+  const reached = new Set([server]);
+  const pick = (node: number, worker: number): number | undefined => {
+    const choices = routes.portsToward(node, worker);
+    return (
+      choices.find((port) => ports.get(node)?.includes(port)) ?? choices[(mix32(salt ^ node) >>> 1) % choices.length]
+    );
+  };
+  for (const worker of workers) {
+    const first = pick(server, worker);
+    if (first === undefined) continue;
+    const isOnTree =
+      wiring.isSwitch(wiring.neighbourOf(first)) &&
+      !wiring.isNvLink(first) &&
+      (ports.get(server)?.[0] ?? first) === first;
+    if (!isOnTree) direct.push({ worker, port: first });
+    for (let node = server; isOnTree && node !== worker; ) {
+      const port = pick(node, worker) as number;
+      const next = wiring.neighbourOf(port);
+      if (!reached.has(next)) ports.set(node, [...(ports.get(node) ?? []), port]);
+      reached.add(next);
+      node = next;
+    }
+  }
+  return { ports, direct };
+}
+
+/** The tree of the routes in force. */
+export class Multicast {
+  private readonly trees = new WeakMap<Routes, Tree>();
+  private routes: Routes | undefined = undefined;
+  private tree!: Tree;
+
+  constructor(
+    private readonly tenant: Tenant,
+    private readonly salt: number,
+  ) {}
+
+  under(routes: Routes): Tree {
+    if (routes === this.routes) return this.tree;
+    this.routes = routes;
+    this.tree = this.trees.get(routes) ?? multicastTree(this.tenant, routes, this.salt);
+    this.trees.set(routes, this.tree);
+    return this.tree;
+  }
+}

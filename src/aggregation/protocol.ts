@@ -1,0 +1,192 @@
+import type { Reduction } from "../engine/messaging.js";
+import { mix32 } from "../engine/random.js";
+import type { DatagramProtocol, Datagrams } from "../network/datagrams.js";
+import { Packet } from "../network/packet.js";
+import { Samples, type SampleTable } from "../network/samples.js";
+import type { OpenFlow } from "../network/senders.js";
+import { InputError } from "../settings/errors.js";
+import { LIMITS } from "../settings/limits.js";
+import { formatCount } from "../settings/units.js";
+import { Aggregator, type Seat } from "./aggregator.js";
+import { Bit, Fragments, Word } from "./fragment.js";
+import { Multicast } from "./multicast.js";
+import { type AggregationPlan, Count, Use } from "./plan.js";
+import { type Region, Selection } from "./selection.js";
+import { Server } from "./server.js";
+import { Worker } from "./worker.js";
+
+const MOST_SAMPLES = 1024;
+
+/** The parts of one tenant that run in this shard. */
+interface Parts {
+  readonly multicast: Multicast;
+  readonly server: Server | undefined;
+  /** By host, and by switch. */
+  readonly workers: Map<number, Worker>;
+  readonly seats: Map<number, Seat>;
+}
+
+/** As `Count` and `Use` lay them out. A shard holds zeros for what is not its own. */
+export interface AggregationCounts {
+  readonly byTenant: Float64Array;
+  readonly bySwitch: Float64Array;
+}
+
+/** In-network aggregation in one shard: hands each packet to its worker, server or switch. */
+export class Aggregation implements DatagramProtocol {
+  private readonly counts: Float64Array;
+  private readonly selection: Selection;
+  private readonly parts: Parts[];
+  /** In the order of the plan's switches. */
+  private readonly aggregators: (Aggregator | undefined)[];
+  private readonly workers: (Worker | undefined)[] = [];
+  private readonly byGroup = new Map<string, number>();
+  /** By job: its ranks that have ended. */
+  private readonly left: number[];
+  /** For each switch, its occupied slots and the borrowed ones among them. */
+  private readonly samples: Samples;
+  private readonly standing: Float64Array;
+  private hasStarted = false;
+
+  constructor(
+    private readonly plan: AggregationPlan,
+    private readonly datagrams: Datagrams,
+  ) {
+    const { tenants, switches } = plan;
+    const { isLocal, engine, context } = datagrams;
+    const counts = new Float64Array(tenants.length * Count.Fields);
+    const all = tenants.map((tenant, id) => new Fragments(id, tenant, datagrams, plan.headerBytes));
+    this.counts = counts;
+    this.selection = new Selection(plan);
+    const { regions, isIna } = this.selection;
+    this.aggregators = switches.map((node) =>
+      isLocal(node) ? new Aggregator(plan, node, regions.get(node) as Region[], datagrams, all, counts) : undefined,
+    );
+    const aggregatorAt = new Map(switches.map((node, at) => [node, this.aggregators[at]]));
+    this.parts = all.map((fragments, id) => {
+      const { tenant } = fragments;
+      this.byGroup.set(`${tenant.job} ${tenant.communicator} ${tenant.group}`, id);
+      const multicast = new Multicast(tenant, mix32(context.transports[tenant.job].hashSalt + tenant.server));
+      const server = isLocal(tenant.server) ? new Server(fragments, plan, multicast, isIna, counts) : undefined;
+      const parts = { multicast, server, workers: new Map<number, Worker>(), seats: new Map<number, Seat>() };
+      tenant.workers.forEach((host, place) => {
+        const worker = isLocal(host) ? new Worker(fragments, plan, place, this.workers.length, counts) : undefined;
+        this.workers.push(worker);
+        if (worker) parts.workers.set(host, worker);
+      });
+      for (const [node, workers] of tenant.switches) {
+        const aggregator = aggregatorAt.get(node);
+        if (aggregator) parts.seats.set(node, aggregator.seat(fragments, workers));
+      }
+      return parts;
+    });
+    this.left = plan.ranks.map(() => 0);
+    this.samples = new Samples(0, Number.POSITIVE_INFINITY, engine.windowPs, 2 * switches.length, MOST_SAMPLES);
+    this.standing = new Float64Array(2 * switches.length);
+  }
+
+  readonly atHost = (host: number, packet: number): void => {
+    const { i32 } = this.datagrams.arena;
+    const { server, workers } = this.parts[i32[packet + Packet.Connection]];
+    if ((i32[packet + Word.Bits] & Bit.Up) !== 0) server?.receive(packet);
+    else workers.get(host)?.receive(packet);
+  };
+
+  readonly atSwitch = (node: number, packet: number): void => {
+    const { datagrams } = this;
+    const { i32 } = datagrams.arena;
+    const bits = i32[packet + Word.Bits];
+    const { seats, multicast } = this.parts[i32[packet + Packet.Connection]];
+    const seat = seats.get(node);
+    if ((bits & Bit.Up) !== 0) {
+      if (seat === undefined || (bits & Bit.Ready) !== 0 || seat.aggregator.add(seat, packet)) datagrams.sendOn(packet);
+      return;
+    }
+    seat?.aggregator.pass(seat, packet);
+    if ((bits & Bit.Unicast) !== 0) datagrams.sendOn(packet);
+    else
+      for (const port of multicast.under(datagrams.context.routing.now().routes).ports.get(node) ?? [])
+        datagrams.sendBy(port, packet);
+  };
+
+  onTimer(worker: number): void {
+    this.workers[worker]?.onTimer();
+  }
+
+  reduce(job: number, { host, communicator, group, bytes, tag }: Readonly<Reduction>): void {
+    const id = this.byGroup.get(`${job} ${communicator} ${group}`) as number;
+    const { server, workers } = this.parts[id];
+    const member = workers.get(host) ?? (server as Server);
+    const fragments = Math.ceil(bytes / this.plan.tenants[id].fragmentBytes);
+    if (member.fragmentsSoFar + fragments > LIMITS.tenantFragments) {
+      throw new InputError(
+        `Host ${host} sums more than the limit of ${formatCount(LIMITS.tenantFragments)} fragments in one group. Use larger fragments.`,
+      );
+    }
+    this.datagrams.context.counters[job].openMessages++;
+    member.join(bytes, tag);
+  }
+
+  leave(job: number): void {
+    this.datagrams.signal(job);
+  }
+
+  onSignal(atPs: number, job: number): void {
+    if (++this.left[job] < this.plan.ranks[job]) return;
+    this.plan.tenants.forEach((tenant, id) => {
+      if (tenant.job !== job) return;
+      this.selection.leave(id);
+      for (const { aggregator } of this.parts[id].seats.values()) aggregator.clear(id, atPs);
+    });
+  }
+
+  beforeWindow(startPs: number): void {
+    this.selection.update(startPs + this.datagrams.engine.windowPs);
+    if (this.samples.nextPs <= startPs) this.read();
+  }
+
+  afterWindow(startPs: number, idle: boolean): void {
+    if (idle) return;
+    if (!this.hasStarted) this.samples.fromPs = startPs;
+    this.hasStarted = true;
+    this.samples.fillUntil(startPs, this.standing);
+  }
+
+  openFlows(): OpenFlow[] {
+    return this.plan.tenants.flatMap(({ job, server: host }, id) => {
+      const { server, workers } = this.parts[id];
+      const members = [...workers, ...(server ? [[host, server] as const] : [])].filter(([, { tag }]) => tag >= 0);
+      return members.map(([src, own]) => ({
+        job,
+        src,
+        tag: own.tag,
+        ackedBytes: own.doneBytes,
+        gaveUp: own instanceof Worker && own.hasGivenUp,
+      }));
+    });
+  }
+
+  results(endPs: number): AggregationCounts {
+    const bySwitch = new Float64Array(this.aggregators.length * Use.Fields);
+    this.aggregators.forEach((own, at) => {
+      if (own)
+        bySwitch.set(
+          [own.pool.usedSlotPs(endPs), own.pool.peak, own.sums, own.reclaimed, own.pool.occupied],
+          at * Use.Fields,
+        );
+    });
+    return { byTenant: this.counts, bySwitch };
+  }
+
+  series(endPs: number): SampleTable {
+    this.read();
+    this.samples.fillUntil(endPs, this.standing);
+    return this.samples.until(endPs);
+  }
+
+  private read(): void {
+    this.aggregators.forEach((own, at) => {
+      if (own) this.standing.set([own.pool.occupied, own.pool.borrowed], 2 * at);
+    });
+  }
+}

@@ -1,0 +1,242 @@
+import { mix32 } from "../engine/random.js";
+import type { Datagrams } from "../network/datagrams.js";
+import { Flag, Packet } from "../network/packet.js";
+import { Bit, bitmapOf, Extent, type Fragments, firstSlots, NEVER_MARKED, ringSize, Word } from "./fragment.js";
+import type { Multicast } from "./multicast.js";
+import { type AggregationPlan, Count, type Tenant } from "./plan.js";
+import type { Round, WindowRule } from "./windows.js";
+
+/** So a window can double in a round. */
+const GRANTS_PER_RESULT = 2;
+/** A fragment is prompt if it is complete within this many base round trips of its grant. */
+const PROMPT_RTTS = 2;
+
+const enum State {
+  Open = 1,
+  Tries = 2,
+  Marked = 4,
+  Collided = 8,
+}
+
+/** The results of one buffer, for workers that lose one. */
+interface Results {
+  readonly extent: Extent;
+  readonly sums: Float64Array;
+}
+
+/** One tenant's parameter server. It finishes the sums, and paces the workers with grants. */
+export class Server {
+  private readonly tenant: Tenant;
+  private readonly datagrams: Datagrams;
+  private readonly rule: WindowRule;
+  private readonly everyone: Int32Array;
+  /** By sequence number, in rings. */
+  private readonly mask: number;
+  private readonly state: Uint8Array;
+  private readonly bitmap: Int32Array;
+  private readonly grantedPs: Float64Array;
+  /** By place in the window, where fragments are hashed. */
+  private readonly slots: Int32Array;
+  private current: Results;
+  private previous: Results;
+  private isIna = false;
+  private firstOpen = 0;
+  private next = 0;
+  private open = 0;
+  private trying = 0;
+  private readonly round: Round = { fragments: 0, marked: 0, collided: 0, prompt: 0 };
+  /** The round ends with this fragment, or a later one. */
+  private roundEnd = 0;
+  private hasSeenResend = false;
+  /** Where the server takes part: the tag of its reduction, or -1. */
+  tag = -1;
+
+  constructor(
+    private readonly fragments: Fragments,
+    private readonly plan: AggregationPlan,
+    private readonly multicast: Multicast,
+    private readonly isChosen: readonly boolean[],
+    private readonly counts: Float64Array,
+  ) {
+    const { tenant, id } = fragments;
+    const size = ringSize(tenant);
+    this.tenant = tenant;
+    this.datagrams = fragments.datagrams;
+    this.rule = plan.scheme.createWindow(tenant);
+    this.everyone = bitmapOf(tenant, [...tenant.workers.keys()]);
+    this.mask = size - 1;
+    this.state = new Uint8Array(size);
+    this.bitmap = new Int32Array(size * this.everyone.length);
+    this.grantedPs = new Float64Array(size);
+    this.slots = firstSlots(id, tenant, plan.slots);
+    this.current = { extent: new Extent(tenant.fragmentBytes), sums: new Float64Array(0) };
+    this.previous = this.current;
+  }
+
+  get fragmentsSoFar(): number {
+    return this.next;
+  }
+
+  get doneBytes(): number {
+    return (this.firstOpen - this.current.extent.from) * this.tenant.fragmentBytes;
+  }
+
+  /** A server that takes part begins when it has its own buffer. */
+  join(bytes: number, tag: number): void {
+    this.tag = tag;
+    this.begin(bytes);
+  }
+
+  receive(packet: number): void {
+    const { i32, f64 } = this.datagrams.arena;
+    const bits = i32[packet + Word.Bits];
+    const sequence = i32[packet + Packet.Psn];
+    const worker = i32[packet + Word.Worker] - 1;
+    if ((bits & Bit.Ready) === 0) {
+      if ((this.state[sequence & this.mask] & State.Open) !== 0 && sequence >= this.firstOpen)
+        this.add(packet, sequence, bits);
+      else if (worker >= 0 && sequence >= this.previous.extent.from) this.reply(worker, Bit.Result, sequence);
+    } else if (sequence === this.current.extent.to && !this.tenant.serverTakesPart)
+      this.begin(f64[(packet >> 1) + Word.Bytes]);
+    // An answer to a first Ready could overtake the grant that reserves the slots.
+    else if ((bits & Bit.Again) !== 0) this.reply(worker, Bit.Start, 0);
+  }
+
+  private begin(bytes: number): void {
+    const extent = new Extent(this.tenant.fragmentBytes);
+    extent.to = this.current.extent.to;
+    extent.next(bytes);
+    this.previous = this.current;
+    this.current = { extent, sums: new Float64Array(extent.to - extent.from) };
+    this.isIna = this.isChosen[this.fragments.id];
+    this.rule.begin(this.isIna);
+    this.broadcast(Bit.Start, 0, Number.POSITIVE_INFINITY);
+  }
+
+  private add(packet: number, sequence: number, bits: number): void {
+    const { bitmap, everyone, state } = this;
+    const { arena, engine, context } = this.datagrams;
+    const { i32, f64 } = arena;
+    const at = sequence & this.mask;
+    const first = at * everyone.length;
+    context.delays.add(this.tenant.server, f64[(packet >> 1) + Packet.SentPs], engine.nowPs);
+    if ((i32[packet + Packet.Flags] & Flag.Marked) !== 0) state[at] |= State.Marked;
+    if ((bits & Bit.Collided) !== 0) state[at] |= State.Collided;
+    if ((bits & Bit.Again) !== 0 && !this.hasSeenResend) {
+      this.hasSeenResend = true;
+      this.rule.onResend();
+    }
+    for (let word = 0; word < everyone.length; word++)
+      if ((i32[packet + Word.Bitmap + word] & bitmap[first + word]) !== 0) return;
+    let isWhole = true;
+    for (let word = 0; word < everyone.length; word++) {
+      bitmap[first + word] |= i32[packet + Word.Bitmap + word];
+      isWhole &&= bitmap[first + word] === everyone[word];
+    }
+    this.current.sums[sequence - this.current.extent.from] += f64[(packet >> 1) + Word.Value];
+    this.counts[this.fragments.id * Count.Fields + Count.Contributions]++;
+    if (isWhole) this.complete(sequence);
+  }
+
+  private complete(sequence: number): void {
+    const { state, tenant, counts, fragments, slots } = this;
+    const { extent, sums } = this.current;
+    const own = state[sequence & this.mask];
+    state[sequence & this.mask] = 0;
+    this.open--;
+    if ((own & State.Tries) !== 0) this.trying--;
+    while (this.firstOpen < this.next && state[this.firstOpen & this.mask] === 0) this.firstOpen++;
+    if (tenant.serverTakesPart) sums[sequence - extent.from] += fragments.valueOf(tenant.workers.length, sequence);
+    if ((own & State.Collided) !== 0)
+      slots[sequence % slots.length] = (mix32(mix32(fragments.id) + sequence) >>> 1) % this.plan.slots;
+    this.observe(sequence, own);
+
+    const at = fragments.id * Count.Fields;
+    counts[at + Count.Fragments]++;
+    counts[at + Count.InaFragments] += Number(this.isIna);
+    counts[at + Count.WindowSum] += Math.floor(this.rule.window);
+    this.broadcast(Bit.Result, sequence, GRANTS_PER_RESULT);
+    if (!tenant.serverTakesPart) return;
+    fragments.deliver(sequence, sums[sequence - extent.from], extent.bytesOf(sequence), counts);
+    if (this.firstOpen < extent.to) return;
+    const { tag } = this;
+    this.tag = -1;
+    fragments.finish(tenant.server, tag);
+  }
+
+  private observe(sequence: number, state: number): void {
+    const { round } = this;
+    round.fragments++;
+    if ((state & State.Marked) !== 0) round.marked++;
+    if ((state & State.Collided) !== 0) round.collided++;
+    if (this.datagrams.engine.nowPs - this.grantedPs[sequence & this.mask] <= PROMPT_RTTS * this.tenant.baseRttPs)
+      round.prompt++;
+    if (sequence < this.roundEnd) return;
+    this.rule.onRound(round);
+    round.fragments = round.marked = round.collided = round.prompt = 0;
+    this.roundEnd = this.next;
+    this.hasSeenResend = false;
+  }
+
+  /** Returns the end of the new grants that may try a switch, which come first. */
+  private grant(most: number): number {
+    const { rule, state, bitmap, everyone } = this;
+    const end = Math.min(this.current.extent.to, this.firstOpen + this.mask + 1, this.next + most);
+    let tryTo = this.next;
+    for (; this.next < end && this.open + 1 <= rule.window; this.next++, this.open++) {
+      const at = this.next & this.mask;
+      const tries = this.isIna && this.trying + 1 <= rule.tries;
+      state[at] = tries ? State.Open | State.Tries : State.Open;
+      for (let word = 0; word < everyone.length; word++) bitmap[at * everyone.length + word] = 0;
+      this.grantedPs[at] = this.datagrams.engine.nowPs;
+      if (!tries) continue;
+      this.trying++;
+      tryTo++;
+    }
+    return tryTo;
+  }
+
+  private broadcast(bits: number, sequence: number, mostGrants: number): void {
+    const { datagrams, tenant } = this;
+    const from = this.next;
+    const packet = this.draft(bits, sequence, from, this.grant(mostGrants));
+    const { ports, direct } = this.multicast.under(datagrams.context.routing.now().routes);
+    const own = ports.get(tenant.server);
+    if (own) datagrams.sendFromHost(own[0], packet);
+    for (const { worker, port } of direct) this.unicast(packet, worker, port);
+  }
+
+  private reply(place: number, bits: number, sequence: number): void {
+    const worker = this.tenant.workers[place];
+    const packet = this.draft(bits | Bit.Again, sequence, this.next, this.next);
+    this.unicast(packet, worker, this.fragments.portBetween(this.tenant.server, worker));
+  }
+
+  private unicast(packet: number, worker: number, port: number): void {
+    const { i32 } = this.datagrams.arena;
+    i32[packet + Packet.Dst] = worker;
+    i32[packet + Word.Bits] |= Bit.Unicast;
+    this.datagrams.sendFromHost(port, packet);
+  }
+
+  private draft(bits: number, sequence: number, grantFrom: number, tryTo: number): number {
+    const { extent, sums } = sequence < this.current.extent.from ? this.previous : this.current;
+    const isResult = (bits & Bit.Result) !== 0;
+    const allBits = this.isIna ? bits | Bit.Ina : bits;
+    const packet = this.fragments.draft(
+      allBits,
+      sequence,
+      isResult ? extent.bytesOf(sequence) : 0,
+      this.tenant.server,
+      NEVER_MARKED,
+    );
+    const { i32, f64 } = this.datagrams.arena;
+    if (isResult) f64[(packet >> 1) + Word.Value] = sums[sequence - extent.from];
+    i32[packet + Word.GrantFrom] = grantFrom;
+    i32[packet + Word.GrantTo] = this.next;
+    i32[packet + Word.TryTo] = tryTo;
+    i32[packet + Word.Head] = this.plan.scheme.lendIdle && this.open === 0 ? 0 : this.rule.window;
+    i32[packet + Word.NextSlot] = this.slots[sequence % this.slots.length];
+    return packet;
+  }
+}

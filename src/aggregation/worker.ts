@@ -1,0 +1,234 @@
+import type { JobCounters } from "../network/counters.js";
+import type { Datagrams } from "../network/datagrams.js";
+import { Packet, Size } from "../network/packet.js";
+import { BITS_PER_WORD, Bit, Extent, type Fragments, firstSlots, NEVER_MARKED, ringSize, Word } from "./fragment.js";
+import type { AggregationPlan } from "./plan.js";
+
+/** As in TCP, a fragment is resent once results have come for this many later ones. */
+const REORDER_FRAGMENTS = 3;
+const MOST_DOUBLINGS = 6;
+/** It may be waiting for a straggler, so it is slow to give up. */
+const PATIENCE_PS = 10e12;
+
+const enum State {
+  Tries = 1,
+  Answered = 2,
+}
+
+/** One worker of a tenant. It sends the fragments that it is granted, and sends again those whose result does not come. */
+export class Worker {
+  /** That of the reduction in progress, or -1. */
+  tag = -1;
+  hasGivenUp = false;
+  private readonly datagrams: Datagrams;
+  private readonly counters: JobCounters;
+  private readonly extent: Extent;
+  private readonly host: number;
+  private bytes = 0;
+  /** By sequence number, in rings. */
+  private readonly mask: number;
+  private readonly state: Uint8Array;
+  private readonly sentPs: Float64Array;
+  /** By place in the window. Empty unless fragments are hashed. */
+  private readonly slots: Int32Array;
+  private markAboveBytes = 0;
+  private firstMissing = 0;
+  private next = 0;
+  private grantedTo = 0;
+  /** Missing fragments before this have been resent, and are in `resent`, oldest first. */
+  private examined = 0;
+  private resent: number[] = [];
+  private rttPs = 0;
+  private progressPs = 0;
+  private deadlinePs = 0;
+  private retries = 0;
+  private hasTimer = false;
+  private port = 0;
+  private routeUntilPs = Number.NEGATIVE_INFINITY;
+
+  /** `timer` is its number among all workers. */
+  constructor(
+    private readonly fragments: Fragments,
+    private readonly plan: AggregationPlan,
+    private readonly place: number,
+    private readonly timer: number,
+    private readonly counts: Float64Array,
+  ) {
+    const { tenant, id, datagrams } = fragments;
+    const size = ringSize(tenant);
+    this.datagrams = datagrams;
+    this.counters = datagrams.context.counters[tenant.job];
+    this.extent = new Extent(tenant.fragmentBytes);
+    this.host = tenant.workers[place];
+    this.mask = size - 1;
+    this.state = new Uint8Array(size);
+    this.sentPs = new Float64Array(Number.isFinite(plan.resendPs) ? size : 0);
+    this.slots = plan.scheme.mapping === "hashed" ? firstSlots(id, tenant, plan.slots) : new Int32Array(0);
+  }
+
+  get fragmentsSoFar(): number {
+    return this.next;
+  }
+
+  get doneBytes(): number {
+    return (this.firstMissing - this.extent.from) * this.fragments.tenant.fragmentBytes;
+  }
+
+  join(bytes: number, tag: number): void {
+    this.tag = tag;
+    this.bytes = bytes;
+    this.extent.next(bytes);
+    this.noteProgress();
+    if (this.grantedTo > this.next) this.sendGranted();
+    else if (!this.fragments.tenant.serverTakesPart) this.sendReady(0);
+    if (this.sentPs.length > 0 && !this.hasTimer) this.setTimer();
+  }
+
+  receive(packet: number): void {
+    const { state, mask, slots } = this;
+    const { i32, f64 } = this.datagrams.arena;
+    const bits = i32[packet + Word.Bits];
+    const sequence = i32[packet + Packet.Psn];
+    if (this.hasGivenUp) return;
+    this.markAboveBytes = this.plan.scheme.markAboveBytes((bits & Bit.Ina) !== 0);
+    if ((bits & Bit.Result) !== 0 && sequence >= this.firstMissing && (state[sequence & mask] & State.Answered) === 0) {
+      state[sequence & mask] |= State.Answered;
+      if (slots.length > 0) slots[sequence % slots.length] = i32[packet + Word.NextSlot];
+      const payloadBytes = i32[packet + Packet.Sizes] >>> Size.PayloadShift;
+      this.fragments.deliver(sequence, f64[(packet >> 1) + Word.Value], payloadBytes, this.counts);
+      for (
+        ;
+        this.firstMissing < this.next && (state[this.firstMissing & mask] & State.Answered) !== 0;
+        this.firstMissing++
+      ) {
+        state[this.firstMissing & mask] = 0;
+      }
+      if (this.sentPs.length > 0) this.lookBack(sequence, bits);
+    }
+    this.takeGrants(packet);
+    if (this.tag < 0) return;
+    if (this.firstMissing < this.extent.to) this.sendGranted();
+    else {
+      const { tag } = this;
+      this.tag = -1;
+      this.fragments.finish(this.host, tag);
+    }
+  }
+
+  /** Results move the deadline without an event. The timer follows it when it fires. */
+  onTimer(): void {
+    const { nowPs } = this.datagrams.engine;
+    this.hasTimer = false;
+    if (this.tag < 0) return;
+    if (nowPs >= this.deadlinePs) {
+      this.hasGivenUp = nowPs - this.progressPs > PATIENCE_PS;
+      if (this.hasGivenUp) return;
+      this.counters.timeouts++;
+      this.retries++;
+      this.deadlinePs = nowPs + this.timeoutPs() * (1 << Math.min(this.retries, MOST_DOUBLINGS));
+      this.resent = [];
+      this.examined = this.firstMissing;
+      this.resendUntil(this.next);
+      if (this.firstMissing === this.next) this.sendReady(Bit.Again);
+    }
+    this.setTimer();
+  }
+
+  /** Grants count up, so a later one makes good one that was lost. Its fragments try a switch if the tenant's can. */
+  private takeGrants(packet: number): void {
+    const { i32 } = this.datagrams.arena;
+    const tryTo = (i32[packet + Word.Bits] & Bit.Ina) === 0 ? 0 : i32[packet + Word.TryTo];
+    const end = Math.min(i32[packet + Word.GrantTo], this.firstMissing + this.mask + 1);
+    for (; this.grantedTo < end; this.grantedTo++)
+      this.state[this.grantedTo & this.mask] = this.grantedTo < tryTo ? State.Tries : 0;
+  }
+
+  /** Resends what the result of `sequence` has overtaken. */
+  private lookBack(sequence: number, bits: number): void {
+    const { sentPs, mask, resent } = this;
+    const answeredPs = sentPs[sequence & mask];
+    if ((bits & Bit.Again) === 0) this.rttPs = this.datagrams.engine.nowPs - answeredPs;
+    this.noteProgress();
+    while (resent.length > 0) {
+      const [first] = resent;
+      if (this.isMissing(first) && sentPs[first & mask] + this.fragments.tenant.baseRttPs >= answeredPs) break;
+      resent.shift();
+      if (this.isMissing(first)) this.resend(first);
+    }
+    this.resendUntil(sequence + 1 - REORDER_FRAGMENTS);
+  }
+
+  private resendUntil(end: number): void {
+    for (this.examined = Math.max(this.examined, this.firstMissing); this.examined < end; this.examined++) {
+      if (this.isMissing(this.examined)) this.resend(this.examined);
+    }
+  }
+
+  private isMissing(sequence: number): boolean {
+    return sequence >= this.firstMissing && (this.state[sequence & this.mask] & State.Answered) === 0;
+  }
+
+  private resend(sequence: number): void {
+    this.counters.resent++;
+    this.resent.push(sequence);
+    this.sendGradient(sequence, Bit.Again);
+  }
+
+  private sendGranted(): void {
+    for (const end = Math.min(this.grantedTo, this.extent.to); this.next < end; this.next++) {
+      this.counters.data++;
+      this.sendGradient(this.next, 0);
+    }
+  }
+
+  private sendGradient(sequence: number, bits: number): void {
+    const { fragments, place, slots, mask } = this;
+    const { server } = fragments.tenant;
+    const packet = fragments.draft(
+      Bit.Gradient | bits,
+      sequence,
+      this.extent.bytesOf(sequence),
+      server,
+      this.markAboveBytes,
+    );
+    const { arena, engine } = this.datagrams;
+    const tries = slots.length > 0 && (this.state[sequence & mask] & State.Tries) !== 0;
+    arena.i32[packet + Word.Slot] = tries ? slots[sequence % slots.length] : -1;
+    arena.i32[packet + Word.Bitmap + ((place / BITS_PER_WORD) | 0)] = 1 << (place % BITS_PER_WORD);
+    arena.f64[(packet >> 1) + Word.Value] = fragments.valueOf(place, sequence);
+    if (this.sentPs.length > 0) this.sentPs[sequence & mask] = engine.nowPs;
+    this.send(packet);
+  }
+
+  private sendReady(bits: number): void {
+    const { fragments } = this;
+    const packet = fragments.draft(Bit.Ready | bits, this.extent.from, 0, fragments.tenant.server, NEVER_MARKED);
+    this.datagrams.arena.f64[(packet >> 1) + Word.Bytes] = this.bytes;
+    this.send(packet);
+  }
+
+  private send(packet: number): void {
+    const { datagrams, fragments } = this;
+    if (this.routeUntilPs <= datagrams.engine.nowPs) {
+      this.port = fragments.portBetween(this.host, fragments.tenant.server);
+      this.routeUntilPs = datagrams.context.routing.untilPs();
+    }
+    datagrams.arena.i32[packet + Word.Worker] = this.place + 1;
+    datagrams.sendFromHost(this.port, packet);
+  }
+
+  private timeoutPs(): number {
+    return Math.max(this.plan.resendPs, 3 * Math.max(this.rttPs, this.fragments.tenant.baseRttPs));
+  }
+
+  private noteProgress(): void {
+    this.progressPs = this.datagrams.engine.nowPs;
+    this.deadlinePs = this.progressPs + this.timeoutPs();
+    this.retries = 0;
+  }
+
+  private setTimer(): void {
+    this.hasTimer = true;
+    this.datagrams.setTimer(Math.min(this.deadlinePs - this.datagrams.engine.nowPs, this.timeoutPs()), this.timer);
+  }
+}
