@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { replaceTable } from "../scripts/doc-table.js";
 import { againstHtsim, libraAndRivals } from "./against-htsim.js";
+import { aggregation } from "./aggregation.js";
 import { collectives } from "./collectives.js";
 import { credits } from "./credits.js";
 import { extras } from "./extras.js";
@@ -20,6 +21,7 @@ const PARTS = {
   models,
   collectives,
   credits,
+  aggregation,
   extras,
   sweep: sweepWorkers,
   planner,

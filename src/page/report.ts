@@ -5,8 +5,8 @@ import { badge, type Child, element, note, section, table } from "./dom.js";
 import { busiestLinks, fabricFigure, faultyLinks, utilizationFigure } from "./fabric-figures.js";
 import { fctFigure, slowdownFigure } from "./flow-figures.js";
 import { stepSections } from "./step-figures.js";
-import { pauseFigure, queueFigure, throughputFigure, timelineFigure } from "./time-figures.js";
-import { orDash, showUs, timeAxis } from "./units.js";
+import { memoryFigure, pauseFigure, queueFigure, throughputFigure, timelineFigure } from "./time-figures.js";
+import { orDash, showShare, showUs, timeAxis } from "./units.js";
 
 export function reportSections(data: ReportData): Child[] {
   const { summary, throughputGbps, queueBytes, pausedShare, convergence, fabric } = data;
@@ -18,6 +18,7 @@ export function reportSections(data: ReportData): Child[] {
     element("p", "lead", badge(summary.status), ` ${[...size, counted(data.jobCount, "job")].join(", ")}`),
     summary.findings.length > 0 && findings(data),
     keyFigures(data),
+    summary.aggregation !== null && tenants(data),
     ...stepSections(summary.jobs),
     element(
       "div",
@@ -26,6 +27,7 @@ export function reportSections(data: ReportData): Child[] {
       slowdownFigure(data, styleOf),
       throughputGbps && throughputFigure(throughputGbps, time, styleOf),
       queueBytes && queueFigure(queueBytes, time),
+      data.switchSlots && memoryFigure(data.switchSlots, time, summary.aggregation?.slots ?? 0),
       convergence && fairnessFigure(convergence, time),
       convergence && settlingFigure(convergence, time),
     ),
@@ -72,6 +74,28 @@ function keyFigures({ summary: { flows, packets, durationUs } }: ReportData): HT
     element("dl", "tiles", ...tiles),
     flows.measured < flows.total &&
       note(`FCT and slowdown cover the ${counted(flows.measured, "flow")} in the measured period.`),
+  );
+}
+
+function tenants({ summary }: ReportData): HTMLElement {
+  const head = [
+    "Job",
+    "Results (Gb/s)",
+    "As an INA job",
+    "Summed in switches",
+    "Mean window",
+    "Collisions",
+    "Borrowed",
+    "Evictions",
+  ];
+  const rows = summary.jobs.flatMap(({ name, aggregation: own }) => {
+    if (!own) return [];
+    const counts = [own.meanWindow, own.collisions, own.borrowed, own.evictions].map(figure);
+    return [[name, figure(own.throughputGbps), showShare(own.inaShare), showShare(own.summedInSwitches), ...counts]];
+  });
+  return section(
+    "In-network aggregation",
+    table(head, rows, (column) => column > 0),
   );
 }
 

@@ -62,6 +62,20 @@ function overTime(
   return lineChart(lines, { x: time.scale, y });
 }
 
+export function memoryFigure(table: TimeTable, time: TimeAxis, slots: number): HTMLElement {
+  return figureCard("Switch memory in use", () => ({
+    content: overTime(
+      table,
+      time,
+      { label: "Occupied", unitOf: () => ({ name: "slots", size: 1 }) },
+      (_, index) => index,
+    ),
+    caption: [
+      `Of ${counted(slots, "slot")} in each switch, in the fullest of the ${counted(table.candidates, "switch", "switches")} that sum.`,
+    ],
+  }));
+}
+
 export function throughputFigure(table: TimeTable, time: TimeAxis, styleOf: (job: string) => number): HTMLElement {
   return figureCard("Throughput per job", () => {
     if (table.series.length === 0) return { content: "No payload was delivered." };

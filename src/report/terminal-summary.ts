@@ -72,7 +72,9 @@ export function terminalSummary(summary: Summary, scenario: Scenario): string {
         job.name,
         formatCount(job.flows),
         ...[job.durationUs, job.slowdown.mean, job.slowdown.p99].map(cell),
-        transportName({ ...scenario.transport, ...scenario.jobs[index].transport }),
+        scenario.jobs[index].workload.kind === "parameter-server"
+          ? `aggregation: ${scenario.aggregation?.kind}`
+          : transportName({ ...scenario.transport, ...scenario.jobs[index].transport }),
       ]);
     const header = ["Job", "flows", "duration (us)", "mean slowdown", "p99 slowdown", "transport"];
     const more = jobs.length > rows.length ? `\n... and ${jobs.length - rows.length} more in summary.json` : "";

@@ -1,6 +1,7 @@
 import { ScenarioFile, ScenarioSource } from "../formats/scenario-file.js";
 import type { BalancerDefinition } from "../network/balancer.js";
 import type { CongestionControlDefinition } from "../network/congestion-control.js";
+import { memoryRecords } from "../report/aggregation.js";
 import { fairnessRecords, settlingRecords } from "../report/convergence/tables.js";
 import type { IdRecord, PlanSummary, RouteRecord, ScheduleRecord } from "../report/plan/records.js";
 import { summarisePlan } from "../report/plan/summary.js";
@@ -10,6 +11,7 @@ import type {
   FairnessRecord,
   FlowRecord,
   LinkRecord,
+  MemoryRecord,
   OperationRecord,
   SettlingRecord,
   StatsRecord,
@@ -58,6 +60,7 @@ export interface Run {
   stats(): StatsRecord[];
   settling(): SettlingRecord[];
   fairness(): FairnessRecord[];
+  switchMemory(): MemoryRecord[];
   /** Writes the same files as the `run` command. */
   write(folder: string): void;
 }
@@ -139,6 +142,7 @@ export async function simulate(scenario: CheckedScenario, options: SimulateOptio
     links: () => [...linkRecords(results)],
     stats: () => statsRecords(results),
     settling: () => settlingRecords(results),
+    switchMemory: () => [...memoryRecords(results)],
     fairness: () => fairnessRecords(results),
     write: (folder) => resultWriter(checked, model, { folder, report })(outcome),
   };

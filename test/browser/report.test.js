@@ -141,3 +141,17 @@ test("faults are marked on the fabric and listed, and trims can be shown", async
   expect(await textsOf(figureOf(page, "Fabric"), "legend")).toContain("Trims");
   await expectNoBadNumbers(page);
 });
+
+test("a run with tenants shows their sums, and the switches' memory over time", async () => {
+  const tenant = (server, hosts) => ({ hosts, workload: { kind: "parameter-server", server, size: "200KB" } });
+  const page = await openReport({
+    topology: { kind: "star", hosts: 6 },
+    aggregation: { kind: "flexina", slots: 512 },
+    jobs: [tenant(0, [1, 2]), tenant(3, [4, 5])],
+  });
+  await expectNoBadNumbers(page);
+  expect(await page.locator("th").allTextContents()).toContain("Summed in switches");
+  expect(await savedTexts(figureOf(page, "Switch memory in use"))).toEqual(
+    expect.arrayContaining(["leaf0", "leaf0, borrowed"]),
+  );
+});

@@ -5,6 +5,7 @@ export const AGGREGATION_SCHEMES = ["none", "static", "atp", "a2tp", "selective-
 const scheme = fc.oneof(
   fc.record({ kind: fc.constantFrom(...AGGREGATION_SCHEMES) }),
   fc.record({ kind: fc.constantFrom("selective-atp", "selective-a2tp"), mapping: fc.constant("grants") }),
+  fc.record({ kind: fc.constant("flexina"), guard: fc.constant(0), lendIdle: fc.constant(true) }),
   fc.record({
     kind: fc.constant("flexina"),
     ecn: fc.constant("2KB"),

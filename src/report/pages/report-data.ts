@@ -108,6 +108,7 @@ export interface ReportData {
   readonly throughputGbps?: TimeTable;
   readonly queueBytes?: TimeTable;
   readonly pausedShare?: TimeTable;
+  readonly switchSlots?: TimeTable;
   readonly convergence?: ConvergenceData;
   readonly timelines: JobTimelines;
   readonly fabric: FabricData;

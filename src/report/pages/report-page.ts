@@ -4,6 +4,7 @@ import { convergenceData } from "./convergence-data.js";
 import { fabricData } from "./fabric.js";
 import { flowSeries } from "./flow-series.js";
 import { pageHtml } from "./html.js";
+import { memoryData } from "./memory-data.js";
 import { clip } from "./reduce.js";
 import type { ReportData } from "./report-data.js";
 import { jobTimelines, timeTables } from "./time-series.js";
@@ -42,6 +43,7 @@ export function reportPage(
     endPs: results.endPs,
     flows: flowSeries(results),
     ...timeTables(results),
+    switchSlots: memoryData(results),
     convergence: convergenceData(results),
     timelines: jobTimelines(results),
     fabric: fabricData(results),
