@@ -21,7 +21,7 @@ program
   .option("--set <path=value>", "change a setting, such as jobs.0.workload.size=8MB; may be repeated", collect)
   .option("--seed <n>", "replace the scenario's seed")
   .option("--threads <n>", "most threads to use", positiveInteger)
-  .addOption(new Option("--engine <name>", "how to simulate").choices(["packet"] as const))
+  .addOption(new Option("--engine <name>", "how to simulate").choices(["packet", "flow"] as const))
   .option("--no-report", "write only the data files")
   .addOption(new Option("--export <format>", "also write that simulator's result files").choices(["ns3"] as const))
   .action(async (scenario, options) => {

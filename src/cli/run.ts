@@ -13,6 +13,7 @@ export interface RunFlags {
   readonly set?: readonly string[];
   readonly seed?: string;
   readonly threads?: number;
+  readonly engine?: "packet" | "flow";
   readonly report: boolean;
   readonly export?: "ns3";
 }
@@ -29,6 +30,7 @@ export async function run(fileOrExample: string, flags: RunFlags): Promise<Exit>
       value: /^\d+$/.test(flags.seed) ? Number(flags.seed) : flags.seed,
       origin: "--seed",
     });
+  if (flags.engine !== undefined) overrides.push({ path: ["engine"], value: flags.engine, origin: "--engine" });
   const source = new ScenarioFile(file).with(overrides);
   const checked = await checkSource(source);
   const model = buildChecked(checked, warn);

@@ -75,7 +75,7 @@ function collectives(jobs: readonly JobSummary[]): Child {
     ]),
   );
   const remark =
-    "The costliest of each job, from the first rank's start to the last one's end. Only with NVLink can bus bandwidth exceed a host's link rate.";
+    "The costliest of each job, from the first rank's start to the last one's end. Only with NVLink, or sums in switches, can bus bandwidth exceed a host's link rate.";
   return (
     rows.length > 0 &&
     section(

@@ -13,8 +13,6 @@ import { traceJson } from "../report/trace.js";
 import type { Model } from "../simulation/model.js";
 import type { Results } from "../simulation/results.js";
 import type { Scenario } from "../simulation/scenario.js";
-import { Shard } from "../simulation/shard.js";
-import { Simulation } from "../simulation/simulation.js";
 import { type DriveOptions, drive } from "./drive.js";
 import type { Checked } from "./load.js";
 import { OutputFolder } from "./output-folder.js";
@@ -38,8 +36,9 @@ export interface Outcome {
 }
 
 export async function runModel(model: Model, options: RunOptions): Promise<Outcome> {
-  const shard = new Shard(model, { logPauses: options.export !== undefined, timeline: options.report });
-  const results = await drive(new Simulation([shard]), options).catch((error) =>
+  const { signal, onProgress } = options;
+  const recording = { logPauses: options.export !== undefined, timeline: options.report };
+  const results = await drive(model, { signal, onProgress, ...recording }).catch((error) =>
     Promise.reject(withPluginLines(error)),
   );
   return { results, summary: summarise(results) };

@@ -6,6 +6,7 @@ import {
   integer,
   isMapping,
   list,
+  oneOf,
   optional,
   type Quantity,
   required,
@@ -68,6 +69,11 @@ export function scenarioSchema(algorithms: Algorithms) {
       "The version of the scenario format",
     ),
     seed: withDefault(integer(0, Number.MAX_SAFE_INTEGER), 1, "Decides every random choice"),
+    engine: withDefault(
+      oneOf("packet", "flow"),
+      "packet",
+      "Simulate every packet, or share links among flows max-min fairly",
+    ),
     topology: required(topologySchema, "Hosts, switches and cables"),
     fabric: withDefault(fabricSchema, "roce", "Packets, buffers and flow control"),
     transport: withDefault(transport.scenario, {}, "How hosts send"),
@@ -91,6 +97,7 @@ export function scenarioSchema(algorithms: Algorithms) {
 export interface Scenario {
   readonly formatVersion: number;
   readonly seed: number;
+  readonly engine: "packet" | "flow";
   readonly topology: TopologySettings;
   readonly fabric: FabricSettings;
   readonly transport: TransportSettings;

@@ -22,6 +22,9 @@ export interface Mail {
   readonly signals: readonly Signal[];
 }
 
+/** What a run keeps beside its results. */
+export type Recording = Partial<Pick<NetworkOptions, "logPauses" | "timeline">>;
+
 export interface ShardResults extends NetworkResults {
   /** By job: the times of its flows, or the logs of its local ranks or hosts. */
   readonly records: readonly (FlowTimes | (RankLog | undefined)[] | HostLog[])[];

@@ -122,6 +122,12 @@ test("the job that saves most is chosen, and another takes its memory when it le
   expect([0.25, 0.5, 0.75]).toContain(jobs[0].aggregation.inaShare);
 });
 
+test("the critical path runs through the worker that the others waited for", () => {
+  const job = { ...tenant(0, 8, "50KB", { compute: "10us", iterations: 3 }), stragglers: [{ rank: 2, slowdown: 9 }] };
+  const { criticalPath } = simulate({ topology, aggregation: "flexina", jobs: [job] }).summary.jobs[0].step;
+  expect(criticalPath.ranks[0]).toMatchObject({ rank: 2, computeUs: 270 });
+});
+
 test("fragments share queues with other jobs", () => {
   const other = { transport: { congestion: { kind: "none", rate: "50%" } }, workload: flows([5, 12, "10MB"]) };
   const { summary } = simulate({ topology, aggregation: "flexina", jobs: [tenant(0, 8, "2MB"), other] });

@@ -4,11 +4,13 @@ import {
   CauseKind,
   ComputeField,
   MessageField,
+  OperationField,
   portsOfConnection,
   type RankLog,
   splitCause,
 } from "../../workloads/ranks/rank-log.js";
-import type { RankPlan } from "../../workloads/ranks/rank-plan.js";
+import { Groups, type RankPlan } from "../../workloads/ranks/rank-plan.js";
+import { collectiveOf } from "../../workloads/ranks/schedule.js";
 import { addTo, loadOf } from "../flow-load.js";
 import type { CriticalPath } from "../records.js";
 import { toUs } from "../statistics.js";
@@ -24,9 +26,11 @@ export function criticalPathOf(results: Results, job: number, plan: RankPlan, lo
   const sendPs = new Map<number, number>();
   /** By `rank + ranks * connection`. */
   const connectionPs = new Map<number, number>();
+  const lastToJoin = lastMembers(plan, logs);
   let atPs = last.endPs;
   let { kind, rank, entry } = splitCause(last.endCause, ranks);
   while (kind !== CauseKind.Start) {
+    if (kind === CauseKind.Message) ({ rank, entry } = lastToJoin.get(rank + ranks * entry) ?? { rank, entry });
     const { computes, messages } = logs[rank];
     const isCompute = kind === CauseKind.Compute;
     const at = entry * (isCompute ? ComputeField.Count : MessageField.Count);
@@ -64,6 +68,29 @@ export function criticalPathOf(results: Results, job: number, plan: RankPlan, lo
       communicationUs: toUs(timePs),
     })),
   };
+}
+
+/** A sum in the network waits for its last member. By `rank + ranks * entry` of each reduction: that member's own. */
+function lastMembers(plan: RankPlan, logs: readonly RankLog[]) {
+  const byPart = new Map<number, { rank: number; entry: number; startPs: number }>();
+  const bySum = new Map<string, { rank: number; entry: number; startPs: number }>();
+  const groups = new Groups(plan);
+  for (const [rank, { operations, messages }] of plan.inNetwork ? logs.entries() : []) {
+    const { kind, unit, tag } = plan.schedule.works[rank];
+    for (let at = 0, entry = 0; at < operations.length; at += OperationField.Count) {
+      const row = operations[at + OperationField.Row];
+      const member = row < 0 ? undefined : groups.of(unit[row], rank);
+      if (!member?.layout.sumsInNetwork(collectiveOf(kind[row]))) continue;
+      while (messages[entry * MessageField.Count + MessageField.Connection] >= 0) entry++;
+      const key = `${operations[at + OperationField.Iteration]} ${unit[row]} ${member.index} ${tag[row]}`;
+      const own = { rank, entry, startPs: operations[at + OperationField.StartPs] };
+      const last = bySum.get(key) ?? own;
+      if (own.startPs > last.startPs) Object.assign(last, own);
+      bySum.set(key, last);
+      byPart.set(rank + logs.length * entry++, last);
+    }
+  }
+  return byPart;
 }
 
 function longest(timesPs: Map<number, number>): [number, number][] {

@@ -4,8 +4,6 @@ import { withPluginLines } from "../../runtime/plugins.js";
 import type { Algorithms } from "../../simulation/algorithms.js";
 import type { Experiment } from "../../simulation/experiment.js";
 import { buildModel } from "../../simulation/model.js";
-import { Shard } from "../../simulation/shard.js";
-import { Simulation } from "../../simulation/simulation.js";
 
 /** Makes runs that follow one another. Its answer lacks those that an interruption kept from ending. */
 export type Runner = (experiments: readonly Experiment[], algorithms: Algorithms) => Promise<Observation[]>;
@@ -15,8 +13,8 @@ export async function observeRun(
   algorithms: Algorithms,
   options: DriveOptions,
 ): Promise<Observation> {
-  const simulation = new Simulation([new Shard(buildModel(experiment, algorithms))]);
-  return observe(await drive(simulation, options).catch((error) => Promise.reject(withPluginLines(error))));
+  const model = buildModel(experiment, algorithms);
+  return observe(await drive(model, options).catch((error) => Promise.reject(withPluginLines(error))));
 }
 
 /** Uses the calling thread, so that algorithms need not come from files. */
