@@ -1,20 +1,16 @@
 import type { AggregationPlan } from "../aggregation/plan.js";
 import { Aggregation, type AggregationCounts } from "../aggregation/protocol.js";
-import type { Messaging, Program } from "../engine/messaging.js";
+import type { Program } from "../engine/messaging.js";
 import type { JobCounters } from "../network/counters.js";
 import { Network, type NetworkOptions, type NetworkResults, PROTOCOL, type Signal } from "../network/network.js";
 import type { SampleTable } from "../network/samples.js";
 import type { Observer, Timeline } from "../network/timeline.js";
-import { BackToBackProgram, SlottedProgram } from "../workloads/exchange-programs.js";
-import { FlowProgram, type FlowTimes, iterationsOf } from "../workloads/flow-program.js";
+import { type FlowTimes, iterationsOf } from "../workloads/flow-program.js";
 import type { HostLog } from "../workloads/loops/loop-program.js";
-import { NeighboursProgram } from "../workloads/loops/neighbours.js";
-import { RepeatedFlowsProgram } from "../workloads/loops/repeated-flows.js";
-import { StorageProgram } from "../workloads/loops/storage.js";
 import type { RankLog } from "../workloads/ranks/rank-log.js";
-import { RankProgram } from "../workloads/ranks/rank-program.js";
 import { Repeats } from "../workloads/repeats.js";
 import type { Model } from "./model.js";
+import { createProgram } from "./programs.js";
 
 /** All that passes between shards, once a window. It is plain data. */
 export interface Mail {
@@ -38,18 +34,6 @@ export interface Series {
   /** Of in-network aggregation. */
   readonly memory?: SampleTable;
   readonly aggregation?: AggregationCounts;
-}
-
-function createProgram({ experiment, slots }: Model, index: number, messaging: Messaging, repeats: Repeats) {
-  const job = experiment.jobs[index];
-  const { ranks, exchange, loop } = job;
-  if (ranks) return new RankProgram(job, ranks, messaging, repeats);
-  if (loop?.kind === "storage") return new StorageProgram(job, messaging, repeats, loop);
-  if (loop?.kind === "flows") return new RepeatedFlowsProgram(job, messaging, repeats, loop);
-  if (loop) return new NeighboursProgram(job, messaging, repeats, loop);
-  if (!exchange) return new FlowProgram(job, messaging);
-  if (!exchange.plan) return new BackToBackProgram(job, exchange, messaging, repeats);
-  return new SlottedProgram(job, exchange, messaging, repeats, exchange.plan, slots[index]?.slotPs as number);
 }
 
 /** Runs some of a model's partitions. Shards share nothing but `Mail`, so each could have a thread of its own. */
