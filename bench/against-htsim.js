@@ -15,7 +15,10 @@ const PROGRAMS = {
   },
   uec: {
     flags: "-sender_cc_only -sender_cc_algo nscc -load_balancing_algo mixed -paths 64 -mtu 4150",
-    sizes: [{ hosts: 1024, peerRuns: 3, ownRuns: 2 }],
+    sizes: [
+      { hosts: 1024, peerRuns: 3, ownRuns: 2 },
+      { hosts: 8192, peerRuns: 1, ownRuns: 1 },
+    ],
   },
 };
 
@@ -61,7 +64,8 @@ export async function againstHtsim(program, options) {
     const flags = ["-nodes", String(hosts), "-tm", file, ...`${PROGRAMS[program].flags} ${COMMON_FLAGS}`.split(" ")];
     await fabricsim(["import", "htsim", "-o", "imported.yaml", "--", ...flags], folder);
     const variants = [[name, []]];
-    if (hosts === 8192) variants.push(["the same, default `roce` fabric", ["--set", "fabric=roce"]]);
+    if (hosts === 8192 && program === "roce")
+      variants.push(["the same, default `roce` fabric", ["--set", "fabric=roce"]]);
 
     const ours = variants.map(() => []);
     const peers = [];
@@ -100,7 +104,7 @@ export async function libraAndRivals(options) {
   const shared = { topology: { kind: "fat-tree", k: 16 }, jobs: [{ workload: { kind: "flows", path: file } }] };
   const read = (...path) => JSON.parse(readFileSync(join(folder, ...path), "utf8"));
   writeFileSync(join(folder, "cpu.mjs"), CPU_METER);
-  const args = ["--import", "./cpu.mjs", CLI, "run", "scheme.json", "--out", "out", "--no-report"];
+  const args = ["--import", "./cpu.mjs", CLI, "run", "scheme.json", "--out", "out", "--no-report", "--threads", "1"];
   const schemes = Object.entries(SCHEMES).map(([name, settings]) => ({ name, settings, runs: [] }));
   for (let round = 0; round < 3; round++) {
     for (const { settings, runs } of schemes) {

@@ -34,8 +34,10 @@ function peakMegabytes(pid) {
   }
 }
 
+/** A run has one thread unless its arguments say otherwise. */
 export function fabricsim(args, cwd) {
-  return measure(process.execPath, [CLI, ...args], cwd);
+  const threads = args[0] === "run" && !args.includes("--threads") ? ["--threads", "1"] : [];
+  return measure(process.execPath, [CLI, ...args, ...threads], cwd);
 }
 
 /** The median time and the largest memory of several measurements. */

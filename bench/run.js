@@ -12,12 +12,14 @@ import { credits } from "./credits.js";
 import { extras } from "./extras.js";
 import { models } from "./models.js";
 import { planner } from "./planner.js";
+import { scale } from "./scale.js";
 import { sweepWorkers } from "./sweep.js";
 
 const PARTS = {
   htsim: (options) => againstHtsim("roce", options),
   uec: (options) => againstHtsim("uec", options),
   libra: libraAndRivals,
+  scale,
   models,
   collectives,
   credits,

@@ -12,7 +12,12 @@ const outdir = resolve(process.argv[2] ?? join(root, "dist"));
 if (process.argv[2] === undefined) rmSync(outdir, { recursive: true, force: true });
 const { metafile } = await build({
   absWorkingDir: root,
-  entryPoints: { cli: "src/cli/main.ts", index: "src/index.ts", "sweep-worker": "src/studies/sweep-worker.ts" },
+  entryPoints: {
+    cli: "src/cli/main.ts",
+    index: "src/index.ts",
+    "sweep-worker": "src/studies/sweep-worker.ts",
+    "shard-worker": "src/runtime/threads/shard-worker.ts",
+  },
   outdir,
   bundle: true,
   splitting: true,

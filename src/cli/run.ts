@@ -1,9 +1,11 @@
 import { join, parse } from "node:path";
 import { parseOverride, ScenarioFile } from "../formats/scenario-file.js";
+import { estimateOf } from "../report/estimate.js";
 import { terminalSummary } from "../report/terminal-summary.js";
 import { aboutTime } from "../report/words.js";
 import { buildChecked, checkSource, scenarioPath } from "../runtime/load.js";
 import { runToFolder } from "../runtime/run-to-folder.js";
+import { chooseThreads } from "../runtime/threads/thread-count.js";
 import { abortOn } from "./interrupt.js";
 import { ProgressLine } from "./progress.js";
 import { Exit, print, tell, warn } from "./terminal.js";
@@ -35,7 +37,9 @@ export async function run(fileOrExample: string, flags: RunFlags): Promise<Exit>
   const checked = await checkSource(source);
   const model = buildChecked(checked, warn);
   if (source.data.sweep) tell("This is the scenario alone. To run its sweep: fabricsim sweep");
-  if ((flags.threads ?? 1) > 1) warn("A run uses one thread. Its results are the same for any number.");
+  const threads = chooseThreads(model, checked.algorithms, flags.threads, warn);
+  const estimate = estimateOf(model, threads.count);
+  if (estimate) tell(estimate);
 
   const folder = flags.out ?? join("results", parse(file).name);
   const progress = new ProgressLine();
@@ -43,6 +47,7 @@ export async function run(fileOrExample: string, flags: RunFlags): Promise<Exit>
     folder,
     report: flags.report,
     export: flags.export,
+    threads,
     signal,
     onProgress: ({ done, nowPs }) => progress.update(done, () => `at ${aboutTime(nowPs)}`),
   }).finally(() => progress.clear());

@@ -1,6 +1,7 @@
 import FlatQueue from "flatqueue";
 import { invariant } from "../settings/errors.js";
 import { Arena, Chain } from "./arena.js";
+import { Envelope, Outbox, type Records } from "./outbox.js";
 import { mix32 } from "./random.js";
 import { Head, MAX_WINDOW_PS, Record } from "./record.js";
 import { Entry, Wheel } from "./wheel.js";
@@ -28,14 +29,6 @@ export interface EngineOptions {
 const enum Ring {
   Slots = 128,
   Mask = 127,
-}
-
-/** Goes in front of a record that waits outside the ring, or is for another engine. */
-const enum Envelope {
-  Partition = 1,
-  /** A double, at words 2 and 3. */
-  WindowStartPs = 1,
-  Words = 4,
 }
 
 function headOf(offsetPs: number, kind: number, words: number): number {
@@ -76,7 +69,10 @@ export class Engine {
   private readonly reorder: EngineOptions["reorder"];
   private readonly far = new Map<number, Int32Array>();
   private readonly farWindows = new FlatQueue<Int32Array>();
-  private readonly outbox = new Int32Array(Chain.Words);
+  /** Other engines' partitions have inboxes here too. These hold something, and are emptied after each window. */
+  private readonly foreignInboxes: number[] = [];
+  private readonly farOutbox = new Int32Array(Chain.Words);
+  private readonly outbox = new Outbox();
 
   constructor({ windowPs, owned, longestRecordWords, expectedRecords, shuffleTies, reorder }: EngineOptions) {
     invariant(windowPs >= 1 && windowPs <= MAX_WINDOW_PS, "a window lasts from 1 ps to 1 us");
@@ -107,8 +103,7 @@ export class Engine {
   /** Schedules an event, and returns its record of `words` words (an even number) for the caller to fill. */
   readonly post = (partition: number, afterPs: number, kind: number, target: number, words: number): number => {
     const sincePs = this.clock[0] - this.clock[1] + afterPs;
-    if (sincePs >= this.ringPs || this.owned[partition] === 0)
-      return this.postAfar(partition, sincePs, kind, target, words);
+    if (sincePs >= this.ringPs) return this.postAfar(partition, sincePs, kind, target, words);
     // The half keeps the product clear of whole numbers, where rounding could tip it.
     const ahead = ((sincePs + 0.5) * this.windowsPerPs) | 0;
     const head = headOf((sincePs | 0) - ahead * this.windowPs, kind, words);
@@ -162,22 +157,41 @@ export class Engine {
   }
 
   hasOutbox(): boolean {
-    return this.outbox[Chain.End] !== 0;
+    return this.foreignInboxes.length > 0 || this.farOutbox[Chain.End] !== 0;
   }
 
   /** The records sent to partitions of other engines since the last call, for their `receive`. */
-  takeOutbox(): Int32Array {
-    const words: number[] = [];
-    this.drain(this.outbox, (envelope) => words.push(...envelope));
-    return Int32Array.from(words);
+  takeOutbox(): Records {
+    const { arena, inboxes, outbox, partitions } = this;
+    const { i32, f64 } = arena;
+    this.drain(this.farOutbox, (envelope) => {
+      const end = envelope + 2 * i32[envelope + Envelope.Length];
+      outbox.add(
+        i32[envelope + Envelope.Partition],
+        f64[(envelope >> 1) + Envelope.WindowStartPs],
+        f64,
+        envelope + Envelope.Words,
+        end,
+      );
+    });
+    for (const inbox of this.foreignInboxes.splice(0)) {
+      const partition = (inbox / Chain.Words) % partitions;
+      const ahead = ((inbox / Chain.Words - partition) / partitions - this.slot) & Ring.Mask;
+      const last = inboxes[inbox + Chain.End];
+      for (let start = inboxes[inbox + Chain.First], end = 0; end !== last; start = i32[end + 1]) {
+        for (end = start; end !== last && i32[end] !== 0; ) end += arena.wordsOf(end);
+        outbox.add(partition, this.clock[1] + ahead * this.windowPs, f64, start, end);
+      }
+      arena.clear(inboxes, inbox);
+    }
+    return outbox.take();
   }
 
   /** Takes, between windows, what another engine's outbox holds for this one. */
-  receive(outbox: Int32Array): void {
-    for (let start = 0; start < outbox.length; ) {
-      const end = start + 2 * (outbox[start] & Head.LengthMask);
-      if (this.owns(outbox[start + Envelope.Partition])) this.unwrap(outbox.subarray(start, end));
-      start = end;
+  receive({ words }: Records): void {
+    const doubles = new Float64Array(words.buffer, words.byteOffset, words.length / 2);
+    for (let envelope = 0; envelope < words.length; envelope += 2 * words[envelope + Envelope.Length]) {
+      if (this.owns(words[envelope + Envelope.Partition])) this.unwrap(words, doubles, envelope);
     }
   }
 
@@ -215,8 +229,11 @@ export class Engine {
     const slot = (this.slot + ahead) & Ring.Mask;
     const inbox = (slot * this.partitions + partition) * Chain.Words;
     if (this.inboxes[inbox + Chain.End] === 0) {
-      this.busy[slot * this.busyWords + (partition >> 5)] |= 1 << partition;
-      this.slotHasWork[slot] = 1;
+      if (this.owned[partition] === 0) this.foreignInboxes.push(inbox);
+      else {
+        this.busy[slot * this.busyWords + (partition >> 5)] |= 1 << partition;
+        this.slotHasWork[slot] = 1;
+      }
     }
     return this.arena.append(this.inboxes, inbox, words);
   };
@@ -227,9 +244,9 @@ export class Engine {
   }
 
   private appendInEnvelope(partition: number, windowStartPs: number, words: number): number {
-    const chain = this.owns(partition) ? this.farChain(windowStartPs) : this.outbox;
+    const chain = this.owns(partition) ? this.farChain(windowStartPs) : this.farOutbox;
     const envelope = this.arena.append(chain, 0, Envelope.Words + words);
-    this.arena.i32[envelope] = (Envelope.Words + words) >> 1;
+    this.arena.i32[envelope + Envelope.Length] = (Envelope.Words + words) >> 1;
     this.arena.i32[envelope + Envelope.Partition] = partition;
     this.arena.f64[(envelope >> 1) + Envelope.WindowStartPs] = windowStartPs;
     return envelope + Envelope.Words;
@@ -245,24 +262,26 @@ export class Engine {
     return chain;
   }
 
-  private drain(chain: Int32Array, take: (envelope: Int32Array) => void): void {
-    const { arena } = this;
+  private drain(chain: Int32Array, take: (envelope: number) => void): void {
     for (let first = chain[Chain.First]; first !== 0; first = chain[Chain.First]) {
-      take(arena.i32.subarray(first, first + arena.wordsOf(first)));
-      arena.shift(chain, 0);
+      take(first);
+      this.arena.shift(chain, 0);
     }
   }
 
-  private unwrap(envelope: Int32Array): void {
-    const partition = envelope[Envelope.Partition];
-    const windowStartPs = new Float64Array(envelope.buffer, envelope.byteOffset, 2)[Envelope.WindowStartPs];
+  /** The records of one envelope lay in one chunk, so they fit in another. */
+  private unwrap(words: Int32Array, doubles: Float64Array, envelope: number): void {
+    const partition = words[envelope + Envelope.Partition];
+    const windowStartPs = doubles[(envelope >> 1) + Envelope.WindowStartPs];
     const ahead = (windowStartPs - this.clock[1]) / this.windowPs;
-    const words = envelope.length - Envelope.Words;
-    const record =
+    const length = 2 * words[envelope + Envelope.Length] - Envelope.Words;
+    const first =
       ahead < Ring.Slots
-        ? this.appendToInbox(partition, ahead | 0, words)
-        : this.appendInEnvelope(partition, windowStartPs, words);
-    this.arena.i32.set(envelope.subarray(Envelope.Words), record);
+        ? this.appendToInbox(partition, ahead | 0, length)
+        : this.appendInEnvelope(partition, windowStartPs, length);
+    const { f64 } = this.arena;
+    for (let from = (envelope + Envelope.Words) >> 1, to = first >> 1; to < (first + length) >> 1; from++, to++)
+      f64[to] = doubles[from];
   }
 
   /** Far records join the ring as soon as it reaches their window, so that an inbox stays in order of sending. */
@@ -273,7 +292,9 @@ export class Engine {
     const horizonPs = startPs + Ring.Slots * this.windowPs;
     while ((this.farWindows.peekValue() ?? horizonPs) < horizonPs) {
       this.far.delete(this.farWindows.peekValue() as number);
-      this.drain(this.farWindows.pop() as Int32Array, (envelope) => this.unwrap(envelope));
+      this.drain(this.farWindows.pop() as Int32Array, (envelope) =>
+        this.unwrap(this.arena.i32, this.arena.f64, envelope),
+      );
     }
   }
 

@@ -27,6 +27,7 @@ import { buildChecked, checkSource, scenarioPath } from "./load.js";
 import { plannedJob, writePlan } from "./plan-to-folder.js";
 import { prepared, preparedFor } from "./prepared.js";
 import { resultWriter, runModel } from "./run-to-folder.js";
+import { chooseThreads } from "./threads/thread-count.js";
 
 export interface CheckOptions {
   /** Changes by dotted path, like `--set`: `{ "jobs.0.workload.size": "8MB", seed: 2 }`. */
@@ -50,6 +51,8 @@ export interface SimulateOptions {
   onProgress?(progress: { readonly done: number; readonly nowUs: number }): void;
   /** With `false`, no time series are kept and `write` makes no report.html. */
   readonly report?: boolean;
+  /** 1 by default. Results are the same for any number. */
+  readonly threads?: number;
 }
 
 export interface Run {
@@ -128,8 +131,11 @@ export async function simulate(scenario: CheckedScenario, options: SimulateOptio
   // An algorithm may keep state from its set-up, so a later run is set up afresh.
   const model = known.used ? buildModel(known.model.experiment, checked.algorithms) : known.model;
   known.used = true;
-  const { signal, onProgress, report = true } = options;
+  const { signal, onProgress, report = true, threads = 1 } = options;
+  if (!Number.isInteger(threads) || threads < 1)
+    throw new InputError(`threads is ${quote(threads)}. Expected a whole number from 1.`);
   const outcome = await runModel(model, {
+    threads: chooseThreads(model, checked.algorithms, threads, (message) => process.emitWarning(message)),
     report,
     signal,
     onProgress: onProgress && (({ done, nowPs }) => onProgress({ done, nowUs: nowPs / 1e6 })),

@@ -6,7 +6,7 @@ import { types } from "node:util";
 import type { BuildFailure, PluginBuild } from "esbuild";
 import { InputError, type Location, quote } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
-import type { Algorithms, Role } from "../simulation/algorithms.js";
+import { type Algorithms, BUILT_IN, ROLES, type Role } from "../simulation/algorithms.js";
 import { PLUGIN_PATH } from "../simulation/transport-settings.js";
 
 type Definition = Algorithms[Role][number];
@@ -44,6 +44,27 @@ export async function loadPlugin(file: string, role: Role): Promise<Plugin> {
   const plugin = { definition: { ...asDefinition(exported, file, role), name: file }, files };
   loaded.set(file, { plugin, role, sources: sourcesOf(files) });
   return plugin;
+}
+
+/** How a plug-in travels to another thread. */
+export interface PluginFile {
+  readonly role: Role;
+  readonly file: string;
+}
+
+export function pluginsOf(algorithms: Algorithms): PluginFile[] {
+  return ROLES.flatMap((role) =>
+    algorithms[role].flatMap(({ name }) => (isPluginPath(name) ? { role, file: name } : [])),
+  );
+}
+
+/** The built-in algorithms, and these. */
+export async function withPlugins(plugins: readonly PluginFile[]): Promise<Algorithms> {
+  let algorithms = BUILT_IN;
+  for (const { role, file } of plugins) {
+    algorithms = { ...algorithms, [role]: [...algorithms[role], (await loadPlugin(file, role)).definition] };
+  }
+  return algorithms;
 }
 
 /** Puts the plug-in's own file and line in front of an error that it caused. */

@@ -18,10 +18,13 @@ import type { Checked } from "./load.js";
 import { OutputFolder } from "./output-folder.js";
 import { pageScript } from "./page-script.js";
 import { withPluginLines } from "./plugins.js";
+import { driveOnThreads, type Threads } from "./threads/threaded-run.js";
 
 export interface RunOptions extends DriveOptions {
   readonly report: boolean;
   readonly export?: "ns3";
+  /** By default the run stays in the calling thread. */
+  readonly threads?: Threads;
 }
 
 export interface FolderOptions extends RunOptions {
@@ -36,11 +39,12 @@ export interface Outcome {
 }
 
 export async function runModel(model: Model, options: RunOptions): Promise<Outcome> {
-  const { signal, onProgress } = options;
-  const recording = { logPauses: options.export !== undefined, timeline: options.report };
-  const results = await drive(model, { signal, onProgress, ...recording }).catch((error) =>
-    Promise.reject(withPluginLines(error)),
-  );
+  const { signal, onProgress, threads } = options;
+  const driving = { signal, onProgress, logPauses: options.export !== undefined, timeline: options.report };
+  const results = await (threads && threads.count > 1
+    ? driveOnThreads(model, threads, driving)
+    : drive(model, driving)
+  ).catch((error) => Promise.reject(withPluginLines(error)));
   return { results, summary: summarise(results) };
 }
 

@@ -13,7 +13,7 @@ export class BackgroundWatch {
 
   constructor(
     private readonly model: Model,
-    private readonly shards: readonly Shard[],
+    private readonly shards: readonly Pick<Shard, "counters" | "repeats">[],
   ) {
     const { jobs } = model.experiment;
     this.foreground = [...jobs.keys()].filter((job) => !jobs[job].background);

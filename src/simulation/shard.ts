@@ -1,6 +1,7 @@
 import type { AggregationPlan } from "../aggregation/plan.js";
 import { Aggregation, type AggregationCounts } from "../aggregation/protocol.js";
 import type { Program } from "../engine/messaging.js";
+import type { Records } from "../engine/outbox.js";
 import type { JobCounters } from "../network/counters.js";
 import { Network, type NetworkOptions, type NetworkResults, PROTOCOL, type Signal } from "../network/network.js";
 import type { SampleTable } from "../network/samples.js";
@@ -14,7 +15,7 @@ import { createProgram } from "./programs.js";
 
 /** All that passes between shards, once a window. It is plain data. */
 export interface Mail {
-  readonly records: Int32Array;
+  readonly records: Records;
   readonly signals: readonly Signal[];
 }
 
@@ -36,7 +37,7 @@ export interface Series {
   readonly aggregation?: AggregationCounts;
 }
 
-/** Runs some of a model's partitions. Shards share nothing but `Mail`, so each could have a thread of its own. */
+/** Runs some of a model's partitions. Shards share nothing but `Mail`, so each can have a thread of its own. */
 export class Shard {
   /** By job. */
   readonly repeats: readonly Repeats[];

@@ -11,7 +11,17 @@ export interface Progress {
   readonly done: number;
 }
 
-/** One run: steps its shards through the same windows. */
+export function foregroundBytesOf({ experiment }: Model): number {
+  return payloadBytesOf(experiment.jobs.filter((job) => !job.background));
+}
+
+export function endingIfUnfinished({ stopPs }: Model, reachedPs: number, nextPs: number): Ending {
+  if (nextPs <= stopPs) return { cause: "interrupted", atPs: reachedPs };
+  if (nextPs !== Number.POSITIVE_INFINITY || reachedPs > stopPs) return { cause: "stopped", atPs: stopPs };
+  return { cause: "stuck", atPs: reachedPs };
+}
+
+/** One run in one thread: steps its shards through the same windows. */
 export class Simulation {
   readonly model: Model;
   private reachedPs = 0;
@@ -21,7 +31,7 @@ export class Simulation {
 
   constructor(private readonly shards: readonly Shard[]) {
     this.model = shards[0].model;
-    this.totalBytes = payloadBytesOf(this.model.experiment.jobs.filter((job) => !job.background));
+    this.totalBytes = foregroundBytesOf(this.model);
     this.background = new BackgroundWatch(this.model, shards);
   }
 
@@ -58,17 +68,9 @@ export class Simulation {
     const results = collectResults(
       this.model,
       this.shards.map((shard) => shard.results()),
-      this.endingIfUnfinished(),
+      endingIfUnfinished(this.model, this.reachedPs, this.nextWindowPs()),
     );
     return { ...results, ...mergeSeries(this.shards.map((shard) => shard.series(results.endPs))) };
-  }
-
-  private endingIfUnfinished(): Ending {
-    const { stopPs } = this.model;
-    const nextPs = this.nextWindowPs();
-    if (nextPs <= stopPs) return { cause: "interrupted", atPs: this.reachedPs };
-    if (nextPs !== Number.POSITIVE_INFINITY || this.reachedPs > stopPs) return { cause: "stopped", atPs: stopPs };
-    return { cause: "stuck", atPs: this.reachedPs };
   }
 
   private nextWindowPs(): number {

@@ -1,8 +1,9 @@
 import { Worker } from "node:worker_threads";
 import type { Override, ScenarioSource } from "../formats/scenario-file.js";
 import type { Observation } from "../report/interference/observation.js";
+import type { PluginFile } from "../runtime/plugins.js";
+import type { Output } from "../runtime/threads/output.js";
 import type { Warn } from "../settings/errors.js";
-import type { Role } from "../simulation/algorithms.js";
 import type { Experiment } from "../simulation/experiment.js";
 
 /** All that a thread needs to make one run's folder. */
@@ -24,7 +25,7 @@ export interface RunTask {
 export interface ObserveTask {
   readonly kind: "observe";
   readonly experiments: readonly Experiment[];
-  readonly plugins: readonly { readonly role: Role; readonly file: string }[];
+  readonly plugins: readonly PluginFile[];
 }
 
 /** `stack` comes with a fault that is not the user's. */
@@ -37,7 +38,7 @@ export type RunMessage =
   | { readonly kind: "progress"; readonly done: number }
   | { readonly kind: "observed"; readonly observation: Observation }
   | { readonly kind: "warning"; readonly text: string }
-  | { readonly kind: "stdout" | "stderr"; readonly chunk: string | Uint8Array }
+  | Output
   | { readonly kind: "ended"; readonly failure?: RunFailure };
 
 export interface ThreadOptions {

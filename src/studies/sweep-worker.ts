@@ -5,10 +5,10 @@ import { parentPort, workerData } from "node:worker_threads";
 import { ScenarioSource } from "../formats/scenario-file.js";
 import { statsRecords } from "../report/tables.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
-import { loadPlugin } from "../runtime/plugins.js";
+import { withPlugins } from "../runtime/plugins.js";
 import { runToFolder } from "../runtime/run-to-folder.js";
+import { forwardOutput } from "../runtime/threads/output.js";
 import { InputError } from "../settings/errors.js";
-import { BUILT_IN } from "../simulation/algorithms.js";
 import { Fingerprinter } from "./fingerprint.js";
 import { observeRun } from "./interference/runner.js";
 import { withSeed } from "./plan.js";
@@ -17,13 +17,7 @@ import type { ObserveTask, RunMessage, RunTask } from "./run-thread.js";
 
 const post = (message: RunMessage) => parentPort?.postMessage(message);
 
-// Node holds a thread's output back until the thread is idle, so a plug-in's last lines would be lost when it is ended.
-for (const kind of ["stdout", "stderr"] as const) {
-  process[kind]._writev = (writes, done) => {
-    for (const { chunk } of writes) post({ kind, chunk });
-    done();
-  };
-}
+forwardOutput(post);
 
 async function run({ file, data, overrides, seed, fingerprint, folder, key, title, report }: RunTask): Promise<void> {
   const checked = withSeed(await checkSource(new ScenarioSource(data, dirname(file), file).with(overrides)), seed);
@@ -46,10 +40,7 @@ async function run({ file, data, overrides, seed, fingerprint, folder, key, titl
 }
 
 async function observeAll({ experiments, plugins }: ObserveTask): Promise<void> {
-  let algorithms = BUILT_IN;
-  for (const { role, file } of plugins) {
-    algorithms = { ...algorithms, [role]: [...algorithms[role], (await loadPlugin(file, role)).definition] };
-  }
+  const algorithms = await withPlugins(plugins);
   for (const experiment of experiments) {
     const onProgress = ({ done }: { done: number }) => post({ kind: "progress", done });
     post({ kind: "observed", observation: await observeRun(experiment, algorithms, { onProgress }) });

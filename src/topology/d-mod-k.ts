@@ -58,7 +58,7 @@ export function ordinalsOf(wiring: Wiring): Int32Array {
 }
 
 /** By node: the links between a switch and the nearest leaf. -1 for hosts, and for switches that lead to none. */
-function tiersOf(wiring: Wiring): Int32Array {
+export function tiersOf(wiring: Wiring): Int32Array {
   const { nodes } = wiring.topology;
   const tierOf = new Int32Array(nodes.length).fill(-1);
   const queue = [...nodes.keys()].filter((node) => !nodes[node].isSwitch);

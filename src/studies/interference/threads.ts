@@ -1,8 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { Observation } from "../../report/interference/observation.js";
-import { isPluginPath } from "../../runtime/plugins.js";
+import { pluginsOf } from "../../runtime/plugins.js";
 import { InputError, type Warn } from "../../settings/errors.js";
-import { type Algorithms, ROLES } from "../../simulation/algorithms.js";
 import { runInThread } from "../run-thread.js";
 import type { Runner } from "./runner.js";
 
@@ -12,12 +11,6 @@ export interface PoolOptions {
   readonly warn: Warn;
   /** `done` counts runs under way in part. More runs may be asked for later. */
   onProgress(done: number, runs: number): void;
-}
-
-export function pluginsOf(algorithms: Algorithms) {
-  return ROLES.flatMap((role) =>
-    algorithms[role].flatMap(({ name }) => (isPluginPath(name) ? { role, file: name } : [])),
-  );
 }
 
 /** Gives each call a new thread, with at most `workers` at a time. */

@@ -1,0 +1,27 @@
+import { availableParallelism } from "node:os";
+import type { Warn } from "../../settings/errors.js";
+import { type Algorithms, BUILT_IN, ROLES } from "../../simulation/algorithms.js";
+import type { Model } from "../../simulation/model.js";
+import { usefulThreads } from "../../simulation/workshare.js";
+import { pluginsOf } from "../plugins.js";
+import type { Threads } from "./threaded-run.js";
+
+/** Each thread holds the whole model. */
+const MOST_THREADS = 64;
+
+/**
+ * Each thread has its own copy of a plug-in's module. One that shared state among flows would give results that depend on the
+ * machine, so plug-ins get threads only on request.
+ */
+export function chooseThreads(model: Model, algorithms: Algorithms, asked: number | undefined, warn: Warn): Threads {
+  const plugins = pluginsOf(algorithms);
+  const own = ROLES.reduce((sum, role) => sum + algorithms[role].length - BUILT_IN[role].length, 0);
+  const obstacle =
+    (model.experiment.scenario.engine === "flow" && "The flow engine uses one thread.") ||
+    (own > plugins.length &&
+      "Algorithms that are given as objects cannot travel to threads, so the run uses one. Give their paths.");
+  if (obstacle && (asked ?? 1) > 1) warn(obstacle);
+  if (obstacle) return { count: 1, plugins };
+  const count = asked ?? (own > 0 ? 1 : Math.min(availableParallelism(), usefulThreads(model)));
+  return { count: Math.min(count, model.partitions.count, MOST_THREADS), plugins };
+}

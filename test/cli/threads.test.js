@@ -1,0 +1,101 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
+import { Worker } from "node:worker_threads";
+import { buildSync } from "esbuild";
+import { expect, test } from "vitest";
+import { createMeeting } from "../../src/runtime/threads/shared-team.js";
+import { buildModel } from "../../src/simulation/model.js";
+import { shareOut, usefulThreads } from "../../src/simulation/workshare.js";
+import { workspace } from "../support/cli.js";
+import { experimentOf } from "../support/simulate.js";
+
+const topology = { kind: "fat-tree", k: 4 };
+
+const SCENARIOS = {
+  "faults, probes and long links": {
+    topology: { ...topology, delay: "200us", uplinkRate: "40Gbps" },
+    transport: { congestion: "libra" },
+    jobs: [{ workload: { kind: "permutation", size: "300KB" } }],
+    faults: [{ at: "210us", link: ["leaf0", "spine0"], down: true, for: "1ms" }],
+    probes: { ports: ["leaf0"], interval: "50us" },
+  },
+  "tenants that leave, and a background job on credits": {
+    topology,
+    fabric: "infiniband",
+    aggregation: { kind: "flexina", slots: 64 },
+    jobs: [
+      { hosts: 4, placement: "random", workload: { kind: "parameter-server", size: "30KB" } },
+      { hosts: 4, placement: "random", workload: { kind: "parameter-server", size: "30KB", iterations: 3 } },
+      { background: true, workload: { kind: "all-reduce", size: "100KB" } },
+    ],
+  },
+  "a run that stops": { topology, jobs: [{ workload: { kind: "all-to-all", size: "4MB" } }], stop: "50us" },
+};
+
+test.each(Object.entries(SCENARIOS))("threads change no byte of the results: %s", (_, scenario) => {
+  const space = workspace({ "scenario.json": scenario });
+  const [one, three] = ["1", "3"].map((threads) => {
+    const { status } = space.run("run", "scenario.json", "--threads", threads, "--out", threads);
+    const files = readdirSync(join(space.folder, threads)).map((name) => [name, space.read(`${threads}/${name}`)]);
+    return { status, files };
+  });
+  expect(one.status).toBe(scenario.stop ? 3 : 0);
+  expect(three).toEqual(one);
+});
+
+test.each([
+  ['throw new Error("no more")', /plugin\.ts:\d+: .* failed in onAck.*no more/],
+  ["process.exit(0)", /A thread exited with status 0/],
+])("a thread whose plug-in does %s ends the run with its message", (statement, message) => {
+  const space = workspace({
+    "plugin.ts": `import { defineCongestionControl } from "fabricsim";
+export default defineCongestionControl({ name: "x", summary: "", params: {}, create: (_, path) => ({
+  rateBps: path.lineRateBps, windowBytes: Infinity, onAck() { ${statement}; } }) });`,
+    "scenario.json": {
+      topology,
+      transport: { congestion: "./plugin.ts" },
+      jobs: [{ workload: { kind: "flows", list: [{ src: 0, dst: 15, size: "1MB" }] } }],
+    },
+  });
+  const { status, stderr } = space.run("run", "scenario.json", "--threads", "2");
+  expect([status, stderr]).toEqual([2, expect.stringMatching(message)]);
+});
+
+test("mail that is larger than a box passes in pieces", async () => {
+  const contents = `import { parentPort, workerData } from "node:worker_threads";
+import { SharedTeam } from "./src/runtime/threads/shared-team.ts";
+const { meeting, index } = workerData;
+const words = Int32Array.from({ length: 6 + 40 * index }, (_, at) => 1000 * index + at);
+const met = new SharedTeam(meeting, index).meet(Float64Array.of(index), { records: { words }, signals: [{ atPs: 2 ** 50, job: -1, tag: index }] });
+parentPort.postMessage([met.figures.map((own) => own[0]), [...met.mail[0].records.words], met.mail[0].signals]);`;
+  const [{ text }] = buildSync({
+    stdin: { contents, resolveDir: "." },
+    bundle: true,
+    platform: "node",
+    write: false,
+  }).outputFiles;
+  const meeting = createMeeting(2, 1, false, 8);
+  const answers = [0, 1].map((index) => new Worker(text, { eval: true, workerData: { meeting, index } }));
+  const [first] = await Promise.all(answers.map((worker) => new Promise((resolve) => worker.once("message", resolve))));
+  expect(first).toEqual([
+    [0, 1],
+    Array.from({ length: 46 }, (_, at) => 1000 + at),
+    [{ atPs: 2 ** 50, job: -1, tag: 1 }],
+  ]);
+});
+
+const modelOf = (k, job) => buildModel(experimentOf({ topology: { kind: "fat-tree", k }, jobs: [job] }));
+
+test("only a run with much to do at once is worth threads", () => {
+  expect(usefulThreads(modelOf(16, { workload: { kind: "permutation", size: "8MB" } }))).toBeGreaterThan(1);
+  expect(usefulThreads(modelOf(16, { workload: { kind: "permutation", size: "100KB" } }))).toBe(1);
+  expect(usefulThreads(modelOf(16, { workload: { kind: "incast", size: "1GB" } }))).toBe(1);
+});
+
+test("threads share the busy part of each tier", () => {
+  const model = modelOf(8, { hosts: 32, workload: { kind: "permutation", size: "1MB" } });
+  const owners = shareOut(model, 2);
+  const ownerOf = (name) =>
+    owners[model.partitions.of[model.experiment.topology.nodes.findIndex((node) => node.name === name)]];
+  expect(["leaf3", "leaf4", "spine3", "spine4", "core7", "core8"].map(ownerOf)).toEqual([0, 1, 0, 1, 0, 1]);
+});
