@@ -1,4 +1,5 @@
-import { describe, rounded } from "../statistics.js";
+import { rounded } from "../statistics.js";
+import { figuresOf } from "./figures.js";
 import type { JobObservation, Periods, Series } from "./observation.js";
 import type { Comparison, Figures } from "./records.js";
 
@@ -49,11 +50,6 @@ export function countOf({ series }: JobObservation, isSelected: Selection): numb
   return count;
 }
 
-export function figuresOf(durationsUs: readonly number[]): Figures {
-  const { mean, p99, max } = describe(Float64Array.from(durationsUs));
-  return { mean, p99, max };
-}
-
 /** An operation may take no time, so both count as at least a picosecond. */
 export function ratio(timeUs: number | null, baseUs: number | null): number | null {
   return timeUs === null || baseUs === null ? null : rounded(Math.max(timeUs, 1e-6) / Math.max(baseUs, 1e-6));
@@ -61,22 +57,24 @@ export function ratio(timeUs: number | null, baseUs: number | null): number | nu
 
 /** Selects operations by their times together, and compares those that ended in both runs. */
 export function compare(together: JobObservation, alone: JobObservation, isSelected: Selection): Comparison {
-  const timesUs = { together: [] as number[], alone: [] as number[] };
+  const timesUs = { together: [] as number[][], alone: [] as number[][] };
+  let operations = 0;
   for (const [key, own] of together.series) {
     const aloneUs = alone.series.get(key)?.durationUs ?? [];
-    own.durationUs.forEach((durationUs, at) => {
-      if (!isSelected(own, at) || Number.isNaN(durationUs + aloneUs[at])) return;
-      timesUs.together.push(durationUs);
-      timesUs.alone.push(aloneUs[at]);
-    });
+    const isCompared = (_: number, at: number) =>
+      isSelected(own, at) && !Number.isNaN(own.durationUs[at] + aloneUs[at]);
+    const chosenUs = own.durationUs.filter(isCompared);
+    timesUs.together.push(chosenUs);
+    timesUs.alone.push(aloneUs.filter(isCompared));
+    operations += chosenUs.length;
   }
-  const [togetherUs, aloneUs] = [figuresOf(timesUs.together), figuresOf(timesUs.alone)];
+  const [togetherUs, aloneUs] = [figuresOf(together, timesUs.together), figuresOf(together, timesUs.alone)];
   const slowdown = {
     mean: ratio(togetherUs.mean, aloneUs.mean),
     p99: ratio(togetherUs.p99, aloneUs.p99),
     max: ratio(togetherUs.max, aloneUs.max),
   };
-  return { operations: timesUs.together.length, slowdown, togetherUs, aloneUs };
+  return { operations, slowdown, togetherUs, aloneUs };
 }
 
 /** A job that never overlaps the others is not slowed by them. One with nothing in the period has no figure. */

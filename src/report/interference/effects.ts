@@ -1,6 +1,7 @@
 import type { Model } from "../../simulation/model.js";
 import { ranked } from "../findings/cause.js";
-import { countOf, figuresOf, overlapping, ratio, type Selection, startingIn } from "./compare.js";
+import { countOf, overlapping, ratio, type Selection, startingIn } from "./compare.js";
+import { figuresOf } from "./figures.js";
 import { type JobObservation, jobIn, type Observation } from "./observation.js";
 import type { Figures, JobInterference, RemedyEffect, TriedRemedy } from "./records.js";
 import { periodOf, rivalsOf } from "./slowdowns.js";
@@ -12,20 +13,26 @@ interface Sample {
 
 /** A background job repeats itself a different number of times in each run, so each run has its own operations. */
 function ownTimes({ job, isSelected }: Sample): Figures {
-  return figuresOf([...job.series.values()].flatMap((own) => own.durationUs.filter((_, at) => isSelected(own, at))));
+  return figuresOf(
+    job,
+    Array.from(job.series.values(), (own) => own.durationUs.filter((_, at) => isSelected(own, at))),
+  );
 }
 
 /** Any other job is timed over the same operations in all runs: those that any of the runs selects. */
 function commonTimes(samples: readonly Sample[]): Figures[] {
-  const timesUs = samples.map((): number[] => []);
+  const timesUs = samples.map((): number[][] => []);
   for (const [key, { startUs }] of samples[0].job.series) {
     const all = samples.map(({ job }) => job.series.get(key));
+    const chosenUs = samples.map((): number[] => []);
     for (let at = 0; at < startUs.length; at++) {
       if (!all.some((own, run) => own && samples[run].isSelected(own, at))) continue;
-      for (const [run, own] of all.entries()) if (own && own.durationUs[at] >= 0) timesUs[run].push(own.durationUs[at]);
+      for (const [run, own] of all.entries())
+        if (own && own.durationUs[at] >= 0) chosenUs[run].push(own.durationUs[at]);
     }
+    for (const [run, own] of chosenUs.entries()) timesUs[run].push(own);
   }
-  return timesUs.map(figuresOf);
+  return timesUs.map((own) => figuresOf(samples[0].job, own));
 }
 
 /** By remedy: each job's operation times without and with it. All the runs are of all jobs, and complete. */

@@ -1,6 +1,6 @@
 import type { PortCounters } from "../../network/counters.js";
 import type { JobResults, Results } from "../../simulation/results.js";
-import { portsOf } from "../../workloads/flow-program.js";
+import { type Job, portsOf } from "../../workloads/flow-program.js";
 import { operationRecords } from "../ranks/operations.js";
 import type { Finding } from "../records.js";
 import { toUs } from "../statistics.js";
@@ -25,6 +25,8 @@ export interface JobObservation {
   /** When any of its messages was under way. */
   readonly traffic: Periods;
   readonly iterations: number;
+  /** Whether each series is one rank, or one flow, that repeats the same work at its own pace. */
+  readonly isClosedLoop: boolean;
 }
 
 const COUNTERS = ["payloadBytes", "wireBytes", "peakQueueBytes", "pausedPs", "pausesCaused", "marks", "drops"] as const;
@@ -65,7 +67,8 @@ export function observe(results: Results): Observation {
   const jobs = results.jobs.map((own): [string, JobObservation] => {
     const operations = byJob.get(own.job.name) as Map<string, Series>;
     const series = operations.size > 0 ? operations : flowSeries(own);
-    return [own.job.name, { series, traffic: trafficOf(own, results.endPs), iterations: own.iterations }];
+    const traffic = trafficOf(own, results.endPs);
+    return [own.job.name, { series, traffic, iterations: own.iterations, isClosedLoop: isClosedLoop(own.job) }];
   });
   const isComplete = results.ending.cause === "finished";
   // Findings are costly, and a finished run on a generated topology has none of these.
@@ -76,6 +79,12 @@ export function observe(results: Results): Observation {
     ports: Object.fromEntries(COUNTERS.map((name) => [name, results.ports[name]])) as LinkCounters,
     caveats: mayHaveCaveats ? summarise(results).findings.filter(({ kind }) => CAVEATS.includes(kind)) : [],
   };
+}
+
+/** The ranks of a trace are left out: they have different work to do. */
+function isClosedLoop({ loop }: Job): boolean {
+  if (loop?.kind === "flows") return loop.isClosed;
+  return loop !== undefined && !(loop.kind === "storage" && "ranks" in loop.requests);
 }
 
 /** Flows keep their rows from run to run, unless they are repeated: then each makes a series of its own. */
