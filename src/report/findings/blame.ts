@@ -3,6 +3,7 @@ import { dataWireBytes } from "../../network/framing.js";
 import type { Transport } from "../../network/transport.js";
 import type { Results } from "../../simulation/results.js";
 import { FaultBlame } from "./fault-blame.js";
+import { isHeldByThrottle } from "./host-waits.js";
 import { peakQueuePs } from "./link-table.js";
 import { type Met, replayLoads } from "./loads.js";
 import { SLOW_FLOW } from "./slowness.js";
@@ -93,6 +94,10 @@ export class Blame {
 
   private judge(flow: number, met: Met): void {
     const { traffic, pressure } = this;
+    if (isHeldByThrottle(traffic, flow)) {
+      this.reason[flow] = Reason.Sender;
+      return;
+    }
     const { hops } = traffic;
     const first = traffic.firstHop[flow];
     const last = traffic.firstHop[flow + 1] - 1 - first;

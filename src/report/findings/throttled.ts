@@ -1,5 +1,8 @@
+import { formatTime } from "../../settings/units.js";
+import type { StoragePlan } from "../../workloads/loops/loop-plan.js";
 import { aboutRate } from "../words.js";
 import { type Cause, ranked, sentences } from "./cause.js";
+import { heldByGap, isHeldByThrottle } from "./host-waits.js";
 import { queueOf } from "./link-state.js";
 import { peakQueuePs } from "./link-table.js";
 import { cableName, flowDelay, flowsByJob } from "./names.js";
@@ -9,9 +12,39 @@ const NO_LIMIT = { rate: "100%", window: "unlimited" };
 
 /** `flows` were slow, and neither a link, nor pauses, nor loss explains that. */
 export function explainThrottling(traffic: Traffic, flows: readonly number[]): Cause[] {
-  if (flows.length === 0) return [];
+  const paced = new Set(flows.filter((flow) => isHeldByThrottle(traffic, flow)));
+  const unpaced = flows.filter((flow) => !paced.has(flow));
+  const queued = new Set(heldByGap(traffic, unpaced));
+  const cause = (own: number[], explain: typeof byThrottle): Cause[] =>
+    own.length === 0 ? [] : [{ kind: "throttled", text: explain(traffic, own, traffic.worstOf(own)), flows: own }];
+  return [
+    ...cause([...paced], byThrottle),
+    ...cause([...queued], byGap),
+    ...cause(
+      unpaced.filter((flow) => !queued.has(flow)),
+      byTransport,
+    ),
+  ];
+}
+
+function byThrottle(traffic: Traffic, flows: readonly number[], worst: number): string {
+  const { throttleBps } = traffic.results.jobs[traffic.job[worst]].job.loop as StoragePlan;
+  return sentences(
+    `${flowsByJob(traffic, flows)} kept to the workload's throttle.`,
+    `${flowDelay(traffic, worst)}, with ${aboutRate(throttleBps)} for each client on a path of ${aboutRate(traffic.pathBps(worst))}.`,
+  );
+}
+
+function byGap(traffic: Traffic, flows: readonly number[], worst: number): string {
+  const gapPs = traffic.transportOf(worst).framing.host?.gapPs ?? 0;
+  return sentences(
+    `${flowsByJob(traffic, flows)} waited at the sender, which starts one message every ${formatTime(gapPs)} (fabric.host.gap).`,
+    `${flowDelay(traffic, worst)}.`,
+  );
+}
+
+function byTransport(traffic: Traffic, flows: readonly number[], worst: number): string {
   const { results } = traffic;
-  const worst = traffic.worstOf(flows);
   const job = traffic.job[worst];
 
   const { scenario } = results.model.experiment;
@@ -24,12 +57,11 @@ export function explainThrottling(traffic: Traffic, flows: readonly number[]): C
     (port) => peakQueuePs(results, port),
   );
   const hadQueue = peakQueuePs(results, longest) >= traffic.roundTripPs(worst) && queueOf(results, longest);
-  const text = sentences(
+  return sentences(
     `${flowsByJob(traffic, flows)} ran slowly, and no crowded link, pause or loss explains it.`,
     `${flowDelay(traffic, worst)}, sending at ${aboutRate(traffic.rateBps[worst])} on a path of ${aboutRate(traffic.pathBps(worst))}.`,
     traffic.wiring.isNvLink(traffic.firstPort(worst))
       ? "It ran over NVLink, with a fixed window and no congestion control."
       : `That points to the sender: its congestion control is ${congestion.kind}${limits.length > 0 ? ` with ${limits.join(" and ")}` : ""}${hadQueue ? `, and ${cableName(results, longest)} had ${hadQueue}` : ""}.`,
   );
-  return [{ kind: "throttled", text, flows }];
 }

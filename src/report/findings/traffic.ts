@@ -1,4 +1,4 @@
-import { dataWireBytes, packetCount } from "../../network/framing.js";
+import { dataWireBytes, hostDelayPs, packetCount } from "../../network/framing.js";
 import type { Router } from "../../network/router.js";
 import type { Transport } from "../../network/transport.js";
 import { LIMITS } from "../../settings/limits.js";
@@ -26,7 +26,7 @@ export class Traffic {
   readonly job: Int32Array;
   readonly row: Int32Array;
   readonly startPs: Float64Array;
-  /** Its time less a round trip on an empty path. */
+  /** Its time less its host's delay and a round trip on an empty path. */
   readonly sendingPs: Float64Array;
   /** What `sendingPs` would be with its path to itself. */
   readonly alonePs: Float64Array;
@@ -230,7 +230,8 @@ export class Traffic {
     }
     const takenPs = this.finishPs(flow) - this.startPs[flow];
     const alonePs = (wireBytes * BIT_PS) / slowestBps;
-    const sendingPs = Math.max(alonePs, takenPs - roundTripPs + packetBits / slowestBps);
+    const hostPs = wiring.isNvLink(hops[first]) ? 0 : hostDelayPs(bytes, framing.host);
+    const sendingPs = Math.max(alonePs, takenPs - hostPs - roundTripPs + packetBits / slowestBps);
     this.alonePs[flow] = alonePs;
     this.sendingPs[flow] = sendingPs;
     this.rateBps[flow] = (wireBytes * BIT_PS) / sendingPs;
