@@ -1,24 +1,11 @@
 /** An InfiniBand subnet from the output of `ibnetdiscover`. */
 import type { Warn } from "../settings/errors.js";
-import { formatCount, formatRate } from "../settings/units.js";
+import { formatCount, formatRate, parseInfiniBandRateBps } from "../settings/units.js";
 import type { FileOptions } from "../simulation/topology-settings.js";
 import type { CableEnd, Link, Topology } from "../topology/topology.js";
 import { type Cable, type Device, type Dump, type Port, parseDump } from "./ibnetdiscover-dump.js";
 import { guidsOf, nameDevices, readNameMap } from "./ibnetdiscover-names.js";
 import { checkCount, hopsToHosts, inStableOrder, type Machine, someOf, tally } from "./machine.js";
-
-/** What one lane carries after line coding and error correction. */
-const LANE_BPS: Readonly<Record<string, number>> = {
-  SDR: 2e9,
-  DDR: 4e9,
-  QDR: 8e9,
-  FDR10: 10e9,
-  FDR: (14.0625e9 * 64) / 66,
-  EDR: 25e9,
-  HDR: 50e9,
-  NDR: 100e9,
-  XDR: 200e9,
-};
 
 /** A switch's own SHARP engine shows as an adapter. */
 const isAggregationNode = ({ kind, description }: Device) =>
@@ -26,10 +13,7 @@ const isAggregationNode = ({ kind, description }: Device) =>
 const isKept = (device: Device) => device.kind !== "router" && !isAggregationNode(device);
 const isLoopback = ({ ends }: Cable) => ends[0].device === ends[1].device;
 
-function bpsOf(speed = ""): number {
-  const [width, lane] = speed.split("x");
-  return Math.round(Number(width) * LANE_BPS[lane]);
-}
+const bpsOf = (speed = "") => parseInfiniBandRateBps(speed) ?? Number.NaN;
 
 /** The slower of what its two ends state. */
 function speedOf({ speeds }: Cable): string | undefined {

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { type Document, isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { type Document, isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
 import {
   formatLocation,
   InputError,
@@ -11,6 +11,9 @@ import {
 import { LIMITS } from "../settings/limits.js";
 import { isMapping } from "../settings/schema.js";
 import { readTextFile } from "./text-file.js";
+
+const GUID_DIGITS = 16;
+const BARE_RANGE = /[\s[,][\w.-]+\[\d/;
 
 /** A change to one setting, and the words that asked for it. */
 export interface Override {
@@ -40,16 +43,29 @@ function parseYaml(text: string, locate: (line: number) => { file: string; line?
     const { line } = lines.linePos(fault.pos[0]);
     const near = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]).trim();
     const message = fault.code === "MULTIPLE_DOCS" ? "A file holds one scenario, without a second ---" : fault.message;
+    const hint = BARE_RANGE.test(near) ? ' Inside [ ] or { }, a range of hosts needs quotes: "node[01-16]".' : "";
     throw new InputError(
-      `This is not valid YAML or JSON${near ? `, near ${quote(near)}` : ""}: ${message}.`,
+      `This is not valid YAML or JSON${near ? `, near ${quote(near)}` : ""}: ${message}.${hint}`,
       locate(line),
     );
   }
+  keepGuids(document);
   try {
     return { document, lines, data: document.toJS() as unknown };
   } catch (error) {
     throw new InputError(`This is not valid YAML: ${(error as Error).message}.`, locate(1));
   }
+}
+
+/** YAML takes an unquoted GUID for a number, and would round it. No host's number has that many digits. */
+function keepGuids(document: Document): void {
+  visit(document, {
+    Scalar(_, node) {
+      const { value, source = "" } = node;
+      if (typeof value !== "number" || !source.startsWith("0x")) return;
+      if (source.length === "0x".length + GUID_DIGITS || !Number.isSafeInteger(value)) node.value = source;
+    },
+  });
 }
 
 /** A scenario, not yet checked, that can say where each of its settings came from. */

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { inspectFile } from "../../src/formats/inspect.js";
-import { ScenarioFile } from "../../src/formats/scenario-file.js";
+import { parseOverride, ScenarioFile } from "../../src/formats/scenario-file.js";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
 import { buildChecked, checkSource } from "../../src/runtime/load.js";
 import { fileOptions } from "../../src/simulation/topology-settings.js";
@@ -145,4 +145,13 @@ jobs: [{ workload: { kind: flows, list: [{ src: gpu01/mlx5_0, dst: n3, size: 1KB
     const link = topology.links[topology.forwarding[4][2]];
     expect([link.ends[0].port, link.delayPs, topology.nodes[2].machine]).toEqual([uplink, 50_000, "n3"]);
   }
+});
+
+test("a GUID needs no quotes in a scenario, and other hexadecimal numbers stay numbers", () => {
+  const { value } = parseOverride("hosts=[0xfedcba9876543211, 0x0000000000000003, 0x2c90300a1b2c0ff, 0x10]");
+  expect(value).toEqual(["0xfedcba9876543211", "0x0000000000000003", "0x2c90300a1b2c0ff", 16]);
+});
+
+test("a range that YAML takes for a list is refused with the cure", () => {
+  expect(() => parseOverride("hosts=[node[01-16]]")).toThrow(/a range of hosts needs quotes/);
 });

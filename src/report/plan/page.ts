@@ -1,6 +1,7 @@
 /** plan.html: a drawing of senders against slots. It needs no script. */
 import { formatCount } from "../../settings/units.js";
 import { NONE } from "../../topology/wiring.js";
+import { escaped, staticPage } from "../pages/html.js";
 import { clip } from "../pages/reduce.js";
 import { counted } from "../words.js";
 import { topPort } from "./addressing.js";
@@ -26,10 +27,6 @@ rect:hover{fill:#1c2128!important}
 #spine:checked~.receivers,#receiver:checked~.spines{display:none}
 p span{display:inline-block;margin-right:12px;font-size:12px}
 i{display:inline-block;width:10px;height:10px;margin-right:4px}`;
-
-function escaped(text: string): string {
-  return text.replace(/[&<>"]/g, (sign) => `&#${sign.charCodeAt(0)};`);
-}
 
 /** Steps of the golden angle keep neighbours apart. */
 function colour(index: number): string {
@@ -127,23 +124,8 @@ ${legend(
 }
 
 export function planPage(planned: Planned, summary: PlanSummary): string {
-  const title = `Plan of ${escaped(clip(summary.job, 100))}`;
   const facts = describePlan(summary).map(([heading, text]) => `<tr><th>${heading}</th><td>${escaped(text)}</td></tr>`);
-  return `<!doctype html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<link rel="icon" href="data:,">
-<title>${title}</title>
-<style>${STYLE}</style>
-</head>
-<body><main>
-<h1>${title}</h1>
-<section><table>${facts.join("\n")}</table></section>
-<section>${summary.runs === 0 ? "Nothing is sent, so there is nothing to draw." : drawing(planned)}</section>
-</main></body>
-</html>
-`;
+  const body = `<section><table>${facts.join("\n")}</table></section>
+<section>${summary.runs === 0 ? "Nothing is sent, so there is nothing to draw." : drawing(planned)}</section>`;
+  return staticPage(`Plan of ${clip(summary.job, 100)}`, STYLE, body);
 }
