@@ -88,7 +88,7 @@ export function explainSlowdowns(jobs: readonly JobInterference[], isComplete: b
       "no-overlap",
       jobs.filter(({ overlapShare }) => overlapShare === 0),
       (who, one) =>
-        `${who} never ${one ? "overlaps" : "overlap"} another job's traffic, so the slowdown is 1. To make jobs meet, change their start, or give one background: true.`,
+        `${who} never ${one ? "overlaps" : "overlap"} another job's traffic, so the slowdown is 1. To make jobs meet, change their start or iterations, or give the one that ends first background: true.`,
     ),
     ...about(
       "unmeasured",
