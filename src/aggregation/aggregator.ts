@@ -16,6 +16,8 @@ export interface Seat {
   readonly mask: Int32Array;
   /** By sequence number, in a ring: the slot that it last had. */
   readonly slotOf: Int32Array;
+  /** The end of the grants that have passed. A server with several cables may send each by more than once. */
+  grantedTo: number;
 }
 
 /** The rules by which one switch sums fragments. */
@@ -51,6 +53,7 @@ export class Aggregator {
       fragments,
       mask: bitmapOf(tenant, workers),
       slotOf: new Int32Array(ringSize(tenant)).fill(-1),
+      grantedTo: 0,
     };
   }
 
@@ -107,8 +110,9 @@ export class Aggregator {
     if (region) region.head = i32[packet + Word.Head];
     if (!isIna && !this.scheme.borrowing) return;
     const end = i32[packet + Word.GrantTo];
-    for (let sequence = i32[packet + Word.GrantFrom]; sequence < end; sequence++)
+    for (let sequence = Math.max(seat.grantedTo, i32[packet + Word.GrantFrom]); sequence < end; sequence++)
       this.reserve(seat, sequence, isIna, region);
+    seat.grantedTo = Math.max(seat.grantedTo, end);
   }
 
   /** Clears the slots of a tenant that has ended. */
@@ -183,7 +187,7 @@ export class Aggregator {
       this.writeSum(slot, packet, bitmapWords(fragments.tenant));
       datagrams.arena.i32[packet + Word.Bits] |= bits;
       datagrams.arena.i32[packet + Word.Slot] = -1;
-      datagrams.sendOn(packet);
+      datagrams.sendNew(packet);
     }
     pool.free(slot, datagrams.engine.nowPs);
   }

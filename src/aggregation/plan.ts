@@ -18,6 +18,8 @@ export interface Tenant {
   /** Traffic saved for each slot. The highest are chosen as INA jobs. */
   readonly benefit: number;
   readonly baseRttPs: number;
+  /** By worker: how long stragglers may keep it waiting, by their late start and by an iteration's compute. */
+  readonly lags: readonly { readonly startPs: number; readonly computePs: number }[];
   /** The switches that sum for it, and the places in `workers` of those behind each. */
   readonly switches: ReadonlyMap<number, readonly number[]>;
 }
@@ -55,6 +57,9 @@ export interface AggregationPlan {
   /** By job: how many `leave` calls end it. */
   readonly ranks: readonly number[];
 }
+
+/** So a window can double in a round. */
+export const GRANTS_PER_RESULT = 2;
 
 /** The fragment for which windows and their steps are given. They are scaled for others. */
 export const ATP_FRAGMENT_BYTES = 248;

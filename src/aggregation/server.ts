@@ -3,11 +3,9 @@ import type { Datagrams } from "../network/datagrams.js";
 import { Flag, Packet } from "../network/packet.js";
 import { Bit, bitmapOf, Extent, type Fragments, firstSlots, NEVER_MARKED, ringSize, Word } from "./fragment.js";
 import type { Multicast } from "./multicast.js";
-import { type AggregationPlan, Count, type Tenant } from "./plan.js";
+import { type AggregationPlan, Count, GRANTS_PER_RESULT, type Tenant } from "./plan.js";
 import type { Round, WindowRule } from "./windows.js";
 
-/** So a window can double in a round. */
-const GRANTS_PER_RESULT = 2;
 /** A fragment is prompt if it is complete within this many base round trips of its grant. */
 const PROMPT_RTTS = 2;
 
@@ -48,6 +46,8 @@ export class Server {
   /** The round ends with this fragment, or a later one. */
   private roundEnd = 0;
   private hasSeenResend = false;
+  /** When the latest contribution was sent. A result echoes it. */
+  private echoPs = 0;
   /** Where the server takes part: the tag of its reduction, or -1. */
   tag = -1;
 
@@ -119,7 +119,8 @@ export class Server {
     const { i32, f64 } = arena;
     const at = sequence & this.mask;
     const first = at * everyone.length;
-    context.delays.add(this.tenant.server, f64[(packet >> 1) + Packet.SentPs], engine.nowPs);
+    this.echoPs = f64[(packet >> 1) + Packet.SentPs];
+    context.delays.add(this.tenant.server, this.echoPs, engine.nowPs);
     if ((i32[packet + Packet.Flags] & Flag.Marked) !== 0) state[at] |= State.Marked;
     if ((bits & Bit.Collided) !== 0) state[at] |= State.Collided;
     if ((bits & Bit.Again) !== 0 && !this.hasSeenResend) {
@@ -232,6 +233,7 @@ export class Server {
     );
     const { i32, f64 } = this.datagrams.arena;
     if (isResult) f64[(packet >> 1) + Word.Value] = sums[sequence - extent.from];
+    f64[(packet >> 1) + Packet.SentPs] = this.echoPs;
     i32[packet + Word.GrantFrom] = grantFrom;
     i32[packet + Word.GrantTo] = this.next;
     i32[packet + Word.TryTo] = tryTo;

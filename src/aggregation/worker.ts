@@ -2,12 +2,12 @@ import type { JobCounters } from "../network/counters.js";
 import type { Datagrams } from "../network/datagrams.js";
 import { Packet, Size } from "../network/packet.js";
 import { BITS_PER_WORD, Bit, Extent, type Fragments, firstSlots, NEVER_MARKED, ringSize, Word } from "./fragment.js";
-import type { AggregationPlan } from "./plan.js";
+import { type AggregationPlan, GRANTS_PER_RESULT } from "./plan.js";
 
 /** As in TCP, a fragment is resent once results have come for this many later ones. */
 const REORDER_FRAGMENTS = 3;
 const MOST_DOUBLINGS = 6;
-/** It may be waiting for a straggler, so it is slow to give up. */
+/** How long it goes on resending without a result. */
 const PATIENCE_PS = 10e12;
 
 const enum State {
@@ -31,6 +31,8 @@ export class Worker {
   private readonly sentPs: Float64Array;
   /** By place in the window. Empty unless fragments are hashed. */
   private readonly slots: Int32Array;
+  /** All workers answer a result's grants at once. If that alone earned a mark, no window could grow. */
+  private readonly burstBytes: number;
   private markAboveBytes = 0;
   private firstMissing = 0;
   private next = 0;
@@ -38,6 +40,7 @@ export class Worker {
   /** Missing fragments before this have been resent, and are in `resent`, oldest first. */
   private examined = 0;
   private resent: number[] = [];
+  /** From the sending of a fragment's last copy. Its own would count others' timeouts, and each would treble the next. */
   private rttPs = 0;
   private progressPs = 0;
   private deadlinePs = 0;
@@ -60,6 +63,7 @@ export class Worker {
     this.counters = datagrams.context.counters[tenant.job];
     this.extent = new Extent(tenant.fragmentBytes);
     this.host = tenant.workers[place];
+    this.burstBytes = GRANTS_PER_RESULT * tenant.workers.length * (tenant.fragmentBytes + plan.headerBytes);
     this.mask = size - 1;
     this.state = new Uint8Array(size);
     this.sentPs = new Float64Array(Number.isFinite(plan.resendPs) ? size : 0);
@@ -78,7 +82,9 @@ export class Worker {
     this.tag = tag;
     this.bytes = bytes;
     this.extent.next(bytes);
-    this.noteProgress();
+    // Waiting for a straggler is no sign of loss, and a resend would break up the partial sums.
+    const lag = this.fragments.tenant.lags[this.place];
+    this.noteProgress(lag.computePs + (this.next === 0 ? lag.startPs : 0));
     if (this.grantedTo > this.next) this.sendGranted();
     else if (!this.fragments.tenant.serverTakesPart) this.sendReady(0);
     if (this.sentPs.length > 0 && !this.hasTimer) this.setTimer();
@@ -90,7 +96,7 @@ export class Worker {
     const bits = i32[packet + Word.Bits];
     const sequence = i32[packet + Packet.Psn];
     if (this.hasGivenUp) return;
-    this.markAboveBytes = this.plan.scheme.markAboveBytes((bits & Bit.Ina) !== 0);
+    this.markAboveBytes = Math.max(this.burstBytes, this.plan.scheme.markAboveBytes((bits & Bit.Ina) !== 0));
     if ((bits & Bit.Result) !== 0 && sequence >= this.firstMissing && (state[sequence & mask] & State.Answered) === 0) {
       state[sequence & mask] |= State.Answered;
       if (slots.length > 0) slots[sequence % slots.length] = i32[packet + Word.NextSlot];
@@ -103,7 +109,8 @@ export class Worker {
       ) {
         state[this.firstMissing & mask] = 0;
       }
-      if (this.sentPs.length > 0) this.lookBack(sequence, bits);
+      if ((bits & Bit.Again) === 0) this.rttPs = this.datagrams.engine.nowPs - f64[(packet >> 1) + Packet.SentPs];
+      if (this.sentPs.length > 0) this.lookBack(sequence);
     }
     this.takeGrants(packet);
     if (this.tag < 0) return;
@@ -128,7 +135,8 @@ export class Worker {
       this.deadlinePs = nowPs + this.timeoutPs() * (1 << Math.min(this.retries, MOST_DOUBLINGS));
       this.resent = [];
       this.examined = this.firstMissing;
-      this.resendUntil(this.next);
+      // After so long a silence, one fragment is enough to find out when it ends.
+      this.resendUntil(this.retries > MOST_DOUBLINGS ? Math.min(this.next, this.firstMissing + 1) : this.next);
       if (this.firstMissing === this.next) this.sendReady(Bit.Again);
     }
     this.setTimer();
@@ -144,11 +152,10 @@ export class Worker {
   }
 
   /** Resends what the result of `sequence` has overtaken. */
-  private lookBack(sequence: number, bits: number): void {
+  private lookBack(sequence: number): void {
     const { sentPs, mask, resent } = this;
     const answeredPs = sentPs[sequence & mask];
-    if ((bits & Bit.Again) === 0) this.rttPs = this.datagrams.engine.nowPs - answeredPs;
-    this.noteProgress();
+    this.noteProgress(0);
     while (resent.length > 0) {
       const [first] = resent;
       if (this.isMissing(first) && sentPs[first & mask] + this.fragments.tenant.baseRttPs >= answeredPs) break;
@@ -221,8 +228,8 @@ export class Worker {
     return Math.max(this.plan.resendPs, 3 * Math.max(this.rttPs, this.fragments.tenant.baseRttPs));
   }
 
-  private noteProgress(): void {
-    this.progressPs = this.datagrams.engine.nowPs;
+  private noteProgress(gracePs: number): void {
+    this.progressPs = this.datagrams.engine.nowPs + gracePs;
     this.deadlinePs = this.progressPs + this.timeoutPs();
     this.retries = 0;
   }

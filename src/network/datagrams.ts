@@ -89,6 +89,14 @@ export class Datagrams {
     else counters[job].droppedBytes += i32[packet + Packet.Sizes] >>> Size.PayloadShift;
   };
 
+  /** The same, for a packet that the switch has made. The input's headroom is only for what came in by it. */
+  readonly sendNew = (packet: number): void => {
+    const { inPort } = this;
+    this.inPort = NO_INPUT;
+    this.sendOn(packet);
+    this.inPort = inPort;
+  };
+
   /** At a host, datagrams go ahead of the data of connections. */
   readonly sendFromHost = (port: number, packet: number): void => {
     const queue = this.arena.i32[packet + Packet.Flags] & Flag.QueueMask;

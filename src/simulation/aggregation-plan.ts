@@ -137,6 +137,7 @@ function tenantsOf(plan: RankPlan, job: number, headerBytes: number, { routes, p
       );
       const sendingPs = (load.bytes * BIT_PS) / rateBps;
       const benefit = ((workers.length - 1) * sendingPs) / Math.max(1, sendingPs + load.computePs);
+      const lags = lagsOf(plan, ranks, load.computePs).slice(hosts.length - workers.length);
       const switches = switchesOf(wiring, server, workers);
       return [
         {
@@ -150,11 +151,23 @@ function tenantsOf(plan: RankPlan, job: number, headerBytes: number, { routes, p
           regionSlots,
           benefit,
           baseRttPs,
+          lags,
           switches,
         },
       ];
     }),
   );
+}
+
+/** How far each of a group's ranks is ahead of the latest and of the slowest. */
+function lagsOf({ delaysPs, computeFactors }: RankPlan, ranks: ArrayLike<number>, computePs: number): Tenant["lags"] {
+  const [latestPs, slowest] = [delaysPs, computeFactors].map((own) =>
+    Math.max(...Array.from(ranks, (rank) => own[rank])),
+  );
+  return Array.from(ranks, (rank) => ({
+    startPs: latestPs - delaysPs[rank],
+    computePs: Math.ceil(computePs * (slowest - computeFactors[rank])),
+  }));
 }
 
 /** One iteration's all-reduces on a communicator, and all its compute. */

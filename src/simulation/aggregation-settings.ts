@@ -9,9 +9,17 @@ const common = () => ({
     "The most fragments that a job has open, and the slots that an INA job is given",
   ),
   header: withDefault(size(1, 2000), "58B", "Added to each fragment on the wire"),
-  ecn: withDefault(size(0, 1e9), "24480B", "Fragments are marked above this queue"),
+  ecn: withDefault(
+    size(0, 1e9),
+    "24480B",
+    "Fragments are marked above this queue, or above two from each worker of their job if that is more",
+  ),
   increase: optional(number(0.001, 1000), "Fragments of 248 B that a window gains in a round; 5, or 1 under A2TP"),
-  resend: withDefault(time(1000, 1e12), "200us", "Time without a result before a worker sends again"),
+  resend: withDefault(
+    time(1000, 1e12),
+    "200us",
+    "Time without a result, beyond any straggler's lag, before a worker sends again",
+  ),
 });
 
 const selective = () => ({

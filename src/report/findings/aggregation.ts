@@ -26,11 +26,13 @@ export function explainAggregation(results: Results, summaries: readonly JobSumm
   const text = sentences(
     kind === "none"
       ? "With aggregation: none, the servers did all the summing."
-      : `Under ${kind}, switches did ${percent(summed)} of the additions, with ${percent(memory.meanUse)} of their slots in use on average.`,
+      : memory.switches === 0
+        ? "No switch could sum, since no two workers of a group send through one leaf. The servers did it all."
+        : `Under ${kind}, switches did ${percent(summed)} of the additions, with ${percent(memory.meanUse)} of their slots in use on average.`,
     kind !== "none" &&
       inaJobs < jobs.length &&
       `Of ${counted(jobs.length, "job")}, ${inaJobs} had memory of ${inaJobs === 1 ? "its" : "their"} own.`,
-    borrowed > 0 && `The others borrowed ${counted(borrowed, "slot")}, and lost ${evictions} of them to their owners.`,
+    borrowed > 0 && `A slot was lent ${counted(borrowed, "time")}, and taken back early ${counted(evictions, "time")}.`,
     collisions > 0 && `${counted(collisions, "packet")} found a slot taken.`,
     jobs.length > 1
       ? `The slowest, ${jobName(results, slowest)}, received results at ${rate}, with ${percent(own(slowest).summedInSwitches)} summed in switches.`

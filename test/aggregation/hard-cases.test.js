@@ -1,0 +1,73 @@
+import { expect, test } from "vitest";
+import { graph, simulate } from "../support/simulate.js";
+
+const topology = { kind: "star", hosts: 20 };
+const tenant = (hosts, server, size, more) => ({
+  hosts,
+  workload: { kind: "parameter-server", server, size, ...more },
+});
+const summaryOf = (aggregation, jobs, more) => simulate({ topology, aggregation, jobs, ...more }).summary;
+
+test.each([4_800, 16_384])("hashed jobs do not collide in an ample pool of %i slots", (slots) => {
+  const jobs = [0, 1, 2, 3].map((job) => ({
+    ...tenant([2 * job, 2 * job + 1], 16 + job, "200KB"),
+    start: `${7 * job}us`,
+  }));
+  expect(summaryOf({ kind: "atp", slots }, jobs).jobs.map((job) => job.aggregation.collisions)).toEqual([0, 0, 0, 0]);
+});
+
+test.each([
+  [{ delay: "500us" }, 500],
+  [{ delay: "11s" }, 11e6],
+  [{ slowdown: 4 }, 2 * 300],
+])("the straggler %j costs ATP only its lag", (straggler, lagUs) => {
+  const job = tenant([0, 1], 16, "100KB", { compute: "100us", iterations: 2 });
+  const late = summaryOf("atp", [{ ...job, stragglers: [{ rank: 1, ...straggler }] }]);
+  expect(late).toMatchObject({ status: "complete", packets: { resent: 0 } });
+  expect(late.durationUs - lagUs).toBeLessThanOrEqual(summaryOf("atp", [job]).durationUs);
+});
+
+test("timeouts do not feed on each other when many workers lose packets", () => {
+  const jobs = [tenant(40, 40, "2KB", { iterations: 20 })];
+  const more = { topology: { kind: "star", hosts: 41 }, faults: [{ at: 0, loss: 0.02 }] };
+  const { status, durationUs } = summaryOf("flexina", jobs, more);
+  expect(status).toBe("complete");
+  // Four timeouts in a row take 200 + 400 + 800 + 1,600 us.
+  expect(durationUs / 20).toBeLessThan(3000);
+});
+
+test("in a long silence workers resend one fragment at a time, and go on when it ends", () => {
+  const faults = [{ at: "5us", link: ["host16", "leaf0"], down: true, for: "1s" }];
+  const { status, packets } = summaryOf("flexina", [tenant([0, 1], 16, "100KB")], { faults });
+  expect(status).toBe("complete");
+  // Each worker has at most 404 open. It sends all at each of six doublings and at the end, and one each 12.8 ms.
+  expect(packets.resent).toBeLessThan(2 * (7 * 404 + 80));
+});
+
+test("large fragments from many workers keep a server's link as busy as halving allows", () => {
+  const { durationUs } = summaryOf("none", [tenant(8, 16, "2MB", { fragment: 4096 })]);
+  expect((8 * 2e6 * 8) / 1e5 / durationUs).toBeGreaterThan(0.65);
+});
+
+test("a grant that passes a switch twice reserves one slot", () => {
+  // Results are multicast by the first cable of the server, host 0, and sent to hosts 2 to 4 one by one by its second.
+  const cables = [
+    [0, 5],
+    [0, 6],
+    [1, 5],
+    [2, 6],
+    [3, 6],
+    [4, 6],
+    [5, 6],
+  ];
+  const summary = summaryOf("flexina", [tenant([1, 2, 3, 4], 0, "50KB")], { topology: graph(5, cables) });
+  expect(summary).toMatchObject({ status: "complete", aggregation: { occupiedSlots: 0, reclaimedSlots: 0 } });
+  expect(summary.jobs[0].aggregation.misses).toBe(0);
+});
+
+test("a pair of ranks is told why no switch sums for it", () => {
+  const { findings } = summaryOf("flexina", [
+    { hosts: 2, workload: { kind: "all-reduce", size: "10KB", algorithm: "in-network" } },
+  ]);
+  expect(findings.map(({ text }) => text).join()).toContain("No switch could sum");
+});
