@@ -52,7 +52,9 @@ test("init copies the matrices that only an example's sweep names", () => {
   const picks = ["--vary", "experiment=matrix-by-sender", "--vary", "schedule=optimal"];
   expect(here.run("sweep", "many-to-many.yaml", ...picks, "--out", "out", "--no-report").status).toBe(0);
   // An idle path is four cables of 50 ns, three switches of 100 ns and one packet of 138 ns.
-  expect(here.read("out/sweep.csv")).toMatch(/,delay_mean_us,delay_max_us,unfinished,.*\n.*,0\.638,0\.638,0,/);
+  expect(here.read("out/sweep.csv")).toMatch(
+    /,delay_mean_us,delay_max_us,aggregation_total_gbps,aggregation_slowest_gbps,unfinished,.*\n.*,0\.638,0\.638,,,0,/,
+  );
 });
 
 test("one seed gives the same bytes, also from the recorded scenario; another seed does not", () => {

@@ -1,0 +1,182 @@
+# FlexINA for two tenants with switch memory for one; sweep sets it against six rivals and across racks, with ablations
+#
+# `fabricsim run flexina`: the workers are under one leaf and their servers under the other, with one link between.
+# `fabricsim sweep flexina` takes a few minutes. docs/models/aggregation.md has its results.
+topology: { kind: leaf-spine, leaves: 2, spines: 1, hostsPerLeaf: 8 }
+aggregation: { kind: flexina, slots: 512 }
+jobs:
+  - { name: first, hosts: [0, 1, 2, 3], workload: { kind: parameter-server, server: 8, size: 8MB } }
+  - { name: second, hosts: [4, 5, 6, 7], workload: { kind: parameter-server, server: 9, size: 8MB } }
+sweep:
+  # For speed, fragments and headers are 8 times ATP's, and there are an eighth as many slots, in a region and a guard too.
+  aggregation.region: [64]
+  aggregation.header: [464B]
+  # Tenants repeat until the job named clock has sent its byte, so that they compete throughout. Servers are the last hosts.
+  experiment:
+    # Four jobs on one switch share no link. Memory has a region for each, or for one.
+    star-ample:
+      topology: &star { kind: star, hosts: 22 }
+      aggregation.slots: 256
+      jobs: &four
+        - &tenant { hosts: 4, background: true, workload: { kind: parameter-server, size: 1MB, fragment: 1984B } }
+        - *tenant
+        - *tenant
+        - *tenant
+        - { name: clock, start: 1ms, workload: { kind: flows, list: [{ src: 16, dst: 17, size: 1 }] } }
+    star-scarce: { topology: *star, aggregation.slots: 64, jobs: *four }
+    # All workers are in one rack and all servers in the other, behind one link. Memory has one region.
+    link-2:
+      topology: &two-racks { kind: leaf-spine, leaves: 2, spines: 1, hostsPerLeaf: 21 }
+      aggregation.slots: 64
+      jobs:
+        - *tenant
+        - *tenant
+        - &long-clock { name: clock, start: 3ms, workload: { kind: flows, list: [{ src: 21, dst: 22, size: 1 }] } }
+    link-5:
+      topology: *two-racks
+      aggregation.slots: 64
+      jobs: [*tenant, *tenant, *tenant, *tenant, *tenant, *long-clock]
+    # Twice, traffic that heeds no marks takes 80% of that link for 0.6 ms.
+    link-load:
+      topology: *two-racks
+      aggregation.slots: 64
+      jobs:
+        - *tenant
+        - *tenant
+        - *long-clock
+        - name: load
+          transport: { congestion: { kind: none, rate: 80% } }
+          workload:
+            kind: flows
+            list: [{ src: 20, dst: 23, size: 6MB, start: 600us }, { src: 20, dst: 23, size: 6MB, start: 1800us }]
+    # Jobs of 4 and 8 workers on random hosts, with memory for a quarter of them. Uplinks are tapered 4:1, but 2:1 for 16 jobs.
+    # The gradients are those of VGG16 and ResNet50, over 512.
+    racks-8:
+      topology: { kind: leaf-spine, leaves: 4, spines: 4, hostsPerLeaf: 16 }
+      aggregation.slots: 128
+      jobs:
+        - &vgg8
+          hosts: 8
+          placement: random
+          background: true
+          workload: { kind: parameter-server, size: 1031KB, compute: 100us, fragment: 1984B }
+        - &resnet4
+          hosts: 4
+          placement: random
+          background: true
+          workload: { kind: parameter-server, size: 191KB, compute: 100us, fragment: 1984B }
+        - &vgg4
+          hosts: 4
+          placement: random
+          background: true
+          workload: { kind: parameter-server, size: 1031KB, compute: 100us, fragment: 1984B }
+        - &resnet8
+          hosts: 8
+          placement: random
+          background: true
+          workload: { kind: parameter-server, size: 191KB, compute: 100us, fragment: 1984B }
+        - *vgg8
+        - *resnet4
+        - *vgg4
+        - *resnet8
+        - &clock { name: clock, start: 2ms, workload: { kind: flows, list: [{ src: 0, dst: 1, size: 1 }] } }
+    racks-16:
+      topology: &eight-racks { kind: leaf-spine, leaves: 8, spines: 8, hostsPerLeaf: 16 }
+      aggregation.slots: 256
+      jobs:
+        &sixteen [
+          *vgg8,
+          *resnet4,
+          *vgg4,
+          *resnet8,
+          *vgg8,
+          *resnet4,
+          *vgg4,
+          *resnet8,
+          *vgg8,
+          *resnet4,
+          *vgg4,
+          *resnet8,
+          *vgg8,
+          *resnet4,
+          *vgg4,
+          *resnet8,
+          *clock,
+        ]
+    racks-32:
+      topology: { kind: leaf-spine, leaves: 8, spines: 8, hostsPerLeaf: 32 }
+      aggregation.slots: 512
+      jobs:
+        [
+          *vgg8,
+          *resnet4,
+          *vgg4,
+          *resnet8,
+          *vgg8,
+          *resnet4,
+          *vgg4,
+          *resnet8,
+          *vgg8,
+          *resnet4,
+          *vgg4,
+          *resnet8,
+          *vgg8,
+          *resnet4,
+          *vgg4,
+          *resnet8,
+          *vgg8,
+          *resnet4,
+          *vgg4,
+          *resnet8,
+          *vgg8,
+          *resnet4,
+          *vgg4,
+          *resnet8,
+          *vgg8,
+          *resnet4,
+          *vgg4,
+          *resnet8,
+          *vgg8,
+          *resnet4,
+          *vgg4,
+          *resnet8,
+          *clock,
+        ]
+    # racks-16, where in four jobs one worker computes for twice as long.
+    racks-stragglers:
+      topology: *eight-racks
+      aggregation.slots: 256
+      jobs: *sixteen
+      jobs.0.stragglers: &late [{ rank: 0, slowdown: 2 }]
+      jobs.5.stragglers: *late
+      jobs.10.stragglers: *late
+      jobs.15.stragglers: *late
+    # racks-16, where each link loses one packet in 1,000.
+    racks-loss:
+      topology: *eight-racks
+      aggregation.slots: 256
+      jobs: *sixteen
+      fabric.loss: 0.001
+  scheme:
+    flexina: { aggregation.guard: 1 }
+    none: { aggregation.kind: none }
+    static: { aggregation.kind: static }
+    atp: { aggregation.kind: atp }
+    a2tp: { aggregation.kind: a2tp }
+    selective-atp: { aggregation.kind: selective-atp }
+    selective-a2tp: { aggregation.kind: selective-a2tp }
+    # The selective rivals with FlexINA's idealised mapping, and A2TP with the others' increase.
+    grants-atp: { aggregation.kind: selective-atp, aggregation.mapping: grants }
+    grants-a2tp: { aggregation.kind: selective-a2tp, aggregation.mapping: grants }
+    selective-a2tp-5: { aggregation.kind: selective-a2tp, aggregation.increase: 5 }
+    grants-a2tp-5: { aggregation.kind: selective-a2tp, aggregation.mapping: grants, aggregation.increase: 5 }
+    # FlexINA's ablations.
+    priority-1: { aggregation.priority: 1, aggregation.guard: 1 }
+    priority-8: { aggregation.priority: 8, aggregation.guard: 1 }
+    strict: { aggregation.strict: true, aggregation.guard: 1 }
+    no-head: { aggregation.head: false, aggregation.guard: 1 }
+    no-tail: { aggregation.tail: false, aggregation.guard: 1 }
+    no-eviction: { aggregation.eviction: false, aggregation.guard: 1 }
+    no-selection: { aggregation.selection: false, aggregation.guard: 1 }
+    lend-idle: { aggregation.lendIdle: true, aggregation.guard: 1 }
+    guard-0: { aggregation.guard: 0 }
