@@ -124,6 +124,7 @@ export interface Convergence {
 
 export interface Summary {
   readonly formatVersion: number;
+  readonly engine: "packet" | "flow";
   readonly status: "complete" | "incomplete";
   readonly durationUs: number;
   readonly fabric: Readonly<Record<"hosts" | "switches" | "links" | "bufferBytes", number>>;

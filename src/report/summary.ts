@@ -28,12 +28,14 @@ function reorderingOf({ reordered, peakReorderDepth, peakTracked, peakBalancerBy
 export function summarise(results: Results): Summary {
   const { model, jobs, ports } = results;
   const { nodes, links } = model.experiment.topology;
+  const { engine } = model.experiment.scenario;
   const switches = nodes.filter((node) => node.isSwitch).length;
   const groups = jobs.map((job) => measuredFlows(results, job));
   const all = describeFlows(groups);
   const counted = (key: keyof JobCounters) => jobs.reduce((sum, job) => sum + job.counters[key], 0);
   const summary: Omit<Summary, "findings"> = {
     formatVersion: FORMAT_VERSION,
+    engine,
     status: results.ending.cause === "finished" ? "complete" : "incomplete",
     durationUs: toUs(results.endPs - results.startPs),
     fabric: {
@@ -72,7 +74,7 @@ export function summarise(results: Results): Summary {
         finished,
         deliveredBytes: counters.deliveredBytes,
         notifications: counters.notifications,
-        reordering: model.transports[index].selective ? reorderingOf(counters) : null,
+        reordering: engine === "packet" && model.transports[index].selective ? reorderingOf(counters) : null,
         step: stepSummaryOf(results, index),
         exchange: exchangeSummaryOf(results, index),
         aggregation: jobAggregationOf(results, index),

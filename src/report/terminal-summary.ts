@@ -51,7 +51,9 @@ export function terminalSummary(summary: Summary, scenario: Scenario): string {
         (flows.measured < flows.total
           ? `; statistics cover the ${formatCount(flows.measured)} in the measured period`
           : ""),
-      `${counted(packets.data, "data packet")}: ${formatCount(packets.marked)} marked, ${trimmed}${formatCount(packets.dropped)} dropped, ${formatCount(packets.resent)} resent; ${counted(packets.pauses, usesCredits(scenario.fabric) ? "credit stall" : "pause")}`,
+      summary.engine === "flow"
+        ? `Flow engine, in place of ${counted(packets.data, "data packet")}`
+        : `${counted(packets.data, "data packet")}: ${formatCount(packets.marked)} marked, ${trimmed}${formatCount(packets.dropped)} dropped, ${formatCount(packets.resent)} resent; ${counted(packets.pauses, usesCredits(scenario.fabric) ? "credit stall" : "pause")}`,
       ...reorderingLine(summary),
       ...convergenceLine(summary),
     ].join("\n"),
@@ -60,7 +62,7 @@ export function terminalSummary(summary: Summary, scenario: Scenario): string {
         ["", "mean", "p50", "p99", "max"],
         row("FCT (us)", flows.fctUs),
         row("Slowdown", flows.slowdown),
-        row("Packet delay (us)", packets.delayUs),
+        ...(summary.engine === "flow" ? [] : [row("Packet delay (us)", packets.delayUs)]),
       ],
       [1, 2, 3, 4],
     ),

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { FlowSimulation } from "../simulation/flow-simulation.js";
 import type { Model } from "../simulation/model.js";
 import type { Results } from "../simulation/results.js";
 import { type Recording, Shard } from "../simulation/shard.js";
@@ -18,7 +19,10 @@ export async function drive(
   model: Model,
   { signal, onProgress, ...recording }: DriveOptions & Recording,
 ): Promise<Results> {
-  const simulation = new Simulation([new Shard(model, recording)]);
+  const simulation =
+    model.experiment.scenario.engine === "flow"
+      ? new FlowSimulation(model, recording)
+      : new Simulation([new Shard(model, recording)]);
   while (!signal?.aborted && simulation.advance(EVENTS_PER_TURN)) {
     onProgress?.(simulation.progress());
     await nextTurn();

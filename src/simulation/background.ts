@@ -14,6 +14,8 @@ export class BackgroundWatch {
   constructor(
     private readonly model: Model,
     private readonly shards: readonly Pick<Shard, "counters" | "repeats">[],
+    /** Progress that the counters do not show yet. */
+    private readonly movedBytes: (job: number, nowPs: number) => number = () => 0,
   ) {
     const { jobs } = model.experiment;
     this.foreground = [...jobs.keys()].filter((job) => !jobs[job].background);
@@ -27,7 +29,7 @@ export class BackgroundWatch {
       for (const job of this.foreground) {
         timers += counters[job].pendingTimers;
         messages += counters[job].openMessages;
-        progress += counters[job].data + counters[job].deliveredBytes;
+        progress += counters[job].data + counters[job].deliveredBytes + this.movedBytes(job, nowPs);
       }
     }
     if (timers > 0 || progress !== this.progress) this.progressPs = nowPs;

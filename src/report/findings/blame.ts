@@ -1,6 +1,7 @@
 import type { PortCounters } from "../../network/counters.js";
 import { dataWireBytes } from "../../network/framing.js";
 import type { Transport } from "../../network/transport.js";
+import { hasOwnLimit, isFlowEngine } from "../../simulation/flow-limits.js";
 import type { Results } from "../../simulation/results.js";
 import { FaultBlame } from "./fault-blame.js";
 import { isHeldByThrottle } from "./host-waits.js";
@@ -141,7 +142,9 @@ export class Blame {
     const { traffic, pressure } = this;
     const link = traffic.hops[traffic.firstHop[flow] + hop];
     const bestLink = traffic.hops[traffic.firstHop[flow] + best];
-    const byQueue = Math.max(pressure[hop], pressure[best]) < FULL && (this.isVague(link) || this.isVague(bestLink));
+    const hasQueues = !isFlowEngine(traffic.results.model);
+    const byQueue =
+      hasQueues && Math.max(pressure[hop], pressure[best]) < FULL && (this.isVague(link) || this.isVague(bestLink));
     return byQueue ? this.queuePs(link) > this.queuePs(bestLink) : pressure[hop] > 1.05 * pressure[best];
   }
 
@@ -207,6 +210,7 @@ export class Blame {
     const link = traffic.hops[traffic.firstHop[flow] + hop];
     const isShared = met.flows[hop] >= SHARED;
     const reacts = this.reacts(flow);
+    if (isFlowEngine(traffic.results.model)) return this.couldShare(flow, hop, met);
     // An adapter serves its flows in turn and keeps no queue of data, so it delays only those that fill it together.
     if (hop === 0) return isShared && this.pressure[hop] >= (reacts ? BUSY : FULL);
     if (this.isSlowDetour(flow, link)) return true;
@@ -221,6 +225,15 @@ export class Blame {
     if (counters.pausesCaused[link] + counters.trims[link] + overflowDrops(counters, link) > 0) return true;
     // A congestion control may stay slow long after the signal: a mark, or a queue as long as a round trip.
     return reacts && (counters.marks[link] > 0 || met.load[hop] >= BUSY || queuePs >= traffic.roundTripPs(flow));
+  }
+
+  /** With no queues and no senders that back off, a flow that has no limit of its own was slowed by a link. */
+  private couldShare(flow: number, hop: number, met: Met): boolean {
+    const { traffic } = this;
+    const link = traffic.hops[traffic.firstHop[flow] + hop];
+    if (this.isSlowDetour(flow, link)) return true;
+    const isCrowded = met.flows[hop] * traffic.pathBps(flow) >= SHARED * traffic.capacityBps(link, flow);
+    return isCrowded && (!hasOwnLimit(traffic.results.model, traffic.job[flow]) || this.pressure[hop] >= FULL);
   }
 
   /** Whether this is the slowest link of the flow's path, and so much slower than its best path that it had to be slow. */

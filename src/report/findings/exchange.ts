@@ -1,6 +1,7 @@
 import { idealTimePs } from "../../network/ideal.js";
 import type { ExchangePlan } from "../../planning/exchange.js";
 import { formatCount } from "../../settings/units.js";
+import { isFlowEngine } from "../../simulation/flow-limits.js";
 import type { Results } from "../../simulation/results.js";
 import type { SlotTiming } from "../../simulation/slot-timing.js";
 import type { ExchangeJob } from "../../workloads/exchange.js";
@@ -65,6 +66,10 @@ function describePlan(results: Results, job: number, exchange: ExchangeJob, plan
   const isStalled = plan.paths.ports.some((port) => pausedPs[port] > 0);
   const { congestion } = results.model.transports[job].names;
   const mayThrottle = latePs > timing.slotPs && congestion !== "none" && `${congestion} may have held its senders back`;
+  if (isFlowEngine(results.model)) {
+    const isLate = latePs > timing.slotPs + latestClockPs;
+    return [length, isLate ? `It ended ${aboutTime(latePs)} behind the plan.` : "It ended on time."];
+  }
   if (peakQueueBytes[worst] === 0) {
     if (latePs <= timing.slotPs + latestClockPs) return [length, "No packet queued on its links."];
     const cause = isStalled ? "its links were held up by flow control" : mayThrottle;

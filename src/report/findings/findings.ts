@@ -1,3 +1,4 @@
+import { isFlowEngine } from "../../simulation/flow-limits.js";
 import type { Results } from "../../simulation/results.js";
 import type { Finding, JobSummary } from "../records.js";
 import { counted } from "../words.js";
@@ -6,6 +7,7 @@ import { Blame, Reason } from "./blame.js";
 import { type Cause, ranked } from "./cause.js";
 import { explainCutOff } from "./cut-off.js";
 import { explainDeadlock } from "./deadlock.js";
+import { explainEngine } from "./engine.js";
 import { explainExchanges } from "./exchange.js";
 import { faultHistoryOf } from "./fault-history.js";
 import { explainFaults } from "./faults.js";
@@ -28,7 +30,7 @@ const NOTABLE_SHARE = 0.1;
 
 /** Why a run came out as it did, most important first. docs/findings.md gives the rules. */
 export function findingsOf(results: Results, jobs: readonly JobSummary[]): Finding[] {
-  return [...explainRun(results, jobs), ...explainAssumedRoutes(results.model)];
+  return [...explainRun(results, jobs), ...explainAssumedRoutes(results.model), ...explainEngine(results.model)];
 }
 
 function explainRun(results: Results, jobs: readonly JobSummary[]): Finding[] {
@@ -140,6 +142,6 @@ function healthy({ ports, model }: Results, slowness: readonly JobSlowness[]): F
     model.buffer.kind === "credits"
       ? `; links ran out of credit ${counted(pauses, "time")}`
       : `; PFC sent ${counted(pauses, "pause")}`;
-  const events = `Nothing was dropped${pauses > 0 ? held : " or paused"}`;
-  return { kind: "healthy", text: `The run was healthy: ${counted(flows, "flow")} ${times}. ${events}.` };
+  const events = isFlowEngine(model) ? "" : ` Nothing was dropped${pauses > 0 ? held : " or paused"}.`;
+  return { kind: "healthy", text: `The run was healthy: ${counted(flows, "flow")} ${times}.${events}` };
 }

@@ -1,3 +1,4 @@
+import { isFlowEngine } from "../../simulation/flow-limits.js";
 import type { Results } from "../../simulation/results.js";
 import { aboutBytes, aboutRate, counted, listed, percent } from "../words.js";
 import { ackShare, FULL } from "./blame.js";
@@ -53,7 +54,8 @@ function busyness(traffic: Traffic, { link, witness, load }: Crowd): string {
   }
   const { congestion } = transport.names;
   // Pauses from a full link do not idle it, but those that it receives do.
-  const isControlled = congestion !== "none" && !traffic.wiring.isNvLink(links.mostQueued(link));
+  const isControlled =
+    !isFlowEngine(results.model) && congestion !== "none" && !traffic.wiring.isNvLink(links.mostQueued(link));
   const heldBack = isControlled && results.ports.pausedPs[links.mostPaused(link)] === 0;
   return `${was} only ${percent(load)} busy${heldBack ? ` under ${congestion}` : ""}`;
 }

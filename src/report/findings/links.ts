@@ -1,3 +1,4 @@
+import { isFlowEngine } from "../../simulation/flow-limits.js";
 import { utilizationOf } from "../tables.js";
 import { aboutBytes, aboutRate, counted, percent } from "../words.js";
 import { type Blame, FULL } from "./blame.js";
@@ -159,7 +160,7 @@ function describeByCounters(traffic: Traffic, crowd: Crowd, verdict: Verdict, sl
     return `Load was uneven on ${link}, crossed by ${flows} that ran slowly: over the run ${name(hot)} carried ${carried(hot)}, and ${name(cold)} ${carried(cold)}`;
   }
   if (links.isBundle(crowd.link))
-    return `Queues built up on ${link} (${rateOf(traffic, crowd)}), crossed by ${flows} that ran slowly`;
+    return `${isFlowEngine(results.model) ? "Flows competed" : "Queues built up"} on ${link} (${rateOf(traffic, crowd)}), crossed by ${flows} that ran slowly`;
   return `${link} (${rateOf(traffic, crowd)}) was a bottleneck for ${flows}: over the run it carried ${carried(hot)}`;
 }
 

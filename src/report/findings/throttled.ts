@@ -1,4 +1,5 @@
 import { formatTime } from "../../settings/units.js";
+import { hasOwnLimit, isFlowEngine } from "../../simulation/flow-limits.js";
 import type { StoragePlan } from "../../workloads/loops/loop-plan.js";
 import { aboutRate } from "../words.js";
 import { type Cause, ranked, sentences } from "./cause.js";
@@ -52,6 +53,9 @@ function byTransport(traffic: Traffic, flows: readonly number[], worst: number):
   const limits = Object.entries(NO_LIMIT).flatMap(([key, none]) =>
     (congestion[key] ?? none) === none ? [] : [`${key} ${congestion[key]}`],
   );
+  if (isFlowEngine(results.model) && !hasOwnLimit(results.model, job)) {
+    return `${flowsByJob(traffic, flows)} ran slowly, and no one link was crowded for long enough to explain it. ${flowDelay(traffic, worst)}.`;
+  }
   const [longest] = ranked(
     traffic.pathOf(worst).map((link) => traffic.links.mostQueued(link)),
     (port) => peakQueuePs(results, port),

@@ -1,5 +1,6 @@
 import type { OpenFlow } from "../../network/senders.js";
 import { formatCount } from "../../settings/units.js";
+import { isFlowEngine } from "../../simulation/flow-limits.js";
 import type { Results } from "../../simulation/results.js";
 import type { Finding } from "../records.js";
 import { aboutBytes, aboutTime, counted } from "../words.js";
@@ -26,7 +27,9 @@ export function explainUnfinished(results: Results): Finding[] {
     describeOpen(
       results,
       underWay,
-      ending.cause === "stuck" ? "waited for ACKs or a resume that never came" : "had begun",
+      ending.cause === "stuck"
+        ? `waited for ${isFlowEngine(model) ? "a path" : "ACKs or a resume"} that never came`
+        : "had begun",
     ),
   ].flat();
   const notBegun = left - openFlows.length;

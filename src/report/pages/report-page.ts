@@ -30,6 +30,7 @@ export function reportPage(
     title: clip(title),
     summary: {
       ...{ formatVersion, status, durationUs, fabric, flows, packets, convergence, aggregation },
+      engine: summary.engine,
       jobs: jobs
         .slice(0, MAX_JOBS)
         .map((job) => ({ ...job, name: clip(job.name), collectives: job.collectives.slice(0, MAX_COLLECTIVES) })),

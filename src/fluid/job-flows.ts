@@ -1,0 +1,60 @@
+import type { Program } from "../engine/messaging.js";
+import { emptyJobCounters } from "../network/counters.js";
+import { hostDelayPs } from "../network/framing.js";
+import type { Transport } from "../network/transport.js";
+import type { FastestPaths } from "../topology/paths.js";
+import type { Split } from "./courses.js";
+import { Timing } from "./timing.js";
+
+/** What the streams of one job have in common. */
+export class JobFlows {
+  readonly counters = emptyJobCounters();
+  program!: Program;
+  /** By the ids of the paths there and back. */
+  private readonly timings = new Map<number, Map<number, Timing>>();
+  /** By host: when the next message may begin to be prepared. */
+  private readonly nextStartPs = new Map<number, number>();
+  /** The payload that had left its senders at `sincePs`, and the rate of the streams that are moving. */
+  private bytes = 0;
+  private sincePs = 0;
+  private rate = 0;
+  private moving = 0;
+
+  constructor(
+    readonly index: number,
+    readonly transport: Transport,
+    readonly split: Split,
+  ) {}
+
+  timingOn(there: FastestPaths, back: FastestPaths): Timing {
+    const byBack = this.timings.get(there.id) ?? new Map<number, Timing>();
+    let timing = byBack.get(back.id);
+    if (!timing) {
+      timing = new Timing(this.transport, there, back);
+      this.timings.set(there.id, byBack.set(back.id, timing));
+    }
+    return timing;
+  }
+
+  /** Returns when a message for the network that is posted now may leave. */
+  prepare(src: number, bytes: number, nowPs: number): number {
+    const { host } = this.transport.framing;
+    if (host === undefined) return nowPs;
+    const startPs = Math.max(nowPs, this.nextStartPs.get(src) ?? 0);
+    this.nextStartPs.set(src, startPs + host.gapPs);
+    return startPs + hostDelayPs(bytes, host);
+  }
+
+  /** For progress and charts. The counters hold the exact totals. */
+  movedBytes(atPs: number): number {
+    return this.bytes + this.rate * (atPs - this.sincePs);
+  }
+
+  /** One stream's rate of payload has changed. */
+  changeRate(atPs: number, from: number, to: number): void {
+    this.bytes += this.rate * Math.max(0, atPs - this.sincePs) + (to - from) * Math.max(0, this.sincePs - atPs);
+    this.sincePs = Math.max(this.sincePs, atPs);
+    this.moving += Math.sign(to) - Math.sign(from);
+    this.rate = this.moving === 0 ? 0 : this.rate + to - from;
+  }
+}

@@ -1,0 +1,180 @@
+import type { PortCounters } from "../network/counters.js";
+import type { PathFinder } from "../topology/paths.js";
+import { Courses } from "./courses.js";
+import type { Fabric } from "./fabric.js";
+import { FairShares } from "./fair-shares.js";
+import { Endings, type Stream, type Transfer } from "./stream.js";
+import type { Passage } from "./timing.js";
+
+/** Changes are solved together if they lie within this share of the shortest of their messages' times alone. */
+const BATCH_SHARE = 1 / 256;
+/** ... and within this many of their packets' times. */
+const BATCH_PACKETS = 4;
+
+export interface StreamEvents {
+  /** All of the message has left, and its stream has the times of its arrival and answer. */
+  onLeft(transfer: Transfer, passage: Passage): void;
+  /** Asks for `begin` when the stream's first message is ready. */
+  wake(stream: Stream, atPs: number): void;
+}
+
+/** Moves messages through the fabric at their fair rates. */
+export class Streams {
+  /** Rates must be solved before anything after this happens. */
+  solveByPs = Number.POSITIVE_INFINITY;
+  readonly endings = new Endings();
+  private readonly shares = new FairShares<Stream>((stream) => this.setPace(stream, this.changedPs));
+  private readonly courses: Courses;
+  private edition = 0;
+  /** The time of the latest change. */
+  private changedPs = 0;
+
+  constructor(
+    private readonly fabric: Fabric,
+    private readonly paths: PathFinder,
+    private readonly events: StreamEvents,
+  ) {
+    this.courses = new Courses(fabric, paths);
+  }
+
+  get work(): number {
+    return this.shares.solved;
+  }
+
+  /** Gives it the course that is now in force. */
+  route(stream: Stream): void {
+    const { job, ends } = stream;
+    const course = this.courses.find(ends, job.transport.hashSalt, job.split);
+    stream.edition = this.edition;
+    stream.isCutOff = course === undefined;
+    stream.timing = course
+      ? job.timingOn(course.there, course.back)
+      : job.timingOn(this.paths.between(ends.src, ends.dst), this.paths.between(ends.dst, ends.src));
+    stream.ackRatio = stream.timing.ackRatio;
+    if (!course) return;
+    stream.data = course.data;
+    stream.acks = course.acks;
+  }
+
+  post(transfer: Transfer, nowPs: number): void {
+    const { stream } = transfer;
+    if (stream.last) stream.last.next = transfer;
+    stream.last = transfer;
+    if (stream.first) return;
+    stream.first = transfer;
+    if (transfer.readyPs > nowPs) this.events.wake(stream, transfer.readyPs);
+    else this.begin(stream, nowPs);
+  }
+
+  /** Starts the stream's first message. Straight after another, it mostly changes no rate. */
+  begin(stream: Stream, nowPs: number): void {
+    if (stream.edition !== this.edition) this.route(stream);
+    const passage = stream.timing.passage((stream.first as Transfer).bytes);
+    stream.passage = passage;
+    stream.left = stream.uncounted = 1;
+    stream.sincePs = nowPs;
+    const findsIdle = stream.answerPs < 0 || (stream.answerPs <= nowPs && stream.limitBps === Number.POSITIVE_INFINITY);
+    const cap = stream.timing.capOf(passage, stream.limitBps, findsIdle);
+    if (!stream.isPresent) {
+      stream.cap = cap;
+      if (!stream.isCutOff) this.shares.add(stream);
+      this.noteChange(stream, nowPs);
+    } else if (cap !== stream.cap) {
+      this.shares.setCap(stream, cap);
+      this.noteChange(stream, nowPs);
+    }
+    this.setPace(stream, nowPs);
+  }
+
+  /** Ends the message that is next to have left. */
+  endNext(nowPs: number): void {
+    const [stream] = this.endings.streams;
+    const transfer = stream.first as Transfer;
+    const passage = stream.passage as Passage;
+    const { next } = transfer;
+    this.count(stream, 0);
+    stream.job.changeRate(nowPs, stream.pace * passage.bytes, 0);
+    stream.pace = 0;
+    // A short message must not overtake the one before it.
+    stream.arrivalPs = Math.max(stream.arrivalPs + 1, nowPs + passage.arrivalPs);
+    stream.answerPs = Math.max(stream.answerPs + 1, stream.arrivalPs, nowPs + passage.answerPs);
+    stream.first = next;
+    transfer.next = undefined;
+    if (next && next.readyPs <= nowPs) this.begin(stream, nowPs);
+    else {
+      this.noteChange(stream, nowPs);
+      this.shares.remove(stream);
+      this.endings.delete(stream);
+      stream.passage = undefined;
+      if (next) this.events.wake(stream, next.readyPs);
+      else stream.last = undefined;
+    }
+    this.events.onLeft(transfer, passage);
+  }
+
+  solve(): void {
+    this.solveByPs = Number.POSITIVE_INFINITY;
+    this.shares.solve();
+  }
+
+  /** Brings links and routes up to date, and moves the streams whose course has changed. */
+  followFaults(nowPs: number): void {
+    const { shares } = this;
+    this.solve();
+    const streams = this.countAll(nowPs);
+    this.fabric.moveTo(nowPs, (link, capacity) => shares.setCapacity(link, capacity));
+    this.courses.forget();
+    this.edition++;
+    for (const stream of streams) if (stream.isPresent) shares.remove(stream);
+    for (const stream of streams) {
+      this.route(stream);
+      this.setPace(stream, nowPs);
+      if (!stream.isCutOff) shares.add(stream);
+    }
+    this.changedPs = this.solveByPs = nowPs;
+  }
+
+  finish(endPs: number): PortCounters {
+    this.countAll(endPs);
+    return this.fabric.finish();
+  }
+
+  private countAll(nowPs: number): Stream[] {
+    const streams = [...this.endings.streams];
+    for (const stream of streams) {
+      advance(stream, nowPs);
+      this.count(stream, stream.left);
+    }
+    return streams;
+  }
+
+  private count(stream: Stream, left: number): void {
+    const { bytes, wireBytes, ackBytes } = stream.passage as Passage;
+    const share = stream.uncounted - left;
+    stream.uncounted = left;
+    this.fabric.carry(stream.data, share * bytes, share * wireBytes);
+    this.fabric.carry(stream.acks, 0, share * ackBytes);
+  }
+
+  private noteChange({ passage, timing }: Stream, nowPs: number): void {
+    const waitPs = Math.min(BATCH_SHARE * (passage as Passage).streamPs, BATCH_PACKETS * timing.packetPs);
+    this.changedPs = nowPs;
+    this.solveByPs = Math.min(this.solveByPs, nowPs + waitPs);
+  }
+
+  /** A stream that had no rate yet has the new one from its own start, so that batching does not delay it. */
+  private setPace(stream: Stream, atPs: number): void {
+    const { bytes, workBytes } = stream.passage as Passage;
+    if (stream.pace > 0) advance(stream, atPs);
+    const pace = stream.rate / workBytes;
+    stream.job.changeRate(stream.sincePs, stream.pace * bytes, pace * bytes);
+    stream.pace = pace;
+    this.endings.set(stream, pace > 0 ? stream.sincePs + Math.round(stream.left / pace) : Number.POSITIVE_INFINITY);
+  }
+}
+
+function advance(stream: Stream, atPs: number): void {
+  if (atPs <= stream.sincePs) return;
+  stream.left = Math.max(0, stream.left - stream.pace * (atPs - stream.sincePs));
+  stream.sincePs = atPs;
+}

@@ -1,0 +1,113 @@
+import { dataWireBytes, type Framing, hostDelayPs, packetCount, serialisationPs } from "../network/framing.js";
+import { idealTimePs } from "../network/ideal.js";
+import type { Transport } from "../network/transport.js";
+import { BIT_PS } from "../settings/units.js";
+import type { FastestPaths } from "../topology/paths.js";
+
+const NO_PATH: FastestPaths = { id: 0, paths: [{ ratesBps: [], latencyPs: 0, isNvLink: false }] };
+
+/** What a message of some size takes on some path. */
+export interface Passage {
+  readonly bytes: number;
+  readonly packets: number;
+  readonly wireBytes: number;
+  readonly ackBytes: number;
+  /** Alone, for its bytes to pass the slowest link; and those bytes, less what rounding times takes off. */
+  readonly streamPs: number;
+  readonly workBytes: number;
+  /** From then until the receiver has it all, and until the sender knows. */
+  readonly arrivalPs: number;
+  readonly answerPs: number;
+}
+
+/** The times and limits of one job's connections on paths that are alike. */
+export class Timing {
+  readonly bdpBytes: number;
+  /** Bytes of ACKs for a byte of full packets. */
+  readonly ackRatio: number;
+  /** Of a full packet at the slowest link. */
+  readonly packetPs: number;
+  private readonly framing: Framing;
+  private readonly slowestBps: number;
+  private readonly packetsPerAck: number;
+  private readonly rttPs: number;
+  private readonly rateBps: number = Number.POSITIVE_INFINITY;
+  private readonly windowPackets: number = Number.POSITIVE_INFINITY;
+  private latest: Passage | undefined = undefined;
+
+  constructor(
+    transport: Transport,
+    private readonly there: FastestPaths,
+    private readonly back: FastestPaths,
+  ) {
+    const framing = { ...transport.framing, host: undefined };
+    const { mtuBytes } = framing;
+    const packetBytes = dataWireBytes(mtuBytes, framing);
+    const [{ isNvLink, ratesBps }] = there.paths;
+    const [lineRateBps] = ratesBps;
+    this.framing = framing;
+    this.slowestBps = Math.max(...there.paths.map((path) => Math.min(...path.ratesBps)));
+    this.packetPs = this.timePs(packetBytes, this.slowestBps);
+    this.packetsPerAck = Math.max(1, Math.ceil(transport.ackEveryBytes / packetBytes));
+    this.ackRatio = framing.ackBytes / (this.packetsPerAck * packetBytes);
+    this.rttPs = idealTimePs(mtuBytes, there, back, framing);
+
+    const baseRttPs = isNvLink ? this.rttPs : (transport.baseRttPs ?? this.rttPs);
+    const limitBps = transport.multiPath ? Math.min(lineRateBps, ratesBps[ratesBps.length - 1]) : this.slowestBps;
+    const bdpBytes = (baseRttPs * limitBps) / BIT_PS;
+    const hostPs = isNvLink ? 0 : hostDelayPs(Number.POSITIVE_INFINITY, transport.framing.host);
+    this.bdpBytes = bdpBytes + (hostPs * lineRateBps) / BIT_PS;
+    // Every other algorithm is taken to find the fair rate.
+    if (isNvLink || transport.names.congestion !== "none") return;
+    const control = transport.controlFor({
+      lineRateBps,
+      baseRttPs,
+      bdpBytes,
+      mtuBytes,
+      packetBytes,
+      trimming: false,
+    })();
+    if (transport.pacing && control.rateBps < lineRateBps) this.rateBps = control.rateBps;
+    this.windowPackets = Math.max(1, Math.ceil(control.windowBytes / mtuBytes));
+  }
+
+  passage(bytes: number): Passage {
+    if (this.latest?.bytes === bytes) return this.latest;
+    const { framing, there, slowestBps } = this;
+    const packets = packetCount(bytes, framing);
+    const lastBytes = dataWireBytes(bytes - (packets - 1) * framing.mtuBytes, framing);
+    const streamPs = Math.max(1, (packets - 1) * this.packetPs + this.timePs(lastBytes, slowestBps));
+    this.latest = {
+      bytes,
+      packets,
+      wireBytes: (packets - 1) * dataWireBytes(framing.mtuBytes, framing) + lastBytes,
+      ackBytes: Math.ceil(packets / this.packetsPerAck) * framing.ackBytes,
+      streamPs,
+      workBytes: (streamPs * slowestBps) / BIT_PS,
+      arrivalPs: Math.max(0, idealTimePs(bytes, there, NO_PATH, framing) - streamPs),
+      answerPs: Math.max(0, idealTimePs(bytes, there, this.back, framing) - streamPs),
+    };
+    return this.latest;
+  }
+
+  /**
+   * The most bytes per picosecond that pacing and the window allow a message. One that finds its connection idle sends
+   * its first packet, and its first window, without waiting.
+   */
+  capOf({ packets, streamPs, workBytes, wireBytes }: Passage, limitBps: number, findsIdle: boolean): number {
+    const { framing, windowPackets, rttPs, packetPs } = this;
+    const rateBps = Math.min(this.rateBps, limitBps);
+    if (Math.min(rateBps, windowPackets) === Number.POSITIVE_INFINITY) return Number.POSITIVE_INFINITY;
+    const packetBytes = dataWireBytes(framing.mtuBytes, framing);
+    const gapPs = Math.max(packetPs, this.timePs(packetBytes, rateBps));
+    const stallPs = windowPackets * gapPs < rttPs ? rttPs - windowPackets * gapPs : 0;
+    if (stallPs === 0 && rateBps >= this.slowestBps) return rateBps / BIT_PS;
+    if (!findsIdle) return ((workBytes / wireBytes) * packetBytes) / (gapPs + stallPs / windowPackets);
+    const waitsPs = (packets - 1) * (gapPs - packetPs) + Math.floor((packets - 1) / windowPackets) * stallPs;
+    return workBytes / (streamPs + waitsPs);
+  }
+
+  private timePs(bytes: number, rateBps: number): number {
+    return serialisationPs(bytes, rateBps, this.framing.timeStepPs);
+  }
+}

@@ -1,0 +1,25 @@
+import { usesCredits } from "../../simulation/fabric-settings.js";
+import { isFlowEngine, isUncontrolled } from "../../simulation/flow-limits.js";
+import type { Model } from "../../simulation/model.js";
+import type { Finding } from "../records.js";
+import { listed } from "../words.js";
+import { sentences } from "./cause.js";
+
+/** Says that the flow engine produced the results, and what it left out of this scenario. */
+export function explainEngine(model: Model): Finding[] {
+  if (!isFlowEngine(model)) return [];
+  const { transports, experiment, faults, lanes } = model;
+  const { fabric } = experiment.scenario;
+  const controls = [...new Set(transports.map(({ names }) => names.congestion))].filter((name) => name !== "none");
+  const flowControl = fabric.kind === "roce" ? "PFC" : usesCredits(fabric) ? "credit back-pressure" : "trimming";
+  const convergence = controls.length > 0 ? [`the convergence of ${listed(controls)}`] : [];
+  const isHeldByLinks = transports.some((_, job) => isUncontrolled(model, job));
+  const text = sentences(
+    "These results come from the flow engine, in which flows share links max-min fairly at once.",
+    `It leaves out ${["queues", flowControl, ...convergence].join(", ")} and loss, so short flows and crowded links may be slower with --engine packet.`,
+    isHeldByLinks && `Without congestion control, ${flowControl} can also stall flows that avoid the crowded link.`,
+    faults.some(({ down }) => down) && "A flow that is cut off waits for a path, and never times out.",
+    lanes.length > 1 && "Lanes do not take turns: all flows count alike.",
+  );
+  return [{ kind: "engine", text }];
+}

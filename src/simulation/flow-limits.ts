@@ -1,0 +1,86 @@
+import type { Split } from "../fluid/courses.js";
+import { quote, SettingError, type SettingPath } from "../settings/errors.js";
+import { BUILT_IN, named, ROLES } from "./algorithms.js";
+import { convergenceSchema } from "./convergence-settings.js";
+import type { Model } from "./model.js";
+
+/** The balancers that move traffic off a slow path wherever its slow link is. */
+const FOLLOW_FEEDBACK = new Set(["libra", "reps", "bitmap", "mixed"]);
+
+export function isFlowEngine({ experiment }: Model): boolean {
+  return experiment.scenario.engine === "flow";
+}
+
+function transportOf({ experiment: { scenario } }: Model, job: number) {
+  return { ...scenario.transport, ...scenario.jobs[job].transport };
+}
+
+export function splitOf(model: Model, job: number): Split {
+  const { multiPath, names } = model.transports[job];
+  const { gain, paths, entropies } = transportOf(model, job).balancing;
+  // A flow that never pauses is one flowlet.
+  if (!multiPath || names.balancing === "flowlet" || paths === 1 || entropies === 1) return "none";
+  return FOLLOW_FEEDBACK.has(names.balancing) && gain !== 0 ? "by-rate" : "even";
+}
+
+/** Whether nothing but the fabric's flow control, or loss, holds back the job's senders. */
+export function isUncontrolled(model: Model, job: number): boolean {
+  return model.transports[job].names.congestion === "none" && !hasOwnLimit(model, job) && !model.slots[job];
+}
+
+/** Whether the job's flows may be held to a fixed rate or window, or to a throttle. */
+export function hasOwnLimit(model: Model, job: number): boolean {
+  const { kind, window, rate } = transportOf(model, job).congestion;
+  const { loop } = model.experiment.jobs[job];
+  if (loop?.kind === "storage" && Number.isFinite(loop.throttleBps)) return true;
+  return kind === "none" && (window !== "unlimited" || rate !== "100%");
+}
+
+function refuse(path: SettingPath, lack: string, remedy: string): never {
+  throw new SettingError(path, `the flow engine ${lack}. ${remedy}, or use --engine packet.`);
+}
+
+/** Refuses a scenario whose outcome turns on what the flow engine leaves out. */
+export function checkForFlowEngine(model: Model): void {
+  const { scenario, topology, jobs } = model.experiment;
+  const { fabric, faults = [], measure } = scenario;
+  if (model.aggregation) {
+    const path = ["jobs", jobs.findIndex(({ ranks }) => ranks?.inNetwork), "workload"];
+    refuse(path, "does not model in-network aggregation and its slots", "Use an all-reduce between hosts");
+  }
+  if (scenario.probes) refuse(["probes"], "has no queues or packets to probe", "Remove them with --set probes=null");
+  const usual: Record<string, unknown> = convergenceSchema.parse({});
+  if (model.progress && Object.entries(measure.convergence).some(([key, own]) => own !== usual[key])) {
+    const lack = "does not model the convergence of congestion control: its rates are fair at once";
+    refuse(["measure", "convergence"], lack, "Remove this with --set measure.convergence=null");
+  }
+  const noLoss = "does not model packet loss";
+  if (fabric.loss > 0) refuse(["fabric", "loss"], noLoss, "Set it to 0");
+  if (topology.links.some(({ loss }) => loss > 0)) refuse(["topology"], noLoss, "Set its links' error rates to 0");
+  const lossy = faults.findIndex(({ loss = 0 }) => Number.parseFloat(String(loss)) > 0);
+  if (lossy >= 0) refuse(["faults", lossy, "loss"], noLoss, "Slow the link or take it down instead");
+  if ("arbitration" in fabric && fabric.arbitration.length > 0 && model.lanes.length > 1) {
+    refuse(["fabric", "arbitration"], "shares a link among flows, and not by the weights of lanes", "Remove them");
+  }
+  for (const job of jobs.keys()) checkTransport(model, job);
+}
+
+function checkTransport(model: Model, job: number): void {
+  const { fabric, jobs } = model.experiment.scenario;
+  for (const role of ROLES) {
+    const name = model.transports[job].names[role];
+    if (named<{ name: string }>(BUILT_IN[role], name)) continue;
+    const path = [...(jobs[job].transport?.[role] ? ["jobs", job] : []), "transport", role];
+    refuse(path, `has no packets to give to the plug-in ${quote(name)}`, "Choose a built-in algorithm");
+  }
+  if (!isUncontrolled(model, job)) return;
+  const remedy = "Choose a congestion control, or give none a window or a rate";
+  const senders = "which alone would hold back senders without congestion control";
+  if (fabric.kind === "ultra-ethernet") {
+    refuse(["fabric", "kind"], `does not model trimming or packet loss, ${senders}`, remedy);
+  }
+  if (fabric.kind === "roce" && fabric.pfc.kind !== "dynamic") {
+    const lack = fabric.pfc.kind === "off" ? "packet loss without PFC" : "PFC and its thresholds";
+    refuse(["fabric", "pfc"], `does not model ${lack}, ${senders}`, remedy);
+  }
+}

@@ -1,0 +1,83 @@
+import { FluidNetwork } from "../fluid/fluid-network.js";
+import { ThroughputRecorder } from "../fluid/throughput.js";
+import { iterationsOf, payloadBytesOf } from "../workloads/flow-program.js";
+import { Repeats } from "../workloads/repeats.js";
+import { BackgroundWatch } from "./background.js";
+import { checkForFlowEngine, splitOf } from "./flow-limits.js";
+import type { Model } from "./model.js";
+import { createProgram } from "./programs.js";
+import { collectResults, type Ending, type Results } from "./results.js";
+import type { Recording } from "./shard.js";
+import type { Progress } from "./simulation.js";
+
+/** One run on the flow engine. */
+export class FlowSimulation {
+  private readonly network: FluidNetwork;
+  private readonly repeats: readonly Repeats[];
+  private readonly programs: readonly ReturnType<typeof createProgram>[];
+  private readonly background: BackgroundWatch;
+  private readonly throughput: ThroughputRecorder | undefined;
+  private readonly totalBytes: number;
+
+  constructor(
+    readonly model: Model,
+    { timeline }: Recording = {},
+  ) {
+    checkForFlowEngine(model);
+    const { jobs } = model.experiment;
+    const splits = jobs.map((_, job) => splitOf(model, job));
+    const network = new FluidNetwork(model, splits, model.slots.some(Boolean));
+    this.network = network;
+    this.repeats = jobs.map((job) => new Repeats(iterationsOf(job), job));
+    this.programs = jobs.map((_, job) =>
+      network.startProgram(job, (messaging) => createProgram(model, job, messaging, this.repeats[job])),
+    );
+    const counters = network.jobs.map((job) => job.counters);
+    this.background = new BackgroundWatch(model, [{ counters, repeats: this.repeats }], (job, nowPs) =>
+      network.jobs[job].movedBytes(nowPs),
+    );
+    this.throughput = timeline ? new ThroughputRecorder(network.jobs, model.partitions.windowPs) : undefined;
+    this.totalBytes = payloadBytesOf(jobs.filter((job) => !job.background));
+  }
+
+  /** Takes about as long as `budget` events of the packet engine. Returns false once the run is over. */
+  advance(budget: number): boolean {
+    const { network, throughput, background } = this;
+    const limit = network.work + budget / 8;
+    do {
+      const atPs = network.nextPs();
+      if (atPs > this.model.stopPs) return false;
+      if (atPs > network.nowPs) background.afterWindow(network.nowPs);
+      throughput?.reach(atPs);
+      network.step(atPs);
+    } while (network.work < limit);
+    return true;
+  }
+
+  progress(): Progress {
+    const { nowPs, jobs } = this.network;
+    const foreground = jobs.filter(({ index }) => !this.model.experiment.jobs[index].background);
+    const movedBytes = foreground.reduce((sum, job) => sum + job.movedBytes(nowPs), 0);
+    return { nowPs, done: Math.min(1, movedBytes / Math.max(1, this.totalBytes)) };
+  }
+
+  /** Ends the run where it stands. Call it once. */
+  finish(): Results {
+    const { model } = this;
+    const ending = this.endingIfUnfinished();
+    const part = {
+      ...this.network.finish(ending.atPs),
+      records: this.programs.map((program) => ("logs" in program ? program.logs() : program.times)),
+      repeats: this.repeats,
+    };
+    const results = collectResults(model, [part], ending);
+    return { ...results, timeline: this.throughput?.finish(results.endPs, model.routes.wiring.portCount) };
+  }
+
+  private endingIfUnfinished(): Ending {
+    const { stopPs } = this.model;
+    const nextPs = this.network.nextPs();
+    if (nextPs === Number.POSITIVE_INFINITY) return { cause: "stuck", atPs: this.network.nowPs };
+    return nextPs <= stopPs ? { cause: "interrupted", atPs: this.network.nowPs } : { cause: "stopped", atPs: stopPs };
+  }
+}
