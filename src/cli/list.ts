@@ -3,7 +3,9 @@ import { CONGESTION_CONTROLS } from "../congestion/registry.js";
 import { columns } from "../report/columns.js";
 import { examples, summaryOf } from "../runtime/examples.js";
 import type { Parameters } from "../settings/parameters.js";
-import { ALGORITHMS } from "../workloads/collectives/algorithms.js";
+import { FABRIC_DEFAULTS } from "../simulation/fabric-settings.js";
+import { algorithmsOf } from "../simulation/rank-settings.js";
+import { COLLECTIVES } from "../workloads/ranks/schedule.js";
 import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
 import { print } from "./terminal.js";
 
@@ -22,10 +24,11 @@ export function list(): void {
     `Congestion controls (transport.congestion), with their parameters and defaults\n${algorithms(CONGESTION_CONTROLS)}`,
     "  % is of the sender's line rate, rtt is the path's base round trip, and bdp its bandwidth-delay product.",
     `Balancers (transport.balancing)\n${algorithms(BALANCERS)}`,
-    "Fabrics\n  roce, ultra-ethernet",
+    `Fabrics\n  ${Object.keys(FABRIC_DEFAULTS).join(", ")}`,
+    "In-network aggregation\n  none, static, atp, a2tp, selective-atp, selective-a2tp, flexina",
     "Topologies\n  star, leaf-spine, fat-tree, rail, file",
-    "Workloads\n  flows, permutation, incast, poisson, training, trace (Chakra, GOAL, AICB, MSCCL)",
-    `Collective workloads, with their algorithms\n${indented(columns(Object.entries(ALGORITHMS).map(([kind, own]) => [kind, Object.keys(own).join(", ")])))}`,
+    "Workloads\n  flows, permutation, incast, poisson, many-to-many, pairs, stencil, storage, parameter-server, training, trace (Chakra, GOAL, AICB, MSCCL)",
+    `Collective workloads, with their algorithms\n${indented(columns(COLLECTIVES.map((kind) => [kind, algorithmsOf(kind).join(", ")])))}`,
     `Flow sizes (poisson)\n  ${[...BUILT_IN_SIZES.keys()].join(", ")}`,
     `Examples (run NAME, init NAME)\n${indented(columns(examples().map((example) => [example.name, summaryOf(example)])))}`,
   ];

@@ -51,11 +51,16 @@ function parseYaml(text: string, locate: (line: number) => { file: string; line?
   }
   keepGuids(document);
   try {
-    return { document, lines, data: document.toJS() as unknown };
+    return { document, lines, data: document.toJS({ maxAliasCount: MOST_ALIAS_USES }) as unknown };
   } catch (error) {
-    throw new InputError(`This is not valid YAML: ${(error as Error).message}.`, locate(1));
+    const { message } = error as Error;
+    const expands = `Its aliases expand to more than the limit of ${MOST_ALIAS_USES} copies. Nest them less deeply.`;
+    throw new InputError(message.includes("alias count") ? expands : `This is not valid YAML: ${message}.`, locate(1));
   }
 }
+
+/** Enough for every job to share one workload. */
+const MOST_ALIAS_USES = 10_000;
 
 /** YAML takes an unquoted GUID for a number, and would round it. No host's number has that many digits. */
 function keepGuids(document: Document): void {

@@ -94,6 +94,16 @@ export class JobPlacement {
         `${this.wiring.topology.nodes[both].name} is also one of the job's hosts. A server cannot also be a worker or client of its job.`,
       );
     }
+    if (
+      workload.kind === "parameter-server" &&
+      workload.server !== undefined &&
+      this.scenario.jobs[job].hosts === "all"
+    ) {
+      throw new SettingError(
+        path,
+        `${quote(workload.server)} is also a worker, since the job has all hosts. Give it hosts: free, a count or a list.`,
+      );
+    }
     if (typeof given !== "number") return;
     if (given > this.free.length)
       throw new SettingError(path, `${this.tooMany(given)} List the servers to share other jobs' hosts.`);

@@ -1,18 +1,15 @@
 import { packetWords } from "../aggregation/fragment.js";
 import type { AggregationPlan } from "../aggregation/plan.js";
-import { dataWireBytes, type Framing, packetCount } from "../network/framing.js";
+import { dataWireBytes } from "../network/framing.js";
 import { firstLossPs } from "../network/links.js";
-import { type NetworkPlan, unreachable } from "../network/network.js";
+import type { NetworkPlan } from "../network/network.js";
 import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { toBytes, toPs, toPsOrNever } from "../settings/schema.js";
-import { formatBytes, formatCount, formatTime } from "../settings/units.js";
 import { partition } from "../topology/partitions.js";
 import { PathFinder } from "../topology/paths.js";
 import { Routes } from "../topology/routes.js";
 import { Wiring } from "../topology/wiring.js";
-import { laneOf } from "../workloads/flow-program.js";
-import type { NeighboursPlan, StoragePlan } from "../workloads/loops/loop-plan.js";
 import { planAggregation } from "./aggregation-plan.js";
 import { BUILT_IN } from "./algorithms.js";
 import { longestQueuePs, planBuffers } from "./buffer-plan.js";
@@ -24,7 +21,7 @@ import { framingOf } from "./fabric-settings.js";
 import { planFaults } from "./fault-settings.js";
 import { planProbes } from "./probe-settings.js";
 import { planSlots, type SlotTiming } from "./slot-timing.js";
-import { flowError } from "./traffic.js";
+import { checkTraffic } from "./traffic-checks.js";
 import { planTransports } from "./transport-plan.js";
 
 /** An experiment with all that follows from it and never changes in a run. Building it makes the last input checks. */
@@ -48,7 +45,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   }
   const wiring = new Wiring(topology);
   const routes = new Routes(wiring);
-  const { lanes, packets } = checkFlows(experiment, routes, framing);
+  const { lanes, packets } = checkTraffic(experiment, routes, framing);
 
   const faults = planFaults(scenario.faults ?? [], wiring);
   const ratesBps = networkRatesBps(wiring, faults);
@@ -114,57 +111,4 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     probes: scenario.probes && planProbes(scenario.probes, wiring, experiment.jobs),
     stopPs: scenario.stop === undefined ? LIMITS.timePs : toPs(scenario.stop),
   };
-}
-
-function checkLoop(loop: NeighboursPlan | StoragePlan, routes: Routes, job: number): void {
-  loop.hosts.forEach((host, rank) => {
-    const peers = loop.kind === "storage" ? loop.servers : loop.neighbours[rank].map((peer) => loop.hosts[peer]);
-    const lost = peers.find((peer) => !routes.connects(host, peer));
-    if (lost !== undefined) throw new SettingError(["jobs", job, "hosts"], unreachable(routes, host, lost));
-  });
-}
-
-/** Returns the lanes in use and the number of data packets. */
-function checkFlows({ scenario, jobs }: Experiment, routes: Routes, framing: Framing) {
-  const lanes = new Set<number>();
-  let packets = 0;
-  jobs.forEach((job, index) => {
-    const { ranks, loop } = job;
-    const flows = loop?.kind === "flows" ? loop.flows : job.flows;
-    if (loop && loop.kind !== "flows") {
-      checkLoop(loop, routes, index);
-      const own = loop.iterations * (loop.messages + Math.floor(loop.bytes / framing.mtuBytes));
-      if (own > LIMITS.packetsPerRankJob) {
-        throw new SettingError(
-          ["jobs", index, "workload"],
-          `sends about ${formatCount(own)} packets; the limit is ${formatCount(LIMITS.packetsPerRankJob)}.`,
-        );
-      }
-      packets += own;
-      lanes.add(job.lane);
-    }
-    if (ranks) {
-      const own = ranks.messages + Math.floor(ranks.bytes / framing.mtuBytes);
-      if (own > LIMITS.packetsPerRankJob) {
-        const problem = `sends about ${formatCount(own)} packets; the limit is ${formatCount(LIMITS.packetsPerRankJob)}. Lower it with scale.`;
-        throw new SettingError(["jobs", index, "workload"], problem);
-      }
-      packets += own;
-      lanes.add(job.lane);
-    }
-    for (let row = 0; row < flows.count; row++) {
-      let problem: string | undefined;
-      if (!routes.connects(flows.src[row], flows.dst[row])) {
-        problem = unreachable(routes, flows.src[row], flows.dst[row]);
-      } else if (packetCount(flows.bytes[row], framing) > LIMITS.packetsPerFlow) {
-        problem = `a flow of ${formatBytes(flows.bytes[row])} is too long; the limit is ${formatCount(LIMITS.packetsPerFlow)} packets.`;
-      } else if (job.startPs + flows.startPs[row] > LIMITS.timePs) {
-        problem = `a flow starts at ${formatTime(job.startPs + flows.startPs[row])}; the limit is ${formatTime(LIMITS.timePs)}.`;
-      }
-      if (problem) throw flowError(scenario, index, flows, row, problem);
-      packets += packetCount(flows.bytes[row], framing);
-      if (row === 0 || flows.laneOffset) lanes.add(laneOf({ ...job, flows }, row));
-    }
-  });
-  return { lanes: [...lanes].sort((a, b) => a - b), packets };
 }

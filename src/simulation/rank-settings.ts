@@ -20,12 +20,14 @@ import { exchangeFields } from "./exchange-settings.js";
 import { host } from "./host-settings.js";
 import { trainingFields } from "./training-settings.js";
 
+/** The default comes first. */
+export function algorithmsOf(kind: Collective): string[] {
+  const others = kind === "all-to-all" ? SLOTTED_SCHEDULES : kind === "all-reduce" ? [IN_NETWORK] : [];
+  return [...Object.keys(ALGORITHMS[kind]), ...others];
+}
+
 function common(kind: Collective, what: string) {
-  const names = [
-    ...Object.keys(ALGORITHMS[kind]),
-    ...(kind === "all-to-all" ? SLOTTED_SCHEDULES : []),
-    ...(kind === "all-reduce" ? [IN_NETWORK] : []),
-  ];
+  const names = algorithmsOf(kind);
   return {
     algorithm: withDefault(oneOf(...names), names[0], what),
     iterations: withDefault(integer(1, LIMITS.operations), 1, "Each rank repeats its work this many times"),

@@ -183,6 +183,7 @@ test("workers give up on a server that is cut off", () => {
 
 test.each([
   [{ jobs: [tenant(0, 3, 1)] }, /server: host3 is also one of the job's hosts/],
+  [{ jobs: [{ ...tenant(0, 3, 1), hosts: "all" }] }, /3 is also a worker/],
   [{ aggregation: { kind: "static", slots: 1 } }, /each of the 2 jobs at leaf0 needs a slot/],
   [{ aggregation: { kind: "flexina", slots: 8 } }, /no job could be given a region/],
   [{ aggregation: { kind: "selective-atp", slots: 100, region: 512 } }, /needs 512 slots/],

@@ -187,6 +187,7 @@ test.each([
   [{ workload: { kind: "storage", size: 1 } }, /servers: is missing/],
   [{ workload: { kind: "storage", servers: 1, stripes: 2, size: 1 } }, /at most the 1 servers/],
   [{ background: true, workload: { kind: "pairs", size: 1 } }, /nothing would end the run/],
+  [{ workload: { kind: "all-reduce", size: 1 } }, /jobs.0.hosts: host2 is unreachable from host0/],
   [{ workload: { kind: "stencil", size: 1 } }, /unreachable from host0.*one connected part/],
 ])("%j is refused", (job, message) => {
   const topology = graph(4, [
