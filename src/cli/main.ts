@@ -36,10 +36,26 @@ program
   .option("--set <path=value>", "change a setting in all runs; may be repeated", collect)
   .option("--seeds <n>", "seeds for each combination (default: 1)", positiveInteger)
   .option("--out <dir>", "folder for the results (default: results/NAME-sweep)")
-  .option("--workers <n>", "runs at a time (default: the number of cores)", positiveInteger)
+  .option("--workers <n>", "runs at a time (default: the number of cores; with --slurm, no limit)", positiveInteger)
   .option("--no-report", "write only the data files")
+  .optionsGroup("On a cluster:")
+  .option("--slurm", "run as a Slurm job array; the folder must be on a shared file system")
+  .option("--account <name>", "the account to charge")
+  .option("--partition <name>", "the partition to run in")
+  .option("--time <limit>", "time limit of each task, such as 30 (minutes) or 2:00:00")
+  .option("--mem <size>", "memory of each task, such as 4G")
+  .option("--sbatch <option>", "another option for sbatch, such as --sbatch=--qos=high; may be repeated", collect)
+  .option("--runs-per-task <n>", "runs in each task (default: 1, or more if the array needs it)", positiveInteger)
+  .option("--detach", "submit and return; the same command collects the results later")
   .action(async (scenario, options) => {
     process.exitCode = await (await import("./sweep.js")).sweep(scenario, options);
+  });
+
+program
+  .command("slurm-task", { hidden: true })
+  .argument("<folder>")
+  .action(async (folder) => {
+    process.exitCode = await (await import("./slurm.js")).slurmTask(folder);
   });
 
 program

@@ -3,24 +3,26 @@ import { join, parse } from "node:path";
 import { parseOverride, ScenarioFile } from "../formats/scenario-file.js";
 import { counted } from "../report/words.js";
 import { scenarioPath } from "../runtime/load.js";
+import { formatCount } from "../settings/units.js";
 import { readAxes } from "../studies/axes.js";
 import { runSweep } from "../studies/sweep.js";
 import { sweepSummary } from "../studies/sweep-summary.js";
 import { abortOn } from "./interrupt.js";
 import { ProgressLine } from "./progress.js";
+import { type SlurmFlags, slurmOptions } from "./slurm.js";
 import { Exit, print, tell, warn } from "./terminal.js";
 
-export interface SweepFlags {
+export interface SweepFlags extends SlurmFlags {
   readonly vary?: readonly string[];
   readonly set?: readonly string[];
   readonly seeds?: number;
   readonly out?: string;
-  readonly workers?: number;
   readonly report: boolean;
 }
 
 export async function sweep(fileOrExample: string, flags: SweepFlags): Promise<Exit> {
   const signal = abortOn("SIGINT", "SIGTERM");
+  const slurm = slurmOptions(flags);
 
   const file = scenarioPath(fileOrExample);
   const source = new ScenarioFile(file);
@@ -43,6 +45,7 @@ export async function sweep(fileOrExample: string, flags: SweepFlags): Promise<E
     folder,
     workers: flags.workers ?? availableParallelism(),
     report: flags.report,
+    slurm,
     signal,
     warn: warnOnce,
     onProgress(stage, done, detail) {
@@ -62,11 +65,23 @@ export async function sweep(fileOrExample: string, flags: SweepFlags): Promise<E
   const unmeasured = runs.filter(({ summary }) => summary?.flows.measured === 0 && summary.flows.total > 0);
   if (unmeasured.length > 0) warn(`In ${counted(unmeasured.length, "run")}, no flow starts in the measured period.`);
   const page = flags.report ? `. Open ${join(folder, "report.html")}` : "";
-  print(`${sweepSummary(outcome.sweep, outcome.reused)}\n\nResults are in ${folder}${page}`);
+  const { queued } = outcome;
+  if (queued?.runs !== runs.length) {
+    print(
+      `${sweepSummary(outcome.sweep, outcome.reused)}\n\nResults ${queued ? "so far " : ""}are in ${folder}${page}`,
+    );
+  }
+  if (queued) {
+    const left = `Slurm goes on with ${formatCount(queued.runs)} of ${counted(runs.length, "run")}`;
+    const next = `The same command collects the results. To stop: scancel ${queued.jobs.join(" ")}`;
+    tell(`${signal.aborted ? "Stopped waiting. " : ""}${left}. ${next}`);
+    return signal.aborted ? Exit.Interrupted : Exit.Finished;
+  }
   if (signal.aborted) {
     tell("Interrupted. The same command goes on from here.");
     return Exit.Interrupted;
   }
+  if (slurm && runs.some(({ status }) => status === "failed")) tell("The same command tries the failed runs again.");
   const stopped = runs.find(({ status }) => status === "incomplete");
   if (stopped)
     tell(`The summary.json of an incomplete run, such as ${join(folder, stopped.folder)}, says what was left.`);

@@ -29,7 +29,6 @@ export class SweepFolder {
     const folders = new Set(runs.map(({ name }) => join(runsPath, name)));
     const file = inputs.find((input) => folders.has(dirname(realpathSync(input))));
     if (file) throw new InputError("A run would replace this input. Choose another folder with --out.", { file });
-    this.tidy();
   }
 
   runPath(name: string): string {
@@ -43,7 +42,6 @@ export class SweepFolder {
   }
 
   write(sweep: SweepRecord): void {
-    this.tidy();
     if (!this.report) this.removePage();
     for (const [name, text] of Object.entries(TABLES)) writeFileWhole(join(this.path, name), text(sweep));
     if (this.report) writeFileWhole(join(this.path, PAGE), sweepPage(sweep, { script: pageScript() }));
@@ -56,7 +54,7 @@ export class SweepFolder {
   }
 
   /** Removes the scratch folders of writers that were stopped. */
-  private tidy(): void {
+  tidy(): void {
     for (const folder of [this.path, join(this.path, RUNS)].filter((one) => existsSync(one))) {
       for (const entry of readdirSync(folder, { withFileTypes: true })) {
         const isScratch = entry.isDirectory() && /^\.writing-[A-Za-z\d]{6}$/.test(entry.name);

@@ -7,27 +7,28 @@ import { counted } from "../report/words.js";
 import type { Warn } from "../settings/errors.js";
 import type { Axes } from "./axes.js";
 import { digest } from "./fingerprint.js";
-import { type PlannedRun, planSweep } from "./plan.js";
-import { finishedRun, type RunResults, removeRun } from "./run-folder.js";
+import { planSweep } from "./plan.js";
+import { finishedRun } from "./run-folder.js";
 import { type RunTask, runInThread } from "./run-thread.js";
+import { FolderJobs } from "./slurm/jobs.js";
+import type { SlurmOptions } from "./slurm/options.js";
+import { SlurmSweep } from "./slurm/slurm-sweep.js";
 import { RUNS, SweepFolder } from "./sweep-folder.js";
+import { discardEarlier, failRun, isOpen, type RunningOptions, type SweepRun } from "./sweep-run.js";
 
-export interface SweepOptions {
+export interface SweepOptions extends RunningOptions {
   readonly folder: string;
   readonly workers: number;
   readonly report: boolean;
-  /** Ends the sweep early, with the runs that have finished. */
-  readonly signal: AbortSignal;
-  /** It is given the same text again for each run that has cause for it. */
-  readonly warn: Warn;
-  /** `done` is the share of a stage's work. */
-  onProgress(stage: "checking" | "running", done: number, detail: string): void;
+  /** Gives the runs to a cluster, in place of this machine's workers. */
+  readonly slurm?: SlurmOptions;
 }
 
-interface Run extends PlannedRun {
-  readonly task: RunTask;
-  results?: RunResults;
-  error?: string;
+export interface SweepOutcome {
+  readonly sweep: SweepRecord;
+  readonly reused: number;
+  /** The runs that are left with Slurm, and the numbers of its jobs. */
+  readonly queued?: { readonly runs: number; readonly jobs: readonly string[] };
 }
 
 /** Runs what the folder does not hold yet, and writes the tables. If aborted while checking, it does nothing. */
@@ -36,19 +37,23 @@ export async function runSweep(
   fixed: readonly Override[],
   axes: Axes,
   options: SweepOptions,
-): Promise<{ sweep: SweepRecord; reused: number } | undefined> {
+): Promise<SweepOutcome | undefined> {
   const { signal, warn, report } = options;
+  const unlessAborted = (error: unknown) => (signal.aborted ? undefined : Promise.reject(error));
   const plan = await planSweep(source, fixed, axes, {
     signal,
     warn,
     onProgress: (checked, all) => options.onProgress("checking", checked / all, `checking ${all} combinations`),
-  }).catch((error) => (signal.aborted ? undefined : Promise.reject(error)));
+  }).catch(unlessAborted);
   if (!plan) return undefined;
   const folder = new SweepFolder(options.folder, plan, report);
+  // Before any results are read: a task that ends in between has then left them.
+  const jobs = await FolderJobs.of(options.folder, signal).catch(unlessAborted);
+  if (!jobs) return undefined;
   const { file = "scenario", data } = source;
   const title = parse(file).name;
 
-  const runs = plan.runs.map((run): Run => {
+  const runs = plan.runs.map((run): SweepRun => {
     const { overrides, seed, fingerprint, refusal } = run;
     const path = folder.runPath(run.name);
     const labels = axes.axes.map(({ name }, axis) => `${name} ${run.labels[axis]}`);
@@ -69,14 +74,21 @@ export async function runSweep(
     return { ...run, task, results: refusal ? undefined : finishedRun(path, key), error: refusal?.message };
   });
   const reused = runs.filter(({ results }) => results).length;
+  // Only while no task is at work, since tasks keep their scratch folders here too.
+  const tidy = () => jobs.isQuiet() && folder.tidy();
+  tidy();
+  if (options.slurm) jobs.refuseOtherVersions(runs);
+  else jobs.refuseLive();
+  const cluster = options.slurm && new SlurmSweep(jobs, runs, options.slurm, options);
+  await cluster?.submitMissing().catch(unlessAborted);
+
   if (reused < runs.length) folder.removeTables();
   const refused = runs.filter(({ refusal }) => refusal);
   for (const run of refused) discardEarlier(run, warn);
   warnOfRefusals(refused, warn);
-  await runAll(
-    runs.filter(({ results, refusal }) => !results && !refusal),
-    options,
-  );
+  if (!cluster) await runAll(runs.filter(isOpen), options);
+  else if (!options.slurm?.detach) await cluster.wait();
+  tidy();
 
   const sweep = {
     title,
@@ -84,19 +96,13 @@ export async function runSweep(
     runs: runs.map((run) => recordOf(run, report)),
   };
   folder.write(sweep);
-  return { sweep, reused };
+  const left = runs.filter(isOpen).length;
+  if (left === 0) jobs.closeEnded();
+  const ids = jobs.liveIds();
+  return { sweep, reused, queued: left > 0 && ids.length > 0 ? { runs: left, jobs: ids } : undefined };
 }
 
-/** The folder of a failed run must not show what an earlier version of it gave. */
-function discardEarlier({ task }: Run, warn: Warn): void {
-  try {
-    removeRun(task.folder);
-  } catch (error) {
-    warn(`${task.folder} holds stale results, which cannot be removed: ${(error as Error).message}`);
-  }
-}
-
-function warnOfRefusals(refused: readonly Run[], warn: Warn): void {
+function warnOfRefusals(refused: readonly SweepRun[], warn: Warn): void {
   const byError = new Map<string | undefined, { first: string; count: number }>();
   for (const { name, error } of refused) {
     const { first = name, count = 0 } = byError.get(error) ?? {};
@@ -107,9 +113,9 @@ function warnOfRefusals(refused: readonly Run[], warn: Warn): void {
   }
 }
 
-async function runAll(runs: readonly Run[], options: SweepOptions): Promise<void> {
+async function runAll(runs: readonly SweepRun[], options: SweepOptions): Promise<void> {
   const { signal, warn } = options;
-  const shares = new Map<Run, number>();
+  const shares = new Map<SweepRun, number>();
   let ended = 0;
   const showProgress = () => {
     const underWay = [...shares.values()].reduce((sum, share) => sum + share, 0);
@@ -128,12 +134,7 @@ async function runAll(runs: readonly Run[], options: SweepOptions): Promise<void
       const failure = await runInThread(run.task, { signal, warn, onProgress });
       run.results = finishedRun(run.task.folder, run.task.key);
       // Ctrl-C also reaches the compiler of plug-ins, whose end is no fault of the run.
-      if (failure && !run.results && !signal.aborted) {
-        run.error = failure.message;
-        discardEarlier(run, warn);
-        const fault = failure.stack && `This is a fault in fabricsim. Please report it.\n${failure.stack}`;
-        warn(`${run.name} failed: ${fault ?? failure.message}`);
-      }
+      if (failure && !run.results && !signal.aborted) failRun(run, failure, warn);
       shares.delete(run);
       ended++;
       showProgress();
@@ -143,7 +144,7 @@ async function runAll(runs: readonly Run[], options: SweepOptions): Promise<void
   await Promise.all(Array.from({ length: Math.min(options.workers, runs.length) }, work));
 }
 
-function recordOf({ name, labels, seed, settings, results, error }: Run, report: boolean): SweepRunRecord {
+function recordOf({ name, labels, seed, settings, results, error }: SweepRun, report: boolean): SweepRunRecord {
   const run = { folder: `${RUNS}/${name}`, labels, seed, settings, stats: [], hasReport: false };
   if (results) return { ...run, ...results, status: results.summary.status, hasReport: report };
   if (error !== undefined) return { ...run, status: "failed", error };
