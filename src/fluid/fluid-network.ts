@@ -99,6 +99,8 @@ export class FluidNetwork {
     this.handled++;
     if (streams.endings.nextPs <= atPs) streams.endNext(atPs);
     else if (this.fabric.untilPs <= atPs) {
+      // If this cuts the last flows off, the run ends with the fault in force.
+      if (streams.endings.nextPs < Number.POSITIVE_INFINITY) this.lastActivePs = Math.max(this.lastActivePs, atPs + 1);
       streams.followFaults(atPs);
       this.idleChanges++;
       return;

@@ -73,20 +73,7 @@ export class Timing {
 
   passage(bytes: number): Passage {
     if (this.latest?.bytes === bytes) return this.latest;
-    const { framing, there, slowestBps } = this;
-    const packets = packetCount(bytes, framing);
-    const lastBytes = dataWireBytes(bytes - (packets - 1) * framing.mtuBytes, framing);
-    const streamPs = Math.max(1, (packets - 1) * this.packetPs + this.timePs(lastBytes, slowestBps));
-    this.latest = {
-      bytes,
-      packets,
-      wireBytes: (packets - 1) * dataWireBytes(framing.mtuBytes, framing) + lastBytes,
-      ackBytes: Math.ceil(packets / this.packetsPerAck) * framing.ackBytes,
-      streamPs,
-      workBytes: (streamPs * slowestBps) / BIT_PS,
-      arrivalPs: Math.max(0, idealTimePs(bytes, there, NO_PATH, framing) - streamPs),
-      answerPs: Math.max(0, idealTimePs(bytes, there, this.back, framing) - streamPs),
-    };
+    this.latest = this.passageOf(bytes);
     return this.latest;
   }
 
@@ -94,7 +81,7 @@ export class Timing {
    * The most bytes per picosecond that pacing and the window allow a message. One that finds its connection idle sends
    * its first packet, and its first window, without waiting.
    */
-  capOf({ packets, streamPs, workBytes, wireBytes }: Passage, limitBps: number, findsIdle: boolean): number {
+  capOf({ bytes, packets, streamPs, workBytes, wireBytes, answerPs }: Passage, limitBps: number, findsIdle: boolean): number {
     const { framing, windowPackets, rttPs, packetPs } = this;
     const rateBps = Math.min(this.rateBps, limitBps);
     if (Math.min(rateBps, windowPackets) === Number.POSITIVE_INFINITY) return Number.POSITIVE_INFINITY;
@@ -104,7 +91,27 @@ export class Timing {
     if (stallPs === 0 && rateBps >= this.slowestBps) return rateBps / BIT_PS;
     if (!findsIdle) return ((workBytes / wireBytes) * packetBytes) / (gapPs + stallPs / windowPackets);
     const waitsPs = (packets - 1) * (gapPs - packetPs) + Math.floor((packets - 1) / windowPackets) * stallPs;
-    return workBytes / (streamPs + waitsPs);
+    // A short last packet that leaves late no longer waits behind the one before it, as `answerPs` has it do.
+    const lastWaitPs = gapPs - packetPs + ((packets - 1) % windowPackets === 0 ? stallPs : 0);
+    const behindPs = answerPs - this.passageOf(bytes - (packets - 1) * framing.mtuBytes).answerPs;
+    return workBytes / (streamPs + waitsPs - Math.min(lastWaitPs, Math.max(0, behindPs)));
+  }
+
+  private passageOf(bytes: number): Passage {
+    const { framing, there, slowestBps } = this;
+    const packets = packetCount(bytes, framing);
+    const lastBytes = dataWireBytes(bytes - (packets - 1) * framing.mtuBytes, framing);
+    const streamPs = Math.max(1, (packets - 1) * this.packetPs + this.timePs(lastBytes, slowestBps));
+    return {
+      bytes,
+      packets,
+      wireBytes: (packets - 1) * dataWireBytes(framing.mtuBytes, framing) + lastBytes,
+      ackBytes: Math.ceil(packets / this.packetsPerAck) * framing.ackBytes,
+      streamPs,
+      workBytes: (streamPs * slowestBps) / BIT_PS,
+      arrivalPs: Math.max(0, idealTimePs(bytes, there, NO_PATH, framing) - streamPs),
+      answerPs: Math.max(0, idealTimePs(bytes, there, this.back, framing) - streamPs),
+    };
   }
 
   private timePs(bytes: number, rateBps: number): number {
