@@ -105,6 +105,7 @@ export default defineCongestionControl({
   params,
   // With a target of its own, a flow from nearby would be starved by those from afar.
   transport: { balancing: "libra", ackPriority: "control", ackEvery: 0, baseRtt: "longest" },
-  network: () => ({ queueDelays: true }),
+  // Below one packet, a rate that applied only from the next packet would act a whole gap late, and queues would swing.
+  network: () => ({ queueDelays: true, repace: true }),
   create: (settings, path) => new Libra(settings, path),
 });
