@@ -8,6 +8,8 @@ const MOST_ACK_SHARE = 0.5;
 const MOST_ACK_ROUNDS = 16;
 /** After this many tries at keeping a change local, all that it could reach is solved at once. */
 const LOCAL_TRIES = 3;
+/** A change that has drawn in this share of all flows is not worth another try. */
+const LOCAL_SHARE = 1 / 8;
 
 /** One direction of a cable, or of several that all flows use alike. Rates are in bytes per picosecond. */
 export class Link {
@@ -86,6 +88,7 @@ export class FairShares<Own extends Flow> {
   private readonly changed: Flow[] = [];
   private readonly limits = new FlatQueue<Link | Flow>();
   private visit = 0;
+  private count = 0;
 
   /** `onRate` is told of each flow whose rate `solve` has changed. */
   constructor(private readonly onRate: (flow: Own) => void) {}
@@ -99,6 +102,7 @@ export class FairShares<Own extends Flow> {
       if (link.held > 0) this.touch(link);
     }
     for (const link of flow.acks.links) link.ackFlows++;
+    this.count++;
     flow.stage = Stage.Settled;
     this.reopen(flow);
   }
@@ -122,6 +126,7 @@ export class FairShares<Own extends Flow> {
       if (link.held > 0) this.touch(link);
     }
     if (flow.stage === Stage.Rising) this.open.splice(this.open.lastIndexOf(flow), 1);
+    this.count--;
     flow.stage = Stage.Absent;
   }
 
@@ -139,7 +144,10 @@ export class FairShares<Own extends Flow> {
   /** Takes in all changes since the last call. */
   solve(): void {
     for (let round = 0; round < MOST_ACK_ROUNDS && this.gather(); round++) {
-      for (let tries = 1; !this.fill(); tries++) if (tries >= LOCAL_TRIES) this.openAllInReach();
+      for (let tries = 1; !this.fill(); tries++) {
+        if (this.open.length > LOCAL_SHARE * this.count) this.openAllConnected();
+        else if (tries >= LOCAL_TRIES) this.openAllInReach();
+      }
       const { open } = this;
       this.open = [];
       for (const flow of open) {
@@ -236,6 +244,16 @@ export class FairShares<Own extends Flow> {
 
   private openAllInReach(): void {
     for (const flow of this.open) for (const link of flow.data.links) if (link.held > 0) this.reopenHeld(link);
+  }
+
+  private openAllConnected(): void {
+    const visit = ++this.visit;
+    for (const flow of this.open) {
+      for (const link of flow.data.links) {
+        if (link.visit !== visit) for (const other of link.flows) this.reopen(other);
+        link.visit = visit;
+      }
+    }
   }
 
   private reopenHeld(link: Link): void {

@@ -6,9 +6,9 @@ import { FairShares } from "./fair-shares.js";
 import { Endings, type Stream, type Transfer } from "./stream.js";
 import type { Passage } from "./timing.js";
 
-/** Changes are solved together if they lie within this share of the shortest of their messages' times alone. */
+/** Changes are solved together if they lie within this share of each one's message, at the rate that it has or expects. */
 const BATCH_SHARE = 1 / 256;
-/** ... and within this many of their packets' times. */
+/** ... and within this many of its packets. */
 const BATCH_PACKETS = 4;
 
 export interface StreamEvents {
@@ -156,8 +156,11 @@ export class Streams {
     this.fabric.carry(stream.acks, 0, share * ackBytes);
   }
 
-  private noteChange({ passage, timing }: Stream, nowPs: number): void {
-    const waitPs = Math.min(BATCH_SHARE * (passage as Passage).streamPs, BATCH_PACKETS * timing.packetPs);
+  private noteChange(stream: Stream, nowPs: number): void {
+    const { workBytes, streamPs, packets } = stream.passage as Passage;
+    let rate = stream.rate || workBytes / streamPs;
+    for (const link of stream.data.links) if (link.held > 0 && link.level < rate) rate = link.level;
+    const waitPs = rate > 0 ? (workBytes / rate) * Math.min(BATCH_SHARE, BATCH_PACKETS / packets) : 0;
     this.changedPs = nowPs;
     this.solveByPs = Math.min(this.solveByPs, nowPs + waitPs);
   }

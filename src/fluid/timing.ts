@@ -26,7 +26,7 @@ export class Timing {
   /** Bytes of ACKs for a byte of full packets. */
   readonly ackRatio: number;
   /** Of a full packet at the slowest link. */
-  readonly packetPs: number;
+  private readonly packetPs: number;
   private readonly framing: Framing;
   private readonly slowestBps: number;
   private readonly packetsPerAck: number;
@@ -81,7 +81,11 @@ export class Timing {
    * The most bytes per picosecond that pacing and the window allow a message. One that finds its connection idle sends
    * its first packet, and its first window, without waiting.
    */
-  capOf({ bytes, packets, streamPs, workBytes, wireBytes, answerPs }: Passage, limitBps: number, findsIdle: boolean): number {
+  capOf(
+    { bytes, packets, streamPs, workBytes, wireBytes, answerPs }: Passage,
+    limitBps: number,
+    findsIdle: boolean,
+  ): number {
     const { framing, windowPackets, rttPs, packetPs } = this;
     const rateBps = Math.min(this.rateBps, limitBps);
     if (Math.min(rateBps, windowPackets) === Number.POSITIVE_INFINITY) return Number.POSITIVE_INFINITY;

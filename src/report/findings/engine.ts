@@ -16,7 +16,7 @@ export function explainEngine(model: Model): Finding[] {
   const isHeldByLinks = transports.some((_, job) => isUncontrolled(model, job));
   const text = sentences(
     "These results come from the flow engine, in which flows share links max-min fairly at once.",
-    `It leaves out ${["queues", flowControl, ...convergence].join(", ")} and loss, so short flows and crowded links may be slower with --engine packet.`,
+    `It leaves out ${listed(["queues", flowControl, "loss", ...convergence], 4)}, so short flows and crowded links may be slower with --engine packet.`,
     isHeldByLinks && `Without congestion control, ${flowControl} can also stall flows that avoid the crowded link.`,
     faults.some(({ down }) => down) && "A flow that is cut off waits for a path, and never times out.",
     lanes.length > 1 && "Lanes do not take turns: all flows count alike.",
