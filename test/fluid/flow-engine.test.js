@@ -1,39 +1,16 @@
 import { describe, expect, test } from "vitest";
 import { equalGroups } from "../../src/fluid/link-groups.js";
-import { summarise } from "../../src/report/summary.js";
-import { flowRecords, linkRecords } from "../../src/report/tables.js";
 import { drive } from "../../src/runtime/drive.js";
 import { BUILT_IN } from "../../src/simulation/algorithms.js";
-import { FlowSimulation } from "../../src/simulation/flow-simulation.js";
-import { buildModel } from "../../src/simulation/model.js";
-import { chain, experimentOf, flows, simulate, sum } from "../support/simulate.js";
+import { chain, flows, simulate, sum } from "../support/simulate.js";
+import { fluid, modelOf, topology } from "./support.js";
 
-const topology = { kind: "leaf-spine", leaves: 4, spines: 4, hostsPerLeaf: 4 };
 const libra = { congestion: "libra" };
 const link = ["leaf0", "spine1"];
 const permutation = { kind: "permutation", size: "1MB" };
 /** A thousand full packets, and their time at 100 Gb/s. */
 const SIZE = 4_096_000;
 const SIZE_US = (1000 * 4178 * 8) / 1e5;
-
-const modelOf = (scenario, algorithms) =>
-  buildModel(experimentOf({ topology, engine: "flow", ...scenario }, algorithms), algorithms);
-
-function fluid(scenario, algorithms) {
-  const simulation = new FlowSimulation(modelOf(scenario, algorithms), { timeline: true });
-  while (simulation.advance(1e6));
-  const results = simulation.finish();
-  const summary = summarise(results);
-  const links = [...linkRecords(results)];
-  return {
-    results,
-    summary,
-    links,
-    flows: flowRecords(results),
-    kinds: summary.findings.map(({ kind }) => kind),
-    link: (from, to) => links.find((row) => row.from === from && row.to === to),
-  };
-}
 
 const packet = (scenario) => simulate({ topology, ...scenario });
 const errorOf = (scenario) => Math.abs(fluid(scenario).summary.durationUs / packet(scenario).summary.durationUs - 1);
