@@ -33,8 +33,8 @@ const CASES = {
 };
 
 const percent = (ours, theirs) => {
-  const error = 100 * relativeError(ours, theirs);
-  return `${error < 0 ? "-" : "+"}${Math.abs(error).toFixed(1)}%`;
+  const error = Math.round(1000 * relativeError(ours, theirs)) / 10;
+  return `${error > 0 ? "+" : ""}${error.toFixed(1)}%`;
 };
 
 export async function tables(folder) {
