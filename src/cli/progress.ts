@@ -26,9 +26,7 @@ export class ProgressLine {
     const [since] = this.samples;
     this.samples.push({ atMs: nowMs, done });
     const leftMs = ((1 - done) * (nowMs - since.atMs)) / (done - since.done);
-    // A run's first moments are mostly set-up, and say little of its pace.
-    const isTold = Number.isFinite(leftMs) && (done >= 0.01 || nowMs - this.startMs > PACE_OVER_MS);
-    const left = isTold ? `about ${aboutDuration(leftMs)} left` : "time left unknown";
+    const left = Number.isFinite(leftMs) ? `about ${aboutDuration(leftMs)} left` : "time left unknown";
     const text = `${(100 * done).toFixed(1)}% done, ${detail()}, ${left}`;
     process.stderr.write(isTTY ? `\r${text}\x1b[K` : `${text}\n`);
     this.onScreen = isTTY;

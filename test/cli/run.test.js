@@ -93,13 +93,15 @@ test("a run that cannot finish exits 3, keeps its results and says what is left"
 
 async function longRun(here) {
   const child = here.start("run", "incast", "--out", "o", "--set", "jobs.0.workload.size=1000GB");
-  const [progress] = await once(child.stderr, "data");
-  return { child, progress: String(progress) };
+  let progress = "";
+  while (!progress.includes("% done")) progress += (await once(child.stderr, "data"))[0];
+  return { child, progress };
 }
 
 test("a long run shows its progress, and Ctrl-C keeps partial results", async () => {
   const here = workspace();
   const { child, progress } = await longRun(here);
+  expect(progress).toMatch(/^About [\d,]+ data packets: roughly .* of memory.*--engine flow/);
   expect(progress).toMatch(/% done, at .*, about .* left/);
   child.kill("SIGINT");
   expect((await once(child, "exit"))[0]).toBe(130);
