@@ -10,6 +10,7 @@ import { aggregation } from "./aggregation.js";
 import { collectives } from "./collectives.js";
 import { credits } from "./credits.js";
 import { extras } from "./extras.js";
+import { flowEngine } from "./flow-engine.js";
 import { models } from "./models.js";
 import { planner } from "./planner.js";
 import { scale } from "./scale.js";
@@ -24,6 +25,7 @@ const PARTS = {
   collectives,
   credits,
   aggregation,
+  flow: flowEngine,
   extras,
   sweep: sweepWorkers,
   planner,

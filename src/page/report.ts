@@ -13,6 +13,7 @@ export function reportSections(data: ReportData): Child[] {
   const { hosts, switches, links } = summary.fabric;
   const time = timeAxis(data.startPs, data.endPs);
   const styleOf = jobStyles(data);
+  const hasQueues = summary.engine !== "flow";
   const size = [counted(hosts, "host"), counted(switches, "switch", "switches"), counted(links, "cable")];
   return [
     element("p", "lead", badge(summary.status), ` ${[...size, counted(data.jobCount, "job")].join(", ")}`),
@@ -26,12 +27,12 @@ export function reportSections(data: ReportData): Child[] {
       fctFigure(data, styleOf),
       slowdownFigure(data, styleOf),
       throughputGbps && throughputFigure(throughputGbps, time, styleOf),
-      queueBytes && queueFigure(queueBytes, time),
+      hasQueues && queueBytes && queueFigure(queueBytes, time),
       data.switchSlots && memoryFigure(data.switchSlots, time, summary.aggregation?.slots ?? 0),
       convergence && fairnessFigure(convergence, time),
       convergence && settlingFigure(convergence, time),
     ),
-    pausedShare && pauseFigure(pausedShare, time),
+    hasQueues && pausedShare && pauseFigure(pausedShare, time),
     fabricFigure(fabric, links),
     fabric.faultyLinks > 0 && faultyLinks(fabric),
     element("div", "pairs", utilizationFigure(fabric), busiestLinks(fabric)),

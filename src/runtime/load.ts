@@ -10,6 +10,7 @@ import { quote, SettingError, type SettingPath, type Warn } from "../settings/er
 import { isMapping } from "../settings/schema.js";
 import { type Algorithms, BUILT_IN, ROLES, type Role } from "../simulation/algorithms.js";
 import { type Inputs, mapInputPaths, prepareExperiment } from "../simulation/experiment.js";
+import { checkForFlowEngine } from "../simulation/flow-limits.js";
 import { buildModel, type Model } from "../simulation/model.js";
 import { checkScenario, type Scenario } from "../simulation/scenario.js";
 import { doubtsAbout } from "../simulation/warnings.js";
@@ -112,6 +113,7 @@ export function buildChecked({ scenario, algorithms, traces, locating }: Checked
   const warnings: string[] = [];
   const inputs = fileInputs((message) => warnings.push(message), traces);
   const model = locating(() => buildModel(prepareExperiment(scenario, inputs), algorithms));
+  if (scenario.engine === "flow") locating(() => checkForFlowEngine(model));
   for (const message of [...doubtsAbout(model, algorithms), ...warnings]) warn(message);
   return model;
 }
