@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { Command, CommanderError, InvalidArgumentError, Option } from "@commander-js/extra-typings";
 import manifest from "../../package.json" with { type: "json" };
 import { InputError } from "../settings/errors.js";
@@ -137,6 +138,9 @@ for (const stream of [process.stdout, process.stderr]) {
     if (error.code !== "EPIPE") process.exitCode ||= Exit.BadInput;
   });
 }
+
+// A packet's way through a switch is many small functions, more than V8 inlines by default. It holds for all threads.
+setFlagsFromString("--max-inlined-bytecode-size-cumulative=2000");
 
 // Plug-ins run in this process, where an exit would end the command without a word, and perhaps with status 0.
 process.exit = () => {

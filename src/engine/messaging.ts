@@ -34,8 +34,8 @@ export interface Reduction {
 export interface Connection {
   /** What its path holds in a round trip. */
   readonly bdpBytes: number;
-  /** Paces its packets, beside its congestion control. It begins as Infinity. */
-  limitBps: number;
+  /** Paces its packets, beside its congestion control. */
+  limitBps: number | undefined;
 }
 
 /** One job's use of the fabric. During an event, a program may act only for the host that the event is for. */

@@ -105,7 +105,7 @@ export class CreditSwitches {
   };
 
   /** Datagrams leave the input at once. They wait in an input of their own for each output, which has no limit. */
-  readonly accept: Accept = (_node, _inPort, outPort, packet) => {
+  readonly accept: Accept = (_inPort, outPort, packet) => {
     const { i32 } = this.arena;
     const lane = ((this.wiring.portCount + outPort) << this.bits) | (i32[packet + Packet.Flags] & Flag.QueueMask);
     this.f64[(lane << (LaneWord.Shift - 1)) + LaneWord.TailPs] = this.datagramTailPs;

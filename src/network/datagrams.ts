@@ -32,7 +32,7 @@ export interface DatagramNeeds {
 }
 
 /** Takes a packet into a switch, for one of its outputs. */
-export type Accept = (node: number, inPort: number, outPort: number, packet: number) => void;
+export type Accept = (inPort: number, outPort: number, packet: number) => void;
 
 /** All that a `DatagramProtocol` can do. Datagrams share queues, pauses, credits and faults with all other packets. */
 export class Datagrams {
@@ -73,7 +73,7 @@ export class Datagrams {
   readonly sendBy = (outPort: number, packet: number): void => {
     const { inPort } = this;
     this.inPort = NO_INPUT;
-    this.accept(this.node, inPort, outPort, packet);
+    this.accept(inPort, outPort, packet);
   };
 
   /** The same, toward the packet's destination. */

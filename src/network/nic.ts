@@ -220,7 +220,8 @@ export class Nic {
   /** The time from the start of the flow's last packet to the start of its next. Idle time earns no credit. */
   private gapPs(sender: Sender): number {
     const { pacing, framing } = sender.transport;
-    const rateBps = pacing && sender.control.rateBps < sender.limitBps ? sender.control.rateBps : sender.limitBps;
+    let rateBps = pacing ? sender.control.rateBps : this.rateBps;
+    if (sender.limitBps !== undefined) rateBps = Math.min(rateBps, sender.limitBps);
     return rateBps < this.rateBps ? serialisationPs(sender.lastWireBytes, rateBps, framing.timeStepPs) : 0;
   }
 }

@@ -234,18 +234,11 @@ export class Ports {
     f64[values + PortValue.BusyUntilPs] = engine.nowPs + busyPs;
     f64[values + PortValue.PayloadBytes] += sizes >>> Size.PayloadShift;
     f64[values + PortValue.WireBytes] += wireBytes;
-    if (this.arbiter !== undefined && (flags & Flag.QueueMask) !== Queue.Control)
-      this.arbiter.charge(port, flags & Flag.QueueMask, wireBytes);
     if (this.anyLoss && this.isLost(port, busyPs)) {
       this.countDrop(port, sizes, flags);
       return 0;
     }
-    if (this.credits !== undefined) {
-      const queue = flags & Flag.QueueMask;
-      if (this.credits.govern(port, queue) && this.credits.spend(port, queue, wireBytes))
-        this.setPaused(port, queue, true);
-      busyPs = Math.max(0, busyPs - this.credits.headStartPs(port, wireBytes));
-    }
+    if (this.credits !== undefined) busyPs = this.spend(this.credits, port, flags & Flag.QueueMask, wireBytes, busyPs);
     const arrival = i32[at + Port.PeerArrival];
     return engine.post(
       arrival >> 4,
@@ -394,6 +387,19 @@ export class Ports {
     }
     return { ports: counters, waits };
   }
+
+  /** Pays for a packet on a credit fabric. Returns how long after its start the far end sees it, but for the delay. */
+  private readonly spend = (
+    credits: Credits,
+    port: number,
+    queue: number,
+    wireBytes: number,
+    busyPs: number,
+  ): number => {
+    if (queue !== Queue.Control) this.arbiter?.charge(port, queue, wireBytes);
+    if (credits.govern(port, queue) && credits.spend(port, queue, wireBytes)) this.setPaused(port, queue, true);
+    return Math.max(0, busyPs - credits.headStartPs(port, wireBytes));
+  };
 
   private serialise(port: number, wireBytes: number): number {
     const rateBps = this.links.rateBps(port);

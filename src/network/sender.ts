@@ -50,7 +50,7 @@ export abstract class Sender {
   shortBytes = 0;
   /** Until the last packet of such a message has first been sent. */
   tellsInjection: boolean;
-  limitBps = Number.POSITIVE_INFINITY;
+  limitBps: number | undefined = undefined;
   /** When the host will have prepared its latest message. */
   preparedPs = Number.NEGATIVE_INFINITY;
   state = SenderState.Waiting;

@@ -16,6 +16,7 @@ export class Switches {
   private readonly forwarding: Forwarding;
   private readonly controls: PortControls | undefined;
   private readonly datagrams: Datagrams | undefined;
+  private readonly hasOthers: boolean;
   private readonly transports: readonly Transport[];
 
   constructor(
@@ -28,40 +29,26 @@ export class Switches {
     this.forwarding = new Forwarding(parts);
     this.controls = parts.controls;
     this.datagrams = parts.datagrams;
+    this.hasOthers = this.datagrams !== undefined || this.forwarding.nvSwitches !== undefined;
     this.transports = parts.transports;
   }
 
-  readonly receive = (inPort: number, packet: number): void => {
-    const { ports, forwarding } = this;
-    const node = ports.nodeOf(inPort);
-    if (forwarding.nvSwitches !== undefined && forwarding.isNvSwitch[node] === 1) {
-      forwarding.nvSwitches.receive(node, packet);
-      return;
-    }
-    if (this.datagrams !== undefined && (this.arena.i32[packet + Packet.Flags] & Flag.Datagram) !== 0) {
-      this.datagrams.arriveAtSwitch(node, inPort, packet);
-      return;
-    }
-    const outPort = forwarding.route(node, packet);
-    if (outPort === NO_PORT) forwarding.dropUnrouted(inPort, packet);
-    else this.admit(node, inPort, outPort, packet, true);
-  };
-
-  /** Where buffers pause their inputs, a packet that came by none is kept beside them. */
-  readonly accept: Accept = (node, inPort, outPort, packet) => {
-    this.arena.i32[packet + Packet.Port] = inPort;
-    this.admit(node, inPort, outPort, packet, inPort !== NO_INPUT || !this.buffer.pauses);
-  };
-
-  private readonly admit = (
-    node: number,
-    inPort: number,
-    outPort: number,
-    packet: number,
-    isCharged: boolean,
-  ): void => {
+  /** `givenPort` is the output of a datagram that its protocol sends on. One body keeps V8 from running out of inlining. */
+  readonly receive = (inPort: number, packet: number, givenPort: number = NO_PORT): void => {
     const { ports, forwarding } = this;
     const { i32 } = this.arena;
+    const node = ports.nodeOf(givenPort === NO_PORT ? inPort : givenPort);
+    let outPort = givenPort;
+    if (outPort === NO_PORT) {
+      if (this.hasOthers && this.handsOver(node, inPort, packet)) return;
+      outPort = forwarding.route(node, packet);
+      if (outPort === NO_PORT) {
+        forwarding.dropUnrouted(inPort, packet);
+        return;
+      }
+    }
+    // Where buffers pause their inputs, a packet that came by none is kept beside them.
+    const isCharged = inPort !== NO_INPUT || !this.buffer.pauses;
     const flags = i32[packet + Packet.Flags];
     const queue = flags & Flag.QueueMask;
     const bytes = i32[packet + Packet.Sizes] & Size.WireMask;
@@ -77,6 +64,11 @@ export class Switches {
       if (ports.sendable(outPort) !== 0) ports.wakeWhenFree(outPort, EventKind.SwitchPortFree);
       this.controls?.enqueued(outPort, copy);
     }
+  };
+
+  readonly accept: Accept = (inPort, outPort, packet) => {
+    this.arena.i32[packet + Packet.Port] = inPort;
+    this.receive(inPort, packet, outPort);
   };
 
   /** Sends the next queued packet if the port may, and asks to be woken for the one after. */
@@ -100,6 +92,16 @@ export class Switches {
       if (ports.sendable(port) === 0) return;
     }
     ports.wakeWhenFree(port, EventKind.SwitchPortFree);
+  };
+
+  /** Returns whether an NVSwitch, or the datagrams' protocol, took the packet. */
+  private readonly handsOver = (node: number, inPort: number, packet: number): boolean => {
+    const { forwarding, datagrams } = this;
+    if (forwarding.isNvSwitch[node] === 1) forwarding.nvSwitches?.receive(node, packet);
+    else if ((this.arena.i32[packet + Packet.Flags] & Flag.Datagram) !== 0)
+      datagrams?.arriveAtSwitch(node, inPort, packet);
+    else return false;
+    return true;
   };
 
   /** An ACK that may ignore pauses can outlast any headroom. PFC is to lose nothing, so it takes the control queue. */

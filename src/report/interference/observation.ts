@@ -44,7 +44,9 @@ export interface Observation {
 }
 
 export const FLOW = "flow";
-const CAVEATS = ["assumed-routes", "deadlock", "unfinished"];
+/** Findings about how all the runs were made, and not about one of them. */
+export const isNote = ({ kind }: Finding): boolean => kind === "assumed-routes" || kind === "engine";
+const CAVEATS = ["assumed-routes", "engine", "deadlock", "unfinished"];
 
 function add(all: Map<string, Series>, key: string, kind: string, startUs: number, durationUs: number): void {
   const own = all.get(key) ?? { kind, startUs: [], durationUs: [] };

@@ -1,7 +1,9 @@
 /** The report of interference: tables and heat maps. It needs no script. */
+
 import { escaped, staticPage } from "../pages/html.js";
 import type { Finding } from "../records.js";
 import { aboutBytes, counted } from "../words.js";
+import { isNote } from "./observation.js";
 import type { Interference, InterferenceSweep, JobInterference, Remedy } from "./records.js";
 import { cellText, type Heat, matrixTable, remedyTables, slowdownTable, sweepTables, type Table } from "./tables.js";
 import { aboutUs, factor, linkLabel } from "./wording.js";
@@ -95,7 +97,7 @@ export function interferencePage(found: Interference, title: string): string {
 export function sweepPage(sweep: InterferenceSweep, title: string): string {
   const { cases, status } = sweep;
   const seeds = counted(new Set(cases.map(({ seed }) => seed)).size, "seed");
-  const caveats = cases.flatMap(({ findings }) => texts(findings.filter(({ kind }) => kind === "assumed-routes")));
+  const caveats = cases.flatMap(({ findings }) => texts(findings.filter(isNote)));
   const errors = cases.flatMap(({ labels, error }) => (error ? `${labels.join(", ")}: ${error}` : []));
   return page(
     `Interference: ${title}`,

@@ -1,6 +1,7 @@
 import type { ScenarioSource } from "../../formats/scenario-file.js";
 import { explainRemedies, explainSlowdowns } from "../../report/interference/findings.js";
 import type { Observation } from "../../report/interference/observation.js";
+import { isNote } from "../../report/interference/observation.js";
 import { interferencePage } from "../../report/interference/page.js";
 import type { Interference } from "../../report/interference/records.js";
 import { type Runs, slowdownsOf } from "../../report/interference/slowdowns.js";
@@ -58,7 +59,7 @@ function caveatsOf({ together, alone, pair }: Runs): { isComplete: boolean; cave
   const caveats = [...(together?.caveats ?? [])];
   if (broken && broken !== together) {
     const jobs = `${listed([...broken.jobs.keys()].map(quote))} alone`;
-    const own = broken.caveats.filter(({ kind }) => kind !== "assumed-routes");
+    const own = broken.caveats.filter((finding) => !isNote(finding));
     caveats.unshift(...own.map(({ kind, text }) => ({ kind, text: `With ${jobs}: ${text}` })));
   }
   return { isComplete: !broken, caveats };
@@ -77,7 +78,6 @@ export async function study({ source, checked, model }: Subject, options: StudyO
       ? await tryRemedies({ source, algorithms }, runs, jobs, runner)
       : withoutRemedies("The runs without a remedy did not finish.");
 
-  const isNote = ({ kind }: Finding) => kind === "assumed-routes";
   const interrupted = {
     kind: "unfinished",
     text: "The study was interrupted. What it had not run yet has no figures.",
