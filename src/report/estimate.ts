@@ -1,6 +1,7 @@
 import { formatCount } from "../settings/units.js";
 import type { Model } from "../simulation/model.js";
 import { hopsOf } from "../simulation/workshare.js";
+import { messagesOf } from "../workloads/flow-program.js";
 import { aboutBytes, counted } from "./words.js";
 
 /** Round figures from the benchmark's machine. A hop includes its share of the ACKs. */
@@ -17,10 +18,7 @@ function aboutSeconds(seconds: number): string {
 /** What a packet-level run will cost, unless that is little. */
 export function estimateOf(model: Model, threads: number): string | undefined {
   const { jobs, scenario } = model.experiment;
-  const messages = jobs.reduce(
-    (sum, { flows, ranks, loop }) => sum + (ranks?.messages ?? (loop ? loop.messages * loop.iterations : flows.count)),
-    0,
-  );
+  const messages = jobs.reduce((sum, job) => sum + messagesOf(job), 0);
   const seconds = (hopsOf(model) * COST.hopS + messages * COST.messageS) / threads;
   if (scenario.engine === "flow" || seconds < NOTABLE_S) return undefined;
   const bytes =

@@ -1,6 +1,6 @@
 import { FluidNetwork } from "../fluid/fluid-network.js";
 import { ThroughputRecorder } from "../fluid/throughput.js";
-import { iterationsOf, payloadBytesOf } from "../workloads/flow-program.js";
+import { iterationsOf } from "../workloads/flow-program.js";
 import { Repeats } from "../workloads/repeats.js";
 import { BackgroundWatch } from "./background.js";
 import { checkForFlowEngine, splitOf } from "./flow-limits.js";
@@ -8,7 +8,7 @@ import type { Model } from "./model.js";
 import { createProgram } from "./programs.js";
 import { collectResults, type Ending, type Results } from "./results.js";
 import type { Recording } from "./shard.js";
-import type { Progress } from "./simulation.js";
+import { foregroundBytesOf, type Progress } from "./simulation.js";
 
 /** One run on the flow engine. */
 export class FlowSimulation {
@@ -37,7 +37,7 @@ export class FlowSimulation {
       network.jobs[job].movedBytes(nowPs),
     );
     this.throughput = timeline ? new ThroughputRecorder(network.jobs, model.partitions.windowPs) : undefined;
-    this.totalBytes = payloadBytesOf(jobs.filter((job) => !job.background));
+    this.totalBytes = foregroundBytesOf(model);
   }
 
   /** Takes about as long as `budget` events of the packet engine. Returns false once the run is over. */

@@ -4,7 +4,7 @@ import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { formatBytes, formatCount, formatTime } from "../settings/units.js";
 import type { Routes } from "../topology/routes.js";
-import { laneOf } from "../workloads/flow-program.js";
+import { laneOf, listedFlowsOf } from "../workloads/flow-program.js";
 import type { NeighboursPlan, StoragePlan } from "../workloads/loops/loop-plan.js";
 import type { RankPlan } from "../workloads/ranks/rank-plan.js";
 import { isCollective } from "../workloads/ranks/schedule.js";
@@ -50,7 +50,7 @@ export function checkTraffic({ scenario, jobs }: Experiment, routes: Routes, fra
   let packets = 0;
   jobs.forEach((job, index) => {
     const { ranks, loop } = job;
-    const flows = loop?.kind === "flows" ? loop.flows : job.flows;
+    const flows = listedFlowsOf(job);
     if (loop && loop.kind !== "flows") {
       checkLoop(loop, routes, index);
       const own = loop.iterations * (loop.messages + Math.floor(loop.bytes / framing.mtuBytes));

@@ -6,7 +6,7 @@ import { formatCount, parseBytes } from "../settings/units.js";
 import { Routes } from "../topology/routes.js";
 import type { Wiring } from "../topology/wiring.js";
 import { type FlowFile, type FlowList, FlowListBuilder, type StartUnit } from "../workloads/flow-list.js";
-import { iterationsOf, type Job, payloadBytesOf } from "../workloads/flow-program.js";
+import { iterationsOf, type Job, messagesOf, payloadBytesOf } from "../workloads/flow-program.js";
 import { expectedFlows, incast, permutation, poisson } from "../workloads/generators.js";
 import { BUILT_IN_SIZES, type SizeDistribution } from "../workloads/size-distribution.js";
 import { ExchangePlanner, type ExchangeWorkload, slottedScheduleOf } from "./exchange-planner.js";
@@ -63,8 +63,7 @@ export class TrafficPlanner {
     return scenario.jobs.map(({ name, start, lane, background }, job) => {
       const work = this.workOf(job, planners[job], placement);
       const planned = { name, startPs: toPs(start), lane, flows: NO_FLOWS, ...work };
-      const { ranks, loop, flows } = planned;
-      const messages = ranks?.messages ?? (loop ? loop.messages * loop.iterations : flows.count);
+      const messages = messagesOf(planned);
       this.checkFlowCount(job, messages);
       const mostIterations = Math.floor((this.flowsLeft * iterationsOf(planned)) / Math.max(1, messages));
       this.flowsLeft -= messages;

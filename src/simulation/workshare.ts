@@ -2,7 +2,7 @@
 import { dataWireBytes } from "../network/framing.js";
 import { BIT_PS } from "../settings/units.js";
 import { tiersOf } from "../topology/d-mod-k.js";
-import { payloadBytesOf } from "../workloads/flow-program.js";
+import { listedFlowsOf, payloadBytesOf } from "../workloads/flow-program.js";
 import type { Model } from "./model.js";
 
 /** Threads meet after each window, so each needs about this many events in one. */
@@ -16,7 +16,7 @@ function hostBytes({ experiment: { jobs, topology } }: Model) {
   const [sent, received] = [0, 0].map(() => new Float64Array(topology.nodes.length));
   for (const job of jobs) {
     const { ranks, loop } = job;
-    const flows = loop?.kind === "flows" ? loop.flows : job.flows;
+    const flows = listedFlowsOf(job);
     for (let row = 0; row < flows.count; row++) {
       sent[flows.src[row]] += flows.bytes[row] + 1;
       received[flows.dst[row]] += flows.bytes[row] + 1;

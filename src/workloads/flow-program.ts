@@ -22,6 +22,15 @@ export function iterationsOf({ ranks, exchange, loop }: Job): number {
   return ranks?.iterations ?? exchange?.frames ?? loop?.iterations ?? 1;
 }
 
+export function messagesOf({ flows, ranks, loop }: Job): number {
+  return ranks?.messages ?? (loop ? loop.messages * loop.iterations : flows.count);
+}
+
+/** The flows known before the run; of a job that repeats a list, one iteration's. */
+export function listedFlowsOf({ flows, loop }: Job): FlowList {
+  return loop?.kind === "flows" ? loop.flows : flows;
+}
+
 /** By row; NaN where it has not happened, or happened on a host that is not local. */
 export interface FlowTimes {
   readonly startPs: Float64Array;

@@ -2,7 +2,7 @@ import { quote } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import type { JobSettings } from "../../simulation/job-settings.js";
 import type { Model } from "../../simulation/model.js";
-import { type Job, laneOf } from "../../workloads/flow-program.js";
+import { type Job, laneOf, listedFlowsOf } from "../../workloads/flow-program.js";
 
 /** Just under the servers' rate, so that no queue stands in front of them. */
 const THROTTLE = 0.9;
@@ -37,9 +37,10 @@ function forJobs(patient: Patient, change: (job: JobSettings, index: number) => 
 
 const isEmpty = (set: Change["set"]) => Object.keys(set).length === 0;
 
-function hostCount({ ranks, exchange, loop, flows }: Job): number {
+function hostCount(job: Job): number {
+  const { ranks, exchange, loop } = job;
   if (exchange) return new Set([...exchange.senders, ...exchange.receivers]).size;
-  const { src, dst } = loop?.kind === "flows" ? loop.flows : flows;
+  const { src, dst } = listedFlowsOf(job);
   return new Set([...((ranks ?? loop)?.hosts ?? []), ...src, ...dst]).size;
 }
 
