@@ -1,6 +1,6 @@
 import type { Program } from "../engine/messaging.js";
 import { emptyJobCounters } from "../network/counters.js";
-import { hostDelayPs } from "../network/framing.js";
+import { Preparation } from "../network/framing.js";
 import type { Transport } from "../network/transport.js";
 import type { FastestPaths } from "../topology/paths.js";
 import type { Split } from "./courses.js";
@@ -12,8 +12,7 @@ export class JobFlows {
   program!: Program;
   /** By the ids of the paths there and back. */
   private readonly timings = new Map<number, Map<number, Timing>>();
-  /** By host: when the next message may begin to be prepared. */
-  private readonly nextStartPs = new Map<number, number>();
+  private readonly preparation: Preparation | undefined;
   /** The payload that had left its senders at `sincePs`, and the rate of the streams that are moving. */
   private bytes = 0;
   private sincePs = 0;
@@ -24,7 +23,10 @@ export class JobFlows {
     readonly index: number,
     readonly transport: Transport,
     readonly split: Split,
-  ) {}
+  ) {
+    const { host } = transport.framing;
+    this.preparation = host && new Preparation(host);
+  }
 
   timingOn(there: FastestPaths, back: FastestPaths): Timing {
     const byBack = this.timings.get(there.id) ?? new Map<number, Timing>();
@@ -38,11 +40,7 @@ export class JobFlows {
 
   /** Returns when a message for the network that is posted now may leave. */
   prepare(src: number, bytes: number, nowPs: number): number {
-    const { host } = this.transport.framing;
-    if (host === undefined) return nowPs;
-    const startPs = Math.max(nowPs, this.nextStartPs.get(src) ?? 0);
-    this.nextStartPs.set(src, startPs + host.gapPs);
-    return startPs + hostDelayPs(bytes, host);
+    return this.preparation?.add(src, bytes, nowPs) ?? nowPs;
   }
 
   /** For progress and charts. The counters hold the exact totals. */

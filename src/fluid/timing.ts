@@ -1,5 +1,6 @@
-import { dataWireBytes, type Framing, hostDelayPs, packetCount, serialisationPs } from "../network/framing.js";
+import { dataWireBytes, type Framing, packetCount, serialisationPs } from "../network/framing.js";
 import { idealTimePs } from "../network/ideal.js";
+import { connectionBdpBytes, flowPathOf } from "../network/path-plans.js";
 import type { Transport } from "../network/transport.js";
 import { BIT_PS } from "../settings/units.js";
 import type { FastestPaths } from "../topology/paths.js";
@@ -41,32 +42,19 @@ export class Timing {
     private readonly back: FastestPaths,
   ) {
     const framing = { ...transport.framing, host: undefined };
-    const { mtuBytes } = framing;
-    const packetBytes = dataWireBytes(mtuBytes, framing);
-    const [{ isNvLink, ratesBps }] = there.paths;
-    const [lineRateBps] = ratesBps;
+    const path = flowPathOf(transport, there, back, false);
+    const { mtuBytes, packetBytes, lineRateBps } = path;
+    const [{ isNvLink }] = there.paths;
     this.framing = framing;
-    this.slowestBps = Math.max(...there.paths.map((path) => Math.min(...path.ratesBps)));
+    this.slowestBps = Math.max(...there.paths.map(({ ratesBps }) => Math.min(...ratesBps)));
     this.packetPs = this.timePs(packetBytes, this.slowestBps);
     this.packetsPerAck = Math.max(1, Math.ceil(transport.ackEveryBytes / packetBytes));
     this.ackRatio = framing.ackBytes / (this.packetsPerAck * packetBytes);
     this.rttPs = idealTimePs(mtuBytes, there, back, framing);
-
-    const baseRttPs = isNvLink ? this.rttPs : (transport.baseRttPs ?? this.rttPs);
-    const limitBps = transport.multiPath ? Math.min(lineRateBps, ratesBps[ratesBps.length - 1]) : this.slowestBps;
-    const bdpBytes = (baseRttPs * limitBps) / BIT_PS;
-    const hostPs = isNvLink ? 0 : hostDelayPs(Number.POSITIVE_INFINITY, transport.framing.host);
-    this.bdpBytes = bdpBytes + (hostPs * lineRateBps) / BIT_PS;
+    this.bdpBytes = connectionBdpBytes(path, isNvLink ? undefined : transport.framing.host);
     // Every other algorithm is taken to find the fair rate.
     if (isNvLink || transport.names.congestion !== "none") return;
-    const control = transport.controlFor({
-      lineRateBps,
-      baseRttPs,
-      bdpBytes,
-      mtuBytes,
-      packetBytes,
-      trimming: false,
-    })();
+    const control = transport.controlFor(path)();
     if (transport.pacing && control.rateBps < lineRateBps) this.rateBps = control.rateBps;
     this.windowPackets = Math.max(1, Math.ceil(control.windowBytes / mtuBytes));
   }

@@ -34,6 +34,21 @@ export function hostDelayPs(bytes: number, host: HostCosts | undefined): number 
   return host === undefined ? 0 : host.overheadPs + serialisationPs(Math.min(bytes, host.copyBytes), host.copyBps, 1);
 }
 
+/** When the hosts have prepared one job's messages. They work side by side, and begin a gap apart. */
+export class Preparation {
+  /** By host. */
+  private readonly nextStartPs = new Map<number, number>();
+
+  constructor(private readonly costs: HostCosts) {}
+
+  /** Takes a message that is posted now, and returns when it may leave. */
+  add(src: number, bytes: number, nowPs: number): number {
+    const startPs = Math.max(nowPs, this.nextStartPs.get(src) ?? 0);
+    this.nextStartPs.set(src, startPs + this.costs.gapPs);
+    return startPs + hostDelayPs(bytes, this.costs);
+  }
+}
+
 /** The one source of serialisation times: ports, pacing and ideal times all use it. */
 export function serialisationPs(bytes: number, rateBps: number, timeStepPs: number): number {
   return Math.floor((bytes * BIT_PS) / (rateBps * timeStepPs)) * timeStepPs;

@@ -1,7 +1,7 @@
 import { BIT_PS } from "../settings/units.js";
 import type { FastestPaths, Path, PathFinder } from "../topology/paths.js";
 import type { FlowPath } from "./congestion-control.js";
-import { dataWireBytes } from "./framing.js";
+import { dataWireBytes, type HostCosts, hostDelayPs } from "./framing.js";
 import type { HostContext } from "./host-context.js";
 import { idealTimePs } from "./ideal.js";
 import type { PathPlan, Transport } from "./transport.js";
@@ -36,9 +36,7 @@ export class PathPlans {
     const { transports, counters, patience } = this.context;
     const transport = transports[job];
     const { framing, selective } = transport;
-    const baseRttPs =
-      transport.baseRttPs ?? idealTimePs(framing.mtuBytes, there, back, { ...framing, host: undefined });
-    const path = this.flowPath(transport, there, baseRttPs);
+    const path = flowPathOf(transport, there, back, this.context.trimming);
     // A window that shrinks can leave a few packets whose ACK a selective receiver still holds back.
     const mayStall = selective && !framing.ackPerPacket && transport.names.congestion !== "none";
     const needsTimeout = Number.isFinite(patience.firstLossPs) || mayStall;
@@ -49,7 +47,7 @@ export class PathPlans {
       counters: counters[job],
       path,
       host: framing.host,
-      timeoutPs: transport.timeoutPs ?? (needsTimeout ? 3 * baseRttPs + queuesPs : Number.POSITIVE_INFINITY),
+      timeoutPs: transport.timeoutPs ?? (needsTimeout ? 3 * path.baseRttPs + queuesPs : Number.POSITIVE_INFINITY),
       timeoutAdapts: transport.timeoutPs === undefined && needsTimeout,
       firstTimeoutPs: transport.timeoutPs === undefined && !mayStall ? patience.firstLossPs : 0,
       createControl: transport.controlFor(path),
@@ -62,7 +60,7 @@ export class PathPlans {
     const { transports, counters, patience, ports } = this.context;
     const transport = transports[job];
     const { framing } = transport;
-    const path = this.flowPath(transport, there, idealTimePs(framing.mtuBytes, there, back, framing));
+    const path = flowPathOf(transport, there, back, this.context.trimming);
     // A round trip is longer under load, when an ACK waits for a data packet at each hop.
     const windowBytes = 2 * path.bdpBytes + 2 * framing.mtuBytes + transport.ackEveryBytes;
     const mayLose = Number.isFinite(ports.links.firstNvLinkLossPs);
@@ -80,19 +78,29 @@ export class PathPlans {
       createBalancer: undefined,
     };
   }
+}
 
-  private flowPath({ framing, multiPath }: Transport, there: FastestPaths, baseRttPs: number): FlowPath {
-    const { mtuBytes } = framing;
-    // A flow on many paths is not held to the rate of one link between switches.
-    const limitsOf = ({ ratesBps }: Path) => (multiPath ? [ratesBps[0], ratesBps[ratesBps.length - 1]] : ratesBps);
-    const bottleneckBps = Math.max(...there.paths.map((path) => Math.min(...limitsOf(path))));
-    return {
-      lineRateBps: there.paths[0].ratesBps[0],
-      baseRttPs,
-      bdpBytes: (baseRttPs * bottleneckBps) / BIT_PS,
-      mtuBytes,
-      packetBytes: dataWireBytes(mtuBytes, framing),
-      trimming: this.context.trimming,
-    };
-  }
+/** What a job's algorithms are told of a connection on those paths. */
+export function flowPathOf(transport: Transport, there: FastestPaths, back: FastestPaths, trimming: boolean): FlowPath {
+  const { framing, multiPath } = transport;
+  const { mtuBytes } = framing;
+  const [first] = there.paths;
+  const givenRttPs = first.isNvLink ? undefined : transport.baseRttPs;
+  const baseRttPs = givenRttPs ?? idealTimePs(mtuBytes, there, back, { ...framing, host: undefined });
+  // A flow on many paths is not held to the rate of one link between switches.
+  const limitsOf = ({ ratesBps }: Path) => (multiPath ? [ratesBps[0], ratesBps[ratesBps.length - 1]] : ratesBps);
+  const bottleneckBps = Math.max(...there.paths.map((path) => Math.min(...limitsOf(path))));
+  return {
+    lineRateBps: first.ratesBps[0],
+    baseRttPs,
+    bdpBytes: (baseRttPs * bottleneckBps) / BIT_PS,
+    mtuBytes,
+    packetBytes: dataWireBytes(mtuBytes, framing),
+    trimming,
+  };
+}
+
+/** A connection's bandwidth-delay product as a workload sees it: with the time that its host takes over a message. */
+export function connectionBdpBytes(path: FlowPath, host: HostCosts | undefined): number {
+  return path.bdpBytes + (hostDelayPs(Number.POSITIVE_INFINITY, host) * path.lineRateBps) / BIT_PS;
 }

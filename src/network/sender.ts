@@ -2,14 +2,15 @@ import type { Arena } from "../engine/arena.js";
 import type { Endpoints, Message } from "../engine/messaging.js";
 import { mix32 } from "../engine/random.js";
 import { InputError } from "../settings/errors.js";
-import { BIT_PS, formatCount } from "../settings/units.js";
+import { formatCount } from "../settings/units.js";
 import type { AckView } from "./ack-view.js";
 import { AlgorithmError, checkControl } from "./algorithm-error.js";
 import type { Ack, CongestionControl, Notification } from "./congestion-control.js";
 import type { JobCounters } from "./counters.js";
-import { hostDelayPs, packetCount } from "./framing.js";
+import { packetCount } from "./framing.js";
 import { MessageQueue, Posted } from "./message-queue.js";
 import { Flag, headerWord } from "./packet.js";
+import { connectionBdpBytes } from "./path-plans.js";
 import { NO_ROUTE, type Router } from "./router.js";
 import type { PathPlan, Transport } from "./transport.js";
 
@@ -147,8 +148,7 @@ export abstract class Sender {
   }
 
   get bdpBytes(): number {
-    const { path, host } = this.plan;
-    return path.bdpBytes + (hostDelayPs(Number.POSITIVE_INFINITY, host) * path.lineRateBps) / BIT_PS;
+    return connectionBdpBytes(this.plan.path, this.plan.host);
   }
 
   get ackedBytes(): number {

@@ -2,7 +2,7 @@ import type { Engine } from "../engine/engine.js";
 import type { Endpoints, Message } from "../engine/messaging.js";
 import type { PathFinder } from "../topology/paths.js";
 import { AckView } from "./ack-view.js";
-import { type HostCosts, hostDelayPs } from "./framing.js";
+import { type HostCosts, Preparation } from "./framing.js";
 import { GoBackSender } from "./go-back-sender.js";
 import { HeaderView } from "./header.js";
 import type { HostContext } from "./host-context.js";
@@ -32,8 +32,8 @@ export class Senders implements SenderServices {
   private readonly plans: PathPlans;
   /** By job and tag: the flows that observers ask about. */
   private readonly watchList: (Map<number, Sender | undefined> | undefined)[];
-  /** By job and host: when the next message may begin to be prepared. */
-  private readonly nextStartPs: Map<number, number>[] = [];
+  /** By job. */
+  private readonly preparations: Preparation[] = [];
   private readonly abandoned: Sender[] = [];
   private readonly ack: AckView;
   private readonly notification: HeaderView;
@@ -196,11 +196,9 @@ export class Senders implements SenderServices {
   /** Messages are prepared side by side, but those of one connection keep their order. */
   private prepare(sender: Sender, host: HostCosts, bytes: number, tag: number, label: number): void {
     const { engine } = this;
-    this.nextStartPs[sender.job] ??= new Map();
-    const starts = this.nextStartPs[sender.job];
-    const startPs = Math.max(engine.nowPs, starts.get(sender.src) ?? 0);
-    starts.set(sender.src, startPs + host.gapPs);
-    sender.preparedPs = Math.max(sender.preparedPs, startPs + hostDelayPs(bytes, host));
+    this.preparations[sender.job] ??= new Preparation(host);
+    const readyPs = this.preparations[sender.job].add(sender.src, bytes, engine.nowPs);
+    sender.preparedPs = Math.max(sender.preparedPs, readyPs);
     const record = engine.post(
       engine.partition,
       sender.preparedPs - engine.nowPs,

@@ -3,14 +3,14 @@ import { ThroughputRecorder } from "../fluid/throughput.js";
 import { iterationsOf } from "../workloads/flow-program.js";
 import { Repeats } from "../workloads/repeats.js";
 import { BackgroundWatch } from "./background.js";
-import { checkForFlowEngine, splitOf } from "./flow-limits.js";
+import { splitOf } from "./flow-limits.js";
 import type { Model } from "./model.js";
 import { createProgram } from "./programs.js";
-import { collectResults, type Ending, type Results } from "./results.js";
+import { collectResults, type Results } from "./results.js";
 import type { Recording } from "./shard.js";
-import { foregroundBytesOf, type Progress } from "./simulation.js";
+import { endingIfUnfinished, foregroundBytesOf, type Progress } from "./simulation.js";
 
-/** One run on the flow engine. */
+/** One run on the flow engine, of a model that `checkForFlowEngine` has passed. */
 export class FlowSimulation {
   private readonly network: FluidNetwork;
   private readonly repeats: readonly Repeats[];
@@ -23,7 +23,6 @@ export class FlowSimulation {
     readonly model: Model,
     { timeline }: Recording = {},
   ) {
-    checkForFlowEngine(model);
     const { jobs } = model.experiment;
     const splits = jobs.map((_, job) => splitOf(model, job));
     const network = new FluidNetwork(model, splits, model.slots.some(Boolean));
@@ -63,21 +62,14 @@ export class FlowSimulation {
 
   /** Ends the run where it stands. Call it once. */
   finish(): Results {
-    const { model } = this;
-    const ending = this.endingIfUnfinished();
+    const { model, network } = this;
+    const ending = endingIfUnfinished(model, network.nowPs, network.nextPs());
     const part = {
-      ...this.network.finish(ending.atPs),
+      ...network.finish(ending.atPs),
       records: this.programs.map((program) => ("logs" in program ? program.logs() : program.times)),
       repeats: this.repeats,
     };
     const results = collectResults(model, [part], ending);
     return { ...results, timeline: this.throughput?.finish(results.endPs, model.routes.wiring.portCount) };
-  }
-
-  private endingIfUnfinished(): Ending {
-    const { stopPs } = this.model;
-    const nextPs = this.network.nextPs();
-    if (nextPs === Number.POSITIVE_INFINITY) return { cause: "stuck", atPs: this.network.nowPs };
-    return nextPs <= stopPs ? { cause: "interrupted", atPs: this.network.nowPs } : { cause: "stopped", atPs: stopPs };
   }
 }

@@ -1,13 +1,17 @@
 import { summarise } from "../../src/report/summary.js";
 import { flowRecords, linkRecords } from "../../src/report/tables.js";
+import { checkForFlowEngine } from "../../src/simulation/flow-limits.js";
 import { FlowSimulation } from "../../src/simulation/flow-simulation.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { experimentOf } from "../support/simulate.js";
 
 export const topology = { kind: "leaf-spine", leaves: 4, spines: 4, hostsPerLeaf: 4 };
 
-export const modelOf = (scenario, algorithms) =>
-  buildModel(experimentOf({ topology, engine: "flow", ...scenario }, algorithms), algorithms);
+export function modelOf(scenario, algorithms) {
+  const model = buildModel(experimentOf({ topology, engine: "flow", ...scenario }, algorithms), algorithms);
+  checkForFlowEngine(model);
+  return model;
+}
 
 export function fluid(scenario, algorithms) {
   const simulation = new FlowSimulation(modelOf(scenario, algorithms), { timeline: true });
