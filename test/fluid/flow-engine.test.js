@@ -95,6 +95,7 @@ describe("beside the packet engine", () => {
   const pair = { kind: "leaf-spine", leaves: 2, spines: 2, hostsPerLeaf: 2 };
   test.each([
     { topology: pair, transport: libra, workload: { kind: "all-reduce", size: "8MiB" } },
+    { topology: pair, transport: libra, workload: { kind: "all-reduce", algorithm: "tree", size: "8MiB" } },
     { topology: pair, transport: libra, workload: { kind: "all-to-all", size: "8MiB" } },
     { topology: pair, transport: libra, workload: { kind: "broadcast", size: "4MiB" } },
     { fabric: "infiniband", workload: { kind: "barrier", iterations: 3 } },

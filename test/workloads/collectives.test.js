@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ALGORITHMS } from "../../src/workloads/collectives/algorithms.js";
 import { GroupLayout } from "../../src/workloads/collectives/group-layout.js";
+import { TRACKS } from "../../src/workloads/collectives/steps.js";
 import { simulate } from "../support/simulate.js";
 
 /**
@@ -16,7 +17,7 @@ function follow(programs, bytes, kind) {
   const cellsOf = ({ from, to }) =>
     [...starts.keys()].filter((cell) => kind === "barrier" || (starts[cell] >= from && starts[cell] < to));
   const held = programs.map((_, rank) => starts.map(() => [rank]));
-  const inFlight = programs.map(() => programs.map(() => []));
+  const inFlight = programs.map(() => programs.map(() => Array.from({ length: TRACKS }, () => [])));
   const next = programs.map(() => 0);
   for (let moved = true; moved; ) {
     moved = false;
@@ -24,10 +25,10 @@ function follow(programs, bytes, kind) {
       for (; next[rank] < steps.length; next[rank]++, moved = true) {
         const step = steps[next[rank]];
         if (step.action === "send") {
-          inFlight[rank][step.peer].push({ step, data: cellsOf(step).map((cell) => held[rank][cell]) });
+          inFlight[rank][step.peer][step.track].push({ step, data: cellsOf(step).map((cell) => held[rank][cell]) });
           continue;
         }
-        const message = inFlight[step.peer][rank].shift();
+        const message = inFlight[step.peer][rank][step.track].shift();
         if (!message) return;
         if (message.step.from !== step.from || message.step.to !== step.to) throw new Error("The ends disagree");
         cellsOf(step).forEach((cell, at) => {
@@ -37,7 +38,7 @@ function follow(programs, bytes, kind) {
       }
     });
   }
-  expect([next, inFlight.flat(2)]).toEqual([programs.map((steps) => steps.length), []]);
+  expect([next, inFlight.flat(3)]).toEqual([programs.map((steps) => steps.length), []]);
   return { held, starts };
 }
 
@@ -123,6 +124,15 @@ test.each([
   expect(algorithmGBps).toBeCloseTo(2 ** 25 / summary.durationUs / 1000, 5);
   expect(busGBps / algorithmGBps).toBeCloseTo({ "all-reduce": 14 / 8, broadcast: 1 }[kind] ?? 7 / 8, 5);
   expect(busGBps).toBeLessThan(12.5);
+});
+
+test("an all-reduce by trees is within 10% of the formula where no queue can hold a segment", () => {
+  const { summary } = simulate({
+    topology: { ...star(4), delay: "50ns" },
+    transport: { congestion: { kind: "none", window: "8KiB" } },
+    workload: { kind: "all-reduce", algorithm: "tree", size: "16MiB" },
+  });
+  expect(summary.durationUs / ((2 * 2 ** 24 * (4178 / 4096) * 8) / 1e5)).toBeLessThan(1.1);
 });
 
 test("a ring over GPU servers uses every NIC along its own rail, and says that NVLink helps", () => {

@@ -6,9 +6,13 @@ export interface Step {
   readonly to: number;
   /** `add` receives and reduces; `take` receives and overwrites. */
   readonly action: "send" | "add" | "take";
+  /** Below `TRACKS`. Each track has its own connections. */
+  readonly track: number;
 }
 
-/** A rank's steps in one channel. Between two ranks, sends and receives pair up in order. */
+export const TRACKS = 2;
+
+/** A rank's steps in one channel. Between two ranks, the sends and receives of a track pair up in order. */
 export interface Strand {
   readonly steps: Iterator<Step, void>;
   /** Its sends wait while this many, and two round trips' worth, are unacknowledged. */
@@ -36,11 +40,12 @@ export function edgeOf(bytes: number, count: number, index: number): number {
   return index * Math.floor(bytes / count) + Math.min(index, bytes % count);
 }
 
-export const step = (action: Step["action"], peer: number, from: number, to: number): Step => ({
+export const step = (action: Step["action"], peer: number, from: number, to: number, track = 0): Step => ({
   peer,
   from,
   to,
   action,
+  track,
 });
 
 /** A step for share `index` of `count`, of the `bytes` from `start`. */

@@ -1,4 +1,4 @@
-import { edgeOf, type Part, type Step, segmentsOf, share } from "./steps.js";
+import { edgeOf, type Part, type Step, segmentsOf, step } from "./steps.js";
 
 /** The top of the in-order binary tree over `low` to `high`. Its leaves are the odd numbers. */
 const topOf = (low: number, high: number): number => low - 1 + (1 << (31 - Math.clz32(high - low + 1)));
@@ -23,6 +23,9 @@ const ROUNDS_PER_HOP = 4;
 /**
  * Two binary trees, each with half of the buffer. The second is shifted by one rank, so that a rank is inside at most one
  * of them. In each round a rank moves one segment up and one down in each tree, so that none of the four runs ahead.
+ *
+ * Each tree is a track. Some neighbours are joined in both trees, and links are shared by connection: a single one between
+ * them would get one share for two shares' work, and hold up every rank.
  */
 export function* doubleTree(part: Part, kind: "all-reduce" | "broadcast" | "reduce"): Generator<Step> {
   const { ring, place, rootPlace, bytes } = part;
@@ -36,17 +39,19 @@ export function* doubleTree(part: Part, kind: "all-reduce" | "broadcast" | "redu
     const { depth, parents, children } = relativesOf(shifted(distance, tree), last);
     const [above, below] = [parents.map(positionOf), children.map(positionOf)];
     const start = edgeOf(bytes, 2, tree);
-    const half = { start, halfBytes: edgeOf(bytes, 2, tree + 1) - start };
+    const half = { tree, start, halfBytes: edgeOf(bytes, 2, tree + 1) - start };
     const up = { ...half, hops: height - depth, action: "add" as const, sources: below, sinks: above };
     const down = { ...half, hops: height + depth, action: "take" as const, sources: above, sinks: below };
     return { "all-reduce": [up, down], reduce: [up], broadcast: [down] }[kind];
   });
   for (let round = 0; round < segments + 2 * height * ROUNDS_PER_HOP; round++) {
-    for (const { start, halfBytes, hops, action, sources, sinks } of passes) {
+    for (const { tree, start, halfBytes, hops, action, sources, sinks } of passes) {
       const segment = round - hops * ROUNDS_PER_HOP;
       if (segment < 0 || segment >= segments) continue;
-      for (const peer of sources) yield share(action, peer, halfBytes, segments, segment, start);
-      for (const peer of sinks) yield share("send", peer, halfBytes, segments, segment, start);
+      const from = start + edgeOf(halfBytes, segments, segment);
+      const to = start + edgeOf(halfBytes, segments, segment + 1);
+      for (const peer of sources) yield step(action, peer, from, to, tree);
+      for (const peer of sinks) yield step("send", peer, from, to, tree);
     }
   }
 }

@@ -1,5 +1,5 @@
 import { MOST_CHANNELS } from "../collectives/group-layout.js";
-import { edgeOf, type Strand } from "../collectives/steps.js";
+import { edgeOf, type Strand, TRACKS } from "../collectives/steps.js";
 
 /** In a window, a message counts as at least this. */
 const LEAST_BYTES = 2048;
@@ -56,7 +56,7 @@ export class RankCollectives {
   begin(run: CollectiveRun, channels: readonly Strand[], isLastWork: boolean): void {
     run.open = 1;
     channels.forEach(({ steps, window = 0, oncePerPeer = false }, channel) => {
-      const stream = (run.communicator * MOST_CHANNELS + channel) * this.queuePairs;
+      const stream = (run.communicator * TRACKS * MOST_CHANNELS + channel) * this.queuePairs;
       run.open++;
       this.advance({
         run,
@@ -99,17 +99,18 @@ export class RankCollectives {
     const { inbox, queuePairs } = this;
     const { run, steps, channel, stream } = cursor;
     for (let next = steps.next(); !next.done; next = steps.next()) {
-      const { action, from, to } = next.value;
+      const { action, from, to, track } = next.value;
       const peer = run.ranks[next.value.peer];
       let bdpBytes = 0;
       for (let pair = 0; pair < queuePairs; pair++) {
+        const offset = track * MOST_CHANNELS * queuePairs + pair;
         if (action === "send") {
           const bytes = edgeOf(to - from, queuePairs, pair + 1) - edgeOf(to - from, queuePairs, pair);
           run.open++;
           cursor.unacknowledged++;
-          bdpBytes = this.host.sendPiece(cursor, peer, channel * queuePairs + pair, stream + pair, bytes);
+          bdpBytes = this.host.sendPiece(cursor, peer, channel * queuePairs + offset, stream + offset, bytes);
         } else {
-          const key = (stream + pair) * this.ranks + peer;
+          const key = (stream + offset) * this.ranks + peer;
           const early = (inbox.get(key) ?? 0) as number;
           inbox.set(key, early > 0 ? early - 1 : cursor);
           if (early === 0) cursor.missing++;
