@@ -8,7 +8,7 @@ const MOST_ACK_SHARE = 0.5;
 const MOST_ACK_ROUNDS = 16;
 /** After this many tries at keeping a change local, all that it could reach is solved at once. */
 const LOCAL_TRIES = 3;
-/** A change that has drawn in this share of all flows is not worth another try. */
+/** A change that has drawn in this share of all flows is not worth another try: all are solved. */
 const LOCAL_SHARE = 1 / 8;
 
 /** One direction of a cable, or of several that all flows use alike. Rates are in bytes per picosecond. */
@@ -24,6 +24,8 @@ export class Link {
   /** How many flows have their bottleneck here, and their rate. */
   held = 0;
   level = 0;
+  /** No flow on it is faster. */
+  fastest = 0;
   isDirty = false;
   /** In the solution numbered `visit`: what is left for the flows that are still rising, and their shares' sum. */
   visit = 0;
@@ -62,6 +64,7 @@ export class Flow {
   rate = 0;
   /** The rest is the solver's. `places` is by hop: where it stands in that link's `flows`. */
   readonly places: number[] = [];
+  index = 0;
   bottleneck: Link | undefined = undefined;
   stage = Stage.Absent;
   nextRate = 0;
@@ -82,13 +85,13 @@ export class Flow {
 export class FairShares<Own extends Flow> {
   /** Flows solved so far, as a measure of work. */
   solved = 0;
+  private readonly flows: Flow[] = [];
   private open: Flow[] = [];
   private dirty: Link[] = [];
   private readonly visited: Link[] = [];
   private readonly changed: Flow[] = [];
   private readonly limits = new FlatQueue<Link | Flow>();
   private visit = 0;
-  private count = 0;
 
   /** `onRate` is told of each flow whose rate `solve` has changed. */
   constructor(private readonly onRate: (flow: Own) => void) {}
@@ -102,7 +105,7 @@ export class FairShares<Own extends Flow> {
       if (link.held > 0) this.touch(link);
     }
     for (const link of flow.acks.links) link.ackFlows++;
-    this.count++;
+    flow.index = this.flows.push(flow) - 1;
     flow.stage = Stage.Settled;
     this.reopen(flow);
   }
@@ -126,7 +129,9 @@ export class FairShares<Own extends Flow> {
       if (link.held > 0) this.touch(link);
     }
     if (flow.stage === Stage.Rising) this.open.splice(this.open.lastIndexOf(flow), 1);
-    this.count--;
+    const moved = this.flows.pop() as Flow;
+    if (moved !== flow) this.flows[flow.index] = moved;
+    moved.index = flow.index;
     flow.stage = Stage.Absent;
   }
 
@@ -141,11 +146,11 @@ export class FairShares<Own extends Flow> {
     this.touch(link);
   }
 
-  /** Takes in all changes since the last call. */
-  solve(): void {
-    for (let round = 0; round < MOST_ACK_ROUNDS && this.gather(); round++) {
+  /** Takes in all changes since the last call. Each round after the first follows what the one before did to ACKs' load. */
+  solve(mostRounds = MOST_ACK_ROUNDS): void {
+    for (let round = 0; round < mostRounds && this.gather(); round++) {
       for (let tries = 1; !this.fill(); tries++) {
-        if (this.open.length > LOCAL_SHARE * this.count) this.openAllConnected();
+        if (this.open.length > LOCAL_SHARE * this.flows.length) for (const flow of this.flows) this.reopen(flow);
         else if (tries >= LOCAL_TRIES) this.openAllInReach();
       }
       const { open } = this;
@@ -201,6 +206,7 @@ export class FairShares<Own extends Flow> {
     }
     limits.clear();
     for (const link of visited) {
+      link.fastest = Math.max(link.fastest, link.highest);
       if (link.held === 0) continue;
       const slack = TOLERANCE * link.level;
       if (link.free > slack * link.held || link.highest > link.level + slack) this.reopenHeld(link);
@@ -229,7 +235,10 @@ export class FairShares<Own extends Flow> {
         link.rising++;
       }
     }
-    for (const link of visited) limits.push(link, Math.max(0, link.free / link.weight));
+    for (const link of visited) {
+      if (link.rising === link.flows.length) link.fastest = 0;
+      limits.push(link, Math.max(0, link.free / link.weight));
+    }
   }
 
   /** Returns how many flows it fixed. */
@@ -244,16 +253,6 @@ export class FairShares<Own extends Flow> {
 
   private openAllInReach(): void {
     for (const flow of this.open) for (const link of flow.data.links) if (link.held > 0) this.reopenHeld(link);
-  }
-
-  private openAllConnected(): void {
-    const visit = ++this.visit;
-    for (const flow of this.open) {
-      for (const link of flow.data.links) {
-        if (link.visit !== visit) for (const other of link.flows) this.reopen(other);
-        link.visit = visit;
-      }
-    }
   }
 
   private reopenHeld(link: Link): void {
@@ -292,6 +291,16 @@ export class FairShares<Own extends Flow> {
     if (!link.isDirty) this.dirty.push(link);
     link.isDirty = true;
   }
+}
+
+/** The most that a flow can expect to get, going by the last solution. */
+export function expectedRate({ data: { links, shares }, rate }: Flow, lineRate: number): number {
+  let most = rate || lineRate;
+  for (let hop = 0; hop < links.length; hop++) {
+    const { held, level, fastest, capacity, load } = links[hop];
+    most = Math.min(most, held > 0 ? level : Math.max(fastest, (capacity - load) / shares[hop]));
+  }
+  return most;
 }
 
 function isAckLoadStale({ ackFlows, ackLoad, reserved, capacity }: Link): boolean {

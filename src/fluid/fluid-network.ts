@@ -88,7 +88,7 @@ export class FluidNetwork {
   /** When the next thing happens, or Infinity. It solves the rates that this depends on. */
   nextPs(): number {
     const { streams } = this;
-    if (this.nextKnownPs() > streams.solveByPs) streams.solve();
+    while (this.nextKnownPs() > streams.solveByPs) streams.solve(this.nextKnownPs());
     return Math.max(this.nowPs, this.nextKnownPs());
   }
 

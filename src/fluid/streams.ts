@@ -2,7 +2,7 @@ import type { PortCounters } from "../network/counters.js";
 import type { PathFinder } from "../topology/paths.js";
 import { Courses } from "./courses.js";
 import type { Fabric } from "./fabric.js";
-import { FairShares } from "./fair-shares.js";
+import { expectedRate, FairShares } from "./fair-shares.js";
 import { Endings, type Stream, type Transfer } from "./stream.js";
 import type { Passage } from "./timing.js";
 
@@ -10,6 +10,14 @@ import type { Passage } from "./timing.js";
 const BATCH_SHARE = 1 / 256;
 /** ... and within this many of its packets. */
 const BATCH_PACKETS = 4;
+/**
+ * Where each change moves the rates of a crowd, solving them one by one costs the square of its size. So the share is at
+ * least this much for each moving flow that the last solution changed, up to the most.
+ */
+const BATCH_SHARE_PER_FLOW = 2 ** -18;
+const MOST_BATCH_SHARE = 1 / 64;
+/** From this many such flows, what their new rates do to ACKs' load is left to the next solution, if that is near. */
+const CROWD_FLOWS = 256;
 
 export interface StreamEvents {
   /** All of the message has left, and its stream has the times of its arrival and answer. */
@@ -23,11 +31,18 @@ export class Streams {
   /** Rates must be solved before anything after this happens. */
   solveByPs = Number.POSITIVE_INFINITY;
   readonly endings = new Endings();
-  private readonly shares = new FairShares<Stream>((stream) => this.setPace(stream, this.changedPs));
+  private readonly shares = new FairShares<Stream>((stream) => {
+    if (stream.pace > 0) this.disturbed++;
+    this.setPace(stream, this.changedPs);
+  });
   private readonly courses: Courses;
   private edition = 0;
   /** The time of the latest change. */
   private changedPs = 0;
+  /** How long it could wait to be solved. */
+  private waitPs = 0;
+  /** Streams that were moving, and got another rate from the last solution. */
+  private disturbed = 0;
 
   constructor(
     private readonly fabric: Fabric,
@@ -112,9 +127,13 @@ export class Streams {
     this.events.onLeft(transfer, passage);
   }
 
-  solve(): void {
-    this.solveByPs = Number.POSITIVE_INFINITY;
-    this.shares.solve();
+  /** `nextPs` is when the next thing happens. It may leave some work, and then moves `solveByPs` past that. */
+  solve(nextPs = Number.POSITIVE_INFINITY): void {
+    const laterPs = this.solveByPs + this.waitPs;
+    const isHurried = this.disturbed >= CROWD_FLOWS && nextPs < laterPs;
+    this.disturbed = 0;
+    this.shares.solve(isHurried ? 1 : undefined);
+    this.solveByPs = isHurried ? laterPs : Number.POSITIVE_INFINITY;
   }
 
   /** Brings links and routes up to date, and moves the streams whose course has changed. */
@@ -158,11 +177,12 @@ export class Streams {
 
   private noteChange(stream: Stream, nowPs: number): void {
     const { workBytes, streamPs, packets } = stream.passage as Passage;
-    let rate = stream.rate || workBytes / streamPs;
-    for (const link of stream.data.links) if (link.held > 0 && link.level < rate) rate = link.level;
-    const waitPs = rate > 0 ? (workBytes / rate) * Math.min(BATCH_SHARE, BATCH_PACKETS / packets) : 0;
+    const rate = expectedRate(stream, workBytes / streamPs);
+    const crowdShare = Math.min(MOST_BATCH_SHARE, this.disturbed * BATCH_SHARE_PER_FLOW);
+    const share = Math.max(crowdShare, Math.min(BATCH_SHARE, BATCH_PACKETS / packets));
+    this.waitPs = rate > 0 ? (workBytes / rate) * share : 0;
     this.changedPs = nowPs;
-    this.solveByPs = Math.min(this.solveByPs, nowPs + waitPs);
+    this.solveByPs = Math.min(this.solveByPs, nowPs + this.waitPs);
   }
 
   /** A stream that had no rate yet has the new one from its own start, so that batching does not delay it. */
