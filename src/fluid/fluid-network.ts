@@ -4,9 +4,8 @@ import { DelayRecorder } from "../network/delays.js";
 import { type NetworkPlan, type NetworkResults, unreachable } from "../network/network.js";
 import type { OpenFlow } from "../network/senders.js";
 import { InputError } from "../settings/errors.js";
-import type { Split } from "./courses.js";
 import { Fabric } from "./fabric.js";
-import { JobFlows } from "./job-flows.js";
+import { type FlowRules, JobFlows } from "./job-flows.js";
 import { Stream, Transfer } from "./stream.js";
 import { Streams } from "./streams.js";
 
@@ -27,14 +26,14 @@ export class FluidNetwork {
   private readonly streams: Streams;
   private readonly events = new FlatQueue<Event>();
 
-  /** `splits` is by job. `hasOwnPaths` says that some program names its connections' paths. */
+  /** `rules` is by job. `hasOwnPaths` says that some program names its connections' paths. */
   constructor(
     private readonly plan: NetworkPlan,
-    splits: readonly Split[],
+    rules: readonly FlowRules[],
     hasOwnPaths: boolean,
   ) {
-    this.jobs = plan.transports.map((transport, job) => new JobFlows(job, transport, splits[job]));
-    this.fabric = new Fabric(plan, !hasOwnPaths && !splits.includes("none"));
+    this.jobs = plan.transports.map((transport, job) => new JobFlows(job, transport, rules[job]));
+    this.fabric = new Fabric(plan, !hasOwnPaths && rules.every(({ split }) => split !== "none"));
     this.streams = new Streams(this.fabric, plan.paths, {
       wake: (stream, atPs) => this.events.push(stream, atPs),
       onLeft: (transfer, { packets }) => {

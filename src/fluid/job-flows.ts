@@ -6,6 +6,13 @@ import type { FastestPaths } from "../topology/paths.js";
 import type { Split } from "./courses.js";
 import { Timing } from "./timing.js";
 
+/** What stands in for a job's balancer and congestion control. */
+export interface FlowRules {
+  readonly split: Split;
+  /** Whether a flow's first window is also its largest. */
+  readonly keepsWindow: boolean;
+}
+
 /** What the streams of one job have in common. */
 export class JobFlows {
   readonly counters = emptyJobCounters();
@@ -22,7 +29,7 @@ export class JobFlows {
   constructor(
     readonly index: number,
     readonly transport: Transport,
-    readonly split: Split,
+    readonly rules: FlowRules,
   ) {
     const { host } = transport.framing;
     this.preparation = host && new Preparation(host);
@@ -32,7 +39,7 @@ export class JobFlows {
     const byBack = this.timings.get(there.id) ?? new Map<number, Timing>();
     let timing = byBack.get(back.id);
     if (!timing) {
-      timing = new Timing(this.transport, there, back);
+      timing = new Timing(this.transport, this.rules.keepsWindow, there, back);
       this.timings.set(there.id, byBack.set(back.id, timing));
     }
     return timing;

@@ -31,6 +31,7 @@ export class Timing {
   private readonly framing: Framing;
   private readonly slowestBps: number;
   private readonly packetsPerAck: number;
+  /** From sending a packet until the window has room for another in its place. */
   private readonly rttPs: number;
   private readonly rateBps: number = Number.POSITIVE_INFINITY;
   private readonly windowPackets: number = Number.POSITIVE_INFINITY;
@@ -38,6 +39,7 @@ export class Timing {
 
   constructor(
     transport: Transport,
+    keepsWindow: boolean,
     private readonly there: FastestPaths,
     private readonly back: FastestPaths,
   ) {
@@ -52,11 +54,14 @@ export class Timing {
     this.ackRatio = framing.ackBytes / (this.packetsPerAck * packetBytes);
     this.rttPs = idealTimePs(mtuBytes, there, back, framing);
     this.bdpBytes = connectionBdpBytes(path, isNvLink ? undefined : transport.framing.host);
-    // Every other algorithm is taken to find the fair rate.
-    if (isNvLink || transport.names.congestion !== "none") return;
+    if (isNvLink || !keepsWindow) return;
+    // An algorithm is taken to find the fair rate, within the rate and the window that it starts with.
     const control = transport.controlFor(path)();
     if (transport.pacing && control.rateBps < lineRateBps) this.rateBps = control.rateBps;
     this.windowPackets = Math.max(1, Math.ceil(control.windowBytes / mtuBytes));
+    // The first of the packets that share an ACK waits for the last.
+    const gapPs = Math.max(this.packetPs, this.timePs(packetBytes, this.rateBps));
+    this.rttPs += (Math.min(this.packetsPerAck, this.windowPackets) - 1) * gapPs;
   }
 
   passage(bytes: number): Passage {

@@ -1,11 +1,22 @@
 import type { Split } from "../fluid/courses.js";
+import type { FlowRules } from "../fluid/job-flows.js";
 import { quote, SettingError, type SettingPath } from "../settings/errors.js";
-import { BUILT_IN, named, ROLES } from "./algorithms.js";
+import type { Parameters } from "../settings/parameters.js";
+import { BUILT_IN, named, ROLES, type Role } from "./algorithms.js";
 import { convergenceSchema } from "./convergence-settings.js";
+import { leastCreditShare } from "./credit-plan.js";
 import type { Model } from "./model.js";
 
 /** The balancers that move traffic off a slow path wherever its slow link is. */
 const FOLLOW_FEEDBACK = new Set(["libra", "reps", "bitmap", "mixed"]);
+
+/** The parameters that bound a flow whatever it meets. */
+const LIMITING = ["rate", "window", "maxWindow"];
+/** ... and those that decide its headers and its hashed path. */
+const FRAMING = ["hops", "header", "segment", "hashSeed"];
+
+/** Credits that leave a link less than this share of its rate decide the outcome. Above it, a warning names them. */
+const LEAST_CREDIT_SHARE = 0.95;
 
 export function isFlowEngine({ experiment }: Model): boolean {
   return experiment.scenario.engine === "flow";
@@ -15,12 +26,44 @@ function transportOf({ experiment: { scenario } }: Model, job: number) {
   return { ...scenario.transport, ...scenario.jobs[job].transport };
 }
 
-export function splitOf(model: Model, job: number): Split {
+/** The parameters of one of the job's algorithms that differ from their defaults. */
+function changedParameters(model: Model, job: number, role: Role): string[] {
+  const settings = transportOf(model, job)[role];
+  const { params = {} } = named<{ name: string; params?: Parameters }>(BUILT_IN[role], settings.kind) ?? {};
+  return Object.keys(params).filter((key) => String(settings[key]) !== String(params[key].default));
+}
+
+export function flowRulesOf(model: Model, job: number): FlowRules {
+  return { split: splitOf(model, job), keepsWindow: keepsWindow(model, job) };
+}
+
+function keepsWindow(model: Model, job: number): boolean {
+  return !changedParameters(model, job, "congestion").includes("initialWindow");
+}
+
+function splitOf(model: Model, job: number): Split {
   const { multiPath, names } = model.transports[job];
   const { gain, paths, entropies } = transportOf(model, job).balancing;
   // A flow that never pauses is one flowlet.
   if (!multiPath || names.balancing === "flowlet" || paths === 1 || entropies === 1) return "none";
   return FOLLOW_FEEDBACK.has(names.balancing) && gain !== 0 ? "by-rate" : "even";
+}
+
+/** The parameters that the scenario changes for the job's algorithms, and the flow engine has no use for. */
+export function idleParameters(model: Model, job: number): string[] {
+  const transport = transportOf(model, job);
+  const isUsed = (role: Role, key: string) => {
+    if (FRAMING.includes(key)) return true;
+    if (role === "congestion") return LIMITING.includes(key) && keepsWindow(model, job);
+    return key === "gain"
+      ? transport.balancing.gain === 0
+      : ["paths", "entropies"].includes(key) && transport.balancing[key] === 1;
+  };
+  return ROLES.flatMap((role) =>
+    changedParameters(model, job, role)
+      .filter((key) => !isUsed(role, key))
+      .map((key) => `${role}.${key}`),
+  );
 }
 
 /** Whether nothing but the fabric's flow control, or loss, holds back the job's senders. */
@@ -30,10 +73,13 @@ export function isUncontrolled(model: Model, job: number): boolean {
 
 /** Whether the job's flows may be held to a fixed rate or window, or to a throttle. */
 export function hasOwnLimit(model: Model, job: number): boolean {
-  const { kind, window, rate } = transportOf(model, job).congestion;
   const { loop } = model.experiment.jobs[job];
   if (loop?.kind === "storage" && Number.isFinite(loop.throttleBps)) return true;
-  return kind === "none" && (window !== "unlimited" || rate !== "100%");
+  const { names } = model.transports[job];
+  // Windows are multiples of the base round trip.
+  if (names.congestion !== "none" && !["path", "longest"].includes(String(transportOf(model, job).baseRtt)))
+    return true;
+  return changedParameters(model, job, "congestion").some((key) => LIMITING.includes(key));
 }
 
 function refuse(path: SettingPath, lack: string, remedy: string): never {
@@ -62,7 +108,16 @@ export function checkForFlowEngine(model: Model): void {
   if ("arbitration" in fabric && fabric.arbitration.length > 0 && model.lanes.length > 1) {
     refuse(["fabric", "arbitration"], "shares a link among flows, and not by the weights of lanes", "Remove them");
   }
+  checkCredits(model);
   for (const job of jobs.keys()) checkTransport(model, job);
+}
+
+function checkCredits({ buffer, framing, routes, experiment }: Model): void {
+  const share = buffer.kind === "credits" ? leastCreditShare(buffer, routes.wiring, framing) : 1;
+  if (share >= LEAST_CREDIT_SHARE) return;
+  const lack = `does not model credits, which here hold a lane to as little as ${Math.floor(100 * share)}% of its link`;
+  const key = experiment.scenario.fabric.kind === "rapidio" ? "buffers" : "buffer";
+  refuse(["fabric", key], lack, "Give larger buffers or shorter links");
 }
 
 function checkTransport(model: Model, job: number): void {

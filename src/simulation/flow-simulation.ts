@@ -3,7 +3,7 @@ import { ThroughputRecorder } from "../fluid/throughput.js";
 import { iterationsOf } from "../workloads/flow-program.js";
 import { Repeats } from "../workloads/repeats.js";
 import { BackgroundWatch } from "./background.js";
-import { splitOf } from "./flow-limits.js";
+import { flowRulesOf } from "./flow-limits.js";
 import type { Model } from "./model.js";
 import { createProgram } from "./programs.js";
 import { collectResults, type Results } from "./results.js";
@@ -24,8 +24,8 @@ export class FlowSimulation {
     { timeline }: Recording = {},
   ) {
     const { jobs } = model.experiment;
-    const splits = jobs.map((_, job) => splitOf(model, job));
-    const network = new FluidNetwork(model, splits, model.slots.some(Boolean));
+    const rules = jobs.map((_, job) => flowRulesOf(model, job));
+    const network = new FluidNetwork(model, rules, model.slots.some(Boolean));
     this.network = network;
     this.repeats = jobs.map((job) => new Repeats(iterationsOf(job), job));
     this.programs = jobs.map((_, job) =>

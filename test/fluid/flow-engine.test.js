@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { equalGroups } from "../../src/fluid/link-groups.js";
 import { drive } from "../../src/runtime/drive.js";
 import { BUILT_IN } from "../../src/simulation/algorithms.js";
+import { FlowSimulation } from "../../src/simulation/flow-simulation.js";
 import { chain, flows, simulate, sum } from "../support/simulate.js";
 import { fluid, modelOf, topology } from "./support.js";
 
@@ -43,6 +44,18 @@ describe("sharing", () => {
     expect(rows[3].fctUs - rows[3].idealUs).toBeCloseTo(SIZE_US, 4);
   });
 
+  test("a crowd that ends one by one is solved in batches, and keeps its link full", () => {
+    const sizes = Array.from({ length: 2000 }, (_, at) => 4096 * (100_000 + 50 * at));
+    const model = modelOf({ workload: flows(...sizes.map((size) => [0, 1, size])) });
+    const simulation = new FlowSimulation(model);
+    while (simulation.advance(1e6));
+    // One solution for each end would take 2000 * 2000 / 2 rates.
+    expect(simulation.network.work).toBeLessThan(1e6);
+    const ratio = simulation.finish().endPs / ((sum(sizes) / SIZE) * SIZE_US * 1e6);
+    expect(ratio).toBeGreaterThan(0.9999);
+    expect(ratio).toBeLessThan(1.005);
+  });
+
   test("ACKs take their share of a link", () => {
     const [row] = fluid({ workload: flows([0, 1, SIZE], [1, 0, SIZE]) }).flows;
     expect((row.fctUs - row.idealUs) / SIZE_US).toBeCloseTo(86 / 4178, 2);
@@ -53,6 +66,25 @@ describe("sharing", () => {
       const transport = { congestion: { kind: "none", ...own } };
       expect(errorOf({ transport, workload: flows([0, 5, size]) })).toBeLessThan(0.01);
     }
+  });
+});
+
+describe("an algorithm's largest window", () => {
+  const workload = flows([0, 5, 2e6]);
+  test.each([
+    { congestion: { kind: "dcqcn", window: "16KB" } },
+    { congestion: { kind: "libra", window: "0.5bdp" } },
+    { congestion: { kind: "nscc", maxWindow: 0.5 } },
+    { congestion: "libra", baseRtt: "2us" },
+    { congestion: { kind: "none", window: "80KB" }, ackEvery: "64KB" },
+  ])("holds a flow back as with packets: %j", (transport) => {
+    expect(errorOf({ transport, workload })).toBeLessThan(0.04);
+    expect(fluid({ transport, workload }).summary.findings[0].text).toMatch(/points to the sender/);
+  });
+
+  test("is not its first one, if that is given", () => {
+    const transport = { congestion: { kind: "nscc", initialWindow: "16KB" } };
+    expect(fluid({ transport, workload }).flows[0].slowdown).toBeCloseTo(1, 5);
   });
 });
 
@@ -175,6 +207,15 @@ describe("the run", () => {
   });
 });
 
+test("results name the algorithms' parameters that had no effect", () => {
+  const textOf = (transport) => fluid({ transport, workload: permutation }).summary.findings.at(-1).text;
+  const congestion = { kind: "hpcc", targetUtilization: 0.5, window: "2bdp" };
+  expect(textOf({ congestion, balancing: { kind: "spray", entropies: 2 } })).toContain(
+    "no account of congestion.targetUtilization and balancing.entropies.",
+  );
+  expect(textOf({ ...libra, balancing: { kind: "libra", paths: 1, gain: 0 } })).not.toContain("no account");
+});
+
 describe("refusals", () => {
   const none = { congestion: "none" };
   test.each([
@@ -186,6 +227,8 @@ describe("refusals", () => {
     [{ fabric: { pfc: "off" }, transport: none }, /without PFC/],
     [{ fabric: { pfc: { kind: "static", pauseAbove: "50KB", resumeBelow: "40KB" } }, transport: none }, /PFC/],
     [{ fabric: "ultra-ethernet", transport: none }, /trimming/],
+    [{ fabric: { kind: "infiniband", buffer: "8KiB" } }, /credits/],
+    [{ fabric: { kind: "rapidio", buffers: 1 } }, /credits/],
     [{ transport: { congestion: "own" } }, /plug-in "own"/],
   ])("%j", (scenario, reason) => {
     const algorithms = {
