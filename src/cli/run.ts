@@ -1,3 +1,4 @@
+import { availableParallelism } from "node:os";
 import { join, parse } from "node:path";
 import { parseOverride, ScenarioFile } from "../formats/scenario-file.js";
 import { estimateOf } from "../report/estimate.js";
@@ -38,7 +39,7 @@ export async function run(fileOrExample: string, flags: RunFlags): Promise<Exit>
   const model = buildChecked(checked, warn);
   if (source.data.sweep) tell("This is the scenario alone. To run its sweep: fabricsim sweep");
   const threads = chooseThreads(model, checked.algorithms, flags.threads, warn);
-  const estimate = estimateOf(model, threads.count);
+  const estimate = estimateOf(model, threads.count, availableParallelism());
   if (estimate) tell(estimate);
 
   const folder = flags.out ?? join("results", parse(file).name);

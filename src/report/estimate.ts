@@ -1,11 +1,16 @@
+import { SettingError } from "../settings/errors.js";
 import { formatCount } from "../settings/units.js";
+import { checkForFlowEngine } from "../simulation/flow-limits.js";
 import type { Model } from "../simulation/model.js";
-import { hopsOf } from "../simulation/workshare.js";
+import { workOf } from "../simulation/workshare.js";
 import { messagesOf } from "../workloads/flow-program.js";
 import { aboutBytes, counted } from "./words.js";
 
 /** Round figures from the benchmark's machine. A hop includes its share of the ACKs. */
-const COST = { hopS: 0.6e-6, messageS: 5e-6, processBytes: 80e6, portBytes: 3000, messageBytes: 200 };
+const COST = { hopS: 0.6e-6, messageS: 5e-6 };
+const RUN_BYTES = { fixed: 80e6, port: 3000, message: 200 };
+/** Each of several threads has a copy of the model. */
+const THREAD_BYTES = { fixed: 50e6, port: 1000, message: 200 };
 const NOTABLE_S = 10;
 const HOURS_S = 3600;
 
@@ -15,21 +20,39 @@ function aboutSeconds(seconds: number): string {
   return `${formatCount(Number((seconds / size).toPrecision(1)))} ${unit}`;
 }
 
+const messagesIn = ({ experiment }: Model) => experiment.jobs.reduce((sum, job) => sum + messagesOf(job), 0);
+
+export function memoryBytesOf(model: Model, threads: number): number {
+  const bytesAt = ({ fixed, port, message }: typeof RUN_BYTES) =>
+    fixed + port * model.routes.wiring.portCount + message * messagesIn(model);
+  return bytesAt(RUN_BYTES) + (threads > 1 ? threads * bytesAt(THREAD_BYTES) : 0);
+}
+
+function suitsFlowEngine(model: Model): boolean {
+  try {
+    checkForFlowEngine(model);
+    return true;
+  } catch (error) {
+    if (error instanceof SettingError) return false;
+    throw error;
+  }
+}
+
 /** What a packet-level run will cost, unless that is little. */
-export function estimateOf(model: Model, threads: number): string | undefined {
+export function estimateOf(model: Model, threads: number, cores: number): string | undefined {
   const { jobs, scenario } = model.experiment;
-  const messages = jobs.reduce((sum, job) => sum + messagesOf(job), 0);
-  const seconds = (hopsOf(model) * COST.hopS + messages * COST.messageS) / threads;
-  if (scenario.engine === "flow" || seconds < NOTABLE_S) return undefined;
-  const bytes =
-    COST.processBytes +
-    COST.messageBytes * messages +
-    (COST.portBytes * model.routes.wiring.portCount * (1 + threads)) / 2;
+  if (scenario.engine === "flow") return undefined;
+  const { share, hops, usefulThreads } = workOf(model);
+  const seconds =
+    (hops * COST.hopS + share * messagesIn(model) * COST.messageS) / Math.min(threads, cores, usefulThreads);
+  if (seconds < NOTABLE_S) return undefined;
+  const packets = formatCount(Number((share * model.packets).toPrecision(2)));
+  const memory = aboutBytes(Number(memoryBytesOf(model, threads).toPrecision(1)));
   return [
-    `About ${formatCount(Number(model.packets.toPrecision(2)))} data packets: roughly ${aboutSeconds(seconds)} on ${counted(threads, "thread")}, and ${aboutBytes(Number(bytes.toPrecision(1)))} of memory.`,
+    `About ${packets} data packets: roughly ${aboutSeconds(seconds)} on ${counted(threads, "thread")}, and ${memory} of memory.`,
     jobs.some(({ background }) => background) && "Background jobs add to that.",
     scenario.stop !== undefined && "The stop time may end it sooner.",
-    seconds >= HOURS_S && !model.aggregation && "With --engine flow it would be much quicker, and less exact.",
+    seconds >= HOURS_S && suitsFlowEngine(model) && "With --engine flow it would be much quicker, and less exact.",
   ]
     .filter(Boolean)
     .join(" ");

@@ -1,15 +1,13 @@
 /** How much work a model holds, and how to share it among threads. All of it is estimated, and none changes a result. */
-import { dataWireBytes } from "../network/framing.js";
 import { BIT_PS } from "../settings/units.js";
 import { tiersOf } from "../topology/d-mod-k.js";
-import { listedFlowsOf, payloadBytesOf } from "../workloads/flow-program.js";
+import { type Job, listedFlowsOf, payloadBytesOf } from "../workloads/flow-program.js";
 import type { Model } from "./model.js";
 
 /** Threads meet after each window, so each needs about this many events in one. */
 const EVENTS_PER_THREAD_AND_WINDOW = 500;
 /** A thread takes some tenths of a second to start and warm up, so each needs this many hops of data packets. */
 const HOPS_PER_THREAD = 4e6;
-const MOST_AUTOMATIC_THREADS = 16;
 
 /** By node: the payload that a host sends, and that it receives. */
 function hostBytes({ experiment: { jobs, topology } }: Model) {
@@ -30,23 +28,46 @@ function hostBytes({ experiment: { jobs, topology } }: Model) {
   return { sent, received };
 }
 
-/** Links that data packets cross, if each takes a longest path. */
-export function hopsOf({ packets, routes }: Model): number {
-  return packets * (routes.longestPathSwitches + 1);
+/** How long a job's flows keep arriving: twice the span of the middle half, which a few stragglers do not stretch. */
+function arrivalsPs(job: Job): number {
+  const startsPs = listedFlowsOf(job).startPs.filter(Number.isFinite).sort();
+  const quarter = startsPs.length >> 2;
+  return quarter === 0 ? 0 : 2 * (startsPs[3 * quarter] - startsPs[quarter]);
 }
 
-/** The most threads that are each worth their cost. */
-export function usefulThreads(model: Model): number {
-  const { framing, partitions, routes } = model;
-  const { sent, received } = hostBytes(model);
-  // As many links are busy as there would be if each carried what the busiest does.
-  const totalBytes = sent.reduce((sum, bytes) => sum + bytes, 0);
-  const mostBytes = sent.reduce((most, bytes, host) => Math.max(most, bytes, received[host]), 1);
-  const packetPs = (dataWireBytes(framing.mtuBytes, framing) * BIT_PS) / routes.wiring.rateBps[0];
-  const eventsPerWindow =
-    (totalBytes / mostBytes) * (partitions.windowPs / packetPs) * 2 * (routes.longestPathSwitches + 1);
-  const threads = Math.min(eventsPerWindow / EVENTS_PER_THREAD_AND_WINDOW, hopsOf(model) / HOPS_PER_THREAD);
-  return Math.max(1, Math.min(Math.floor(threads), partitions.count, MOST_AUTOMATIC_THREADS));
+export interface Work {
+  /** The part of the traffic that the hosts' links can carry before the stop time. */
+  readonly share: number;
+  /** Links that its data packets cross, if each takes a longest path. */
+  readonly hops: number;
+  /** The most threads that are each worth their cost. */
+  readonly usefulThreads: number;
+}
+
+export function workOf(model: Model): Work {
+  const { experiment, packets, partitions, routes, stopPs } = model;
+  const { wiring } = routes;
+  const bytesPerPs = new Float64Array(experiment.topology.nodes.length);
+  wiring.nodeOf.forEach((node, port) => {
+    bytesPerPs[node] += wiring.rateBps[port] / BIT_PS;
+  });
+  let share = 1;
+  let lastsPs = experiment.jobs.reduce((most, job) => Math.max(most, arrivalsPs(job)), partitions.windowPs);
+  for (const byHost of Object.values(hostBytes(model))) {
+    let [total, inTime] = [0, 0];
+    byHost.forEach((bytes, host) => {
+      if (bytes === 0) return;
+      total += bytes;
+      inTime += Math.min(bytes, bytesPerPs[host] * stopPs);
+      lastsPs = Math.max(lastsPs, bytes / bytesPerPs[host]);
+    });
+    if (inTime < total) share = Math.min(share, inTime / total);
+  }
+  const hops = share * packets * (routes.longestPathSwitches + 1);
+  // Each hop has its ACK's.
+  const eventsPerWindow = (2 * hops * partitions.windowPs) / Math.max(1, Math.min(lastsPs, stopPs));
+  const threads = Math.min(eventsPerWindow / EVENTS_PER_THREAD_AND_WINDOW, hops / HOPS_PER_THREAD, partitions.count);
+  return { share, hops, usefulThreads: Math.max(1, Math.floor(threads)) };
 }
 
 /**

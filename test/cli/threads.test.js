@@ -3,9 +3,11 @@ import { join } from "node:path";
 import { Worker } from "node:worker_threads";
 import { buildSync } from "esbuild";
 import { expect, test } from "vitest";
+import { memoryBytesOf } from "../../src/report/estimate.js";
 import { createMeeting } from "../../src/runtime/threads/shared-team.js";
+import { automaticThreads } from "../../src/runtime/threads/thread-count.js";
 import { buildModel } from "../../src/simulation/model.js";
-import { shareOut, usefulThreads } from "../../src/simulation/workshare.js";
+import { shareOut } from "../../src/simulation/workshare.js";
 import { workspace } from "../support/cli.js";
 import { experimentOf } from "../support/simulate.js";
 
@@ -84,12 +86,22 @@ parentPort.postMessage([met.figures.map((own) => own[0]), [...met.mail[0].record
   ]);
 });
 
-const modelOf = (k, job) => buildModel(experimentOf({ topology: { kind: "fat-tree", k }, jobs: [job] }));
+const modelOf = (k, job, rest) => buildModel(experimentOf({ topology: { kind: "fat-tree", k }, jobs: [job], ...rest }));
 
 test("only a run with much to do at once is worth threads", () => {
-  expect(usefulThreads(modelOf(16, { workload: { kind: "permutation", size: "8MB" } }))).toBeGreaterThan(1);
-  expect(usefulThreads(modelOf(16, { workload: { kind: "permutation", size: "100KB" } }))).toBe(1);
-  expect(usefulThreads(modelOf(16, { workload: { kind: "incast", size: "1GB" } }))).toBe(1);
+  const threadsFor = (workload, rest) => automaticThreads(modelOf(16, { workload }, rest), 4, 16e9);
+  expect(threadsFor({ kind: "permutation", size: "80MB" })).toBe(4);
+  expect(threadsFor({ kind: "permutation", size: "80MB" }, { stop: "20us" })).toBe(1);
+  expect(threadsFor({ kind: "permutation", size: "100KB" })).toBe(1);
+  expect(threadsFor({ kind: "incast", size: "1GB" })).toBe(1);
+  expect(threadsFor({ kind: "poisson", sizes: "2MB", load: 0.5, duration: "4ms" })).toBe(4);
+  expect(threadsFor({ kind: "poisson", sizes: "2MB", load: 0.005, duration: "400ms" })).toBe(1);
+});
+
+test("a run takes no more threads than memory holds", () => {
+  const model = modelOf(16, { workload: { kind: "permutation", size: "80MB" } });
+  const memories = [16e9, 2 * memoryBytesOf(model, 5), 1];
+  expect(memories.map((bytes) => automaticThreads(model, 64, bytes))).toEqual([16, 5, 1]);
 });
 
 test("threads share the busy part of each tier", () => {

@@ -1,13 +1,22 @@
-import { availableParallelism } from "node:os";
+import { availableParallelism, totalmem } from "node:os";
+import { memoryBytesOf } from "../../report/estimate.js";
 import type { Warn } from "../../settings/errors.js";
 import { type Algorithms, BUILT_IN, ROLES } from "../../simulation/algorithms.js";
 import type { Model } from "../../simulation/model.js";
-import { usefulThreads } from "../../simulation/workshare.js";
+import { workOf } from "../../simulation/workshare.js";
 import { pluginsOf } from "../plugins.js";
 import type { Threads } from "./threaded-run.js";
 
 /** Each thread holds the whole model. */
 const MOST_THREADS = 64;
+const MOST_AUTOMATIC_THREADS = 16;
+
+/** Threads may fill half of the memory, since the estimate of it is rough. */
+export function automaticThreads(model: Model, cores: number, memoryBytes: number): number {
+  let count = Math.min(cores, workOf(model).usefulThreads, MOST_AUTOMATIC_THREADS);
+  while (count > 1 && memoryBytesOf(model, count) > memoryBytes / 2) count--;
+  return count;
+}
 
 /**
  * Each thread has its own copy of a plug-in's module. One that shared state among flows would give results that depend on the
@@ -22,6 +31,7 @@ export function chooseThreads(model: Model, algorithms: Algorithms, asked: numbe
       "Algorithms that are given as objects cannot travel to threads, so the run uses one. Give their paths.");
   if (obstacle && (asked ?? 1) > 1) warn(obstacle);
   if (obstacle) return { count: 1, plugins };
-  const count = asked ?? (own > 0 ? 1 : Math.min(availableParallelism(), usefulThreads(model)));
+  const memoryBytes = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
+  const count = asked ?? (own > 0 ? 1 : automaticThreads(model, availableParallelism(), memoryBytes));
   return { count: Math.min(count, model.partitions.count, MOST_THREADS), plugins };
 }
