@@ -23,6 +23,7 @@ export function isPluginPath(kind: unknown): kind is string {
 }
 
 const loaded = new Map<string, { plugin: Plugin; role: Role; sources: string }>();
+const origins = new WeakMap<Definition, PluginFile>();
 /** Compiled plug-in n runs under the name `fabricsim-plugin-n`. */
 const compiled: { map: SourceMap; folder: string }[] = [];
 
@@ -30,9 +31,16 @@ const compiled: { map: SourceMap; folder: string }[] = [];
 export async function loadPlugin(file: string, role: Role): Promise<Plugin> {
   const known = loaded.get(file);
   if (known?.role === role && known.sources === sourcesOf(known.plugin.files)) return known.plugin;
-  const folder = dirname(file);
   const { code, map, inputs } = await compile(file);
-  const name = `fabricsim-plugin-${compiled.push({ map: new SourceMap(JSON.parse(map)), folder }) - 1}`;
+  const files = inputs.map((input) => resolve(dirname(file), input));
+  const plugin = { definition: await importPlugin({ role, file, code, map }), files };
+  loaded.set(file, { plugin, role, sources: sourcesOf(files) });
+  return plugin;
+}
+
+async function importPlugin(source: PluginFile): Promise<Definition> {
+  const { role, file, code, map } = source;
+  const name = `fabricsim-plugin-${compiled.push({ map: new SourceMap(JSON.parse(map)), folder: dirname(file) }) - 1}`;
   let exported: unknown;
   try {
     exported = (await import(`data:text/javascript,${encodeURIComponent(`${code}\n//# sourceURL=${name}`)}`)).default;
@@ -40,29 +48,28 @@ export async function loadPlugin(file: string, role: Role): Promise<Plugin> {
     const message = String((error as Error)?.message ?? error).replace(/The requested module '[^']*'/, '"fabricsim"');
     throw new InputError(`This plug-in failed while loading: ${message}`, locate(error) ?? { file });
   }
-  const files = inputs.map((input) => resolve(folder, input));
-  const plugin = { definition: { ...asDefinition(exported, file, role), name: file }, files };
-  loaded.set(file, { plugin, role, sources: sourcesOf(files) });
-  return plugin;
+  const definition = { ...asDefinition(exported, file, role), name: file };
+  origins.set(definition, source);
+  return definition;
 }
 
-/** How a plug-in travels to another thread. */
+/** How a plug-in travels to another thread: compiled, so that all run the code that was checked. */
 export interface PluginFile {
   readonly role: Role;
   readonly file: string;
+  readonly code: string;
+  readonly map: string;
 }
 
 export function pluginsOf(algorithms: Algorithms): PluginFile[] {
-  return ROLES.flatMap((role) =>
-    algorithms[role].flatMap(({ name }) => (isPluginPath(name) ? { role, file: name } : [])),
-  );
+  return ROLES.flatMap((role) => algorithms[role].flatMap((definition) => origins.get(definition) ?? []));
 }
 
 /** The built-in algorithms, and these. */
 export async function withPlugins(plugins: readonly PluginFile[]): Promise<Algorithms> {
   let algorithms = BUILT_IN;
-  for (const { role, file } of plugins) {
-    algorithms = { ...algorithms, [role]: [...algorithms[role], (await loadPlugin(file, role)).definition] };
+  for (const plugin of plugins) {
+    algorithms = { ...algorithms, [plugin.role]: [...algorithms[plugin.role], await importPlugin(plugin)] };
   }
   return algorithms;
 }

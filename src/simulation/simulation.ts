@@ -1,8 +1,8 @@
 import { payloadBytesOf } from "../workloads/flow-program.js";
-import { BackgroundWatch } from "./background.js";
 import type { Model } from "./model.js";
 import { collectResults, type Ending, mergeSeries, type Results } from "./results.js";
 import type { Mail, Shard } from "./shard.js";
+import { Member } from "./team.js";
 
 export interface Progress {
   /** Simulated time. */
@@ -21,62 +21,53 @@ export function endingIfUnfinished({ stopPs }: Model, reachedPs: number, nextPs:
   return { cause: "stuck", atPs: reachedPs };
 }
 
-/** One run in one thread: steps its shards through the same windows. */
+const NO_MAIL: readonly Mail[] = [];
+
+/** One run in one thread. Several shards take turns here as they would run side by side on threads. */
 export class Simulation {
   readonly model: Model;
-  private reachedPs = 0;
-  private activity = 0;
+  private readonly members: readonly Member[];
+  private readonly figures: readonly Float64Array[];
   private readonly totalBytes: number;
-  private readonly background: BackgroundWatch;
 
   constructor(private readonly shards: readonly Shard[]) {
     this.model = shards[0].model;
+    this.members = shards.map((shard, index) => new Member(shard, index, shards.length));
+    this.figures = this.members.map(({ figures }) => figures);
     this.totalBytes = foregroundBytesOf(this.model);
-    this.background = new BackgroundWatch(this.model, shards);
   }
 
   /** Handles about `budget` events, in whole windows. Returns false once the run is over. */
   advance(budget: number): boolean {
-    const { shards, model } = this;
+    const { members, figures } = this;
+    const [first] = members;
     const limit = this.events() + budget;
     do {
-      const startPs = this.nextWindowPs();
-      if (startPs > model.stopPs) return false;
-      let mail: Mail[] | undefined;
-      for (const shard of shards) {
-        const sent = shard.runWindow(startPs);
-        if (sent) mail = [...(mail ?? []), sent];
+      if (first.isOver) return false;
+      let mail = NO_MAIL;
+      for (const member of members) {
+        const sent = member.work(false);
+        if (sent) mail = [...mail, sent];
       }
-      if (mail) for (const shard of shards) shard.deliver(mail);
-      const before = this.activity;
-      this.activity = 0;
-      for (const shard of shards) this.activity += shard.activity;
-      for (const shard of shards) shard.endWindow(startPs, this.activity === before);
-      this.reachedPs = startPs + model.partitions.windowPs;
-      this.background.afterWindow(this.reachedPs);
-    } while (this.events() < limit);
+      for (const member of members) member.hear(figures, mail);
+    } while (!first.isAgreed || this.events() < limit);
     return true;
   }
 
   progress(): Progress {
     const deliveredBytes = this.shards.reduce((sum, shard) => sum + shard.deliveredBytes, 0);
-    return { nowPs: this.reachedPs, done: deliveredBytes / Math.max(1, this.totalBytes) };
+    return { nowPs: this.members[0].reachedPs, done: deliveredBytes / Math.max(1, this.totalBytes) };
   }
 
   /** Ends the run where it stands. Call it once. */
   finish(): Results {
+    const [{ reachedPs, nextPs }] = this.members;
     const results = collectResults(
       this.model,
       this.shards.map((shard) => shard.results()),
-      endingIfUnfinished(this.model, this.reachedPs, this.nextWindowPs()),
+      endingIfUnfinished(this.model, reachedPs, nextPs),
     );
     return { ...results, ...mergeSeries(this.shards.map((shard) => shard.series(results.endPs))) };
-  }
-
-  private nextWindowPs(): number {
-    let nextPs = Number.POSITIVE_INFINITY;
-    for (const shard of this.shards) nextPs = Math.min(nextPs, shard.nextWindowPs());
-    return nextPs;
   }
 
   private events(): number {

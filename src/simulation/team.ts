@@ -1,104 +1,107 @@
 import { emptyJobCounters, type JobCounters } from "../network/counters.js";
 import { BackgroundWatch } from "./background.js";
 import type { Model } from "./model.js";
-import type { Ending } from "./results.js";
 import type { Mail, Shard } from "./shard.js";
-import { endingIfUnfinished } from "./simulation.js";
 
-/** The shards of one run, each in a thread of its own. */
-export interface Team {
-  readonly size: number;
-  readonly index: number;
-  /** Gives the figures and mail to the other members, and waits for theirs. `figures` of the answer are by member. */
-  meet(
-    figures: Float64Array,
-    mail: Mail | undefined,
-  ): { readonly figures: readonly Float64Array[]; readonly mail: readonly Mail[] };
-}
-
-/** What each member tells the others after a window. */
+/** What each member tells the others in a round. */
 const enum Figure {
   /** The first window in which it has work, or for which it has sent some. */
   NextPs,
   Activity,
   WantsStop,
-  /** Where there are background jobs, each job's counters and the iterations that it has begun follow. */
+  /** Where there are background jobs and other members, each job's counters and the iterations that it has begun follow. */
   Count,
 }
 
 const WATCHED = ["pendingTimers", "openMessages", "data", "deliveredBytes"] as const;
 
-/** How many figures a member has. */
-export function figureCount({ experiment: { jobs } }: Model): number {
-  return Figure.Count + (jobs.some(({ background }) => background) ? jobs.length * (WATCHED.length + 1) : 0);
+/** How many figures each member of a team has. */
+export function figureCount({ experiment: { jobs } }: Model, teamSize: number): number {
+  const isWatched = teamSize > 1 && jobs.some(({ background }) => background);
+  return Figure.Count + (isWatched ? jobs.length * (WATCHED.length + 1) : 0);
 }
 
-/** Steps one shard through the same windows as the rest of its team. It does what `Simulation` does for several. */
+/**
+ * Steps one shard through the same windows as the rest of its team, which may be in other threads. In each round all members
+ * `work`, and then each must `hear` the figures and mail of all. So all take the same decisions.
+ */
 export class Member {
+  readonly figures: Float64Array;
   reachedPs = 0;
-  private nextPs = 0;
+  nextPs = 0;
+  /** False at first and after signals, whose timers the figures did not know of. The next round then runs no window. */
+  isAgreed = false;
+  private stops = false;
+  /** Of the last window; negative before the first. */
+  private startPs = -1;
   private activity = 0;
-  private readonly figures: Float64Array;
   /** By member: what is known of its jobs. */
   private readonly standings: Pick<Shard, "counters" | "repeats">[];
+  private readonly background: BackgroundWatch;
 
   constructor(
     private readonly shard: Shard,
-    private readonly team: Team,
+    index: number,
+    teamSize: number,
   ) {
-    this.figures = new Float64Array(figureCount(shard.model));
-    this.standings = Array.from({ length: team.size }, (_, member) =>
-      member === team.index
+    this.figures = new Float64Array(figureCount(shard.model, teamSize));
+    this.standings = Array.from({ length: teamSize }, (_, member) =>
+      member === index
         ? shard
         : { counters: shard.counters.map(emptyJobCounters), repeats: structuredClone(shard.repeats) },
     );
+    this.background = new BackgroundWatch(shard.model, this.standings);
   }
 
-  /** Runs to the end, or until `wantsStop` is true in any member. It is asked after each window. */
-  run(wantsStop: () => boolean): Ending {
-    const { shard } = this;
-    const { model } = shard;
-    const background = new BackgroundWatch(model, this.standings);
-    let stops = this.meet(undefined, false);
-    while (!stops && this.nextPs <= model.stopPs) {
-      const startPs = this.nextPs;
-      const before = this.activity;
-      const mail = shard.runWindow(startPs);
-      this.reachedPs = startPs + model.partitions.windowPs;
-      stops = this.meet(mail, wantsStop());
-      shard.endWindow(startPs, this.activity === before);
-      background.afterWindow(this.reachedPs);
-    }
-    return endingIfUnfinished(model, this.reachedPs, this.nextPs);
+  get isOver(): boolean {
+    return this.isAgreed && (this.stops || this.nextPs > this.shard.model.stopPs);
   }
 
-  private meet(own: Mail | undefined, wantsStop: boolean): boolean {
+  /** Runs the next window, and sets `figures`. With `wantsStop`, the run ends after that window. */
+  work(wantsStop: boolean): Mail | undefined {
     const { shard, figures } = this;
-    figures[Figure.NextPs] = Math.min(shard.nextWindowPs(), own?.records.firstWindowPs ?? Number.POSITIVE_INFINITY);
+    let mail: Mail | undefined;
+    if (this.isAgreed) {
+      this.startPs = this.nextPs;
+      mail = shard.runWindow(this.startPs);
+    }
+    figures[Figure.NextPs] = shard.nextWindowPs();
+    if (mail) figures[Figure.NextPs] = Math.min(figures[Figure.NextPs], mail.records.firstWindowPs);
     figures[Figure.Activity] = shard.activity;
-    figures[Figure.WantsStop] = Number(wantsStop);
+    figures[Figure.WantsStop] = wantsStop ? 1 : 0;
     for (let at: number = Figure.Count, job = 0; at < figures.length; job++) {
       for (const key of WATCHED) figures[at++] = shard.counters[job][key];
       figures[at++] = shard.repeats[job].begun;
     }
+    return mail;
+  }
 
-    const met = this.team.meet(figures, own);
-    let stops = false;
-    this.nextPs = Number.POSITIVE_INFINITY;
-    this.activity = 0;
-    met.figures.forEach((theirs, member) => {
-      this.nextPs = Math.min(this.nextPs, theirs[Figure.NextPs]);
-      this.activity += theirs[Figure.Activity];
-      stops ||= theirs[Figure.WantsStop] === 1;
+  /** `figures` are by member. They and `mail` include this member's own. */
+  hear(figures: readonly Float64Array[], mail: readonly Mail[]): void {
+    const { shard } = this;
+    let nextPs = Number.POSITIVE_INFINITY;
+    let activity = 0;
+    for (let member = 0; member < figures.length; member++) {
+      const theirs = figures[member];
+      nextPs = Math.min(nextPs, theirs[Figure.NextPs]);
+      activity += theirs[Figure.Activity];
+      this.stops ||= theirs[Figure.WantsStop] === 1;
       const { counters, repeats } = this.standings[member];
       for (let at: number = Figure.Count, job = 0; at < theirs.length; job++) {
         for (const key of WATCHED) (counters[job] as JobCounters)[key] = theirs[at++];
         repeats[job].begun = theirs[at++];
       }
-    });
-    const mail = own ? [own, ...met.mail] : met.mail;
+    }
+    this.nextPs = nextPs;
     if (mail.length > 0) shard.deliver(mail);
-    // Signals set timers, which the figures did not know of.
-    return mail.some(({ signals }) => signals.length > 0) ? this.meet(undefined, stops) : stops;
+    this.isAgreed = !mail.some(hasSignals);
+    if (!this.isAgreed || this.startPs < 0) return;
+
+    shard.endWindow(this.startPs, activity === this.activity);
+    this.activity = activity;
+    this.reachedPs = this.startPs + shard.model.partitions.windowPs;
+    this.background.afterWindow(this.reachedPs);
   }
 }
+
+const hasSignals = ({ signals }: Mail) => signals.length > 0;

@@ -1,14 +1,17 @@
+import { spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 import { buildSync } from "esbuild";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { memoryBytesOf } from "../../src/report/estimate.js";
 import { createMeeting } from "../../src/runtime/threads/shared-team.js";
 import { automaticThreads } from "../../src/runtime/threads/thread-count.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { shareOut } from "../../src/simulation/workshare.js";
-import { workspace } from "../support/cli.js";
+import { CLI, workspace } from "../support/cli.js";
 import { experimentOf } from "../support/simulate.js";
 
 const topology = { kind: "fat-tree", k: 4 };
@@ -45,22 +48,56 @@ test.each(Object.entries(SCENARIOS))("threads change no byte of the results: %s"
   expect(three).toEqual(one);
 });
 
-test.each([
-  ['throw new Error("no more")', /plugin\.ts:\d+: .* failed in onAck.*no more/],
-  ["process.exit(0)", /A thread exited with status 0/],
-])("a thread whose plug-in does %s ends the run with its message", (statement, message) => {
-  const space = workspace({
+/** One flow between two threads, whose sender does `statement` for each ACK. */
+function withPlugin(statement, size = "1MB") {
+  return workspace({
     "plugin.ts": `import { defineCongestionControl } from "fabricsim";
+const kept = [];
 export default defineCongestionControl({ name: "x", summary: "", params: {}, create: (_, path) => ({
   rateBps: path.lineRateBps, windowBytes: Infinity, onAck() { ${statement}; } }) });`,
     "scenario.json": {
       topology,
       transport: { congestion: "./plugin.ts" },
-      jobs: [{ workload: { kind: "flows", list: [{ src: 0, dst: 15, size: "1MB" }] } }],
+      jobs: [{ workload: { kind: "flows", list: [{ src: 0, dst: 15, size }] } }],
     },
   });
-  const { status, stderr } = space.run("run", "scenario.json", "--threads", "2");
+}
+
+const node = ({ folder }, ...args) => spawnSync(process.execPath, args, { cwd: folder, encoding: "utf8" });
+
+test.each([
+  ['throw new Error("no more")', /plugin\.ts:4: .* failed in onAck.*no more/],
+  ["process.exit(0)", /A thread exited with status 0/],
+  ["for (;;) kept.push(Array(1e5).fill(0.5))", /A thread of the run died: .*out of memory/],
+])("a thread whose plug-in does %s ends the run with its message", (statement, message) => {
+  const args = ["--max-old-space-size=64", CLI, "run", "scenario.json", "--threads", "2"];
+  const { status, stderr } = node(withPlugin(statement), ...args);
   expect([status, stderr]).toEqual([2, expect.stringMatching(message)]);
+});
+
+test("Ctrl-C ends all threads after the same window, with the results so far", async () => {
+  const space = withPlugin('if (kept.length === 0) kept.push(console.log("under way"))', "1TB");
+  const child = space.start("run", "scenario.json", "--threads", "2", "--out", "out", "--no-report");
+  onTestFinished(() => child.kill("SIGKILL"));
+  await once(child.stdout, "data");
+  child.kill("SIGINT");
+  expect(await once(child, "exit")).toEqual([130, null]);
+  const sentBytes = (from, to) =>
+    space.csv("out/links.csv").find((row) => row.from === from && row.to === to).payload_bytes;
+  expect(sentBytes("leaf7", "host15")).toBeGreaterThan(0);
+  // Less than 10 us at 100 Gb/s is on its way.
+  expect(sentBytes("host0", "leaf0") - sentBytes("leaf7", "host15")).toBeLessThan(125_000);
+});
+
+test("the library's threads run the plug-in as it was checked, also from a script given to Node as text", () => {
+  const script = `import { rmSync } from "node:fs";
+import { loadScenario, simulate } from "${new URL("index.js", pathToFileURL(CLI))}";
+const scenario = await loadScenario("scenario.json");
+rmSync("plugin.ts");
+console.log((await simulate(scenario, { threads: 2 })).summary.status);
+console.log((await simulate(scenario, { threads: 2, signal: AbortSignal.abort() })).summary.packets.data);`;
+  const { stdout, stderr } = node(withPlugin(""), "--input-type=module", "--eval", script);
+  expect(stdout + stderr).toBe("complete\n0\n");
 });
 
 test("mail that is larger than a box passes in pieces", async () => {
@@ -69,7 +106,7 @@ import { SharedTeam } from "./src/runtime/threads/shared-team.ts";
 const { meeting, index } = workerData;
 const words = Int32Array.from({ length: 6 + 40 * index }, (_, at) => 1000 * index + at);
 const met = new SharedTeam(meeting, index).meet(Float64Array.of(index), { records: { words }, signals: [{ atPs: 2 ** 50, job: -1, tag: index }] });
-parentPort.postMessage([met.figures.map((own) => own[0]), [...met.mail[0].records.words], met.mail[0].signals]);`;
+parentPort.postMessage([met.figures.map((own) => own[0]), [...met.mail[1].records.words], met.mail[1].signals]);`;
   const [{ text }] = buildSync({
     stdin: { contents, resolveDir: "." },
     bundle: true,

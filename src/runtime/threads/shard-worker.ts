@@ -4,14 +4,15 @@ import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { InputError } from "../../settings/errors.js";
 import { buildModel } from "../../simulation/model.js";
 import { Shard } from "../../simulation/shard.js";
+import { endingIfUnfinished } from "../../simulation/simulation.js";
 import { Member } from "../../simulation/team.js";
 import { withPluginLines, withPlugins } from "../plugins.js";
 import { forwardOutput } from "./output.js";
 import { Control, SharedTeam } from "./shared-team.js";
 import type { ShardMessage, ShardTask } from "./threaded-run.js";
 
-/** Progress is told after this many windows, since summing it takes a while where there are many jobs. */
-const WINDOWS_PER_REPORT = 4;
+/** Progress is told after this many rounds, since summing it takes a while where there are many jobs. */
+const ROUNDS_PER_REPORT = 4;
 
 const port = parentPort as MessagePort;
 const post = (message: ShardMessage) => port.postMessage(message);
@@ -19,12 +20,15 @@ const post = (message: ShardMessage) => port.postMessage(message);
 async function run({ experiment, plugins, recording, owners, meeting, index }: ShardTask): Promise<void> {
   const model = buildModel(experiment, await withPlugins(plugins));
   const shard = new Shard(model, { ...recording, owned: Uint8Array.from(owners, (owner) => Number(owner === index)) });
-  const member = new Member(shard, new SharedTeam(meeting, index));
-  let windows = 0;
-  const ending = member.run(() => {
-    if (++windows % WINDOWS_PER_REPORT === 0) meeting.progress.set([member.reachedPs, shard.deliveredBytes], 2 * index);
-    return Atomics.load(meeting.control, Control.Stop) === 1;
-  });
+  const member = new Member(shard, index, meeting.size);
+  const team = new SharedTeam(meeting, index);
+  for (let round = 1; !member.isOver; round++) {
+    const sent = member.work(Atomics.load(meeting.control, Control.Stop) === 1);
+    const { figures, mail } = team.meet(member.figures, sent);
+    member.hear(figures, mail);
+    if (round % ROUNDS_PER_REPORT === 0) meeting.progress.set([member.reachedPs, shard.deliveredBytes], 2 * index);
+  }
+  const ending = endingIfUnfinished(model, member.reachedPs, member.nextPs);
   post({ kind: "results", results: shard.results(), ending });
   const [endPs] = await once(port, "message");
   post({ kind: "series", series: shard.series(endPs) });

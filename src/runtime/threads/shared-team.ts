@@ -1,6 +1,5 @@
 import type { Signal } from "../../network/network.js";
 import type { Mail } from "../../simulation/shard.js";
-import type { Team } from "../../simulation/team.js";
 
 /** The memory through which the threads of a run meet. It is cloned to each. */
 export interface Meeting {
@@ -36,6 +35,8 @@ const SIGNAL_DOUBLES = 3;
 const PIECE_DOUBLES = 2 ** 21;
 /** About 100 us. Waking a sleeper takes a third of that. */
 const SPINS = 20_000;
+/** Where other programs want the cores, spinning keeps the awaited thread from running. So failures earn rests from it. */
+const LONGEST_REST = 64;
 
 export function createMeeting(size: number, figures: number, spins: boolean, pieceDoubles = PIECE_DOUBLES): Meeting {
   return {
@@ -54,18 +55,20 @@ interface Views {
   readonly piece: Float64Array;
 }
 
-export class SharedTeam implements Team {
-  readonly size: number;
+/** One thread's link to the others of its run. */
+export class SharedTeam {
   /** By side, then by member. */
   private readonly sides: Views[][];
   private side = 0;
+  /** In waits without spinning: the last rest, and what is left of it. */
+  private rest = 0;
+  private restLeft = 0;
 
   constructor(
     private readonly meeting: Meeting,
-    readonly index: number,
+    private readonly index: number,
   ) {
     const { size, figures, boxes } = meeting;
-    this.size = size;
     const views = boxes.map((box) => {
       const all = new Float64Array(box);
       return {
@@ -77,7 +80,8 @@ export class SharedTeam implements Team {
     this.sides = [views.slice(0, size), views.slice(size)];
   }
 
-  meet(figures: Float64Array, mail: Mail | undefined): ReturnType<Team["meet"]> {
+  /** Gives these to the other members, and waits for theirs. The answer has all members', in order, until the next call. */
+  meet(figures: Float64Array, mail: Mail | undefined): { figures: Float64Array[]; mail: Mail[] } {
     const doubles = mail && encode(mail);
     let boxes = this.pass(figures, mail, doubles, 0);
     const room = boxes[0].piece.length;
@@ -93,12 +97,12 @@ export class SharedTeam implements Team {
         }
       }
     }
-    const theirs: Mail[] = [];
+    const all: Mail[] = [];
     boxes.forEach(({ head }, member) => {
-      if (member !== this.index && lengths[member] > 0)
-        theirs.push(decode(letters[member], head[Box.RecordDoubles], lengths[member]));
+      if (mail && member === this.index) all.push(mail);
+      else if (lengths[member] > 0) all.push(decode(letters[member], head[Box.RecordDoubles], lengths[member]));
     });
-    return { figures: boxes.map((box) => box.figures), mail: theirs };
+    return { figures: boxes.map((box) => box.figures), mail: all };
   }
 
   private pass(
@@ -127,10 +131,20 @@ export class SharedTeam implements Team {
       if (Atomics.load(control, Control.Sleepers) > 0) Atomics.notify(control, Control.Round);
       return;
     }
-    for (let spin = spins ? SPINS : 0; spin > 0; spin--) if (Atomics.load(control, Control.Round) !== round) return;
+    if (spins && this.spinPast(round)) return;
     Atomics.add(control, Control.Sleepers, 1);
     while (Atomics.load(control, Control.Round) === round) Atomics.wait(control, Control.Round, round);
     Atomics.sub(control, Control.Sleepers, 1);
+  }
+
+  private spinPast(round: number): boolean {
+    if (this.restLeft-- > 0) return false;
+    const { control } = this.meeting;
+    let spins = SPINS;
+    while (spins > 0 && Atomics.load(control, Control.Round) === round) spins--;
+    this.rest = spins > 0 ? 0 : Math.min(2 * this.rest + 1, LONGEST_REST);
+    this.restLeft = this.rest;
+    return spins > 0;
   }
 }
 

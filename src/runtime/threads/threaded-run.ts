@@ -43,21 +43,23 @@ export async function driveOnThreads(
   { count, plugins }: Threads,
   { signal, onProgress, ...recording }: DriveOptions & Recording,
 ): Promise<Results> {
-  const meeting = createMeeting(count, figureCount(model), count <= availableParallelism());
+  const meeting = createMeeting(count, figureCount(model, count), count <= availableParallelism());
   const common = { experiment: model.experiment, plugins, recording, owners: shareOut(model, count), meeting };
-  const workers = Array.from({ length: count }, (_, index) => {
-    const workerData: ShardTask = { ...common, index };
-    return new Worker(new URL("./shard-worker.js", import.meta.url), { workerData });
-  });
+  const workers: Worker[] = [];
   const totalBytes = Math.max(1, foregroundBytesOf(model));
   const watch = () => {
     if (signal?.aborted) Atomics.store(meeting.control, Control.Stop, 1);
     const deliveredBytes = meeting.progress.reduce((sum, bytes, at) => sum + (at % 2) * bytes, 0);
     if (deliveredBytes > 0) onProgress?.({ nowPs: meeting.progress[0], done: deliveredBytes / totalBytes });
   };
+  watch();
   let timer: NodeJS.Timeout | undefined;
   const failed = new Promise<never>((_, reject) => {
-    for (const worker of workers) watchForFailure(worker, reject);
+    // If one cannot be started, those before it must still be ended.
+    for (let index = 0; index < count; index++) {
+      workers.push(startThread({ ...common, index }));
+      watchForFailure(workers[index], reject);
+    }
     timer = setInterval(() => void Promise.resolve().then(watch).catch(reject), PROGRESS_EVERY_MS);
   });
   const fromAll = <Kind extends "results" | "series">(kind: Kind) =>
@@ -76,6 +78,12 @@ export async function driveOnThreads(
     // A plug-in may have left a timer running.
     await Promise.all(workers.map((worker) => worker.terminate()));
   }
+}
+
+/** A thread inherits Node's flags, and under `--input-type` Node refuses to start one from a file. */
+function startThread(workerData: ShardTask): Worker {
+  const entry = new URL("./shard-worker.js", import.meta.url);
+  return new Worker(`import(${JSON.stringify(entry)})`, { eval: true, workerData });
 }
 
 function nextOf<Kind extends ShardMessage["kind"]>(
@@ -98,6 +106,7 @@ function watchForFailure(worker: Worker, fail: (error: Error) => void): void {
       );
     }
   });
+  worker.on("messageerror", fail);
   worker.on("error", (error) => fail(new InputError(`A thread of the run died: ${error?.message ?? error}`)));
   worker.on("exit", (status) => {
     if (!hasEnded)
