@@ -163,6 +163,12 @@ test("in a path with a backslash, the tasks share a log", () => {
   for (const seed of [1, 2]) expect(space.read(`${out}/slurm/1/tasks.log`)).toContain(`seed-${seed}: ended`);
 });
 
+test("a job whose number sbatch withholds is found by its name", () => {
+  const space = study(INCAST);
+  expect(jobOf(space.sweep("--slurm", "--seeds", "2", "--sbatch=--quiet").stderr)).toBeDefined();
+  expect(statuses(space)).toEqual(["complete", "complete"]);
+});
+
 test("what sbatch refuses is shown in its words, and earlier tables stay", () => {
   const space = study(INCAST);
   space.sweep();

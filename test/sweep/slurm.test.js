@@ -11,7 +11,7 @@ const STAND_INS = {
   scontrol: 'echo "MaxArraySize = 1001"',
   squeue: "",
 };
-const taskIn = (state) => `IFS== read _ name <name; echo "$name|7|0|${state}|None"`;
+const taskIn = (state, reason = "None") => `IFS== read _ name <name; echo "$name|7|0|${state}|${reason}"`;
 
 /** A study whose PATH holds only these shell scripts. */
 function withPrograms(programs) {
@@ -36,6 +36,7 @@ test.each([
   [["--slurm", "--account", "--detach"], /--account needs a value/],
   [["--slurm", "--sbatch", "qos=high"], /Expected one long option/],
   [["--slurm", "--sbatch", "--qos=high --hold"], /Expected one long option/],
+  [["--slurm", "--sbatch=--ntasks=2"], /--ntasks cannot be passed on/],
   [["--slurm", "--sbatch=--out=log"], /--output cannot be passed on/],
 ])("refuses %j, and writes nothing", (flags, message) => {
   const space = withPrograms({});
@@ -84,4 +85,23 @@ test("a job is found again though the sweep was killed before it learnt the numb
   expect(space.attempt("--slurm").signal).toBe("SIGKILL");
   expect(space.attempt("--slurm", "--detach").stderr).toMatch(/already has 1 run.*scancel 7/s);
   expect(space.list("out/slurm")).toEqual(["1"]);
+});
+
+test("a job that is queued though sbatch timed out is followed, and keeps its work", () => {
+  const sbatch = `${STAND_INS.sbatch} >/dev/null; echo "Socket timed out on send/recv operation" >&2; exit 1`;
+  const space = withPrograms({ ...STAND_INS, sbatch, squeue: taskIn("PENDING") });
+  const { status, stderr } = space.attempt("--slurm", "--detach");
+  expect([status, stderr]).toEqual([0, expect.stringContaining("Submitted Slurm job 7")]);
+  expect(space.list("out/slurm/1/state")).toContain("task-0");
+});
+
+test("a task that was requeued and held is said to be stuck", () => {
+  const held = taskIn("SPECIAL_EXIT", "job requeued in held state");
+  const space = withPrograms({
+    ...STAND_INS,
+    squeue: `if [ -e once ]; then ${taskIn("CANCELLED")}; else : >once; ${held}; fi`,
+  });
+  expect(space.attempt("--slurm").stderr).toContain(
+    "Slurm job 7 cannot start as things are: job requeued in held state",
+  );
 });

@@ -54,12 +54,19 @@ function call(program: string, args: readonly string[], signal?: AbortSignal): P
   });
 }
 
-/** Returns the job's number. */
-export async function sbatch(args: readonly string[]): Promise<string> {
-  const answer = await call("sbatch", ["--parsable", ...args]);
-  const id = /^(\d+)(;.*)?$/m.exec(answer)?.[1];
-  if (!id) throw new InputError(`sbatch gave no job number. It said: ${answer.trim() || "nothing."}`);
-  return id;
+/** Submits a job of a name that no other has, and returns its number. */
+export async function sbatch(name: string, args: readonly string[]): Promise<string> {
+  try {
+    const answer = await call("sbatch", ["--parsable", `--job-name=${name}`, ...args]);
+    const id = /^(\d+)(;.*)?$/m.exec(answer)?.[1];
+    if (!id) throw new InputError(`sbatch gave no job number. It said: ${answer.trim() || "nothing."}`);
+    return id;
+  } catch (error) {
+    // The job may exist all the same: a busy controller's answer can time out, and --quiet withholds the number.
+    const id = (await squeue([name]).catch(() => undefined))?.get(name)?.id;
+    if (!id) throw error;
+    return id;
+  }
 }
 
 /** The most tasks that the cluster takes in one array. */
@@ -71,7 +78,7 @@ export async function maxArrayTasks(signal: AbortSignal): Promise<number> {
 }
 
 /** The jobs of these names, by name. Asking by number would be an error once Slurm has forgotten a job. */
-export async function squeue(names: readonly string[], signal: AbortSignal): Promise<Map<string, QueuedJob>> {
+export async function squeue(names: readonly string[], signal?: AbortSignal): Promise<Map<string, QueuedJob>> {
   const jobs = new Map<string, QueuedJob>();
   if (names.length === 0) return jobs;
   const args = ["--all", "--array", "--noheader", "--states=all", `--name=${names.join()}`, "--format=%j|%F|%K|%T|%r"];

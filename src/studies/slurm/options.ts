@@ -15,8 +15,10 @@ const OWN_SCRIPT = "the sweep submits its own script";
 const RESERVED = Object.entries({
   array: "the sweep sizes the array. Use --workers or --runs-per-task",
   "job-name": "the sweep finds its jobs by their names",
+  ntasks: "each task of the array is one process. Use --workers",
   output: LOGS,
   error: LOGS,
+  "open-mode": LOGS,
   chdir: LOGS,
   wait: "the sweep waits by itself, unless you give --detach",
   wrap: OWN_SCRIPT,

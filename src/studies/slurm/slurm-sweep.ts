@@ -12,6 +12,8 @@ const POLL_MS = { least: 500, most: 30_000 };
 /** By default, NFS may hide another machine's new file for this long. */
 const FILE_LAG_MS = 60_000;
 const MAX_TASKS_NAMED = 10;
+/** States of a task that has no node. */
+const QUEUED = /^(PENDING|REQUEUE_HOLD|RESV_DEL_HOLD|SPECIAL_EXIT)$/;
 /** Reasons for which a task stays queued until someone acts. */
 const STUCK = /^Partition|held|NeverSatisfied|^Invalid|BadConstraints|PerJob/i;
 const ENDINGS: Readonly<Record<string, string>> = {
@@ -111,10 +113,10 @@ export class SlurmSweep {
     let running = 0;
     let queued = 0;
     for (const task of tasks.filter((one) => this.isLive(one))) {
-      const { state, reason = "" } = this.jobs.stateOf(task) ?? {};
-      if (state !== "PENDING") running++;
-      else queued++;
-      if (state === "PENDING" && STUCK.test(reason)) {
+      const { state = "", reason = "" } = this.jobs.stateOf(task) ?? {};
+      if (QUEUED.test(state)) queued++;
+      else running++;
+      if (QUEUED.test(state) && STUCK.test(reason)) {
         const id = this.jobs.idOf(task.submission);
         this.options.warn(`Slurm job ${id} cannot start as things are: ${reason}. To drop it: scancel ${id}`);
       }

@@ -129,11 +129,10 @@ export async function submit(
 
   const path = resolve(folder.path);
   const log = folder.logPattern();
-  const id = await sbatch([
+  const id = await sbatch(record.name, [
     "--cpus-per-task=1",
     ...sbatchOptions,
     "--ntasks=1",
-    `--job-name=${record.name}`,
     `--array=0-${tasks.length - 1}${tasksAtOnce ? `%${Math.min(tasksAtOnce, tasks.length)}` : ""}`,
     `--chdir=${path}`,
     `--output=${log}`,
