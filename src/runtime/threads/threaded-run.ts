@@ -82,8 +82,8 @@ export async function driveOnThreads(
 
 /** A thread inherits Node's flags, and under `--input-type` Node refuses to start one from a file. */
 function startThread(workerData: ShardTask): Worker {
-  const entry = new URL("./shard-worker.js", import.meta.url);
-  return new Worker(`import(${JSON.stringify(entry)})`, { eval: true, workerData });
+  const code = `import ${JSON.stringify(new URL("./shard-worker.js", import.meta.url))}`;
+  return new Worker(new URL(`data:text/javascript,${encodeURIComponent(code)}`), { workerData });
 }
 
 function nextOf<Kind extends ShardMessage["kind"]>(
