@@ -31,6 +31,11 @@ const CASES = [
     scenario: on(leafSpine(16), { kind: "all-to-all", size: "64MiB" }, "dcqcn"),
     packets: "same",
   },
+  {
+    name: "The same, 128 hosts",
+    scenario: on({ ...leafSpine(16), leaves: 8 }, { kind: "all-to-all", size: "64MiB" }, "dcqcn"),
+    packets: "same",
+  },
   ...(HAS_SHARED
     ? [
         { name: "GPT-175B step, 1,024 GPUs", scenario: gpt("libra") },
