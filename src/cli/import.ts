@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { Document, isMap, isScalar, type Scalar, visit } from "yaml";
-import { convertHtsim } from "../formats/htsim-import.js";
-import type { HtsimProgram } from "../formats/htsim-program.js";
-import { convertNs3 } from "../formats/ns3-import.js";
+import { convertHtsim } from "../formats/htsim/import.js";
+import type { HtsimProgram } from "../formats/htsim/program.js";
+import { convertNs3 } from "../formats/ns3/import.js";
 import { writeFileWhole } from "../runtime/output-folder.js";
 import { InputError, SettingError, type Warn } from "../settings/errors.js";
 import { type Inputs, mapInputPaths, prepareExperiment } from "../simulation/experiment.js";

@@ -1,10 +1,10 @@
 import type { Warn } from "../settings/errors.js";
 import type { FlowFile, StartUnit } from "../workloads/flow-list.js";
-import { readCsvFlows } from "./csv-flows.js";
-import { readHtsimMatrix } from "./htsim-matrix.js";
-import { readNs3Flows } from "./ns3-flows.js";
+import { readCsvFlows } from "./csv/flows.js";
+import { readHtsimMatrix } from "./htsim/matrix.js";
+import { readNs3Flows } from "./ns3/flows.js";
 import { recognise, wrongFormat } from "./recognise.js";
-import { readTextFile } from "./text-file.js";
+import { readTextFile } from "./text/files.js";
 
 /** `startUnit` applies to htsim matrices only. The caller checks that the fabric has the hosts. */
 export function readFlowFile(path: string, startUnit: StartUnit, warn: Warn): FlowFile {

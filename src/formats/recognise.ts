@@ -1,8 +1,8 @@
 import { InputError, quote } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
-import { findSeparator, splitRow, uncomment } from "./csv-header.js";
-import { joinUnits, Lines } from "./lines.js";
-import { isNumber } from "./values.js";
+import { findSeparator, splitRow, uncomment } from "./csv/header.js";
+import { joinUnits, Lines } from "./text/lines.js";
+import { isNumber } from "./text/values.js";
 
 const DESCRIPTIONS = {
   "ns3-topology": 'an ns-3 topology (first line "nodes switches links")',

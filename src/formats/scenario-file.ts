@@ -10,7 +10,7 @@ import {
 } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { isMapping } from "../settings/schema.js";
-import { readTextFile } from "./text-file.js";
+import { readTextFile } from "./text/files.js";
 
 const GUID_DIGITS = 16;
 const BARE_RANGE = /[\s[,][\w.-]+\[\d/;

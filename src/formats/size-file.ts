@@ -1,8 +1,8 @@
 import type { Warn } from "../settings/errors.js";
 import type { SizeDistribution } from "../workloads/size-distribution.js";
 import { recognise, wrongFormat } from "./recognise.js";
-import { readSizeTable } from "./size-table.js";
-import { readTextFile } from "./text-file.js";
+import { readSizeTable } from "./sizes/table.js";
+import { readTextFile } from "./text/files.js";
 
 export function readSizeFile(path: string, warn: Warn): SizeDistribution {
   const text = readTextFile(path);

@@ -2,15 +2,15 @@ import { InputError, SettingError, type Warn } from "../settings/errors.js";
 import { formatTime } from "../settings/units.js";
 import { type FileOptions, fileOptions } from "../simulation/topology-settings.js";
 import type { Topology } from "../topology/topology.js";
-import { readForwardingTables } from "./forwarding-tables.js";
-import { readHtsimTopology } from "./htsim-topology.js";
-import { readIbnetdiscover } from "./ibnetdiscover.js";
-import type { Machine } from "./machine.js";
-import { readNs3Topology } from "./ns3-topology.js";
+import { readHtsimTopology } from "./htsim/topology.js";
+import { readForwardingTables } from "./machines/forwarding-tables.js";
+import { readIbnetdiscover } from "./machines/ibnetdiscover.js";
+import type { Machine } from "./machines/machine.js";
+import { readSlurmTopology } from "./machines/slurm-topology.js";
+import { readSimAiTopology } from "./ns3/simai-topology.js";
+import { readNs3Topology } from "./ns3/topology.js";
 import { recognise, wrongFormat } from "./recognise.js";
-import { readSimAiTopology } from "./simai-topology.js";
-import { readSlurmTopology } from "./slurm-topology.js";
-import { readTextFile } from "./text-file.js";
+import { readTextFile } from "./text/files.js";
 
 const SIMULATORS = {
   "ns3-topology": readNs3Topology,

@@ -1,15 +1,15 @@
 import { InputError, quote, type Warn } from "../settings/errors.js";
 import type { Trace } from "../workloads/ranks/schedule.js";
-import { looksLikeAicb, parseAicb } from "./aicb.js";
-import { chakraFiles, isChakraPath, readChakra } from "./chakra-trace.js";
-import { refuseBinaryDarshan } from "./darshan-text.js";
-import { looksLikeGoal, parseGoal } from "./goal.js";
-import { refuseCompiledGoal } from "./goal-compiled.js";
-import { Lines } from "./lines.js";
-import { parseMsccl } from "./msccl.js";
-import { looksLikeMsccl } from "./msccl-program.js";
+import { looksLikeAicb, parseAicb } from "./aicb/trace.js";
+import { chakraFiles, isChakraPath, readChakra } from "./chakra/trace.js";
+import { refuseBinaryDarshan } from "./darshan/text.js";
+import { refuseCompiledGoal } from "./goal/compiled.js";
+import { looksLikeGoal, parseGoal } from "./goal/trace.js";
+import { looksLikeMsccl } from "./msccl/program.js";
+import { parseMsccl } from "./msccl/trace.js";
 import { recognise } from "./recognise.js";
-import { readTextFile } from "./text-file.js";
+import { readTextFile } from "./text/files.js";
+import { Lines } from "./text/lines.js";
 
 export const TRACE_FORMATS =
   "Chakra (a folder of .et files), GOAL (num_ranks, then a block a rank), an AICB workload or MSCCL XML (<algo>)";

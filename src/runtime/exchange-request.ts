@@ -1,7 +1,7 @@
 /** An exchange given to the library as values, with no scenario and no matrix file. */
 import * as z from "zod/mini";
-import { MAX_MATRIX_CELLS } from "../formats/matrix-cells.js";
 import { ScenarioSource } from "../formats/scenario-file.js";
+import { MAX_MATRIX_CELLS } from "../formats/sizes/matrix-cells.js";
 import { unreachable } from "../network/network.js";
 import { type Exchange, SLOTTED_SCHEDULES } from "../planning/exchange.js";
 import { planExchange } from "../planning/planner.js";

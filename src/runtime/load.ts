@@ -1,10 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
-import { readIoTrace } from "../formats/darshan.js";
+import { readIoTrace } from "../formats/darshan/trace.js";
 import { readFlowFile } from "../formats/flow-file.js";
 import { type ScenarioSource, withOverride } from "../formats/scenario-file.js";
 import { readSizeFile } from "../formats/size-file.js";
-import { readSizeMatrix } from "../formats/size-matrix.js";
+import { readSizeMatrix } from "../formats/sizes/matrix.js";
 import { readTopologyFile } from "../formats/topology-file.js";
 import { quote, SettingError, type SettingPath, type Warn } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { exportNs3 } from "../formats/ns3-export.js";
+import { exportNs3 } from "../formats/ns3/export.js";
 import { memoryCsv } from "../report/aggregation.js";
 import { fairnessCsv, settlingCsv } from "../report/convergence/tables.js";
 import { reportPage } from "../report/pages/report-page.js";

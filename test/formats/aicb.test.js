@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { looksLikeAicb, parseAicb } from "../../src/formats/aicb.js";
+import { looksLikeAicb, parseAicb } from "../../src/formats/aicb/trace.js";
 import { collectiveOf, isCollective } from "../../src/workloads/ranks/schedule.js";
 import { CSV_FLOWS, expectRefusal, fromText, NS3_FLOWS, NS3_TOPOLOGY, RESAVINGS, SIZES, save } from "./helpers.js";
 

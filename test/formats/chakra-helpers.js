@@ -1,7 +1,7 @@
 import { mkdtempSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import protobuf from "protobufjs/minimal.js";
-import { readChakra } from "../../src/formats/chakra-trace.js";
+import { readChakra } from "../../src/formats/chakra/trace.js";
 import { folder } from "./helpers.js";
 
 /** Field number and wire type. These are spelt out, so that the reader's descriptors are not checked against themselves. */

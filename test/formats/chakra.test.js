@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { chakraFiles, isChakraPath } from "../../src/formats/chakra-trace.js";
+import { chakraFiles, isChakraPath } from "../../src/formats/chakra/trace.js";
 import { InputError } from "../../src/settings/errors.js";
 import { collectiveOf, OpKind } from "../../src/workloads/ranks/schedule.js";
 import { collective, compute, encode, NUMBER_TYPES, read, receive, saveTrace, send } from "./chakra-helpers.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readIoTrace } from "../../src/formats/darshan.js";
+import { readIoTrace } from "../../src/formats/darshan/trace.js";
 import { inspectFile } from "../../src/formats/inspect.js";
 import { expectRefusal, fromText, save } from "./helpers.js";
 import { DXT, RESAVINGS } from "./machine-samples.js";

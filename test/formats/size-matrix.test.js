@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { inspectFile } from "../../src/formats/inspect.js";
-import { readSizeMatrix } from "../../src/formats/size-matrix.js";
+import { readSizeMatrix } from "../../src/formats/sizes/matrix.js";
 import { expectRefusal, fromText, RESAVINGS, save } from "./helpers.js";
 
 function read(text, shape = {}) {

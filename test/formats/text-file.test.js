@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
-import { readTextFile } from "../../src/formats/text-file.js";
+import { readTextFile } from "../../src/formats/text/files.js";
 import { expectRefusal, folder, save } from "./helpers.js";
 
 test("reads UTF-8 without its byte-order mark, packed or not", () => {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { ARITY } from "../../src/formats/htsim-program.js";
+import { ARITY } from "../../src/formats/htsim/program.js";
 import { InputError } from "../../src/settings/errors.js";
 import { importFlags } from "./htsim-helpers.js";
 

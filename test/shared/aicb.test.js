@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import { looksLikeAicb, parseAicb } from "../../src/formats/aicb.js";
+import { looksLikeAicb, parseAicb } from "../../src/formats/aicb/trace.js";
 import { isCollective } from "../../src/workloads/ranks/schedule.js";
 
 const root = fileURLToPath(new URL("../../../shared/samples", import.meta.url));

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import { readChakra } from "../../src/formats/chakra-trace.js";
+import { readChakra } from "../../src/formats/chakra/trace.js";
 
 const root = fileURLToPath(new URL("../../../shared/samples", import.meta.url));
 const samples = (existsSync(root) ? readFileSync(join(root, "SOURCES.tsv"), "utf8").split("\n") : [])

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
-import { readIoTrace } from "../../src/formats/darshan.js";
+import { readIoTrace } from "../../src/formats/darshan/trace.js";
 import { inspectFile } from "../../src/formats/inspect.js";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
 import { simulate } from "../support/simulate.js";

@@ -1,0 +1,77 @@
+/** What is learnt while the ranks of a Chakra trace are read: its facts, its warnings, and what stops a replay. */
+import { InputError, type Warn } from "../../settings/errors.js";
+import { formatCount } from "../../settings/units.js";
+import type { Collective, TraceFacts } from "../../workloads/ranks/schedule.js";
+
+const CAVEATS = {
+  dangling: "A dependency on a node that is not in the file is left out",
+  control: "Where a file has data_deps, its ctrl_deps are not followed",
+  memory: "Memory and storage are not modelled, so their nodes take no time",
+  unknownType: "A node of an invalid or unknown type takes no time",
+  untimed: "A compute node with neither a duration nor num_ops takes no time",
+  dimensions: "involved_dim is not modelled, so a collective with no pg_name runs among all ranks",
+  priority: "comm_priority is not modelled",
+  root: "A trace does not say which rank is a collective's root, so the first of its group is",
+  metadata: "The process groups of a metadata node cannot be read, and are not used",
+} as const;
+export type Caveat = keyof typeof CAVEATS;
+
+export class Findings {
+  readonly totals = {
+    sends: 0,
+    sendBytes: 0,
+    collectives: 0,
+    collectiveBytes: 0,
+    receives: 0,
+    receiveBytes: 0,
+    computes: 0,
+    computeUs: 0,
+    computeFlop: 0,
+    launchers: 0,
+    nodes: 0,
+    dependencies: 0,
+  };
+  /** The first reason why the trace cannot be replayed. */
+  obstacle: InputError | undefined;
+  private readonly byCollective = new Map<Collective, { count: number; bytes: number }>();
+  private readonly caveats = new Map<Caveat, { file: string; first: string; count: number }>();
+
+  countCollective(kind: Collective | undefined, bytes: number): void {
+    this.totals.collectives++;
+    this.totals.collectiveBytes += bytes;
+    if (kind === undefined) return;
+    const total = this.byCollective.get(kind) ?? { count: 0, bytes: 0 };
+    this.byCollective.set(kind, { count: total.count + 1, bytes: total.bytes + bytes });
+  }
+
+  /** Each kind becomes one warning, however many nodes it concerns. */
+  note(caveat: Caveat, file: string, where: string): void {
+    const known = this.caveats.get(caveat);
+    if (known) known.count++;
+    else this.caveats.set(caveat, { file, first: where, count: 1 });
+  }
+
+  block(reason: string, file: string): void {
+    this.obstacle ??= new InputError(reason, { file });
+  }
+
+  warn(warn: Warn): void {
+    // A measured trace rounds its shortest calls down to zero, which is no surprise.
+    if (this.totals.computeUs > 0 || this.totals.computeFlop > 0) this.caveats.delete("untimed");
+    for (const [caveat, { file, first, count }] of this.caveats) {
+      const others = count > 1 ? `, and ${formatCount(count - 1)} more in the trace` : "";
+      warn(`${file}: ${CAVEATS[caveat]}: ${first}${others}.`);
+    }
+  }
+
+  facts(): TraceFacts {
+    const byKind = [...this.byCollective].flatMap(([kind, { count, bytes }]) => {
+      const key = kind.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+      return [
+        [`${key}Count`, count],
+        [`${key}Bytes`, bytes],
+      ];
+    });
+    return { ...this.totals, ...Object.fromEntries(byKind) };
+  }
+}

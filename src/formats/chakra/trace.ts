@@ -1,0 +1,109 @@
+/** A Chakra execution trace: a graph of nodes for each rank. */
+import { InputError, quote, type Warn } from "../../settings/errors.js";
+import { LIMITS } from "../../settings/limits.js";
+import { formatBytes, formatCount, formatTime, PS_PER_S, PS_PER_US } from "../../settings/units.js";
+import type { Trace, Work } from "../../workloads/ranks/schedule.js";
+import { findChakraFiles } from "./files.js";
+import { Findings } from "./findings.js";
+import { Groups } from "./groups.js";
+import { Measure, type RankWork, readRank, type TraceContext } from "./rank.js";
+
+export { isChakraPath } from "./files.js";
+
+/** Of the order that a current GPU sustains in 16-bit training. */
+const DEFAULT_FLOPS = 400e12;
+/** Below `LIMITS.operations`, because each node may keep a name of its own on the heap. */
+const MAX_NODES = 20_000_000;
+const MAX_DEPENDENCIES = 400_000_000;
+
+/** Every file that `readChakra` would read. */
+export function chakraFiles(path: string, groupsPath?: string): string[] {
+  const files = findChakraFiles(path, groupsPath);
+  return [...files.ranks.map((file) => file.path), ...(files.groupsPath === undefined ? [] : [files.groupsPath])];
+}
+
+/** An incomplete trace is read, so that it can be inspected. Its `schedule` refuses. */
+export function readChakra(path: string, warn: Warn, groupsPath?: string): Trace {
+  const files = findChakraFiles(path, groupsPath);
+  const groups = new Groups(files.ranks[files.ranks.length - 1].rank + 1);
+  if (files.groupsPath !== undefined) groups.readFile(files.groupsPath, groupsPath === undefined, warn);
+  const findings = new Findings();
+  const context = { files, groups, findings };
+  const ranks = readRanks(path, context);
+  findings.warn(warn);
+  const obstacle = missingRank(context) ?? findings.obstacle;
+  if (!obstacle && ranks.length === 1 && findings.totals.collectives > 0) {
+    warn(`${path}: Only rank 0 has a file, so its collectives move nothing. A replay needs the file of every rank.`);
+  }
+  let assumesFlops = findings.totals.computeFlop > 0;
+  return {
+    format: "chakra",
+    ranks: ranks.length,
+    facts: { ...findings.facts(), groups: groups.count, ...(obstacle && { cannotReplay: obstacle.message }) },
+    takes: ["flops", "elementBytes"],
+    schedule(count, { flops, elementBytes }) {
+      if (obstacle) throw obstacle;
+      if (count !== ranks.length) {
+        throw new InputError(`This trace has files for ${ranks.length} ranks, so it cannot run on ${count}.`, {
+          file: path,
+        });
+      }
+      if (assumesFlops && flops === undefined) {
+        assumesFlops = false;
+        const sizes =
+          elementBytes === undefined ? ' If STAGE made it, comm_size counts elements: set "elementBytes" too.' : "";
+        warn(
+          `${path}: This trace gives num_ops in place of durations, and ${DEFAULT_FLOPS / 1e12} TFLOP/s is assumed. ` +
+            `Set "flops" to change that.${sizes}`,
+        );
+      }
+      return {
+        works: ranks.map((rank) => inUnits(rank, flops ?? DEFAULT_FLOPS, elementBytes ?? 1)),
+        communicators: groups.communicators,
+      };
+    },
+  };
+}
+
+function readRanks(path: string, context: TraceContext): RankWork[] {
+  const { totals } = context.findings;
+  const ranks: RankWork[] = [];
+  for (const file of context.files.ranks) {
+    ranks.push(readRank(file, context, ranks.at(-1)));
+    if (totals.nodes > MAX_NODES || totals.dependencies > MAX_DEPENDENCIES) {
+      const limit = `${formatCount(MAX_NODES)} nodes or ${formatCount(MAX_DEPENDENCIES)} dependencies`;
+      throw new InputError(`By rank ${file.rank}, this trace is past the limit of ${limit}.`, { file: path });
+    }
+  }
+  return ranks;
+}
+
+function missingRank({ files, groups }: TraceContext): InputError | undefined {
+  const { ranks } = files;
+  const gap = ranks.findIndex(({ rank }, at) => rank !== at);
+  if (gap < 0 && groups.highest.rank < ranks.length) return undefined;
+  const [rank, proof] =
+    gap < 0
+      ? [ranks.length, `group ${quote(groups.highest.group)} holds rank ${groups.highest.rank}`]
+      : [gap, `there is one for rank ${ranks[gap].rank}`];
+  return new InputError(`The file of rank ${rank} is missing, though ${proof}.`, { file: files.pathOf(rank) });
+}
+
+/** With its amounts in whole picoseconds and bytes. */
+function inUnits({ file, work, measure }: RankWork, flops: number, elementBytes: number): Work {
+  const amount = work.amount.map((written, row) => {
+    if (measure[row] === Measure.Elements) {
+      const bytes = Math.ceil(written * elementBytes);
+      if (bytes <= LIMITS.flowBytes) return bytes;
+      throw new InputError(`The size of ${work.names[row]} is past the limit of ${formatBytes(LIMITS.flowBytes)}.`, {
+        file,
+      });
+    }
+    const durationPs = Math.round(measure[row] === Measure.Flop ? (written / flops) * PS_PER_S : written * PS_PER_US);
+    if (durationPs <= LIMITS.timePs) return durationPs;
+    throw new InputError(`The duration of ${work.names[row]} is past the limit of ${formatTime(LIMITS.timePs)}.`, {
+      file,
+    });
+  });
+  return { ...work, amount };
+}

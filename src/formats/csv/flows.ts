@@ -1,0 +1,132 @@
+import { quote, type Warn } from "../../settings/errors.js";
+import { LIMITS } from "../../settings/limits.js";
+import { formatCount } from "../../settings/units.js";
+import { type FlowFile, FlowListBuilder } from "../../workloads/flow-list.js";
+import { Lines, Place } from "../text/lines.js";
+import { Numerals } from "../text/numerals.js";
+import { badValue, isNumber, MAX_NODES, readBytes, readHost, readTimePs } from "../text/values.js";
+import { type Columns, findSeparator, readColumns, uncomment } from "./header.js";
+import { forEachRow } from "./rows.js";
+
+export function readCsvFlows(file: string, text: string, warn: Warn): FlowFile {
+  const { line, offset, separator } = findHeader(file, text);
+  const place = new Place(file);
+  place.line = line;
+  let table: FlowTable | undefined;
+  forEachRow(uncomment(text.slice(offset)), separator, place, (cells) => {
+    if (table) table.add(cells);
+    else table = new FlowTable(cells, place, warn);
+  });
+  if (!table) throw place.error("Expected a header that names src, dst and size.", line);
+  return table.finish();
+}
+
+/** A header written as a comment counts only where there is no other. */
+function findHeader(file: string, text: string): { line: number; offset: number; separator: string } {
+  const lines = new Lines(file, text);
+  let commented: ReturnType<typeof findHeader> | undefined;
+  let rowAbove: Error | undefined;
+  for (let offset = 0; lines.nextRaw(); offset = lines.offset) {
+    const separator = findSeparator(lines.raw);
+    const isComment = uncomment(lines.raw) !== lines.raw;
+    if (separator !== undefined) {
+      if (rowAbove) throw rowAbove;
+      const header = { line: lines.line, offset, separator };
+      if (!isComment) return header;
+      commented = header;
+    } else if (!isComment && commented && /\d/.test(lines.raw)) {
+      break;
+    } else if (!isComment && looksLikeFlow(lines.raw)) {
+      rowAbove ??= lines.error(`The row ${quote(lines.raw)} stands above the header. Put the header first.`);
+    }
+  }
+  if (!commented) throw lines.error("Expected a header that names src, dst and size.", 1);
+  return commented;
+}
+
+function looksLikeFlow(line: string): boolean {
+  const cells = line.split(/[\s,;|"]+/).filter((cell) => cell !== "");
+  const values = cells.filter((cell) => /^(?:host)?\d[\d.]*[a-z]*$/i.test(cell));
+  return values.length >= 3 && values.length >= cells.length - 1;
+}
+
+class FlowTable {
+  private readonly columns: Columns;
+  private readonly flows = new FlowListBuilder();
+  private readonly names = new Map<string, number>();
+  private readonly numerals: Numerals;
+  private sawEmptyStart = false;
+  private sawUnnamedColumn = false;
+
+  constructor(
+    private readonly headings: readonly string[],
+    private readonly place: Place,
+    private readonly warn: Warn,
+  ) {
+    this.columns = readColumns(headings, place, warn);
+    this.numerals = new Numerals(place);
+  }
+
+  add(cells: readonly string[]): void {
+    const { columns, headings, place, numerals } = this;
+    // Joined files repeat their header.
+    if (cells[0] === headings[0] && cells.every((cell, i) => cell === headings[i])) return;
+    this.checkWidth(cells);
+    if (this.flows.count === LIMITS.flows) throw place.error(`At most ${formatCount(LIMITS.flows)} flows are allowed.`);
+    const src = this.host("src", cells[columns.src.index] ?? "");
+    const dst = this.host("dst", cells[columns.dst.index] ?? "");
+    const bytes = readBytes(place, "size", numerals.plain(cells[columns.size.index] ?? ""), columns.size.unit || "B");
+    this.flows.add(src, dst, bytes, this.startPs(cells), place.line);
+  }
+
+  finish(): FlowFile {
+    const flows = this.flows.finish();
+    return this.names.size > 0 ? { format: "csv", flows, names: [...this.names.keys()] } : { format: "csv", flows };
+  }
+
+  /** A surplus cell is usually half of a number that holds the separator, which shifts every cell after it. */
+  private checkWidth(cells: readonly string[]): void {
+    const { headings, place } = this;
+    for (let i = 0; i < cells.length; i++) {
+      if (cells[i] === "" || headings[i]) continue;
+      if (headings.slice(i).every((heading) => heading === "")) {
+        const hint = "Name its column, or take the separator out of a number.";
+        throw place.error(`Cell ${i + 1}, ${quote(cells[i])}, lies beyond the last column of the header. ${hint}`);
+      }
+      if (!this.sawUnnamedColumn) this.warn(place.note(`Column ${i + 1} has no heading and is not read.`));
+      this.sawUnnamedColumn = true;
+    }
+  }
+
+  private host(what: string, text: string): number {
+    if (isNumber(text)) return readHost(this.place, what, text);
+    if (!/^[\p{L}\d_]/u.test(text) || /^[\d\s.,]+$/.test(text) || text.length > 255) {
+      throw badValue(this.place, what, text, "a host's number or name");
+    }
+    let index = this.names.get(text);
+    if (index === undefined) {
+      index = this.names.size;
+      if (index === MAX_NODES) throw this.place.error(`At most ${formatCount(MAX_NODES)} host names are allowed.`);
+      this.names.set(text, index);
+    }
+    return -1 - index;
+  }
+
+  private startPs(cells: readonly string[]): number {
+    const { start } = this.columns;
+    if (!start) return 0;
+    const text = cells[start.index] ?? "";
+    if (text !== "") {
+      const plain = this.numerals.plain(text);
+      if (start.unit === "" && isNumber(plain) && Number(plain) !== 0) {
+        throw this.place.error(
+          `start is ${quote(text)}, which has no unit. Write ${plain}us, say, or name the column start_us.`,
+        );
+      }
+      return readTimePs(this.place, "start", plain, start.unit, LIMITS.timePs);
+    }
+    if (!this.sawEmptyStart) this.warn(this.place.note("start is empty. This flow, and any like it, starts at 0."));
+    this.sawEmptyStart = true;
+    return 0;
+  }
+}

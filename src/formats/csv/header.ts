@@ -1,0 +1,115 @@
+/** What the header row of a CSV flow list says. */
+import { quote, suggestion, type Warn } from "../../settings/errors.js";
+import { parseBytes, parseTimePs } from "../../settings/units.js";
+import type { Place } from "../text/lines.js";
+
+type Role = "src" | "dst" | "size" | "start";
+
+export interface Column {
+  readonly index: number;
+  /** The unit of bare numbers, or "" if the heading gives none. */
+  readonly unit: string;
+}
+
+export interface Columns {
+  readonly src: Column;
+  readonly dst: Column;
+  readonly size: Column;
+  readonly start?: Column;
+}
+
+const HEADINGS: readonly (readonly [Role, RegExp])[] = [
+  ["src", /^(?:src|source|sender|from)(?:[ _-]?(?:host|id))?$/i],
+  ["dst", /^(?:dst|dest|destination|receiver|to)(?:[ _-]?(?:host|id))?$/i],
+  ["size", /^(?:flow[ _-]?)?(?:size|bytes)(.*)$/is],
+  ["start", /^start(?:[ _-]?time)?(.*)$/is],
+];
+
+const UNIT_WORDS = new Map([
+  ["sec", "s"],
+  ["seconds", "s"],
+  ["msec", "ms"],
+  ["milliseconds", "ms"],
+  ["usec", "us"],
+  ["microseconds", "us"],
+  ["nsec", "ns"],
+  ["nanoseconds", "ns"],
+]);
+
+/** Stands for any run of white space. */
+const SPACES = " ";
+
+function interpret(heading: string): { role: Role; unit: string } | undefined {
+  for (const [role, pattern] of HEADINGS) {
+    const match = pattern.exec(heading);
+    if (!match) continue;
+    const unit = (match[1] ?? "").replace(/^[\s_/([-]*(?:in[ _])?|[\s)\]]+$/gi, "");
+    if (role === "size" && /^b(?:ytes?)?$/i.test(unit)) return { role, unit: "" };
+    return { role, unit: UNIT_WORDS.get(unit.toLowerCase()) ?? unit };
+  }
+  return undefined;
+}
+
+/** Some programs write the header as a comment. */
+export function uncomment(line: string): string {
+  return line.replace(/^\s*#+ */, "");
+}
+
+/** The cells of a line without quotes, up to any comment. Between spaces, `size (KB)` is one cell. */
+export function splitRow(line: string, separator: string): string[] {
+  const row = line.includes("#") ? line.replace(/(?<!\S)#(?:\s.*|$)/, "") : line;
+  return separator === SPACES ? row.trim().split(/\s+(?![\s([])/) : row.split(separator);
+}
+
+/** The separator under which this line is a header, with two or more of src, dst and size. */
+export function findSeparator(line: string): string | undefined {
+  if (line.length > 10_000) return undefined;
+  const header = uncomment(line).replaceAll('"', "");
+  return [",", ";", "\t", "|", SPACES].find((separator) => {
+    const cells = splitRow(header, separator);
+    const roles = cells.map((cell) => interpret(cell.trim())?.role);
+    const has = (role: Role): number => Number(roles.includes(role));
+    // A sentence such as "Flows from A to B by size" is a title.
+    if (separator === SPACES && (roles[0] === undefined || /\b(?:from|to)\b/i.test(header))) return false;
+    return has("src") + has("dst") + has("size") >= 2;
+  });
+}
+
+function isKnownUnit(role: Role, unit: string): boolean {
+  if (unit === "") return true;
+  return !/^[\d.]/.test(unit) && (role === "size" ? parseBytes : parseTimePs)(`1${unit}`) !== undefined;
+}
+
+export function readColumns(headings: readonly string[], place: Place, warn: Warn): Columns {
+  const columns: Partial<Record<Role, Column>> = {};
+  const unread: string[] = [];
+  headings.forEach((heading, index) => {
+    const { role, unit = "" } = interpret(heading) ?? {};
+    if (role === undefined || !isKnownUnit(role, unit)) {
+      if (heading !== "") unread.push(heading);
+      return;
+    }
+    const earlier = columns[role];
+    if (earlier)
+      throw place.error(`Both ${quote(headings[earlier.index])} and ${quote(heading)} give ${role}. Keep one.`);
+    columns[role] = { index, unit };
+  });
+
+  for (const heading of unread) {
+    const meant = interpret(heading);
+    if (!meant || columns[meant.role]) continue;
+    const units = meant.role === "size" ? "B, KB, MB, GB, KiB, MiB or GiB" : "s, ms, us, ns or ps";
+    throw place.error(`The column ${quote(heading)} has the unit ${quote(meant.unit)}. Use ${units}.`);
+  }
+  const { src, dst, size, start } = columns;
+  if (!src || !dst || !size) {
+    const missing = !src ? "src" : !dst ? "dst" : "size";
+    throw place.error(`The header ${quote(headings.join(","))} has no ${missing} column. It needs src, dst and size.`);
+  }
+  if (unread.length > 0) {
+    const misspelt = start ? "" : (unread.map((heading) => suggestion(heading, ["start"])).find(Boolean) ?? "");
+    const effect = start ? "" : " There is no start column, so every flow starts at 0.";
+    warn(place.note(`These columns are not read: ${unread.slice(0, 20).map(quote).join(", ")}.${effect}${misspelt}`));
+  }
+  return { src, dst, size, start };
+}

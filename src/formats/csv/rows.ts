@@ -1,0 +1,67 @@
+import { CsvError, parse } from "csv-parse/sync";
+import { quote } from "../../settings/errors.js";
+import { Lines, type Place } from "../text/lines.js";
+import { splitRow } from "./header.js";
+
+/** A spreadsheet's errors, such as `#N/A` and `#DIV/0!`, begin no comment. */
+const COMMENT = /^#(?!N\/A|[A-Z/0]+[!?])/;
+const COMMENT_LINES = new RegExp(`${COMMENT.source}.*`, "gm");
+
+/**
+ * Visits every row that is neither empty nor a comment, with its cells trimmed. `place` starts at the first line of
+ * `text` and follows the rows.
+ */
+export function forEachRow(text: string, separator: string, place: Place, visit: (cells: string[]) => void): void {
+  forEachRowOrGap(text, separator, place, (cells) => {
+    if (cells.some((cell) => cell !== "")) visit(cells);
+  });
+}
+
+/** As `forEachRow`, with the empty rows too. */
+export function forEachRowOrGap(text: string, separator: string, place: Place, visit: (cells: string[]) => void): void {
+  const linesAbove = place.line - 1;
+  const offer = (cells: string[], line: number): void => {
+    place.line = linesAbove + line;
+    const trimmed = cells.map((cell) => cell.trim());
+    if (!COMMENT.test(trimmed[0])) visit(trimmed);
+  };
+  if (text.includes('"')) {
+    parseQuoted(text, separator, offer, (reason, line) => place.error(reason, linesAbove + line));
+    return;
+  }
+  // Without quotes a row is a line, and splitting it is several times faster than csv-parse.
+  const lines = new Lines(place.file, text);
+  lines.line = linesAbove;
+  while (lines.nextRaw()) {
+    if (!COMMENT.test(lines.raw)) offer(splitRow(lines.raw, separator), lines.line - linesAbove);
+  }
+}
+
+function parseQuoted(
+  text: string,
+  separator: string,
+  offer: (cells: string[], line: number) => void,
+  error: (reason: string, line: number) => Error,
+): void {
+  let lastLine = 0;
+  try {
+    // csv-parse counts a CRLF inside quotes as two lines.
+    parse(text.replace(/\r\n?/g, "\n").replace(COMMENT_LINES, "#"), {
+      delimiter: separator,
+      record_delimiter: "\n",
+      ltrim: separator !== "\t",
+      relax_column_count: true,
+      relax_quotes: true,
+      on_record: (cells: string[], { lines }) => {
+        lastLine = lines;
+        offer(cells, lines);
+        return null;
+      },
+    });
+  } catch (cause) {
+    if (!(cause instanceof CsvError)) throw cause;
+    if (cause.code !== "CSV_QUOTE_NOT_CLOSED")
+      throw error(`This is not valid CSV: ${quote(cause.message)}.`, lastLine + 1);
+    throw error("A quotation mark in this row is never closed.", lastLine + 1);
+  }
+}

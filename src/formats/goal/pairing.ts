@@ -1,0 +1,69 @@
+import { ANY, OpKind, type Work } from "../../workloads/ranks/schedule.js";
+
+/** Operations without a partner. */
+export class Unmatched {
+  count = 0;
+  /** Such as "l3 (line 7) of rank 2". */
+  example = "";
+
+  add(work: Work, rank: number, row: number): void {
+    if (this.count++ === 0) this.example = `${work.names[row]} of rank ${rank}`;
+  }
+}
+
+export interface Pairing {
+  readonly sends: Unmatched;
+  readonly receives: Unmatched;
+  /** Pairs whose two ends state different sizes. */
+  sizeMismatches: number;
+}
+
+/** Pairs sends with receives in the order of the file, one receiving rank at a time to keep memory small. */
+export function pairMessages(works: readonly Work[]): Pairing {
+  const pairing = { sends: new Unmatched(), receives: new Unmatched(), sizeMismatches: 0 };
+  // By receiver: the rank and row of each send.
+  const incoming = works.map((): number[] => []);
+  works.forEach(({ count, kind, peer }, rank) => {
+    for (let row = 0; row < count; row++) if (kind[row] === OpKind.Send) incoming[peer[row]].push(rank, row);
+  });
+  for (const [rank, sends] of incoming.entries()) pairAt(works, rank, sends, pairing);
+  return pairing;
+}
+
+function pairAt(works: readonly Work[], rank: number, sends: readonly number[], pairing: Pairing): void {
+  const work = works[rank];
+  // By peer and tag, the first receive that is still free. `next` leads to the others, and 0 ends the list.
+  const firstFree = new Map<number, Map<number, number>>();
+  const next = new Int32Array(work.count);
+  const wildcards: number[] = [];
+  const isPaired = new Uint8Array(work.count);
+  for (let row = work.count - 1; row >= 0; row--) {
+    if (work.kind[row] !== OpKind.Receive) continue;
+    if (work.peer[row] === ANY || work.tag[row] === ANY) {
+      wildcards.push(row);
+      continue;
+    }
+    const byTag = firstFree.get(work.peer[row]) ?? new Map<number, number>();
+    firstFree.set(work.peer[row], byTag);
+    next[row] = byTag.get(work.tag[row]) ?? 0;
+    byTag.set(work.tag[row], row);
+  }
+  for (let at = 0; at < sends.length; at += 2) {
+    const sender = works[sends[at]];
+    const send = sends[at + 1];
+    const byTag = firstFree.get(sends[at]);
+    const exact = byTag?.get(sender.tag[send]);
+    if (byTag && exact !== undefined) {
+      if (next[exact] > 0) byTag.set(sender.tag[send], next[exact]);
+      else byTag.delete(sender.tag[send]);
+      if (work.amount[exact] !== sender.amount[send]) pairing.sizeMismatches++;
+    }
+    // What a wildcard takes depends on timing, so each is credited with any one send that is left over.
+    const row = exact ?? wildcards.pop();
+    if (row === undefined) pairing.sends.add(sender, sends[at], send);
+    else isPaired[row] = 1;
+  }
+  for (let row = 0; row < work.count; row++) {
+    if (work.kind[row] === OpKind.Receive && isPaired[row] === 0) pairing.receives.add(work, rank, row);
+  }
+}

@@ -1,0 +1,92 @@
+/** A tree of switches from Slurm's topology.conf. */
+import { quote, type Warn } from "../../settings/errors.js";
+import { expandHostList } from "../../settings/host-list.js";
+import type { FileOptions } from "../../simulation/topology-settings.js";
+import { checkCount, distinctNames, inStableOrder, type Machine, someOf, tally } from "./machine.js";
+import { cableTree, type TreeSwitch } from "./slurm-cables.js";
+import { readSlurmRecords, type SlurmRecord } from "./slurm-records.js";
+
+interface Listing {
+  readonly switches: Map<string, { nodes: Set<string>; children: Set<string> }>;
+  readonly nodes: Set<string>;
+  readonly groups: { block: number; ring: number };
+}
+
+function listingOf(file: string, records: readonly SlurmRecord[], warn: Warn): Listing {
+  const listing: Listing = { switches: new Map(), nodes: new Set(), groups: { block: 0, ring: 0 } };
+  const { switches, groups } = listing;
+  const warned = new Set<string>();
+  let entries = 0;
+  for (const { place, values } of records) {
+    const warnOnce = (message: string) => warned.has(message) || (warned.add(message) && warn(place.note(message)));
+    const listed = (key: string) => expandHostList(values.get(key) ?? "", (problem) => place.error(problem));
+    const children = listed("switches");
+    // `scontrol show topology` lists under each switch all the nodes below it.
+    const nodes = Number(values.get("level")) > 0 && children.length > 0 ? [] : listed("nodes");
+    for (const node of nodes) listing.nodes.add(node);
+    entries += nodes.length + children.length;
+    checkCount(file, "hosts", listing.nodes.size);
+    checkCount(file, "links", entries);
+
+    const name = values.get("switchname");
+    if (name === undefined) {
+      if (values.has("blockname")) groups.block++;
+      else if (values.has("ringname")) groups.ring++;
+      else if (!["blocksizes", "blocklevels", "aggregatedblock"].some((key) => values.has(key))) {
+        throw place.error("This line has no SwitchName. To continue the line before, end that with a backslash.");
+      }
+      continue;
+    }
+    if (!/^\S+$/.test(name)) throw place.error(`SwitchName is ${quote(name)}, but must be one word.`);
+    if (switches.has(name)) warnOnce("This switch has a line already, which Slurm would refuse. Both are used.");
+    if (nodes.length > 0 && children.length > 0) {
+      warnOnce("This switch has both Nodes and Switches, which Slurm would refuse. Both are used.");
+    }
+    if (Number(values.get("linkspeed") ?? 1) !== 1) warnOnce("LinkSpeed has no defined unit, and is not used.");
+    const own = switches.get(name) ?? { nodes: new Set(), children: new Set() };
+    for (const node of nodes) own.nodes.add(node);
+    for (const child of children) own.children.add(child);
+    if (own.children.delete(name)) warnOnce("This switch lists itself. That entry is left out.");
+    checkCount(file, "switches", switches.set(name, own).size);
+  }
+  return listing;
+}
+
+export function readSlurmTopology(file: string, text: string, options: FileOptions, warn: Warn): Machine {
+  const { switches, nodes, groups } = listingOf(file, readSlurmRecords(file, text, warn), warn);
+  const [hostNames, switchNames] = [[...nodes].sort(), [...switches.keys()].sort()];
+  const hostNumbers = new Map(hostNames.map((name, number) => [name, number]));
+  const switchNumbers = new Map(switchNames.map((name, index) => [name, hostNames.length + index]));
+  const listed = [...switches.values()];
+  const children = listed.flatMap((own) => [...own.children]);
+  const missing = [...new Set(children)].filter((name) => !switches.has(name));
+  if (missing.length > 0) warn(`${file}: Switches with no line of their own are left out: ${someOf(missing)}.`);
+
+  const tree = switchNames.map((name): TreeSwitch => {
+    const own = switches.get(name);
+    const numbered = (names: Iterable<string> = [], numbers: Map<string, number>) =>
+      [...names].flatMap((each) => numbers.get(each) ?? []).sort((a, b) => a - b);
+    return { hosts: numbered(own?.nodes, hostNumbers), children: numbered(own?.children, switchNumbers) };
+  });
+  const { links, assumptions } = cableTree(file, tree, hostNames.length, options);
+  const names = distinctNames([...hostNames, ...switchNames]);
+  const plugin = groups.block > 0 ? "block" : groups.ring > 0 ? "ring" : undefined;
+  const cause = plugin ? `it is for Slurm's ${plugin} plugin, which only groups nodes` : "it has no SwitchName line";
+  return {
+    topology: inStableOrder({ nodes: names.map((name, id) => ({ name, isSwitch: id >= hostNames.length })), links }),
+    facts: {
+      leafSwitches: listed.filter((own) => own.nodes.size > 0).length,
+      rootSwitches: switches.size - (new Set(children).size - missing.length),
+      childEntries: children.length,
+      undefinedSwitches: missing.length,
+      multiLeafHosts: [...tally(listed.flatMap((own) => [...own.nodes])).values()].filter((count) => count > 1).length,
+      blocks: groups.block,
+      ...(groups.ring > 0 && { rings: groups.ring }),
+    },
+    assumptions,
+    unusable:
+      switches.size > 0
+        ? undefined
+        : `This file describes no switches: ${cause}. Use a topology.conf of the tree plugin (SwitchName lines), the output of ibnetdiscover, or a generated topology such as leaf-spine.`,
+  };
+}

@@ -1,0 +1,65 @@
+/** Results as the HPCC simulator writes them, for its analysis scripts. */
+
+import { PS_PER_NS } from "../../settings/units.js";
+import type { Results } from "../../simulation/results.js";
+import { hostAddress } from "../../topology/topology.js";
+import { BIT_NS, pairConstants } from "./paths.js";
+
+/** That simulator's standalone time counts this header whatever the packets really carry. */
+const STANDALONE_HEADER_BYTES = 48;
+const FIRST_SOURCE_PORT = 10_000;
+/** Its scripts select flows by destination port. */
+const BACKGROUND_PORT = 100;
+const INCAST_PORT = 200;
+
+/** From each file's name to the pieces of its text. */
+export function exportNs3(results: Results): Record<string, Iterable<string>> {
+  return { "fct.txt": flowLines(results), "pfc.txt": pauseLines(results) };
+}
+
+const toNs = (timePs: number) => Math.round(timePs / PS_PER_NS);
+
+/** Finished flows only, in order of completion. */
+function* flowLines(results: Results): Iterable<string> {
+  const { routes, framing } = results.model;
+  const toHex = (host: number) => (hostAddress(routes.wiring.topology, host) >>> 0).toString(16).padStart(8, "0");
+  const ports = portsByJob(results);
+  const finished = results.jobs.flatMap(({ times }, job) =>
+    Array.from(times.endPs, (endPs, row) => ({ job, row, endPs })).filter(({ endPs }) => !Number.isNaN(endPs)),
+  );
+  for (const { job, row, endPs } of finished.sort((a, b) => a.endPs - b.endPs)) {
+    const { flows } = results.jobs[job].job;
+    const [src, dst, bytes] = [flows.src[row], flows.dst[row], flows.bytes[row]];
+    const startPs = results.jobs[job].times.startPs[row];
+    const { baseRttNs, bottleneckBps } = pairConstants(routes, framing.mtuBytes, src, dst);
+    const wireBytes = bytes + STANDALONE_HEADER_BYTES * Math.ceil(bytes / framing.mtuBytes);
+    const standaloneNs = baseRttNs + Math.floor((wireBytes * BIT_NS) / bottleneckBps);
+    const connection = `${toHex(src)} ${toHex(dst)} ${ports[job][row] & 0xffff} ${ports[job][row] >>> 16}`;
+    yield `${connection} ${bytes} ${toNs(startPs)} ${toNs(endPs - startPs)} ${standaloneNs}\n`;
+  }
+}
+
+/** Flows that did not come from an ns-3 file get the ports that they would have had there. */
+function portsByJob({ jobs, model }: Results): Int32Array[] {
+  const { scenario, topology } = model.experiment;
+  const earlierFlows = new Map<number, number>();
+  return jobs.map(({ job: { flows } }, job) => {
+    if (flows.ports) return flows.ports;
+    const destinationPort = scenario.jobs[job].workload.kind === "incast" ? INCAST_PORT : BACKGROUND_PORT;
+    return flows.src.map((src, row) => {
+      const pair = src * topology.nodes.length + flows.dst[row];
+      const earlier = earlierFlows.get(pair) ?? 0;
+      earlierFlows.set(pair, earlier + 1);
+      return ((FIRST_SOURCE_PORT + earlier) & 0xffff) | (destinationPort << 16);
+    });
+  });
+}
+
+/** A line for each PFC frame received. A node's ports count from 1. */
+function* pauseLines({ model, pauseLog }: Results): Iterable<string> {
+  const { wiring } = model.routes;
+  for (const { atPs, port, paused } of pauseLog) {
+    const node = wiring.nodeOf[port];
+    yield `${toNs(atPs)} ${node} ${Number(wiring.isSwitch(node))} ${port - wiring.firstPort[node] + 1} ${Number(paused)}\n`;
+  }
+}

@@ -1,0 +1,62 @@
+/** What the HPCC simulator knows about a pair of hosts, in its whole nanoseconds. */
+import { PS_PER_NS } from "../../settings/units.js";
+import type { Routes } from "../../topology/routes.js";
+
+/** Bits per byte times nanoseconds per second. */
+export const BIT_NS = 8e9;
+
+export interface PairConstants {
+  /** Twice the links' delays, plus one MTU of payload on each link. Headers and the ACK do not count. */
+  readonly baseRttNs: number;
+  readonly bottleneckBps: number;
+}
+
+/** Taken along the first shortest path. The hosts must be connected. */
+export function pairConstants(routes: Routes, mtuBytes: number, src: number, dst: number): PairConstants {
+  const { wiring } = routes;
+  const hasOneCable = (host: number) => wiring.firstPort[host + 1] === wiring.firstPort[host] + 1;
+  let baseRttNs = 0;
+  let bottleneckBps = Number.POSITIVE_INFINITY;
+  let port = hasOneCable(src) ? wiring.firstPort[src] : routes.portsToward(src, dst)[0];
+  for (;;) {
+    const { rateBps, delayPs } = wiring.linkOf(port);
+    baseRttNs += 2 * Math.floor(delayPs / PS_PER_NS) + Math.floor((mtuBytes * BIT_NS) / rateBps);
+    bottleneckBps = Math.min(bottleneckBps, rateBps);
+    const node = wiring.neighbourOf(port);
+    if (node === dst) return { baseRttNs, bottleneckBps };
+    port = hasOneCable(dst) ? routes.portToward(node, dst, 0) : routes.portsToward(node, dst)[0];
+  }
+}
+
+/** The largest round trip and the largest bandwidth-delay product of any two hosts. */
+export function fabricConstants(routes: Routes, mtuBytes: number): { maxRttNs: number; maxBdpBytes: number } {
+  const groups = hostsCabledAlike(routes);
+  let maxRttNs = 0;
+  let maxBdpBytes = 0;
+  for (const [src] of groups) {
+    for (const group of groups) {
+      const dst = group[group.length - 1];
+      if (src === dst || !routes.connects(src, dst)) continue;
+      const { baseRttNs, bottleneckBps } = pairConstants(routes, mtuBytes, src, dst);
+      maxRttNs = Math.max(maxRttNs, baseRttNs);
+      maxBdpBytes = Math.max(maxBdpBytes, Math.floor((baseRttNs * bottleneckBps) / BIT_NS));
+    }
+  }
+  return { maxRttNs, maxBdpBytes };
+}
+
+/** Any host of a group stands for the others, which saves trying every pair. */
+function hostsCabledAlike({ wiring }: Routes): number[][] {
+  const groups = new Map<string, number[]>();
+  wiring.topology.nodes.forEach(({ isSwitch }, host) => {
+    if (isSwitch) return;
+    const cables = wiring.portsOf(host).map((port) => {
+      const { rateBps, delayPs } = wiring.linkOf(port);
+      return [wiring.neighbourOf(port), rateBps, delayPs];
+    });
+    const group = groups.get(cables.join()) ?? [];
+    group.push(host);
+    groups.set(cables.join(), group);
+  });
+  return [...groups.values()];
+}

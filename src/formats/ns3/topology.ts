@@ -1,0 +1,74 @@
+/** The topology.txt of the HPCC and ConWeave simulators. */
+import type { Warn } from "../../settings/errors.js";
+import { LIMITS } from "../../settings/limits.js";
+import { formatCount } from "../../settings/units.js";
+import type { Link, Topology } from "../../topology/topology.js";
+import { joinUnits, Lines } from "../text/lines.js";
+import { isNumber, MAX_NODES, readProbability, readRateBps, readTimePs, readWhole } from "../text/values.js";
+import { readDeclared, skipTitles } from "./lines.js";
+
+export function readNs3Topology(file: string, text: string, warn: Warn): Topology {
+  const lines = new Lines(file, text);
+  if (!skipTitles(lines) || lines.fields.length !== 3) throw lines.unexpected('"nodes switches links"');
+  const headerLine = lines.line;
+  const nodeCount = readWhole(lines, "The number of nodes", lines.fields[0], 1, MAX_NODES);
+  const switchCount = readWhole(
+    lines,
+    "The number of switches",
+    lines.fields[1],
+    0,
+    Math.min(nodeCount, LIMITS.switches),
+  );
+  const linkCount = readWhole(lines, "The number of links", lines.fields[2], 0, LIMITS.links);
+  checkHostCount(lines, nodeCount - switchCount);
+
+  const switches = readSwitches(lines, switchCount, nodeCount);
+  const links: Link[] = [];
+  readDeclared(lines, { count: linkCount, noun: "links", line: headerLine }, warn, () => {
+    links.push(readLink(lines, nodeCount));
+  });
+  const nodes = Array.from({ length: nodeCount }, (_, id) => {
+    const isSwitch = switches.has(id);
+    return { name: `${isSwitch ? "switch" : "host"}${id}`, isSwitch };
+  });
+  return { nodes, links };
+}
+
+export function checkHostCount(lines: Lines, hosts: number): void {
+  if (hosts <= LIMITS.hosts) return;
+  throw lines.error(`This makes ${formatCount(hosts)} hosts, but at most ${formatCount(LIMITS.hosts)} are allowed.`);
+}
+
+/** The ids, in the file's order. They may run over several lines. */
+export function readSwitches(lines: Lines, count: number, nodeCount: number): Set<number> {
+  const headerLine = lines.line;
+  const switches = new Set<number>();
+  while (switches.size < count) {
+    const declared = `the ${formatCount(count)} switch ids declared on line ${headerLine}`;
+    if (!lines.next()) throw lines.error(`The file ends after ${switches.size} of ${declared}.`);
+    if (switches.size + lines.fields.length > count || !lines.fields.every(isNumber)) {
+      throw lines.unexpected(switches.size > 0 ? `the last ${count - switches.size} of ${declared}` : declared);
+    }
+    for (const field of lines.fields) {
+      const id = readWhole(lines, "A switch id", field, 0, nodeCount - 1);
+      if (switches.has(id)) throw lines.error(`Switch ${id} is listed twice. Each id may appear once.`);
+      switches.add(id);
+    }
+  }
+  return switches;
+}
+
+export function readLink(lines: Lines, nodeCount: number): Link {
+  const fields = lines.fields.length === 5 && isNumber(lines.fields[4]) ? lines.fields : joinUnits(lines.fields);
+  if (fields.length !== 5) throw lines.unexpected('a link of five fields, such as "0 8 100Gbps 1us 0"');
+  const a = readWhole(lines, "The first node", fields[0], 0, nodeCount - 1);
+  const b = readWhole(lines, "The second node", fields[1], 0, nodeCount - 1);
+  if (a === b) throw lines.error(`This link joins node ${a} to itself. Its ends must differ.`);
+  return {
+    a,
+    b,
+    rateBps: readRateBps(lines, "The rate", fields[2], "bps"),
+    delayPs: readTimePs(lines, "The delay", fields[3], "s", LIMITS.linkDelayPs),
+    loss: readProbability(lines, "The error rate", fields[4]),
+  };
+}

@@ -1,0 +1,45 @@
+import { quote } from "../../settings/errors.js";
+import type { Place } from "./lines.js";
+
+const POINT_FOR_DECIMALS = /^[1-9]\d{0,2}(?:(?:,\d{3}){2,}(?:\.\d+)?|,\d{3}\.\d+)$/;
+const COMMA_FOR_DECIMALS = /^(?:[1-9]\d{0,2}(?:(?:\.\d{3}){2,}(?:,\d+)?|\.\d{3},\d+)|\d+,\d+)$/;
+const OTHER_GROUPS = /^[1-9]\d{0,2}(?:[\s_'’]\d{3})+(?:[.,]\d+)?$/;
+const EITHER_WAY = /^[1-9]\d{0,2}[.,]\d{3}$/;
+
+/** Rewrites the numbers of one table from a spreadsheet's spelling (`1,000,000`, `0,5`) to the plain one. */
+export class Numerals {
+  private sawDecimalComma = false;
+  private doubtfulPoint?: { text: string; line: number };
+
+  constructor(private readonly place: Place) {}
+
+  /** A unit after the number is kept. What is not a number is returned as it is. */
+  plain(text: string): string {
+    const digits = /^\d(?:[\d.,\s_'’]*\d)?/.exec(text)?.[0];
+    if (digits === undefined || !/\D/.test(digits)) return text;
+    const plain = this.respell(digits);
+    // `1.500` is a decimal, unless the same table writes its decimals with a comma.
+    if (this.sawDecimalComma && this.doubtfulPoint)
+      throw this.ambiguous(this.doubtfulPoint.text, this.doubtfulPoint.line);
+    return plain === digits ? text : plain + text.slice(digits.length);
+  }
+
+  private respell(digits: string): string {
+    if (EITHER_WAY.test(digits)) {
+      if (digits.includes(",")) throw this.ambiguous(digits, this.place.line);
+      this.doubtfulPoint ??= { text: digits, line: this.place.line };
+      return digits;
+    }
+    if (POINT_FOR_DECIMALS.test(digits)) return digits.replaceAll(",", "");
+    if (!COMMA_FOR_DECIMALS.test(digits) && !OTHER_GROUPS.test(digits)) return digits;
+    if (OTHER_GROUPS.test(digits) && !digits.includes(",")) return digits.replace(/[^\d.]/g, "");
+    this.sawDecimalComma = true;
+    return digits.replace(/[^\d,]/g, "").replace(",", ".");
+  }
+
+  private ambiguous(digits: string, line: number): Error {
+    const readings = `${digits.replace(/[.,]/, "")} or ${Number(digits.replace(",", "."))}`;
+    const fix = "Write numbers with a decimal point and no thousands separator.";
+    return this.place.error(`${quote(digits)} could mean ${readings}. ${fix}`, line);
+  }
+}

@@ -1,0 +1,77 @@
+/** One field of a file as a checked number. `what` names the field in the message. */
+import { type InputError, quote } from "../../settings/errors.js";
+import { LIMITS } from "../../settings/limits.js";
+import {
+  formatBytes,
+  formatCount,
+  formatRate,
+  formatTime,
+  parseBytes,
+  parseRateBps,
+  parseTimePs,
+  splitQuantity,
+} from "../../settings/units.js";
+import type { Place } from "./lines.js";
+
+export const MAX_NODES = LIMITS.hosts + LIMITS.switches;
+
+const PLAIN_NUMBER = /^\+?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
+
+/** A number of zero or more, without a unit. */
+export function isNumber(text: string): boolean {
+  return PLAIN_NUMBER.test(text);
+}
+
+export function badValue(place: Place, what: string, text: string, allowed: string): InputError {
+  const hint = /\d,\d/.test(text) ? " Write numbers with a decimal point and no thousands separator." : "";
+  return place.error(`${what} is ${text === "" ? "empty" : quote(text)}, but must be ${allowed}.${hint}`);
+}
+
+export function readWhole(place: Place, what: string, text: string, min: number, max: number): number {
+  const value = isNumber(text) ? Number(text) : Number.NaN;
+  if (Number.isInteger(value) && value >= min && value <= max) return value;
+  throw badValue(place, what, text, `a whole number from ${formatCount(min)} to ${formatCount(max)}`);
+}
+
+export function readHost(place: Place, what: string, text: string): number {
+  return readWhole(place, what, text, 0, MAX_NODES - 1);
+}
+
+/** `unit` applies to a bare number. */
+export function readBytes(place: Place, what: string, text: string, unit = "B"): number {
+  const isBare = isNumber(text);
+  const inBytes = isBare && unit === "B";
+  if (inBytes && /^[1-9]\d{0,2}\.000$/.test(text)) {
+    throw place.error(
+      `${what} is ${quote(text)}. Write ${Number(text)} or ${text.replace(".", "")}, whichever is meant.`,
+    );
+  }
+  const bytes = inBytes ? Number(text) : parseBytes(isBare ? text + unit : text);
+  if (bytes !== undefined && Number.isInteger(bytes) && bytes <= LIMITS.flowBytes) return bytes;
+  const allowed = `whole bytes or a size such as 64KB or 1.5MiB, up to ${formatBytes(LIMITS.flowBytes)}`;
+  throw badValue(place, what, text, allowed);
+}
+
+/** `unit` applies to a bare number. If it is empty, only zero may be bare. */
+export function readTimePs(place: Place, what: string, text: string, unit: string, maxPs: number): number {
+  const timePs = parseTimePs(isNumber(text) ? text + unit : text);
+  if (timePs !== undefined && timePs <= maxPs) return timePs;
+  const form = unit === "" ? "with a unit, such as 10us" : `(a bare number is in ${unit === "s" ? "seconds" : unit})`;
+  throw badValue(place, what, text, `a time from 0 to ${formatTime(maxPs)} ${form}`);
+}
+
+/** `unit` applies to a bare number. */
+export function readRateBps(place: Place, what: string, text: string, unit: string): number {
+  const rateBps = parseRateBps(isNumber(text) ? text + unit : text);
+  if (rateBps !== undefined && rateBps >= LIMITS.minRateBps && rateBps <= LIMITS.maxRateBps) return rateBps;
+  const range = `from ${formatRate(LIMITS.minRateBps)} to ${formatRate(LIMITS.maxRateBps)}`;
+  throw badValue(place, what, text, `a rate ${range}, such as 100Gbps (a bare number is in ${unit})`);
+}
+
+/** From 0 to 1. A percent sign is understood. */
+export function readProbability(place: Place, what: string, text: string): number {
+  const { amount = Number.NaN, unit = "" } = splitQuantity(text) ?? {};
+  const probability = unit === "%" ? amount / 100 : amount;
+  if ((unit === "" || unit === "%") && probability <= 1) return probability;
+  throw badValue(place, what, text, "a probability from 0 to 1");
+}
