@@ -85,14 +85,13 @@ export class Wheel {
     const { entries, salt } = this;
     const whenA = entries[a + Entry.Head] >> Head.KindShift;
     const whenB = entries[b + Entry.Head] >> Head.KindShift;
-    let aFirst = whenA < whenB;
-    if (whenA === whenB) {
-      const turnA = Math.imul(entries[a + Entry.Target] ^ salt, this.scramble);
-      const turnB = Math.imul(entries[b + Entry.Target] ^ salt, this.scramble);
-      aFirst = turnA === turnB ? a < b : turnA < turnB;
-    }
-    const parent = aFirst ? a : b;
-    const child = a + b - parent;
+    const turnA = Math.imul(entries[a + Entry.Target] ^ salt, this.scramble);
+    const turnB = Math.imul(entries[b + Entry.Target] ^ salt, this.scramble);
+    // Each key breaks the ties of the one before. Branches here would be mispredicted half the time.
+    const byTurn = (turnA >> 1) - (turnB >> 1) + (((turnA & 1) - (turnB & 1) + ((a - b) >> 31)) >> 31);
+    const aFirst = (whenA - whenB + (byTurn >> 31)) >> 31;
+    const parent = b ^ ((a ^ b) & aFirst);
+    const child = a ^ b ^ parent;
     entries[child + Entry.Sibling] = entries[parent + Entry.Child];
     entries[parent + Entry.Child] = child;
     return parent;
