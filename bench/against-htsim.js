@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { CLI, fabricsim, measure, shownMb, shownSeconds, typical } from "./measure.js";
@@ -73,6 +73,7 @@ export async function againstHtsim(program, options) {
       if (round > 0 && htsim) peers.push(await measure(htsim, flags, folder));
       for (const [variant, [, changes]] of variants.entries()) {
         for (let i = 0; i < ownRuns; i++) {
+          rmSync(join(folder, "out"), { recursive: true, force: true });
           ours[variant].push(
             await fabricsim(["run", "imported.yaml", "--out", "out", "--no-report", ...changes], folder),
           );

@@ -8,7 +8,8 @@ export const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
 export function measure(command, args, cwd) {
   return new Promise((resolve, reject) => {
     const startMs = performance.now();
-    const child = spawn(command, args, { cwd, stdio: ["ignore", "ignore", "pipe"] });
+    // Node acts on some variables as it starts: NODE_EXTRA_CA_CERTS alone costs it 70 ms.
+    const child = spawn(command, args, { cwd, env: {}, stdio: ["ignore", "ignore", "pipe"] });
     let peakMb = Number.NaN;
     let messages = "";
     const poll = setInterval(() => {

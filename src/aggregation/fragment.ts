@@ -1,8 +1,7 @@
 /** The packets of in-network aggregation, and the values that they carry. */
 import { mix32 } from "../engine/random.js";
 import type { Datagrams } from "../network/datagrams.js";
-import { Datagram, Flag, Packet, Size } from "../network/packet.js";
-import { NO_ROUTE } from "../network/router.js";
+import { Datagram, Flag, NO_ROUTE, Packet, Size } from "../network/packet.js";
 import { invariant } from "../settings/errors.js";
 import { Count, type Tenant } from "./plan.js";
 

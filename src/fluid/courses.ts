@@ -1,5 +1,5 @@
 import type { Endpoints } from "../engine/messaging.js";
-import { NO_PORT } from "../network/router.js";
+import { NO_PORT } from "../network/packet.js";
 import type { FastestPaths, PathFinder } from "../topology/paths.js";
 import { NONE } from "../topology/wiring.js";
 import type { Fabric } from "./fabric.js";

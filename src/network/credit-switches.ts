@@ -6,10 +6,9 @@ import type { Credits } from "./credits.js";
 import type { Accept, Datagrams } from "./datagrams.js";
 import { Forwarding, type ForwardingParts } from "./forwarding.js";
 import { type Framing, serialisationPs } from "./framing.js";
-import { EventKind, Flag, Packet, Queue, Size } from "./packet.js";
+import { EventKind, Flag, NO_PORT, Packet, Queue, Size } from "./packet.js";
 import type { PortControls } from "./port-controls.js";
 import { Port, type Ports, PortValue, type PortWait } from "./ports.js";
-import { NO_PORT } from "./router.js";
 
 /** The words of one lane of a port, as an input and then as an output. Lanes are numbered `port << bits | queue`. */
 const enum LaneWord {

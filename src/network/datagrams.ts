@@ -2,13 +2,9 @@ import { type Arena, Chain } from "../engine/arena.js";
 import type { Engine } from "../engine/engine.js";
 import type { Reduction } from "../engine/messaging.js";
 import type { HostContext } from "./host-context.js";
-import { EventKind, Flag, Packet, Size } from "./packet.js";
-import { NO_PORT } from "./router.js";
+import { EventKind, Flag, NO_INPUT, NO_PORT, Packet, Size } from "./packet.js";
 import type { OpenFlow } from "./senders.js";
 import type { Observer } from "./timeline.js";
-
-/** In place of the port that a packet came in by: no input's buffer is charged for it. */
-export const NO_INPUT = 2 ** 30 - 1;
 
 /** A protocol whose packets belong to no connection, and which switches take part in. */
 export interface DatagramProtocol extends Observer {

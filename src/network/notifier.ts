@@ -1,8 +1,7 @@
 import { type Arena, Chain } from "../engine/arena.js";
 import type { JobCounters } from "./counters.js";
-import { EventKind, Flag, Packet, Queue } from "./packet.js";
+import { EventKind, Flag, NO_PORT, NO_ROUTE, Packet, Queue } from "./packet.js";
 import type { Ports } from "./ports.js";
-import { NO_PORT, NO_ROUTE } from "./router.js";
 import type { Routing } from "./routing.js";
 import type { Transport } from "./transport.js";
 

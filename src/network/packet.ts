@@ -1,3 +1,11 @@
+// The bundler writes a constant's value where it is used only if it heads a file that has no imports.
+
+/** The route word of a packet whose next hop must be looked up. */
+export const NO_ROUTE = 1;
+export const NO_PORT = -1;
+/** In place of the port that a packet came in by: no input's buffer is charged for it. */
+export const NO_INPUT = 0x3fffffff;
+
 /** Event kinds, in the order in which simultaneous ones run. */
 export const enum EventKind {
   Credit,

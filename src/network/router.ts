@@ -2,11 +2,9 @@ import { NextHops, type Routes } from "../topology/routes.js";
 import { type StaticRoutes, staticRoutesOf } from "../topology/static-routes.js";
 import { hostAddress } from "../topology/topology.js";
 import { NONE } from "../topology/wiring.js";
+import { NO_PORT, NO_ROUTE } from "./packet.js";
 import { murmur3, remainder } from "./path-hash.js";
 
-/** The route word of a packet whose next hop must be looked up. */
-export const NO_ROUTE = 1;
-export const NO_PORT = -1;
 /** In place of a hash's salt: the path depends on the destination alone. */
 export const BY_DESTINATION = -1;
 

@@ -9,9 +9,9 @@ import type { Ack, CongestionControl, Notification } from "./congestion-control.
 import type { JobCounters } from "./counters.js";
 import { packetCount } from "./framing.js";
 import { MessageQueue, Posted } from "./message-queue.js";
-import { Flag, headerWord } from "./packet.js";
+import { Flag, headerWord, NO_ROUTE } from "./packet.js";
 import { connectionBdpBytes } from "./path-plans.js";
-import { NO_ROUTE, type Router } from "./router.js";
+import type { Router } from "./router.js";
 import type { PathPlan, Transport } from "./transport.js";
 
 export const enum SenderState {
