@@ -8,7 +8,8 @@ import { Forwarding, type ForwardingParts } from "./forwarding.js";
 import { type Framing, serialisationPs } from "./framing.js";
 import { EventKind, Flag, NO_PORT, Packet, Queue, Size } from "./packet.js";
 import type { PortControls } from "./port-controls.js";
-import { Port, type Ports, PortValue, type PortWait } from "./ports.js";
+import { Port, PortValue } from "./port-record.js";
+import type { Ports, PortWait } from "./ports.js";
 
 /** The words of one lane of a port, as an input and then as an output. Lanes are numbered `port << bits | queue`. */
 const enum LaneWord {
@@ -123,11 +124,7 @@ export class CreditSwitches {
     if (sendable !== 0 && !ports.isBusy(port)) {
       if ((sendable & 1) === 0 && this.credits.capacityOf(port) !== 0)
         this.sendHeld(port, ports.pickLane(port, sendable));
-      else {
-        const queue = ports.pickQueue(port);
-        ports.forward(port, ports.first(port, queue));
-        ports.removeFirst(port, queue);
-      }
+      else ports.forwardNext(port);
     }
     if ((ports.sendable(port) | blocked[port]) !== 0) ports.wakeWhenFree(port, EventKind.SwitchPortFree);
   };

@@ -1,10 +1,10 @@
 import { type Arena, Chain } from "../engine/arena.js";
 import type { Engine } from "../engine/engine.js";
 import type { Reduction } from "../engine/messaging.js";
-import type { HostContext } from "./host-context.js";
+import type { NetworkContext } from "./context.js";
+import type { Observer } from "./observer.js";
 import { EventKind, Flag, NO_INPUT, NO_PORT, Packet, Size } from "./packet.js";
 import type { OpenFlow } from "./senders.js";
-import type { Observer } from "./timeline.js";
 
 /** A protocol whose packets belong to no connection, and which switches take part in. */
 export interface DatagramProtocol extends Observer {
@@ -42,7 +42,7 @@ export class Datagrams {
   private accept!: Accept;
 
   constructor(
-    readonly context: HostContext,
+    readonly context: NetworkContext,
     words: number,
     readonly isLocal: (node: number) => boolean,
     readonly queueOf: (lane: number) => number,

@@ -1,5 +1,5 @@
 import type { Engine } from "../engine/engine.js";
-import type { HostContext } from "./host-context.js";
+import type { NetworkContext } from "./context.js";
 import { Flag, Packet, Size } from "./packet.js";
 import { ALL_PACKETS, type Replies } from "./replies.js";
 
@@ -22,7 +22,7 @@ export class GoBackReceivers {
   private readonly engine: Engine;
 
   constructor(
-    private readonly context: HostContext,
+    private readonly context: NetworkContext,
     private readonly replies: Replies,
   ) {
     this.engine = context.engine;

@@ -7,6 +7,7 @@ import type { PathFinder } from "../topology/paths.js";
 import { RouteHistory } from "../topology/route-history.js";
 import type { Routes } from "../topology/routes.js";
 import { type BufferPlan, createBuffer } from "./buffers.js";
+import type { NetworkContext } from "./context.js";
 import { emptyJobCounters, type JobCounters, type PortCounters } from "./counters.js";
 import { CreditSwitches } from "./credit-switches.js";
 import { type DatagramNeeds, type DatagramProtocol, Datagrams } from "./datagrams.js";
@@ -18,7 +19,8 @@ import { Links } from "./links.js";
 import { Notifier } from "./notifier.js";
 import { CreditFrame, EventKind, Flag, Packet, PauseFrame, ProgramTimer, Size } from "./packet.js";
 import { PortControls } from "./port-controls.js";
-import { type PauseEvent, Ports, PortValue, type PortWait } from "./ports.js";
+import { PortValue } from "./port-record.js";
+import { type PauseEvent, Ports, type PortWait } from "./ports.js";
 import { Preloader } from "./preload.js";
 import { type ProbePlan, ProbeRecorder } from "./probes.js";
 import { type ProgressPlan, ProgressRecorder } from "./progress.js";
@@ -90,6 +92,17 @@ export function unreachable({ wiring }: Routes, src: number, dst: number): strin
   return `${nodes[dst].name} is unreachable from ${nodes[src].name}: no path of switches joins them, and hosts do not forward. Give the job hosts of one connected part, or add the missing cables to the topology.`;
 }
 
+function createEngine(plan: NetworkPlan, options: Pick<EngineOptions, "owned" | "reorder">): Engine {
+  const { routes, partitions, transports, shuffleTies } = plan;
+  return new Engine({
+    ...options,
+    shuffleTies,
+    windowPs: partitions.windowPs,
+    longestRecordWords: 2 + Math.max(plan.datagrams?.words ?? 0, ...transports.map(recordWords)),
+    expectedRecords: plan.packets + 16 * (routes.wiring.portCount + partitions.count),
+  });
+}
+
 /** The packet network of the partitions that one engine owns. */
 export class Network implements EventHandler {
   readonly engine: Engine;
@@ -119,47 +132,24 @@ export class Network implements EventHandler {
     const { seed, routes, partitions, framing, transports, measure } = plan;
     const { wiring } = routes;
     const queues = plan.lanes.length + 1;
-    const longestRecordWords = 2 + Math.max(plan.datagrams?.words ?? 0, ...transports.map(recordWords));
-    const expectedRecords = plan.packets + 16 * (wiring.portCount + partitions.count);
-    const { windowPs } = partitions;
-    const engine = new Engine({
-      windowPs,
-      shuffleTies: plan.shuffleTies,
-      owned,
-      reorder,
-      longestRecordWords,
-      expectedRecords,
-    });
+    const engine = createEngine(plan, { owned, reorder });
     this.engine = engine;
     const counters = transports.map(emptyJobCounters);
     this.counters = counters;
     const trimming = plan.buffer.kind === "queues" && plan.buffer.trimmedBytes > 0 ? plan.buffer : undefined;
     const links = new Links(engine, wiring, plan.faults, seed);
-    const controlTurns = trimming ? CONTROL_TURNS : 0;
-    const credits = plan.buffer.kind === "credits" ? plan.buffer : undefined;
     const ports = new Ports(engine, wiring, links, partitions, counters, {
       framing,
       queues,
-      controlTurns,
-      credits,
+      controlTurns: trimming ? CONTROL_TURNS : 0,
+      credits: plan.buffer.kind === "credits" ? plan.buffer : undefined,
       logPauses,
     });
     this.ports = ports;
     this.preload = new Preloader(engine.arena, ports, wiring, partitions).preload;
     const routing = new Routing(engine, new RouteHistory(routes, plan.faults, plan.convergencePs));
-    const controls = transports.some(({ support }) => support.createPort)
-      ? new PortControls({
-          engine,
-          wiring,
-          ports,
-          notifier: new Notifier(engine.arena, ports, routing, transports, counters),
-          transports,
-          queues,
-        })
-      : undefined;
-    this.controls = controls;
     this.delays = new DelayRecorder(wiring.topology.nodes.length, measure.fromPs, measure.toPs);
-    const context = {
+    const context: NetworkContext = {
       engine,
       ports,
       wiring,
@@ -171,6 +161,10 @@ export class Network implements EventHandler {
       patience: plan.patience,
       trimming: trimming !== undefined,
     };
+    const controls = transports.some(({ support }) => support.createPort)
+      ? new PortControls({ engine, wiring, ports, transports, queues, notifier: new Notifier(context) })
+      : undefined;
+    this.controls = controls;
     const datagrams =
       plan.datagrams &&
       new Datagrams(
@@ -193,9 +187,9 @@ export class Network implements EventHandler {
     const replies = new Replies(context);
     this.goBackReceivers = new GoBackReceivers(context, replies);
     this.selectiveReceivers = new SelectiveReceivers(context, replies);
-    this.timeline = timeline ? new TimelineRecorder(windowPs, ports, this.counters) : undefined;
+    this.timeline = timeline ? new TimelineRecorder(engine.windowPs, ports, this.counters) : undefined;
     this.probes = plan.probes && new ProbeRecorder(plan.probes, engine, ports, this.senders, partitions);
-    this.progress = plan.progress && new ProgressRecorder(plan.progress, this.senders, windowPs);
+    this.progress = plan.progress && new ProgressRecorder(plan.progress, this.senders, engine.windowPs);
   }
 
   /** Events handled so far, but for timers and probes, which move nothing by themselves. */

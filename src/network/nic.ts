@@ -3,7 +3,8 @@ import type { Engine } from "../engine/engine.js";
 import { dataWireBytes, serialisationPs } from "./framing.js";
 import { nextInTurn } from "./lane-arbiter.js";
 import { EventKind, Flag, Packet, Size } from "./packet.js";
-import { Port, type Ports, PortValue } from "./ports.js";
+import { Port, PortValue } from "./port-record.js";
+import type { Ports } from "./ports.js";
 import { type Sender, SenderState } from "./sender.js";
 
 export interface SenderServices {
@@ -69,11 +70,8 @@ export class Nic {
   serve(): void {
     const { ports, port } = this;
     if (!ports.isBusy(port)) {
-      if (ports.sendable(port) !== 0) {
-        const queue = ports.pickQueue(port);
-        ports.forward(port, ports.first(port, queue));
-        ports.removeFirst(port, queue);
-      } else {
+      if (ports.sendable(port) !== 0) ports.forwardNext(port);
+      else {
         const sender = this.takeTurn();
         if (sender !== undefined) this.send(sender);
       }

@@ -1,38 +1,34 @@
 import { type Arena, Chain } from "../engine/arena.js";
-import type { JobCounters } from "./counters.js";
+import type { NetworkContext } from "./context.js";
 import { EventKind, Flag, NO_PORT, NO_ROUTE, Packet, Queue } from "./packet.js";
-import type { Ports } from "./ports.js";
-import type { Routing } from "./routing.js";
-import type { Transport } from "./transport.js";
 
 const MOST_NUMBERS = 16;
 
 /** Sends packets from switches to the senders of flows. A flow's number holds all that is needed to address one. */
 export class Notifier {
+  private readonly arena: Arena;
   private readonly nodes: number;
   /** A record in which each notification is put together. */
   private readonly draft: number;
 
-  constructor(
-    private readonly arena: Arena,
-    private readonly ports: Ports,
-    private readonly routing: Routing,
-    private readonly transports: readonly Transport[],
-    private readonly counters: readonly JobCounters[],
-  ) {
-    this.nodes = routing.healthy.routes.wiring.topology.nodes.length;
-    this.draft = arena.append(new Int32Array(Chain.Words), 0, Packet.Words + 2 * MOST_NUMBERS);
+  constructor(private readonly context: NetworkContext) {
+    this.arena = context.engine.arena;
+    this.nodes = context.wiring.topology.nodes.length;
+    this.draft = this.arena.append(new Int32Array(Chain.Words), 0, Packet.Words + 2 * MOST_NUMBERS);
   }
 
   readonly flowOf = (packet: number): number => {
     const { i32 } = this.arena;
     const job = i32[packet + Packet.Flags] >> Flag.JobShift;
-    return (i32[packet + Packet.Connection] * this.transports.length + job) * this.nodes + i32[packet + Packet.Src];
+    return (
+      (i32[packet + Packet.Connection] * this.context.transports.length + job) * this.nodes + i32[packet + Packet.Src]
+    );
   };
 
   readonly send = (node: number, flow: number, numbers: readonly number[]): void => {
-    const { ports, draft, transports } = this;
-    const router = this.routing.now();
+    const { draft } = this;
+    const { ports, routing, transports, counters } = this.context;
+    const router = routing.now();
     const host = flow % this.nodes;
     const rest = (flow - host) / this.nodes;
     const job = rest % transports.length;
@@ -46,7 +42,7 @@ export class Notifier {
     const { hashSalt, framing } = transports[job];
     const port = router.switchPort(hashSalt, node, node, host, connection);
     if (port === NO_PORT) return;
-    this.counters[job].notifications++;
+    counters[job].notifications++;
 
     const { i32, f64 } = this.arena;
     i32[draft] = Packet.Words / 2 + numbers.length;

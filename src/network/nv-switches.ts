@@ -22,9 +22,7 @@ export class NvSwitches {
   /** The port is free, and a packet waits for it. */
   readonly sendNext = (port: number): void => {
     const { ports } = this;
-    const queue = ports.pickQueue(port);
-    ports.forward(port, ports.first(port, queue));
-    ports.removeFirst(port, queue);
+    ports.forwardNext(port);
     if (ports.sendable(port) !== 0) ports.wakeWhenFree(port, EventKind.SwitchPortFree);
   };
 

@@ -1,8 +1,8 @@
 import { BIT_PS } from "../settings/units.js";
 import type { FastestPaths, Path, PathFinder } from "../topology/paths.js";
 import type { FlowPath } from "./congestion-control.js";
+import type { NetworkContext } from "./context.js";
 import { dataWireBytes, type HostCosts, hostDelayPs } from "./framing.js";
-import type { HostContext } from "./host-context.js";
 import { idealTimePs } from "./ideal.js";
 import type { PathPlan, Transport } from "./transport.js";
 
@@ -13,7 +13,7 @@ export class PathPlans {
   private readonly nvLinkPlans: PathPlan[][][];
 
   constructor(
-    private readonly context: HostContext,
+    private readonly context: NetworkContext,
     private readonly paths: PathFinder,
   ) {
     this.networkPlans = context.transports.map(() => []);

@@ -6,7 +6,8 @@ import { HeaderView } from "./header.js";
 import type { Notifier } from "./notifier.js";
 import { EventKind, Flag, Packet, PortTimer, Size } from "./packet.js";
 import type { PortControl, SwitchPacket, SwitchPort } from "./port-control.js";
-import { Lane, type Ports, PortValue } from "./ports.js";
+import { Lane, PortValue } from "./port-record.js";
+import type { Ports } from "./ports.js";
 import type { Transport } from "./transport.js";
 
 /** A timer that has fired this often with no packet or pause between waits for the next, so that runs can end. */

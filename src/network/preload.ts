@@ -1,7 +1,8 @@
 import { type Arena, Chain } from "../engine/arena.js";
 import type { Partitions } from "../topology/partitions.js";
 import type { Wiring } from "../topology/wiring.js";
-import { Lane, Port, type Ports } from "./ports.js";
+import { Lane, Port } from "./port-record.js";
+import type { Ports } from "./ports.js";
 
 /** Fewer ports than this stay in cache from one window to the next. */
 const PORTS_IN_CACHE = 2048;

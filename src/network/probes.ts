@@ -1,11 +1,12 @@
 import type { Engine } from "../engine/engine.js";
 import { Record } from "../engine/record.js";
 import type { Partitions } from "../topology/partitions.js";
+import type { Observer } from "./observer.js";
 import { EventKind } from "./packet.js";
-import { type Ports, PortValue } from "./ports.js";
+import { PortValue } from "./port-record.js";
+import type { Ports } from "./ports.js";
 import { Samples, type SampleTable } from "./samples.js";
 import type { Senders } from "./senders.js";
-import type { Observer } from "./timeline.js";
 
 export interface ProbePlan {
   readonly ports: readonly number[];

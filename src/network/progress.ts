@@ -1,6 +1,6 @@
+import type { Observer } from "./observer.js";
 import { Samples, type SampleTable } from "./samples.js";
 import type { Senders } from "./senders.js";
-import type { Observer } from "./timeline.js";
 
 export interface ProgressPlan {
   readonly flows: readonly { readonly job: number; readonly tag: number }[];

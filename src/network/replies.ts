@@ -1,4 +1,4 @@
-import type { HostContext } from "./host-context.js";
+import type { NetworkContext } from "./context.js";
 import { EventKind, Flag, Packet, Queue } from "./packet.js";
 import type { Transport } from "./transport.js";
 
@@ -7,7 +7,7 @@ export const ALL_PACKETS = 0x7fffffff;
 
 /** How receivers of either kind answer. A data packet's own record becomes its ACK, and so echoes all that it holds. */
 export class Replies {
-  constructor(private readonly context: HostContext) {}
+  constructor(private readonly context: NetworkContext) {}
 
   /** Addresses the record to the packet's sender. */
   readonly turnRound = (packet: number): void => {

@@ -1,6 +1,6 @@
 import FlatQueue from "flatqueue";
 import type { Engine } from "../engine/engine.js";
-import type { HostContext } from "./host-context.js";
+import type { NetworkContext } from "./context.js";
 import { Flag, Packet, Selective, Size } from "./packet.js";
 import { PsnSet } from "./psn-set.js";
 import { ALL_PACKETS, type Replies } from "./replies.js";
@@ -67,7 +67,7 @@ export class SelectiveReceivers {
   private readonly engine: Engine;
 
   constructor(
-    private readonly context: HostContext,
+    private readonly context: NetworkContext,
     private readonly replies: Replies,
   ) {
     this.engine = context.engine;

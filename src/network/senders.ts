@@ -2,15 +2,15 @@ import type { Engine } from "../engine/engine.js";
 import type { Endpoints, Message } from "../engine/messaging.js";
 import type { PathFinder } from "../topology/paths.js";
 import { AckView } from "./ack-view.js";
+import type { NetworkContext } from "./context.js";
 import { type HostCosts, Preparation } from "./framing.js";
 import { GoBackSender } from "./go-back-sender.js";
 import { HeaderView } from "./header.js";
-import type { HostContext } from "./host-context.js";
 import type { Posted } from "./message-queue.js";
 import { Nic, type SenderServices } from "./nic.js";
 import { EventKind, Flag, Packet, Prepared, TimeoutTimer } from "./packet.js";
 import { PathPlans } from "./path-plans.js";
-import { PortValue } from "./ports.js";
+import { PortValue } from "./port-record.js";
 import { SelectiveSender } from "./selective-sender.js";
 import { type Sender, SenderState } from "./sender.js";
 
@@ -40,7 +40,7 @@ export class Senders implements SenderServices {
   private readonly engine: Engine;
 
   constructor(
-    private readonly context: HostContext,
+    private readonly context: NetworkContext,
     paths: PathFinder,
     queues: number,
     watched: readonly { job: number; tag: number }[],

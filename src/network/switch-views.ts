@@ -5,7 +5,8 @@ import type { NextHops } from "./balancer.js";
 import type { Departure } from "./congestion-control.js";
 import { HeaderView } from "./header.js";
 import { murmur3, remainder } from "./path-hash.js";
-import { type Ports, PortValue } from "./ports.js";
+import { PortValue } from "./port-record.js";
+import type { Ports } from "./ports.js";
 
 /** What a congestion control sees of a switch. */
 export class DepartureView implements Departure {

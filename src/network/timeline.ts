@@ -1,12 +1,7 @@
 import type { JobCounters } from "./counters.js";
-import { type Ports, PortValue } from "./ports.js";
-
-/** Watches a run from between its windows, and changes nothing in it. */
-export interface Observer {
-  beforeWindow(startPs: number): void;
-  /** A window is idle if it held only timeouts. They may come long after all else, and must not stretch a series. */
-  afterWindow(startPs: number, idle: boolean): void;
-}
+import type { Observer } from "./observer.js";
+import { PortValue } from "./port-record.js";
+import type { Ports } from "./ports.js";
 
 /** Every port and job over time, in equal bins. The last bin ends with the run. */
 export interface Timeline {

@@ -7,8 +7,8 @@ import type { Ports } from "./ports.js";
 import type { Routing } from "./routing.js";
 import type { Patience, Transport } from "./transport.js";
 
-/** What the host side of the network shares. Lists of jobs are in the scenario's order. */
-export interface HostContext {
+/** What the parts of the network share. Lists of jobs are in the scenario's order. */
+export interface NetworkContext {
   readonly engine: Engine;
   readonly ports: Ports;
   readonly wiring: Wiring;
