@@ -34,7 +34,7 @@ process.on("exit", () => writeFileSync("cpu.json", JSON.stringify(process.cpuUsa
 
 /** The reference matrix where it is at hand, and otherwise a permutation of the same size. */
 async function writeMatrix(program, hosts, { folder, references }) {
-  const matrix = join(references, `${program}_perm${hosts}_s1`, `perm${hosts}_s1.cm`);
+  const matrix = join(references, "htsim", `${program}_perm${hosts}_s1`, `perm${hosts}_s1.cm`);
   const file = join(folder, `perm${hosts}.cm`);
   if (existsSync(matrix)) writeFileSync(file, readFileSync(matrix));
   else if (existsSync(`${matrix}.gz`)) writeFileSync(file, gunzipSync(readFileSync(`${matrix}.gz`)));

@@ -6,6 +6,7 @@ import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { replaceTable } from "../scripts/doc-table.js";
 import { againstHtsim, libraAndRivals } from "./against-htsim.js";
+import { againstNs3 } from "./against-ns3.js";
 import { aggregation } from "./aggregation.js";
 import { collectives } from "./collectives.js";
 import { credits } from "./credits.js";
@@ -19,6 +20,7 @@ import { sweepWorkers } from "./sweep.js";
 const PARTS = {
   htsim: (options) => againstHtsim("roce", options),
   uec: (options) => againstHtsim("uec", options),
+  ns3: againstNs3,
   libra: libraAndRivals,
   scale,
   models,
@@ -37,7 +39,7 @@ const { values, positionals } = parseArgs({
   options: {
     htsim: { type: "string" },
     "htsim-uec": { type: "string" },
-    references: { type: "string", default: fileURLToPath(new URL("../../shared/reference/htsim", import.meta.url)) },
+    references: { type: "string", default: fileURLToPath(new URL("../../shared/reference", import.meta.url)) },
     only: { type: "string", multiple: true, default: Object.keys(PARTS) },
     write: { type: "boolean", default: false },
   },
@@ -59,8 +61,11 @@ const machine = {
 const folder = mkdtempSync(join(tmpdir(), "fabricsim-bench-"));
 try {
   show("machine", machine);
-  for (const part of values.only)
-    show(part, await PARTS[part]({ folder, programs, references: resolve(values.references) }));
+  for (const part of values.only) {
+    const table = await PARTS[part]({ folder, programs, references: resolve(values.references) });
+    if (table) show(part, table);
+    else console.log(`The part ${part} is left out, since its reference cases are not in ${values.references}.`);
+  }
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }
