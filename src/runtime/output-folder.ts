@@ -27,10 +27,25 @@ const REASONS = new Map([
   ["EEXIST", "it is a file, not a folder"],
   ["EISDIR", "a folder is in the way"],
   ["ENOENT", "no folder can be made there"],
+]);
+
+const LACK_OF_ROOM = new Map([
   ["ENOSPC", "the disk is full"],
   ["EDQUOT", "your disk quota is used up"],
   ["EFBIG", "a file would pass the size limit"],
 ]);
+
+/** The system refused a write, as on a full disk. Further writes to that place would fail too. */
+export class WriteError extends InputError {}
+
+/** A system call's error in the user's words. Any other error is returned as it is. */
+export function writeError(error: unknown, shownAs: string): unknown {
+  const { code = "", syscall, message } = error as NodeJS.ErrnoException;
+  if (!syscall) return error;
+  const remedy = LACK_OF_ROOM.has(code) ? "Make room, or write elsewhere." : "Name a place that you can write to.";
+  const reason = LACK_OF_ROOM.get(code) ?? REASONS.get(code) ?? message;
+  return new WriteError(`This cannot be written: ${reason}. ${remedy}`, { file: shownAs });
+}
 
 /** Runs `work` with a scratch folder inside `folder`, from which files can be moved into place in one step. */
 function staging(folder: string, shownAs: string, work: (scratch: string) => void): void {
@@ -40,10 +55,7 @@ function staging(folder: string, shownAs: string, work: (scratch: string) => voi
     scratch = mkdtempSync(join(folder, ".writing-"));
     work(scratch);
   } catch (error) {
-    const { code, syscall, message } = error as NodeJS.ErrnoException;
-    if (!syscall) throw error;
-    const reason = REASONS.get(code ?? "") ?? message;
-    throw new InputError(`This cannot be written: ${reason}. Name a place that you can write to.`, { file: shownAs });
+    throw writeError(error, shownAs);
   } finally {
     if (scratch) rmSync(scratch, { recursive: true, force: true });
   }
@@ -78,9 +90,14 @@ function writePieces(path: string, pieces: Iterable<string>): void {
 
 /** Replaces a file in one step, or leaves it as it was. */
 export function writeFileWhole(path: string, text: string): void {
-  staging(dirname(path), path, (scratch) => {
-    writePieces(join(scratch, basename(path)), [text]);
-    renameSync(join(scratch, basename(path)), path);
+  writeFilesWhole(dirname(path), { [basename(path)]: [text] }, path);
+}
+
+/** Replaces files of one folder, but none until all have been written. */
+export function writeFilesWhole(folder: string, files: Files, shownAs = folder): void {
+  staging(folder, shownAs, (scratch) => {
+    for (const [name, pieces] of Object.entries(files)) writePieces(join(scratch, name), pieces);
+    for (const name of Object.keys(files)) renameSync(join(scratch, name), join(folder, name));
   });
 }
 

@@ -27,6 +27,9 @@ export const LIMITS = {
   communicators: 8_192,
   queuePairs: 32,
   jobs: 4_096,
+  /** Each is also run alone, and beside its suspects. */
+  interferenceJobs: 256,
+  sweepRuns: 100_000,
   faults: 20_000,
   /** Probed ports and flows, and their samples all together. */
   probeSeries: 100_000,
@@ -47,4 +50,10 @@ export const LIMITS = {
   /** V8's longest string is 536,870,888 characters. */
   fileBytes: 500_000_000,
   scenarioBytes: 10_000_000,
+  /** Keys, values, lists and mappings, with aliases expanded. The YAML reader needs about 500 bytes for each. */
+  scenarioValues: 500_000,
+  /** Anchors and aliases together: the YAML reader searches them all for each alias. */
+  scenarioAliases: 10_000,
+  /** Lists and mappings within each other, and so the keys in a setting's path. */
+  nesting: 64,
 } as const;
