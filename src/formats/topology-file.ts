@@ -1,6 +1,6 @@
 import { InputError, SettingError, type Warn } from "../settings/errors.js";
 import { formatTime } from "../settings/units.js";
-import { type FileOptions, fileOptions } from "../simulation/topology-settings.js";
+import { type FileOptions, fileOptions } from "../simulation/schema/topology-settings.js";
 import type { Topology } from "../topology/topology.js";
 import { readHtsimTopology } from "./htsim/topology.js";
 import { readForwardingTables } from "./machines/forwarding-tables.js";

@@ -2,7 +2,7 @@ import { SettingError } from "../settings/errors.js";
 import { formatCount } from "../settings/units.js";
 import { checkForFlowEngine } from "../simulation/flow-limits.js";
 import type { Model } from "../simulation/model.js";
-import { workOf } from "../simulation/workshare.js";
+import { workOf } from "../simulation/running/workshare.js";
 import { messagesOf } from "../workloads/flow-program.js";
 import { aboutBytes, counted } from "./words.js";
 

@@ -1,7 +1,7 @@
 import { formatCount } from "../settings/units.js";
-import { usesCredits } from "../simulation/fabric-settings.js";
 import type { Scenario } from "../simulation/scenario.js";
-import type { TransportSettings } from "../simulation/transport-settings.js";
+import { usesCredits } from "../simulation/schema/fabric-settings.js";
+import type { TransportSettings } from "../simulation/schema/transport-settings.js";
 import { columns } from "./columns.js";
 import type { Spread, Summary } from "./records.js";
 import { aboutTime, counted, figure } from "./words.js";

@@ -7,7 +7,7 @@ import type { BuildFailure, PluginBuild } from "esbuild";
 import { InputError, type Location, quote } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
 import { type Algorithms, BUILT_IN, ROLES, type Role } from "../simulation/algorithms.js";
-import { PLUGIN_PATH } from "../simulation/transport-settings.js";
+import { PLUGIN_PATH } from "../simulation/schema/transport-settings.js";
 
 type Definition = Algorithms[Role][number];
 

@@ -3,9 +3,9 @@ import type { FlowRules } from "../fluid/job-flows.js";
 import { quote, SettingError, type SettingPath } from "../settings/errors.js";
 import type { Parameters } from "../settings/parameters.js";
 import { BUILT_IN, named, ROLES, type Role } from "./algorithms.js";
-import { convergenceSchema } from "./convergence-settings.js";
-import { leastCreditShare } from "./credit-plan.js";
 import type { Model } from "./model.js";
+import { leastCreditShare } from "./plans/credit-plan.js";
+import { convergenceSchema } from "./schema/convergence-settings.js";
 
 /** The balancers that move traffic off a slow path wherever its slow link is. */
 const FOLLOW_FEEDBACK = new Set(["libra", "reps", "bitmap", "mixed"]);

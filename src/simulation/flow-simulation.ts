@@ -2,11 +2,11 @@ import { FluidNetwork } from "../fluid/fluid-network.js";
 import { ThroughputRecorder } from "../fluid/throughput.js";
 import { iterationsOf } from "../workloads/flow-program.js";
 import { Repeats } from "../workloads/repeats.js";
-import { BackgroundWatch } from "./background.js";
 import { flowRulesOf } from "./flow-limits.js";
 import type { Model } from "./model.js";
-import { createProgram } from "./programs.js";
 import { collectResults, type Results } from "./results.js";
+import { BackgroundWatch } from "./running/background.js";
+import { createProgram } from "./running/programs.js";
 import type { Recording } from "./shard.js";
 import { endingIfUnfinished, foregroundBytesOf, type Progress } from "./simulation.js";
 

@@ -10,19 +10,19 @@ import { partition } from "../topology/partitions.js";
 import { PathFinder } from "../topology/paths.js";
 import { Routes } from "../topology/routes.js";
 import { Wiring } from "../topology/wiring.js";
-import { planAggregation } from "./aggregation-plan.js";
 import { BUILT_IN } from "./algorithms.js";
-import { longestQueuePs, planBuffers } from "./buffer-plan.js";
-import { type ConvergencePlan, planConvergence } from "./convergence-settings.js";
-import { leastCreditShare } from "./credit-plan.js";
 import type { Experiment } from "./experiment.js";
-import { fabricScale, networkRatesBps } from "./fabric-scale.js";
-import { framingOf } from "./fabric-settings.js";
-import { planFaults } from "./fault-settings.js";
-import { planProbes } from "./probe-settings.js";
-import { planSlots, type SlotTiming } from "./slot-timing.js";
-import { checkTraffic } from "./traffic-checks.js";
-import { planTransports } from "./transport-plan.js";
+import { planAggregation } from "./plans/aggregation-plan.js";
+import { longestQueuePs, planBuffers } from "./plans/buffer-plan.js";
+import { leastCreditShare } from "./plans/credit-plan.js";
+import { fabricScale, networkRatesBps } from "./plans/fabric-scale.js";
+import { planSlots, type SlotTiming } from "./plans/slot-timing.js";
+import { checkTraffic } from "./plans/traffic-checks.js";
+import { planTransports } from "./plans/transport-plan.js";
+import { type ConvergencePlan, planConvergence } from "./schema/convergence-settings.js";
+import { framingOf } from "./schema/fabric-settings.js";
+import { planFaults } from "./schema/fault-settings.js";
+import { planProbes } from "./schema/probe-settings.js";
 
 /** An experiment with all that follows from it and never changes in a run. Building it makes the last input checks. */
 export interface Model extends NetworkPlan {

@@ -7,9 +7,9 @@ import { pausedUntilPs } from "../network/timeline.js";
 import type { FlowTimes, Job } from "../workloads/flow-program.js";
 import type { HostLog } from "../workloads/loops/loop-program.js";
 import type { RankLog } from "../workloads/ranks/rank-log.js";
-import { fragmentFraming } from "./aggregation-plan.js";
-import { mergeJob } from "./job-records.js";
 import type { Model } from "./model.js";
+import { fragmentFraming } from "./plans/aggregation-plan.js";
+import { mergeJob } from "./running/job-records.js";
 import type { Series, ShardResults } from "./shard.js";
 
 /** Why a run ended: the user broke it off, it reached `stop`, or nothing was left that could happen. */

@@ -19,16 +19,22 @@ import {
   within,
 } from "../settings/schema.js";
 import { parseBytes } from "../settings/units.js";
-import { type AggregationSettings, aggregationSchema } from "./aggregation-settings.js";
 import { type Algorithms, BUILT_IN, named } from "./algorithms.js";
-import { convergenceSchema } from "./convergence-settings.js";
-import { type EcnSettings, type FabricSettings, fabricDefaults, fabricSchema, usesCredits } from "./fabric-settings.js";
-import { type FaultSettings, faultsSchema } from "./fault-settings.js";
-import { type JobSettings, jobSchema } from "./job-settings.js";
-import { type ProbeSettings, probesSchema } from "./probe-settings.js";
-import { type TopologySettings, topologySchema } from "./topology-settings.js";
-import { withCableDefaults, withTransportDefaults } from "./transport-defaults.js";
-import { type TransportSettings, transportSchemas } from "./transport-settings.js";
+import { type AggregationSettings, aggregationSchema } from "./schema/aggregation-settings.js";
+import { convergenceSchema } from "./schema/convergence-settings.js";
+import {
+  type EcnSettings,
+  type FabricSettings,
+  fabricDefaults,
+  fabricSchema,
+  usesCredits,
+} from "./schema/fabric-settings.js";
+import { type FaultSettings, faultsSchema } from "./schema/fault-settings.js";
+import { type JobSettings, jobSchema } from "./schema/job-settings.js";
+import { type ProbeSettings, probesSchema } from "./schema/probe-settings.js";
+import { type TopologySettings, topologySchema } from "./schema/topology-settings.js";
+import { withCableDefaults, withTransportDefaults } from "./schema/transport-defaults.js";
+import { type TransportSettings, transportSchemas } from "./schema/transport-settings.js";
 
 export const FORMAT_VERSION = 1;
 

@@ -12,7 +12,7 @@ import type { HostLog } from "../workloads/loops/loop-program.js";
 import type { RankLog } from "../workloads/ranks/rank-log.js";
 import { Repeats } from "../workloads/repeats.js";
 import type { Model } from "./model.js";
-import { createProgram } from "./programs.js";
+import { createProgram } from "./running/programs.js";
 
 /** All that passes between shards, once a window. It is plain data. */
 export interface Mail {

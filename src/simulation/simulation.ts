@@ -1,8 +1,8 @@
 import { payloadBytesOf } from "../workloads/flow-program.js";
 import type { Model } from "./model.js";
 import { collectResults, type Ending, mergeSeries, type Results } from "./results.js";
+import { Member } from "./running/team.js";
 import type { Mail, Shard } from "./shard.js";
-import { Member } from "./team.js";
 
 export interface Progress {
   /** Simulated time. */

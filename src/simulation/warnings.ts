@@ -1,9 +1,9 @@
 import { quote } from "../settings/errors.js";
 import { type Algorithms, named } from "./algorithms.js";
-import { leastCreditShare } from "./credit-plan.js";
-import { FABRIC_DEFAULTS } from "./fabric-settings.js";
 import type { Model } from "./model.js";
+import { leastCreditShare } from "./plans/credit-plan.js";
 import { doubtsAboutRoutes } from "./route-warnings.js";
+import { FABRIC_DEFAULTS } from "./schema/fabric-settings.js";
 
 /** Combinations of settings that are allowed, but rarely meant. */
 export function doubtsAbout(model: Model, algorithms: Algorithms): string[] {

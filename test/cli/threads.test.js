@@ -10,7 +10,7 @@ import { memoryBytesOf } from "../../src/report/estimate.js";
 import { createMeeting } from "../../src/runtime/threads/shared-team.js";
 import { automaticThreads } from "../../src/runtime/threads/thread-count.js";
 import { buildModel } from "../../src/simulation/model.js";
-import { shareOut } from "../../src/simulation/workshare.js";
+import { shareOut } from "../../src/simulation/running/workshare.js";
 import { CLI, workspace } from "../support/cli.js";
 import { experimentOf } from "../support/simulate.js";
 

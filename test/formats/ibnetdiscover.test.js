@@ -5,7 +5,7 @@ import { inspectFile } from "../../src/formats/inspect.js";
 import { parseOverride, ScenarioFile } from "../../src/formats/scenario-file.js";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
 import { buildChecked, checkSource } from "../../src/runtime/load.js";
-import { fileOptions } from "../../src/simulation/topology-settings.js";
+import { fileOptions } from "../../src/simulation/schema/topology-settings.js";
 import { expectRefusal, fromText, NS3_TOPOLOGY, save } from "./helpers.js";
 import { BLOCKS, PORTS, RESAVINGS } from "./machine-samples.js";
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
 import { expandHostList } from "../../src/settings/host-list.js";
-import { HostNames } from "../../src/simulation/host-names.js";
-import { generateTopology } from "../../src/simulation/topology-settings.js";
+import { generateTopology } from "../../src/simulation/schema/topology-settings.js";
+import { HostNames } from "../../src/simulation/traffic/host-names.js";
 import { save } from "../formats/helpers.js";
 import { BLOCKS } from "../formats/machine-samples.js";
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { check, section } from "../../src/settings/schema.js";
-import { trainingFields, trainingRanks, trainingSchedule } from "../../src/simulation/training-settings.js";
+import { trainingFields, trainingRanks, trainingSchedule } from "../../src/simulation/schema/training-settings.js";
 import { communicatorOf, parallelGroups } from "../../src/workloads/parallel-groups.js";
 import { collectiveOf, isCollective, OpKind } from "../../src/workloads/ranks/schedule.js";
 import { simulate, sum } from "../support/simulate.js";

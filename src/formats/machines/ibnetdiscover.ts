@@ -1,7 +1,7 @@
 /** An InfiniBand subnet from the output of `ibnetdiscover`. */
 import type { Warn } from "../../settings/errors.js";
 import { formatCount, formatRate, parseInfiniBandRateBps } from "../../settings/units.js";
-import type { FileOptions } from "../../simulation/topology-settings.js";
+import type { FileOptions } from "../../simulation/schema/topology-settings.js";
 import type { CableEnd, Link, Topology } from "../../topology/topology.js";
 import { type Cable, type Device, type Dump, type Port, parseDump } from "./ibnetdiscover-dump.js";
 import { guidsOf, nameDevices, readNameMap } from "./ibnetdiscover-names.js";

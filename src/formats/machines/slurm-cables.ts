@@ -2,7 +2,7 @@
 import { SettingError } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatRate } from "../../settings/units.js";
-import type { FileOptions } from "../../simulation/topology-settings.js";
+import type { FileOptions } from "../../simulation/schema/topology-settings.js";
 import type { Link } from "../../topology/topology.js";
 import { checkCount } from "./machine.js";
 

@@ -1,7 +1,7 @@
 /** A tree of switches from Slurm's topology.conf. */
 import { quote, type Warn } from "../../settings/errors.js";
 import { expandHostList } from "../../settings/host-list.js";
-import type { FileOptions } from "../../simulation/topology-settings.js";
+import type { FileOptions } from "../../simulation/schema/topology-settings.js";
 import { checkCount, distinctNames, inStableOrder, type Machine, someOf, tally } from "./machine.js";
 import { cableTree, type TreeSwitch } from "./slurm-cables.js";
 import { readSlurmRecords, type SlurmRecord } from "./slurm-records.js";

@@ -1,6 +1,6 @@
-import { usesCredits } from "../../simulation/fabric-settings.js";
 import { idleParameters, isFlowEngine, isUncontrolled } from "../../simulation/flow-limits.js";
 import type { Model } from "../../simulation/model.js";
+import { usesCredits } from "../../simulation/schema/fabric-settings.js";
 import type { Finding } from "../records.js";
 import { listed } from "../words.js";
 import { sentences } from "./cause.js";

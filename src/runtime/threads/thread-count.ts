@@ -3,7 +3,7 @@ import { memoryBytesOf } from "../../report/estimate.js";
 import type { Warn } from "../../settings/errors.js";
 import { type Algorithms, BUILT_IN, ROLES } from "../../simulation/algorithms.js";
 import type { Model } from "../../simulation/model.js";
-import { workOf } from "../../simulation/workshare.js";
+import { workOf } from "../../simulation/running/workshare.js";
 import { pluginsOf } from "../plugins.js";
 import type { Threads } from "./threaded-run.js";
 

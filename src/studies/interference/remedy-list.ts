@@ -1,7 +1,7 @@
 import { quote } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
-import type { JobSettings } from "../../simulation/job-settings.js";
 import type { Model } from "../../simulation/model.js";
+import type { JobSettings } from "../../simulation/schema/job-settings.js";
 import { type Job, laneOf, listedFlowsOf } from "../../workloads/flow-program.js";
 
 /** Just under the servers' rate, so that no queue stands in front of them. */

@@ -1,0 +1,49 @@
+import type { Model } from "../model.js";
+import type { Shard } from "../shard.js";
+
+/** Jobs that only wait, and get nothing for this long, may be stuck for good. */
+const PATIENCE_PS = 50e9;
+
+/** Ends the background jobs once the others can do no more. */
+export class BackgroundWatch {
+  private readonly foreground: readonly number[];
+  private isWatching: boolean;
+  private progress = 0;
+  private progressPs = 0;
+
+  constructor(
+    private readonly model: Model,
+    private readonly shards: readonly Pick<Shard, "counters" | "repeats">[],
+    /** Progress that the counters do not show yet. */
+    private readonly movedBytes: (job: number, nowPs: number) => number = () => 0,
+  ) {
+    const { jobs } = model.experiment;
+    this.foreground = [...jobs.keys()].filter((job) => !jobs[job].background);
+    this.isWatching = this.foreground.length > 0 && this.foreground.length < jobs.length;
+  }
+
+  afterWindow(nowPs: number): void {
+    if (!this.isWatching) return;
+    let [timers, messages, progress] = [0, 0, 0];
+    for (const { counters } of this.shards) {
+      for (const job of this.foreground) {
+        timers += counters[job].pendingTimers;
+        messages += counters[job].openMessages;
+        progress += counters[job].data + counters[job].deliveredBytes + this.movedBytes(job, nowPs);
+      }
+    }
+    if (timers > 0 || progress !== this.progress) this.progressPs = nowPs;
+    this.progress = progress;
+    if (timers + messages === 0 || nowPs - this.progressPs > PATIENCE_PS) this.release();
+  }
+
+  /** Hosts that wait for each other all finish the iteration that the first of them has begun. */
+  private release(): void {
+    this.isWatching = false;
+    this.model.experiment.jobs.forEach(({ background, loop }, job) => {
+      const all = this.shards.map((shard) => shard.repeats[job]);
+      const limit = loop ? 0 : Math.max(...all.map(({ begun }) => begun));
+      if (background) for (const repeats of all) repeats.limit = limit;
+    });
+  }
+}

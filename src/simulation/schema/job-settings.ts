@@ -1,0 +1,94 @@
+import type * as z from "zod/mini";
+import { LIMITS } from "../../settings/limits.js";
+import {
+  choice,
+  flag,
+  integer,
+  list,
+  oneOf,
+  optional,
+  quantity,
+  required,
+  section,
+  size,
+  text,
+  time,
+  value,
+  withDefault,
+  within,
+} from "../../settings/schema.js";
+import { BUILT_IN_SIZES } from "../../workloads/size-distribution.js";
+import { manyToManyFields } from "./exchange-settings.js";
+import { host, hostList, toShare } from "./host-settings.js";
+import { loopWorkloads } from "./loop-settings.js";
+import { rankWorkloads, stragglersSchema } from "./rank-settings.js";
+import type { JobTransportSettings } from "./transport-settings.js";
+
+export const jobName = () =>
+  value<string | number>("a name of up to 200 characters", { type: ["string", "number"] }, (input) =>
+    typeof input === "string" ? within(input.length, 1, 200) : typeof input === "number",
+  );
+
+const flowSchema = section({
+  src: host(),
+  dst: host(),
+  size: size(),
+  start: withDefault(time(), 0, "From the job's start"),
+});
+
+const workloadSchema = choice({
+  flows: {
+    list: optional(list(flowSchema, "a list of { src, dst, size, start }", LIMITS.inlineFlows), "The flows"),
+    path: optional(text("the path of a flow file"), "A CSV file, an ns-3 flow file or an htsim matrix"),
+    startUnit: optional(oneOf("us", "ns", "ps", "ignored"), "What start means in an htsim matrix; us by default"),
+  },
+  permutation: { size: required(size(), "Bytes that each host sends to one other") },
+  incast: { size: required(size(), "Bytes that each other host sends to rank 0") },
+  poisson: {
+    sizes: withDefault(
+      quantity(
+        `${[...BUILT_IN_SIZES.keys()].join(", ")}, one size such as 64KB, or the path of a distribution`,
+        Boolean,
+      ),
+      "web-search",
+      "Flow sizes",
+    ),
+    load: required(
+      quantity("a share of the hosts' link rate, above 0 and at most 2, such as 0.5 or 50%", (load) =>
+        within(toShare(load), 1e-9, 2),
+      ),
+      "Payload over the total link rate of the job's hosts",
+    ),
+    duration: required(time(1), "How long flows keep arriving"),
+    fanIn: withDefault(integer(1, LIMITS.hosts), 1, "Senders in each arrival"),
+  },
+  "many-to-many": manyToManyFields,
+  ...loopWorkloads,
+  ...rankWorkloads,
+});
+
+export type WorkloadSettings = z.output<typeof workloadSchema>;
+
+export function jobSchema(transport: z.ZodMiniType<JobTransportSettings>) {
+  return section({
+    name: optional(jobName(), "Names the job in results, and seeds its traffic and placement"),
+    hosts: withDefault(
+      hostList("a count of hosts, a list of their numbers or names, free or all"),
+      "free",
+      "The job's hosts, in order of rank",
+    ),
+    placement: withDefault(
+      oneOf("packed", "spread", "random", "leaves", "pods"),
+      "packed",
+      "How hosts are picked when they are not listed",
+    ),
+    start: withDefault(time(), "0us", "When the job begins"),
+    lane: withDefault(integer(0, LIMITS.lanes - 1), 0, "Priority class: each has its own queues and pauses"),
+    background: optional(flag(), "The job repeats until the others have finished"),
+    stragglers: optional(stragglersSchema, "Ranks that start late or compute slowly"),
+    transport: optional(transport, "Settings that replace the scenario's transport for this job"),
+    workload: required(workloadSchema, "What the job sends"),
+  });
+}
+
+export type JobSettings = Omit<z.output<ReturnType<typeof jobSchema>>, "name"> & { readonly name: string };

@@ -1,0 +1,104 @@
+import { SLOTTED_SCHEDULES } from "../../planning/exchange.js";
+import { LIMITS } from "../../settings/limits.js";
+import {
+  integer,
+  list,
+  number,
+  oneOf,
+  optional,
+  required,
+  section,
+  size,
+  text,
+  time,
+  withDefault,
+} from "../../settings/schema.js";
+import { ALGORITHMS } from "../../workloads/collectives/algorithms.js";
+import { IN_NETWORK, MOST_CHANNELS } from "../../workloads/collectives/group-layout.js";
+import type { Collective } from "../../workloads/ranks/schedule.js";
+import { exchangeFields } from "./exchange-settings.js";
+import { host } from "./host-settings.js";
+import { trainingFields } from "./training-settings.js";
+
+/** The default comes first. */
+export function algorithmsOf(kind: Collective): string[] {
+  const others = kind === "all-to-all" ? SLOTTED_SCHEDULES : kind === "all-reduce" ? [IN_NETWORK] : [];
+  return [...Object.keys(ALGORITHMS[kind]), ...others];
+}
+
+function common(kind: Collective, what: string) {
+  const names = algorithmsOf(kind);
+  return {
+    algorithm: withDefault(oneOf(...names), names[0], what),
+    iterations: withDefault(integer(1, LIMITS.operations), 1, "Each rank repeats its work this many times"),
+    channels: optional(
+      integer(1, MOST_CHANNELS),
+      "Slices of a collective that run side by side; by default 1, or for a ring of GPU servers one for each NIC",
+    ),
+    queuePairs: withDefault(
+      integer(1, LIMITS.queuePairs),
+      1,
+      "Connections over which a collective splits each message",
+    ),
+  };
+}
+
+const collective = (kind: Collective) => ({
+  size: required(size(), "The whole buffer, as in nccl-tests"),
+  ...common(kind, "How it is carried out"),
+});
+
+const rooted = (kind: Collective) => ({
+  ...collective(kind),
+  root: withDefault(integer(0, LIMITS.hosts), 0, "The rank that has, or gets, the whole buffer"),
+});
+
+const fragment = (what: string) => ({ fragment: optional(size(4, LIMITS.mtuBytes), what) });
+const inNetwork = () => fragment("With the algorithm in-network: payload in a packet; the MTU by default");
+
+const application = () => ({
+  ...inNetwork(),
+  ...common("all-reduce", "How its all-reduces are carried out"),
+  scale: withDefault(number(1e-12, 1e6), 1, "Multiplies every size and compute time"),
+});
+
+/** The workloads in which ranks wait for each other. */
+export const rankWorkloads = {
+  "all-reduce": { ...collective("all-reduce"), ...inNetwork() },
+  "parameter-server": {
+    server: optional(host(), "One of the fabric's hosts, beside the job's own; the last free one by default"),
+    size: required(size(), "Bytes of gradient from each worker in each iteration"),
+    compute: withDefault(time(), "0us", "Time that a worker computes before each gradient"),
+    iterations: common("barrier", "").iterations,
+    ...fragment("Payload in a packet, and in a switch's slot; 248B by default"),
+  },
+  "all-gather": collective("all-gather"),
+  "reduce-scatter": collective("reduce-scatter"),
+  "all-to-all": {
+    ...collective("all-to-all"),
+    size: optional(size(), "The whole buffer, as in nccl-tests"),
+    ...exchangeFields(),
+  },
+  broadcast: rooted("broadcast"),
+  reduce: rooted("reduce"),
+  gather: rooted("gather"),
+  scatter: rooted("scatter"),
+  barrier: { iterations: common("barrier", "").iterations },
+  trace: {
+    path: required(text("the path of a trace"), "A Chakra folder, or a GOAL, AICB or MSCCL file"),
+    groups: optional(text("the path of a JSON file"), "Chakra: the process groups, if they are not beside the trace"),
+    size: optional(size(), "MSCCL: the whole buffer"),
+    flops: optional(number(1, 1e21), "Chakra: operations a second, for nodes that give no duration"),
+    elementBytes: optional(number(0.125, 1024), "Chakra: bytes in each unit of comm_size; 1 by default"),
+    ...application(),
+  },
+  training: { ...trainingFields, ...application() },
+};
+
+const straggler = section({
+  rank: required(integer(0, LIMITS.hosts), "Which rank"),
+  delay: withDefault(time(), "0us", "It starts this much later than the job"),
+  slowdown: withDefault(number(1, 1e6), 1, "Its compute takes this many times as long"),
+});
+
+export const stragglersSchema = list(straggler, "a list of { rank, delay, slowdown }", LIMITS.hosts);
