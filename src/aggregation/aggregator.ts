@@ -2,14 +2,14 @@ import type { Datagrams } from "../network/datagrams.js";
 import { Datagram, Flag, Packet, Size } from "../network/packet.js";
 import { Bit, bitmapOf, bitmapWords, type Fragments, ringSize, Word } from "./fragment.js";
 import { type AggregationPlan, Count, type Scheme } from "./plan.js";
-import { FREE, Pool } from "./pool.js";
+import { FREE, Header, Pool } from "./pool.js";
 import type { Region } from "./selection.js";
 
 /** A slot that is idle for this many resend timers is taken to be lost. */
 const IDLE_TIMERS = 10;
 
 /** What a switch knows of one tenant. */
-export interface Seat {
+export interface Lease {
   readonly aggregator: Aggregator;
   readonly fragments: Fragments;
   /** The workers behind the switch. */
@@ -46,7 +46,7 @@ export class Aggregator {
     this.idlePs = IDLE_TIMERS * plan.resendPs;
   }
 
-  seat(fragments: Fragments, workers: readonly number[]): Seat {
+  lease(fragments: Fragments, workers: readonly number[]): Lease {
     const { tenant } = fragments;
     return {
       aggregator: this,
@@ -58,12 +58,12 @@ export class Aggregator {
   }
 
   /** A gradient on its way up. Returns whether it, or the sum that it has become, goes on. */
-  add(seat: Seat, packet: number): boolean {
+  add(lease: Lease, packet: number): boolean {
     const { pool } = this;
-    const { mask } = seat;
+    const { mask } = lease;
     const { arena, engine } = this.datagrams;
     const sequence = arena.i32[packet + Packet.Psn];
-    let slot = this.find(seat, sequence);
+    let slot = this.find(lease, sequence);
     if ((arena.i32[packet + Word.Bits] & Bit.Again) !== 0) {
       if (slot >= 0) this.evict(slot, Bit.Again);
       return true;
@@ -71,7 +71,7 @@ export class Aggregator {
     const { i32, f64 } = arena;
     for (let word = 0; word < mask.length; word++)
       if ((i32[packet + Word.Bitmap + word] & ~mask[word]) !== 0) return true;
-    if (slot < 0) slot = this.claim(seat, packet, sequence);
+    if (slot < 0) slot = this.claim(lease, packet, sequence);
     if (slot < 0) return true;
 
     const { bitmap, header } = pool;
@@ -85,34 +85,36 @@ export class Aggregator {
     }
     pool.sum[slot] += f64[(packet >> 1) + Word.Value];
     pool.touchedPs[slot] = engine.nowPs;
-    header[4 * slot + 1] = (header[4 * slot] === 0 ? 0 : header[4 * slot + 1]) | i32[packet + Word.Bits];
-    header[4 * slot] |= i32[packet + Packet.Flags];
-    header[4 * slot + 2] = i32[packet + Packet.Sizes];
-    header[4 * slot + 3] = i32[packet + Datagram.MarkAboveBytes];
+    const at = slot * Header.Fields;
+    header[at + Header.Bits] =
+      (header[at + Header.Flags] === 0 ? 0 : header[at + Header.Bits]) | i32[packet + Word.Bits];
+    header[at + Header.Flags] |= i32[packet + Packet.Flags];
+    header[at + Header.Sizes] = i32[packet + Packet.Sizes];
+    header[at + Header.MarkAboveBytes] = i32[packet + Datagram.MarkAboveBytes];
     if (!isWhole) return false;
     this.sums++;
     this.writeSum(slot, packet, mask.length);
     // It is kept until its result comes, but has nothing more to send.
-    header[4 * slot] = 0;
+    header[at + Header.Flags] = 0;
     return true;
   }
 
   /** A result or grant on its way down. */
-  pass(seat: Seat, packet: number): void {
+  pass(lease: Lease, packet: number): void {
     const { arena, engine } = this.datagrams;
     const { i32 } = arena;
     const bits = i32[packet + Word.Bits];
-    const slot = (bits & Bit.Result) === 0 ? -1 : this.find(seat, i32[packet + Packet.Psn]);
+    const slot = (bits & Bit.Result) === 0 ? -1 : this.find(lease, i32[packet + Packet.Psn]);
     if (slot >= 0) this.pool.free(slot, engine.nowPs);
     if ((bits & Bit.Again) !== 0 || this.scheme.mapping === "hashed") return;
     const isIna = (bits & Bit.Ina) !== 0;
-    const region = isIna && this.scheme.mapping === "region" ? this.pool.regionOf(seat.fragments.id) : undefined;
+    const region = isIna && this.scheme.mapping === "region" ? this.pool.regionOf(lease.fragments.id) : undefined;
     if (region) region.head = i32[packet + Word.Head];
     if (!isIna && !this.scheme.borrowing) return;
     const end = i32[packet + Word.GrantTo];
-    for (let sequence = Math.max(seat.grantedTo, i32[packet + Word.GrantFrom]); sequence < end; sequence++)
-      this.reserve(seat, sequence, isIna, region);
-    seat.grantedTo = Math.max(seat.grantedTo, end);
+    for (let sequence = Math.max(lease.grantedTo, i32[packet + Word.GrantFrom]); sequence < end; sequence++)
+      this.reserve(lease, sequence, isIna, region);
+    lease.grantedTo = Math.max(lease.grantedTo, end);
   }
 
   /** Clears the slots of a tenant that has ended. */
@@ -122,22 +124,22 @@ export class Aggregator {
     });
   }
 
-  private find({ slotOf, fragments }: Seat, sequence: number): number {
+  private find({ slotOf, fragments }: Lease, sequence: number): number {
     const slot = slotOf[sequence & (slotOf.length - 1)];
     return this.pool.holds(slot, fragments.id, sequence) ? slot : -1;
   }
 
-  private take(seat: Seat, slot: number, sequence: number, as: "owner" | "borrower" | "any"): void {
-    const { slotOf, fragments } = seat;
+  private take(lease: Lease, slot: number, sequence: number, as: "owner" | "borrower" | "any"): void {
+    const { slotOf, fragments } = lease;
     const { nowPs } = this.datagrams.engine;
-    const lost = this.find(seat, sequence - slotOf.length);
+    const lost = this.find(lease, sequence - slotOf.length);
     if (lost >= 0) this.reclaim(lost, nowPs);
     slotOf[sequence & (slotOf.length - 1)] = slot;
     this.pool.take(slot, fragments.id, sequence, as, nowPs);
   }
 
   /** Hashed mapping: the first packet takes its slot if that is free. */
-  private claim(seat: Seat, packet: number, sequence: number): number {
+  private claim(lease: Lease, packet: number, sequence: number): number {
     const { pool } = this;
     const { arena, engine } = this.datagrams;
     const slot = arena.i32[packet + Word.Slot];
@@ -145,17 +147,17 @@ export class Aggregator {
     if (pool.tenant[slot] !== FREE && engine.nowPs - pool.touchedPs[slot] > this.idlePs)
       this.reclaim(slot, engine.nowPs);
     if (pool.tenant[slot] === FREE) {
-      this.take(seat, slot, sequence, "any");
+      this.take(lease, slot, sequence, "any");
       return slot;
     }
     arena.i32[packet + Word.Bits] |= Bit.Collided;
-    this.counts[seat.fragments.id * Count.Fields + Count.Collisions]++;
+    this.counts[lease.fragments.id * Count.Fields + Count.Collisions]++;
     return -1;
   }
 
-  private reserve(seat: Seat, sequence: number, isIna: boolean, region: Region | undefined): void {
+  private reserve(lease: Lease, sequence: number, isIna: boolean, region: Region | undefined): void {
     const { pool, scheme } = this;
-    const counts = seat.fragments.id * Count.Fields;
+    const counts = lease.fragments.id * Count.Fields;
     const slot = region
       ? pool.headSlot(region, !scheme.eviction)
       : pool.tailSlot(scheme.guardSlots, scheme.mapping === "region");
@@ -168,21 +170,22 @@ export class Aggregator {
       this.evict(slot, 0);
     }
     if (!isIna) this.counts[counts + Count.Borrowed]++;
-    this.take(seat, slot, sequence, region ? "owner" : isIna ? "any" : "borrower");
+    this.take(lease, slot, sequence, region ? "owner" : isIna ? "any" : "borrower");
   }
 
   /** Sends a partial sum to its server. The copies that are still to come find no slot, and follow it. */
   private evict(slot: number, bits: number): void {
     const { pool, datagrams } = this;
-    if (pool.header[4 * slot] !== 0) {
+    const at = slot * Header.Fields;
+    if (pool.header[at + Header.Flags] !== 0) {
       const fragments = this.tenants[pool.tenant[slot]];
-      const payloadBytes = pool.header[4 * slot + 2] >>> Size.PayloadShift;
+      const payloadBytes = pool.header[at + Header.Sizes] >>> Size.PayloadShift;
       const packet = fragments.draft(
         0,
         pool.sequence[slot],
         payloadBytes,
         fragments.tenant.server,
-        pool.header[4 * slot + 3],
+        pool.header[at + Header.MarkAboveBytes],
       );
       this.writeSum(slot, packet, bitmapWords(fragments.tenant));
       datagrams.arena.i32[packet + Word.Bits] |= bits;
@@ -195,10 +198,11 @@ export class Aggregator {
   private writeSum(slot: number, packet: number, words: number): void {
     const { pool } = this;
     const { i32, f64 } = this.datagrams.arena;
+    const at = slot * Header.Fields;
     for (let word = 0; word < words; word++) i32[packet + Word.Bitmap + word] = pool.bitmap[slot * pool.words + word];
     f64[(packet >> 1) + Word.Value] = pool.sum[slot];
-    i32[packet + Packet.Flags] |= pool.header[4 * slot] & Flag.Marked;
-    i32[packet + Word.Bits] = pool.header[4 * slot + 1];
+    i32[packet + Packet.Flags] |= pool.header[at + Header.Flags] & Flag.Marked;
+    i32[packet + Word.Bits] = pool.header[at + Header.Bits];
     i32[packet + Word.Worker] = 0;
   }
 

@@ -27,7 +27,7 @@ export const enum Word {
   Bitmap = 20,
 }
 
-/** Records are copied as doubles, so some words hold no more. */
+/** Records are copied as doubles, and a word with more bits could make one read as NaN. */
 export const BITS_PER_WORD = 30;
 
 export const enum Bit {
@@ -59,7 +59,7 @@ export function bitmapOf(tenant: Tenant, places: readonly number[]): Int32Array 
   return bitmap;
 }
 
-/** Sequence numbers index rings of this size. */
+/** Sequence numbers index rings of this size: the least power of two that holds four regions. */
 export const ringSize = ({ regionSlots }: Tenant): number => 2 << (32 - Math.clz32(2 * regionSlots - 1));
 
 /** One tenant's packets and values. Worker w's value for fragment s is a(w) b(s) + c(w), so a sum takes one step to check. */

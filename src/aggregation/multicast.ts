@@ -1,9 +1,10 @@
+import { append } from "../collections/maps.js";
 import { mix32 } from "../engine/random.js";
 import type { Routes } from "../topology/routes.js";
 import type { Tenant } from "./plan.js";
 
 /** How results reach a tenant's workers under one set of routes. */
-export interface Tree {
+export interface MulticastTree {
   /** By node: the ports that a copy leaves by. The server has at most one. */
   readonly ports: ReadonlyMap<number, readonly number[]>;
   /** The workers that no switch of the network leads to, and the server's port for each. */
@@ -11,10 +12,10 @@ export interface Tree {
 }
 
 /** Follows the routes to each worker, along the tree so far wherever that is as short. */
-function multicastTree({ server, workers }: Tenant, routes: Routes, salt: number): Tree {
+function multicastTree({ server, workers }: Tenant, routes: Routes, salt: number): MulticastTree {
   const { wiring } = routes;
   const ports = new Map<number, number[]>();
-  const direct: Tree["direct"][number][] = [];
+  const direct: MulticastTree["direct"][number][] = [];
   const reached = new Set([server]);
   const pick = (node: number, worker: number): number | undefined => {
     const choices = routes.portsToward(node, worker);
@@ -33,7 +34,7 @@ function multicastTree({ server, workers }: Tenant, routes: Routes, salt: number
     for (let node = server; isOnTree && node !== worker; ) {
       const port = pick(node, worker) as number;
       const next = wiring.neighbourOf(port);
-      if (!reached.has(next)) ports.set(node, [...(ports.get(node) ?? []), port]);
+      if (!reached.has(next)) append(ports, node, port);
       reached.add(next);
       node = next;
     }
@@ -43,16 +44,16 @@ function multicastTree({ server, workers }: Tenant, routes: Routes, salt: number
 
 /** The tree of the routes in force. */
 export class Multicast {
-  private readonly trees = new WeakMap<Routes, Tree>();
+  private readonly trees = new WeakMap<Routes, MulticastTree>();
   private routes: Routes | undefined = undefined;
-  private tree!: Tree;
+  private tree!: MulticastTree;
 
   constructor(
     private readonly tenant: Tenant,
     private readonly salt: number,
   ) {}
 
-  under(routes: Routes): Tree {
+  under(routes: Routes): MulticastTree {
     if (routes === this.routes) return this.tree;
     this.routes = routes;
     this.tree = this.trees.get(routes) ?? multicastTree(this.tenant, routes, this.salt);

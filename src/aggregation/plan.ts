@@ -58,7 +58,7 @@ export interface AggregationPlan {
   readonly ranks: readonly number[];
 }
 
-/** So a window can double in a round. */
+/** Two, so that a window can double in a round. */
 export const GRANTS_PER_RESULT = 2;
 
 /** The fragment for which windows and their steps are given. They are scaled for others. */

@@ -3,15 +3,25 @@ import { SlotSet } from "./slot-set.js";
 
 export const FREE = -1;
 
+/** The words of a packet that a slot keeps for its partial sum. */
+export const enum Header {
+  /** 0 while the slot has nothing to send. */
+  Flags,
+  Bits,
+  Sizes,
+  MarkAboveBytes,
+  Fields,
+}
+
 /** One switch's slots: whose each is, and the partial sum that it holds. */
 export class Pool {
-  /** The tag. */
+  /** These two are a slot's tag. */
   readonly tenant: Int32Array;
   readonly sequence: Int32Array;
   readonly sum: Float64Array;
   /** `words` for each slot. */
   readonly bitmap: Int32Array;
-  /** The `Packet.Flags`, `Word.Bits`, `Packet.Sizes` and `Datagram.MarkAboveBytes` of its sum. The first is 0 while it is empty. */
+  /** As `Header` lays it out. */
   readonly header: Int32Array;
   readonly touchedPs: Float64Array;
   occupied = 0;
@@ -33,7 +43,7 @@ export class Pool {
     this.sequence = new Int32Array(slots);
     this.sum = new Float64Array(slots);
     this.bitmap = new Int32Array(slots * words);
-    this.header = new Int32Array(4 * slots);
+    this.header = new Int32Array(Header.Fields * slots);
     this.touchedPs = new Float64Array(slots);
     this.busy = new SlotSet(slots);
     this.owned = new SlotSet(slots);
@@ -62,7 +72,7 @@ export class Pool {
     if (this.lent.has(slot)) this.borrowed--;
     this.tenant[slot] = FREE;
     this.sum[slot] = 0;
-    this.header[4 * slot] = 0;
+    this.header[slot * Header.Fields + Header.Flags] = 0;
     for (let word = slot * words; word < (slot + 1) * words; word++) this.bitmap[word] = 0;
     this.busy.delete(slot);
     this.owned.delete(slot);

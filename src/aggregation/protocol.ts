@@ -7,7 +7,7 @@ import type { OpenFlow } from "../network/senders.js";
 import { InputError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { formatCount } from "../settings/units.js";
-import { Aggregator, type Seat } from "./aggregator.js";
+import { Aggregator, type Lease } from "./aggregator.js";
 import { Bit, Fragments, Word } from "./fragment.js";
 import { Multicast } from "./multicast.js";
 import { type AggregationPlan, Count, Use } from "./plan.js";
@@ -23,7 +23,7 @@ interface Parts {
   readonly server: Server | undefined;
   /** By host, and by switch. */
   readonly workers: Map<number, Worker>;
-  readonly seats: Map<number, Seat>;
+  readonly leases: Map<number, Lease>;
 }
 
 /** As `Count` and `Use` lay them out. A shard holds zeros for what is not its own. */
@@ -68,7 +68,7 @@ export class Aggregation implements DatagramProtocol {
       this.byGroup.set(`${tenant.job} ${tenant.communicator} ${tenant.group}`, id);
       const multicast = new Multicast(tenant, mix32(context.transports[tenant.job].hashSalt + tenant.server));
       const server = isLocal(tenant.server) ? new Server(fragments, plan, multicast, isIna, counts) : undefined;
-      const parts = { multicast, server, workers: new Map<number, Worker>(), seats: new Map<number, Seat>() };
+      const parts = { multicast, server, workers: new Map<number, Worker>(), leases: new Map<number, Lease>() };
       tenant.workers.forEach((host, place) => {
         const worker = isLocal(host) ? new Worker(fragments, plan, place, this.workers.length, counts) : undefined;
         this.workers.push(worker);
@@ -76,7 +76,7 @@ export class Aggregation implements DatagramProtocol {
       });
       for (const [node, workers] of tenant.switches) {
         const aggregator = aggregatorAt.get(node);
-        if (aggregator) parts.seats.set(node, aggregator.seat(fragments, workers));
+        if (aggregator) parts.leases.set(node, aggregator.lease(fragments, workers));
       }
       return parts;
     });
@@ -96,13 +96,14 @@ export class Aggregation implements DatagramProtocol {
     const { datagrams } = this;
     const { i32 } = datagrams.arena;
     const bits = i32[packet + Word.Bits];
-    const { seats, multicast } = this.parts[i32[packet + Packet.Connection]];
-    const seat = seats.get(node);
+    const { leases, multicast } = this.parts[i32[packet + Packet.Connection]];
+    const lease = leases.get(node);
     if ((bits & Bit.Up) !== 0) {
-      if (seat === undefined || (bits & Bit.Ready) !== 0 || seat.aggregator.add(seat, packet)) datagrams.sendOn(packet);
+      if (lease === undefined || (bits & Bit.Ready) !== 0 || lease.aggregator.add(lease, packet))
+        datagrams.sendOn(packet);
       return;
     }
-    seat?.aggregator.pass(seat, packet);
+    lease?.aggregator.pass(lease, packet);
     if ((bits & Bit.Unicast) !== 0) datagrams.sendOn(packet);
     else
       for (const port of multicast.under(datagrams.context.routing.now().routes).ports.get(node) ?? [])
@@ -136,7 +137,7 @@ export class Aggregation implements DatagramProtocol {
     this.plan.tenants.forEach((tenant, id) => {
       if (tenant.job !== job) return;
       this.selection.leave(id);
-      for (const { aggregator } of this.parts[id].seats.values()) aggregator.clear(id, atPs);
+      for (const { aggregator } of this.parts[id].leases.values()) aggregator.clear(id, atPs);
     });
   }
 

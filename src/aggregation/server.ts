@@ -17,7 +17,7 @@ const enum State {
 }
 
 /** The results of one buffer, for workers that lose one. */
-interface Results {
+interface BufferSums {
   readonly extent: Extent;
   readonly sums: Float64Array;
 }
@@ -35,8 +35,8 @@ export class Server {
   private readonly grantedPs: Float64Array;
   /** By place in the window, where fragments are hashed. */
   private readonly slots: Int32Array;
-  private current: Results;
-  private previous: Results;
+  private current: BufferSums;
+  private previous: BufferSums;
   private isIna = false;
   private firstOpen = 0;
   private next = 0;

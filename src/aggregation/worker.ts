@@ -40,7 +40,10 @@ export class Worker {
   /** Missing fragments before this have been resent, and are in `resent`, oldest first. */
   private examined = 0;
   private resent: number[] = [];
-  /** From the sending of a fragment's last copy. Its own would count others' timeouts, and each would treble the next. */
+  /**
+   * Timed from the last worker's copy of a fragment. Timed from its own, it would include the others' timeouts, and each
+   * timeout would treble the next.
+   */
   private rttPs = 0;
   private progressPs = 0;
   private deadlinePs = 0;
@@ -102,13 +105,8 @@ export class Worker {
       if (slots.length > 0) slots[sequence % slots.length] = i32[packet + Word.NextSlot];
       const payloadBytes = i32[packet + Packet.Sizes] >>> Size.PayloadShift;
       this.fragments.deliver(sequence, f64[(packet >> 1) + Word.Value], payloadBytes, this.counts);
-      for (
-        ;
-        this.firstMissing < this.next && (state[this.firstMissing & mask] & State.Answered) !== 0;
-        this.firstMissing++
-      ) {
-        state[this.firstMissing & mask] = 0;
-      }
+      while (this.firstMissing < this.next && (state[this.firstMissing & mask] & State.Answered) !== 0)
+        state[this.firstMissing++ & mask] = 0;
       if ((bits & Bit.Again) === 0) this.rttPs = this.datagrams.engine.nowPs - f64[(packet >> 1) + Packet.SentPs];
       if (this.sentPs.length > 0) this.lookBack(sequence);
     }

@@ -3,7 +3,7 @@ import { ScenarioFile } from "../formats/scenario-file.js";
 import { columns } from "../report/columns.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
 import { InputError } from "../settings/errors.js";
-import { payloadBytesOf } from "../workloads/flow-program.js";
+import { payloadBytesOf } from "../workloads/job.js";
 import { print, warn } from "./terminal.js";
 
 /** A scenario's facts are those of the fabric and traffic that it makes. */

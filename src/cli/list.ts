@@ -5,7 +5,7 @@ import { examples, summaryOf } from "../runtime/examples.js";
 import type { Parameters } from "../settings/parameters.js";
 import { FABRIC_DEFAULTS } from "../simulation/schema/fabric-settings.js";
 import { algorithmsOf } from "../simulation/schema/rank-settings.js";
-import { COLLECTIVES } from "../workloads/ranks/schedule.js";
+import { COLLECTIVES } from "../workloads/collectives/kinds.js";
 import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
 import { print } from "./terminal.js";
 

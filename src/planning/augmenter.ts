@@ -3,7 +3,7 @@ import type { Circuits } from "./circuits.js";
 import type { Matching } from "./matching.js";
 import type { Tree } from "./tree.js";
 
-export interface Swap {
+interface Swap {
   readonly stops: number[];
   readonly starts: number[];
 }

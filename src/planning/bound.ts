@@ -1,3 +1,4 @@
+import { getOrCreate } from "../collections/maps.js";
 import { NextHops, type Routes } from "../topology/routes.js";
 import { NONE } from "../topology/wiring.js";
 import type { Bound } from "./exchange.js";
@@ -69,7 +70,7 @@ function join(cuts: readonly Cut[], nodesOf: (ports: readonly number[]) => numbe
   const joined = new Map<Key, { nodes: number[]; ports: Set<number>; units: number; leaving: boolean }>();
   for (const { ports, units } of cuts) {
     const nodes = nodesOf(ports);
-    const cut = entry(joined, keyOf(nodes), () => ({ nodes, ports: new Set<number>(), units: 0, leaving }));
+    const cut = getOrCreate(joined, keyOf(nodes), () => ({ nodes, ports: new Set<number>(), units: 0, leaving }));
     for (const port of ports) cut.ports.add(port);
     cut.units += units;
   }
@@ -80,7 +81,7 @@ function cutsOf(pairs: Pairs, routes: Routes): Cut[] {
   const { wiring } = routes;
   const cuts = new Map<Key, Cut>();
   const cross = (ports: readonly number[], units: number): void => {
-    entry(cuts, keyOf(ports), () => ({ ports, units: 0 })).units += units;
+    getOrCreate(cuts, keyOf(ports), () => ({ ports, units: 0 })).units += units;
   };
   const bundles = new Map<Key, Map<Key, Bundle>>();
   for (let pair = 0; pair < pairs.count; pair++) {
@@ -91,17 +92,20 @@ function cutsOf(pairs: Pairs, routes: Routes): Cut[] {
     if (switches[0] === dst) continue;
     const back = portsToward(routes, dst, src);
     cross(distinct(back.map((port) => wiring.peerOf[port])), units);
-    const byEnd = entry(bundles, keyOf(switches), () => new Map<Key, Bundle>());
-    entry(byEnd, keyOf(nodesBeyond(routes, back)), () => ({ switches, dst, units: 0 })).units += units;
+    const byEnd = getOrCreate(bundles, keyOf(switches), () => new Map<Key, Bundle>());
+    getOrCreate(byEnd, keyOf(nodesBeyond(routes, back)), () => ({ switches, dst, units: 0 })).units += units;
   }
   // Switches with the same next hops give the same cut, so it is listed once.
   const hops = new Map<string, { cut: Cut; next: number[] }>();
   for (const byEnd of bundles.values()) {
     for (let { switches, dst, units } of byEnd.values()) {
       while (routes.nextHops(switches[0], dst) !== NextHops.Attached) {
-        const hop = entry(hops, switches.map((node) => `${node}:${routes.nextHops(node, dst)}`).join(), () => {
+        const hop = getOrCreate(hops, switches.map((node) => `${node}:${routes.nextHops(node, dst)}`).join(), () => {
           const ports = distinct(switches.flatMap((node) => routes.portsToward(node, dst)));
-          return { cut: entry(cuts, keyOf(ports), () => ({ ports, units: 0 })), next: nodesBeyond(routes, ports) };
+          return {
+            cut: getOrCreate(cuts, keyOf(ports), () => ({ ports, units: 0 })),
+            next: nodesBeyond(routes, ports),
+          };
         });
         hop.cut.units += units;
         switches = hop.next;
@@ -115,13 +119,4 @@ type Key = number | string;
 
 function keyOf(values: readonly number[]): Key {
   return values.length === 1 ? values[0] : values.join();
-}
-
-function entry<K, Value>(map: Map<K, Value>, key: K, create: () => Value): Value {
-  let value = map.get(key);
-  if (value === undefined) {
-    value = create();
-    map.set(key, value);
-  }
-  return value;
 }

@@ -3,8 +3,8 @@ import { RandomStream } from "../engine/random.js";
 import type { Routes } from "../topology/routes.js";
 import { NONE } from "../topology/wiring.js";
 import { Backlog } from "./backlog.js";
+import { CheapestPaths } from "./cheapest-paths.js";
 import { exactCount, type Pairs } from "./pairs.js";
-import { PathFinder } from "./path-finder.js";
 import { RunLog } from "./run-log.js";
 
 /** A pair is cut into jobs of at most this share of the bound, so that a large one can use several paths. */
@@ -33,7 +33,7 @@ interface Jobs {
 
 /** Largest first, each on the path whose busiest port has least. Later passes choose again, knowing all the rest. */
 function routeJobs(pairs: Pairs, routes: Routes, mostUnits: number, passes: number, log: RunLog): Jobs {
-  const finder = new PathFinder(routes);
+  const paths = new CheapestPaths(routes);
   const order = new RandomStream("planner").shuffle(Array.from(pairs.units, (_, pair) => pair));
   order.sort((a, b) => pairs.units[b] - pairs.units[a]);
   const [pairOf, units]: number[][] = [[], []];
@@ -43,9 +43,9 @@ function routeJobs(pairs: Pairs, routes: Routes, mostUnits: number, passes: numb
     for (const pair of order) {
       for (let left = pairs.units[pair]; left > 0; left -= mostUnits, piece++) {
         const share = Math.min(left, mostUnits);
-        if (pass > 1) for (const port of chosen[piece]) finder.cost[port] -= share;
-        const ports = finder.find(pairs.src(pair), pairs.dst(pair));
-        for (const port of ports) finder.cost[port] += share;
+        if (pass > 1) for (const port of chosen[piece]) paths.cost[port] -= share;
+        const ports = paths.find(pairs.src(pair), pairs.dst(pair));
+        for (const port of ports) paths.cost[port] += share;
         if (pass < passes) {
           chosen[piece] = ports;
           continue;
@@ -57,7 +57,7 @@ function routeJobs(pairs: Pairs, routes: Routes, mostUnits: number, passes: numb
       }
     }
   }
-  return { pair: pairOf, units, ...log.paths(), load: finder.cost };
+  return { pair: pairOf, units, ...log.paths(), load: paths.cost };
 }
 
 class GreedyScheduler {

@@ -9,8 +9,6 @@ import { RunLog } from "./run-log.js";
 import { findTree, type Tree } from "./tree.js";
 import { scheduleVirtualDestinations } from "./virtual-destinations.js";
 
-export { PLAN_LIMITS } from "./pairs.js";
-
 export interface PlanOptions {
   readonly schedule: SlottedSchedule;
   readonly unitBytes: number;

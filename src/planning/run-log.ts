@@ -1,3 +1,4 @@
+import { withRoom } from "../collections/columns.js";
 import { InputError } from "../settings/errors.js";
 import { formatCount } from "../settings/units.js";
 import { NONE } from "../topology/wiring.js";
@@ -103,13 +104,6 @@ export class RunLog {
     const first = this.first.slice(0, this.pathCount + 1);
     return { first, ports: this.ports.slice(0, first[this.pathCount]) };
   }
-}
-
-function withRoom<Column extends Int32Array | Float64Array>(column: Column, index: number): Column {
-  if (index < column.length) return column;
-  const larger = new (column.constructor as new (length: number) => Column)(2 * index);
-  larger.set(column);
-  return larger;
 }
 
 function tooLarge(limit: number, what: string): InputError {

@@ -1,8 +1,8 @@
 import FlatQueue from "flatqueue";
 import type { Routes } from "../topology/routes.js";
+import { CheapestPaths } from "./cheapest-paths.js";
 import { Circuits } from "./circuits.js";
 import { exactCount, type Pairs } from "./pairs.js";
-import { PathFinder } from "./path-finder.js";
 import { RunLog } from "./run-log.js";
 import type { Tree } from "./tree.js";
 
@@ -56,11 +56,11 @@ function colour(pairs: Pairs, tree: Tree, visits: readonly Visit[]): RunLog | un
 /** Takes the visits in order, and puts each off until its sender has ended the one before and a path is free. */
 function delay(pairs: Pairs, routes: Routes, visits: readonly Visit[]): RunLog {
   const log = new RunLog(pairs);
-  const finder = new PathFinder(routes);
-  const freeFrom = finder.cost;
+  const paths = new CheapestPaths(routes);
+  const freeFrom = paths.cost;
   const senderFreeFrom = new Float64Array(pairs.exchange.senders.length);
   for (const { pair, start, end } of visits) {
-    const ports = finder.find(pairs.src(pair), pairs.dst(pair));
+    const ports = paths.find(pairs.src(pair), pairs.dst(pair));
     const ready = Math.max(start, senderFreeFrom[pairs.sender[pair]]);
     const first = ports.reduce((slot, port) => Math.max(slot, freeFrom[port]), ready);
     const after = first + (end - start);

@@ -3,7 +3,7 @@ import { formatCount } from "../settings/units.js";
 import { checkForFlowEngine } from "../simulation/flow-limits.js";
 import type { Model } from "../simulation/model.js";
 import { workOf } from "../simulation/running/workshare.js";
-import { messagesOf } from "../workloads/flow-program.js";
+import { messagesOf } from "../workloads/job.js";
 import { aboutBytes, counted } from "./words.js";
 
 /** Round figures from the benchmark's machine. A hop includes its share of the ACKs. */

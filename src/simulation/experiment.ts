@@ -1,7 +1,7 @@
 import { toPs } from "../settings/schema.js";
 import { type Topology, withLoss } from "../topology/topology.js";
 import { Wiring } from "../topology/wiring.js";
-import type { Job } from "../workloads/flow-program.js";
+import type { Job } from "../workloads/job.js";
 import type { Scenario } from "./scenario.js";
 import { fabricDefaults, usesCredits } from "./schema/fabric-settings.js";
 import { type FileOptions, fileOptions, generateTopology } from "./schema/topology-settings.js";

@@ -1,6 +1,6 @@
 import { FluidNetwork } from "../fluid/fluid-network.js";
 import { ThroughputRecorder } from "../fluid/throughput.js";
-import { iterationsOf } from "../workloads/flow-program.js";
+import { iterationsOf } from "../workloads/job.js";
 import { Repeats } from "../workloads/repeats.js";
 import { flowRulesOf } from "./flow-limits.js";
 import type { Model } from "./model.js";

@@ -7,7 +7,8 @@ import { Network, type NetworkOptions, type NetworkResults, PROTOCOL, type Signa
 import type { Observer } from "../network/observer.js";
 import type { SampleTable } from "../network/samples.js";
 import type { Timeline } from "../network/timeline.js";
-import { type FlowTimes, iterationsOf } from "../workloads/flow-program.js";
+import type { FlowTimes } from "../workloads/flow-list.js";
+import { iterationsOf } from "../workloads/job.js";
 import type { HostLog } from "../workloads/loops/loop-program.js";
 import type { RankLog } from "../workloads/ranks/rank-log.js";
 import { Repeats } from "../workloads/repeats.js";

@@ -1,4 +1,4 @@
-import { payloadBytesOf } from "../workloads/flow-program.js";
+import { payloadBytesOf } from "../workloads/job.js";
 import type { Model } from "./model.js";
 import { collectResults, type Ending, mergeSeries, type Results } from "./results.js";
 import { Member } from "./running/team.js";

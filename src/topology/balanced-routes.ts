@@ -1,3 +1,4 @@
+import { groupBy } from "../collections/maps.js";
 import { ordinalsOf } from "./d-mod-k.js";
 import { HopGraph } from "./hop-graph.js";
 import type { Routes } from "./routes.js";
@@ -27,14 +28,11 @@ export class BalancedRoutes {
     this.choices = new (isNarrow ? Uint8Array : Int32Array)(hosts.length * this.switches.length);
 
     const senders = new Float64Array(nodes.length);
-    const groups = new Map<string, number[]>();
     for (const host of hosts) {
       const leaves = routes.switchesOf(host);
       for (const leaf of leaves) senders[leaf] += 1 / leaves.length;
-      const group = groups.get(leaves.join()) ?? [];
-      groups.set(leaves.join(), group);
-      group.push(host);
     }
+    const groups = groupBy(hosts, (host) => routes.switchesOf(host).join());
     const graph = new HopGraph(routes, this.switches, senders, hosts.length);
     const rowOf = (host: number) =>
       this.choices.subarray(this.placeOf[host], this.placeOf[host] + this.switches.length);

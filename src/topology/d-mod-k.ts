@@ -1,4 +1,5 @@
 import type { Routes } from "./routes.js";
+import { hostsOf } from "./topology.js";
 import type { Wiring } from "./wiring.js";
 
 /**
@@ -27,6 +28,7 @@ export class DModK {
     for (const [tier, count] of parents.entries()) this.divisors.push(Math.min(2 ** 30, this.divisors[tier] * count));
 
     this.sets = routes.sets.slice();
+    // The sets begin after the two places that `NextHops` takes.
     for (let set = 2; set < this.sets.length; set += this.sets[set] + 1) {
       this.sets.subarray(set + 1, set + 1 + this.sets[set]).sort();
     }
@@ -49,10 +51,8 @@ export class DModK {
 
 /** By host: its number, counted leaf by leaf. */
 export function ordinalsOf(wiring: Wiring): Int32Array {
-  const { nodes } = wiring.topology;
-  const leafOf = nodes.map((_, node) => wiring.networkPortsOf(node).map((port) => wiring.neighbourOf(port))[0] ?? -1);
-  const hosts = [...nodes.keys()].filter((node) => !nodes[node].isSwitch).sort((a, b) => leafOf[a] - leafOf[b]);
-  const ordinalOf = new Int32Array(nodes.length);
+  const hosts = hostsOf(wiring.topology).sort((a, b) => wiring.leafOf(a) - wiring.leafOf(b));
+  const ordinalOf = new Int32Array(wiring.topology.nodes.length);
   for (const [ordinal, host] of hosts.entries()) ordinalOf[host] = ordinal;
   return ordinalOf;
 }
@@ -61,7 +61,7 @@ export function ordinalsOf(wiring: Wiring): Int32Array {
 export function tiersOf(wiring: Wiring): Int32Array {
   const { nodes } = wiring.topology;
   const tierOf = new Int32Array(nodes.length).fill(-1);
-  const queue = [...nodes.keys()].filter((node) => !nodes[node].isSwitch);
+  const queue = hostsOf(wiring.topology);
   for (const node of queue) {
     for (const port of wiring.networkPortsOf(node)) {
       const next = wiring.neighbourOf(port);

@@ -1,3 +1,4 @@
+import { getOrCreate } from "../collections/maps.js";
 import type { Link } from "./topology.js";
 import type { Wiring } from "./wiring.js";
 
@@ -66,8 +67,7 @@ export function faultsByPort(faults: readonly Fault[], wiring: Wiring): Map<numb
       for (const [port, own] of byPort) if (!wiring.isNvLink(port)) own.push(fault);
     }
     for (const port of fault.ports ?? []) {
-      if (!byPort.has(port)) byPort.set(port, wiring.isNvLink(port) ? [] : [...general]);
-      byPort.get(port)?.push(fault);
+      getOrCreate(byPort, port, () => (wiring.isNvLink(port) ? [] : [...general])).push(fault);
     }
   }
   return byPort;

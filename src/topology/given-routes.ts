@@ -1,3 +1,4 @@
+import { getOrCreate } from "../collections/maps.js";
 import { hasCycle } from "./cycles.js";
 import { hostsOf, type Topology } from "./topology.js";
 import { NONE, type Wiring } from "./wiring.js";
@@ -76,7 +77,7 @@ export class GivenRoutes {
     const byLeaves = new Map(others && this.hosts.map((host) => [this.leavesOf(host).join(), host]));
     for (const host of byLeaves.values()) {
       const hops = new Map<number, readonly number[]>();
-      const reach = (node: number) => hops.get(node) ?? hops.set(node, others?.(node, host) ?? []).get(node) ?? [];
+      const reach = (node: number) => getOrCreate(hops, node, () => others?.(node, host) ?? []);
       for (const leaf of this.leaves) reach(leaf);
       for (const ports of hops.values()) {
         for (const port of ports) {

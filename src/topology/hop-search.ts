@@ -12,10 +12,10 @@ export class HopSearch {
 
   constructor(
     protected readonly wiring: Wiring,
-    protected readonly uplinks: readonly number[][],
+    protected readonly switchPorts: readonly number[][],
   ) {
-    this.distance = new Int32Array(uplinks.length);
-    this.foundCount = new Int32Array(uplinks.length);
+    this.distance = new Int32Array(switchPorts.length);
+    this.foundCount = new Int32Array(switchPorts.length);
     this.found = new Int32Array(wiring.portCount);
   }
 
@@ -26,7 +26,7 @@ export class HopSearch {
     const queue = this.restart(sources);
     for (const node of queue) {
       const further = distance[node] + 1;
-      for (const port of this.uplinks[node]) {
+      for (const port of this.switchPorts[node]) {
         const next = nodeOf[peerOf[port]];
         if (distance[next] === 0) {
           distance[next] = further;
@@ -66,12 +66,12 @@ export class UpDownSearch extends HopSearch {
   /** Every switch but one in each connected part must have a neighbour of lesser depth. */
   constructor(
     wiring: Wiring,
-    uplinks: readonly number[][],
+    switchPorts: readonly number[][],
     private readonly depthOf: Int32Array,
     private readonly hasHosts: Uint8Array,
   ) {
-    super(wiring, uplinks);
-    this.marks = new Uint8Array(uplinks.length);
+    super(wiring, switchPorts);
+    this.marks = new Uint8Array(switchPorts.length);
   }
 
   override from(sources: readonly number[]): readonly number[] {
@@ -92,7 +92,7 @@ export class UpDownSearch extends HopSearch {
     const queue = this.restart(sources);
     for (const node of queue) {
       const further = distance[node] + 1;
-      for (const port of this.uplinks[node]) {
+      for (const port of this.switchPorts[node]) {
         const next = nodeOf[peerOf[port]];
         if (distance[next] !== 0 && distance[next] !== further) continue;
         const isDown = depthOf[next] < depthOf[node];

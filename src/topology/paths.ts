@@ -1,3 +1,4 @@
+import { getOrCreate } from "../collections/maps.js";
 import { Routes } from "./routes.js";
 import { NONE, type Wiring } from "./wiring.js";
 
@@ -18,6 +19,7 @@ export interface FastestPaths {
 /** With more than this many, the rest merge into one path that is as fast as any, so that times stay lower bounds. */
 const MAX_PATHS = 32;
 
+/** Finds the fastest paths between hosts, for ideal times. */
 export class PathFinder {
   private readonly wiring: Wiring;
   private readonly byKey = new Map<string, FastestPaths>();
@@ -53,9 +55,7 @@ export class PathFinder {
     wiring.topology.nodes.forEach(({ isSwitch }, node) => {
       const ports = isSwitch ? [] : wiring.networkPortsOf(node);
       const key = ports.map((port) => `${wiring.neighbourOf(port)}:${this.portKind[wiring.peerOf[port]]}`).join();
-      const known = byCabling.get(key) ?? new Map<number, FastestPaths>();
-      byCabling.set(key, known);
-      this.fromSwitch.push(known);
+      this.fromSwitch.push(getOrCreate(byCabling, key, () => new Map()));
       multiHomed ||= ports.length > 1;
     });
     this.uniform = innerKinds.size <= 1 && !multiHomed;
@@ -80,9 +80,7 @@ export class PathFinder {
 
   private union(own: FastestPaths, finder: PathFinder, other: FastestPaths): FastestPaths {
     const key = `${own.id} ${finder === this} ${other.id}`;
-    const union = this.unions.get(key) ?? this.bestOf([own, other]);
-    this.unions.set(key, union);
-    return union;
+    return getOrCreate(this.unions, key, () => this.bestOf([own, other]));
   }
 
   private routed(src: number, dst: number): FastestPaths {
@@ -144,10 +142,7 @@ export class PathFinder {
   }
 
   private intern(paths: readonly Path[]): FastestPaths {
-    const key = JSON.stringify(paths);
-    const fastest = this.byKey.get(key) ?? { id: this.byKey.size, paths };
-    this.byKey.set(key, fastest);
-    return fastest;
+    return getOrCreate(this.byKey, JSON.stringify(paths), () => ({ id: this.byKey.size, paths }));
   }
 }
 

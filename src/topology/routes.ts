@@ -1,3 +1,4 @@
+import { getOrCreate } from "../collections/maps.js";
 import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { formatCount } from "../settings/units.js";
@@ -47,25 +48,27 @@ export class Routes {
     avoidsDeadlock = wiring.topology.avoidsDeadlock,
   ) {
     const { nodes, forwarding, isClos } = wiring.topology;
-    const uplinks = nodes.map((_, node) => switchPorts(wiring, node).filter((port) => !down.has(port)));
+    const switchPorts = nodes.map((_, node) => switchPortsOf(wiring, node).filter((port) => !down.has(port)));
     this.destinationOf = new Int32Array(2 * nodes.length);
-    const depthOf = avoidsDeadlock && !(isClos && down.size === 0) ? depthsIfNeeded(wiring, uplinks) : undefined;
+    const depthOf = avoidsDeadlock && !(isClos && down.size === 0) ? depthsIfNeeded(wiring, switchPorts) : undefined;
     this.isUpDown = depthOf !== undefined;
-    const families = groupDestinations(wiring, uplinks, this.destinationOf, !this.isUpDown);
+    const families = groupDestinations(wiring, switchPorts, this.destinationOf, !this.isUpDown);
 
     const nvSwitchRows = nodes.some(({ isNvSwitch }) => isNvSwitch) ? 1 : 0;
     let rows = nvSwitchRows;
     this.rowOf = Int32Array.from(nodes, (node) => (node.isSwitch && !node.isNvSwitch ? families.length * rows++ : 0));
     let entries = rows * families.length;
     for (const members of families) {
-      if (members.length > 1) entries += members.length * (members.length + uplinks[members[0][0]].length);
+      if (members.length > 1) entries += members.length * (members.length + switchPorts[members[0][0]].length);
     }
     checkEntries(entries);
 
     const hasHosts = new Uint8Array(nodes.length);
     for (const node of families.flat(2)) hasHosts[node] = 1;
-    const hops = depthOf ? new UpDownSearch(wiring, uplinks, depthOf, hasHosts) : new HopSearch(wiring, uplinks);
-    const builder = new RouteBuilder(wiring, uplinks, hops, hasHosts, this.rowOf, rows, families);
+    const hops = depthOf
+      ? new UpDownSearch(wiring, switchPorts, depthOf, hasHosts)
+      : new HopSearch(wiring, switchPorts);
+    const builder = new RouteBuilder(wiring, switchPorts, hops, hasHosts, this.rowOf, rows, families);
     this.byFamily = builder.byFamily.fill(NextHops.Attached, 0, nvSwitchRows * families.length);
     this.byMember = Int32Array.from(builder.byMember);
     this.sets = Int32Array.from(builder.sets);
@@ -86,7 +89,7 @@ export class Routes {
   switchesOf(host: number): number[] {
     return neighboursBy(
       this.wiring,
-      switchPorts(this.wiring, host).filter((port) => !this.down.has(port)),
+      switchPortsOf(this.wiring, host).filter((port) => !this.down.has(port)),
     );
   }
 
@@ -181,7 +184,7 @@ export class Routes {
 type Family = number[][];
 
 /** A node's ports to switches, highest-numbered neighbour first. HPCC's ns-3 orders next hops the same way. */
-function switchPorts(wiring: Wiring, node: number): number[] {
+function switchPortsOf(wiring: Wiring, node: number): number[] {
   return wiring
     .networkPortsOf(node)
     .filter((port) => wiring.isSwitch(wiring.neighbourOf(port)) && wiring.neighbourOf(port) !== node)
@@ -199,23 +202,21 @@ function checkEntries(entries: number): void {
 }
 
 /** Depths for up-then-down paths, if the shortest ones could deadlock. */
-function depthsIfNeeded(wiring: Wiring, uplinks: readonly number[][]): Int32Array | undefined {
+function depthsIfNeeded(wiring: Wiring, switchPorts: readonly number[][]): Int32Array | undefined {
   const byKey = new Map<string, Destination>();
   for (const host of hostsOf(wiring.topology)) {
-    const switches = neighboursBy(wiring, uplinks[host]);
-    const destination = byKey.get(switches.join()) ?? { switches, hosts: 0 };
-    byKey.set(switches.join(), destination);
-    destination.hosts++;
+    const switches = neighboursBy(wiring, switchPorts[host]);
+    getOrCreate(byKey, switches.join(), () => ({ switches, hosts: 0 })).hosts++;
   }
   const { nodes, isClos } = wiring.topology;
   if (!isClos) checkEntries(byKey.size * nodes.filter((node) => node.isSwitch && !node.isNvSwitch).length);
-  const turns = new Turns(wiring, uplinks, [...byKey.values()]);
+  const turns = new Turns(wiring, switchPorts, [...byKey.values()]);
   return turns.canDeadlock() ? turns.depths() : undefined;
 }
 
 function groupDestinations(
   wiring: Wiring,
-  uplinks: readonly number[][],
+  switchPorts: readonly number[][],
   destinationOf: Int32Array,
   mayShare: boolean,
 ): Family[] {
@@ -224,11 +225,11 @@ function groupDestinations(
   const destinationByKey = new Map<string, [number, number]>();
   wiring.topology.nodes.forEach(({ isSwitch }, host) => {
     if (isSwitch) return;
-    const switches = neighboursBy(wiring, uplinks[host]);
+    const switches = neighboursBy(wiring, switchPorts[host]);
     const key = switches.join();
     let destination = destinationByKey.get(key);
     if (!destination) {
-      const above = mayShare && switches.length === 1 ? neighboursBy(wiring, uplinks[switches[0]]) : [];
+      const above = mayShare && switches.length === 1 ? neighboursBy(wiring, switchPorts[switches[0]]) : [];
       const familyKey = above.length > 0 ? `under ${above.join()}` : key;
       const family = familyByKey.get(familyKey) ?? families.push([]) - 1;
       familyByKey.set(familyKey, family);
@@ -252,7 +253,7 @@ class RouteBuilder {
 
   constructor(
     private readonly wiring: Wiring,
-    private readonly uplinks: readonly number[][],
+    private readonly switchPorts: readonly number[][],
     private readonly hops: HopSearch,
     private readonly hasHosts: Uint8Array,
     private readonly rowOf: Int32Array,
@@ -290,10 +291,10 @@ class RouteBuilder {
       const local = ports.map((port) => port - wiring.firstPort[node]);
       return this.share(node, local, 0, local.length);
     };
-    const above = neighboursBy(wiring, this.uplinks[members[0]]);
+    const above = neighboursBy(wiring, this.switchPorts[members[0]]);
     const rowAbove = new Map(above.map((node) => [node, addRow(node, NextHops.None)]));
     members.forEach((member, place) => {
-      const ports = this.uplinks[member];
+      const ports = this.switchPorts[member];
       byMember[addRow(member, setOf(member, ports)) + place] = NextHops.Attached;
       for (let first = 0, end = 0; first < ports.length; first = end) {
         const node = wiring.neighbourOf(ports[first]);

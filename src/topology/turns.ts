@@ -29,13 +29,13 @@ export class Turns {
   private readonly flows: Float64Array;
   private readonly outs: Int32Array;
 
-  /** `uplinks` has each node's ports to switches, with those to one neighbour together. */
-  constructor(wiring: Wiring, uplinks: readonly number[][], destinations: readonly Destination[]) {
-    const count = uplinks.length;
+  /** `switchPorts` has each node's ports to switches, with those to one neighbour together. */
+  constructor(wiring: Wiring, switchPorts: readonly number[][], destinations: readonly Destination[]) {
+    const count = switchPorts.length;
     const [to, rateBps, firstPorts]: number[][] = [[], [], []];
     const edgeOf = new Int32Array(wiring.portCount);
     this.first = new Int32Array(count + 1);
-    uplinks.forEach((ports, node) => {
+    switchPorts.forEach((ports, node) => {
       for (const port of wiring.isSwitch(node) ? ports : []) {
         if (to.length === this.first[node] || to.at(-1) !== wiring.neighbourOf(port)) {
           to.push(wiring.neighbourOf(port));
@@ -50,7 +50,7 @@ export class Turns {
     this.to = Int32Array.from(to);
     this.rateBps = Float64Array.from(rateBps);
     this.back = Int32Array.from(firstPorts, (port) => edgeOf[wiring.peerOf[port]]);
-    this.loads = uplinks.map(() => undefined);
+    this.loads = switchPorts.map(() => undefined);
     this.seenIn = new Int32Array(count);
     this.distance = new Int32Array(count);
     this.flows = new Float64Array(to.length);

@@ -96,6 +96,12 @@ export class Wiring {
     return this.portsOf(node).filter((port) => !this.isNvLink(port));
   }
 
+  /** The node at the end of a host's first cable to the network, or `NONE`. */
+  leafOf(host: number): number {
+    const port = this.onlyNicOf[host] === NONE ? this.networkPortsOf(host)[0] : this.onlyNicOf[host];
+    return port === undefined ? NONE : this.neighbourOf(port);
+  }
+
   /** The ports by which one host may send to another: its NVLinks within a server, and otherwise its NICs. */
   portsBetween(src: number, dst: number): number[] {
     const overNvLink = this.shareServer(src, dst);

@@ -1,7 +1,8 @@
 import type { Connection, Messaging, Program } from "../engine/messaging.js";
 import type { ExchangePlan } from "../planning/exchange.js";
 import type { ExchangeJob } from "./exchange.js";
-import { emptyTimes, type FlowTimes, type Job, portsOf } from "./flow-program.js";
+import { emptyTimes, type FlowTimes, portsOf } from "./flow-list.js";
+import type { Job } from "./job.js";
 import type { Repeats } from "./repeats.js";
 
 /** Where a sender has got to in a list of things that it does one after another. */

@@ -1,7 +1,6 @@
 import type { RandomStream } from "../engine/random.js";
 import type { Exchange, ExchangePlan } from "../planning/exchange.js";
-import { type FlowList, FlowListBuilder } from "./flow-list.js";
-import { portsOf } from "./flow-program.js";
+import { type FlowList, FlowListBuilder, portsOf } from "./flow-list.js";
 import type { Schedule } from "./ranks/schedule.js";
 import { WorkBuilder } from "./ranks/work-builder.js";
 

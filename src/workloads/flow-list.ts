@@ -1,3 +1,5 @@
+import { withRoom } from "../collections/columns.js";
+
 /** Releases flows when others finish, as in htsim's connection matrices. */
 export interface Trigger {
   /** What the input calls it, for messages. */
@@ -30,6 +32,23 @@ export interface FlowList {
   readonly triggers?: readonly Trigger[];
   /** 1 for a worker's part in an in-network sum. Switches may take its packets out on the way to `dst`. */
   readonly isReduction?: Uint8Array | undefined;
+}
+
+/** Where the input gives no ports, the row stands for them, so that every flow is hashed separately. */
+export function portsOf({ ports }: FlowList, row: number): number {
+  return ports ? ports[row] : row;
+}
+
+/** By row; NaN where it has not happened, or happened on a host that is not local. */
+export interface FlowTimes {
+  readonly startPs: Float64Array;
+  readonly endPs: Float64Array;
+  /** Where a flow is sent as several messages. */
+  readonly ackedBytes?: Float64Array;
+}
+
+export function emptyTimes(flows: number): FlowTimes {
+  return { startPs: new Float64Array(flows).fill(Number.NaN), endPs: new Float64Array(flows).fill(Number.NaN) };
 }
 
 export class FlowListBuilder {
@@ -65,18 +84,12 @@ export class FlowListBuilder {
   }
 
   private grow(): void {
-    const capacity = 2 * this.count;
-    this.src = copyInto(new Int32Array(capacity), this.src);
-    this.dst = copyInto(new Int32Array(capacity), this.dst);
-    this.bytes = copyInto(new Float64Array(capacity), this.bytes);
-    this.startPs = copyInto(new Float64Array(capacity), this.startPs);
-    this.line = copyInto(new Int32Array(capacity), this.line);
+    this.src = withRoom(this.src, this.count);
+    this.dst = withRoom(this.dst, this.count);
+    this.bytes = withRoom(this.bytes, this.count);
+    this.startPs = withRoom(this.startPs, this.count);
+    this.line = withRoom(this.line, this.count);
   }
-}
-
-function copyInto<Column extends Int32Array | Float64Array>(target: Column, source: Column): Column {
-  target.set(source);
-  return target;
 }
 
 /** A flow list as read from a file. */

@@ -1,68 +1,7 @@
+import { append } from "../collections/maps.js";
 import type { Message, Messaging, Program } from "../engine/messaging.js";
-import { LIMITS } from "../settings/limits.js";
-import type { ExchangeJob } from "./exchange.js";
-import type { FlowList, Trigger } from "./flow-list.js";
-import type { LoopPlan } from "./loops/loop-plan.js";
-import type { RankPlan } from "./ranks/rank-plan.js";
-import type { Background } from "./repeats.js";
-
-export interface Job {
-  readonly name: string;
-  readonly startPs: number;
-  readonly lane: number;
-  /** Empty, before the run, in a job of ranks or loops. */
-  readonly flows: FlowList;
-  readonly ranks?: RankPlan;
-  readonly exchange?: ExchangeJob;
-  readonly loop?: LoopPlan;
-  readonly background?: Background;
-}
-
-export function iterationsOf({ ranks, exchange, loop }: Job): number {
-  return ranks?.iterations ?? exchange?.frames ?? loop?.iterations ?? 1;
-}
-
-export function messagesOf({ flows, ranks, loop }: Job): number {
-  return ranks?.messages ?? (loop ? loop.messages * loop.iterations : flows.count);
-}
-
-/** The flows known before the run; of a job that repeats a list, one iteration's. */
-export function listedFlowsOf({ flows, loop }: Job): FlowList {
-  return loop?.kind === "flows" ? loop.flows : flows;
-}
-
-/** By row; NaN where it has not happened, or happened on a host that is not local. */
-export interface FlowTimes {
-  readonly startPs: Float64Array;
-  readonly endPs: Float64Array;
-  /** Where a flow is sent as several messages. */
-  readonly ackedBytes?: Float64Array;
-}
-
-export function emptyTimes(flows: number): FlowTimes {
-  return { startPs: new Float64Array(flows).fill(Number.NaN), endPs: new Float64Array(flows).fill(Number.NaN) };
-}
-
-/** What the jobs send if all of them finish. */
-export function payloadBytesOf(jobs: readonly Job[]): number {
-  return jobs.reduce(
-    (sum, { flows, ranks, loop }) =>
-      flows.bytes.reduce(
-        (total, bytes) => total + bytes,
-        sum + (ranks?.bytes ?? (loop ? loop.bytes * loop.iterations : 0)),
-      ),
-    0,
-  );
-}
-
-export function laneOf({ lane, flows }: Job, row: number): number {
-  return flows.laneOffset ? (lane + flows.laneOffset[row]) % LIMITS.lanes : lane;
-}
-
-/** Where the input gives no ports, the row stands for them, so that every flow is hashed separately. */
-export function portsOf({ ports }: FlowList, row: number): number {
-  return ports ? ports[row] : row;
-}
+import { emptyTimes, type FlowTimes, portsOf, type Trigger } from "./flow-list.js";
+import { type Job, laneOf } from "./job.js";
 
 /** Starts a list of flows, each at its time or when its trigger releases it. */
 export class FlowProgram implements Program {
@@ -98,7 +37,7 @@ export class FlowProgram implements Program {
     const { count, src, startPs } = this.job.flows;
     const rowsByHost = new Map<number, number[]>();
     for (let row = 0; row < count; row++) {
-      if (!Number.isNaN(startPs[row]) && this.messaging.isLocal(src[row])) addTo(rowsByHost, src[row], row);
+      if (!Number.isNaN(startPs[row]) && this.messaging.isLocal(src[row])) append(rowsByHost, src[row], row);
     }
     for (const [host, rows] of rowsByHost) {
       rows.sort((a, b) => startPs[a] - startPs[b]);
@@ -163,14 +102,8 @@ export class FlowProgram implements Program {
   }
 }
 
-function addTo(lists: Map<number, number[]>, key: number, item: number): void {
-  const list = lists.get(key);
-  if (list) list.push(item);
-  else lists.set(key, [item]);
-}
-
 function triggersByRow(rowsByTrigger: readonly (readonly number[])[]): Map<number, number[]> {
   const byRow = new Map<number, number[]>();
-  for (const [trigger, rows] of rowsByTrigger.entries()) for (const row of rows) addTo(byRow, row, trigger);
+  for (const [trigger, rows] of rowsByTrigger.entries()) for (const row of rows) append(byRow, row, trigger);
   return byRow;
 }

@@ -1,7 +1,8 @@
+import { groupBy } from "../collections/maps.js";
 import type { RandomStream } from "../engine/random.js";
 import { NONE, type Wiring } from "../topology/wiring.js";
 
-export type Placement = "packed" | "spread" | "random";
+type Placement = "packed" | "spread" | "random";
 export const SERVER_LAYOUTS = ["isolated", "spread", "aligned", "random"] as const;
 
 /** Picks `count` of the free hosts, in the order of the ranks that they get. */
@@ -17,14 +18,15 @@ export function place(
   return spread(free, count, wiring);
 }
 
-function leafOf(host: number, wiring: Wiring): number {
-  const [port] = wiring.networkPortsOf(host);
-  return port === undefined ? host : wiring.neighbourOf(port);
+/** A host with no cable to the network is a leaf of its own. */
+function leafOrSelf(host: number, wiring: Wiring): number {
+  const leaf = wiring.leafOf(host);
+  return leaf === NONE ? host : leaf;
 }
 
 /** The hosts of each leaf, or of each pod: the leaves that neighbouring switches join. */
 export function unitsOf(unit: "leaves" | "pods", hosts: readonly number[], wiring: Wiring): number[][] {
-  const leaves = new Set(hosts.map((host) => leafOf(host, wiring)));
+  const leaves = new Set(hosts.map((host) => leafOrSelf(host, wiring)));
   const unitOf = new Map<number, number>();
   for (const first of leaves) {
     if (unitOf.has(first)) continue;
@@ -37,12 +39,7 @@ export function unitsOf(unit: "leaves" | "pods", hosts: readonly number[], wirin
       }
     }
   }
-  const units = new Map<number | undefined, number[]>();
-  for (const host of hosts) {
-    const key = unitOf.get(leafOf(host, wiring));
-    if (!units.get(key)?.push(host)) units.set(key, [host]);
-  }
-  return [...units.values()];
+  return [...groupBy(hosts, (host) => unitOf.get(leafOrSelf(host, wiring))).values()];
 }
 
 /** All the hosts of enough units, in order. The last is the smallest that will do, so that few hosts idle. */
@@ -85,11 +82,7 @@ export function placeServers(
 /** A host of every leaf, then another of every leaf, and so on. Each is the leaf's first on a least-used server. */
 function spread(free: readonly number[], count: number, wiring: Wiring): number[] {
   // By leaf: positions in `free`, last first.
-  const waiting = new Map<number, number[]>();
-  free.forEach((host, position) => {
-    const leaf = leafOf(host, wiring);
-    if (!waiting.get(leaf)?.push(position)) waiting.set(leaf, [position]);
-  });
+  const waiting = groupBy(free.keys(), (position) => leafOrSelf(free[position], wiring));
   let leaves = Array.from(waiting.values(), (positions) => positions.reverse());
 
   const takenByServer = new Map<number, number>();

@@ -1,5 +1,6 @@
+import type { Collective } from "./collectives/kinds.js";
 import { communicatorOf, type Degrees, groupSize, type Parallelism, parallelGroups } from "./parallel-groups.js";
-import type { Collective, Schedule, Work } from "./ranks/schedule.js";
+import type { Schedule, Work } from "./ranks/schedule.js";
 import { WorkBuilder } from "./ranks/work-builder.js";
 
 export interface Training {
@@ -27,7 +28,7 @@ export function trainingStep(training: Training): Schedule {
 }
 
 /** The whole number that falls to parts `from` up to `to` of `parts`. Neighbouring shares add up without loss. */
-function share(total: number, parts: number, from: number, to = from + 1): number {
+function portion(total: number, parts: number, from: number, to = from + 1): number {
   const upTo = (part: number) => (BigInt(total) * BigInt(part)) / BigInt(parts);
   return Number(upTo(to) - upTo(from));
 }
@@ -45,8 +46,8 @@ class Stage {
     private readonly stage: number,
   ) {
     const { layers, degrees } = training;
-    const first = share(layers, degrees.pp, 0, stage);
-    this.layers = Array.from({ length: share(layers, degrees.pp, stage) }, (_, at) => first + at);
+    const first = portion(layers, degrees.pp, 0, stage);
+    this.layers = Array.from({ length: portion(layers, degrees.pp, stage) }, (_, at) => first + at);
   }
 
   build(): Work {
@@ -96,7 +97,7 @@ class Stage {
   private reduceGradients(layer: number): void {
     const { degrees, layers, gradientBytes } = this.training;
     if (degrees.dp === 1) return;
-    const bytes = share(this.slice(gradientBytes), layers, layer);
+    const bytes = portion(this.slice(gradientBytes), layers, layer);
     this.follow(this.work.collective(`gradients of layer ${layer}`, "all-reduce", bytes, communicatorOf("DP")));
   }
 
@@ -105,7 +106,7 @@ class Stage {
     const { computePs, microBatches } = this.training;
     const from = this.computedThirds;
     this.computedThirds += thirds;
-    const durationPs = share(computePs, 6 * this.layers.length * microBatches, from, this.computedThirds);
+    const durationPs = portion(computePs, 6 * this.layers.length * microBatches, from, this.computedThirds);
     this.block(this.work.compute(name, durationPs));
   }
 

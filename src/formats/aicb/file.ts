@@ -2,8 +2,8 @@
 import { quote, suggestion, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatCount } from "../../settings/units.js";
+import type { Collective } from "../../workloads/collectives/kinds.js";
 import type { Parallelism } from "../../workloads/parallel-groups.js";
-import type { Collective } from "../../workloads/ranks/schedule.js";
 import { Lines } from "../text/lines.js";
 import { Numerals } from "../text/numerals.js";
 import { readBytes, readTimePs, readWhole } from "../text/values.js";

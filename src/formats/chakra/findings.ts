@@ -1,7 +1,8 @@
 /** What is learnt while the ranks of a Chakra trace are read: its facts, its warnings, and what stops a replay. */
 import { InputError, type Warn } from "../../settings/errors.js";
 import { formatCount } from "../../settings/units.js";
-import type { Collective, TraceFacts } from "../../workloads/ranks/schedule.js";
+import type { Collective } from "../../workloads/collectives/kinds.js";
+import type { TraceFacts } from "../../workloads/ranks/schedule.js";
 
 const CAVEATS = {
   dangling: "A dependency on a node that is not in the file is left out",

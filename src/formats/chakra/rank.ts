@@ -1,7 +1,8 @@
 /** Turns the nodes of one rank into its work. */
 import { InputError, quote } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
-import type { Collective, Work } from "../../workloads/ranks/schedule.js";
+import type { Collective } from "../../workloads/collectives/kinds.js";
+import type { Work } from "../../workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
 import type { ChakraFiles, RankFile } from "./files.js";
 import type { Caveat, Findings } from "./findings.js";

@@ -1,7 +1,8 @@
 /** MSCCL XML: one collective, written out as the steps of every GPU. */
 import { InputError, quote, type Warn } from "../../settings/errors.js";
 import { formatCount } from "../../settings/units.js";
-import { COLLECTIVES, type Trace, type TraceFacts, type Work } from "../../workloads/ranks/schedule.js";
+import { COLLECTIVES } from "../../workloads/collectives/kinds.js";
+import type { Trace, TraceFacts, Work } from "../../workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
 import { Place } from "../text/lines.js";
 import { type Message, messageBytes, pairSteps } from "./messages.js";

@@ -1,7 +1,7 @@
 import { dataWireBytes } from "../../network/framing.js";
 import { Router } from "../../network/router.js";
 import type { Model } from "../../simulation/model.js";
-import { portsOf } from "../../workloads/flow-program.js";
+import { portsOf } from "../../workloads/flow-list.js";
 import { addTo, type Load, loadOf } from "../flow-load.js";
 
 export interface Demand {

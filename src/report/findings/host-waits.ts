@@ -1,5 +1,5 @@
 import { BIT_PS } from "../../settings/units.js";
-import type { Job } from "../../workloads/flow-program.js";
+import type { Job } from "../../workloads/job.js";
 import { NOTICE_BYTES } from "../../workloads/loops/storage.js";
 import type { Traffic } from "./traffic.js";
 

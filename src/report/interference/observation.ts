@@ -1,6 +1,7 @@
 import type { PortCounters } from "../../network/counters.js";
 import type { JobResults, Results } from "../../simulation/results.js";
-import { type Job, portsOf } from "../../workloads/flow-program.js";
+import { portsOf } from "../../workloads/flow-list.js";
+import type { Job } from "../../workloads/job.js";
 import { operationRecords } from "../ranks/operations.js";
 import type { Finding } from "../records.js";
 import { toUs } from "../statistics.js";

@@ -1,14 +1,7 @@
 import { Router } from "../../network/router.js";
 import type { Results } from "../../simulation/results.js";
-import {
-  CauseKind,
-  ComputeField,
-  MessageField,
-  OperationField,
-  portsOfConnection,
-  type RankLog,
-  splitCause,
-} from "../../workloads/ranks/rank-log.js";
+import { MessageField, portsOfConnection } from "../../workloads/message-log.js";
+import { CauseKind, ComputeField, OperationField, type RankLog, splitCause } from "../../workloads/ranks/rank-log.js";
 import { Groups, type RankPlan } from "../../workloads/ranks/rank-plan.js";
 import { collectiveOf } from "../../workloads/ranks/schedule.js";
 import { addTo, loadOf } from "../flow-load.js";

@@ -1,11 +1,11 @@
 import { toBytes } from "../../settings/schema.js";
 import type { JobResults, Results } from "../../simulation/results.js";
-import { busFactor } from "../../workloads/collectives/algorithms.js";
+import { busFactor, type Collective } from "../../workloads/collectives/kinds.js";
 import type { ExchangeJob } from "../../workloads/exchange.js";
 import { LOOP_OPERATIONS, LoopOperation } from "../../workloads/loops/loop-program.js";
 import { OperationField } from "../../workloads/ranks/rank-log.js";
 import { Groups } from "../../workloads/ranks/rank-plan.js";
-import { type Collective, collectiveOf } from "../../workloads/ranks/schedule.js";
+import { collectiveOf } from "../../workloads/ranks/schedule.js";
 import { textCell } from "../csv.js";
 import { framePartsOf } from "../exchanges.js";
 import type { CollectiveSummary, OperationRecord } from "../records.js";

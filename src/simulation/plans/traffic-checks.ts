@@ -4,7 +4,7 @@ import { SettingError } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatBytes, formatCount, formatTime } from "../../settings/units.js";
 import type { Routes } from "../../topology/routes.js";
-import { laneOf, listedFlowsOf } from "../../workloads/flow-program.js";
+import { laneOf, listedFlowsOf } from "../../workloads/job.js";
 import type { NeighboursPlan, StoragePlan } from "../../workloads/loops/loop-plan.js";
 import type { RankPlan } from "../../workloads/ranks/rank-plan.js";
 import { isCollective } from "../../workloads/ranks/schedule.js";

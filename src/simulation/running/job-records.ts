@@ -1,9 +1,10 @@
 import type { OpenFlow } from "../../network/senders.js";
 import { framesOf } from "../../workloads/exchange.js";
-import { emptyTimes, type FlowTimes, type Job } from "../../workloads/flow-program.js";
-import { type HostLog, loggedFlows } from "../../workloads/loops/loop-program.js";
+import { emptyTimes, type FlowTimes } from "../../workloads/flow-list.js";
+import type { Job } from "../../workloads/job.js";
+import { flowsOfHosts, type HostLog } from "../../workloads/loops/loop-program.js";
 import type { RankLog } from "../../workloads/ranks/rank-log.js";
-import { messagesAsFlows } from "../../workloads/ranks/rank-program.js";
+import { flowsOfRanks } from "../../workloads/ranks/rank-program.js";
 import type { ShardResults } from "../shard.js";
 
 interface JobRecords {
@@ -49,14 +50,13 @@ function mergeRecords(given: Job, parts: ShardResults["records"], iterations: nu
   const { ranks, loop } = job;
   if (loop) {
     const hostLogs = (parts as HostLog[][]).flat().sort((a, b) => a.host - b.host);
-    const { flows, times, firstRows } = loggedFlows(hostLogs, job.startPs);
+    const { flows, times, firstRows } = flowsOfHosts(hostLogs, job.startPs);
     return { job: { ...job, flows }, times, hostLogs, rowOf: ({ src, tag }) => (firstRows.get(src) as number) + tag };
   }
   if (!ranks) return { job, times: mergeTimes(parts as FlowTimes[], job.flows.count), rowOf: ({ tag }) => tag };
   const logs = ranks.hosts.map((_, rank) => (parts as RankLog[][]).flatMap((part) => part[rank] ?? [])[0]);
-  const { flows, times, firstRows } = messagesAsFlows(ranks, logs, job.startPs);
-  const firstRowOf = new Map(ranks.hosts.map((host, rank) => [host, firstRows[rank]]));
-  return { job: { ...job, flows }, times, logs, rowOf: ({ src, tag }) => (firstRowOf.get(src) as number) + tag };
+  const { flows, times, firstRows } = flowsOfRanks(ranks, logs, job.startPs);
+  return { job: { ...job, flows }, times, logs, rowOf: ({ src, tag }) => (firstRows.get(src) as number) + tag };
 }
 
 function withIterations(job: Job, iterations: number): Job {

@@ -1,7 +1,7 @@
 /** How much work a model holds, and how to share it among threads. All of it is estimated, and none changes a result. */
 import { BIT_PS } from "../../settings/units.js";
 import { tiersOf } from "../../topology/d-mod-k.js";
-import { type Job, listedFlowsOf, payloadBytesOf } from "../../workloads/flow-program.js";
+import { type Job, listedFlowsOf, payloadBytesOf } from "../../workloads/job.js";
 import type { Model } from "../model.js";
 
 /** Threads meet after each window, so each needs about this many events in one. */

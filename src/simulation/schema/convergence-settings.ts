@@ -3,7 +3,7 @@ import type { ProgressPlan } from "../../network/progress.js";
 import { LIMITS } from "../../settings/limits.js";
 import { integer, number, optional, section, time, toPs, withDefault } from "../../settings/schema.js";
 import type { Fault } from "../../topology/faults.js";
-import type { Job } from "../../workloads/flow-program.js";
+import type { Job } from "../../workloads/job.js";
 
 export const convergenceSchema = section({
   maxFlows: withDefault(integer(0, LIMITS.convergenceFlows), 512, "Runs with more flows are not measured"),

@@ -5,7 +5,7 @@ import { LIMITS } from "../../settings/limits.js";
 import { integer, list, optional, section, time, toPs, value, withDefault } from "../../settings/schema.js";
 import { formatCount } from "../../settings/units.js";
 import type { Wiring } from "../../topology/wiring.js";
-import type { Job } from "../../workloads/flow-program.js";
+import type { Job } from "../../workloads/job.js";
 import { isLinkName, type LinkName, portsOfLink } from "../plans/port-names.js";
 import { HostNames } from "../traffic/host-names.js";
 import { type HostName, host, isHost } from "./host-settings.js";

@@ -15,7 +15,7 @@ import {
 } from "../../settings/schema.js";
 import { ALGORITHMS } from "../../workloads/collectives/algorithms.js";
 import { IN_NETWORK, MOST_CHANNELS } from "../../workloads/collectives/group-layout.js";
-import type { Collective } from "../../workloads/ranks/schedule.js";
+import type { Collective } from "../../workloads/collectives/kinds.js";
 import { exchangeFields } from "./exchange-settings.js";
 import { host } from "./host-settings.js";
 import { trainingFields } from "./training-settings.js";

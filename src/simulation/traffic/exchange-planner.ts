@@ -7,7 +7,7 @@ import { LIMITS } from "../../settings/limits.js";
 import { toBytes, toPs } from "../../settings/schema.js";
 import { formatCount } from "../../settings/units.js";
 import type { Routes } from "../../topology/routes.js";
-import { edgeOf } from "../../workloads/collectives/steps.js";
+import { edgeOf } from "../../workloads/even-split.js";
 import { type ExchangeJob, exchangeFlows, type SizeMatrix } from "../../workloads/exchange.js";
 import type { FlowList } from "../../workloads/flow-list.js";
 import { drainPsOf } from "../plans/slot-timing.js";

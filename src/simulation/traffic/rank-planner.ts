@@ -5,16 +5,10 @@ import { toBytes, toPs } from "../../settings/schema.js";
 import { formatCount } from "../../settings/units.js";
 import type { Wiring } from "../../topology/wiring.js";
 import { type CollectiveOptions, IN_NETWORK, type Seat } from "../../workloads/collectives/group-layout.js";
+import type { Collective } from "../../workloads/collectives/kinds.js";
 import { type SizeMatrix, unevenAllToAll } from "../../workloads/exchange.js";
 import { Groups, type RankPlan } from "../../workloads/ranks/rank-plan.js";
-import {
-  type Collective,
-  everyRank,
-  OpKind,
-  type Schedule,
-  type Trace,
-  type Work,
-} from "../../workloads/ranks/schedule.js";
+import { everyRank, OpKind, type Schedule, type Trace, type Work } from "../../workloads/ranks/schedule.js";
 import { findMismatches, volumeOf } from "../../workloads/ranks/survey.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
 import type { HostName } from "../schema/host-settings.js";

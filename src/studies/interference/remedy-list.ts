@@ -2,7 +2,7 @@ import { quote } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import type { Model } from "../../simulation/model.js";
 import type { JobSettings } from "../../simulation/schema/job-settings.js";
-import { type Job, laneOf, listedFlowsOf } from "../../workloads/flow-program.js";
+import { type Job, laneOf, listedFlowsOf } from "../../workloads/job.js";
 
 /** Just under the servers' rate, so that no queue stands in front of them. */
 const THROTTLE = 0.9;

@@ -1,12 +1,12 @@
-import type { Collective } from "../ranks/schedule.js";
-import { dissemination, exchange, star } from "./direct.js";
+import { dissemination, star, toEachPeer } from "./direct.js";
 import { halvingDoubling } from "./halving-doubling.js";
+import type { Collective } from "./kinds.js";
 import { chain, hierarchical, ringAllReduce, roundRing } from "./ring.js";
 import type { Part, Strand } from "./steps.js";
 import { doubleTree } from "./tree.js";
 
 /** Up to this many peers are served side by side, however large their messages. */
-const TO_EACH_PEER = { window: 64, oncePerPeer: true };
+const SIDE_BY_SIDE = { window: 64, oncePerPeer: true };
 
 /** Each collective's algorithms, the default first. */
 export const ALGORITHMS: Readonly<Record<Collective, Readonly<Record<string, (part: Part) => Strand>>>> = {
@@ -19,16 +19,16 @@ export const ALGORITHMS: Readonly<Record<Collective, Readonly<Record<string, (pa
   "all-gather": {
     ring: (part) => ({ steps: roundRing(part, "take") }),
     "halving-doubling": (part) => ({ steps: halvingDoubling(part, "all-gather") }),
-    direct: (part) => ({ steps: exchange(part, "all-gather", true), ...TO_EACH_PEER }),
+    direct: (part) => ({ steps: toEachPeer(part, "all-gather", true), ...SIDE_BY_SIDE }),
   },
   "reduce-scatter": {
     ring: (part) => ({ steps: roundRing(part, "add") }),
     "halving-doubling": (part) => ({ steps: halvingDoubling(part, "reduce-scatter") }),
-    direct: (part) => ({ steps: exchange(part, "reduce-scatter", true), ...TO_EACH_PEER }),
+    direct: (part) => ({ steps: toEachPeer(part, "reduce-scatter", true), ...SIDE_BY_SIDE }),
   },
   "all-to-all": {
-    direct: (part) => ({ steps: exchange(part, "all-to-all", true), ...TO_EACH_PEER }),
-    pairwise: (part) => ({ steps: exchange(part, "all-to-all", false), ...TO_EACH_PEER }),
+    direct: (part) => ({ steps: toEachPeer(part, "all-to-all", true), ...SIDE_BY_SIDE }),
+    pairwise: (part) => ({ steps: toEachPeer(part, "all-to-all", false), ...SIDE_BY_SIDE }),
   },
   broadcast: {
     ring: (part) => ({ steps: chain(part, "take"), window: 1 }),
@@ -42,9 +42,3 @@ export const ALGORITHMS: Readonly<Record<Collective, Readonly<Record<string, (pa
   scatter: { direct: (part) => ({ steps: star(part, "scatter") }) },
   barrier: { dissemination: (part) => ({ steps: dissemination(part) }) },
 };
-
-/** As nccl-tests has it: bus bandwidth over algorithm bandwidth. */
-export function busFactor(kind: Collective, ranks: number): number {
-  if (kind === "broadcast" || kind === "reduce") return 1;
-  return ((kind === "all-reduce" ? 2 : 1) * (ranks - 1)) / ranks;
-}

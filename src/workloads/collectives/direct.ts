@@ -4,7 +4,7 @@ import { type Part, type Step, share, step } from "./steps.js";
  * Each rank sends to every other, the next position first, so that no receiver is everyone's first. It sends the
  * receiver's share, or in an all-gather its own. `atOnce` posts all sends before the first receive.
  */
-export function* exchange(
+export function* toEachPeer(
   { ring, position, bytes }: Part,
   kind: "all-to-all" | "reduce-scatter" | "all-gather",
   atOnce: boolean,

@@ -1,6 +1,8 @@
-import type { Collective } from "../ranks/schedule.js";
+import { groupBy } from "../../collections/maps.js";
+import { shareBytes } from "../even-split.js";
 import { ALGORITHMS } from "./algorithms.js";
-import { edgeOf, type Strand } from "./steps.js";
+import type { Collective } from "./kinds.js";
+import type { Strand } from "./steps.js";
 
 export const MOST_CHANNELS = 64;
 /** The all-reduce that switches carry out, with no messages between ranks. */
@@ -37,11 +39,7 @@ export class GroupLayout {
     private readonly seats: readonly Seat[],
     private readonly options: CollectiveOptions,
   ) {
-    const byNode = new Map<number, number[]>();
-    seats.forEach(({ node }, position) => {
-      if (!byNode.get(node)?.push(position)) byNode.set(node, [position]);
-    });
-    this.nodes = [...byNode.values()];
+    this.nodes = [...groupBy(seats.keys(), (position) => seats[position].node).values()];
     this.usesNvLink = this.nodes.some((node) => node.length > 1 && seats[node[0]].hasNvLink);
   }
 
@@ -56,7 +54,7 @@ export class GroupLayout {
       // Slices are multiples of the number of ranks, so that a rank's share of the whole does not depend on the channels.
       const each = Math.floor(bytes / ring.length);
       const rest = channel === 0 ? bytes % ring.length : 0;
-      const slice = ring.length * (edgeOf(each, channels, channel + 1) - edgeOf(each, channels, channel)) + rest;
+      const slice = ring.length * shareBytes(each, channels, channel) + rest;
       const part = { ring, position, place: places[position], rootPlace: places[root], nodes, bytes: slice };
       return ALGORITHMS[kind][name](part);
     });

@@ -1,4 +1,5 @@
-import { edgeOf, type Part, type Step, step } from "./steps.js";
+import { edgeOf } from "../even-split.js";
+import { type Part, type Step, step } from "./steps.js";
 
 /**
  * Rabenseifner's algorithm: recursive halving reduces and scatters, and recursive doubling gathers. A power of two of

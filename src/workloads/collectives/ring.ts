@@ -1,4 +1,5 @@
-import { edgeOf, type Part, type Step, segmentsOf, share, step } from "./steps.js";
+import { edgeOf, shareBytes } from "../even-split.js";
+import { type Part, type Step, segmentsOf, share, step } from "./steps.js";
 
 /** Ranks in a circle, the one at `place` owning share `shareAt(place)` of the `bytes` from `start`. */
 interface Ring {
@@ -55,10 +56,10 @@ export function* hierarchical({ nodes, position, bytes }: Part): Generator<Step>
   const shareAt = (at: number) => at;
   const within = { ring: nodes[own].slice(0, width), place, bytes, shareAt };
   const start = edgeOf(bytes, width, place);
-  const shareBytes = edgeOf(bytes, width, place + 1) - start;
+  const ownBytes = shareBytes(bytes, width, place);
   for (const extra of extras) yield step("add", extra, 0, bytes);
   yield* roundRing(within, "add");
-  yield* ringAllReduce({ ring: nodes.map((node) => node[place]), place: own, bytes: shareBytes, start, shareAt });
+  yield* ringAllReduce({ ring: nodes.map((node) => node[place]), place: own, bytes: ownBytes, start, shareAt });
   yield* roundRing(within, "take");
   for (const extra of extras) yield step("send", extra, 0, bytes);
 }

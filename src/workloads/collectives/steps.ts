@@ -1,3 +1,5 @@
+import { edgeOf } from "../even-split.js";
+
 /** A send goes on at once; a receive waits. Both are of the bytes from `from` up to `to` of the channel's buffer. */
 export interface Step {
   /** A position in the group. */
@@ -33,11 +35,6 @@ export interface Part {
   /** The positions on each server, or else on each leaf. */
   readonly nodes: readonly (readonly number[])[];
   readonly bytes: number;
-}
-
-/** Where share `index` of `count` begins, when `bytes` are split as evenly as whole bytes allow. */
-export function edgeOf(bytes: number, count: number, index: number): number {
-  return index * Math.floor(bytes / count) + Math.min(index, bytes % count);
 }
 
 export const step = (action: Step["action"], peer: number, from: number, to: number, track = 0): Step => ({

@@ -1,4 +1,5 @@
-import { edgeOf, type Part, type Step, segmentsOf, step } from "./steps.js";
+import { edgeOf, shareBytes } from "../even-split.js";
+import { type Part, type Step, segmentsOf, step } from "./steps.js";
 
 /** The top of the in-order binary tree over `low` to `high`. Its leaves are the odd numbers. */
 const topOf = (low: number, high: number): number => low - 1 + (1 << (31 - Math.clz32(high - low + 1)));
@@ -39,7 +40,7 @@ export function* doubleTree(part: Part, kind: "all-reduce" | "broadcast" | "redu
     const { depth, parents, children } = relativesOf(shifted(distance, tree), last);
     const [above, below] = [parents.map(positionOf), children.map(positionOf)];
     const start = edgeOf(bytes, 2, tree);
-    const half = { tree, start, halfBytes: edgeOf(bytes, 2, tree + 1) - start };
+    const half = { tree, start, halfBytes: shareBytes(bytes, 2, tree) };
     const up = { ...half, hops: height - depth, action: "add" as const, sources: below, sinks: above };
     const down = { ...half, hops: height + depth, action: "take" as const, sources: above, sinks: below };
     return { "all-reduce": [up, down], reduce: [up], broadcast: [down] }[kind];

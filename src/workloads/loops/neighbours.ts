@@ -1,9 +1,10 @@
 import type { Messaging } from "../../engine/messaging.js";
 import type { RandomStream } from "../../engine/random.js";
-import type { Job } from "../flow-program.js";
+import type { Job } from "../job.js";
 import type { Repeats } from "../repeats.js";
 import type { NeighboursPlan } from "./loop-plan.js";
-import { LoopProgram, Pacer } from "./loop-program.js";
+import { LoopProgram } from "./loop-program.js";
+import { Pacer } from "./pacer.js";
 
 /** Of an odd number of ranks, one is left out. */
 export function randomPairs(ranks: number, random: RandomStream): number[][] {

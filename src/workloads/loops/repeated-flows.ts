@@ -1,8 +1,9 @@
 import type { Messaging } from "../../engine/messaging.js";
-import { type Job, laneOf, portsOf } from "../flow-program.js";
+import { portsOf } from "../flow-list.js";
+import { type Job, laneOf } from "../job.js";
 import type { Repeats } from "../repeats.js";
 import type { RepeatedFlowsPlan } from "./loop-plan.js";
-import { LoopProgram } from "./loop-program.js";
+import { LoopProgram, NODE_SPAN } from "./loop-program.js";
 
 /** A list of flows in the background. Each repeats by itself, and keeps its path. A timer's tag is its row. */
 export class RepeatedFlowsProgram extends LoopProgram {
@@ -30,16 +31,16 @@ export class RepeatedFlowsProgram extends LoopProgram {
     const { flows, isClosed } = this.plan;
     const [dst, bytes, ports] = [flows.dst[row], flows.bytes[row], portsOf(flows, row)];
     const tag = this.logMessage(src, dst, ports, bytes);
-    this.messaging.send({ src, dst, bytes, tag, ports, lane: laneOf({ ...this.job, flows }, row) });
-    if (isClosed) this.rows.set(src + 2 ** 20 * tag, row);
+    this.messaging.send({ src, dst, bytes, tag, ports, lane: laneOf({ lane: this.job.lane, flows }, row) });
+    if (isClosed) this.rows.set(src + NODE_SPAN * tag, row);
     else this.wake(row, 0);
   }
 
   override onSent(entry: number, src: number): void {
     super.onSent(entry, src);
-    const row = this.rows.get(src + 2 ** 20 * entry);
+    const row = this.rows.get(src + NODE_SPAN * entry);
     if (row === undefined) return;
-    this.rows.delete(src + 2 ** 20 * entry);
+    this.rows.delete(src + NODE_SPAN * entry);
     this.wake(row, this.messaging.nowPs());
   }
 

@@ -1,10 +1,11 @@
 import type { Messaging } from "../../engine/messaging.js";
 import { BIT_PS } from "../../settings/units.js";
-import type { Job } from "../flow-program.js";
 import type { Layout } from "../io-trace.js";
+import type { Job } from "../job.js";
 import type { Repeats } from "../repeats.js";
 import type { StoragePlan } from "./loop-plan.js";
-import { LoopProgram, Pacer } from "./loop-program.js";
+import { LoopProgram } from "./loop-program.js";
+import { Pacer } from "./pacer.js";
 import { evenPieces, type Pieces, piecesOf, serverLayouts } from "./striping.js";
 
 /** A read's request, or a write's reply. */

@@ -1,4 +1,4 @@
-import { edgeOf } from "../collectives/steps.js";
+import { shareBytes } from "../even-split.js";
 import type { IoTrace, Layout } from "../io-trace.js";
 
 /** Lustre's default, for a file whose layout the trace does not give. */
@@ -11,8 +11,7 @@ export type Pieces = Map<number, number>;
 export function evenPieces(bytes: number, first: number, stripes: number, servers: number): Pieces {
   const count = Math.max(1, Math.min(stripes, bytes));
   const pieces: Pieces = new Map();
-  for (let at = 0; at < count; at++)
-    pieces.set((first + at) % servers, edgeOf(bytes, count, at + 1) - edgeOf(bytes, count, at));
+  for (let at = 0; at < count; at++) pieces.set((first + at) % servers, shareBytes(bytes, count, at));
   return pieces;
 }
 

@@ -40,7 +40,7 @@ export class Mailbox {
       return earliest.row;
     }
     const entry = { row: -1, order: 0, taken: false };
-    for (const key of keys) append(this.messages, key, entry);
+    for (const key of keys) enqueue(this.messages, key, entry);
     this.unreceived++;
     return -1;
   }
@@ -52,7 +52,7 @@ export class Mailbox {
     if (message) {
       message.taken = true;
       this.unreceived--;
-    } else append(this.receives, key, { row, order: this.order++, taken: false });
+    } else enqueue(this.receives, key, { row, order: this.order++, taken: false });
     return message !== undefined;
   }
 
@@ -61,7 +61,7 @@ export class Mailbox {
   }
 }
 
-function append(lines: Map<number, Line>, key: number, entry: Entry): void {
+function enqueue(lines: Map<number, Line>, key: number, entry: Entry): void {
   if (firstOf(lines, key)) lines.get(key)?.entries.push(entry);
   else lines.set(key, { entries: [entry], first: 0 });
 }

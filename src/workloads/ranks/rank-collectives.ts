@@ -1,5 +1,6 @@
 import { MOST_CHANNELS } from "../collectives/group-layout.js";
-import { edgeOf, type Strand, TRACKS } from "../collectives/steps.js";
+import { type Strand, TRACKS } from "../collectives/steps.js";
+import { shareBytes } from "../even-split.js";
 
 /** In a window, a message counts as at least this. */
 const LEAST_BYTES = 2048;
@@ -105,7 +106,7 @@ export class RankCollectives {
       for (let pair = 0; pair < queuePairs; pair++) {
         const offset = track * MOST_CHANNELS * queuePairs + pair;
         if (action === "send") {
-          const bytes = edgeOf(to - from, queuePairs, pair + 1) - edgeOf(to - from, queuePairs, pair);
+          const bytes = shareBytes(to - from, queuePairs, pair);
           run.open++;
           cursor.unacknowledged++;
           bdpBytes = this.host.sendPiece(cursor, peer, channel * queuePairs + offset, stream + offset, bytes);

@@ -3,6 +3,7 @@
  * logged as its cause. So the chain of causes back from a job's end is its critical path.
  */
 export interface RankLog {
+  /** A connection's number is `the peer's rank + ranks * which of those to that peer`. */
   readonly messages: Float64Array;
   readonly computes: Float64Array;
   readonly operations: Float64Array;
@@ -16,16 +17,6 @@ export interface RankLog {
   /** The rows that had begun and not ended when the run did. */
   readonly pending: readonly number[];
   readonly unreceived: number;
-}
-
-export const enum MessageField {
-  StartPs = 0,
-  EndPs = 1,
-  Cause = 2,
-  /** `destination rank + ranks * connection number`; for a reduction, `~` the host of its server. */
-  Connection = 3,
-  Bytes = 4,
-  Count = 5,
 }
 
 export const enum ComputeField {
@@ -59,30 +50,4 @@ export function causeOf(kind: CauseKind, rank: number, entry: number, ranks: num
 export function splitCause(cause: number, ranks: number): { kind: CauseKind; rank: number; entry: number } {
   const rest = Math.floor(cause / CauseKind.Count);
   return { kind: cause % CauseKind.Count, rank: rest % ranks, entry: Math.floor(rest / ranks) };
-}
-
-/** What switches hash for a rank's n-th connection to a peer. The low half is left to the balancer. */
-export const portsOfConnection = (connection: number): number => connection << 16;
-
-/** Rows of numbers, outside the JavaScript heap. */
-export class Rows {
-  values = new Float64Array(0);
-  count = 0;
-
-  constructor(private readonly width: number) {}
-
-  /** Returns where the new row begins in `values`, which it may replace. */
-  add(): number {
-    const at = this.count++ * this.width;
-    if (at === this.values.length) {
-      const larger = new Float64Array(2 * at + this.width);
-      larger.set(this.values);
-      this.values = larger;
-    }
-    return at;
-  }
-
-  get filled(): Float64Array {
-    return this.values.subarray(0, this.count * this.width);
-  }
 }

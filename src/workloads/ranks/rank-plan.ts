@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../collections/maps.js";
 import { type CollectiveOptions, GroupLayout, type Seat } from "../collectives/group-layout.js";
 import type { Group, Schedule } from "./schedule.js";
 
@@ -32,7 +33,7 @@ export interface Mismatch {
   readonly absent: readonly number[];
 }
 
-export interface Membership {
+interface Membership {
   readonly group: Group;
   /** The group's place in its communicator. */
   readonly index: number;
@@ -63,7 +64,6 @@ export class Groups {
       this.plan.options,
     );
     const key = `${layout.usesNvLink} ${layout.nodes.join(";")}`;
-    if (!this.layouts.has(key)) this.layouts.set(key, layout);
-    return this.layouts.get(key) as GroupLayout;
+    return getOrCreate(this.layouts, key, () => layout);
   }
 }

@@ -1,9 +1,9 @@
 import type { Messaging, Program } from "../../engine/messaging.js";
-import type { FlowList } from "../flow-list.js";
-import type { FlowTimes, Job } from "../flow-program.js";
+import type { Job } from "../job.js";
+import { flowsOfLogs, portsOfConnection } from "../message-log.js";
 import type { Repeats } from "../repeats.js";
 import { Rank, START_TIMER } from "./rank.js";
-import { MessageField, portsOfConnection, type RankLog } from "./rank-log.js";
+import type { RankLog } from "./rank-log.js";
 import { Groups, type RankPlan } from "./rank-plan.js";
 import { ANY, OpKind } from "./schedule.js";
 
@@ -68,37 +68,11 @@ function numberTags({ schedule }: RankPlan) {
   return { tags, hasWildcards };
 }
 
-/** The messages that the ranks sent, as flows: rank by rank, each from `firstRows[rank]` in the order of sending. */
-export function messagesAsFlows({ hosts, inNetwork }: RankPlan, logs: readonly RankLog[], jobStartPs: number) {
-  const firstRows = [0];
-  for (const { messages } of logs)
-    firstRows.push(firstRows[firstRows.length - 1] + messages.length / MessageField.Count);
-  const count = firstRows[logs.length];
-  const [src, dst, ports, line] = Array.from({ length: 4 }, () => new Int32Array(count));
-  const [bytes, startPs, endPs] = Array.from({ length: 3 }, () => new Float64Array(count));
-  const isReduction = inNetwork && new Uint8Array(count);
-  logs.forEach(({ messages }, rank) => {
-    for (let at = 0, row = firstRows[rank]; at < messages.length; at += MessageField.Count, row++) {
-      const connection = messages[at + MessageField.Connection];
-      src[row] = hosts[rank];
-      dst[row] = connection < 0 ? ~connection : hosts[connection % hosts.length];
-      if (connection >= 0) ports[row] = portsOfConnection(Math.floor(connection / hosts.length));
-      else if (isReduction) isReduction[row] = 1;
-      bytes[row] = messages[at + MessageField.Bytes];
-      startPs[row] = messages[at + MessageField.StartPs];
-      endPs[row] = messages[at + MessageField.EndPs];
-    }
+/** The messages that the ranks sent, as flows. `logs` are by rank. */
+export function flowsOfRanks({ hosts }: RankPlan, logs: readonly RankLog[], jobStartPs: number) {
+  const byHost = logs.map(({ messages }, rank) => ({ host: hosts[rank], messages }));
+  return flowsOfLogs(byHost, jobStartPs, {
+    dstOf: (connection) => hosts[connection % hosts.length],
+    portsOf: (connection) => portsOfConnection(Math.floor(connection / hosts.length)),
   });
-  const flows: FlowList = {
-    count,
-    src,
-    dst,
-    bytes,
-    ports,
-    line,
-    isReduction,
-    startPs: startPs.map((atPs) => atPs - jobStartPs),
-  };
-  const times: FlowTimes = { startPs, endPs };
-  return { flows, times, firstRows };
 }

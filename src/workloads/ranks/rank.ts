@@ -1,15 +1,17 @@
 import FlatQueue from "flatqueue";
+import { Rows } from "../../collections/columns.js";
+import { getOrCreate } from "../../collections/maps.js";
 import type { Messaging } from "../../engine/messaging.js";
 import type { Repeats } from "../repeats.js";
 import { Mailbox } from "./mailbox.js";
-import { ENTRIES, Outbox } from "./outbox.js";
 import { type CollectiveHost, type CollectiveRun, type Cursor, RankCollectives } from "./rank-collectives.js";
-import { CauseKind, ComputeField, causeOf, OperationField, type RankLog, Rows } from "./rank-log.js";
+import { CauseKind, ComputeField, causeOf, OperationField, type RankLog } from "./rank-log.js";
 import type { Groups, RankPlan } from "./rank-plan.js";
+import { ENTRIES, RankSender } from "./rank-sender.js";
 import { ANY, collectiveOf, OpKind, peerOf, type Work } from "./schedule.js";
 
 /** What the ranks of a job have in common. */
-export interface RankContext {
+interface RankContext {
   readonly plan: RankPlan;
   readonly lane: number;
   readonly messaging: Messaging;
@@ -33,6 +35,8 @@ interface Processor {
   running: number;
 }
 
+const idleProcessor = (): Processor => ({ waiting: new FlatQueue(), running: Number.NaN });
+
 /** Carries out one rank's work, iteration after iteration. Streams of collectives are odd, and those of tags even. */
 export class Rank implements CollectiveHost {
   private readonly work: Work;
@@ -42,12 +46,14 @@ export class Rank implements CollectiveHost {
   /** Those that may be able to start a compute. */
   private readonly toServe: Processor[] = [];
   private readonly mailbox: Mailbox;
-  private readonly outbox: Outbox<Cursor | CollectiveRun | number>;
+  private readonly sender: RankSender<Cursor | CollectiveRun | number>;
   private readonly collectives: RankCollectives;
   private readonly computes = new Rows(ComputeField.Count);
   private readonly operations = new Rows(OperationField.Count);
   private iteration = -1;
+  /** Where the iteration's row begins in `operations`. */
   private iterationLogged = 0;
+  /** The operations of this iteration that have not ended. */
   private left = 0;
   /** The event that is being handled. */
   private cause = 0;
@@ -65,7 +71,7 @@ export class Rank implements CollectiveHost {
     this.work = plan.schedule.works[rank];
     this.needs = new Int32Array(this.work.count).fill(ENDED);
     this.mailbox = new Mailbox(plan.hosts.length, hasWildcards);
-    this.outbox = new Outbox(messaging, plan.hosts, rank, lane);
+    this.sender = new RankSender(messaging, plan.hosts, rank, lane);
     this.collectives = new RankCollectives(this, plan.hosts.length, plan.options.queuePairs);
   }
 
@@ -87,7 +93,7 @@ export class Rank implements CollectiveHost {
   onSent(entry: number): void {
     this.hasTalked = true;
     this.wake(this.causeOf(CauseKind.Message, this.rank, entry));
-    const owner = this.outbox.acknowledge(entry);
+    const owner = this.sender.acknowledge(entry);
     if (typeof owner !== "number") {
       if ("run" in owner) this.collectives.onAcknowledged(owner);
       else this.endCollective(owner);
@@ -108,7 +114,7 @@ export class Rank implements CollectiveHost {
   }
 
   sendPiece(owner: Cursor, peer: number, connection: number, stream: number, bytes: number): number {
-    return this.outbox.send(peer, connection, 2 * stream + 1, bytes, this.cause, owner, owner.sendsLast).bdpBytes;
+    return this.sender.send(peer, connection, 2 * stream + 1, bytes, this.cause, owner, owner.sendsLast).bdpBytes;
   }
 
   endCollective({ row, logged }: CollectiveRun): void {
@@ -120,8 +126,11 @@ export class Rank implements CollectiveHost {
   log(): RankLog {
     const { startPs, endPs, computePs, overlappedPs } = this.times;
     return {
-      ...{ startPs, endPs, computePs, overlappedPs },
-      messages: this.outbox.log.filled,
+      startPs,
+      endPs,
+      computePs,
+      overlappedPs,
+      messages: this.sender.log.filled,
       computes: this.computes.filled,
       operations: this.operations.filled,
       endCause: this.endCause,
@@ -157,13 +166,13 @@ export class Rank implements CollectiveHost {
 
   /** An iteration ends when its operations have, and its messages have arrived. Returns whether another began. */
   private nextIteration(): boolean {
-    const { times, work, operations, outbox } = this;
+    const { times, work, operations, sender } = this;
     const { repeats } = this.context;
-    if (this.left > 0 || outbox.unacknowledged > 0 || Number.isNaN(times.startPs) || times.endPs >= 0) return false;
+    if (this.left > 0 || sender.unacknowledged > 0 || Number.isNaN(times.startPs) || times.endPs >= 0) return false;
     if (this.iteration >= 0) {
       operations.values[this.iterationLogged + OperationField.EndPs] = times.nowPs;
-      operations.values[this.iterationLogged + OperationField.Bytes] = outbox.sentBytes;
-      outbox.sentBytes = 0;
+      operations.values[this.iterationLogged + OperationField.Bytes] = sender.sentBytes;
+      sender.sentBytes = 0;
     }
     // A rank that talks to no other has nothing to end it in the background.
     const isIdle = this.iteration >= 0 && repeats.limit === Number.POSITIVE_INFINITY && !this.hasTalked;
@@ -223,7 +232,7 @@ export class Rank implements CollectiveHost {
     if (peer === this.rank) this.deliver(peer, tag);
     else {
       this.communicating++;
-      this.outbox.send(peer, work.unit[row], 2 * tag, work.amount[row], this.cause, isBuffered ? NO_ROW : row);
+      this.sender.send(peer, work.unit[row], 2 * tag, work.amount[row], this.cause, isBuffered ? NO_ROW : row);
     }
     if (isBuffered || peer === this.rank) this.end(row);
   }
@@ -246,7 +255,7 @@ export class Rank implements CollectiveHost {
     if (isStuck) return;
     if (layout.sumsInNetwork(collectiveOf(kind[row]))) {
       const dst = plan.inNetwork?.server ?? plan.hosts[group.ranks[position === 0 ? 1 : 0]];
-      this.outbox.reduce(communicator, index, dst, amount[row], this.cause, run);
+      this.sender.reduce(communicator, index, dst, amount[row], this.cause, run);
       return;
     }
     const isLastWork = this.left === 1 && this.iteration === this.context.repeats.limit - 1;
@@ -270,8 +279,7 @@ export class Rank implements CollectiveHost {
 
   private processorOf(row: number): Processor {
     const unit = this.work.unit[row];
-    if (!this.processors.has(unit)) this.processors.set(unit, { waiting: new FlatQueue(), running: Number.NaN });
-    return this.processors.get(unit) as Processor;
+    return getOrCreate(this.processors, unit, idleProcessor);
   }
 
   private logOperation(row: number, bytes: number): number {

@@ -1,17 +1,6 @@
 /** What the ranks of a job do: the one model that every trace format and generator feeds. It is plain data. */
 
-export const COLLECTIVES = [
-  "all-reduce",
-  "all-gather",
-  "reduce-scatter",
-  "all-to-all",
-  "broadcast",
-  "reduce",
-  "gather",
-  "scatter",
-  "barrier",
-] as const;
-export type Collective = (typeof COLLECTIVES)[number];
+import { COLLECTIVES, type Collective } from "../collectives/kinds.js";
 
 export const enum OpKind {
   Compute,

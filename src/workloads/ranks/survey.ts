@@ -1,12 +1,16 @@
 /** What can be told of a schedule without running it. */
-import { busFactor } from "../collectives/algorithms.js";
+import { getOrCreate } from "../../collections/maps.js";
 import type { GroupLayout } from "../collectives/group-layout.js";
+import { busFactor, type Collective } from "../collectives/kinds.js";
 import type { Groups, Mismatch } from "./rank-plan.js";
-import { type Collective, collectiveOf, isCollective, OpKind, peerOf, type Schedule, type Work } from "./schedule.js";
+import { collectiveOf, isCollective, OpKind, peerOf, type Schedule, type Work } from "./schedule.js";
 
-export interface Volume {
+interface Sends {
   messages: number;
   bytes: number;
+}
+
+interface Volume extends Sends {
   /** Counted once for each rank. */
   loneCollectives: number;
   collectives: Set<Collective>;
@@ -15,7 +19,7 @@ export interface Volume {
 /** What one iteration sends. It stops counting once it is past `mostMessages`. */
 export function volumeOf({ works }: Schedule, groups: Groups, queuePairs: number, mostMessages: number): Volume {
   const volume = { messages: 0, bytes: 0, loneCollectives: 0, collectives: new Set<Collective>() };
-  const known = new Map<GroupLayout, Map<string, { messages: number; bytes: number }>>();
+  const known = new Map<GroupLayout, Map<string, Sends>>();
   for (let rank = 0; rank < works.length && volume.messages <= mostMessages; rank++) {
     const { count, kind, amount, peer, unit } = works[rank];
     for (let row = 0; row < count && volume.messages <= mostMessages; row++) {
@@ -35,10 +39,9 @@ export function volumeOf({ works }: Schedule, groups: Groups, queuePairs: number
           continue;
         }
         if (group.ranks.length === 1) volume.loneCollectives++;
-        const parts = known.get(layout) ?? new Map();
+        const parts = getOrCreate(known, layout, () => new Map<string, Sends>());
         const key = `${kind[row]} ${amount[row]} ${position} ${peer[row]}`;
-        const part = parts.get(key) ?? sendsOf(layout, collective, amount[row], position, peer[row]);
-        known.set(layout, parts.set(key, part));
+        const part = getOrCreate(parts, key, () => sendsOf(layout, collective, amount[row], position, peer[row]));
         volume.messages += part.messages * queuePairs;
         volume.bytes += isEven ? amount[row] * busFactor(collective, group.ranks.length) : part.bytes;
       }
@@ -47,7 +50,7 @@ export function volumeOf({ works }: Schedule, groups: Groups, queuePairs: number
   return { ...volume, bytes: Math.round(volume.bytes) };
 }
 
-function sendsOf(layout: GroupLayout, kind: Collective, bytes: number, position: number, root: number) {
+function sendsOf(layout: GroupLayout, kind: Collective, bytes: number, position: number, root: number): Sends {
   const sends = { messages: 0, bytes: 0 };
   for (const { steps } of layout.expand(kind, bytes, position, root)) {
     for (let next = steps.next(); !next.done; next = steps.next()) {
@@ -61,10 +64,8 @@ function sendsOf(layout: GroupLayout, kind: Collective, bytes: number, position:
 
 export function findMismatches({ works, communicators }: Schedule): Mismatch[] {
   const known = new Map<Work, Map<number, number[]>>();
-  const rowsOf = (work: Work, communicator: number) => {
-    if (!known.has(work)) known.set(work, collectiveRows(work));
-    return known.get(work)?.get(communicator) ?? [];
-  };
+  const rowsOf = (work: Work, communicator: number) =>
+    getOrCreate(known, work, () => collectiveRows(work)).get(communicator) ?? [];
   return communicators.flatMap((groups, communicator) =>
     groups.flatMap(({ ranks }, group) => {
       if (ranks.every((rank) => works[rank] === works[ranks[0]])) return [];
@@ -79,10 +80,7 @@ export function findMismatches({ works, communicators }: Schedule): Mismatch[] {
 function collectiveRows({ count, kind, unit, tag }: Work): Map<number, number[]> {
   const rows = new Map<number, number[]>();
   for (let row = 0; row < count; row++) {
-    if (!isCollective(kind[row])) continue;
-    const own = rows.get(unit[row]) ?? [];
-    own[tag[row]] = row;
-    rows.set(unit[row], own);
+    if (isCollective(kind[row])) getOrCreate(rows, unit[row], (): number[] => [])[tag[row]] = row;
   }
   return rows;
 }

@@ -1,6 +1,7 @@
 import FlatQueue from "flatqueue";
 import { InputError, type Location } from "../../settings/errors.js";
-import { COLLECTIVES, type Collective, isCollective, OpKind, type Work } from "./schedule.js";
+import { COLLECTIVES, type Collective } from "../collectives/kinds.js";
+import { isCollective, OpKind, type Work } from "./schedule.js";
 
 const CYCLE_NAMES_SHOWN = 8;
 

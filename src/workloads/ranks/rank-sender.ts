@@ -1,12 +1,12 @@
 import type { Connection, Messaging } from "../../engine/messaging.js";
-import { MessageField, portsOfConnection, Rows } from "./rank-log.js";
+import { MessageLog, portsOfConnection } from "../message-log.js";
 
 /** A label is `stream * ENTRIES + the message's entry in its sender's log`. */
 export const ENTRIES = 2 ** 26;
 
 /** One rank's connections, and its log of the messages on them. `Owner` is what waits for a message to be acknowledged. */
-export class Outbox<Owner> {
-  readonly log = new Rows(MessageField.Count);
+export class RankSender<Owner> {
+  readonly log = new MessageLog();
   sentBytes = 0;
   private readonly connections = new Map<number, Connection>();
   /** Of the unacknowledged messages, by entry. */
@@ -35,7 +35,7 @@ export class Outbox<Owner> {
   ): Connection {
     const { messaging, hosts } = this;
     const key = peer + hosts.length * index;
-    const entry = this.note(key, bytes, cause, owner);
+    const entry = this.open(key, bytes, cause, owner);
     const label = stream * ENTRIES + entry;
     let connection = this.connections.get(key);
     if (connection === undefined) {
@@ -50,27 +50,19 @@ export class Outbox<Owner> {
 
   /** Logs a reduction as one message to `dst`. */
   reduce(communicator: number, group: number, dst: number, bytes: number, cause: number, owner: Owner): void {
-    const tag = this.note(~dst, bytes, cause, owner);
+    const tag = this.open(~dst, bytes, cause, owner);
     this.messaging.reduce({ host: this.hosts[this.rank], communicator, group, bytes, tag });
   }
 
   acknowledge(entry: number): Owner {
     const owner = this.owners.get(entry) as Owner;
     this.owners.delete(entry);
-    this.log.values[entry * MessageField.Count + MessageField.EndPs] = this.messaging.nowPs();
+    this.log.end(entry, this.messaging.nowPs());
     return owner;
   }
 
-  private note(connection: number, bytes: number, cause: number, owner: Owner): number {
-    const { log } = this;
-    const entry = log.count;
-    const at = log.add();
-    const { values } = log;
-    values[at + MessageField.StartPs] = this.messaging.nowPs();
-    values[at + MessageField.EndPs] = Number.NaN;
-    values[at + MessageField.Cause] = cause;
-    values[at + MessageField.Connection] = connection;
-    values[at + MessageField.Bytes] = bytes;
+  private open(connection: number, bytes: number, cause: number, owner: Owner): number {
+    const entry = this.log.start(this.messaging.nowPs(), connection, bytes, cause);
     this.sentBytes += bytes;
     this.owners.set(entry, owner);
     return entry;

@@ -3,7 +3,7 @@ import { NONE } from "../topology/wiring.js";
 import { portsToward } from "./hops.js";
 
 /** Of a pair's shortest paths, finds one whose dearest port is cheapest, with the lower sum as a tie-break at each hop. */
-export class PathFinder {
+export class CheapestPaths {
   /** By port. The caller keeps it up to date. */
   readonly cost: Float64Array;
   /** By node, for the best way on from it. */
