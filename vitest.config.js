@@ -1,18 +1,36 @@
 import { defineConfig } from "vitest/config";
+import { compiledSource } from "./test/support/build.js";
 
-const common = { testTimeout: 120_000 };
+/** Each of these folders of test/ is a project with a script of its own. `npm test` runs all the others. */
+const APART = { long: "{long,docs}", browser: "browser", shared: "shared", slurm: "slurm" };
+
+const project = (name, include, exclude = []) => ({
+  plugins: [compiledSource],
+  test: {
+    name,
+    include,
+    exclude,
+    testTimeout: 120_000,
+    // Files share a process, so the simulator is loaded and optimised once for each core.
+    isolate: false,
+    setupFiles: ["test/support/fresh-helpers.js"],
+    restoreMocks: true,
+    server: { deps: { external: [/\/(dist|\.compiled)\/[^?]*\.js$/] } },
+  },
+});
 
 export default defineConfig({
   test: {
     maxWorkers: "100%",
     globalSetup: "test/support/build.js",
+    forceRerunTriggers: ["**/src/**"],
     projects: [
-      {
-        test: { ...common, name: "unit", include: ["test/**/*.test.js"], exclude: ["test/{shared,browser,slurm}/**"] },
-      },
-      { test: { ...common, name: "browser", include: ["test/browser/**/*.test.js"] } },
-      { test: { ...common, name: "shared", include: ["test/shared/**/*.test.js"] } },
-      { test: { ...common, name: "slurm", include: ["test/slurm/**/*.test.js"] } },
+      project(
+        "unit",
+        ["test/**/*.test.js"],
+        Object.values(APART).map((folder) => `test/${folder}/**`),
+      ),
+      ...Object.entries(APART).map(([name, folder]) => project(name, [`test/${folder}/**/*.test.js`])),
     ],
   },
 });
