@@ -53,7 +53,7 @@ export interface Point {
 export const tips = (points: readonly Point[], options: Plot.TipOptions & Plot.PointerOptions = {}) =>
   Plot.tip(points, Plot.pointer({ x: "x", y: "y", title: "tip", lineWidth: 32, maxRadius: 60, ...options }));
 
-export interface Line {
+interface Line {
   readonly name: string;
   /** For `lineStyle`. */
   readonly style: number;

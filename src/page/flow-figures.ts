@@ -1,13 +1,13 @@
-import type { FlowSeries, ReportData } from "../report/pages/report-data.js";
+import type { FlowDistributions, ReportData } from "../report/pages/report-data.js";
 import { aboutBytes, counted, figure } from "../report/words.js";
 import { distributionChart, lineChart } from "./chart.js";
 import { chooser } from "./dom.js";
 import { figureCard } from "./figure.js";
-import { showUs, wideScale } from "./units.js";
+import { showUs, sizeRange, wideScale } from "./units.js";
 
 const NO_FLOWS = "No measured flow finished.";
 
-const coverage = ({ finished, unfinished }: FlowSeries): string =>
+const coverage = ({ finished, unfinished }: FlowDistributions): string =>
   `${counted(finished, "finished flow")}${unfinished > 0 ? `; ${figure(unfinished)} unfinished left out` : ""}.`;
 
 export function fctFigure({ flows, jobCount }: ReportData, styleOf: (job: string) => number): HTMLElement {
@@ -78,8 +78,4 @@ export function slowdownFigure({ flows }: ReportData, styleOf: (job: string) => 
       controls,
     };
   });
-}
-
-export function sizeRange(fromBytes: number, toBytes: number): string {
-  return fromBytes === toBytes ? aboutBytes(toBytes) : `${aboutBytes(fromBytes)} to ${aboutBytes(toBytes)}`;
 }

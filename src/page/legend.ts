@@ -3,7 +3,7 @@ import * as Plot from "@observablehq/plot";
 export const FONT_FAMILY = "Helvetica, Arial, sans-serif";
 export const FONT_SIZE = 13;
 
-export interface LineStyle {
+interface LineStyle {
   readonly colour: string;
   readonly dash?: string;
   readonly symbol?: Plot.SymbolName;

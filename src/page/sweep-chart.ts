@@ -1,13 +1,22 @@
 import * as Plot from "@observablehq/plot";
 import type { Estimate, Statistic, SweepData } from "../report/pages/sweep-data.js";
 import { counted } from "../report/words.js";
-import { chart, FULL_WIDTH, MARGIN_LEFT, tips } from "./chart.js";
+import { chart, FULL_WIDTH, MARGIN_LEFT, type Point, tips } from "./chart.js";
 import { fitted, lineLegend, lineStyle, strokeOf } from "./legend.js";
-import { binName, placing, shortName } from "./sweep-placing.js";
+import { binName, type Placing, placing, shortName } from "./sweep-placing.js";
 import type { View } from "./sweep-view.js";
 import { exactly, extent, inUnit, type Unit, unitOfBytes, unitOfUs, wideScale } from "./units.js";
 
 const PANEL_HEIGHT = 280;
+const FACETS = { fx: "fx", fy: "fy" };
+
+/** An estimate as it is drawn. Its interval runs from `low` to `high`. */
+interface DrawnEstimate extends Point {
+  readonly low: number;
+  readonly high: number;
+  readonly line: number;
+  readonly isPartial: 0 | 1;
+}
 
 function unitOf({ unit }: Statistic, largest: number): Unit {
   if (unit === "us") return unitOfUs(largest);
@@ -20,7 +29,7 @@ export function suitsLog(estimates: readonly Estimate[]): boolean {
   return least > 0 && most / least >= 10;
 }
 
-export interface Look {
+interface Look {
   readonly isLog: boolean;
   readonly hasIntervals: boolean;
 }
@@ -41,56 +50,17 @@ export function sweepChart(data: SweepData, view: View, estimates: readonly Esti
     fy: Math.floor(panels.indexOf(panel) / columns),
   });
 
-  const points = estimates.map((estimate) => {
+  const points = estimates.map((estimate): DrawnEstimate => {
     const [, mean, margin, , isPartial] = estimate;
     const line = labelOf(view.lines, estimate);
     const dodge = ((x.spread ?? 0) * (lines.indexOf(line) - (lines.length - 1) / 2)) / lines.length;
     const reach = look.hasIntervals ? (margin ?? 0) : 0;
     const [y, low, high] = [mean, mean - reach, mean + reach].map((value) => value / unit.size);
-    const tip = describe(data, view, estimate, unit);
-    return {
-      ...facetOf(labelOf(view.panels, estimate)),
-      x: x.at(estimate) + dodge,
-      y,
-      low,
-      high,
-      line,
-      isPartial,
-      tip,
-    };
+    const place = { ...facetOf(labelOf(view.panels, estimate)), x: x.at(estimate) + dodge };
+    return { ...place, y, low, high, line, isPartial, tip: describe(data, view, estimate, unit) };
   });
-  const { name, unit: kind } = view.statistic;
-  const label =
-    name[0].replace(/[^p]/, (letter) => letter.toUpperCase()) + name.slice(1) + (unit.name && ` (${unit.name})`);
-  // No slowdown is below 1 and nothing else below 0, though an interval can reach there.
-  const floor = kind === "ratio" ? [1] : look.isLog ? [] : [0];
-  const values = [...floor, ...points.flatMap(({ y, high }) => [y, high])];
-  const y = look.isLog
-    ? wideScale(label, values)
-    : { label, domain: [floor[0], Math.max(...values) * 1.02 || 1], nice: true, ticks: 6, tickFormat: exactly };
-
-  const facets = { fx: "fx", fy: "fy" };
-  const marks = lines.map((line) => {
-    const style = lineStyle(line);
-    const own = points.filter((point) => point.line === line).sort((a, b) => a.x - b.x);
-    const dot = { ...facets, x: "x", y: "y", symbol: style.symbol, stroke: style.colour, r: x.isCategory ? 4.5 : 3 };
-    return [
-      Plot.ruleX(
-        own.filter(({ low, high }) => low < high),
-        {
-          ...facets,
-          x: "x",
-          y1: ({ low }) => Math.max(y.domain[0], low),
-          y2: "high",
-          stroke: style.colour,
-          strokeOpacity: x.isCategory ? 1 : 0.5,
-          strokeWidth: 1.2,
-        },
-      ),
-      x.isCategory ? null : Plot.line(own, { ...facets, x: "x", y: "y", ...strokeOf(style) }),
-      Plot.dot(own, { ...dot, fill: ({ isPartial }) => (isPartial ? "white" : style.colour) }),
-    ];
-  });
+  const y = valueScale(view.statistic, unit, points, look.isLog);
+  const marks = lines.map((line) => lineMarks(points, line, x, y.domain[0]));
   const frames = panels.map((panel) => ({
     ...facetOf(panel),
     text:
@@ -110,14 +80,41 @@ export function sweepChart(data: SweepData, view: View, estimates: readonly Esti
       fx: { axis: null, padding: columns > 1 ? 0.1 : 0, paddingOuter: 0 },
       fy: { axis: null, padding: rows > 1 ? 0.17 : 0, paddingOuter: 0 },
       marks: [
-        Plot.rect(frames, { ...facets, stroke: "currentColor", strokeWidth: 0.8 }),
-        Plot.text(frames, { ...facets, text: "text", frameAnchor: "top", dy: -18, fontWeight: "bold" }),
+        Plot.rect(frames, { ...FACETS, stroke: "currentColor", strokeWidth: 0.8 }),
+        Plot.text(frames, { ...FACETS, text: "text", frameAnchor: "top", dy: -18, fontWeight: "bold" }),
         marks,
-        tips(points, facets),
+        tips(points, FACETS),
       ],
     },
     lineLegend(legend, MARGIN_LEFT, width - 24),
   );
+}
+
+function valueScale({ name, unit: kind }: Statistic, unit: Unit, points: readonly DrawnEstimate[], isLog: boolean) {
+  // A percentile keeps its small p.
+  const label =
+    name[0].replace(/[^p]/, (letter) => letter.toUpperCase()) + name.slice(1) + (unit.name && ` (${unit.name})`);
+  // No slowdown is below 1 and nothing else below 0, though an interval can reach there.
+  const floor = kind === "ratio" ? [1] : isLog ? [] : [0];
+  const values = [...floor, ...points.flatMap(({ y, high }) => [y, high])];
+  if (isLog) return wideScale(label, values);
+  return { label, domain: [floor[0], extent(values)[1] * 1.02 || 1], nice: true, ticks: 6, tickFormat: exactly };
+}
+
+/** Intervals are cut off at `foot`. */
+function lineMarks(points: readonly DrawnEstimate[], line: number, { isCategory }: Placing, foot: number) {
+  const style = lineStyle(line);
+  const own = points.filter((point) => point.line === line).sort((a, b) => a.x - b.x);
+  const dot = { ...FACETS, x: "x", y: "y", symbol: style.symbol, stroke: style.colour, r: isCategory ? 4.5 : 3 };
+  const bar = { ...FACETS, x: "x", stroke: style.colour, strokeOpacity: isCategory ? 1 : 0.5, strokeWidth: 1.2 };
+  return [
+    Plot.ruleX(
+      own.filter(({ low, high }) => low < high),
+      { ...bar, y1: ({ low }) => Math.max(foot, low), y2: "high" },
+    ),
+    isCategory ? null : Plot.line(own, { ...FACETS, x: "x", y: "y", ...strokeOf(style) }),
+    Plot.dot(own, { ...dot, fill: ({ isPartial }) => (isPartial ? "white" : style.colour) }),
+  ];
 }
 
 function describe({ axes, cells }: SweepData, view: View, estimate: Estimate, unit: Unit): string {

@@ -1,11 +1,10 @@
 import type * as Plot from "@observablehq/plot";
-import { meanOf } from "../report/pages/confidence.js";
+import { meanOf } from "../report/lists.js";
 import type { Axis, Estimate, SizeBin, SweepData } from "../report/pages/sweep-data.js";
 import { aboutBytes } from "../report/words.js";
-import { sizeRange } from "./flow-figures.js";
 import { fitted, textWidth } from "./legend.js";
 import { FLOW_SIZE, type View } from "./sweep-view.js";
-import { extent, LOGARITHMIC, wideScale } from "./units.js";
+import { extent, LOGARITHMIC, sizeRange, wideScale } from "./units.js";
 
 const INSET = 24;
 

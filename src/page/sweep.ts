@@ -1,4 +1,4 @@
-import { type RunRow, type SweepData, UNFINISHED } from "../report/pages/sweep-data.js";
+import { RUN_FIGURES, type RunRow, type SweepData, UNFINISHED } from "../report/pages/sweep-data.js";
 import { counted, figure } from "../report/words.js";
 import { badge, type Child, chooser, element, note, section, table } from "./dom.js";
 import { type Drawing, figureCard } from "./figure.js";
@@ -77,8 +77,6 @@ function comparison(data: SweepData): HTMLElement {
       redraw();
     };
     const [fewest, seeds] = extent(estimates.map(([, , , count]) => count));
-    const cutShort = (axis: number, limit: number) =>
-      data.axes[axis]?.labels.length > limit && `Only the first ${limit} values of ${data.axes[axis].name} are shown.`;
     return {
       content: sweepChart(data, view, estimates, { isLog, hasIntervals }),
       controls: [
@@ -105,14 +103,22 @@ function comparison(data: SweepData): HTMLElement {
           "Hollow points have only incomplete runs, whose statistics leave out their unfinished flows.",
         estimates.length < all.length &&
           `Hidden: ${counted(all.length - estimates.length, "point")} with only incomplete runs.`,
-        cutShort(view.lines, MAX_LINES),
-        cutShort(view.panels, MAX_PANELS),
-        data.jobsLeftOut > 0 && `${counted(data.jobsLeftOut, "job")} did not fit in this page; stats.csv has all.`,
-        data.totals.cells > data.cells.length &&
-          `Only the first ${figure(data.cells.length)} combinations are plotted.`,
+        ...omissions(data, view),
       ],
     };
   });
+}
+
+/** What did not fit in the figure or the page. */
+function omissions(data: SweepData, view: View): (string | false)[] {
+  const cutShort = (axis: number, limit: number) =>
+    data.axes[axis]?.labels.length > limit && `Only the first ${limit} values of ${data.axes[axis].name} are shown.`;
+  return [
+    cutShort(view.lines, MAX_LINES),
+    cutShort(view.panels, MAX_PANELS),
+    data.jobsLeftOut > 0 && `${counted(data.jobsLeftOut, "job")} did not fit in this page; stats.csv has all.`,
+    data.totals.cells > data.cells.length && `Only the first ${figure(data.cells.length)} combinations are plotted.`,
+  ];
 }
 
 function controlsOf({ axes, scopes }: SweepData, view: View, change: (view: View) => void): Child[] {
@@ -166,14 +172,7 @@ function reportLink({ folder }: RunRow): HTMLElement {
 }
 
 function runTable({ axes, runs, totals }: SweepData): HTMLElement {
-  const figures = [
-    "Mean FCT (µs)",
-    "p99 FCT (µs)",
-    "p99 slowdown",
-    "Duration (µs)",
-    "Mean delay (µs)",
-    "Max delay (µs)",
-  ];
+  const figures = Object.values(RUN_FIGURES);
   const head = [...axes.map(({ name }) => name), "Seed", "Status", ...figures, "Findings or error", ""];
   const rows = runs.map((run) => [
     ...run.labels.map((label, axis) => axes[axis].labels[label]),

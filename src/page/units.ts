@@ -1,4 +1,4 @@
-import { figure } from "../report/words.js";
+import { aboutBytes, figure } from "../report/words.js";
 
 /** `size` is in the unit of the data. */
 export interface Unit {
@@ -68,4 +68,8 @@ export function wideScale(label: string, values: readonly number[], tickFormat =
   const domain = [steps.findLast((step) => step <= least) ?? least, steps.find((step) => step >= most) ?? most];
   const ticks = (most / least > 300 ? multiples([1]) : steps).filter((tick) => tick >= domain[0] && tick <= domain[1]);
   return { label: `${label}, log scale`, ...LOGARITHMIC, domain, ticks, tickFormat };
+}
+
+export function sizeRange(fromBytes: number, toBytes: number): string {
+  return fromBytes === toBytes ? aboutBytes(toBytes) : `${aboutBytes(fromBytes)} to ${aboutBytes(toBytes)}`;
 }

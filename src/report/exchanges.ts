@@ -4,7 +4,7 @@ import type { ExchangeSummary } from "./records.js";
 import { toUs } from "./statistics.js";
 
 /** One sender's part in one frame. `endPs` is NaN if it has not ended. */
-export interface FramePart {
+interface FramePart {
   readonly rank: number;
   readonly frame: number;
   readonly bytes: number;

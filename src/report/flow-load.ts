@@ -1,5 +1,7 @@
+import { dataWireBytes } from "../network/framing.js";
 import type { Router } from "../network/router.js";
 import type { Transport } from "../network/transport.js";
+import { addTo } from "./lists.js";
 
 /** The share of a flow's packets that each port carries, in the order of its hops. */
 export type Load = ReadonlyMap<number, number>;
@@ -25,6 +27,10 @@ export function loadOf(router: Router, transport: Transport, src: number, dst: n
   return load;
 }
 
-export function addTo<Key>(sums: Map<Key, number>, key: Key, amount: number): void {
-  sums.set(key, (sums.get(key) ?? 0) + amount);
+/** The wire bytes of ACKs for each wire byte of data. */
+export function ackShare({ framing, ackEveryBytes }: Transport): number {
+  return framing.ackBytes / Math.max(ackEveryBytes, dataWireBytes(framing.mtuBytes, framing));
 }
+
+/** An ACK has its data's two 16-bit UDP ports the other way round, and is hashed by those. */
+export const ackPorts = (ports: number): number => (ports << 16) | (ports >>> 16);

@@ -6,6 +6,7 @@ import { BIT_PS } from "../settings/units.js";
 import type { Results } from "../simulation/results.js";
 import { faultsByPort, linkStateAt } from "../topology/faults.js";
 import { numberCell, textCell } from "./csv.js";
+import { endNames } from "./ports.js";
 import { rounded, toUs } from "./statistics.js";
 
 /** One probed port or flow. Each point is its time in microseconds, then a value or null for each column. */
@@ -45,7 +46,7 @@ export function portSeries({ model, probes }: Results): Series[] {
     return Math.min(frameBytes + model.framing.pauseBytes, (leftPs * rateBps) / BIT_PS);
   };
   return plan.ports.map((port, series) => {
-    const [from, to] = [wiring.nodeOf[port], wiring.neighbourOf(port)].map((node) => wiring.topology.nodes[node].name);
+    const { from, to } = endNames(wiring, port);
     return {
       cells: `${textCell(from)},${textCell(to)},${cables[port]}`,
       name: `${from} -> ${to}${cables[port] > 0 ? ` (cable ${cables[port]})` : ""}`,

@@ -1,7 +1,8 @@
 import { type Quantity, toBytes } from "../settings/schema.js";
+import { countUpTo } from "./lists.js";
 import type { FlowGroup } from "./statistics.js";
 
-export interface SizeBin extends FlowGroup {
+interface SizeBin extends FlowGroup {
   /** Absent where a bin is empty or has no upper edge. */
   readonly fromBytes?: number;
   readonly toBytes?: number;
@@ -28,7 +29,7 @@ function equallyFull({ job, rows }: FlowGroup, wanted: number): SizeBin[] {
 function betweenEdges({ job, rows }: FlowGroup, edges: readonly number[]): SizeBin[] {
   const { bytes } = job.job.flows;
   const members = Array.from({ length: edges.length + 1 }, (): number[] => []);
-  for (const row of rows) members[edges.findLastIndex((edge) => edge <= bytes[row]) + 1].push(row);
+  for (const row of rows) members[countUpTo(edges, bytes[row])].push(row);
   return members
     .map((own, bin) => ({ job, rows: Int32Array.from(own), fromBytes: edges[bin - 1] ?? 0, toBytes: edges.at(bin) }))
     .filter((bin, index) => bin.rows.length > 0 || (index > 0 && index < edges.length));

@@ -73,7 +73,7 @@ export function measuredFlows({ model }: Results, results: JobResults): FlowGrou
   return { job: results, rows: rows.subarray(0, count) };
 }
 
-export interface FlowStatistics {
+interface FlowStatistics {
   readonly unfinished: number;
   readonly fctUs: Distribution;
   readonly slowdown: Distribution;

@@ -32,7 +32,7 @@ export function summarise(results: Results): Summary {
   const switches = nodes.filter((node) => node.isSwitch).length;
   const groups = jobs.map((job) => measuredFlows(results, job));
   const all = describeFlows(groups);
-  const counted = (key: keyof JobCounters) => jobs.reduce((sum, job) => sum + job.counters[key], 0);
+  const countOf = (key: keyof JobCounters) => jobs.reduce((sum, job) => sum + job.counters[key], 0);
   const summary: Omit<Summary, "findings"> = {
     formatVersion: FORMAT_VERSION,
     engine,
@@ -52,14 +52,14 @@ export function summarise(results: Results): Summary {
       slowdown: spread(all.slowdown),
     },
     packets: {
-      data: counted("data"),
+      data: countOf("data"),
       dropped: total(ports.drops),
       trimmed: total(ports.trims),
-      resent: counted("resent"),
+      resent: countOf("resent"),
       marked: total(ports.marks),
       pauses: total(ports.pauses),
-      timeouts: counted("timeouts"),
-      notifications: counted("notifications"),
+      timeouts: countOf("timeouts"),
+      notifications: countOf("notifications"),
       delayUs: spread(describeDelaysUs(results.delays)),
     },
     convergence: convergenceOf(results),

@@ -1,3 +1,4 @@
+import { groupBy } from "./lists.js";
 import type { Summary } from "./records.js";
 import { rounded } from "./statistics.js";
 import type { SweepRunRecord } from "./sweep-record.js";
@@ -46,10 +47,5 @@ function slowestThroughputGbps(summary: Summary): number | null {
 
 /** Groups the runs that differ only in their seed. */
 export function byCombination(runs: readonly SweepRunRecord[]): SweepRunRecord[][] {
-  const groups = new Map<string, SweepRunRecord[]>();
-  for (const run of runs) {
-    const key = JSON.stringify(run.labels);
-    if (!groups.get(key)?.push(run)) groups.set(key, [run]);
-  }
-  return [...groups.values()];
+  return [...groupBy(runs, ({ labels }) => JSON.stringify(labels)).values()];
 }

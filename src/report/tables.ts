@@ -1,6 +1,6 @@
-import { BIT_PS } from "../settings/units.js";
 import type { JobResults, Results } from "../simulation/results.js";
 import { numberCell, textCell } from "./csv.js";
+import { endNames, utilizationOf } from "./ports.js";
 import type { FlowRecord, LinkRecord, StatsRecord } from "./records.js";
 import { binBySize } from "./size-bins.js";
 import { describeFlows, measuredFlows, rounded, slowdownOf, toUs } from "./statistics.js";
@@ -36,22 +36,13 @@ export function* flowsCsv({ jobs }: Results): Iterable<string> {
   }
 }
 
-/** The share of the run for which a port was sending, at whatever rate it then had. */
-export function utilizationOf({ model, ports, startPs, endPs }: Results, port: number): number {
-  const fullRateBytes = ports.wireBytes[port] - ports.slowedBytes[port];
-  const busyPs = ports.slowedPs[port] + (fullRateBytes * BIT_PS) / model.routes.wiring.rateBps[port];
-  return Math.min(1, busyPs / Math.max(1, endPs - startPs));
-}
-
 export function* linkRecords(results: Results): Iterable<LinkRecord> {
   const { wiring } = results.model.routes;
-  const { nodes } = wiring.topology;
   const { payloadBytes, peakQueueBytes, pausedPs, marks, drops, trims } = results.ports;
   const cables = wiring.cableNumbers();
   for (let port = 0; port < wiring.portCount; port++) {
     yield {
-      from: nodes[wiring.nodeOf[port]].name,
-      to: nodes[wiring.neighbourOf(port)].name,
+      ...endNames(wiring, port),
       cable: cables[port],
       payloadBytes: payloadBytes[port],
       utilization: rounded(utilizationOf(results, port)),
@@ -66,18 +57,8 @@ export function* linkRecords(results: Results): Iterable<LinkRecord> {
 
 export function* linksCsv(results: Results): Iterable<string> {
   yield "from,to,cable,payload_bytes,utilization,peak_queue_bytes,paused_us,marks,drops,trims\n";
-  for (const {
-    from,
-    to,
-    cable,
-    payloadBytes,
-    utilization,
-    peakQueueBytes,
-    pausedUs,
-    marks,
-    drops,
-    trims,
-  } of linkRecords(results)) {
+  for (const link of linkRecords(results)) {
+    const { from, to, cable, payloadBytes, utilization, peakQueueBytes, pausedUs, marks, drops, trims } = link;
     yield `${textCell(from)},${textCell(to)},${cable},${payloadBytes},${utilization},${peakQueueBytes},${pausedUs},${marks},${drops},${trims}\n`;
   }
 }
@@ -100,19 +81,8 @@ export function statsRecords(results: Results): StatsRecord[] {
 
 export const STATS_HEADER = "job,size_from,size_to,metric,count,unfinished,mean,p50,p95,p99,max";
 
-export function statsLine({
-  job,
-  sizeFrom,
-  sizeTo,
-  metric,
-  count,
-  unfinished,
-  mean,
-  p50,
-  p95,
-  p99,
-  max,
-}: StatsRecord): string {
+export function statsLine(record: StatsRecord): string {
+  const { job, sizeFrom, sizeTo, metric, count, unfinished, mean, p50, p95, p99, max } = record;
   const figures = [count, unfinished, mean, p50, p95, p99, max].map(numberCell);
   return [textCell(job), numberCell(sizeFrom), numberCell(sizeTo), metric, ...figures].join();
 }

@@ -4,7 +4,7 @@ import { usesCredits } from "../simulation/schema/fabric-settings.js";
 import type { TransportSettings } from "../simulation/schema/transport-settings.js";
 import { columns } from "./columns.js";
 import type { Spread, Summary } from "./records.js";
-import { aboutTime, counted, figure } from "./words.js";
+import { aboutUs, counted, figure } from "./words.js";
 
 const MAX_JOBS_SHOWN = 12;
 
@@ -34,7 +34,7 @@ function reorderingLine({ jobs }: Summary): string[] {
 function convergenceLine({ convergence }: Summary): string[] {
   if (!convergence) return [];
   const { phases, unsettled, settlingUs, jain, utilization } = convergence;
-  const slowest = `, within ${aboutTime((settlingUs.max ?? 0) * 1e6)}`;
+  const slowest = `, within ${aboutUs(settlingUs.max ?? 0)}`;
   const settled = `Rates settled after ${phases - unsettled} of ${counted(phases, "change")} of flows${unsettled === 0 ? slowest : ""}`;
   return [`${settled}; Jain's index ${figure(jain)}, utilisation ${figure(100 * utilization)}%`];
 }
@@ -47,7 +47,7 @@ export function terminalSummary(summary: Summary, scenario: Scenario): string {
   const parts = [
     [
       `${counted(fabric.hosts, "host")}, ${counted(fabric.switches, "switch", "switches")}; ${scenario.fabric.kind}, MTU ${scenario.fabric.mtu}, ${flowControlName(scenario.fabric)}; ${transportName(scenario.transport)}; seed ${scenario.seed}`,
-      `${summary.status === "complete" ? "Complete" : "INCOMPLETE"}: ${formatCount(flows.finished)} of ${counted(flows.total, "flow")} finished in ${aboutTime(summary.durationUs * 1e6)}` +
+      `${summary.status === "complete" ? "Complete" : "INCOMPLETE"}: ${formatCount(flows.finished)} of ${counted(flows.total, "flow")} finished in ${aboutUs(summary.durationUs)}` +
         (flows.measured < flows.total
           ? `; statistics cover the ${formatCount(flows.measured)} in the measured period`
           : ""),

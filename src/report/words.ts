@@ -1,5 +1,4 @@
-import { formatCount } from "../settings/units.js";
-import type { Wiring } from "../topology/wiring.js";
+import { formatCount, PS_PER_US } from "../settings/units.js";
 
 /** Figures for people to read, to four significant digits. Files keep the exact ones. */
 export function figure(value: number): string {
@@ -13,19 +12,14 @@ function scaled(amount: number, units: readonly string[]): string {
   return `${figure(rest)} ${units[unit]}`;
 }
 
-export const aboutTime = (timePs: number): string => scaled(timePs / 1e6, ["us", "ms", "s"]);
+export const aboutUs = (timeUs: number): string => scaled(timeUs, ["us", "ms", "s"]);
+export const aboutTime = (timePs: number): string => aboutUs(timePs / PS_PER_US);
+export const aboutRate = (rateBps: number): string => scaled(rateBps, ["b/s", "Kb/s", "Mb/s", "Gb/s", "Tb/s"]);
 export const aboutBytes = (bytes: number): string => scaled(bytes, ["B", "KB", "MB", "GB", "TB"]);
 
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${formatCount(count)} ${count === 1 ? noun : plural}`;
 }
-
-export function linkName(wiring: Wiring, port: number): string {
-  const { nodes } = wiring.topology;
-  return `${nodes[wiring.nodeOf[port]].name} -> ${nodes[wiring.neighbourOf(port)].name}`;
-}
-
-export const aboutRate = (rateBps: number): string => scaled(rateBps, ["b/s", "Kb/s", "Mb/s", "Gb/s", "Tb/s"]);
 
 /** Whole percents, but never 0% for something. */
 export function percent(share: number): string {
@@ -37,4 +31,14 @@ export function listed(items: readonly string[], most = 3): string {
   const shown =
     items.length > most ? [...items.slice(0, most - 1), `${formatCount(items.length - most + 1)} more`] : items;
   return shown.length > 1 ? `${shown.slice(0, -1).join(", ")} and ${shown.at(-1)}` : shown.join();
+}
+
+/** Joins the sentences that apply. */
+export function sentences(...parts: readonly (string | false)[]): string {
+  return parts.filter(Boolean).join(" ");
+}
+
+/** Users' text has no bound of its own. */
+export function clip(text: string, characters = 120): string {
+  return text.length > characters ? `${text.slice(0, characters - 1)}…` : text;
 }

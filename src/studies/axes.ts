@@ -1,5 +1,6 @@
 import { stringify } from "yaml";
 import { type Override, parseOverride, type ScenarioSource } from "../formats/scenario-file.js";
+import type { SweepAxis } from "../report/sweep-record.js";
 import { InputError, quote, SettingError, type SettingPath, suggestion } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
 import { RESULT_COLUMNS } from "./sweep-tables.js";
@@ -59,6 +60,10 @@ export function readAxes(source: ScenarioSource, varied: readonly string[], seed
   const seedAxis = seedCount === undefined ? axes.get("seed") : undefined;
   axes.delete("seed");
   return { axes: [...axes.values()], seedAxis, seedCount: seedCount ?? 1 };
+}
+
+export function labelsOf({ axes }: Axes): SweepAxis[] {
+  return axes.map(({ name, choices }) => ({ name, labels: choices.map(({ label }) => label) }));
 }
 
 function reject(origin: string, problem: string): never {

@@ -1,3 +1,4 @@
+import { parse } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Override, ScenarioSource } from "../formats/scenario-file.js";
 import { buildChecked, type Checked, checkSource } from "../runtime/load.js";
@@ -30,7 +31,7 @@ export interface Plan {
   readonly inputs: readonly string[];
 }
 
-export interface PlanOptions {
+interface PlanOptions {
   readonly signal: AbortSignal;
   readonly warn: Warn;
   onProgress(checked: number, combinations: number): void;
@@ -89,6 +90,9 @@ export async function planSweep(
   if (runs.every(({ refusal }) => refusal)) throw runs[0].refusal;
   return { runs, inputs: [...inputs] };
 }
+
+/** What the pages of a sweep call it. */
+export const titleOf = ({ file = "scenario" }: ScenarioSource): string => parse(file).name;
 
 export function withSeed(checked: Checked, seed: number): Checked {
   return { ...checked, scenario: { ...checked.scenario, seed } };

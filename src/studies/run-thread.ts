@@ -41,7 +41,7 @@ export type RunMessage =
   | Output
   | { readonly kind: "ended"; readonly failure?: RunFailure };
 
-export interface ThreadOptions {
+interface ThreadOptions {
   readonly signal: AbortSignal;
   readonly warn: Warn;
   onProgress(done: number): void;

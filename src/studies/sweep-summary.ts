@@ -1,5 +1,5 @@
 import { columns } from "../report/columns.js";
-import { meanOf } from "../report/pages/confidence.js";
+import { meanOf } from "../report/lists.js";
 import type { SweepRecord } from "../report/sweep-record.js";
 import { byCombination, FIGURES } from "../report/sweep-runs.js";
 import { counted, figure } from "../report/words.js";

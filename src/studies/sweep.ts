@@ -1,13 +1,14 @@
 import { setMaxListeners } from "node:events";
-import { parse } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Override, ScenarioSource } from "../formats/scenario-file.js";
+import { groupBy } from "../report/lists.js";
 import type { SweepRecord, SweepRunRecord } from "../report/sweep-record.js";
 import { counted } from "../report/words.js";
 import type { Warn } from "../settings/errors.js";
-import type { Axes } from "./axes.js";
+import { type Axes, labelsOf } from "./axes.js";
 import { digest } from "./fingerprint.js";
-import { planSweep } from "./plan.js";
+import { inParallel } from "./in-parallel.js";
+import { type PlannedRun, planSweep, titleOf } from "./plan.js";
 import { finishedRun } from "./run-folder.js";
 import { type RunTask, runInThread } from "./run-thread.js";
 import { FolderJobs } from "./slurm/jobs.js";
@@ -16,7 +17,7 @@ import { SlurmSweep } from "./slurm/slurm-sweep.js";
 import { RUNS, SweepFolder } from "./sweep-folder.js";
 import { discardEarlier, failRun, isOpen, type RunningOptions, type SweepRun } from "./sweep-run.js";
 
-export interface SweepOptions extends RunningOptions {
+interface SweepOptions extends RunningOptions {
   readonly folder: string;
   readonly workers: number;
   readonly report: boolean;
@@ -24,7 +25,7 @@ export interface SweepOptions extends RunningOptions {
   readonly slurm?: SlurmOptions;
 }
 
-export interface SweepOutcome {
+interface SweepOutcome {
   readonly sweep: SweepRecord;
   readonly reused: number;
   /** The runs that are left with Slurm, and the numbers of its jobs. */
@@ -50,28 +51,10 @@ export async function runSweep(
   // Before any results are read: a task that ends in between has then left them.
   const jobs = await FolderJobs.of(options.folder, signal).catch(unlessAborted);
   if (!jobs) return undefined;
-  const { file = "scenario", data } = source;
-  const title = parse(file).name;
-
   const runs = plan.runs.map((run): SweepRun => {
-    const { overrides, seed, fingerprint, refusal } = run;
-    const path = folder.runPath(run.name);
-    const labels = axes.axes.map(({ name }, axis) => `${name} ${run.labels[axis]}`);
-    const own = `${title}: ${[...labels, `seed ${seed}`].join(", ")}`;
-    const key = digest(JSON.stringify([fingerprint, seed, report && own]));
-    const task: RunTask = {
-      kind: "folder",
-      file,
-      data,
-      overrides,
-      seed,
-      fingerprint,
-      folder: path,
-      key,
-      title: own,
-      report,
-    };
-    return { ...run, task, results: refusal ? undefined : finishedRun(path, key), error: refusal?.message };
+    const task = taskOf(source, axes, run, folder.runPath(run.name), report);
+    const results = run.refusal ? undefined : finishedRun(task.folder, task.key);
+    return { ...run, task, results, error: run.refusal?.message };
   });
   const reused = runs.filter(({ results }) => results).length;
   // Only while no task is at work, since tasks keep their scratch folders here too.
@@ -90,11 +73,7 @@ export async function runSweep(
   else if (!options.slurm?.detach) await cluster.wait();
   tidy();
 
-  const sweep = {
-    title,
-    axes: axes.axes.map(({ name, choices }) => ({ name, labels: choices.map(({ label }) => label) })),
-    runs: runs.map((run) => recordOf(run, report)),
-  };
+  const sweep = { title: titleOf(source), axes: labelsOf(axes), runs: runs.map((run) => recordOf(run, report)) };
   folder.write(sweep);
   const left = runs.filter(isOpen).length;
   if (left === 0) jobs.closeEnded();
@@ -102,14 +81,18 @@ export async function runSweep(
   return { sweep, reused, queued: left > 0 && ids.length > 0 ? { runs: left, jobs: ids } : undefined };
 }
 
+function taskOf(source: ScenarioSource, { axes }: Axes, run: PlannedRun, folder: string, report: boolean): RunTask {
+  const { file = "scenario", data } = source;
+  const { overrides, seed, fingerprint } = run;
+  const labels = axes.map(({ name }, axis) => `${name} ${run.labels[axis]}`);
+  const title = `${titleOf(source)}: ${[...labels, `seed ${seed}`].join(", ")}`;
+  const key = digest(JSON.stringify([fingerprint, seed, report && title]));
+  return { kind: "folder", file, data, overrides, seed, fingerprint, folder, key, title, report };
+}
+
 function warnOfRefusals(refused: readonly SweepRun[], warn: Warn): void {
-  const byError = new Map<string | undefined, { first: string; count: number }>();
-  for (const { name, error } of refused) {
-    const { first = name, count = 0 } = byError.get(error) ?? {};
-    byError.set(error, { first, count: count + 1 });
-  }
-  for (const [error, { first, count }] of byError) {
-    warn(`${first}${count > 1 ? ` and ${counted(count - 1, "other")}` : ""} cannot run: ${error}`);
+  for (const [error, [first, ...others]] of groupBy(refused, ({ error }) => error)) {
+    warn(`${first.name}${others.length > 0 ? ` and ${counted(others.length, "other")}` : ""} cannot run: ${error}`);
   }
 }
 
@@ -122,26 +105,22 @@ async function runAll(runs: readonly SweepRun[], options: SweepOptions): Promise
     options.onProgress("running", (ended + underWay) / runs.length, `${ended} of ${counted(runs.length, "run")}`);
   };
 
-  const waiting = runs.values();
-  const work = async () => {
-    for (const run of waiting) {
-      await nextTurn();
-      if (signal.aborted) return;
-      const onProgress = (done: number) => {
-        shares.set(run, done);
-        showProgress();
-      };
-      const failure = await runInThread(run.task, { signal, warn, onProgress });
-      run.results = finishedRun(run.task.folder, run.task.key);
-      // Ctrl-C also reaches the compiler of plug-ins, whose end is no fault of the run.
-      if (failure && !run.results && !signal.aborted) failRun(run, failure, warn);
-      shares.delete(run);
-      ended++;
-      showProgress();
-    }
-  };
   setMaxListeners(0, signal);
-  await Promise.all(Array.from({ length: Math.min(options.workers, runs.length) }, work));
+  await inParallel(runs, options.workers, async (run) => {
+    await nextTurn();
+    if (signal.aborted) return;
+    const onProgress = (done: number) => {
+      shares.set(run, done);
+      showProgress();
+    };
+    const failure = await runInThread(run.task, { signal, warn, onProgress });
+    run.results = finishedRun(run.task.folder, run.task.key);
+    // Ctrl-C also reaches the compiler of plug-ins, whose end is no fault of the run.
+    if (failure && !run.results && !signal.aborted) failRun(run, failure, warn);
+    shares.delete(run);
+    ended++;
+    showProgress();
+  });
 }
 
 function recordOf({ name, labels, seed, settings, results, error }: SweepRun, report: boolean): SweepRunRecord {

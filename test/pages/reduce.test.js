@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { timeAxis, wideScale } from "../../src/page/units.js";
+import { largest } from "../../src/report/lists.js";
 import { marginOf, studentT975 } from "../../src/report/pages/confidence.js";
-import { curveOf, largest } from "../../src/report/pages/reduce.js";
+import { curveOf } from "../../src/report/pages/reduce.js";
 import { flowsInProgress, periodsOf } from "../../src/report/pages/time-series.js";
 
 const counts = fc.array(fc.nat(20), { maxLength: 1500, size: "max" });

@@ -2,7 +2,8 @@ import { dataWireBytes } from "../../network/framing.js";
 import { Router } from "../../network/router.js";
 import type { Model } from "../../simulation/model.js";
 import { portsOf } from "../../workloads/flow-list.js";
-import { addTo, type Load, loadOf } from "../flow-load.js";
+import { ackPorts, ackShare, type Load, loadOf } from "../flow-load.js";
+import { addTo } from "../lists.js";
 
 export interface Demand {
   readonly data: Load;
@@ -27,15 +28,13 @@ export class FairRates {
   demandOf(job: number, row: number): Demand {
     const { flows } = this.model.experiment.jobs[job];
     const transport = this.model.transports[job];
-    const { framing, ackEveryBytes } = transport;
-    const packetBytes = dataWireBytes(framing.mtuBytes, framing);
-    const ackShare = framing.ackBytes / Math.max(packetBytes, ackEveryBytes);
+    const { framing } = transport;
     const ports = portsOf(flows, row);
     return {
       data: loadOf(this.router, transport, flows.src[row], flows.dst[row], ports),
-      acks: loadOf(this.router, transport, flows.dst[row], flows.src[row], (ports << 16) | (ports >>> 16)),
-      ackShare,
-      packetBytes,
+      acks: loadOf(this.router, transport, flows.dst[row], flows.src[row], ackPorts(ports)),
+      ackShare: ackShare(transport),
+      packetBytes: dataWireBytes(framing.mtuBytes, framing),
     };
   }
 

@@ -15,7 +15,7 @@ export interface Fairness {
 }
 
 /** A time in which no flow starts or ends, long enough to judge. */
-export interface Phase {
+interface Phase {
   readonly fromPs: number;
   readonly toPs: number;
   readonly flows: number;

@@ -1,8 +1,8 @@
 import type { Results } from "../../simulation/results.js";
 import { memorySummaryOf } from "../aggregation.js";
+import { ranked } from "../lists.js";
 import type { Finding, JobAggregation, JobSummary } from "../records.js";
-import { aboutBytes, aboutRate, counted, percent } from "../words.js";
-import { ranked, sentences } from "./cause.js";
+import { aboutBytes, aboutRate, counted, percent, sentences } from "../words.js";
 import { cableName, jobName } from "./names.js";
 
 /** How far the switches helped, who got least, and where fragments were marked. */

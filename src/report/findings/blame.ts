@@ -1,14 +1,12 @@
 import type { PortCounters } from "../../network/counters.js";
-import { dataWireBytes } from "../../network/framing.js";
-import type { Transport } from "../../network/transport.js";
 import { hasOwnLimit, isFlowEngine } from "../../simulation/flow-limits.js";
-import type { Results } from "../../simulation/results.js";
+import { ackShare } from "../flow-load.js";
+import { lastPausedPs, overflowDrops, peakQueuePs } from "../ports.js";
 import { FaultBlame } from "./fault-blame.js";
 import { isHeldByThrottle } from "./host-waits.js";
-import { peakQueuePs } from "./link-table.js";
 import { type Met, replayLoads } from "./loads.js";
 import { SLOW_FLOW } from "./slowness.js";
-import { MOST_HOPS, type Traffic } from "./traffic.js";
+import { MAX_HOPS, type Traffic } from "./traffic.js";
 
 export const enum Reason {
   NotSlow,
@@ -41,21 +39,6 @@ const QUEUED_SHARE = 0.1;
 const ACK_LOAD = 0.15;
 const NO_ROOM = 0.93;
 
-/** The wire bytes of ACKs for each wire byte of data. */
-export function ackShare({ framing, ackEveryBytes }: Transport): number {
-  return framing.ackBytes / Math.max(ackEveryBytes, dataWireBytes(framing.mtuBytes, framing));
-}
-
-/** Drops for lack of room. */
-export function overflowDrops({ drops, linkDrops, outageDrops }: PortCounters, port: number): number {
-  return drops[port] - linkDrops[port] - outageDrops[port];
-}
-
-/** When a port was last paused, or the end of the run if it still is. */
-export function lastPausedPs({ ports, endPs }: Results, port: number): number {
-  return ports.pausedSincePs[port] > 0 ? endPs : ports.lastResumedPs[port] - 1;
-}
-
 /** Gives each slow flow one reason, so that no cause is reported twice. Its columns are by flow. */
 export class Blame {
   readonly reason: Uint8Array;
@@ -80,7 +63,7 @@ export class Blame {
     this.pausedAt = new Int32Array(count).fill(-1);
     this.fansIn = new Uint8Array(count);
     this.counters = results.ports;
-    this.ackPath = new Int32Array(MOST_HOPS);
+    this.ackPath = new Int32Array(MAX_HOPS);
     this.pressure = new Float64Array(this.ackPath.length);
     this.anyDrops = results.ports.drops.some((_, port) => this.lostAny(port));
     this.faults = traffic.links.faults.size > 0 ? new FaultBlame(traffic) : undefined;

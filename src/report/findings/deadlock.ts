@@ -1,7 +1,6 @@
 import type { Results } from "../../simulation/results.js";
+import { peakQueuePs } from "../ports.js";
 import type { Finding } from "../records.js";
-
-import { peakQueuePs } from "./link-table.js";
 import { cableName, moment } from "./names.js";
 
 export function explainDeadlock(results: Results): Finding[] {

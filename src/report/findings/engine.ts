@@ -2,8 +2,7 @@ import { idleParameters, isFlowEngine, isUncontrolled } from "../../simulation/f
 import type { Model } from "../../simulation/model.js";
 import { usesCredits } from "../../simulation/schema/fabric-settings.js";
 import type { Finding } from "../records.js";
-import { listed } from "../words.js";
-import { sentences } from "./cause.js";
+import { listed, sentences } from "../words.js";
 
 /** Says that the flow engine produced the results, and what it left out of this scenario. */
 export function explainEngine(model: Model): Finding[] {

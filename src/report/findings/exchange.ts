@@ -7,17 +7,16 @@ import type { Results } from "../../simulation/results.js";
 import type { ExchangeJob } from "../../workloads/exchange.js";
 import { framePs } from "../../workloads/exchange-programs.js";
 import type { Finding, JobSummary } from "../records.js";
-import { aboutBytes, aboutTime, counted, percent } from "../words.js";
-import { sentences } from "./cause.js";
+import { aboutBytes, aboutTime, counted, percent, sentences } from "../words.js";
 import { cableName, jobName } from "./names.js";
 
-const MOST_JOBS = 3;
+const MAX_JOBS = 3;
 /** Frames pile up if the last took this many times the mean, as it does when each is later than the one before. */
 const PILING_UP = 1.2;
 
 /** How each exchange went, and whether it kept to its plan. */
 export function explainExchanges(results: Results, jobs: readonly JobSummary[]): Finding[] {
-  return [...explainStranded(results, jobs), ...explainFinished(results, jobs)].slice(0, MOST_JOBS);
+  return [...explainStranded(results, jobs), ...explainFinished(results, jobs)].slice(0, MAX_JOBS);
 }
 
 /** Other traffic is routed round a dead link, so its loss would not explain why a planned job never ended. */
@@ -33,7 +32,7 @@ function explainStranded(results: Results, jobs: readonly JobSummary[]): Finding
 
 function explainFinished(results: Results, jobs: readonly JobSummary[]): Finding[] {
   const done = [...jobs.keys()].filter((job) => jobs[job].exchange?.frames && jobs[job].finished === jobs[job].flows);
-  return done.slice(0, MOST_JOBS).map((job) => {
+  return done.slice(0, MAX_JOBS).map((job) => {
     const exchange = results.jobs[job].job.exchange as ExchangeJob;
     const { frames, plan, periodPs, senders, receivers } = exchange;
     const [meanPs, lastPs] = [jobs[job].exchange?.meanFrameUs, jobs[job].exchange?.lastFrameUs].map(
@@ -44,13 +43,13 @@ function explainFinished(results: Results, jobs: readonly JobSummary[]): Finding
       periodPs !== undefined &&
         lastPs > Math.max(periodPs, PILING_UP * meanPs) &&
         `Frames came faster than they were served: the last took ${aboutTime(lastPs)}.`,
-      ...(plan ? describePlan(results, job, exchange, plan) : []),
+      ...(plan ? describeKeepingToPlan(results, job, exchange, plan) : []),
     );
     return { kind: "exchange", text };
   });
 }
 
-function describePlan(results: Results, job: number, exchange: ExchangeJob, plan: ExchangePlan): string[] {
+function describeKeepingToPlan(results: Results, job: number, exchange: ExchangeJob, plan: ExchangePlan): string[] {
   const timing = results.model.slots[job] as SlotTiming;
   const { slots, bound } = plan;
   const distance =

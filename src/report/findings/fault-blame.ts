@@ -1,6 +1,6 @@
+import { peakQueuePs } from "../ports.js";
 import { isDown, type Spell } from "./fault-history.js";
-import { peakQueuePs } from "./link-table.js";
-import { MOST_HOPS, type Traffic } from "./traffic.js";
+import { MAX_HOPS, type Traffic } from "./traffic.js";
 
 /** A fault is suspected once the rate that it took away would account for this share of a flow's lost time. */
 const COST_SHARE = 0.25;
@@ -13,7 +13,7 @@ const isLossy = ({ ailment, loss }: Spell) => ailment !== "down" && loss > 0;
 
 /** Finds the fault that may have slowed a flow. Each method returns the faulty port, or -1. */
 export class FaultBlame {
-  private readonly path = new Int32Array(MOST_HOPS);
+  private readonly path = new Int32Array(MAX_HOPS);
   private readonly anyOutageDrops: boolean;
 
   constructor(private readonly traffic: Traffic) {

@@ -1,13 +1,13 @@
 import type { Results } from "../../simulation/results.js";
 import { type Fault, faultsByPort, linkStateAt } from "../../topology/faults.js";
 import type { Link } from "../../topology/topology.js";
-import { countUpTo } from "../pages/reduce.js";
+import { countUpTo } from "../lists.js";
 
 /** A link can flap without end, so only so many changes are followed: of all links together, but at least of each. */
 const STEPS_IN_ALL = 100_000;
 const STEPS_EACH = 64;
 
-export type Ailment = "down" | "slow" | "lossy";
+type Ailment = "down" | "slow" | "lossy";
 
 /** A time for which a fault held a link in one state. It may begin before the first flow, and ends with the run. */
 export interface Spell {

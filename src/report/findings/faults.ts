@@ -1,8 +1,9 @@
 import type { Results } from "../../simulation/results.js";
 import { isOnlyCable } from "../../topology/route-history.js";
-import { aboutRate, aboutTime, counted, figure, listed, percent } from "../words.js";
+import { groupBy, ranked } from "../lists.js";
+import { aboutRate, aboutTime, counted, figure, listed, percent, sentences } from "../words.js";
 import type { Blame } from "./blame.js";
-import { type Cause, flowsOf, groupBy, ranked, sentences } from "./cause.js";
+import { type Cause, flowsOf } from "./cause.js";
 import { type FaultHistory, isDown, type LinkHistory, type Spell } from "./fault-history.js";
 import { queueOf } from "./link-state.js";
 import { bothWaysName, cableName, flowDelay, flowsByJob, moment } from "./names.js";
@@ -17,7 +18,7 @@ interface Harm {
   readonly flows: readonly number[];
 }
 
-export interface Slowed {
+interface Slowed {
   readonly traffic: Traffic;
   readonly blame: Blame;
 }
@@ -82,7 +83,7 @@ function describeFault(results: Results, { name, ports, history, packets }: Harm
   const downs = history.spells.filter(isDown);
   const facts = [
     packets > 0 && `it lost ${counted(packets, "packet")}`,
-    downs.length > 0 && convergenceOf(results, ports[0], downs),
+    downs.length > 0 && describeRerouting(results, ports[0], downs),
     slowSendingOf(results, ports, history),
   ].filter(Boolean);
   const what = `${name} ${describeSpells(results, history, ports[0])}`;
@@ -123,7 +124,7 @@ function lengthPs(spells: readonly Spell[]): number {
   return spells.reduce((sumPs, { fromPs, untilPs }) => sumPs + untilPs - fromPs, 0);
 }
 
-function convergenceOf({ model, startPs, endPs }: Results, port: number, outages: readonly Spell[]): string {
+function describeRerouting({ model, startPs, endPs }: Results, port: number, outages: readonly Spell[]): string {
   const { convergencePs } = model;
   if (isOnlyCable(model.routes.wiring, port)) return "no route could avoid it";
   if (!Number.isFinite(convergencePs)) return "routes never left it (fabric.convergence: never)";

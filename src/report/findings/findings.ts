@@ -1,10 +1,11 @@
 import { isFlowEngine } from "../../simulation/flow-limits.js";
 import type { Results } from "../../simulation/results.js";
+import { ranked } from "../lists.js";
 import type { Finding, JobSummary } from "../records.js";
 import { counted } from "../words.js";
 import { explainAggregation } from "./aggregation.js";
 import { Blame, Reason } from "./blame.js";
-import { type Cause, ranked } from "./cause.js";
+import type { Cause } from "./cause.js";
 import { explainCutOff } from "./cut-off.js";
 import { explainDeadlock } from "./deadlock.js";
 import { explainEngine } from "./engine.js";

@@ -1,6 +1,7 @@
-import { aboutBytes, counted, listed } from "../words.js";
+import { ranked } from "../lists.js";
+import { aboutBytes, counted, listed, sentences } from "../words.js";
 import { type Blame, Reason } from "./blame.js";
-import { type Cause, flowsOf, groupBy, ranked, sentences } from "./cause.js";
+import { type Cause, flowsOf } from "./cause.js";
 import { crowdAt } from "./crowd.js";
 import { effectOf, rateOf } from "./link-state.js";
 import { jobName, linkLabel, moment, nodeName } from "./names.js";
@@ -85,7 +86,7 @@ function incastOf(traffic: Traffic, leader: number, next: Int32Array): Incast | 
 function describe(traffic: Traffic, { members, senders, flows }: Incast): string {
   const { results } = traffic;
   const link = traffic.lastLink(members[0]);
-  const jobs = listed([...groupBy(members, (flow) => traffic.job[flow]).keys()].map((job) => jobName(results, job)));
+  const jobs = listed([...new Set(members.map((flow) => traffic.job[flow]))].map((job) => jobName(results, job)));
   const bytes = members.reduce(
     (sum, flow) => sum + results.jobs[traffic.job[flow]].job.flows.bytes[traffic.row[flow]],
     0,

@@ -1,7 +1,8 @@
 import { isFlowEngine } from "../../simulation/flow-limits.js";
 import type { Results } from "../../simulation/results.js";
+import { ackShare } from "../flow-load.js";
 import { aboutBytes, aboutRate, counted, listed, percent } from "../words.js";
-import { ackShare, FULL } from "./blame.js";
+import { FULL } from "./blame.js";
 import type { Crowd } from "./crowd.js";
 import { cableName, flowDelay } from "./names.js";
 import type { Traffic } from "./traffic.js";

@@ -1,11 +1,11 @@
-import { BIT_PS } from "../../settings/units.js";
 import type { Results } from "../../simulation/results.js";
 import { NextHops, type Routes } from "../../topology/routes.js";
 import type { Wiring } from "../../topology/wiring.js";
-import { ranked } from "./cause.js";
+import { ranked } from "../lists.js";
+import { peakQueuePs } from "../ports.js";
 import type { FaultHistory } from "./fault-history.js";
 
-const NONE: readonly number[] = [];
+const NO_PORTS: readonly number[] = [];
 
 /** All the ports by which a multi-path flow may make one hop. Which packet took which is not known. */
 interface Bundle {
@@ -21,14 +21,6 @@ interface Bundle {
 interface Frontier {
   readonly nodes: readonly number[];
   readonly steps: Map<number | string, { readonly link: number; readonly next: Frontier }>;
-}
-
-/** The time that a port's longest queue took to send, at the port's mean rate. */
-export function peakQueuePs({ ports, model }: Results, port: number): number {
-  const rateBps = model.routes.wiring.rateBps[port];
-  if (ports.slowedPs[port] === 0) return (ports.peakQueueBytes[port] * BIT_PS) / rateBps;
-  const busyPs = ports.slowedPs[port] + ((ports.wireBytes[port] - ports.slowedBytes[port]) * BIT_PS) / rateBps;
-  return (ports.peakQueueBytes[port] * busyPs) / ports.wireBytes[port];
 }
 
 /** Numbers the links of flows' paths. A link is a port, or from `portCount` up a bundle of ports. */
@@ -78,7 +70,7 @@ export class LinkTable {
   }
 
   faultyPorts(link: number): readonly number[] {
-    return this.bundle(link)?.faulty ?? (this.faults.has(link) ? [link] : NONE);
+    return this.bundle(link)?.faulty ?? (this.faults.has(link) ? [link] : NO_PORTS);
   }
 
   /** Without faults. */

@@ -1,8 +1,9 @@
 import { isFlowEngine } from "../../simulation/flow-limits.js";
-import { utilizationOf } from "../tables.js";
-import { aboutBytes, aboutRate, counted, percent } from "../words.js";
+import { groupBy, ranked } from "../lists.js";
+import { utilizationOf } from "../ports.js";
+import { aboutBytes, aboutRate, counted, percent, sentences } from "../words.js";
 import { type Blame, FULL } from "./blame.js";
-import { type Cause, flowsOf, groupBy, ranked, sentences } from "./cause.js";
+import { type Cause, flowsOf } from "./cause.js";
 import { type Crowd, crowdAt } from "./crowd.js";
 import { effectOf, queueOf, rateOf } from "./link-state.js";
 import { cableName, flowDelay, flowsByJob, linkLabel, nodeName } from "./names.js";

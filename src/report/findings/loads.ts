@@ -1,5 +1,5 @@
 import FlatQueue from "flatqueue";
-import { MOST_HOPS, type Traffic } from "./traffic.js";
+import { MAX_HOPS, type Traffic } from "./traffic.js";
 
 /** What a slow flow met on each hop of its path, as means over the time for which it sent. It is itself included. */
 export interface Met {
@@ -22,8 +22,8 @@ export function replayLoads(traffic: Traffic, visit: (flow: number, met: Met) =>
   // By link: the present rate, and its integral and that of `sending` up to `updatedPs`.
   const [portBps, carried, flowTimePs, updatedPs] = [0, 0, 0, 0].map(() => new Float64Array(links.count));
   const met = {
-    load: new Float64Array(MOST_HOPS),
-    flows: new Float64Array(MOST_HOPS),
+    load: new Float64Array(MAX_HOPS),
+    flows: new Float64Array(MAX_HOPS),
     returnLoad: new Float64Array(2),
     sending,
     updatedPs,

@@ -1,16 +1,16 @@
 import type { JobCounters } from "../../network/counters.js";
 import { formatCount } from "../../settings/units.js";
 import type { Results } from "../../simulation/results.js";
+import { ranked } from "../lists.js";
+import { overflowDrops } from "../ports.js";
 import type { Finding } from "../records.js";
-import { aboutBytes, counted, listed, percent } from "../words.js";
-import { overflowDrops } from "./blame.js";
-import { ranked, sentences } from "./cause.js";
+import { aboutBytes, counted, listed, percent, sentences } from "../words.js";
 import { cableName, jobName } from "./names.js";
 
 /** Loss that caused a timeout, or resends of this share of the data, ranks above the congestion behind it. */
 const SERIOUS_SHARE = 0.01;
 
-export interface Loss extends Finding {
+interface Loss extends Finding {
   readonly isSerious: boolean;
 }
 

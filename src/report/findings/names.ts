@@ -1,8 +1,9 @@
 import { quote } from "../../settings/errors.js";
 import { formatCount } from "../../settings/units.js";
 import type { Results } from "../../simulation/results.js";
-import { aboutTime, counted, linkName, listed } from "../words.js";
-import { groupBy, ranked } from "./cause.js";
+import { groupBy, ranked } from "../lists.js";
+import { cableSuffix, endNames } from "../ports.js";
+import { aboutTime, counted, listed } from "../words.js";
 import type { Traffic } from "./traffic.js";
 
 export function nodeName({ model }: Results, node: number): string {
@@ -12,10 +13,8 @@ export function nodeName({ model }: Results, node: number): string {
 /** A link, with its number in links.csv where it is one of parallel cables. */
 export function cableName({ model }: Results, port: number): string {
   const { wiring } = model.routes;
-  const cables = wiring
-    .portsOf(wiring.nodeOf[port])
-    .filter((other) => wiring.neighbourOf(other) === wiring.neighbourOf(port));
-  return linkName(wiring, port) + (cables.length > 1 ? ` (cable ${cables.indexOf(port)})` : "");
+  const { from, to } = endNames(wiring, port);
+  return `${from} -> ${to}${cableSuffix(wiring, port)}`;
 }
 
 /** "leaf0 <-> spine1", for both directions of a cable. */

@@ -1,7 +1,6 @@
 import type { Results } from "../../simulation/results.js";
-import { lastPausedPs } from "./blame.js";
-import { groupBy, ranked } from "./cause.js";
-import { peakQueuePs } from "./link-table.js";
+import { groupBy, ranked } from "../lists.js";
+import { lastPausedPs, peakQueuePs } from "../ports.js";
 import type { Traffic } from "./traffic.js";
 
 /** Only the strongest roots are followed, which bounds the work. */

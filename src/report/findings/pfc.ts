@@ -1,7 +1,8 @@
 import { formatCount } from "../../settings/units.js";
-import { aboutTime, counted, listed } from "../words.js";
+import { groupBy, ranked } from "../lists.js";
+import { aboutTime, counted, listed, sentences } from "../words.js";
 import { type Blame, Reason } from "./blame.js";
-import { type Cause, groupBy, ranked, sentences } from "./cause.js";
+import type { Cause } from "./cause.js";
 import { cableName, flowDelay, flowsByJob, moment } from "./names.js";
 import { findPauseTrees, type PauseTree } from "./pause-trees.js";
 import type { Traffic } from "./traffic.js";

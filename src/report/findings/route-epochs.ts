@@ -2,12 +2,11 @@ import { Router } from "../../network/router.js";
 import type { Results } from "../../simulation/results.js";
 import { RouteHistory } from "../../topology/route-history.js";
 import type { Routes } from "../../topology/routes.js";
-import { countUpTo } from "../pages/reduce.js";
-import { ranked } from "./cause.js";
+import { countUpTo, ranked } from "../lists.js";
 
 /** These bound the work where links flap. */
-const MOST_EPOCHS = 1024;
-const MOST_ROUTERS = 16;
+const MAX_EPOCHS = 1024;
+const MAX_ROUTERS = 16;
 
 /** The routes that were in force during a run. */
 export class RouteEpochs {
@@ -32,7 +31,7 @@ export class RouteEpochs {
       this.startsPs.push(atPs);
       this.routers.push([router]);
       atPs = untilPs;
-    } while (atPs < endPs && this.routers.length < MOST_EPOCHS && known.size < MOST_ROUTERS);
+    } while (atPs < endPs && this.routers.length < MAX_EPOCHS && known.size < MAX_ROUTERS);
     this.isComplete = atPs >= endPs;
     this.isPlain = this.routers.length === 1;
   }

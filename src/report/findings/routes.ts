@@ -2,14 +2,14 @@ import { idealTimePs } from "../../network/ideal.js";
 import type { Model } from "../../simulation/model.js";
 import type { FastestPaths } from "../../topology/paths.js";
 import type { Finding } from "../records.js";
-import { counted } from "../words.js";
-import { type Cause, sentences } from "./cause.js";
+import { counted, sentences } from "../words.js";
+import type { Cause } from "./cause.js";
 import { flowDelay, flowsByJob } from "./names.js";
 import { SLOW_FLOW } from "./slowness.js";
-import { MOST_HOPS, type Traffic } from "./traffic.js";
+import { MAX_HOPS, type Traffic } from "./traffic.js";
 
 /** What to say of static routes on a topology file that came without forwarding tables. Undefined for any other model. */
-export function assumedRoutesText({ experiment, routes, transports }: Model): string | undefined {
+function assumedRoutesText({ experiment, routes, transports }: Model): string | undefined {
   const { scenario, topology } = experiment;
   const isStatic = transports.some(({ balancing }) => balancing.byDestination);
   if (scenario.topology.kind !== "file" || topology.forwarding || !isStatic) return undefined;
@@ -30,7 +30,7 @@ export function explainAssumedRoutes(model: Model): Finding[] {
 export function explainDetours(traffic: Traffic, flows: readonly number[]): Cause[] {
   const { routes } = traffic.results.model;
   if (!routes.isUpDown && !routes.given) return [];
-  const links = new Int32Array(MOST_HOPS);
+  const links = new Int32Array(MAX_HOPS);
   const pathOf = (flow: number, what: "data" | "acks"): FastestPaths => {
     const own = [...links.subarray(0, traffic.trace(flow, traffic.routersOf(flow)[0], what, links, 0))];
     const ports = own.map((link) => traffic.links.mostQueued(link));

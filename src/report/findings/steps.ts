@@ -1,17 +1,16 @@
+import { PS_PER_US } from "../../settings/units.js";
 import type { Results } from "../../simulation/results.js";
+import { ranked } from "../lists.js";
 import type { Finding, JobSummary, StepSummary } from "../records.js";
-import { aboutBytes, aboutTime, counted, figure, listed, percent } from "../words.js";
-import { ranked, sentences } from "./cause.js";
+import { aboutBytes, aboutUs, counted, figure, listed, percent, sentences } from "../words.js";
 import { jobName } from "./names.js";
 
-const MOST_JOBS = 3;
+const MAX_JOBS = 3;
 /** A rank or link with this share of the critical path, and twice the time of the next, stands out. */
 const NOTABLE_SHARE = 0.2;
 
 /** In a symmetric job some rank leads by chance. One is named only if it computes this many times the mean. */
 const NOTABLE_COMPUTE = 1.02;
-
-const time = (us: number) => aboutTime(us * 1e6);
 
 /** What the longest jobs of ranks spent their time on, and what was amiss in any. */
 export function explainSteps(results: Results, jobs: readonly JobSummary[]): Finding[] {
@@ -27,8 +26,8 @@ export function explainSteps(results: Results, jobs: readonly JobSummary[]): Fin
     ];
   });
   const sending = finished.filter((job) => jobs[job].flows > 0);
-  const longest = ranked(sending, (job) => jobs[job].durationUs).slice(0, MOST_JOBS);
-  return [...amiss.slice(0, MOST_JOBS), ...longest.map((job) => describe(results, job, jobs[job]))];
+  const longest = ranked(sending, (job) => jobs[job].durationUs).slice(0, MAX_JOBS);
+  return [...amiss.slice(0, MAX_JOBS), ...longest.map((job) => describe(results, job, jobs[job]))];
 }
 
 function describe(results: Results, job: number, { step, collectives, durationUs, aggregation }: JobSummary): Finding {
@@ -41,16 +40,16 @@ function describe(results: Results, job: number, { step, collectives, durationUs
   const rankTimesUs = path.ranks.map((own) => own.delayUs + own.computeUs + own.communicationUs);
   const links = path.links.map(({ from, to }) => `${from} -> ${to}`);
   const isSlowed = (results.jobs[job].job.ranks?.computeFactors[rank.rank] ?? 1) > 1;
-  const ownComputeUs = (results.jobs[job].logs?.[rank.rank].computePs ?? 0) / 1e6 / iterations;
+  const ownComputeUs = (results.jobs[job].logs?.[rank.rank].computePs ?? 0) / PS_PER_US / iterations;
   const computesMore = ownComputeUs > NOTABLE_COMPUTE * (computeUs + overlappedUs);
   const text = sentences(
-    `${iterations > 1 ? "An iteration" : "The work"} of ${jobName(results, job)} took ${time(stepUs)}${iterations > 1 ? " on average" : ""}.`,
+    `${iterations > 1 ? "An iteration" : "The work"} of ${jobName(results, job)} took ${aboutUs(stepUs)}${iterations > 1 ? " on average" : ""}.`,
     computeUs + overlappedUs > 0 &&
-      `The mean rank computed for ${time(computeUs + overlappedUs)}, of which ${time(overlappedUs)} overlapped communication, and waited for ${time(exposedUs)} (${percent(exposedUs / stepUs)}).`,
+      `The mean rank computed for ${aboutUs(computeUs + overlappedUs)}, of which ${aboutUs(overlappedUs)} overlapped communication, and waited for ${aboutUs(exposedUs)} (${percent(exposedUs / stepUs)}).`,
     main?.bytes > 0 &&
       `The ${main.kind} of ${aboutBytes(main.bytes)} on ${main.ranks} ranks${collectives.length > 1 ? ", its costliest collective," : ""} had a bus bandwidth of ${figure(main.busGBps)} GB/s${main.usesNvLink ? " with NVLink, which can exceed a NIC's rate" : aggregation?.summedInSwitches ? ", summed in switches, which can exceed a NIC's rate" : ""}.`,
     path.delayUs > 0 &&
-      `The critical path begins with rank ${path.firstRank}, which started ${time(path.delayUs)} late.`,
+      `The critical path begins with rank ${path.firstRank}, which started ${aboutUs(path.delayUs)} late.`,
     computesMore &&
       standsOut(rankTimesUs) &&
       path.delayUs < rankTimesUs[0] / 2 &&

@@ -1,11 +1,12 @@
 import { formatTime } from "../../settings/units.js";
 import { hasOwnLimit, isFlowEngine } from "../../simulation/flow-limits.js";
 import type { StoragePlan } from "../../workloads/loops/loop-plan.js";
-import { aboutRate } from "../words.js";
-import { type Cause, ranked, sentences } from "./cause.js";
+import { ranked } from "../lists.js";
+import { peakQueuePs } from "../ports.js";
+import { aboutRate, sentences } from "../words.js";
+import type { Cause } from "./cause.js";
 import { heldByGap, isHeldByThrottle } from "./host-waits.js";
 import { queueOf } from "./link-state.js";
-import { peakQueuePs } from "./link-table.js";
 import { cableName, flowDelay, flowsByJob } from "./names.js";
 import type { Traffic } from "./traffic.js";
 
@@ -47,7 +48,6 @@ function byGap(traffic: Traffic, flows: readonly number[], worst: number): strin
 function byTransport(traffic: Traffic, flows: readonly number[], worst: number): string {
   const { results } = traffic;
   const job = traffic.job[worst];
-
   const { scenario } = results.model.experiment;
   const { congestion } = { ...scenario.transport, ...scenario.jobs[job].transport };
   const limits = Object.entries(NO_LIMIT).flatMap(([key, none]) =>

@@ -7,13 +7,14 @@ import type { Results } from "../../simulation/results.js";
 import type { Wiring } from "../../topology/wiring.js";
 import { portsOf } from "../../workloads/flow-list.js";
 import { laneOf } from "../../workloads/job.js";
+import { ackPorts } from "../flow-load.js";
 import type { FaultHistory } from "./fault-history.js";
 import { findInexact } from "./inexact.js";
 import { LinkTable } from "./link-table.js";
 import { RouteEpochs } from "./route-epochs.js";
 import { type JobSlowness, SLOW_FLOW } from "./slowness.js";
 
-export const MOST_HOPS = LIMITS.pathSwitches + 1;
+export const MAX_HOPS = LIMITS.pathSwitches + 1;
 
 /**
  * The flows of all jobs in order of their start, each as a fluid that runs evenly along its path while it sends. That is
@@ -82,12 +83,11 @@ export class Traffic {
     const acks = what === "acks";
     const src = acks ? flows.dst[row] : flows.src[row];
     const dst = acks ? flows.src[row] : flows.dst[row];
-    const sent = portsOf(flows, row);
-    const word = acks ? (sent << 16) | (sent >>> 16) : sent;
+    const ports = acks ? ackPorts(portsOf(flows, row)) : portsOf(flows, row);
     const { healthy } = this.epochs;
-    const hasWay = inForce === healthy || inForce.leadsTo(inForce.hostPort(hashSalt, src, dst, word), dst);
+    const hasWay = inForce === healthy || inForce.leadsTo(inForce.hostPort(hashSalt, src, dst, ports), dst);
     const router = hasWay ? inForce : healthy;
-    const hostPort = router.hostPort(hashSalt, src, dst, word);
+    const hostPort = router.hostPort(hashSalt, src, dst, ports);
     if (multiPath || balancing.sourceRoutes || what === "choices") {
       return this.links.spread(router.routes, hostPort, dst, links, at);
     }
@@ -96,7 +96,7 @@ export class Traffic {
       links[end++] = port;
       const node = wiring.neighbourOf(port);
       if (node === dst) return end;
-      port = router.switchPort(hashSalt, node, src, dst, word);
+      port = router.switchPort(hashSalt, node, src, dst, ports);
     }
   }
 
@@ -185,11 +185,11 @@ export class Traffic {
 
   private traceAll(): Int32Array {
     const { firstHop } = this;
-    let hops = new Int32Array(this.count * (this.results.model.routes.longestPathSwitches + 1) + MOST_HOPS);
-    const other = new Int32Array(MOST_HOPS);
+    let hops = new Int32Array(this.count * (this.results.model.routes.longestPathSwitches + 1) + MAX_HOPS);
+    const other = new Int32Array(MAX_HOPS);
     for (let flow = 0; flow < this.count; flow++) {
       // Detours round a dead link can be longer than any healthy path.
-      if (firstHop[flow] + MOST_HOPS > hops.length) {
+      if (firstHop[flow] + MAX_HOPS > hops.length) {
         const longer = new Int32Array(2 * hops.length);
         longer.set(hops);
         hops = longer;
@@ -217,7 +217,8 @@ export class Traffic {
     const { framing } = results.model.transports[job];
     const bytes = this.slowness[job].bytes[row];
     const wireBytes = dataWireBytes(bytes, framing) + (packetCount(bytes, framing) - 1) * framing.headerBytes;
-    const packetBits = dataWireBytes(Math.min(bytes, framing.mtuBytes), framing) * BIT_PS;
+    // Divided by a rate in b/s, this is the time to send a packet.
+    const packetBitPs = dataWireBytes(Math.min(bytes, framing.mtuBytes), framing) * BIT_PS;
     const first = this.firstHop[flow];
     const end = this.firstHop[flow + 1];
     let slowestBps = Number.POSITIVE_INFINITY;
@@ -227,12 +228,12 @@ export class Traffic {
       const port = links.mostQueued(link);
       latencyPs[link] ||= wiring.latencyPs(port);
       slowestBps = Math.min(slowestBps, links.rateBps(link));
-      roundTripPs += 2 * latencyPs[link] + packetBits / wiring.rateBps[port];
+      roundTripPs += 2 * latencyPs[link] + packetBitPs / wiring.rateBps[port];
     }
     const takenPs = this.finishPs(flow) - this.startPs[flow];
     const alonePs = (wireBytes * BIT_PS) / slowestBps;
     const hostPs = wiring.isNvLink(hops[first]) ? 0 : hostDelayPs(bytes, framing.host);
-    const sendingPs = Math.max(alonePs, takenPs - hostPs - roundTripPs + packetBits / slowestBps);
+    const sendingPs = Math.max(alonePs, takenPs - hostPs - roundTripPs + packetBitPs / slowestBps);
     this.alonePs[flow] = alonePs;
     this.sendingPs[flow] = sendingPs;
     this.rateBps[flow] = (wireBytes * BIT_PS) / sendingPs;

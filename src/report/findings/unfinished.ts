@@ -3,8 +3,7 @@ import { formatCount } from "../../settings/units.js";
 import { isFlowEngine } from "../../simulation/flow-limits.js";
 import type { Results } from "../../simulation/results.js";
 import type { Finding } from "../records.js";
-import { aboutBytes, aboutTime, counted } from "../words.js";
-import { sentences } from "./cause.js";
+import { aboutBytes, aboutTime, counted, sentences } from "../words.js";
 import { flowName } from "./names.js";
 import { describeWaiting } from "./waiting.js";
 

@@ -3,18 +3,17 @@ import type { JobResults, Results } from "../../simulation/results.js";
 import { OperationField, type RankLog } from "../../workloads/ranks/rank-log.js";
 import { Groups, type RankPlan } from "../../workloads/ranks/rank-plan.js";
 import { ANY, collectiveOf, isCollective, OpKind, peerOf } from "../../workloads/ranks/schedule.js";
-import { aboutBytes, counted, listed } from "../words.js";
-import { sentences } from "./cause.js";
+import { aboutBytes, counted, listed, sentences } from "../words.js";
 import { jobName } from "./names.js";
 
-const MOST_JOBS = 3;
+const MAX_JOBS = 3;
 
 const rankList = (ranks: readonly number[]) => `rank${ranks.length > 1 ? "s" : ""} ${listed(ranks.map(String), 5)}`;
 
 /** Says, for jobs whose ranks have not all finished, what they wait for. */
 export function describeWaiting(results: Results): string[] {
   const unfinished = [...results.jobs.keys()].filter((job) => results.jobs[job].logs?.some(isUnfinished));
-  return unfinished.slice(0, MOST_JOBS).map((job) => {
+  return unfinished.slice(0, MAX_JOBS).map((job) => {
     const { logs = [] } = results.jobs[job];
     const left = `${logs.filter(isUnfinished).length} of ${counted(logs.length, "rank")}`;
     const isAtRest = results.ending.cause === "stuck" && !results.openFlows.some((flow) => flow.job === job);

@@ -1,3 +1,4 @@
+import { countUpTo } from "../lists.js";
 import { rounded } from "../statistics.js";
 import { figuresOf } from "./figures.js";
 import type { JobObservation, Periods, Series } from "./observation.js";
@@ -20,13 +21,8 @@ export interface MeasuredPeriod {
 }
 
 function meets({ fromUs, toUs }: Periods, startUs: number, endUs: number): boolean {
-  let [low, high] = [0, toUs.length];
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (toUs[middle] > startUs) high = middle;
-    else low = middle + 1;
-  }
-  return low < toUs.length && fromUs[low] < endUs;
+  const next = countUpTo(toUs, startUs);
+  return next < toUs.length && fromUs[next] < endUs;
 }
 
 export function startingIn({ fromUs, toUs }: MeasuredPeriod): Selection {

@@ -1,5 +1,5 @@
 import type { Model } from "../../simulation/model.js";
-import { ranked } from "../findings/cause.js";
+import { ranked } from "../lists.js";
 import { countOf, overlapping, ratio, type Selection, startingIn } from "./compare.js";
 import { figuresOf } from "./figures.js";
 import { type JobObservation, jobIn, type Observation } from "./observation.js";

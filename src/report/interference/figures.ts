@@ -1,3 +1,4 @@
+import { meanOf } from "../lists.js";
 import { describe, rounded } from "../statistics.js";
 import type { JobObservation } from "./observation.js";
 import type { Figures } from "./records.js";
@@ -14,26 +15,19 @@ export function figuresOf({ isClosedLoop }: JobObservation, bySeriesUs: readonly
   const { mean, p99, max } = describe(Float64Array.from(series.flat()));
   if (!isClosedLoop || series.every(({ length }) => length === series[0].length)) return { mean, p99, max };
 
-  const sumOf = (values: readonly number[]) => values.reduce((sum, value) => sum + value, 0);
-  const meansUs = series.map((timesUs) => sumOf(timesUs) / timesUs.length);
-  return { mean: rounded(sumOf(meansUs) / series.length), p99: weightedP99(series), max };
+  return { mean: rounded(meanOf(series.map(meanOf))), p99: weightedP99(series), max };
 }
 
 /** The least time that leaves under 1% of the weight above it. With equal weights that is element floor(0.99 n). */
 function weightedP99(series: readonly (readonly number[])[]): number {
   // A series has no more than 1% of all the weight in the tail, so the rest of it needs no place in the order.
   const tailWeight = series.length / 100;
-  const longest = series.flatMap((timesUs) =>
-    Array.from(
-      Float64Array.from(timesUs)
-        .sort()
-        .subarray(-Math.ceil(tailWeight * timesUs.length)),
-      (timeUs) => ({
-        timeUs,
-        weight: 1 / timesUs.length,
-      }),
-    ),
-  );
+  const longest = series.flatMap((timesUs) => {
+    const tailUs = Float64Array.from(timesUs)
+      .sort()
+      .subarray(-Math.ceil(tailWeight * timesUs.length));
+    return Array.from(tailUs, (timeUs) => ({ timeUs, weight: 1 / timesUs.length }));
+  });
   longest.sort((a, b) => b.timeUs - a.timeUs);
   let at = 0;
   for (let above = longest[0].weight; above < tailWeight * (1 - SLACK); above += longest[at].weight) at++;

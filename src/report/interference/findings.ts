@@ -1,11 +1,11 @@
 import { quote } from "../../settings/errors.js";
-import { ranked, sentences } from "../findings/cause.js";
+import { ranked } from "../lists.js";
 import type { Finding } from "../records.js";
-import { aboutBytes, counted, listed, percent } from "../words.js";
+import { aboutBytes, counted, listed, percent, sentences } from "../words.js";
 import { NOTABLE_SLOWDOWN, NOTABLE_TAIL } from "./compare.js";
 import { meritOf } from "./effects.js";
 import type { Culprit, InterferenceLink, JobInterference, Remedy, RemedyEffect } from "./records.js";
-import { aboutUs, factor, linkLabel } from "./wording.js";
+import { factor, linkLabel, timeText } from "./wording.js";
 
 const MAX_VICTIMS = 5;
 /** Jobs act in concert where a victim loses this many times what they cost it one by one. */
@@ -19,7 +19,7 @@ function describeLink(link: InterferenceLink): string {
   const { peakQueueBytes, pausedUs, drops, alone } = link;
   const signs = [
     peakQueueBytes > 0 && `up to ${aboutBytes(peakQueueBytes)} queued (${aboutBytes(alone.peakQueueBytes)} alone)`,
-    pausedUs > 0 && `the link stalled for ${aboutUs(pausedUs)}`,
+    pausedUs > 0 && `the link stalled for ${timeText(pausedUs)}`,
     drops > 0 && `${counted(drops, "packet")} got dropped`,
   ].filter((sign) => sign !== false);
   return `${linkLabel(link)}${signs.length > 0 ? `, where ${listed(signs)}` : ""}`;
@@ -46,7 +46,7 @@ function explainVictim(job: JobInterference, hasSeveralOthers: boolean): Finding
   const share = job.overlapShare ?? 0;
   const text = sentences(
     `Job ${quote(name)} is slowed ${factor(slowdown.mean)} times${blamed.length > 0 ? ` by ${listed(blamed, 4)}` : ""}:`,
-    `its ${timed} take ${aboutUs(togetherUs.mean)} on average, against ${aboutUs(aloneUs.mean)} alone, and ${factor(slowdown.p99)} times as long at the 99th percentile.`,
+    `its ${timed} take ${timeText(togetherUs.mean)} on average, against ${timeText(aloneUs.mean)} alone, and ${factor(slowdown.p99)} times as long at the 99th percentile.`,
     share < 0.995 &&
       `That is for the ${percent(share)} of them that overlap; over the whole run the slowdown is ${factor(wholeRun.slowdown.mean)}.`,
     isInConcert && "No job does that much by itself: it takes several at once.",
@@ -116,7 +116,7 @@ export function explainRemedies(remedies: readonly Remedy[]): Finding[] {
   }
   const change = (job: string | null) => {
     const { beforeUs, afterUs } = best.jobs.find(({ name }) => name === job) as RemedyEffect;
-    return `${quote(job)} from ${aboutUs(beforeUs.mean)} to ${aboutUs(afterUs.mean)}`;
+    return `${quote(job)} from ${timeText(beforeUs.mean)} to ${timeText(afterUs.mean)}`;
   };
   const text = `The best remedy is ${best.name}. ${best.description} That takes the mean time of ${change(best.victim)}, and of ${change(best.payer)}. Its scenario is ${best.scenario}.`;
   return [{ kind: "remedy", text }];

@@ -1,6 +1,7 @@
 import { BIT_PS } from "../../settings/units.js";
 import type { Wiring } from "../../topology/wiring.js";
-import { ranked } from "../findings/cause.js";
+import { ranked } from "../lists.js";
+import { endNames } from "../ports.js";
 import { toUs } from "../statistics.js";
 import type { LinkCounters } from "./observation.js";
 import type { InterferenceLink } from "./records.js";
@@ -13,7 +14,7 @@ const NOTABLE_SHARE = 0.1;
 const PASSES_ON = 0.2;
 
 /** The counters of each of two jobs alone, and of a run with both. */
-export interface Meeting {
+interface Meeting {
   readonly victim: LinkCounters;
   readonly culprit: LinkCounters;
   readonly both: LinkCounters;
@@ -87,12 +88,10 @@ function backPressureRoots(wiring: Wiring, { victim, culprit, both }: Meeting): 
 /** Where the culprit holds up the victim: the shared links, the worst first, and then the other roots. */
 export function linksOf(wiring: Wiring, meeting: Meeting, mtuBytes: number): InterferenceLink[] {
   const { victim, culprit, both } = meeting;
-  const { nodes } = wiring.topology;
   const cables = wiring.cableNumbers();
   const roots = backPressureRoots(wiring, meeting);
   return [...new Set([...sharedLinks(wiring, meeting, mtuBytes), ...roots])].map((port) => ({
-    from: nodes[wiring.nodeOf[port]].name,
-    to: nodes[wiring.neighbourOf(port)].name,
+    ...endNames(wiring, port),
     cable: cables[port],
     shared: victim.wireBytes[port] > 0 && culprit.wireBytes[port] > 0,
     root: roots.includes(port),

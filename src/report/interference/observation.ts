@@ -69,7 +69,7 @@ export function observe(results: Results): Observation {
   }
   const jobs = results.jobs.map((own): [string, JobObservation] => {
     const operations = byJob.get(own.job.name) as Map<string, Series>;
-    const series = operations.size > 0 ? operations : flowSeries(own);
+    const series = operations.size > 0 ? operations : seriesOfFlows(own);
     const traffic = trafficOf(own, results.endPs);
     return [own.job.name, { series, traffic, iterations: own.iterations, isClosedLoop: isClosedLoop(own.job) }];
   });
@@ -91,7 +91,7 @@ function isClosedLoop({ loop }: Job): boolean {
 }
 
 /** Flows keep their rows from run to run, unless they are repeated: then each makes a series of its own. */
-function flowSeries({ job, times: { startPs, endPs } }: JobResults): Map<string, Series> {
+function seriesOfFlows({ job, times: { startPs, endPs } }: JobResults): Map<string, Series> {
   const { flows } = job;
   const all = new Map<string, Series>();
   for (let row = 0; row < flows.count; row++) {

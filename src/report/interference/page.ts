@@ -1,23 +1,20 @@
 /** The report of interference: tables and heat maps. It needs no script. */
 
-import { escaped, staticPage } from "../pages/html.js";
+import { escaped, staticPage } from "../html.js";
 import type { Finding } from "../records.js";
 import { aboutBytes, counted } from "../words.js";
 import { isNote } from "./observation.js";
 import type { Interference, InterferenceSweep, JobInterference, Remedy } from "./records.js";
 import { cellText, type Heat, matrixTable, remedyTables, slowdownTable, sweepTables, type Table } from "./tables.js";
-import { aboutUs, factor, linkLabel } from "./wording.js";
+import { factor, linkLabel, timeText } from "./wording.js";
 
 const MAX_PAIRS = 12;
 /** The slowdown with the deepest colour. One scale for all tables lets them be compared. */
 const DEEPEST = 32;
 
-const STYLE = `body{margin:0;background:#f5f6f8;color:#1c2128;font:15px/1.45 system-ui,sans-serif}
-main{max-width:1180px;margin:0 auto;padding:20px 20px 48px}
-h1{margin:0;font-size:26px}
-h2{margin:0 0 8px;font-size:16px}
+const STYLE = `h2{margin:0 0 8px;font-size:16px}
 h1,h2,p,li{overflow-wrap:anywhere}
-section{margin:14px 0 0;padding:14px 16px;border:1px solid #dde1e6;border-radius:6px;background:white;overflow-x:auto}
+section{overflow-x:auto}
 table{border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums}
 th,td{padding:6px 12px;border-bottom:1px solid #e8ebee;text-align:right;white-space:nowrap}
 .text{text-align:left}
@@ -66,7 +63,7 @@ function linkTables(jobs: readonly JobInterference[]): Table[] {
           .filter(Boolean)
           .join(", "),
         ...[link, link.alone].map(({ peakQueueBytes }) => aboutBytes(peakQueueBytes)),
-        ...[link, link.alone].map(({ pausedUs }) => aboutUs(pausedUs)),
+        ...[link, link.alone].map(({ pausedUs }) => timeText(pausedUs)),
         String(link.marks),
         String(link.drops),
       ]),
@@ -94,7 +91,7 @@ export function interferencePage(found: Interference, title: string): string {
   ]);
 }
 
-export function sweepPage(sweep: InterferenceSweep, title: string): string {
+export function casesPage(sweep: InterferenceSweep, title: string): string {
   const { cases, status } = sweep;
   const seeds = counted(new Set(cases.map(({ seed }) => seed)).size, "seed");
   const caveats = cases.flatMap(({ findings }) => texts(findings.filter(isNote)));

@@ -1,5 +1,5 @@
 import type { Model } from "../../simulation/model.js";
-import { ranked } from "../findings/cause.js";
+import { ranked } from "../lists.js";
 import { toUs } from "../statistics.js";
 import {
   compare,

@@ -1,8 +1,9 @@
 /** The tables that the terminal and the page both show. */
 import { numberCell, textCell } from "../csv.js";
+import { groupBy, meanOf } from "../lists.js";
 import { percent } from "../words.js";
-import type { Interference, InterferenceCase, InterferenceSweep, JobInterference, Remedy } from "./records.js";
-import { aboutUs, factor, UNKNOWN } from "./wording.js";
+import type { Interference, InterferenceSweep, JobInterference, Remedy } from "./records.js";
+import { factor, timeText, UNKNOWN } from "./wording.js";
 
 /** A slowdown, which the page also shows as a colour. */
 export interface Heat {
@@ -28,7 +29,7 @@ export function slowdownTable({ jobs }: Interference): Table {
       { slowdown: slowdown.mean },
       factor(slowdown.p99),
       factor(slowdown.max),
-      ...[aloneUs, togetherUs].map(({ mean }) => (overlapShare === 0 ? "-" : aboutUs(mean))),
+      ...[aloneUs, togetherUs].map(({ mean }) => (overlapShare === 0 ? "-" : timeText(mean))),
       overlapShare === null ? UNKNOWN : percent(overlapShare),
       factor(wholeRun.slowdown.mean),
     ]),
@@ -57,7 +58,7 @@ export function remedyTables(remedies: readonly Remedy[]): Table[] {
   const rows = tried.map(({ name, rank, gain, cost, victim, payer, jobs, scenario }) => {
     const change = (job: string | null) => {
       const own = jobs.find((effect) => effect.name === job);
-      return own ? `${aboutUs(own.beforeUs.mean)} -> ${aboutUs(own.afterUs.mean)}` : "unfinished";
+      return own ? `${timeText(own.beforeUs.mean)} -> ${timeText(own.afterUs.mean)}` : "unfinished";
     };
     return [`${rank ?? "-"}`, name, factor(gain), change(victim), factor(cost), payer ?? "", change(payer), scenario];
   });
@@ -74,13 +75,11 @@ export function remedyTables(remedies: readonly Remedy[]): Table[] {
 /** For each job, a map of two axes, or else a column of one table. Seeds are averaged. */
 export function sweepTables({ axes, cases }: InterferenceSweep): Table[] {
   const names = [...new Set(cases.flatMap(({ jobs }) => jobs.map(({ name }) => name)))];
-  const groups = new Map<string, InterferenceCase[]>();
-  for (const one of cases)
-    groups.set(JSON.stringify(one.labels), [...(groups.get(JSON.stringify(one.labels)) ?? []), one]);
+  const groups = groupBy(cases, ({ labels }) => JSON.stringify(labels));
   const heat = (labels: readonly string[], job: string): Heat => {
     const own = groups.get(JSON.stringify(labels)) ?? [];
     const means = own.map(({ jobs }) => jobs.find(({ name }) => name === job)?.slowdown.mean ?? Number.NaN);
-    const mean = means.reduce((sum, value) => sum + value, 0) / means.length;
+    const mean = meanOf(means);
     return { slowdown: Number.isNaN(mean) ? null : mean };
   };
   if (axes.length === 2) {

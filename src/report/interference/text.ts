@@ -1,5 +1,5 @@
 import { columns } from "../columns.js";
-import { ranked } from "../findings/cause.js";
+import { ranked } from "../lists.js";
 import type { Interference, InterferenceSweep, JobInterference } from "./records.js";
 import { cellText, matrixTable, remedyTables, slowdownTable, sweepTables, type Table } from "./tables.js";
 

@@ -1,5 +1,5 @@
 import { formatCount } from "../../settings/units.js";
-import { aboutTime } from "../words.js";
+import { aboutUs } from "../words.js";
 import type { InterferenceLink } from "./records.js";
 
 export const UNKNOWN = "?";
@@ -9,7 +9,7 @@ export function factor(value: number | null | undefined): string {
   return value >= 100 ? formatCount(value) : value.toFixed(value >= 10 ? 1 : 2);
 }
 
-export const aboutUs = (timeUs: number | null): string => (timeUs === null ? UNKNOWN : aboutTime(timeUs * 1e6));
+export const timeText = (timeUs: number | null): string => (timeUs === null ? UNKNOWN : aboutUs(timeUs));
 
 export function linkLabel({ from, to, cable }: InterferenceLink): string {
   return `${from} -> ${to}${cable > 0 ? ` (cable ${cable})` : ""}`;

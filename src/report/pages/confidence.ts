@@ -1,3 +1,5 @@
+import { meanOf } from "../lists.js";
+
 /** The 97.5% point of Student's t for 1 to 9 degrees of freedom, where the series below is not yet close. */
 const SMALL_SAMPLES = [12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912, 2.364624, 2.306004, 2.262157];
 const NORMAL = 1.959964;
@@ -13,10 +15,6 @@ export function studentT975(degrees: number): number {
     (79 * z ** 9 + 776 * z ** 7 + 1482 * z ** 5 - 1920 * z ** 3 - 945 * z) / 92160,
   ];
   return SMALL_SAMPLES[degrees - 1] ?? terms.reduce((sum, term, power) => sum + term / degrees ** power, 0);
-}
-
-export function meanOf(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
 }
 
 /** Half the width of the mean's 95% confidence interval, or null for a single value. */

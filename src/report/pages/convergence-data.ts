@@ -1,6 +1,7 @@
 import type { Results } from "../../simulation/results.js";
 import { type Fairness, phasesOf } from "../convergence/phases.js";
 import { settlingRecords } from "../convergence/tables.js";
+import { meanOf } from "../lists.js";
 import { brief } from "./reduce.js";
 import type { ConvergenceData } from "./report-data.js";
 
@@ -18,14 +19,14 @@ export function convergenceData(results: Results): ConvergenceData | undefined {
     phases: settlingRecords(results).slice(0, MAX_PHASES),
     curves: phases.map(({ windows }) =>
       Array.from({ length: Math.ceil(windows.length / stride) }, (_, point) =>
-        meanOf(windows.slice(point * stride, (point + 1) * stride)),
+        merged(windows.slice(point * stride, (point + 1) * stride)),
       ),
     ),
   };
 }
 
-function meanOf(windows: readonly Fairness[]): Omit<Fairness, "share"> {
-  const mean = (key: keyof Fairness) => brief(windows.reduce((sum, window) => sum + window[key], 0) / windows.length);
+function merged(windows: readonly Fairness[]): Omit<Fairness, "share"> {
+  const mean = (key: keyof Fairness) => brief(meanOf(windows.map((window) => window[key])));
   const { toPs } = windows[windows.length - 1];
   return { fromPs: windows[0].fromPs, toPs, jain: mean("jain"), utilization: mean("utilization") };
 }

@@ -1,13 +1,14 @@
 import { PS_PER_US } from "../../settings/units.js";
 import type { Results } from "../../simulation/results.js";
 import type { Wiring } from "../../topology/wiring.js";
-import { ranked } from "../findings/cause.js";
 import { faultHistoryOf } from "../findings/fault-history.js";
 import { describeSpells } from "../findings/faults.js";
-import { utilizationOf } from "../tables.js";
+import { largest, ranked } from "../lists.js";
+import { utilizationOf } from "../ports.js";
+import { clip } from "../words.js";
 import { type Layout, layOut } from "./fabric-layout.js";
-import { portNamer } from "./port-names.js";
-import { brief, clip, curveOf, largest } from "./reduce.js";
+import { MAX_NODE_CHARACTERS, portName } from "./port-names.js";
+import { brief, curveOf } from "./reduce.js";
 import { type FabricData, type FabricNode, LINK_METRICS, type LinkMetric } from "./report-data.js";
 
 /** Beyond this many, coloured cables hide each other. */
@@ -47,11 +48,10 @@ export function fabricData(results: Results): FabricData {
     ...ranked(faults.keys(), (port) => drops[port]).slice(0, HOTTEST),
   ];
   const ports = whole ? marks.keys() : new Set(notable());
-  const nameOf = portNamer(wiring);
   const shown = Array.from(ports, (port) => ({
     from: draw(wiring.nodeOf[port]),
     to: draw(wiring.neighbourOf(port)),
-    name: nameOf(port),
+    name: portName(wiring, port),
     utilization: brief(columns.utilization[port]),
     peakQueueBytes: peakQueueBytes[port],
     pausedUs: brief(columns.pausedUs[port]),
@@ -65,7 +65,7 @@ export function fabricData(results: Results): FabricData {
 
   const tierNames = layout.tiers.map((members, tier) => tierName(wiring, members, tier));
   const positioned = (node: number): FabricNode => ({
-    name: clip(nodes[node].name, 60),
+    name: clip(nodes[node].name, MAX_NODE_CHARACTERS),
     isSwitch: nodes[node].isSwitch,
     x: brief(layout.x[node]),
     y: brief(layout.y[node]),

@@ -2,15 +2,15 @@ import type { Results } from "../../simulation/results.js";
 import { brief } from "./reduce.js";
 import type { TimeTable } from "./report-data.js";
 
-const MOST_PERIODS = 256;
-const MOST_SWITCHES = 3;
+const MAX_PERIODS = 256;
+const MAX_SWITCHES = 3;
 
 /** The occupied slots of the fullest switches, and the borrowed ones where there are any. */
 export function memoryData({ model, memory, endPs }: Results): TimeTable | undefined {
   const switches = model.aggregation?.switches ?? [];
   if (!memory?.values.some((slots) => slots > 0)) return undefined;
   const { count, fromPs, intervalPs, values } = memory;
-  const stride = Math.ceil(count / MOST_PERIODS);
+  const stride = Math.ceil(count / MAX_PERIODS);
   const firsts = Array.from({ length: Math.ceil(count / stride) }, (_, period) => period * stride);
   const meansOf = (column: number) =>
     firsts.map((first) => {
@@ -23,7 +23,7 @@ export function memoryData({ model, memory, endPs }: Results): TimeTable | undef
     const occupied = meansOf(2 * at);
     return { at, name: model.experiment.topology.nodes[node].name, occupied, total: occupied.reduce((a, b) => a + b) };
   });
-  const fullest = all.sort((a, b) => b.total - a.total).slice(0, MOST_SWITCHES);
+  const fullest = all.sort((a, b) => b.total - a.total).slice(0, MAX_SWITCHES);
   const series = fullest.flatMap(({ at, name, occupied }) => {
     const borrowed = meansOf(2 * at + 1);
     return [

@@ -1,13 +1,11 @@
 import type { Wiring } from "../../topology/wiring.js";
-import { clip } from "./reduce.js";
+import { cableSuffix, endNames } from "../ports.js";
+import { clip } from "../words.js";
 
-/** Names a port by the link that it sends on, with the cable's number where there are parallel ones. */
-export function portNamer(wiring: Wiring): (port: number) => string {
-  const { nodes } = wiring.topology;
-  return (port) => {
-    const [from, to] = [wiring.nodeOf[port], wiring.neighbourOf(port)];
-    const cables = wiring.portsOf(from).filter((other) => wiring.neighbourOf(other) === to);
-    const cable = cables.length > 1 ? ` (cable ${cables.indexOf(port)})` : "";
-    return `${clip(nodes[from].name, 60)} → ${clip(nodes[to].name, 60)}${cable}`;
-  };
+export const MAX_NODE_CHARACTERS = 60;
+
+/** Names a port by the link that it sends on. */
+export function portName(wiring: Wiring, port: number): string {
+  const { from, to } = endNames(wiring, port);
+  return `${clip(from, MAX_NODE_CHARACTERS)} → ${clip(to, MAX_NODE_CHARACTERS)}${cableSuffix(wiring, port)}`;
 }

@@ -1,36 +1,9 @@
+import { countUpTo } from "../lists.js";
 import type { Curve } from "./report-data.js";
 
 /** Six significant digits: more than a page shows, in a third of the bytes. */
 export function brief(value: number): number {
   return Number(value.toPrecision(6));
-}
-
-/** Users' text has no bound of its own. */
-export function clip(text: string, characters = 120): string {
-  return text.length > characters ? `${text.slice(0, characters - 1)}…` : text;
-}
-
-/** The indices of the largest values above 0, largest first. The lower index wins a tie. */
-export function largest(values: ArrayLike<number>, wanted: number): number[] {
-  const best: number[] = [];
-  for (let index = 0; index < values.length; index++) {
-    const value = values[index];
-    if (!(value > (best.length < wanted ? 0 : values[best[wanted - 1]]))) continue;
-    best.splice(best.findLastIndex((other) => values[other] >= value) + 1, 0, index);
-    if (best.length > wanted) best.pop();
-  }
-  return best;
-}
-
-/** How many of the sorted values are at most `limit`. */
-export function countUpTo(sorted: ArrayLike<number>, limit: number): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (sorted[middle] <= limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 const CURVE_STEPS = 400;

@@ -15,7 +15,7 @@ export interface SlowdownBin {
 }
 
 /** The measured flows of one job, or of all. */
-export interface FlowSeries {
+export interface FlowDistributions {
   readonly name: string;
   readonly finished: number;
   readonly unfinished: number;
@@ -38,7 +38,7 @@ export interface TimeTable {
   readonly candidates: number;
 }
 
-export interface JobSpan extends TimeSeries {
+interface JobSpan extends TimeSeries {
   readonly startPs: number;
   readonly endPs: number;
   readonly flows: number;
@@ -104,7 +104,7 @@ export interface ReportData {
   readonly startPs: number;
   readonly endPs: number;
   /** With several jobs, the first is all of them together. */
-  readonly flows: readonly FlowSeries[];
+  readonly flows: readonly FlowDistributions[];
   readonly throughputGbps?: TimeTable;
   readonly queueBytes?: TimeTable;
   readonly pausedShare?: TimeTable;

@@ -1,11 +1,11 @@
 import type { Results } from "../../simulation/results.js";
+import { scriptedPage } from "../html.js";
 import type { Summary } from "../records.js";
+import { clip } from "../words.js";
 import { convergenceData } from "./convergence-data.js";
 import { fabricData } from "./fabric.js";
-import { flowSeries } from "./flow-series.js";
-import { pageHtml } from "./html.js";
+import { flowDistributions } from "./flow-distributions.js";
 import { memoryData } from "./memory-data.js";
-import { clip } from "./reduce.js";
 import type { ReportData } from "./report-data.js";
 import { jobTimelines, timeTables } from "./time-series.js";
 
@@ -21,16 +21,14 @@ export function reportPage(
   summary: Summary,
   options: { title: string; script: string; scenarioYaml: string },
 ): string {
-  const { formatVersion, status, durationUs, fabric, flows, packets, convergence, aggregation, jobs, findings } =
-    summary;
+  const { jobs, findings } = summary;
   const { title, scenarioYaml, script } = options;
   const cutShort = scenarioYaml.length > MAX_SCENARIO_CHARACTERS ? "\n# The rest is in scenario.yaml." : "";
   const data: ReportData = {
     page: "report",
     title: clip(title),
     summary: {
-      ...{ formatVersion, status, durationUs, fabric, flows, packets, convergence, aggregation },
-      engine: summary.engine,
+      ...summary,
       jobs: jobs
         .slice(0, MAX_JOBS)
         .map((job) => ({ ...job, name: clip(job.name), collectives: job.collectives.slice(0, MAX_COLLECTIVES) })),
@@ -42,7 +40,7 @@ export function reportPage(
     findingCount: findings.length,
     startPs: results.startPs,
     endPs: results.endPs,
-    flows: flowSeries(results),
+    flows: flowDistributions(results),
     ...timeTables(results),
     switchSlots: memoryData(results),
     convergence: convergenceData(results),
@@ -50,5 +48,5 @@ export function reportPage(
     fabric: fabricData(results),
     scenarioYaml: clip(scenarioYaml, MAX_SCENARIO_CHARACTERS) + cutShort,
   };
-  return pageHtml(data, script);
+  return scriptedPage(data, script);
 }

@@ -58,6 +58,16 @@ export interface SettingsTable {
   readonly isCutShort: boolean;
 }
 
+/** The columns of sweep.csv that the page lists for each run, with their headings. */
+export const RUN_FIGURES: Readonly<Record<string, string>> = {
+  fct_mean_us: "Mean FCT (µs)",
+  fct_p99_us: "p99 FCT (µs)",
+  slowdown_p99: "p99 slowdown",
+  duration_us: "Duration (µs)",
+  delay_mean_us: "Mean delay (µs)",
+  delay_max_us: "Max delay (µs)",
+};
+
 export interface RunRow {
   readonly folder: string;
   /** By axis, an index into its labels. */
@@ -66,7 +76,7 @@ export interface RunRow {
   readonly status: "complete" | "incomplete" | "failed";
   readonly error?: string;
   readonly hasReport: boolean;
-  /** As in sweep.csv: mean FCT, p99 FCT, p99 slowdown, duration, and the mean and largest packet delay. */
+  /** Those of `RUN_FIGURES`. */
   readonly figures: readonly (number | null)[];
   readonly findings: readonly string[];
 }

@@ -1,9 +1,9 @@
 import { parseBytes, parseRateBps, parseTimePs } from "../../settings/units.js";
+import { scriptedPage } from "../html.js";
 import type { SweepAxis, SweepRecord, SweepRunRecord } from "../sweep-record.js";
 import { byCombination, FIGURES } from "../sweep-runs.js";
-import { pageHtml } from "./html.js";
-import { clip } from "./reduce.js";
-import type { Axis, RunRow, SweepData } from "./sweep-data.js";
+import { clip } from "../words.js";
+import { type Axis, RUN_FIGURES, type RunRow, type SweepData } from "./sweep-data.js";
 import { settingsThatDiffer } from "./sweep-settings.js";
 import { scopesOf } from "./sweep-statistics.js";
 
@@ -38,7 +38,7 @@ export function sweepPage({ title, axes, runs }: SweepRecord, options: { script:
       cells: combinations.length,
     },
   };
-  return pageHtml(data, options.script);
+  return scriptedPage(data, options.script);
 }
 
 const parseNumber = (text: string) => (text.trim() === "" ? undefined : Number(text.replace(/%$/, "e-2")));
@@ -54,8 +54,8 @@ function rowOf({ folder, seed, status, error, hasReport, summary }: SweepRunReco
   return {
     ...{ folder, labels, seed, status, hasReport },
     error: error && clip(error, MAX_ERROR_CHARACTERS),
-    figures: FIGURES.filter(({ column }) => /^(fct|slowdown|duration|delay)_/.test(column)).map(({ of }) =>
-      summary ? of(summary) : null,
+    figures: Object.keys(RUN_FIGURES).map(
+      (name) => (summary && FIGURES.find(({ column }) => column === name)?.of(summary)) ?? null,
     ),
     findings: [...new Set(summary?.findings.map(({ kind }) => kind))],
   };

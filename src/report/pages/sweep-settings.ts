@@ -1,5 +1,5 @@
 import type { SweepAxis, SweepRunRecord } from "../sweep-record.js";
-import { clip } from "./reduce.js";
+import { clip } from "../words.js";
 import type { SettingsTable } from "./sweep-data.js";
 
 const MAX_COLUMNS = 16;

@@ -1,11 +1,13 @@
+import { groupBy, meanOf } from "../lists.js";
 import type { JobSummary, Spread, StatsRecord, Summary } from "../records.js";
 import type { SweepRunRecord } from "../sweep-record.js";
-import { marginOf, meanOf } from "./confidence.js";
-import { brief, clip } from "./reduce.js";
+import { clip } from "../words.js";
+import { marginOf } from "./confidence.js";
+import { brief } from "./reduce.js";
 import { type Estimate, type Scope, type SizeBin, type Statistic, UNFINISHED } from "./sweep-data.js";
 
 /** The runs of each cell. */
-export type Cells = readonly (readonly SweepRunRecord[])[];
+type Cells = readonly (readonly SweepRunRecord[])[];
 type Reading = readonly [name: string, unit: Statistic["unit"], value: number | null];
 
 /** Each takes about 35 bytes of the page, and up to 50. */
@@ -142,7 +144,7 @@ function scopeOf(
 
 /** Equally full bins have edges that differ between seeds, and are matched by place. Fixed ones are matched by edge. */
 function matchBins(runs: readonly SweepRunRecord[], statsOf: (run: SweepRunRecord) => StatsRecord[]) {
-  const matched = new Map<string, (Sample & { row: StatsRecord; share?: number })[]>();
+  const all: (Sample & { key: string; row: StatsRecord; share?: number })[] = [];
   for (const run of runs) {
     const fixed = !/^\d+$/.test(run.settings["measure.sizeBins"] ?? "");
     const bins = binsOf(statsOf(run));
@@ -153,10 +155,10 @@ function matchBins(runs: readonly SweepRunRecord[], statsOf: (run: SweepRunRecor
       const key = fixed ? `from ${row.sizeFrom}` : `${index} of ${bins.length}`;
       const readings = rows.flatMap((own) => spreadReadings(own.metric, own));
       readings.push([UNFINISHED, "count", row.unfinished]);
-      matched.set(key, [...(matched.get(key) ?? []), { run, readings, row, share }]);
+      all.push({ key, run, readings, row, share });
     }
   }
-  return Array.from(matched.values(), (samples) => {
+  return Array.from(groupBy(all, ({ key }) => key).values(), (samples) => {
     const [{ row, share }] = samples;
     const edge = (key: "sizeFrom" | "sizeTo") => Math.round(meanOf(samples.map((sample) => sample.row[key] ?? 0)));
     return {

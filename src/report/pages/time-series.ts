@@ -1,8 +1,10 @@
 import type { Timeline } from "../../network/timeline.js";
 import { BIT_PS } from "../../settings/units.js";
 import type { JobResults, Results } from "../../simulation/results.js";
-import { portNamer } from "./port-names.js";
-import { brief, clip, largest } from "./reduce.js";
+import { largest } from "../lists.js";
+import { clip } from "../words.js";
+import { portName } from "./port-names.js";
+import { brief } from "./reduce.js";
 import type { JobTimelines, ReportData, TimeTable } from "./report-data.js";
 
 const MAX_PERIODS = 256;
@@ -49,14 +51,16 @@ export function timeTables(results: Results): Pick<ReportData, "throughputGbps" 
   const { timeline, model, ports, startPs, endPs } = results;
   if (!timeline) return {};
   const { wiring } = model.routes;
-  const nameOf = portNamer(wiring);
   const periods = periodsOf(timeline, startPs, endPs, 0);
   const ofPorts = (totals: Float64Array, wanted: number, value: (at: number[], lengthPs: number) => number) => ({
     edgesPs: periods.edgesPs,
     candidates: totals.reduce((count, total) => count + Number(total > 0), 0),
     series: largest(totals, wanted).map((port) => {
       const indexOf = (bin: number) => bin * wiring.portCount + port;
-      return { name: nameOf(port), values: byPeriod(periods, (bins, lengthPs) => value(bins.map(indexOf), lengthPs)) };
+      return {
+        name: portName(wiring, port),
+        values: byPeriod(periods, (bins, lengthPs) => value(bins.map(indexOf), lengthPs)),
+      };
     }),
   });
   return {

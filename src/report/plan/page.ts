@@ -1,9 +1,8 @@
 /** plan.html: a drawing of senders against slots. It needs no script. */
 import { formatCount } from "../../settings/units.js";
 import { NONE } from "../../topology/wiring.js";
-import { escaped, staticPage } from "../pages/html.js";
-import { clip } from "../pages/reduce.js";
-import { counted } from "../words.js";
+import { escaped, staticPage } from "../html.js";
+import { clip, counted } from "../words.js";
 import { topPort } from "./addressing.js";
 import type { PlanSummary } from "./records.js";
 import { describePlan, type Planned } from "./summary.js";
@@ -13,10 +12,7 @@ const MAX_RUNS = 6_000;
 const MAX_KEYS = 64;
 const [LEFT, TOP, WIDTH, RIGHT] = [90, 24, 1020, 30];
 
-const STYLE = `body{margin:0;background:#f5f6f8;color:#1c2128;font:15px/1.45 system-ui,sans-serif}
-main{max-width:1180px;margin:0 auto;padding:20px 20px 48px;overflow-wrap:anywhere}
-h1{margin:0;font-size:26px}
-section{margin:14px 0 0;padding:14px 16px;border:1px solid #dde1e6;border-radius:6px;background:white}
+const STYLE = `main{overflow-wrap:anywhere}
 th{padding-right:18px;text-align:left;vertical-align:top;white-space:nowrap}
 p{margin:8px 0 0;color:#57606a}
 svg{display:block;width:100%;margin-top:8px;font-size:11px}

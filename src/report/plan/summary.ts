@@ -1,7 +1,8 @@
 import type { Exchange, ExchangePlan } from "../../planning/exchange.js";
 import { formatCount, PS_PER_US } from "../../settings/units.js";
+import { FORMAT_VERSION } from "../../simulation/scenario.js";
 import type { Routes } from "../../topology/routes.js";
-import { aboutBytes, aboutTime, counted, figure } from "../words.js";
+import { aboutBytes, aboutUs, counted, figure } from "../words.js";
 import type { Addressing } from "./addressing.js";
 import type { PlanSummary } from "./records.js";
 
@@ -25,7 +26,7 @@ export function summarisePlan({ job, exchange, plan, addressing, timing }: Plann
     mostIdsPerHost = Math.max(mostIdsPerHost, own);
   }
   return {
-    formatVersion: 1,
+    formatVersion: FORMAT_VERSION,
     job,
     schedule: plan.schedule,
     senders: exchange.senders.length,
@@ -53,7 +54,7 @@ export function summarisePlan({ job, exchange, plan, addressing, timing }: Plann
 /** Headings and sentences, for the terminal and the page. */
 export function describePlan(summary: PlanSummary): [string, string][] {
   const { slots, slotsOverBound, bound, slotUs, durationUs, idBits } = summary;
-  const time = (timeUs: number | null): string => aboutTime((timeUs ?? 0) * PS_PER_US);
+  const time = (timeUs: number | null): string => aboutUs(timeUs ?? 0);
   const groups = `${counted(summary.senders, "sender")} to ${counted(summary.receivers, "receiver")}`;
   const load = `${counted(bound.units, "unit")} over ${counted(bound.links, "link")}`;
   const excess = `${counted(slotsOverBound, "slot")} (${figure(100 * (summary.ratioToBound - 1))}%) over the bound`;

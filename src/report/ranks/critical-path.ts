@@ -4,12 +4,13 @@ import { MessageField, portsOfConnection } from "../../workloads/message-log.js"
 import { CauseKind, ComputeField, OperationField, type RankLog, splitCause } from "../../workloads/ranks/rank-log.js";
 import { Groups, type RankPlan } from "../../workloads/ranks/rank-plan.js";
 import { collectiveOf } from "../../workloads/ranks/schedule.js";
-import { addTo, loadOf } from "../flow-load.js";
+import { loadOf } from "../flow-load.js";
+import { addTo } from "../lists.js";
+import { endNames, utilizationOf } from "../ports.js";
 import type { CriticalPath } from "../records.js";
 import { toUs } from "../statistics.js";
-import { utilizationOf } from "../tables.js";
 
-const MOST_NAMED = 10;
+const MAX_NAMED = 10;
 
 /** The chain of computes and messages, each begun by the end of the one before, that ends last. */
 export function criticalPathOf(results: Results, job: number, plan: RankPlan, logs: readonly RankLog[]): CriticalPath {
@@ -41,7 +42,6 @@ export function criticalPathOf(results: Results, job: number, plan: RankPlan, lo
   const rankPs = new Map([[rank, delayPs]]);
   for (const [own, timePs] of [...computePs, ...sendPs]) addTo(rankPs, own, timePs);
   const { wiring } = results.model.routes;
-  const nameOf = (node: number) => wiring.topology.nodes[node].name;
   const totalUs = (timesPs: Map<number, number>) => toUs([...timesPs.values()].reduce((sum, own) => sum + own, 0));
   return {
     firstRank: rank,
@@ -50,14 +50,13 @@ export function criticalPathOf(results: Results, job: number, plan: RankPlan, lo
     communicationUs: totalUs(sendPs),
     ranks: longest(rankPs).map(([own]) => ({
       rank: own,
-      host: nameOf(plan.hosts[own]),
+      host: wiring.topology.nodes[plan.hosts[own]].name,
       delayUs: toUs(own === rank ? delayPs : 0),
       computeUs: toUs(computePs.get(own) ?? 0),
       communicationUs: toUs(sendPs.get(own) ?? 0),
     })),
     links: longest(byBusiestPort(results, job, plan, connectionPs)).map(([port, timePs]) => ({
-      from: nameOf(wiring.nodeOf[port]),
-      to: nameOf(wiring.neighbourOf(port)),
+      ...endNames(wiring, port),
       communicationUs: toUs(timePs),
     })),
   };
@@ -88,7 +87,7 @@ function lastMembers(plan: RankPlan, logs: readonly RankLog[]) {
 
 function longest(timesPs: Map<number, number>): [number, number][] {
   const all = [...timesPs].filter(([, timePs]) => timePs > 0);
-  return all.sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, MOST_NAMED);
+  return all.sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, MAX_NAMED);
 }
 
 /** A message's time goes to the link of its path that was busiest over the run. */

@@ -1,18 +1,18 @@
-import { parse } from "node:path";
 import type { Override, ScenarioSource } from "../../formats/scenario-file.js";
-import { sweepPage } from "../../report/interference/page.js";
+import { casesPage } from "../../report/interference/page.js";
 import type { InterferenceCase, InterferenceSweep } from "../../report/interference/records.js";
 import { casesCsv } from "../../report/interference/tables.js";
 import { buildChecked, checkSource } from "../../runtime/load.js";
 import { OutputFolder } from "../../runtime/output-folder.js";
 import { InputError, type Warn } from "../../settings/errors.js";
 import { FORMAT_VERSION } from "../../simulation/scenario.js";
-import type { Axes } from "../axes.js";
-import { type PlannedRun, planSweep, withSeed } from "../plan.js";
+import { type Axes, labelsOf } from "../axes.js";
+import { inParallel } from "../in-parallel.js";
+import { type PlannedRun, planSweep, titleOf, withSeed } from "../plan.js";
 import type { Runner } from "./runner.js";
 import { checkJobCount, INDEX, study } from "./study.js";
 
-export interface CaseOptions {
+interface CaseOptions {
   readonly folder: string;
   readonly runner: Runner;
   /** Cases at a time. */
@@ -58,24 +58,19 @@ export async function studyCases(
   const folder = new OutputFolder(options.folder, [INDEX, "interference.csv", "report.html"], plan.inputs, INDEX);
 
   const cases: InterferenceCase[] = [];
-  const waiting = plan.runs.entries();
   let ended = 0;
   options.onProgress(0, plan.runs.length);
-  const work = async () => {
-    for (const [at, run] of waiting) {
-      cases[at] = await runCase(source, run, options);
-      options.onProgress(++ended, plan.runs.length);
-    }
-  };
-  await Promise.all(Array.from({ length: Math.min(options.workers, plan.runs.length) }, work));
+  await inParallel(plan.runs, options.workers, async (run, at) => {
+    cases[at] = await runCase(source, run, options);
+    options.onProgress(++ended, plan.runs.length);
+  });
 
   const sweep: InterferenceSweep = {
     formatVersion: FORMAT_VERSION,
     status: cases.every(({ status }) => status === "complete") ? "complete" : "incomplete",
-    axes: axes.axes.map(({ name, choices }) => ({ name, labels: choices.map(({ label }) => label) })),
+    axes: labelsOf(axes),
     cases,
   };
-  const title = parse(source.file ?? "scenario").name;
-  folder.write(sweep, { "interference.csv": casesCsv(sweep), "report.html": [sweepPage(sweep, title)] });
+  folder.write(sweep, { "interference.csv": casesCsv(sweep), "report.html": [casesPage(sweep, titleOf(source))] });
   return sweep;
 }

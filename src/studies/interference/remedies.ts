@@ -1,9 +1,9 @@
 import type { ScenarioSource } from "../../formats/scenario-file.js";
-import { ranked } from "../../report/findings/cause.js";
 import { balanceOf, effectsOf, meritOf } from "../../report/interference/effects.js";
 import type { Observation } from "../../report/interference/observation.js";
 import type { JobInterference, Remedy, SkippedRemedy, TriedRemedy } from "../../report/interference/records.js";
 import { type Runs, rivalsOf, victimOf } from "../../report/interference/slowdowns.js";
+import { ranked } from "../../report/lists.js";
 import { recordScenario } from "../../report/scenario-record.js";
 import { buildChecked, checkSource } from "../../runtime/load.js";
 import { InputError } from "../../settings/errors.js";
@@ -14,7 +14,7 @@ import type { Runner } from "./runner.js";
 
 export const remedyFile = (name: string) => `remedy-${name}.yaml`;
 
-export interface Remedies {
+interface Remedies {
   readonly remedies: readonly Remedy[];
   /** The text of each scenario, by its file's name. */
   readonly scenarios: Readonly<Record<string, string>>;
@@ -69,13 +69,15 @@ export async function tryRemedies(
   }
 
   const runs = await Promise.all(
-    candidates.map(({ name, experiment }) =>
-      runner([experiment], algorithms).then(
-        ([run]): Observation | undefined => run,
-        (error) =>
-          error instanceof InputError ? void others.push(skipped(name, error.message)) : Promise.reject(error),
-      ),
-    ),
+    candidates.map(async ({ name, experiment }): Promise<Observation | undefined> => {
+      try {
+        return (await runner([experiment], algorithms))[0];
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        others.push(skipped(name, error.message));
+        return undefined;
+      }
+    }),
   );
   const complete = runs.flatMap((run) => (run?.isComplete ? run : []));
   const effects = effectsOf(model, jobs, together as Observation, complete);

@@ -1,8 +1,8 @@
-import { ranked } from "../../report/findings/cause.js";
 import { countOf, overlapping } from "../../report/interference/compare.js";
 import { exposure } from "../../report/interference/links.js";
 import { jobIn, type Observation } from "../../report/interference/observation.js";
 import type { Runs } from "../../report/interference/slowdowns.js";
+import { ranked } from "../../report/lists.js";
 import { pluginsOf } from "../../runtime/plugins.js";
 import type { Algorithms } from "../../simulation/algorithms.js";
 import type { Model } from "../../simulation/model.js";

@@ -1,7 +1,6 @@
 import type { ScenarioSource } from "../../formats/scenario-file.js";
 import { explainRemedies, explainSlowdowns } from "../../report/interference/findings.js";
-import type { Observation } from "../../report/interference/observation.js";
-import { isNote } from "../../report/interference/observation.js";
+import { isNote, type Observation } from "../../report/interference/observation.js";
 import { interferencePage } from "../../report/interference/page.js";
 import type { Interference } from "../../report/interference/records.js";
 import { type Runs, slowdownsOf } from "../../report/interference/slowdowns.js";
@@ -22,19 +21,19 @@ export const INDEX = "interference.json";
 /** The matrix has a cell for each pair. */
 const MAX_JOBS = 256;
 
-export interface Subject {
+interface Subject {
   readonly source: ScenarioSource;
   readonly checked: Checked;
   readonly model: Model;
 }
 
-export interface StudyOptions {
+interface StudyOptions {
   readonly runner: Runner;
   readonly remedies: boolean;
   readonly signal: AbortSignal | undefined;
 }
 
-export interface Study {
+interface Study {
   readonly found: Interference;
   /** Those of the remedies, by file name. */
   readonly scenarios: Readonly<Record<string, string>>;

@@ -5,7 +5,7 @@ import { InputError, type Warn } from "../../settings/errors.js";
 import { runInThread } from "../run-thread.js";
 import type { Runner } from "./runner.js";
 
-export interface PoolOptions {
+interface PoolOptions {
   readonly workers: number;
   readonly signal: AbortSignal;
   readonly warn: Warn;

@@ -1,9 +1,11 @@
 import { PS_PER_US } from "../../settings/units.js";
 import type { Results } from "../../simulation/results.js";
+import { countUpTo, largest } from "../lists.js";
 import { binBySize } from "../size-bins.js";
 import { describe, type FlowGroup, measuredFlows, slowdownOf } from "../statistics.js";
-import { clip, countUpTo, curveOf, largest } from "./reduce.js";
-import type { FlowSeries, SlowdownBin } from "./report-data.js";
+import { clip } from "../words.js";
+import { curveOf } from "./reduce.js";
+import type { FlowDistributions, SlowdownBin } from "./report-data.js";
 
 const MAX_JOBS = 7;
 const MAX_AUTOMATIC_BINS = 20;
@@ -15,7 +17,7 @@ const FLOWS_PER_BIN = 100;
 type Samples = Record<"bytes" | "fctUs" | "slowdown", Float64Array>;
 
 /** The distributions of all jobs together, and of those with the most measured flows. */
-export function flowSeries(results: Results): FlowSeries[] {
+export function flowDistributions(results: Results): FlowDistributions[] {
   const { sizeBins } = results.model.experiment.scenario.measure;
   const groups = results.jobs.map((job) => measuredFlows(results, job));
   const ofJob = (group: FlowGroup) => {
@@ -29,7 +31,7 @@ export function flowSeries(results: Results): FlowSeries[] {
 }
 
 /** `chosenBins` are those of stats.csv, if the scenario asks for any. */
-function seriesOf(name: string, groups: readonly FlowGroup[], chosenBins: readonly FlowGroup[]): FlowSeries {
+function seriesOf(name: string, groups: readonly FlowGroup[], chosenBins: readonly FlowGroup[]): FlowDistributions {
   const samples = samplesOf(groups);
   const finished = samples.bytes.length;
   const bins = chosenBins.length > 1 ? chosenBins.map((bin) => samplesOf([bin])) : automaticBins(samples);

@@ -1,0 +1,51 @@
+/** Grouping, ranking and searching. The page imports this too. */
+
+/** Groups keep the order of their first members. Node 20 has no `Map.groupBy`. */
+export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
+  const groups = new Map<Key, Item[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** Heaviest first; equals keep their order. */
+export function ranked<Item>(items: Iterable<Item>, weightOf: (item: Item) => number): Item[] {
+  return Array.from(items, (item) => ({ item, weight: weightOf(item) }))
+    .sort((a, b) => b.weight - a.weight)
+    .map(({ item }) => item);
+}
+
+/** The indices of the largest values above 0, largest first. The lower index wins a tie. */
+export function largest(values: ArrayLike<number>, wanted: number): number[] {
+  const best: number[] = [];
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index];
+    if (!(value > (best.length < wanted ? 0 : values[best[wanted - 1]]))) continue;
+    best.splice(best.findLastIndex((other) => values[other] >= value) + 1, 0, index);
+    if (best.length > wanted) best.pop();
+  }
+  return best;
+}
+
+/** How many of the sorted values are at most `limit`. */
+export function countUpTo(sorted: ArrayLike<number>, limit: number): number {
+  let [low, high] = [0, sorted.length];
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if (sorted[middle] <= limit) low = middle + 1;
+    else high = middle;
+  }
+  return low;
+}
+
+export function addTo<Key>(sums: Map<Key, number>, key: Key, amount: number): void {
+  sums.set(key, (sums.get(key) ?? 0) + amount);
+}
+
+export function meanOf(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}
