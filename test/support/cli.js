@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
 import { parseCsv } from "./csv.js";
+import { SHORT_RUN_FLAGS } from "./node-flags.js";
 
 export const CLI = process.env.FABRICSIM_CLI ?? fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
@@ -28,7 +29,7 @@ export function workspace(files = {}) {
     /** Every file of a folder, by name. */
     contents: (name) =>
       Object.fromEntries(readdirSync(join(folder, name)).map((file) => [file, read(join(name, file))])),
-    run: (...args) => spawnSync(process.execPath, [CLI, ...args], { cwd: folder, encoding: "utf8" }),
-    start: (...args) => spawn(process.execPath, [CLI, ...args], { cwd: folder }),
+    run: (...args) => spawnSync(process.execPath, [...SHORT_RUN_FLAGS, CLI, ...args], { cwd: folder, encoding: "utf8" }),
+    start: (...args) => spawn(process.execPath, [...SHORT_RUN_FLAGS, CLI, ...args], { cwd: folder }),
   };
 }

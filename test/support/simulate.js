@@ -76,10 +76,10 @@ export function finish(shards) {
 
 /** `congestion` and `balancing` are algorithms beside the built-in ones. */
 export function simulate(scenario, { congestion = [], balancing = [] } = {}) {
-  const algorithms = {
-    congestion: [...BUILT_IN.congestion, ...congestion],
-    balancing: [...BUILT_IN.balancing, ...balancing],
-  };
+  const algorithms =
+    congestion.length + balancing.length === 0
+      ? BUILT_IN
+      : { congestion: [...BUILT_IN.congestion, ...congestion], balancing: [...BUILT_IN.balancing, ...balancing] };
   return finish([new Shard(buildModel(experimentOf(scenario, algorithms), algorithms), { logPauses: true })]);
 }
 
