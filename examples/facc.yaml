@@ -1,7 +1,7 @@
-# FACC against DCQCN, TIMELY, HPCC and RoCC in bursts, joins, web search and collectives, with ablations: use sweep
+# FACC against DCQCN, TIMELY, HPCC and RoCC in joins, bursts and web search, with two ablations: use sweep
 #
 # `fabricsim run facc` adds a flow to one link every 2 ms up to eight, and then ends them one by one.
-# `fabricsim sweep facc` takes a few minutes. Every algorithm has its default settings.
+# In `fabricsim sweep facc`, every algorithm has its default settings. docs/models/facc.md has more experiments.
 topology: { kind: star, hosts: 9 }
 transport: { congestion: facc }
 jobs:
@@ -22,17 +22,11 @@ sweep:
   experiment:
     joins: {}
     # A burst of 1 MB flows meets a long flow at its receiver.
-    burst-8:
-      topology: { kind: star, hosts: 130 }
-      jobs:
-        - { name: burst, hosts: 9, start: 500us, workload: &megabyte { kind: incast, size: 1MB } }
-        - &long { name: long, hosts: all, workload: { kind: flows, list: [{ src: 129, dst: 0, size: 50MB }] } }
     burst-32:
       topology: { kind: star, hosts: 130 }
-      jobs: [{ name: burst, hosts: 33, start: 500us, workload: *megabyte }, *long]
-    burst-128:
-      topology: { kind: star, hosts: 130 }
-      jobs: [{ name: burst, hosts: 129, start: 500us, workload: *megabyte }, *long]
+      jobs:
+        - { name: burst, hosts: 33, start: 500us, workload: &megabyte { kind: incast, size: 1MB } }
+        - { name: long, hosts: all, workload: { kind: flows, list: [{ src: 129, dst: 0, size: 50MB }] } }
     # The victim shares only the middle links with an incast. They have room, but PFC pauses them.
     victim:
       topology: { kind: leaf-spine, leaves: 2, spines: 1, hostsPerLeaf: 16, uplinkRate: 400Gbps }
@@ -53,34 +47,13 @@ sweep:
         - name: one
           hosts: all
           workload: { kind: flows, list: [{ src: 1, dst: 4, size: 20MB }, { src: 3, dst: 2, size: 20MB }] }
-    sprayed:
-      topology: { kind: leaf-spine, leaves: 8, spines: 8, hostsPerLeaf: 8 }
-      transport.balancing: spray
-      jobs: [{ name: permutation, workload: { kind: permutation, size: 8MB } }]
-    search-30:
-      topology: &cluster { kind: leaf-spine, leaves: 8, spines: 8, hostsPerLeaf: 16, uplinkRate: 200Gbps }
-      jobs:
-        - { name: search, hosts: all, workload: { kind: poisson, sizes: web-search, load: 0.3, duration: 5ms } }
-        - &incasts
-          name: incasts
-          hosts: all
-          workload: { kind: poisson, sizes: 500KB, fanIn: 32, load: 0.02, duration: 5ms }
     search-50:
-      topology: *cluster
+      topology: { kind: leaf-spine, leaves: 8, spines: 8, hostsPerLeaf: 16, uplinkRate: 200Gbps }
       jobs:
         - { name: search, hosts: all, workload: { kind: poisson, sizes: web-search, load: 0.5, duration: 5ms } }
-        - *incasts
-    search-70:
-      topology: *cluster
-      jobs:
-        - { name: search, hosts: all, workload: { kind: poisson, sizes: web-search, load: 0.7, duration: 5ms } }
-        - *incasts
-    all-to-all:
-      topology: *cluster
-      jobs: [{ name: messages, workload: { kind: all-to-all, size: 16MiB } }]
-    all-reduce:
-      topology: *cluster
-      jobs: [{ name: messages, placement: random, workload: { kind: all-reduce, size: 8MiB } }]
+        - name: incasts
+          hosts: all
+          workload: { kind: poisson, sizes: 500KB, fanIn: 32, load: 0.02, duration: 5ms }
   scheme:
     facc: {}
     dcqcn: { transport.congestion: dcqcn }
@@ -88,12 +61,4 @@ sweep:
     hpcc: { transport.congestion: hpcc }
     rocc: { transport.congestion: rocc }
     no-severe-cut: { transport.congestion.severeCut: false }
-    no-kp: { transport.congestion.kp: 0 }
-    no-ki: { transport.congestion.ki: 0 }
-    gains-x2: { transport.congestion.kp: 0.5, transport.congestion.ki: 0.5 }
-    gains-x4: { transport.congestion.kp: 1, transport.congestion.ki: 1 }
-    through-receiver: { transport.congestion.notifyBy: ack }
-    blame-all: { transport.congestion.blameShare: 0 }
     no-victim-silence: { transport.congestion.victimSilence: false }
-    whole-path: { transport.congestion.worstPort: false }
-    part-flow: { transport.congestion.wholeFlow: false }

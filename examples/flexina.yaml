@@ -1,7 +1,7 @@
-# FlexINA for two tenants with switch memory for one; sweep sets it against six rivals and across racks, with ablations
+# FlexINA for two tenants with switch memory for one; sweep sets it against its rivals on one link and across racks
 #
 # `fabricsim run flexina`: the workers are under one leaf and their servers under the other, with one link between.
-# `fabricsim sweep flexina` takes a few minutes. docs/models/aggregation.md has its results.
+# docs/models/aggregation.md has the results of `fabricsim sweep flexina`, with larger fabrics and ablations.
 topology: { kind: leaf-spine, leaves: 2, spines: 1, hostsPerLeaf: 8 }
 aggregation: { kind: flexina, slots: 512 }
 jobs:
@@ -49,7 +49,7 @@ sweep:
           workload:
             kind: flows
             list: [{ src: 20, dst: 23, size: 6MB, start: 600us }, { src: 20, dst: 23, size: 6MB, start: 1800us }]
-    # Jobs of 4 and 8 workers on random hosts, with memory for a quarter of them. Uplinks are tapered 4:1, but 2:1 for 16 jobs.
+    # Jobs of 4 and 8 workers on random hosts, with memory for a quarter of them. Uplinks are tapered 4:1.
     # The gradients are those of VGG16 and ResNet50, over 512.
     racks-8:
       topology: { kind: leaf-spine, leaves: 4, spines: 4, hostsPerLeaf: 16 }
@@ -79,84 +79,7 @@ sweep:
         - *resnet4
         - *vgg4
         - *resnet8
-        - &clock { name: clock, start: 2ms, workload: { kind: flows, list: [{ src: 0, dst: 1, size: 1 }] } }
-    racks-16:
-      topology: &eight-racks { kind: leaf-spine, leaves: 8, spines: 8, hostsPerLeaf: 16 }
-      aggregation.slots: 256
-      jobs:
-        &sixteen [
-          *vgg8,
-          *resnet4,
-          *vgg4,
-          *resnet8,
-          *vgg8,
-          *resnet4,
-          *vgg4,
-          *resnet8,
-          *vgg8,
-          *resnet4,
-          *vgg4,
-          *resnet8,
-          *vgg8,
-          *resnet4,
-          *vgg4,
-          *resnet8,
-          *clock,
-        ]
-    racks-32:
-      topology: { kind: leaf-spine, leaves: 8, spines: 8, hostsPerLeaf: 32 }
-      aggregation.slots: 512
-      jobs:
-        [
-          *vgg8,
-          *resnet4,
-          *vgg4,
-          *resnet8,
-          *vgg8,
-          *resnet4,
-          *vgg4,
-          *resnet8,
-          *vgg8,
-          *resnet4,
-          *vgg4,
-          *resnet8,
-          *vgg8,
-          *resnet4,
-          *vgg4,
-          *resnet8,
-          *vgg8,
-          *resnet4,
-          *vgg4,
-          *resnet8,
-          *vgg8,
-          *resnet4,
-          *vgg4,
-          *resnet8,
-          *vgg8,
-          *resnet4,
-          *vgg4,
-          *resnet8,
-          *vgg8,
-          *resnet4,
-          *vgg4,
-          *resnet8,
-          *clock,
-        ]
-    # racks-16, where in four jobs one worker computes for twice as long.
-    racks-stragglers:
-      topology: *eight-racks
-      aggregation.slots: 256
-      jobs: *sixteen
-      jobs.0.stragglers: &late [{ rank: 0, slowdown: 2 }]
-      jobs.5.stragglers: *late
-      jobs.10.stragglers: *late
-      jobs.15.stragglers: *late
-    # racks-16, where each link loses one packet in 1,000.
-    racks-loss:
-      topology: *eight-racks
-      aggregation.slots: 256
-      jobs: *sixteen
-      fabric.loss: 0.001
+        - { name: clock, start: 2ms, workload: { kind: flows, list: [{ src: 0, dst: 1, size: 1 }] } }
   scheme:
     flexina: { aggregation.guard: 1 }
     none: { aggregation.kind: none }
@@ -165,18 +88,5 @@ sweep:
     a2tp: { aggregation.kind: a2tp }
     selective-atp: { aggregation.kind: selective-atp }
     selective-a2tp: { aggregation.kind: selective-a2tp }
-    # The selective rivals with FlexINA's idealised mapping, and A2TP with the others' increase.
-    grants-atp: { aggregation.kind: selective-atp, aggregation.mapping: grants }
-    grants-a2tp: { aggregation.kind: selective-a2tp, aggregation.mapping: grants }
-    selective-a2tp-5: { aggregation.kind: selective-a2tp, aggregation.increase: 5 }
+    # The fairest rival: it has FlexINA's idealised mapping, and the same increase.
     grants-a2tp-5: { aggregation.kind: selective-a2tp, aggregation.mapping: grants, aggregation.increase: 5 }
-    # FlexINA's ablations.
-    priority-1: { aggregation.priority: 1, aggregation.guard: 1 }
-    priority-8: { aggregation.priority: 8, aggregation.guard: 1 }
-    strict: { aggregation.strict: true, aggregation.guard: 1 }
-    no-head: { aggregation.head: false, aggregation.guard: 1 }
-    no-tail: { aggregation.tail: false, aggregation.guard: 1 }
-    no-eviction: { aggregation.eviction: false, aggregation.guard: 1 }
-    no-selection: { aggregation.selection: false, aggregation.guard: 1 }
-    lend-idle: { aggregation.lendIdle: true, aggregation.guard: 1 }
-    guard-0: { aggregation.guard: 0 }

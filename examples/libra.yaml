@@ -1,17 +1,13 @@
-# LIBRA against every other multi-path scheme at 100, 400 and 800 Gb/s, with ablations: use sweep
+# LIBRA against every other multi-path scheme on healthy, slow and cut links, with ablations: use sweep
 #
-# `fabricsim run libra` is one permutation under LIBRA; `fabricsim sweep libra` takes a few minutes. With 64 flows,
-# p99 is the longest FCT.
+# `fabricsim run libra` is one permutation under LIBRA. A lone flow takes about 660 us, and with 64 flows the p99 of
+# `fabricsim sweep libra` is the longest FCT. docs/models/libra.md also has 400 and 800 Gb/s.
 topology: { kind: leaf-spine, leaves: 8, spines: 8, hostsPerLeaf: 8 }
 jobs:
   - name: permutation
     workload: { kind: permutation, size: 8MB }
 transport: { congestion: libra }
 sweep:
-  speed: # a lone flow takes about 660 us at each
-    100G: { topology.rate: 100Gbps, jobs.0.workload.size: 8MB }
-    400G: { topology.rate: 400Gbps, jobs.0.workload.size: 32MB }
-    800G: { topology.rate: 800Gbps, jobs.0.workload.size: 64MB }
   links:
     healthy: {}
     slow: { faults: [{ link: [leaf0, spine1], rate: 25% }] }

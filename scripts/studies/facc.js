@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { mean, median, percentile } from "../validation/harness.js";
-import { distinct, resultsIn, run, sweep } from "./runs.js";
+import { distinct, resultsIn, run, studyAxes, sweep } from "./runs.js";
 
 const RIVALS = ["dcqcn", "timely", "hpcc", "rocc"];
 const SCHEMES = ["facc", ...RIVALS];
@@ -133,7 +133,7 @@ const EFFECTS = [
 ];
 
 export async function tables(folder) {
-  const runs = await sweep(folder, "facc");
+  const runs = await sweep(folder, "facc", studyAxes("facc"));
   const resultOf = (experiment, scheme) =>
     resultsIn(join(folder, runs.find((one) => one.experiment === experiment && one.scheme === scheme).folder));
   const compared = comparisons(distinct(runs, "experiment"), resultOf);

@@ -1,8 +1,6 @@
-import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { parse } from "yaml";
-import { inScratchFolder, mean, ROOT } from "../validation/harness.js";
-import { distinct, resultsIn, run, sweep } from "./runs.js";
+import { inScratchFolder, mean } from "../validation/harness.js";
+import { distinct, exampleOf, resultsIn, run, studyAxes, sweep } from "./runs.js";
 
 export const page = "aggregation.md";
 
@@ -40,7 +38,8 @@ function median(values) {
 
 /** The example itself, with ATP's own fragments, under FlexINA and each rival. */
 async function twoJobs(folder) {
-  const { sweep: axes, ...scenario } = parse(readFileSync(join(ROOT, "examples/flexina.yaml"), "utf8"));
+  const { sweep: _, ...scenario } = exampleOf("flexina");
+  const axes = studyAxes("flexina");
   const runs = [["flexina", await run(folder, scenario)]];
   for (const name of Object.keys(RIVALS)) {
     const changes = Object.entries(axes.scheme[name]).map(([path, value]) => [path.split(".")[1], value]);
@@ -74,7 +73,7 @@ function detailsOf({ jobs, aggregation: memory }) {
 }
 
 export async function tables(folder) {
-  const runs = await sweep(folder, "flexina");
+  const runs = await sweep(folder, "flexina", studyAxes("flexina"));
   const experiments = distinct(runs, "experiment");
   const find = (experiment, scheme) => runs.find((one) => one.experiment === experiment && one.scheme === scheme);
   const grid = (column) => ({

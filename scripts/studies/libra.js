@@ -1,5 +1,5 @@
 import { inScratchFolder, mean } from "../validation/harness.js";
-import { distinct, run, sweep } from "./runs.js";
+import { distinct, run, studyAxes, sweep } from "./runs.js";
 
 const LEAF_SPINE = { kind: "leaf-spine", leaves: 8, spines: 8, hostsPerLeaf: 8 };
 const LINK = ["leaf0", "spine1"];
@@ -67,7 +67,7 @@ async function cases(folder) {
 }
 
 async function rivals(folder) {
-  const runs = await sweep(folder, "libra");
+  const runs = await sweep(folder, "libra", studyAxes("libra"));
   const column = ({ speed, links }) => `${speed} ${links}`;
   const schemes = distinct(runs, "scheme").map((scheme) => runs.filter((one) => one.scheme === scheme));
   return {

@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fabricsim, mean, readTable } from "../validation/harness.js";
-import { distinct, resultsIn, sweep } from "./runs.js";
+import { distinct, resultsIn, studyAxes, sweep } from "./runs.js";
 
 const SCHEDULES = ["optimal", "virtual-destination", "shift", "random", "same-order"];
 const PAPER = { delay: 34.784 / 1.484, overhead: 2 };
@@ -17,10 +17,10 @@ const fromReadyUs = ({ rows }) => mean(rows.map((flow) => flow.start_us + flow.f
 const boundUsOf = (planned) => planOf(planned).boundSlots * planOf(planned).slotUs;
 
 /** Sweeps an example, and returns its runs, each with its results. */
-async function runsOf(parent, example) {
+async function runsOf(parent, example, axes) {
   const folder = join(parent, example);
   mkdirSync(folder);
-  return (await sweep(folder, example)).map((run) => {
+  return (await sweep(folder, example, axes)).map((run) => {
     const out = join(folder, run.folder);
     return { ...run, ...resultsIn(out), operations: readTable(join(out, "operations.csv")) };
   });
@@ -105,7 +105,7 @@ function dispatch(runs) {
 }
 
 export async function tables(folder) {
-  const runs = await runsOf(folder, "many-to-many");
+  const runs = await runsOf(folder, "many-to-many", studyAxes("many-to-many"));
   const resultOf = (experiment, schedule) =>
     runs.find((run) => run.experiment === experiment && run.schedule === schedule);
   const named = (pattern) => distinct(runs, "experiment").filter((name) => pattern.test(name));

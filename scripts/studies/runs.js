@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fabricsim, readTable, runScenario } from "../validation/harness.js";
+import { parse } from "yaml";
+import { fabricsim, ROOT, readTable, runScenario } from "../validation/harness.js";
 
 /** A run's summary, with the rows of its flows.csv and links.csv. */
 export function resultsIn(out) {
@@ -13,9 +14,22 @@ export async function run(folder, scenario) {
   return resultsIn(await runScenario(folder));
 }
 
-/** Sweeps a shipped example into the folder, and returns the rows of its sweep.csv. */
-export async function sweep(folder, example) {
-  await fabricsim(["sweep", example, "--out", ".", "--no-report"], folder);
+const readYaml = (path) => parse(readFileSync(join(ROOT, path), "utf8"));
+export const exampleOf = (name) => readYaml(`examples/${name}.yaml`);
+
+/** The axes of a study that has more runs than its example, which must end within a minute. */
+export function studyAxes(example) {
+  const filled = (study, own) =>
+    Object.fromEntries(Object.entries(study).map(([key, value]) => [key, value === "example" ? own[key] : value]));
+  const { sweep: own } = exampleOf(example);
+  const axes = Object.entries(filled(readYaml(`scripts/studies/${example}.yaml`), own));
+  return Object.fromEntries(axes.map(([name, axis]) => [name, Array.isArray(axis) ? axis : filled(axis, own[name])]));
+}
+
+/** Sweeps a shipped example into the folder, along its own axes or these, and returns the rows of its sweep.csv. */
+export async function sweep(folder, example, axes) {
+  const changes = axes ? ["--set", `sweep=${JSON.stringify(axes)}`] : [];
+  await fabricsim(["sweep", example, ...changes, "--out", ".", "--no-report"], folder);
   return readTable(join(folder, "sweep.csv"));
 }
 
