@@ -1,9 +1,14 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { defineConfig } from "vitest/config";
 import { compiledSource } from "./test/support/build.js";
 import { SHORT_RUN_FLAGS } from "./test/support/node-flags.js";
 
-/** Each of these folders of test/ is a project with a script of its own. `npm test` runs all the others. */
-const APART = { long: "{long,docs}", browser: "browser", shared: "shared", slurm: "slurm" };
+const testsIn = (folders) => `test/${folders}/**/*.test.js`;
+
+const sampledTests = readdirSync(new URL("./test", import.meta.url), { recursive: true })
+  .map((path) => `test/${path}`)
+  .filter((path) => path.endsWith(".test.js"))
+  .filter((path) => readFileSync(new URL(path, import.meta.url), "utf8").includes("/support/size.js"));
 
 const project = (name, include, exclude = []) => ({
   plugins: [compiledSource],
@@ -11,6 +16,7 @@ const project = (name, include, exclude = []) => ({
     name,
     include,
     exclude,
+    provide: { isLong: name === "long" },
     testTimeout: 120_000,
     // Files share a process, so the simulator is loaded and optimised once for each core.
     isolate: false,
@@ -27,12 +33,9 @@ export default defineConfig({
     globalSetup: "test/support/build.js",
     forceRerunTriggers: ["**/src/**"],
     projects: [
-      project(
-        "unit",
-        ["test/**/*.test.js"],
-        Object.values(APART).map((folder) => `test/${folder}/**`),
-      ),
-      ...Object.entries(APART).map(([name, folder]) => project(name, [`test/${folder}/**/*.test.js`])),
+      project("unit", ["test/**/*.test.js"], [testsIn("{long,docs,browser,shared,slurm}")]),
+      project("long", [testsIn("{long,docs}"), ...sampledTests]),
+      ...["browser", "shared", "slurm"].map((name) => project(name, [testsIn(name)])),
     ],
   },
 });

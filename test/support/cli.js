@@ -29,7 +29,8 @@ export function workspace(files = {}) {
     /** Every file of a folder, by name. */
     contents: (name) =>
       Object.fromEntries(readdirSync(join(folder, name)).map((file) => [file, read(join(name, file))])),
-    run: (...args) => spawnSync(process.execPath, [...SHORT_RUN_FLAGS, CLI, ...args], { cwd: folder, encoding: "utf8" }),
+    run: (...args) =>
+      spawnSync(process.execPath, [...SHORT_RUN_FLAGS, CLI, ...args], { cwd: folder, encoding: "utf8" }),
     start: (...args) => spawn(process.execPath, [...SHORT_RUN_FLAGS, CLI, ...args], { cwd: folder }),
   };
 }
