@@ -1,4 +1,5 @@
 import { getOrCreate } from "../collections/maps.js";
+import { firstAbove } from "../collections/sorted.js";
 import type { Link } from "./topology.js";
 import type { Wiring } from "./wiring.js";
 
@@ -30,10 +31,10 @@ export interface LinkState {
  * time. Of the faults in force that set a property, the one that began last wins, and then the one listed last.
  */
 export function linkStateAt(link: Link, faults: readonly Fault[], atPs: number): LinkState {
-  let fromPs = Number.NEGATIVE_INFINITY;
-  let untilPs = Number.POSITIVE_INFINITY;
+  const period = periodAt(faults, atPs);
+  let { fromPs, untilPs } = period;
   const inForce: { beganPs: number; fault: Fault }[] = [];
-  for (const fault of faults) {
+  for (const fault of period.faults) {
     if (atPs < fault.atPs) {
       untilPs = Math.min(untilPs, fault.atPs);
       continue;
@@ -55,6 +56,66 @@ export function linkStateAt(link: Link, faults: readonly Fault[], atPs: number):
     loss = fault.loss ?? loss;
   }
   return { rateBps, down, loss, fromPs, untilPs };
+}
+
+/** A time in which only these faults bear on a link's state. */
+interface Period {
+  readonly fromPs: number;
+  readonly untilPs: number;
+  readonly faults: readonly Fault[];
+}
+
+/** So few faults are quicker to look through than to index. */
+const FEW_FAULTS = 8;
+const indexes = new WeakMap<readonly Fault[], FaultIndex>();
+
+function periodAt(faults: readonly Fault[], atPs: number): Period {
+  if (faults.length <= FEW_FAULTS)
+    return { fromPs: Number.NEGATIVE_INFINITY, untilPs: Number.POSITIVE_INFINITY, faults };
+  const index = indexes.get(faults) ?? new FaultIndex(faults);
+  indexes.set(faults, index);
+  return index.periodAt(atPs);
+}
+
+/** A link that follows a recorded trace has thousands of faults, and its state is asked for at the edges of each. */
+class FaultIndex {
+  /** When the faults that do not repeat begin or end, in rising order from -Infinity. */
+  private readonly edgesPs: number[];
+  /** By edge: those of them that then decide a property. These and `repeating` are places in `faults`. */
+  private readonly deciding: number[][];
+  private readonly repeating: number[];
+
+  constructor(private readonly faults: readonly Fault[]) {
+    const places = [...faults.keys()];
+    const endPs = (place: number) => faults[place].atPs + faults[place].forPs;
+    const once = places.filter((place) => faults[place].count === 1).sort((a, b) => faults[a].atPs - faults[b].atPs);
+    const edgesPs = new Set([Number.NEGATIVE_INFINITY, ...once.flatMap((place) => [faults[place].atPs, endPs(place)])]);
+    this.edgesPs = [...edgesPs].sort((a, b) => a - b);
+    this.repeating = places.filter((place) => faults[place].count !== 1);
+    // The fault that began last wins, so each property has a stack.
+    const stacks = (["rateBps", "down", "loss"] as const).map((property) => ({ property, begun: [] as number[] }));
+    let next = 0;
+    this.deciding = this.edgesPs.map((edgePs) => {
+      for (; next < once.length && faults[once[next]].atPs === edgePs; next++) {
+        for (const { property, begun } of stacks)
+          if (faults[once[next]][property] !== undefined) begun.push(once[next]);
+      }
+      return stacks.flatMap(({ begun }) => {
+        while (begun.length > 0 && endPs(begun[begun.length - 1]) <= edgePs) begun.pop();
+        return begun.slice(-1);
+      });
+    });
+  }
+
+  periodAt(atPs: number): Period {
+    const next = firstAbove(this.edgesPs, atPs);
+    const places = [...this.deciding[next - 1], ...this.repeating].sort((a, b) => a - b);
+    return {
+      fromPs: this.edgesPs[next - 1],
+      untilPs: this.edgesPs[next] ?? Number.POSITIVE_INFINITY,
+      faults: places.map((place) => this.faults[place]),
+    };
+  }
 }
 
 /** The faults of each port that some fault names, in their order. Those of all ports are among them. */

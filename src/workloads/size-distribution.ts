@@ -1,3 +1,5 @@
+import { firstAbove } from "../collections/sorted.js";
+
 /** A piecewise-linear distribution of flow sizes. Both columns never fall, and the last probability is 1. */
 export interface SizeDistribution {
   readonly bytes: readonly number[];
@@ -15,16 +17,10 @@ export function meanBytes({ bytes, probability }: SizeDistribution): number {
 
 /** The size at cumulative probability `p` in [0, 1), to the nearest byte and at least 1. */
 export function sizeAt({ bytes, probability }: SizeDistribution, p: number): number {
-  let low = 0;
-  let high = bytes.length - 1;
-  while (low < high) {
-    const middle = (low + high) >> 1;
-    if (probability[middle] > p) high = middle;
-    else low = middle + 1;
-  }
-  if (low === 0) return Math.max(1, Math.round(bytes[0]));
-  const share = (p - probability[low - 1]) / (probability[low] - probability[low - 1]);
-  return Math.max(1, Math.round(bytes[low - 1] + share * (bytes[low] - bytes[low - 1])));
+  const above = firstAbove(probability, p);
+  if (above === 0) return Math.max(1, Math.round(bytes[0]));
+  const share = (p - probability[above - 1]) / (probability[above] - probability[above - 1]);
+  return Math.max(1, Math.round(bytes[above - 1] + share * (bytes[above] - bytes[above - 1])));
 }
 
 function fromPercent(kilobytes: readonly number[], percent: readonly number[]): SizeDistribution {
