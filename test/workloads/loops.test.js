@@ -119,6 +119,32 @@ test("a trace keeps its machines, its targets and the pauses between its request
   expect(operations[1].startUs).toBeCloseTo(5 + operations[0].durationUs + 200, 5);
 });
 
+test("a trace's rank pauses only where none of its recorded requests was in progress", () => {
+  const zeros = [0, 0, 0];
+  const requests = {
+    count: 3,
+    isWrite: zeros,
+    file: zeros,
+    offsetBytes: zeros,
+    bytes: [1, 1, 1],
+    startPs: [0, 10e6, 1030e6],
+    endPs: [1000e6, 20e6, 1040e6],
+  };
+  const ioTrace = { ranks: [{ machine: 0, requests }], machines: 1, files: [[]] };
+  const { operations } = run({ topology: star(2), ioTrace, workload: { kind: "storage", path: "io", iterations: 2 } });
+  const pausesUs = operations
+    .slice(1)
+    .map((own, at) => own.startUs - operations[at].startUs - operations[at].durationUs);
+  expect(pausesUs.map((us) => Math.abs(Math.round(us)))).toEqual([0, 30, 0, 0, 30]);
+});
+
+test("partners tell iterations apart at times above 2^52 ps", () => {
+  const workload = { kind: "pairs", size: 8, interval: "1000s", jitter: 0, stagger: false, iterations: 8 };
+  const { operations } = run({ topology: star(2), workload });
+  expect(operations).toHaveLength(2 * 8);
+  expect(new Set(operations.map(({ durationUs }) => durationUs)).size).toBe(1);
+});
+
 function placed(placement, layout, hosts = 7) {
   const jobs = [
     { hosts, placement, workload: { kind: "pairs", size: 1 } },

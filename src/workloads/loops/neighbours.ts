@@ -83,14 +83,14 @@ export class NeighboursProgram extends LoopProgram {
     });
   }
 
-  /** A label is `2 * the time of posting + whether the iteration is odd`. */
+  /** A label is the time of posting, as `-1 - time` in odd iterations. A double has no other bit to spare. */
   onTimer(host: number): void {
     const { hosts, neighbours, messageBytes } = this.plan;
     const member = this.members.get(host) as Member;
     if (!this.repeats.begin(member.iteration)) return;
     member.startPs = this.messaging.nowPs();
     member.unacknowledged = neighbours[member.rank].length;
-    const label = 2 * member.startPs + (member.iteration & 1);
+    const label = member.iteration % 2 === 0 ? member.startPs : -1 - member.startPs;
     for (const peer of neighbours[member.rank]) this.post(host, hosts[peer], 0, messageBytes, label);
   }
 
@@ -104,13 +104,11 @@ export class NeighboursProgram extends LoopProgram {
   onReceived(label: number, _src: number, dst: number): void {
     const { kind, neighbours, messageBytes } = this.plan;
     const member = this.members.get(dst) as Member;
-    member.received[label % 2]++;
+    member.received[label < 0 ? 1 : 0]++;
     if (kind === "pairs") {
       const [partner] = neighbours[member.rank];
-      this.endOperation(
-        dst,
-        this.logOperation(dst, "message", partner, member.arrivals++, messageBytes, Math.floor(label / 2)),
-      );
+      const postedPs = label < 0 ? -1 - label : label;
+      this.endOperation(dst, this.logOperation(dst, "message", partner, member.arrivals++, messageBytes, postedPs));
     }
     this.proceed(dst, member);
   }

@@ -13,6 +13,7 @@ export const NOTICE_BYTES = 64;
 
 /** One request of one rank. A rank numbers its requests on through all iterations. */
 interface Request {
+  readonly label: number;
   readonly isWrite: boolean;
   readonly bytes: number;
   readonly pieces: Pieces;
@@ -28,7 +29,10 @@ interface Client {
   /** The number of the request in progress. */
   request: number;
   unanswered: number;
+  /** Where that request's row begins in the log of operations. */
   logged: number;
+  /** In a trace: the latest recorded end of this iteration's requests so far. */
+  recordedEndPs: number;
 }
 
 interface Server {
@@ -45,6 +49,8 @@ export class StorageProgram extends LoopProgram {
   private readonly clients: Client[] = [];
   private readonly servers = new Map<number, Server>();
   private readonly layouts: readonly (readonly Layout[])[];
+  /** By rank: its latest. All of a request's servers ask for it, and it has a piece for each. */
+  private readonly requests = new Map<number, Request>();
 
   constructor(
     job: Job,
@@ -63,7 +69,7 @@ export class StorageProgram extends LoopProgram {
     plan.hosts.forEach((host, rank) => {
       if (!messaging.isLocal(host) || this.countOf(rank) === 0) return;
       const pacer = new Pacer(plan.pauses, job.name, rank);
-      this.clients[rank] = { pacer, request: 0, unanswered: 0, logged: 0 };
+      this.clients[rank] = { pacer, request: 0, unanswered: 0, logged: 0, recordedEndPs: 0 };
       messaging.setTimer(host, job.startPs + pacer.firstPs() + this.thinkingPs(rank, 0), rank + 1);
     });
   }
@@ -102,14 +108,14 @@ export class StorageProgram extends LoopProgram {
     const { isWrite, bytes, pieces } = request;
     client.unanswered = pieces.size;
     client.logged = this.logOperation(host, isWrite ? "write" : "read", rank, iteration, bytes, this.messaging.nowPs());
-    for (const place of pieces.keys()) this.send(host, servers[place], label, request, isWrite ? place : NOTICE);
+    for (const place of pieces.keys()) this.send(host, servers[place], request, isWrite ? place : NOTICE);
   }
 
   private answer(host: number, label: number): void {
     const { hosts } = this.plan;
     const request = this.requestOf(label);
     const { place } = this.servers.get(host) as Server;
-    this.send(host, hosts[label % hosts.length], label, request, request.isWrite ? NOTICE : place);
+    this.send(host, hosts[label % hosts.length], request, request.isWrite ? NOTICE : place);
   }
 
   private onAnswer(host: number, rank: number): void {
@@ -124,7 +130,7 @@ export class StorageProgram extends LoopProgram {
   }
 
   /** Sends one server's piece, or a notice. The pieces of a request share the client's throttle by their sizes. */
-  private send(src: number, dst: number, label: number, { bytes, pieces }: Request, place: number): void {
+  private send(src: number, dst: number, { label, bytes, pieces }: Request, place: number): void {
     const { hosts, throttleBps } = this.plan;
     const own = pieces.get(place) ?? NOTICE_BYTES;
     const limitBps = place === NOTICE || own === 0 ? Number.POSITIVE_INFINITY : (throttleBps * own) / bytes;
@@ -138,26 +144,38 @@ export class StorageProgram extends LoopProgram {
   }
 
   private requestOf(label: number): Request {
+    const rank = label % this.plan.hosts.length;
+    const latest = this.requests.get(rank);
+    if (latest?.label === label) return latest;
+    const request = this.split(label);
+    this.requests.set(rank, request);
+    return request;
+  }
+
+  private split(label: number): Request {
     const { requests, stripes, servers, hosts } = this.plan;
     const [rank, request] = [label % hosts.length, Math.floor(label / hosts.length)];
     if (!("ranks" in requests)) {
       const { isWrite, bytes } = requests;
-      return { isWrite, bytes, pieces: evenPieces(bytes, rank + request * stripes, stripes, servers.length) };
+      return { label, isWrite, bytes, pieces: evenPieces(bytes, rank + request * stripes, stripes, servers.length) };
     }
     const { isWrite, file, offsetBytes, bytes, count } = requests.ranks[rank].requests;
     const at = request % count;
     return {
+      label,
       isWrite: isWrite[at] === 1,
       bytes: bytes[at],
       pieces: piecesOf(this.layouts[file[at]], offsetBytes[at], bytes[at]),
     };
   }
 
-  /** A trace keeps the time between the end of one request and the start of the next. */
+  /** Before a trace's next request: the recorded time for which none of the rank's was in progress. */
   private thinkingPs(rank: number, place: number): number {
     const { requests } = this.plan;
     if (!("ranks" in requests)) return 0;
     const { startPs, endPs } = requests.ranks[rank].requests;
-    return Math.max(0, Math.round(startPs[place] - (endPs[place - 1] ?? 0)));
+    const client = this.clients[rank];
+    client.recordedEndPs = place === 0 ? 0 : Math.max(client.recordedEndPs, endPs[place - 1]);
+    return Math.max(0, Math.round(startPs[place] - client.recordedEndPs));
   }
 }
