@@ -33,6 +33,8 @@ export class GroupLayout {
   readonly nodes: readonly (readonly number[])[];
   /** Whether some of its ranks share a server. */
   readonly usesNvLink: boolean;
+  /** The fewest that its ranks have on any server, where they span several; otherwise 1. */
+  private readonly nics: number;
   private readonly rings: { ring: number[]; places: Int32Array }[] = [];
 
   constructor(
@@ -41,6 +43,8 @@ export class GroupLayout {
   ) {
     this.nodes = [...groupBy(seats.keys(), (position) => seats[position].node).values()];
     this.usesNvLink = this.nodes.some((node) => node.length > 1 && seats[node[0]].hasNvLink);
+    const spansServers = this.usesNvLink && this.nodes.length > 1;
+    this.nics = this.nodes.reduce((least, node) => Math.min(least, node.length), spansServers ? MOST_CHANNELS : 1);
   }
 
   /** One rank's strands, by channel. Each channel carries out the collective on its own slice of the buffer. */
@@ -48,7 +52,7 @@ export class GroupLayout {
     if (this.seats.length === 1) return [];
     const { nodes, options } = this;
     const name = this.algorithmOf(kind);
-    const channels = kind === "barrier" ? 1 : (options.channels ?? (name === "ring" ? this.nics() : 1));
+    const channels = kind === "barrier" ? 1 : (options.channels ?? (name === "ring" ? this.nics : 1));
     return Array.from({ length: channels }, (_, channel) => {
       const { ring, places } = this.ringOf(channel);
       // Slices are multiples of the number of ranks, so that a rank's share of the whole does not depend on the channels.
@@ -75,11 +79,6 @@ export class GroupLayout {
   private algorithmOf(kind: Collective): string {
     const name = this.options.algorithms[kind];
     return name === undefined || name === IN_NETWORK ? Object.keys(ALGORITHMS[kind])[0] : name;
-  }
-
-  private nics(): number {
-    if (!this.usesNvLink || this.nodes.length === 1) return 1;
-    return this.nodes.reduce((least, node) => Math.min(least, node.length), MOST_CHANNELS);
   }
 
   /**

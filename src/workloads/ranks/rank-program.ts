@@ -9,9 +9,9 @@ import { ANY, OpKind } from "./schedule.js";
 
 /** Runs the local ranks of a job. They learn of each other only through messages. */
 export class RankProgram implements Program {
-  /** By host. */
-  private readonly ranks: Rank[];
-  private readonly rankOf: number[];
+  /** The local ones, by host. An array would cost every small job as much as the whole fabric. */
+  private readonly ranks = new Map<number, Rank>();
+  private readonly rankOf = new Map<number, number>();
 
   constructor(
     private readonly job: Job,
@@ -20,12 +20,9 @@ export class RankProgram implements Program {
     repeats: Repeats,
   ) {
     const context = { plan, lane: job.lane, messaging, repeats, groups: new Groups(plan), ...numberTags(plan) };
-    const end = plan.hosts.reduce((highest, host) => Math.max(highest, host + 1), 0);
-    this.ranks = new Array(end).fill(undefined);
-    this.rankOf = new Array(end).fill(0);
     plan.hosts.forEach((host, rank) => {
-      this.rankOf[host] = rank;
-      if (messaging.isLocal(host)) this.ranks[host] = new Rank(context, rank);
+      this.rankOf.set(host, rank);
+      if (messaging.isLocal(host)) this.ranks.set(host, new Rank(context, rank));
     });
   }
 
@@ -37,20 +34,20 @@ export class RankProgram implements Program {
   }
 
   onTimer(host: number, timer: number): void {
-    this.ranks[host].onTimer(timer);
+    (this.ranks.get(host) as Rank).onTimer(timer);
   }
 
   onSent(entry: number, host: number): void {
-    this.ranks[host].onSent(entry);
+    (this.ranks.get(host) as Rank).onSent(entry);
   }
 
   onReceived(label: number, src: number, dst: number): void {
-    this.ranks[dst].onReceived(label, this.rankOf[src]);
+    (this.ranks.get(dst) as Rank).onReceived(label, this.rankOf.get(src) as number);
   }
 
   /** By rank; undefined for those that are not local. */
   logs(): (RankLog | undefined)[] {
-    return this.plan.hosts.map((host) => this.ranks[host]?.log());
+    return this.plan.hosts.map((host) => this.ranks.get(host)?.log());
   }
 }
 
