@@ -4,7 +4,7 @@ import type { Routes } from "../topology/routes.js";
 import type { Tenant } from "./plan.js";
 
 /** How results reach a tenant's workers under one set of routes. */
-export interface MulticastTree {
+interface MulticastTree {
   /** By node: the ports that a copy leaves by. The server has at most one. */
   readonly ports: ReadonlyMap<number, readonly number[]>;
   /** The workers that no switch of the network leads to, and the server's port for each. */

@@ -67,7 +67,7 @@ export interface TraceFacts {
 }
 
 /** The settings of a `trace` workload that some formats need. Each is absent unless the user gave it. */
-export interface TraceOptions {
+interface TraceOptions {
   /** MSCCL: the whole buffer. */
   readonly sizeBytes?: number;
   /** Chakra: operations a second, for nodes that give a count in place of a duration. */
