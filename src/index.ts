@@ -1,36 +1,22 @@
-/** The library. Whatever is exported here must keep working in every later release. */
+/**
+ * The library. Whatever is exported here must keep working in every later release, and test/compatibility records it.
+ * Parts of a summary have no names of their own: a program writes `JobSummary["step"]`.
+ */
 export * from "./balancing/api.js";
 export * from "./congestion/api.js";
-export type {
-  Comparison,
-  Culprit,
-  Figures,
-  Interference,
-  InterferenceLink,
-  JobInterference,
-  Remedy,
-  RemedyEffect,
-} from "./report/interference/records.js";
+export type { Interference as InterferenceSummary } from "./report/interference/records.js";
 export type { IdRecord, PlanSummary, RouteRecord, ScheduleRecord } from "./report/plan/records.js";
 export type {
-  CollectiveSummary,
-  Convergence,
-  CriticalPath,
-  ExchangeSummary,
   FairnessRecord,
   Finding,
   FlowRecord,
-  JobAggregation,
   JobSummary,
   LinkRecord,
-  MemoryRecord,
-  MemorySummary,
+  MemoryRecord as SwitchMemoryRecord,
   OperationRecord,
-  Reordering,
   SettlingRecord,
   Spread,
   StatsRecord,
-  StepSummary,
   Summary,
 } from "./report/records.js";
 export type { ExchangeRequest } from "./runtime/exchange-request.js";

@@ -9,9 +9,8 @@ export {
   type FlowPath,
   type NetworkSupport,
   type Notification,
-  type TransportDefaults,
 } from "../network/congestion-control.js";
-export type { Header, PortControl, SwitchPacket, SwitchPort } from "../network/port-control.js";
+export type { PortControl, SwitchPacket, SwitchPort } from "../network/port-control.js";
 export { type Parameter, param, type Values } from "../settings/parameters.js";
 export { BIT_PS } from "../settings/units.js";
 export { RateBasedControl, rateParams } from "./rate-based.js";

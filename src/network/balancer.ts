@@ -60,7 +60,7 @@ export interface BalancerSupport {
 }
 
 export interface BalancerDefinition<Declared extends Parameters = Parameters> {
-  /** Set by `defineBalancer`. */
+  /** @internal Set by `defineBalancer`. */
   readonly role?: "balancing";
   readonly name: string;
   readonly summary: string;

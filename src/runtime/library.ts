@@ -18,7 +18,7 @@ import type {
   Summary,
 } from "../report/records.js";
 import { flowRecords, linkRecords, statsRecords } from "../report/tables.js";
-import { InputError, quote } from "../settings/errors.js";
+import { InputError, quote, suggestion } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
 import { BUILT_IN } from "../simulation/algorithms.js";
 import { buildModel } from "../simulation/model.js";
@@ -79,6 +79,23 @@ export interface Plan {
   write(folder: string): void;
 }
 
+const CHECK_OPTIONS = ["set", "congestionControls", "balancers"];
+
+/**
+ * JavaScript has no compiler to catch a misplaced option, and ignoring one such as `seed` would give wrong results.
+ * @internal
+ */
+export function checkOptions(caller: string, options: unknown, known: readonly string[]): void {
+  const allowed = `Its options are ${known.join(", ")}.`;
+  if (!isMapping(options))
+    throw new InputError(`${caller} takes an object of options, not ${quote(options)}. ${allowed}`);
+  const unknown = Object.keys(options).find((name) => !known.includes(name));
+  if (unknown === undefined) return;
+  const hint =
+    suggestion(unknown, known) || " To change a setting, use the option set of checkScenario or loadScenario.";
+  throw new InputError(`${caller} has no option ${quote(unknown)}.${hint} ${allowed}`);
+}
+
 /** Checks a scenario given as an object. Its paths are relative to `folder`, by default the current one. */
 export async function checkScenario(
   settings: object,
@@ -87,11 +104,13 @@ export async function checkScenario(
   if (!isMapping(settings)) {
     throw new InputError(`${quote(settings)} is not a scenario. Expected an object; loadScenario reads a file.`);
   }
+  checkOptions("checkScenario", options, [...CHECK_OPTIONS, "folder"]);
   return prepare(new ScenarioSource(settings, options.folder ?? "."), options);
 }
 
 /** Reads and checks a YAML or JSON file, or a shipped example by name. */
 export async function loadScenario(fileOrExample: string, options: CheckOptions = {}): Promise<CheckedScenario> {
+  checkOptions("loadScenario", options, CHECK_OPTIONS);
   return prepare(new ScenarioFile(scenarioPath(fileOrExample)), options);
 }
 
@@ -127,6 +146,7 @@ async function prepare(source: ScenarioSource, { set = {}, congestionControls = 
 
 export async function simulate(scenario: CheckedScenario, options: SimulateOptions = {}): Promise<Run> {
   const known = preparedFor("simulate", scenario);
+  checkOptions("simulate", options, ["signal", "onProgress", "report", "threads"]);
   const { checked } = known;
   // An algorithm may keep state from its set-up, so a later run is set up afresh.
   const model = known.used ? buildModel(known.model.experiment, checked.algorithms) : known.model;
@@ -157,8 +177,10 @@ export async function simulate(scenario: CheckedScenario, options: SimulateOptio
 /** Plans an exchange without simulating it. `job` chooses among a scenario's exchanges. */
 export async function plan(
   exchange: ExchangeRequest | CheckedScenario,
-  { job }: { readonly job?: string } = {},
+  options: { readonly job?: string } = {},
 ): Promise<Plan> {
+  checkOptions("plan", options, ["job"]);
+  const { job } = options;
   const known = prepared.get(exchange as CheckedScenario);
   if (!known && (!isMapping(exchange) || "jobs" in exchange || exchange instanceof Promise || job !== undefined)) {
     const scenario = "the awaited result of checkScenario or loadScenario, perhaps with a job";

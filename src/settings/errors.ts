@@ -8,7 +8,7 @@ export interface Location {
 /** Something the user can mend. It is shown as one message, without a stack trace. */
 export class InputError extends Error {
   constructor(
-    readonly reason: string,
+    /** @internal */ readonly reason: string,
     readonly location?: Location,
   ) {
     super(location ? `${formatLocation(location)}: ${reason}` : reason);

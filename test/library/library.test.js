@@ -11,12 +11,6 @@ const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
 const LONE = { topology: { kind: "star", hosts: 2 }, jobs: [{ workload: { kind: "incast", size: 1000 } }] };
 
-test("its exports are few and deliberate", () => {
-  expect(Object.keys(library).sort().join(" ")).toBe(
-    "BIT_PS InputError RateBasedControl checkScenario defineBalancer defineCongestionControl interference loadScenario param plan rateParams simulate",
-  );
-});
-
 test("a scenario is checked, simulated and read", async () => {
   const scenario = await checkScenario(LONE, { set: { "jobs.0.name": "one" } });
   expect(scenario.settings.fabric.mtu).toBe("4096B");
@@ -66,6 +60,17 @@ test("bad input is an InputError that names the setting", async () => {
   await expect(checkScenario({ ...LONE, sead: 1 })).rejects.toThrow(/^sead: unknown key.*"seed"/);
   await expect(checkScenario("incast")).rejects.toBeInstanceOf(InputError);
   await expect(simulate(LONE)).rejects.toBeInstanceOf(InputError);
+});
+
+test("an option that does not exist is refused, and not ignored", async () => {
+  const scenario = await checkScenario(LONE);
+  await expect(simulate(scenario, { seed: 7 })).rejects.toThrow(/no option "seed".*use the option set/);
+  await expect(simulate(scenario, { thread: 2 })).rejects.toThrow('Did you mean "threads"?');
+  await expect(simulate(scenario, 2)).rejects.toThrow("takes an object of options");
+  await expect(checkScenario(LONE, { sets: {} })).rejects.toThrow('Did you mean "set"?');
+  await expect(loadScenario("incast", { folder: "." })).rejects.toThrow('no option "folder"');
+  await expect(library.plan(scenario, { jobs: "a" })).rejects.toThrow('Did you mean "job"?');
+  await expect(library.interference(scenario, { sweep: true })).rejects.toThrow('no option "sweep"');
 });
 
 test("the documented program and the shipped plug-in type-check against the package alone", () => {

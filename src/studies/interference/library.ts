@@ -1,5 +1,5 @@
 import type { Interference } from "../../report/interference/records.js";
-import type { CheckedScenario } from "../../runtime/library.js";
+import { type CheckedScenario, checkOptions } from "../../runtime/library.js";
 import { preparedFor } from "../../runtime/prepared.js";
 import { runnerHere } from "./runner.js";
 import { checkJobCount, study, studyWriter } from "./study.js";
@@ -19,9 +19,11 @@ export interface InterferenceStudy {
 /** Runs each job alone and all together, on the calling thread, and says who slows whom. */
 export async function interference(
   scenario: CheckedScenario,
-  { remedies = false, signal }: InterferenceOptions = {},
+  options: InterferenceOptions = {},
 ): Promise<InterferenceStudy> {
   const subject = preparedFor("interference", scenario);
+  checkOptions("interference", options, ["remedies", "signal"]);
+  const { remedies = false, signal } = options;
   checkJobCount(subject.checked);
   const done = await study(subject, { runner: runnerHere(signal), remedies, signal });
   return {
