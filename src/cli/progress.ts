@@ -1,14 +1,10 @@
+import { aboutWait } from "../report/words.js";
+
 const QUIET_MS = 1000;
 const TERMINAL_EVERY_MS = 250;
 const LOG_EVERY_MS = 10_000;
 /** The estimate uses the pace of about this much recent time, since loaded and idle phases differ. */
 const PACE_OVER_MS = 20_000;
-
-function aboutDuration(ms: number): string {
-  const seconds = Math.ceil(ms / 1000);
-  if (seconds < 90) return `${seconds} s`;
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
-}
 
 /** Shows how far a long job is and the time left: in place on a terminal, and as a line now and then in a log. */
 export class ProgressLine {
@@ -26,7 +22,7 @@ export class ProgressLine {
     const [since] = this.samples;
     this.samples.push({ atMs: nowMs, done });
     const leftMs = ((1 - done) * (nowMs - since.atMs)) / (done - since.done);
-    const left = Number.isFinite(leftMs) ? `about ${aboutDuration(leftMs)} left` : "time left unknown";
+    const left = Number.isFinite(leftMs) ? `about ${aboutWait(Math.ceil(leftMs / 1000), 2)} left` : "time left unknown";
     const text = `${(100 * done).toFixed(1)}% done, ${detail()}, ${left}`;
     process.stderr.write(isTTY ? `\r${text}\x1b[K` : `${text}\n`);
     this.onScreen = isTTY;

@@ -6,10 +6,10 @@ import { figureCard } from "./figure.js";
 import { lineLegend, lineStyle } from "./legend.js";
 import { exactly, extent, showShare, showUs, type TimeAxis, unitOfUs } from "./units.js";
 
-const NAMES = { jain: "Jain's index", utilization: "Utilisation" } as const;
+const NAMES = { jain: "Jain's index", utilization: "Utilization" } as const;
 
 export function fairnessFigure({ curves }: ConvergenceData, time: TimeAxis): HTMLElement {
-  return figureCard("Fairness and utilisation", () => {
+  return figureCard("Fairness and utilization", () => {
     const gap = { x: Number.NaN, y: Number.NaN, tip: "" };
     const lines = (["jain", "utilization"] as const).map((key, style) => ({
       name: NAMES[key],
@@ -61,7 +61,7 @@ export function settlingFigure({ phases, phaseCount, least }: ConvergenceData, t
         lineLegend(kinds, MARGIN_LEFT, HALF_WIDTH),
       ),
       caption: [
-        `Until Jain's index stays at ${exactly(least.jain)} or more, utilisation at ${showShare(least.utilization)}, and each flow at ${showShare(least.share)} of its fair rate.`,
+        `Until Jain's index stays at ${exactly(least.jain)} or more, utilization at ${showShare(least.utilization)}, and each flow at ${showShare(least.share)} of its fair rate.`,
         phaseCount > phases.length && `The first ${phases.length} of ${counted(phaseCount, "change")}.`,
       ],
     };

@@ -1,5 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import { groupBy } from "../report/lists.js";
+import { groupBy } from "../collections/maps.js";
 import {
   type FabricData,
   type FabricLink,

@@ -95,7 +95,7 @@ function valueScale({ name, unit: kind }: Statistic, unit: Unit, points: readonl
   const label =
     name[0].replace(/[^p]/, (letter) => letter.toUpperCase()) + name.slice(1) + (unit.name && ` (${unit.name})`);
   // No slowdown is below 1 and nothing else below 0, though an interval can reach there.
-  const floor = kind === "ratio" ? [1] : isLog ? [] : [0];
+  const floor = kind === "slowdown" ? [1] : isLog ? [] : [0];
   const values = [...floor, ...points.flatMap(({ y, high }) => [y, high])];
   if (isLog) return wideScale(label, values);
   return { label, domain: [floor[0], extent(values)[1] * 1.02 || 1], nice: true, ticks: 6, tickFormat: exactly };

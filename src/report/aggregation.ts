@@ -5,24 +5,35 @@ import { textCell } from "./csv.js";
 import type { JobAggregation, MemoryRecord, MemorySummary } from "./records.js";
 import { rounded, toUs } from "./statistics.js";
 
+const share = (part: number, whole: number) => (whole > 0 ? rounded(Math.max(0, part) / whole) : 0);
+
+/** The counts of one job's tenants, or of all. */
+function countsOf({ model, aggregation }: Results, job?: number) {
+  const tenants = model.aggregation?.tenants ?? [];
+  const ids = [...tenants.keys()].filter((id) => job === undefined || tenants[id].job === job);
+  if (!aggregation || ids.length === 0) return undefined;
+  const count = (id: number, field: Count) => aggregation.byTenant[id * Count.Fields + field];
+  const total = (field: Count) => ids.reduce((sum, id) => sum + count(id, field), 0);
+  // A fragment of n workers takes n - 1 additions, and each packet that the server did not get stands for one.
+  const copies = ids.reduce((sum, id) => sum + tenants[id].workers.length * count(id, Count.Fragments), 0);
+  return { total, summedInSwitches: share(copies - total(Count.Contributions), copies - total(Count.Fragments)) };
+}
+
+/** The share of all jobs' additions that switches made. */
+export const summedInSwitchesOf = (results: Results): number => countsOf(results)?.summedInSwitches ?? 0;
+
 /** Null for a job that sums nothing in the network. */
-export function jobAggregationOf({ model, aggregation, jobs }: Results, job: number): JobAggregation | null {
-  const tenants = [...(model.aggregation?.tenants.entries() ?? [])].filter(([, tenant]) => tenant.job === job);
-  if (!aggregation || tenants.length === 0) return null;
-  const total = (field: Count, weight = (_workers: number) => 1) =>
-    tenants.reduce(
-      (sum, [id, { workers }]) => sum + weight(workers.length) * aggregation.byTenant[id * Count.Fields + field],
-      0,
-    );
+export function jobAggregationOf(results: Results, job: number): JobAggregation | null {
+  const counts = countsOf(results, job);
+  if (!counts) return null;
+  const { total, summedInSwitches } = counts;
   const fragments = total(Count.Fragments);
-  const copies = total(Count.Fragments, (workers) => workers);
-  const { job: own, startPs, endPs } = jobs[job];
-  const share = (part: number, whole: number) => (whole > 0 ? rounded(Math.max(0, part) / whole) : 0);
+  const { job: own, startPs, endPs } = results.jobs[job];
   return {
     throughputGbps: share((total(Count.ResultBytes) * BIT_PS) / 1e9 / (own.ranks?.hosts.length ?? 1), endPs - startPs),
     fragments,
     inaShare: share(total(Count.InaFragments), fragments),
-    summedInSwitches: share(copies - total(Count.Contributions), copies - fragments),
+    summedInSwitches,
     meanWindow: share(total(Count.WindowSum), fragments),
     collisions: total(Count.Collisions),
     evictions: total(Count.Evictions),

@@ -17,6 +17,9 @@ const BORDERS = [
   "right-mid",
 ];
 
+/** Of a table that could have any number. Laying one out takes time quadratic in its cells. */
+export const MAX_ROWS = 120;
+
 /** Plain aligned text. The columns listed in `alignRight` hold numbers. */
 export function columns(rows: readonly string[][], alignRight: readonly number[] = []): string {
   const table = new Table({
@@ -24,6 +27,7 @@ export function columns(rows: readonly string[][], alignRight: readonly number[]
     style: { head: [], border: [], "padding-left": 0, "padding-right": 0 },
     colAligns: rows[0].map((_, column) => (alignRight.includes(column) ? "right" : "left")),
   });
-  table.push(...rows);
+  // A line break or an escape sequence in a name would break up its row.
+  for (const row of rows) table.push(row.map((cell) => cell.replace(/\p{Cc}/gu, "?")));
   return table.toString().replace(/ +$/gm, "");
 }

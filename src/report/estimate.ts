@@ -4,7 +4,7 @@ import { checkForFlowEngine } from "../simulation/flow-limits.js";
 import type { Model } from "../simulation/model.js";
 import { workOf } from "../simulation/running/workshare.js";
 import { messagesOf } from "../workloads/job.js";
-import { aboutBytes, counted } from "./words.js";
+import { aboutBytes, aboutWait, counted } from "./words.js";
 
 /** Round figures from the benchmark's machine. A hop includes its share of the ACKs. */
 const COST = { hopS: 0.6e-6, messageS: 5e-6 };
@@ -13,12 +13,6 @@ const RUN_BYTES = { fixed: 80e6, port: 3000, message: 200 };
 const THREAD_BYTES = { fixed: 50e6, port: 1000, message: 200 };
 const NOTABLE_S = 10;
 const HOURS_S = 3600;
-
-function aboutSeconds(seconds: number): string {
-  const [unit, size] =
-    seconds < 120 ? ["s", 1] : seconds < 7200 ? ["min", 60] : seconds < 172_800 ? ["h", 3600] : ["days", 86_400];
-  return `${formatCount(Number((seconds / size).toPrecision(1)))} ${unit}`;
-}
 
 const messagesIn = ({ experiment }: Model) => experiment.jobs.reduce((sum, job) => sum + messagesOf(job), 0);
 
@@ -49,7 +43,7 @@ export function estimateOf(model: Model, threads: number, cores: number): string
   const packets = formatCount(Number((share * model.packets).toPrecision(2)));
   const memory = aboutBytes(Number(memoryBytesOf(model, threads).toPrecision(1)));
   return [
-    `About ${packets} data packets: roughly ${aboutSeconds(seconds)} on ${counted(threads, "thread")}, and ${memory} of memory.`,
+    `About ${packets} data packets: roughly ${aboutWait(seconds, 1)} on ${counted(threads, "thread")}, and ${memory} of memory.`,
     jobs.some(({ background }) => background) && "Background jobs add to that.",
     scenario.stop !== undefined && "The stop time may end it sooner.",
     seconds >= HOURS_S && suitsFlowEngine(model) && "With --engine flow it would be much quicker, and less exact.",

@@ -1,16 +1,4 @@
-/** Grouping, ranking and searching. The page imports this too. */
-
-/** Groups keep the order of their first members. Node 20 has no `Map.groupBy`. */
-export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key): Map<Key, Item[]> {
-  const groups = new Map<Key, Item[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
+/** Ranking, searching and summing. The page imports this too. */
 
 /** Heaviest first; equals keep their order. */
 export function ranked<Item>(items: Iterable<Item>, weightOf: (item: Item) => number): Item[] {

@@ -1,4 +1,4 @@
-/** A port's name, and the figures that follow from its counters. */
+/** A port's name, and the figures that follow from its counters. Those hold a moment plus 1, and 0 for none. */
 import type { PortCounters } from "../network/counters.js";
 import { BIT_PS } from "../settings/units.js";
 import type { Results } from "../simulation/results.js";
@@ -40,6 +40,11 @@ export function peakQueuePs(results: Results, port: number): number {
 /** Drops for lack of room. */
 export function overflowDrops({ drops, linkDrops, outageDrops }: PortCounters, port: number): number {
   return drops[port] - linkDrops[port] - outageDrops[port];
+}
+
+/** When a port that was paused first was. A stall for credit is recorded only once it has ended. */
+export function firstPausedPs({ ports }: Results, port: number): number {
+  return (ports.firstPausedPs[port] || ports.pausedSincePs[port]) - 1;
 }
 
 /** When a port was last paused, or the end of the run if it still is. */

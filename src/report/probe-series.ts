@@ -6,7 +6,7 @@ import { BIT_PS } from "../settings/units.js";
 import type { Results } from "../simulation/results.js";
 import { faultsByPort, linkStateAt } from "../topology/faults.js";
 import { numberCell, textCell } from "./csv.js";
-import { endNames } from "./ports.js";
+import { cableSuffix, endNames } from "./ports.js";
 import { rounded, toUs } from "./statistics.js";
 
 /** One probed port or flow. Each point is its time in microseconds, then a value or null for each column. */
@@ -49,7 +49,7 @@ export function portSeries({ model, probes }: Results): Series[] {
     const { from, to } = endNames(wiring, port);
     return {
       cells: `${textCell(from)},${textCell(to)},${cables[port]}`,
-      name: `${from} -> ${to}${cables[port] > 0 ? ` (cable ${cables[port]})` : ""}`,
+      name: `${from} -> ${to}${cableSuffix(wiring, port)}`,
       *points() {
         let last: { sentBytes: number; pausedPs: number } | undefined;
         for (const [atPs, at] of samplesOf(plan, probes, series)) {

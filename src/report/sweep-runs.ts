@@ -1,4 +1,4 @@
-import { groupBy } from "./lists.js";
+import { groupBy } from "../collections/maps.js";
 import type { Summary } from "./records.js";
 import { rounded } from "./statistics.js";
 import type { SweepRunRecord } from "./sweep-record.js";

@@ -36,7 +36,7 @@ function convergenceLine({ convergence }: Summary): string[] {
   const { phases, unsettled, settlingUs, jain, utilization } = convergence;
   const slowest = `, within ${aboutUs(settlingUs.max ?? 0)}`;
   const settled = `Rates settled after ${phases - unsettled} of ${counted(phases, "change")} of flows${unsettled === 0 ? slowest : ""}`;
-  return [`${settled}; Jain's index ${figure(jain)}, utilisation ${figure(100 * utilization)}%`];
+  return [`${settled}; Jain's index ${figure(jain)}, utilization ${figure(100 * utilization)}%`];
 }
 
 export function terminalSummary(summary: Summary, scenario: Scenario): string {

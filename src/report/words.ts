@@ -17,6 +17,13 @@ export const aboutTime = (timePs: number): string => aboutUs(timePs / PS_PER_US)
 export const aboutRate = (rateBps: number): string => scaled(rateBps, ["b/s", "Kb/s", "Mb/s", "Gb/s", "Tb/s"]);
 export const aboutBytes = (bytes: number): string => scaled(bytes, ["B", "KB", "MB", "GB", "TB"]);
 
+/** Time on the user's clock, to so many significant digits. */
+export function aboutWait(seconds: number, digits: number): string {
+  const [unit, unitS] =
+    seconds < 120 ? ["s", 1] : seconds < 7200 ? ["min", 60] : seconds < 172_800 ? ["h", 3600] : ["days", 86_400];
+  return `${figure(Number((seconds / unitS).toPrecision(digits)))} ${unit}`;
+}
+
 export function counted(count: number, noun: string, plural = `${noun}s`): string {
   return `${formatCount(count)} ${count === 1 ? noun : plural}`;
 }
@@ -38,7 +45,7 @@ export function sentences(...parts: readonly (string | false)[]): string {
   return parts.filter(Boolean).join(" ");
 }
 
-/** Users' text has no bound of its own. */
+/** Users' text has no bound of its own. The cut never parts a surrogate pair. */
 export function clip(text: string, characters = 120): string {
-  return text.length > characters ? `${text.slice(0, characters - 1)}…` : text;
+  return text.length > characters ? `${text.slice(0, characters - 1).replace(/[\ud800-\udbff]$/, "")}…` : text;
 }

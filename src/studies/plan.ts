@@ -3,13 +3,12 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Override, ScenarioSource } from "../formats/scenario-file.js";
 import { buildChecked, type Checked, checkSource } from "../runtime/load.js";
 import { InputError, type Warn } from "../settings/errors.js";
+import { LIMITS } from "../settings/limits.js";
 import { formatCount } from "../settings/units.js";
 import { type Axes, isSeed } from "./axes.js";
 import { combinationsOf, inOrder, refuseClashes } from "./combine.js";
 import { digest, Fingerprinter } from "./fingerprint.js";
 import { flatSettings } from "./flat-settings.js";
-
-const MAX_RUNS = 100_000;
 
 export interface PlannedRun {
   /** Of its folder. */
@@ -46,9 +45,9 @@ export async function planSweep(
 ): Promise<Plan | undefined> {
   const seedChoices = axes.seedAxis?.choices ?? [];
   const count = axes.axes.reduce((runs, { choices }) => runs * choices.length, seedChoices.length || axes.seedCount);
-  if (count > MAX_RUNS) {
+  if (count > LIMITS.sweepRuns) {
     throw new InputError(
-      `This sweep has ${formatCount(count)} runs. Expected at most ${formatCount(MAX_RUNS)}: use fewer values or seeds.`,
+      `This sweep has ${formatCount(count)} runs. Expected at most ${formatCount(LIMITS.sweepRuns)}: use fewer values or seeds.`,
     );
   }
   const combinations = combinationsOf(axes.axes).map((choices) => ({

@@ -1,6 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { StatsRecord, Summary } from "../report/records.js";
+import { isMapping } from "../settings/schema.js";
+import { FORMAT_VERSION } from "../simulation/scenario.js";
+import { refuseLaterFormat, type Stored } from "./stored-format.js";
 
 /** It is the first file to arrive in a run's folder and the last to go, so it always names all that is ours there. */
 const RECEIPT = "sweep-run.json";
@@ -12,19 +15,29 @@ export interface RunResults {
   readonly stats: readonly StatsRecord[];
 }
 
-interface Receipt extends RunResults {
+interface Receipt extends RunResults, Stored {
   /** A digest of everything that the files depend on. */
   readonly key: string;
   readonly bytesByFile: Readonly<Record<string, number>>;
 }
 
-function readReceipt(folder: string): Receipt | undefined {
+function parseReceipt(folder: string): Receipt | undefined {
   try {
-    const receipt: Receipt = JSON.parse(readFileSync(join(folder, RECEIPT), "utf8"));
-    return Object.keys(receipt.bytesByFile).every((name) => /^\w[\w.-]*$/.test(name)) ? receipt : undefined;
+    return JSON.parse(readFileSync(join(folder, RECEIPT), "utf8"));
   } catch {
     return undefined;
   }
+}
+
+/** A damaged receipt counts as none, and so does one that names a file outside its folder. */
+function readReceipt(folder: string): Receipt | undefined {
+  const receipt = parseReceipt(folder);
+  if (!isMapping(receipt?.bytesByFile)) return undefined;
+  return Object.keys(receipt.bytesByFile).every((name) => /^\w[\w.-]*$/.test(name)) ? receipt : undefined;
+}
+
+export function refuseLaterRun(folder: string): void {
+  refuseLaterFormat(parseReceipt(folder), join(folder, RECEIPT));
 }
 
 const sizeOf = (folder: string, name: string) => statSync(join(folder, name), { throwIfNoEntry: false })?.size;
@@ -46,16 +59,22 @@ export function placeRun(scratch: string, folder: string, key: string, results: 
     INDEX,
   ];
   const bytesByFile = Object.fromEntries(names.map((name) => [name, sizeOf(scratch, name)]));
-  writeFileSync(join(scratch, RECEIPT), `${JSON.stringify({ key, bytesByFile, ...results })}\n`);
-  removeRun(folder);
+  const receipt = { formatVersion: FORMAT_VERSION, key, bytesByFile, ...results };
+  writeFileSync(join(scratch, RECEIPT), `${JSON.stringify(receipt)}\n`);
   mkdirSync(folder, { recursive: true });
+  // Only now, since nothing that follows needs room on the disk.
+  removeFiles(folder);
   for (const name of [RECEIPT, ...names]) renameSync(join(scratch, name), join(folder, name));
 }
 
-/** The user's own files stay, and with them the folder. */
-export function removeRun(folder: string): void {
+/** Returns whether the folder held a run. The user's own files stay. */
+function removeFiles(folder: string): boolean {
   const receipt = readReceipt(folder);
-  if (!receipt) return;
+  if (!receipt) return false;
   for (const name of [INDEX, ...Object.keys(receipt.bytesByFile), RECEIPT]) rmSync(join(folder, name), { force: true });
-  if (readdirSync(folder).length === 0) rmdirSync(folder);
+  return true;
+}
+
+export function removeRun(folder: string): void {
+  if (removeFiles(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
 }

@@ -3,8 +3,17 @@ import type { Override, ScenarioSource } from "../formats/scenario-file.js";
 import type { Observation } from "../report/interference/observation.js";
 import type { PluginFile } from "../runtime/plugins.js";
 import type { Output } from "../runtime/threads/output.js";
-import type { Warn } from "../settings/errors.js";
+import { InputError, type Warn } from "../settings/errors.js";
+import { formatCount } from "../settings/units.js";
 import type { Experiment } from "../simulation/experiment.js";
+
+const MAX_WORKERS = 1024;
+
+/** Each worker is a thread, with the memory of a whole run. */
+export function checkWorkers(workers: number): void {
+  if (workers <= MAX_WORKERS) return;
+  throw new InputError(`Expected at most ${formatCount(MAX_WORKERS)}.`, { file: `--workers ${workers}` });
+}
 
 /** All that a thread needs to make one run's folder. */
 export interface RunTask {
@@ -32,6 +41,8 @@ export interface ObserveTask {
 export interface RunFailure {
   readonly message: string;
   readonly stack?: string;
+  /** Set if the run was sound, but its results could not be written. `message` then names no file. */
+  readonly isWrite?: boolean;
 }
 
 export type RunMessage =

@@ -2,10 +2,11 @@ import { existsSync, readdirSync, readFileSync, realpathSync, rmSync } from "nod
 import { dirname, join } from "node:path";
 import { sweepPage } from "../report/pages/sweep-page.js";
 import type { SweepRecord } from "../report/sweep-record.js";
-import { OutputFolder, writeFileWhole } from "../runtime/output-folder.js";
+import { type Files, OutputFolder, writeFilesWhole } from "../runtime/output-folder.js";
 import { pageScript } from "../runtime/page-script.js";
 import { InputError } from "../settings/errors.js";
 import type { Plan } from "./plan.js";
+import { refuseLaterRun } from "./run-folder.js";
 import { sweepCsv, sweepStatsCsv } from "./sweep-tables.js";
 
 export const RUNS = "runs";
@@ -26,6 +27,7 @@ export class SweepFolder {
     new OutputFolder(path, [...Object.keys(TABLES), PAGE], inputs);
     new OutputFolder(join(path, RUNS), [], []);
     const runsPath = realpathSync(join(path, RUNS));
+    for (const name of readdirSync(runsPath)) refuseLaterRun(this.runPath(name));
     const folders = new Set(runs.map(({ name }) => join(runsPath, name)));
     const file = inputs.find((input) => folders.has(dirname(realpathSync(input))));
     if (file) throw new InputError("A run would replace this input. Choose another folder with --out.", { file });
@@ -35,16 +37,17 @@ export class SweepFolder {
     return join(this.path, RUNS, name);
   }
 
-  /** So that a sweep that is killed leaves no earlier tables to be taken for its own. */
+  /** For when the runs change, so that a sweep that is killed leaves no earlier tables to be taken for its own. */
   removeTables(): void {
     this.removePage();
     for (const name of Object.keys(TABLES)) rmSync(join(this.path, name), { force: true });
   }
 
   write(sweep: SweepRecord): void {
+    const files: Files = Object.fromEntries(Object.entries(TABLES).map(([name, lines]) => [name, lines(sweep)]));
+    if (this.report) files[PAGE] = [sweepPage(sweep, { script: pageScript() })];
+    writeFilesWhole(this.path, files);
     if (!this.report) this.removePage();
-    for (const [name, text] of Object.entries(TABLES)) writeFileWhole(join(this.path, name), text(sweep));
-    if (this.report) writeFileWhole(join(this.path, PAGE), sweepPage(sweep, { script: pageScript() }));
   }
 
   /** A file of that name may also be the user's. */

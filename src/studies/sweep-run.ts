@@ -30,8 +30,8 @@ export function discardEarlier({ task }: SweepRun, warn: Warn): void {
   }
 }
 
-export function failRun(run: SweepRun, { message, stack }: RunFailure, warn: Warn): void {
+export function failRun(run: SweepRun, { message, stack, isWrite }: RunFailure, warn: Warn): void {
   run.error = message;
-  discardEarlier(run, warn);
+  if (!isWrite) discardEarlier(run, warn);
   warn(`${run.name} failed: ${stack ? `This is a fault in fabricsim. Please report it.\n${stack}` : message}`);
 }

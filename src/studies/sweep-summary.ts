@@ -1,13 +1,12 @@
-import { columns } from "../report/columns.js";
+import { columns, MAX_ROWS } from "../report/columns.js";
 import { meanOf } from "../report/lists.js";
 import type { SweepRecord } from "../report/sweep-record.js";
 import { byCombination, FIGURES } from "../report/sweep-runs.js";
-import { counted, figure } from "../report/words.js";
+import { clip, counted, figure } from "../report/words.js";
 
-const MAX_ROWS = 120;
-const MAX_LABEL = 48;
+const MAX_LABEL_CHARACTERS = 48;
 
-const shortened = (label: string) => (label.length > MAX_LABEL ? `${label.slice(0, MAX_LABEL - 3)}...` : label);
+const shortened = (label: string) => clip(label, MAX_LABEL_CHARACTERS);
 
 /** Means over seeds, for the terminal. Only complete runs count: the others leave out their slowest flows. */
 export function sweepSummary({ axes, runs }: SweepRecord, reused: number): string {

@@ -1,4 +1,4 @@
-import { numberCell, textCell } from "../report/csv.js";
+import { labelCell, numberCell, textCell } from "../report/csv.js";
 import type { SweepRecord, SweepRunRecord } from "../report/sweep-record.js";
 import { FIGURES } from "../report/sweep-runs.js";
 import { STATS_HEADER, statsLine } from "../report/tables.js";
@@ -8,21 +8,16 @@ const SWEEP_HEADER = ["status", ...FIGURES.map(({ column }) => column), "unfinis
 /** Names that an axis cannot have. */
 export const RESULT_COLUMNS = `seed,${SWEEP_HEADER},${STATS_HEADER}`.split(",");
 
-/** As text, a negative number would be guarded like a formula. */
-function labelCell(label: string): string {
-  return /^-?\d+(\.\d+)?(e[+-]\d+)?$/.test(label) ? label : textCell(label);
-}
-
-/** A table with the axes and the seed in front. */
-function byRun({ axes, runs }: SweepRecord, header: string, linesOf: (run: SweepRunRecord) => string[]): string {
-  const rows = runs.map((run) => {
+/** A table with the axes and the seed in front. It comes in lines, since it can be longer than a string may be. */
+function* byRun({ axes, runs }: SweepRecord, header: string, linesOf: (run: SweepRunRecord) => string[]) {
+  yield `${[...axes.map(({ name }) => textCell(name)), "seed", header].join()}\n`;
+  for (const run of runs) {
     const front = [...run.labels.map(labelCell), run.seed].join();
-    return linesOf(run).reduce((text, line) => `${text}${front},${line}\n`, "");
-  });
-  return `${[...axes.map(({ name }) => textCell(name)), "seed", header].join()}\n${rows.join("")}`;
+    for (const line of linesOf(run)) yield `${front},${line}\n`;
+  }
 }
 
-export function sweepCsv(sweep: SweepRecord): string {
+export function sweepCsv(sweep: SweepRecord): Iterable<string> {
   return byRun(sweep, SWEEP_HEADER, ({ status, summary, folder, error }) => {
     const figures = FIGURES.map(({ of }) => summary && of(summary));
     const unfinished = summary && summary.flows.total - summary.flows.finished;
@@ -31,6 +26,6 @@ export function sweepCsv(sweep: SweepRecord): string {
   });
 }
 
-export function sweepStatsCsv(sweep: SweepRecord): string {
+export function sweepStatsCsv(sweep: SweepRecord): Iterable<string> {
   return byRun(sweep, STATS_HEADER, ({ stats }) => stats.map(statsLine));
 }

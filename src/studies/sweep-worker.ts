@@ -5,6 +5,7 @@ import { parentPort, workerData } from "node:worker_threads";
 import { ScenarioSource } from "../formats/scenario-file.js";
 import { statsRecords } from "../report/tables.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
+import { WriteError, writeError } from "../runtime/output-folder.js";
 import { withPlugins } from "../runtime/plugins.js";
 import { runToFolder } from "../runtime/run-to-folder.js";
 import { forwardOutput } from "../runtime/threads/output.js";
@@ -13,11 +14,25 @@ import { Fingerprinter } from "./fingerprint.js";
 import { observeRun } from "./interference/runner.js";
 import { withSeed } from "./plan.js";
 import { placeRun } from "./run-folder.js";
-import type { ObserveTask, RunMessage, RunTask } from "./run-thread.js";
+import type { ObserveTask, RunFailure, RunMessage, RunTask } from "./run-thread.js";
 
 const post = (message: RunMessage) => parentPort?.postMessage(message);
 
 forwardOutput(post);
+
+function writing<Result>(folder: string, work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    throw writeError(error, folder);
+  }
+}
+
+function failureOf(error: NodeJS.ErrnoException): RunFailure {
+  if (error instanceof WriteError) return { message: error.reason, isWrite: true };
+  const isExpected = error instanceof InputError || error.syscall !== undefined;
+  return { message: error.message, stack: isExpected ? undefined : error.stack };
+}
 
 async function run({ file, data, overrides, seed, fingerprint, folder, key, title, report }: RunTask): Promise<void> {
   const checked = withSeed(await checkSource(new ScenarioSource(data, dirname(file), file).with(overrides)), seed);
@@ -27,7 +42,7 @@ async function run({ file, data, overrides, seed, fingerprint, folder, key, titl
     throw new InputError("An input file, a plug-in or fabricsim itself changed during the sweep. Run the sweep again.");
   }
 
-  const scratch = mkdtempSync(join(dirname(folder), ".writing-"));
+  const scratch = writing(folder, () => mkdtempSync(join(dirname(folder), ".writing-")));
   // A new folder holds no input to protect, and the scenario's file may have been moved by now.
   const { results, summary } = await runToFolder({ ...checked, files: [] }, model, {
     folder: scratch,
@@ -35,7 +50,7 @@ async function run({ file, data, overrides, seed, fingerprint, folder, key, titl
     report,
     onProgress: ({ done }) => post({ kind: "progress", done }),
   });
-  placeRun(scratch, folder, key, { summary, stats: statsRecords(results) });
+  writing(folder, () => placeRun(scratch, folder, key, { summary, stats: statsRecords(results) }));
   rmSync(scratch, { recursive: true, force: true });
 }
 
@@ -50,8 +65,5 @@ async function observeAll({ experiments, plugins }: ObserveTask): Promise<void> 
 const task: RunTask | ObserveTask = workerData;
 (task.kind === "folder" ? run(task) : observeAll(task)).then(
   () => post({ kind: "ended" }),
-  (error: NodeJS.ErrnoException) => {
-    const isExpected = error instanceof InputError || error.syscall !== undefined;
-    post({ kind: "ended", failure: { message: error.message, stack: isExpected ? undefined : error.stack } });
-  },
+  (error) => post({ kind: "ended", failure: failureOf(error) }),
 );

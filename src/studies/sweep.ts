@@ -1,16 +1,17 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { groupBy } from "../collections/maps.js";
 import type { Override, ScenarioSource } from "../formats/scenario-file.js";
-import { groupBy } from "../report/lists.js";
 import type { SweepRecord, SweepRunRecord } from "../report/sweep-record.js";
 import { counted } from "../report/words.js";
+import { WriteError } from "../runtime/output-folder.js";
 import type { Warn } from "../settings/errors.js";
 import { type Axes, labelsOf } from "./axes.js";
 import { digest } from "./fingerprint.js";
 import { inParallel } from "./in-parallel.js";
 import { type PlannedRun, planSweep, titleOf } from "./plan.js";
 import { finishedRun } from "./run-folder.js";
-import { type RunTask, runInThread } from "./run-thread.js";
+import { checkWorkers, type RunTask, runInThread } from "./run-thread.js";
 import { FolderJobs } from "./slurm/jobs.js";
 import type { SlurmOptions } from "./slurm/options.js";
 import { SlurmSweep } from "./slurm/slurm-sweep.js";
@@ -40,6 +41,7 @@ export async function runSweep(
   options: SweepOptions,
 ): Promise<SweepOutcome | undefined> {
   const { signal, warn, report } = options;
+  if (!options.slurm) checkWorkers(options.workers);
   const unlessAborted = (error: unknown) => (signal.aborted ? undefined : Promise.reject(error));
   const plan = await planSweep(source, fixed, axes, {
     signal,
@@ -65,13 +67,16 @@ export async function runSweep(
   const cluster = options.slurm && new SlurmSweep(jobs, runs, options.slurm, options);
   await cluster?.submitMissing().catch(unlessAborted);
 
-  if (reused < runs.length) folder.removeTables();
   const refused = runs.filter(({ refusal }) => refusal);
-  for (const run of refused) discardEarlier(run, warn);
   warnOfRefusals(refused, warn);
-  if (!cluster) await runAll(runs.filter(isOpen), options);
-  else if (!options.slurm?.detach) await cluster.wait();
-  tidy();
+  if (cluster && reused < runs.length) folder.removeTables();
+  try {
+    if (!cluster) await runAll(runs.filter(isOpen), folder, options);
+    else if (!options.slurm?.detach) await cluster.wait();
+  } finally {
+    tidy();
+  }
+  for (const run of refused) discardEarlier(run, warn);
 
   const sweep = { title: titleOf(source), axes: labelsOf(axes), runs: runs.map((run) => recordOf(run, report)) };
   folder.write(sweep);
@@ -96,8 +101,13 @@ function warnOfRefusals(refused: readonly SweepRun[], warn: Warn): void {
   }
 }
 
-async function runAll(runs: readonly SweepRun[], options: SweepOptions): Promise<void> {
-  const { signal, warn } = options;
+/** The first run that cannot be written ends them all, since the others would be lost in the same way. */
+async function runAll(runs: readonly SweepRun[], folder: SweepFolder, options: SweepOptions): Promise<void> {
+  const { warn } = options;
+  const ending = new AbortController();
+  const { signal } = ending;
+  if (options.signal.aborted) return;
+  options.signal.addEventListener("abort", () => ending.abort());
   const shares = new Map<SweepRun, number>();
   let ended = 0;
   const showProgress = () => {
@@ -115,12 +125,15 @@ async function runAll(runs: readonly SweepRun[], options: SweepOptions): Promise
     };
     const failure = await runInThread(run.task, { signal, warn, onProgress });
     run.results = finishedRun(run.task.folder, run.task.key);
+    if (failure?.isWrite) return ending.abort(new WriteError(failure.message, { file: folder.path }));
+    if (!signal.aborted || run.results) folder.removeTables();
     // Ctrl-C also reaches the compiler of plug-ins, whose end is no fault of the run.
     if (failure && !run.results && !signal.aborted) failRun(run, failure, warn);
     shares.delete(run);
     ended++;
     showProgress();
   });
+  if (signal.reason instanceof WriteError) throw signal.reason;
 }
 
 function recordOf({ name, labels, seed, settings, results, error }: SweepRun, report: boolean): SweepRunRecord {

@@ -108,3 +108,16 @@ test.each([
   expect(await page.locator("figure").textContent()).toContain(sentence);
   await expectNoBadNumbers(page);
 });
+
+test("a statistic that can be below 1 is drawn within the axes", async () => {
+  const fair = ["a", "b"].map((scheme, index) => {
+    const run = sweepRun([scheme], 1, 2);
+    run.summary.convergence = { settlingUs: { mean: 1, max: 1 }, unsettled: 0, jain: 0.5 + index / 4, utilization: 1 };
+    return run;
+  });
+  const page = await openSweep(["scheme"], fair);
+  await choose(page, "Statistic", "Jain's index");
+  const ticks = (await textsOf(page.locator("figure"), "y-axis tick label")).map(Number);
+  expect(Math.min(...ticks)).toBe(0);
+  expect(Math.max(...ticks)).toBeGreaterThanOrEqual(0.75);
+});

@@ -1,5 +1,5 @@
 import type { Results } from "../../simulation/results.js";
-import { memorySummaryOf } from "../aggregation.js";
+import { memorySummaryOf, summedInSwitchesOf } from "../aggregation.js";
 import { ranked } from "../lists.js";
 import type { Finding, JobAggregation, JobSummary } from "../records.js";
 import { aboutBytes, aboutRate, counted, percent, sentences } from "../words.js";
@@ -12,8 +12,6 @@ export function explainAggregation(results: Results, summaries: readonly JobSumm
   if (!memory || jobs.length === 0) return [];
   const own = (job: number) => summaries[job].aggregation as JobAggregation;
   const total = (of: (own: JobAggregation) => number) => jobs.reduce((sum, job) => sum + of(own(job)), 0);
-  const summed =
-    total(({ summedInSwitches, fragments }) => summedInSwitches * fragments) / total(({ fragments }) => fragments);
   const [slowest] = ranked(jobs, (job) => -own(job).throughputGbps);
   const inaJobs = jobs.filter((job) => own(job).inaShare > 0).length;
   const { marks, peakQueueBytes } = results.ports;
@@ -28,7 +26,7 @@ export function explainAggregation(results: Results, summaries: readonly JobSumm
       ? "With aggregation: none, the servers did all the summing."
       : memory.switches === 0
         ? "No switch could sum, since no two workers of a group send through one leaf. The servers did it all."
-        : `Under ${kind}, switches did ${percent(summed)} of the additions, with ${percent(memory.meanUse)} of their slots in use on average.`,
+        : `Under ${kind}, switches did ${percent(summedInSwitchesOf(results))} of the additions, with ${percent(memory.meanUse)} of their slots in use on average.`,
     kind !== "none" &&
       inaJobs < jobs.length &&
       `Of ${counted(jobs.length, "job")}, ${inaJobs} had memory of ${inaJobs === 1 ? "its" : "their"} own.`,

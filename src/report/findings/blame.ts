@@ -1,7 +1,7 @@
 import type { PortCounters } from "../../network/counters.js";
 import { hasOwnLimit, isFlowEngine } from "../../simulation/flow-limits.js";
 import { ackShare } from "../flow-load.js";
-import { lastPausedPs, overflowDrops, peakQueuePs } from "../ports.js";
+import { firstPausedPs, lastPausedPs, overflowDrops, peakQueuePs } from "../ports.js";
 import { FaultBlame } from "./fault-blame.js";
 import { isHeldByThrottle } from "./host-waits.js";
 import { type Met, replayLoads } from "./loads.js";
@@ -274,7 +274,7 @@ export class Blame {
   /** Only a port's total is known. It is taken to be spread over the period of its pauses, or over its flows. */
   private heldPs(flow: number, port: number, shareOfFlows: number): number {
     const { traffic, counters } = this;
-    const fromPs = counters.firstPausedPs[port] - 1;
+    const fromPs = firstPausedPs(traffic.results, port);
     const toPs = lastPausedPs(traffic.results, port);
     const overlapPs = Math.min(toPs, traffic.endPs(flow)) - Math.max(fromPs, traffic.startPs[flow]);
     if (overlapPs <= 0) return 0;

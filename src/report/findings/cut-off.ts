@@ -1,8 +1,9 @@
+import { groupBy } from "../../collections/maps.js";
 import type { OpenFlow } from "../../network/senders.js";
 import type { Results } from "../../simulation/results.js";
 import { routesOverLiveCables } from "../../topology/route-history.js";
 import type { Routes } from "../../topology/routes.js";
-import { groupBy, ranked } from "../lists.js";
+import { ranked } from "../lists.js";
 import type { Finding } from "../records.js";
 import { counted, listed, sentences } from "../words.js";
 import { type FaultHistory, isDown } from "./fault-history.js";
@@ -22,10 +23,10 @@ export function explainCutOff(results: Results, faults: FaultHistory): Finding[]
   if (stranded.length === 0) return [];
 
   // Of a flow's two hosts, the one that can reach less is the one that was cut off.
-  const islands = new Islands(routes);
-  const cutHost = (flow: OpenFlow) => ranked(hostsOf(flow), (host) => -islands.of(host).nodes)[0];
+  const reachOf = reachCounter(routes);
+  const cutHost = (flow: OpenFlow) => ranked(hostsOf(flow), (host) => -reachOf(host))[0];
   const [[host, own], ...others] = ranked(groupBy(stranded, cutHost), ([, flows]) => flows.length);
-  const { border } = islands.of(host);
+  const { border } = islandOf(routes, host);
   const { peerOf } = routes.wiring;
   const downAtEnd = (port: number) => faults.get(port)?.spellIn(endPs - 1, endPs, isDown);
   const dead = border.map((port) => (downAtEnd(port) ? port : peerOf[port]));
@@ -57,40 +58,39 @@ export function explainCutOff(results: Results, faults: FaultHistory): Finding[]
 }
 
 interface Island {
-  readonly nodes: number;
+  readonly nodes: ReadonlySet<number>;
   /** The ports of dead cables that lead out of it. */
   readonly border: readonly number[];
 }
 
-/** What each host can still reach. */
-class Islands {
-  private readonly known = new Map<string, Island>();
-
-  constructor(private readonly routes: Routes) {}
-
-  of(host: number): Island {
-    const { wiring, down } = this.routes;
-    const ports = wiring.portsOf(host);
-    // Hosts with sound cables to the same switches share a search.
-    const key = ports.some((port) => down.has(port))
-      ? `host ${host}`
-      : ports.map((port) => wiring.neighbourOf(port)).join();
-    const island = this.known.get(key) ?? this.search(host);
-    this.known.set(key, island);
-    return island;
-  }
-
-  private search(host: number): Island {
-    const { wiring, down } = this.routes;
-    const reached = new Set([host]);
-    const dead: number[] = [];
-    for (const node of reached) {
-      if (node !== host && !wiring.isSwitch(node)) continue;
-      for (const port of wiring.portsOf(node)) {
-        if (down.has(port)) dead.push(port);
-        else reached.add(wiring.neighbourOf(port));
-      }
+/** What a node can still reach. No host but the first passes packets on. */
+function islandOf({ wiring, down }: Routes, first: number): Island {
+  const nodes = new Set([first]);
+  const dead: number[] = [];
+  for (const node of nodes) {
+    if (node !== first && !wiring.isSwitch(node)) continue;
+    for (const port of wiring.portsOf(node)) {
+      if (down.has(port)) dead.push(port);
+      else nodes.add(wiring.neighbourOf(port));
     }
-    return { nodes: reached.size, border: dead.filter((port) => !reached.has(wiring.neighbourOf(port))) };
   }
+  return { nodes, border: dead.filter((port) => !nodes.has(wiring.neighbourOf(port))) };
+}
+
+/** Counts the nodes on the islands of a host's switches. Each island is searched once, for all hosts. */
+function reachCounter(routes: Routes): (host: number) => number {
+  const { wiring, down } = routes;
+  const bySwitch = new Map<number, Island>();
+  const islandAt = (first: number): Island => {
+    const known = bySwitch.get(first);
+    if (known) return known;
+    const island = islandOf(routes, first);
+    for (const node of island.nodes) if (wiring.isSwitch(node)) bySwitch.set(node, island);
+    return island;
+  };
+  return (host) => {
+    const neighbours = wiring.portsOf(host).flatMap((port) => (down.has(port) ? [] : wiring.neighbourOf(port)));
+    const islands = new Set(neighbours.filter((node) => wiring.isSwitch(node)).map(islandAt));
+    return [...islands].reduce((sum, { nodes }) => sum + nodes.size, 0);
+  };
 }

@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../collections/maps.js";
 import type { Results } from "../../simulation/results.js";
 import { peakQueuePs } from "../ports.js";
 import type { Finding } from "../records.js";
@@ -15,12 +16,15 @@ export function explainDeadlock(results: Results): Finding[] {
 }
 
 /** A run that was cut short can catch pauses that would have ended, but not after the next switch had time to drain. */
-function isPausedForGood(results: Results, port: number): boolean {
+function isPausedForGood(results: Results, port: number, drainsPs: Map<number, number>): boolean {
   const { ports, ending } = results;
   const { wiring } = results.model.routes;
   if (ports.pausedSincePs[port] === 0) return false;
   if (ending.cause === "stuck") return true;
-  const drainPs = Math.max(...wiring.portsOf(wiring.neighbourOf(port)).map((out) => peakQueuePs(results, out)));
+  const next = wiring.neighbourOf(port);
+  const drainPs = getOrCreate(drainsPs, next, () =>
+    wiring.portsOf(next).reduce((longestPs, out) => Math.max(longestPs, peakQueuePs(results, out)), 0),
+  );
   return ending.atPs - ports.pausedSincePs[port] > 100 * wiring.latencyPs(port) + 4 * drainPs;
 }
 
@@ -29,9 +33,10 @@ function pauseCycle(results: Results): number[] {
   const { peerOf } = results.model.routes.wiring;
   const waitsFor = new Map<number, number[]>();
   const seen = new Set<number>();
+  const drainsPs = new Map<number, number>();
   for (const { inPort, outPort } of results.waits) {
     const upstream = peerOf[inPort];
-    if (!seen.has(upstream) && isPausedForGood(results, upstream)) waitsFor.set(upstream, []);
+    if (!seen.has(upstream) && isPausedForGood(results, upstream, drainsPs)) waitsFor.set(upstream, []);
     seen.add(upstream);
     waitsFor.get(upstream)?.push(outPort);
   }

@@ -1,6 +1,7 @@
+import { groupBy } from "../../collections/maps.js";
 import type { Results } from "../../simulation/results.js";
 import { isOnlyCable } from "../../topology/route-history.js";
-import { groupBy, ranked } from "../lists.js";
+import { ranked } from "../lists.js";
 import { aboutRate, aboutTime, counted, figure, listed, percent, sentences } from "../words.js";
 import type { Blame } from "./blame.js";
 import { type Cause, flowsOf } from "./cause.js";

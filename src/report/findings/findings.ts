@@ -1,4 +1,5 @@
 import { isFlowEngine } from "../../simulation/flow-limits.js";
+import type { Model } from "../../simulation/model.js";
 import type { Results } from "../../simulation/results.js";
 import { ranked } from "../lists.js";
 import type { Finding, JobSummary } from "../records.js";
@@ -31,7 +32,12 @@ const NOTABLE_SHARE = 0.1;
 
 /** Why a run came out as it did, most important first. docs/findings.md gives the rules. */
 export function findingsOf(results: Results, jobs: readonly JobSummary[]): Finding[] {
-  return [...explainRun(results, jobs), ...explainAssumedRoutes(results.model), ...explainEngine(results.model)];
+  return [...explainRun(results, jobs), ...notesOn(results.model)];
+}
+
+/** The findings that hold for any run of this model. */
+export function notesOn(model: Model): Finding[] {
+  return [...explainAssumedRoutes(model), ...explainEngine(model)];
 }
 
 function explainRun(results: Results, jobs: readonly JobSummary[]): Finding[] {

@@ -1,5 +1,6 @@
+import { groupBy } from "../../collections/maps.js";
 import { isFlowEngine } from "../../simulation/flow-limits.js";
-import { groupBy, ranked } from "../lists.js";
+import { ranked } from "../lists.js";
 import { utilizationOf } from "../ports.js";
 import { aboutBytes, aboutRate, counted, percent, sentences } from "../words.js";
 import { type Blame, FULL } from "./blame.js";

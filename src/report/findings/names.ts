@@ -1,7 +1,8 @@
+import { groupBy } from "../../collections/maps.js";
 import { quote } from "../../settings/errors.js";
 import { formatCount } from "../../settings/units.js";
 import type { Results } from "../../simulation/results.js";
-import { groupBy, ranked } from "../lists.js";
+import { ranked } from "../lists.js";
 import { cableSuffix, endNames } from "../ports.js";
 import { aboutTime, counted, listed } from "../words.js";
 import type { Traffic } from "./traffic.js";

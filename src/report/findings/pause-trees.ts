@@ -1,6 +1,7 @@
+import { groupBy } from "../../collections/maps.js";
 import type { Results } from "../../simulation/results.js";
-import { groupBy, ranked } from "../lists.js";
-import { lastPausedPs, peakQueuePs } from "../ports.js";
+import { ranked } from "../lists.js";
+import { firstPausedPs, lastPausedPs, peakQueuePs } from "../ports.js";
 import type { Traffic } from "./traffic.js";
 
 /** Only the strongest roots are followed, which bounds the work. */
@@ -62,10 +63,10 @@ export function findPauseTrees(traffic: Traffic): PauseTree[] {
 
 /** A port's pauses are taken to be spread over their period. Those of another time than the feeder's explain nothing. */
 function passesOn(results: Results, port: number, feeder: number): boolean {
-  const { pausedPs, firstPausedPs } = results.ports;
+  const { pausedPs } = results.ports;
   if (pausedPs[port] === 0) return false;
-  const [fromPs, toPs] = [firstPausedPs[port] - 1, lastPausedPs(results, port)];
-  const overlapPs = Math.min(toPs, lastPausedPs(results, feeder)) - Math.max(fromPs, firstPausedPs[feeder] - 1);
+  const [fromPs, toPs] = [firstPausedPs(results, port), lastPausedPs(results, port)];
+  const overlapPs = Math.min(toPs, lastPausedPs(results, feeder)) - Math.max(fromPs, firstPausedPs(results, feeder));
   return (pausedPs[port] * overlapPs) / (toPs - fromPs) >= PASSES_ON * pausedPs[feeder];
 }
 
@@ -84,11 +85,11 @@ function addPeriod(feeders: Feeders, to: number, from: number, fromPs: number, t
 /** By port: the ports before it on the paths of flows, and when those were both in use and being paused. */
 function pausedFeeders(traffic: Traffic): Feeders {
   const { results, links, wiring, hops, firstHop } = traffic;
-  const { pausedPs, pausesCaused, firstPausedPs } = results.ports;
+  const { pausedPs, pausesCaused } = results.ports;
   const feeders: Feeders = new Map();
   const add = (port: number, feeder: number, fromPs: number, toPs: number, lanes: number) => {
     if (pausedPs[feeder] === 0 || pausedPs[port] + pausesCaused[port] === 0) return;
-    const pausedFromPs = Math.max(fromPs, firstPausedPs[feeder] - 1);
+    const pausedFromPs = Math.max(fromPs, firstPausedPs(results, feeder));
     addPeriod(feeders, port, feeder, pausedFromPs, Math.min(toPs, lastPausedPs(results, feeder)), lanes);
   };
   // Flows are summed up by bundle first, since a pair of bundles stands for many pairs of ports.

@@ -1,5 +1,7 @@
+import { groupBy } from "../../collections/maps.js";
 import { formatCount } from "../../settings/units.js";
-import { groupBy, ranked } from "../lists.js";
+import { ranked } from "../lists.js";
+import { firstPausedPs } from "../ports.js";
 import { aboutTime, counted, listed, sentences } from "../words.js";
 import { type Blame, Reason } from "./blame.js";
 import type { Cause } from "./cause.js";
@@ -77,7 +79,7 @@ function describeSpread({ results, wiring }: Traffic, { root, fromPs, depths }: 
       ? counted(hostLinks, "host link")
       : `${counted(depths.size, "link")} ${hostLinks > 0 ? `(${formatCount(hostLinks)} from hosts)` : "between switches"}`;
   // A port's total is of the whole run, so it may hold the pauses of other trees.
-  const firstPs = results.ports.firstPausedPs[longest] - 1;
+  const firstPs = firstPausedPs(results, longest);
   const earlier = firstPs < fromPs ? `, first ${moment(results, firstPs)} for another queue` : "";
   const [what, state] =
     results.model.buffer.kind === "credits" ? ["Credit stalls", "out of credit"] : ["PFC pauses", "paused"];

@@ -2,6 +2,7 @@ import type { PortCounters } from "../../network/counters.js";
 import type { JobResults, Results } from "../../simulation/results.js";
 import { portsOf } from "../../workloads/flow-list.js";
 import type { Job } from "../../workloads/job.js";
+import { notesOn } from "../findings/findings.js";
 import { operationRecords } from "../ranks/operations.js";
 import type { Finding } from "../records.js";
 import { toUs } from "../statistics.js";
@@ -74,13 +75,13 @@ export function observe(results: Results): Observation {
     return [own.job.name, { series, traffic, iterations: own.iterations, isClosedLoop: isClosedLoop(own.job) }];
   });
   const isComplete = results.ending.cause === "finished";
-  // Findings are costly, and a finished run on a generated topology has none of these.
-  const mayHaveCaveats = !isComplete || results.model.experiment.scenario.topology.kind === "file";
+  // Other findings are costly, and those of a finished run are no caveats.
+  const findings = isComplete ? notesOn(results.model) : summarise(results).findings;
   return {
     isComplete,
     jobs: new Map(jobs),
     ports: Object.fromEntries(COUNTERS.map((name) => [name, results.ports[name]])) as LinkCounters,
-    caveats: mayHaveCaveats ? summarise(results).findings.filter(({ kind }) => CAVEATS.includes(kind)) : [],
+    caveats: findings.filter(({ kind }) => CAVEATS.includes(kind)),
   };
 }
 

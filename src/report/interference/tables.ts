@@ -1,6 +1,8 @@
 /** The tables that the terminal and the page both show. */
-import { numberCell, textCell } from "../csv.js";
-import { groupBy, meanOf } from "../lists.js";
+
+import { groupBy } from "../../collections/maps.js";
+import { labelCell, numberCell, textCell } from "../csv.js";
+import { meanOf } from "../lists.js";
 import { percent } from "../words.js";
 import type { Interference, InterferenceSweep, JobInterference, Remedy } from "./records.js";
 import { factor, timeText, UNKNOWN } from "./wording.js";
@@ -78,6 +80,8 @@ export function sweepTables({ axes, cases }: InterferenceSweep): Table[] {
   const groups = groupBy(cases, ({ labels }) => JSON.stringify(labels));
   const heat = (labels: readonly string[], job: string): Heat => {
     const own = groups.get(JSON.stringify(labels)) ?? [];
+    // A case that was cut short lacks its slowest operations, and would flatter the mean.
+    if (own.some(({ status }) => status !== "complete")) return { slowdown: null };
     const means = own.map(({ jobs }) => jobs.find(({ name }) => name === job)?.slowdown.mean ?? Number.NaN);
     const mean = meanOf(means);
     return { slowdown: Number.isNaN(mean) ? null : mean };
@@ -105,8 +109,8 @@ export function* casesCsv({ axes, cases }: InterferenceSweep): Iterable<string> 
   const figures = "slowdown_mean,slowdown_p99,slowdown_max,alone_mean_us,together_mean_us,overlap_share,whole_run_mean";
   yield `${[...axes.map(({ name }) => textCell(name)), "seed", "status", "job", figures].join()}\n`;
   for (const { labels, seed, status, jobs } of cases) {
-    const head = [...labels.map(textCell), seed, status].join();
-    if (jobs.length === 0) yield `${head},${figures.replace(/\w+/g, "")},\n`;
+    const head = [...labels.map(labelCell), seed, status].join();
+    if (jobs.length === 0) yield `${head},,${figures.replace(/\w+/g, "")}\n`;
     for (const { name, slowdown, aloneUs, togetherUs, overlapShare, wholeRun } of jobs) {
       const { mean, p99, max } = slowdown;
       const values = [mean, p99, max, aloneUs.mean, togetherUs.mean, overlapShare, wholeRun.slowdown.mean];

@@ -1,4 +1,5 @@
-import { columns } from "../columns.js";
+import { formatCount } from "../../settings/units.js";
+import { columns, MAX_ROWS } from "../columns.js";
 import { ranked } from "../lists.js";
 import type { Interference, InterferenceSweep, JobInterference } from "./records.js";
 import { cellText, matrixTable, remedyTables, slowdownTable, sweepTables, type Table } from "./tables.js";
@@ -31,6 +32,12 @@ export function interferenceText(found: Interference): string {
   ].join("\n\n");
 }
 
+function startOfTable(table: Table): string {
+  const more = table.rows.length - MAX_ROWS;
+  const text = tableText({ ...table, rows: table.rows.slice(0, MAX_ROWS) });
+  return more > 0 ? `${text}\n... and ${formatCount(more)} more in report.html` : text;
+}
+
 export function sweepText(sweep: InterferenceSweep): string {
-  return sweepTables(sweep).map(tableText).join("\n\n");
+  return sweepTables(sweep).map(startOfTable).join("\n\n");
 }

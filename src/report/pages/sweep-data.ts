@@ -25,7 +25,7 @@ export const UNFINISHED = "unfinished flows";
 
 export interface Statistic {
   readonly name: string;
-  readonly unit: "us" | "bytes" | "ratio" | "count";
+  readonly unit: "us" | "bytes" | "slowdown" | "number";
   /** Over flows of all sizes. */
   readonly overall: Estimate[];
   readonly bySize: Estimate[];

@@ -1,4 +1,5 @@
-import { groupBy, meanOf } from "../lists.js";
+import { groupBy } from "../../collections/maps.js";
+import { meanOf } from "../lists.js";
 import type { JobSummary, Spread, StatsRecord, Summary } from "../records.js";
 import type { SweepRunRecord } from "../sweep-record.js";
 import { clip } from "../words.js";
@@ -40,13 +41,13 @@ const sizeOf = ({ statistics, bins }: Scope): number =>
   statistics.reduce((sum, { overall, bySize }) => sum + overall.length + bySize.length, 2 * bins.length);
 
 const METRICS = new Map<string, [string, Statistic["unit"]]>([
-  ["slowdown", ["slowdown", "ratio"]],
+  ["slowdown", ["slowdown", "slowdown"]],
   ["fct_us", ["FCT", "us"]],
   ["delay_us", ["packet delay", "us"]],
 ]);
 
 function spreadReadings(metric: string, spread: Spread & { p95?: number | null }): Reading[] {
-  const [name, unit] = METRICS.get(metric) ?? [metric, "ratio"];
+  const [name, unit] = METRICS.get(metric) ?? [metric, "number"];
   return (["mean", "p50", "p95", "p99", "max"] as const).map((key) => [`${key} ${name}`, unit, spread[key] ?? null]);
 }
 
@@ -55,7 +56,7 @@ function flowReadings(flows: Pick<JobSummary, "slowdown" | "fctUs" | "durationUs
     ...spreadReadings("slowdown", flows.slowdown),
     ...spreadReadings("fct_us", flows.fctUs),
     ["duration", "us", flows.durationUs],
-    [UNFINISHED, "count", unfinished],
+    [UNFINISHED, "number", unfinished],
   ];
 }
 
@@ -64,14 +65,14 @@ function runReadings({ flows, packets, durationUs, convergence }: Summary): Read
     ...flowReadings({ ...flows, durationUs }, flows.total - flows.finished),
     ...spreadReadings("delay_us", packets.delayUs),
     ...(["data", "marked", "dropped", "trimmed", "resent"] as const).map(
-      (key): Reading => [`${key} packets`, "count", packets[key]],
+      (key): Reading => [`${key} packets`, "number", packets[key]],
     ),
-    ...(["pauses", "timeouts", "notifications"] as const).map((key): Reading => [key, "count", packets[key]]),
+    ...(["pauses", "timeouts", "notifications"] as const).map((key): Reading => [key, "number", packets[key]]),
     ["mean settling time", "us", convergence?.settlingUs.mean ?? null],
     ["max settling time", "us", convergence?.settlingUs.max ?? null],
-    ["unsettled phases", "count", convergence?.unsettled ?? null],
-    ["Jain's index", "ratio", convergence?.jain ?? null],
-    ["utilisation", "ratio", convergence?.utilization ?? null],
+    ["unsettled phases", "number", convergence?.unsettled ?? null],
+    ["Jain's index", "number", convergence?.jain ?? null],
+    ["utilization", "number", convergence?.utilization ?? null],
   ];
 }
 
@@ -84,7 +85,7 @@ function jobReadings(job: JobSummary, stats: readonly StatsRecord[]): Reading[] 
     ["payload delivered", "bytes", job.deliveredBytes],
     ["step time", "us", job.step?.durationUs ?? null],
     ["exposed communication", "us", job.step?.exposedUs ?? null],
-    ["bus bandwidth (GB/s)", "ratio", job.collectives[0]?.busGBps ?? null],
+    ["bus bandwidth (GB/s)", "number", job.collectives[0]?.busGBps ?? null],
   ];
 }
 
@@ -154,7 +155,7 @@ function matchBins(runs: readonly SweepRunRecord[], statsOf: (run: SweepRunRecor
       const share = fixed ? undefined : brief((index + 1) / bins.length);
       const key = fixed ? `from ${row.sizeFrom}` : `${index} of ${bins.length}`;
       const readings = rows.flatMap((own) => spreadReadings(own.metric, own));
-      readings.push([UNFINISHED, "count", row.unfinished]);
+      readings.push([UNFINISHED, "number", row.unfinished]);
       all.push({ key, run, readings, row, share });
     }
   }

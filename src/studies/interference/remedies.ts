@@ -43,7 +43,7 @@ async function candidateFor(name: string, patient: Patient, source: ScenarioSour
       return { name, ...change, experiment } satisfies Candidate;
     } catch (error) {
       if (!(error instanceof InputError)) throw error;
-      reason = `Its scenario is refused at ${error.reason}`;
+      reason = change.refusal ?? `Its scenario is refused at ${error.reason}`;
     }
   }
   return skipped(name, reason);

@@ -18,6 +18,8 @@ export interface Change {
   readonly description: string;
   /** By dotted path, as for `--set`. */
   readonly set: Readonly<Record<string, unknown>>;
+  /** Said if its scenario is refused, in place of a message about settings that the user never wrote. */
+  readonly refusal?: string;
 }
 
 /** Ways to apply a remedy, of which the first that fits is taken; or why it does not apply. */
@@ -85,11 +87,13 @@ const wholeUnits =
       { who: "each job", set: all },
       { who: victimName(patient), set: own },
     ].filter(({ set }) => !isEmpty(set));
+    const refusal = `The jobs do not fit in whole ${placement}.`;
     return ways.flatMap(({ who, set }) => [
-      { description: `Give ${who} whole ${placement}.`, set },
+      { description: `Give ${who} whole ${placement}.`, set, refusal },
       {
         description: `Give ${who} whole ${placement}, and the storage servers leaves of their own.`,
         set: { ...set, ...isolated },
+        refusal,
       },
     ]);
   };

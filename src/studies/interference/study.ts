@@ -10,6 +10,7 @@ import { listed } from "../../report/words.js";
 import type { Checked } from "../../runtime/load.js";
 import { OutputFolder } from "../../runtime/output-folder.js";
 import { quote, SettingError } from "../../settings/errors.js";
+import { LIMITS } from "../../settings/limits.js";
 import type { Model } from "../../simulation/model.js";
 import { FORMAT_VERSION } from "../../simulation/scenario.js";
 import { remedyFile, tryRemedies, withoutRemedies } from "./remedies.js";
@@ -18,8 +19,6 @@ import type { Runner } from "./runner.js";
 import { makeRuns } from "./runs.js";
 
 export const INDEX = "interference.json";
-/** The matrix has a cell for each pair. */
-const MAX_JOBS = 256;
 
 interface Subject {
   readonly source: ScenarioSource;
@@ -40,11 +39,11 @@ interface Study {
 }
 
 export function checkJobCount({ scenario: { jobs }, locating }: Checked): void {
-  if (jobs.length >= 2 && jobs.length <= MAX_JOBS) return;
+  if (jobs.length >= 2 && jobs.length <= LIMITS.interferenceJobs) return;
   const problem =
     jobs.length === 1
       ? `has only one job, ${quote(jobs[0].name)}, and interference needs at least two. Add the job that shares the fabric with it, or use fabricsim run.`
-      : `has ${jobs.length} jobs; the limit for interference is ${MAX_JOBS}.`;
+      : `has ${jobs.length} jobs; the limit for interference is ${LIMITS.interferenceJobs}.`;
   locating(() => {
     throw new SettingError(["jobs"], problem);
   });

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import type { Observation } from "../../report/interference/observation.js";
 import { pluginsOf } from "../../runtime/plugins.js";
 import { InputError, type Warn } from "../../settings/errors.js";
-import { runInThread } from "../run-thread.js";
+import { checkWorkers, runInThread } from "../run-thread.js";
 import type { Runner } from "./runner.js";
 
 interface PoolOptions {
@@ -15,6 +15,7 @@ interface PoolOptions {
 
 /** Gives each call a new thread, with at most `workers` at a time. */
 export function runnerInThreads({ workers, signal, warn, onProgress }: PoolOptions): Runner {
+  checkWorkers(workers);
   const waiting: (() => void)[] = [];
   let [busy, runs, done] = [0, 0, 0];
   setMaxListeners(0, signal);

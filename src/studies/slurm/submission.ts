@@ -5,7 +5,9 @@ import { fileURLToPath } from "node:url";
 import { deserialize, serialize } from "node:v8";
 import { writeFileWhole } from "../../runtime/output-folder.js";
 import { InputError } from "../../settings/errors.js";
+import { FORMAT_VERSION } from "../../simulation/scenario.js";
 import type { RunFailure, RunTask } from "../run-thread.js";
+import { refuseLaterFormat, type Stored } from "../stored-format.js";
 import { sbatch } from "./commands.js";
 import type { SlurmOptions } from "./options.js";
 
@@ -17,19 +19,19 @@ const SCRIPT = "job.sh";
 /** Paths arrive as arguments, so no text of the user's is ever read by a shell. */
 const SCRIPT_TEXT = '#!/bin/sh\n# A task of a fabricsim sweep. The command comes from sbatch.\nexec "$@"\n';
 
-export interface NamedTask {
+interface NamedTask {
   readonly name: string;
   readonly task: RunTask;
 }
 
 /** What one task of the array does. */
-export interface TaskWork {
+interface TaskWork {
   /** Where the sweep was started. */
   readonly cwd: string;
   readonly runs: readonly NamedTask[];
 }
 
-interface JobRecord {
+interface JobRecord extends Stored {
   /** Recorded before the job exists, so that the job is found even if we die before we learn its number. */
   readonly name: string;
   readonly id?: string;
@@ -104,6 +106,7 @@ export function readSubmissions(sweepFolder: string): { open: Submission[]; next
   const open = numbers.flatMap((number) => {
     const folder = new SubmissionFolder(join(root, String(number)));
     const record = readJson<JobRecord>(folder.stateFile(RECORD));
+    refuseLaterFormat(record, folder.stateFile(RECORD));
     return record ? [{ ...record, folder }] : [];
   });
   return { open, next: (numbers.at(-1) ?? 0) + 1 };
@@ -121,6 +124,7 @@ export async function submit(
   { sbatchOptions, tasksAtOnce }: SlurmOptions,
 ): Promise<Submission> {
   const record: JobRecord = {
+    formatVersion: FORMAT_VERSION,
     name: `fabricsim-${randomBytes(6).toString("hex")}`,
     tasks: tasks.map((runs) => runs.map(({ name, task }) => ({ name, key: task.key }))),
   };

@@ -1,0 +1,14 @@
+import { InputError } from "../settings/errors.js";
+import { FORMAT_VERSION } from "../simulation/scenario.js";
+
+/** A record that a sweep keeps in its folder, for the next sweep there. */
+export interface Stored {
+  readonly formatVersion: number;
+}
+
+/** What a later release stored would be taken for damage, and replaced. */
+export function refuseLaterFormat(record: Stored | undefined, file: string): void {
+  if (!record || !(record.formatVersion > FORMAT_VERSION)) return;
+  const problem = `This has formatVersion ${record.formatVersion}, and needs a later fabricsim.`;
+  throw new InputError(`${problem} Upgrade, or choose another folder with --out.`, { file });
+}
