@@ -73,7 +73,9 @@ test("a rank that starts 5 ms late holds up all others by no more than that, and
 });
 
 test("a trace with no communication warns that no byte entered the network", () => {
-  const here = workspace({ "s.json": { topology: star(2), jobs: [{ workload: { kind: "trace", path: "job.0.et" } }] } });
+  const here = workspace({
+    "s.json": { topology: star(2), jobs: [{ workload: { kind: "trace", path: "job.0.et" } }] },
+  });
   for (const rank of [0, 1]) writeFileSync(join(here.folder, `job.${rank}.et`), encode([compute(1)]));
   const { status, stderr } = here.run("run", "s.json", "--out", "o", "--no-report");
   expect([status, stderr]).toEqual([0, expect.stringMatching(/warning: .*0 bytes enter the network/)]);
@@ -81,7 +83,9 @@ test("a trace with no communication warns that no byte entered the network", () 
 });
 
 test("a cycle of three nodes in a trace is refused with their ids", () => {
-  const here = workspace({ "s.json": { topology: star(2), jobs: [{ workload: { kind: "trace", path: "job.0.et" } }] } });
+  const here = workspace({
+    "s.json": { topology: star(2), jobs: [{ workload: { kind: "trace", path: "job.0.et" } }] },
+  });
   const cycle = [compute(11, { after: [13] }), compute(12, { after: [11] }), compute(13, { after: [12] })];
   writeFileSync(join(here.folder, "job.0.et"), encode(cycle));
   const { status, stderr } = here.run("run", "s.json");
