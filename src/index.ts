@@ -4,7 +4,7 @@
  */
 export * from "./balancing/api.js";
 export * from "./congestion/api.js";
-export type { Interference as InterferenceSummary } from "./report/interference/records.js";
+export type { InterferenceSummary } from "./report/interference/records.js";
 export type { IdRecord, PlanSummary, RouteRecord, ScheduleRecord } from "./report/plan/records.js";
 export type {
   FairnessRecord,
@@ -12,12 +12,12 @@ export type {
   FlowRecord,
   JobSummary,
   LinkRecord,
-  MemoryRecord as SwitchMemoryRecord,
   OperationRecord,
   SettlingRecord,
   Spread,
   StatsRecord,
   Summary,
+  SwitchMemoryRecord,
 } from "./report/records.js";
 export type { ExchangeRequest } from "./runtime/exchange-request.js";
 export {

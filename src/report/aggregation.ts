@@ -2,7 +2,7 @@ import { Count, Use } from "../aggregation/plan.js";
 import { BIT_PS } from "../settings/units.js";
 import type { Results } from "../simulation/results.js";
 import { textCell } from "./csv.js";
-import type { JobAggregation, MemoryRecord, MemorySummary } from "./records.js";
+import type { JobAggregation, MemorySummary, SwitchMemoryRecord } from "./records.js";
 import { rounded, toUs } from "./statistics.js";
 
 const share = (part: number, whole: number) => (whole > 0 ? rounded(Math.max(0, part) / whole) : 0);
@@ -60,7 +60,7 @@ export function memorySummaryOf({ model, aggregation, startPs, endPs }: Results)
   };
 }
 
-export function* memoryRecords({ model, memory }: Results): Iterable<MemoryRecord> {
+export function* memoryRecords({ model, memory }: Results): Iterable<SwitchMemoryRecord> {
   const switches = model.aggregation?.switches ?? [];
   for (const [at, node] of switches.entries()) {
     for (let sample = 0; memory && sample < memory.count; sample++) {

@@ -85,7 +85,7 @@ export type MemorySummary = Readonly<
 >;
 
 /** A row of switch-memory.csv. */
-export interface MemoryRecord {
+export interface SwitchMemoryRecord {
   readonly switch: string;
   readonly timeUs: number;
   readonly occupiedSlots: number;

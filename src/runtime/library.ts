@@ -11,11 +11,11 @@ import type {
   FairnessRecord,
   FlowRecord,
   LinkRecord,
-  MemoryRecord,
   OperationRecord,
   SettlingRecord,
   StatsRecord,
   Summary,
+  SwitchMemoryRecord,
 } from "../report/records.js";
 import { flowRecords, linkRecords, statsRecords } from "../report/tables.js";
 import { InputError, quote, suggestion } from "../settings/errors.js";
@@ -63,7 +63,7 @@ export interface Run {
   stats(): StatsRecord[];
   settling(): SettlingRecord[];
   fairness(): FairnessRecord[];
-  switchMemory(): MemoryRecord[];
+  switchMemory(): SwitchMemoryRecord[];
   /** Writes the same files as the `run` command. */
   write(folder: string): void;
 }

@@ -4,7 +4,7 @@ import { escaped, staticPage } from "../html.js";
 import type { Finding } from "../records.js";
 import { aboutBytes, counted } from "../words.js";
 import { isNote } from "./observation.js";
-import type { Interference, InterferenceSweep, JobInterference, Remedy } from "./records.js";
+import type { InterferenceSummary, InterferenceSweep, JobInterference, Remedy } from "./records.js";
 import { cellText, type Heat, matrixTable, remedyTables, slowdownTable, sweepTables, type Table } from "./tables.js";
 import { factor, linkLabel, timeText } from "./wording.js";
 
@@ -81,7 +81,7 @@ function page(title: string, lead: string, status: string, sections: readonly st
 
 const texts = (findings: readonly Finding[]) => findings.map(({ text }) => text);
 
-export function interferencePage(found: Interference, title: string): string {
+export function interferencePage(found: InterferenceSummary, title: string): string {
   const { jobs, findings, remedies = [], status } = found;
   return page(`Interference: ${title}`, "Each job ran alone and beside the others, on the same hosts.", status, [
     listHtml("Findings", texts(findings)),

@@ -83,7 +83,7 @@ export interface SkippedRemedy {
 
 export type Remedy = TriedRemedy | SkippedRemedy;
 
-export interface Interference {
+export interface InterferenceSummary {
   readonly formatVersion: number;
   readonly status: "complete" | "incomplete";
   readonly jobs: readonly JobInterference[];

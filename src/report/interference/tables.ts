@@ -4,7 +4,7 @@ import { groupBy } from "../../collections/maps.js";
 import { labelCell, numberCell, textCell } from "../csv.js";
 import { meanOf } from "../lists.js";
 import { percent } from "../words.js";
-import type { Interference, InterferenceSweep, JobInterference, Remedy } from "./records.js";
+import type { InterferenceSummary, InterferenceSweep, JobInterference, Remedy } from "./records.js";
 import { factor, timeText, UNKNOWN } from "./wording.js";
 
 /** A slowdown, which the page also shows as a colour. */
@@ -22,7 +22,7 @@ export interface Table {
 
 export const cellText = (cell: string | Heat): string => (typeof cell === "string" ? cell : factor(cell.slowdown));
 
-export function slowdownTable({ jobs }: Interference): Table {
+export function slowdownTable({ jobs }: InterferenceSummary): Table {
   return {
     title: "Slowdown while the jobs overlap: time together over time alone",
     header: ["Job", "Mean", "p99", "Max", "Alone", "Together", "Overlapped", "Whole run"],

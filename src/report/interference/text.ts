@@ -1,7 +1,7 @@
 import { formatCount } from "../../settings/units.js";
 import { columns, MAX_ROWS } from "../columns.js";
 import { ranked } from "../lists.js";
-import type { Interference, InterferenceSweep, JobInterference } from "./records.js";
+import type { InterferenceSummary, InterferenceSweep, JobInterference } from "./records.js";
 import { cellText, matrixTable, remedyTables, slowdownTable, sweepTables, type Table } from "./tables.js";
 
 /** More would not fit a terminal. */
@@ -20,7 +20,7 @@ function matrixText(jobs: readonly JobInterference[]): string {
   return `${tableText(matrixTable(jobs, worst))}\nThese are the ${MAX_COLUMNS} that do most harm. The report has all.`;
 }
 
-export function interferenceText(found: Interference): string {
+export function interferenceText(found: InterferenceSummary): string {
   const { jobs, findings, remedies = [] } = found;
   const skipped = remedies.flatMap((remedy) => (remedy.applies ? [] : `- ${remedy.name}: ${remedy.reason}`));
   return [

@@ -1,4 +1,4 @@
-import type { Interference } from "../../report/interference/records.js";
+import type { InterferenceSummary } from "../../report/interference/records.js";
 import { type CheckedScenario, checkOptions } from "../../runtime/library.js";
 import { preparedFor } from "../../runtime/prepared.js";
 import { runnerHere } from "./runner.js";
@@ -11,7 +11,7 @@ export interface InterferenceOptions {
 }
 
 export interface InterferenceStudy {
-  readonly summary: Interference;
+  readonly summary: InterferenceSummary;
   /** Writes the same files as the `interference` command. */
   write(folder: string): void;
 }

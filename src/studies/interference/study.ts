@@ -2,7 +2,7 @@ import type { ScenarioSource } from "../../formats/scenario-file.js";
 import { explainRemedies, explainSlowdowns } from "../../report/interference/findings.js";
 import { isNote, type Observation } from "../../report/interference/observation.js";
 import { interferencePage } from "../../report/interference/page.js";
-import type { Interference } from "../../report/interference/records.js";
+import type { InterferenceSummary } from "../../report/interference/records.js";
 import { type Runs, slowdownsOf } from "../../report/interference/slowdowns.js";
 import type { Finding } from "../../report/records.js";
 import { recordScenario } from "../../report/scenario-record.js";
@@ -33,7 +33,7 @@ interface StudyOptions {
 }
 
 interface Study {
-  readonly found: Interference;
+  readonly found: InterferenceSummary;
   /** Those of the remedies, by file name. */
   readonly scenarios: Readonly<Record<string, string>>;
 }
