@@ -1,3 +1,4 @@
+import { groupBy } from "../collections/maps.js";
 import { NONE } from "../topology/wiring.js";
 import { Backlog } from "./backlog.js";
 import { exactCount, type Pairs } from "./pairs.js";
@@ -91,11 +92,12 @@ export function taperedGroups({ from, to, leafOf, sends, uplinks }: Tree, units:
   units.forEach((count, pair) => {
     if (count > 0 && leafOf[from[pair]] !== leafOf[to[pair]]) isRemote[from[pair]] = isRemote[to[pair]] = 1;
   });
-  const groups: number[][] = Array.from({ length: 2 * uplinks.length }, () => []);
-  leafOf.forEach((leaf, terminal) => {
-    if (isRemote[terminal]) groups[2 * leaf + (sends[terminal] ? 0 : 1)].push(terminal);
-  });
-  return groups.filter((group, i) => group.length > uplinks[i >> 1].length);
+  const remote = [...leafOf.keys()].filter((terminal) => isRemote[terminal]);
+  const byEnd = groupBy(remote, (terminal) => 2 * leafOf[terminal] + (sends[terminal] ? 0 : 1));
+  return [...byEnd]
+    .filter(([end, group]) => group.length > uplinks[end >> 1].length)
+    .sort(([a], [b]) => a - b)
+    .map(([, group]) => group);
 }
 
 /** Backlogs are read from the end, so equal sizes come out as cyclic shifts, which need no repair. */

@@ -50,7 +50,7 @@ export function findTree(pairs: Pairs, routes: Routes): Tree | undefined {
 }
 
 class Climber {
-  readonly uplinks: number[][];
+  readonly uplinks: (readonly number[])[];
   height = 0;
   private readonly levelOf: Int32Array;
   /** By switch: a set of next hops that is known to be its uplinks. */
@@ -59,7 +59,7 @@ class Climber {
 
   constructor(private readonly routes: Routes) {
     const { nodes } = routes.wiring.topology;
-    this.uplinks = nodes.map(() => []);
+    this.uplinks = new Array(nodes.length).fill([]);
     this.levelOf = new Int32Array(nodes.length).fill(NONE);
     this.knownSet = new Int32Array(nodes.length).fill(NONE);
   }
