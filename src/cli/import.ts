@@ -13,8 +13,8 @@ import type { Topology } from "../topology/topology.js";
 import type { FlowFile } from "../workloads/flow-list.js";
 import { print, warn } from "./terminal.js";
 
-interface Options {
-  readonly output?: string;
+interface ImportFlags {
+  readonly out?: string;
 }
 
 /** Another simulator's experiment as a scenario, with the files that were read for it. */
@@ -34,22 +34,22 @@ type Converter = (refer: (path: string) => string, warn: Warn) => Imported;
 const MAX_STEPS_UP = 2;
 const MAX_INLINE_CHARACTERS = 100;
 
-export function importNs3(config: string, options: Options): void {
-  refuseToOverwrite(config, options);
-  runImport((refer, note) => convertNs3(config, refer, note), options);
+export function importNs3(config: string, flags: ImportFlags): void {
+  refuseToOverwrite(config, flags);
+  runImport((refer, note) => convertNs3(config, refer, note), flags);
 }
 
-export function importHtsim(flags: string[], options: Options & { readonly program?: HtsimProgram }): void {
-  runImport((refer, note) => convertHtsim(flags, options.program, refer, note), options);
+export function importHtsim(theirs: string[], flags: ImportFlags & { readonly program?: HtsimProgram }): void {
+  runImport((refer, note) => convertHtsim(theirs, flags.program, refer, note), flags);
 }
 
-function runImport(convert: Converter, options: Options): void {
-  const { output } = options;
+function runImport(convert: Converter, flags: ImportFlags): void {
+  const { out } = flags;
   const sources = new Map<string, string>();
   const refer = (path: string): string => {
-    refuseToOverwrite(path, options);
+    refuseToOverwrite(path, flags);
     // Printed text may be saved anywhere.
-    const reference = output === undefined ? resolve(path) : referenceTo(path, dirname(resolve(output)));
+    const reference = out === undefined ? resolve(path) : referenceTo(path, dirname(resolve(out)));
     sources.set(reference, path);
     return reference;
   };
@@ -58,14 +58,14 @@ function runImport(convert: Converter, options: Options): void {
   const imported = convert(refer, (message) => warnings.push(message));
   check(imported, sources);
   const text = toYaml(imported);
-  if (output === undefined) print(text.trimEnd());
-  else writeFileWhole(output, text);
+  if (out === undefined) print(text.trimEnd());
+  else writeFileWhole(out, text);
   for (const message of warnings) warn(message);
 }
 
-function refuseToOverwrite(input: string, { output }: Options): void {
-  if (output !== undefined && physicalPath(resolve(output)) === physicalPath(resolve(input))) {
-    throw new InputError("This is an input of the experiment. Give -o another name.", { file: output });
+function refuseToOverwrite(input: string, { out }: ImportFlags): void {
+  if (out !== undefined && physicalPath(resolve(out)) === physicalPath(resolve(input))) {
+    throw new InputError("This is an input of the experiment. Give -o another name.", { file: out });
   }
 }
 

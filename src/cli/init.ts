@@ -2,11 +2,18 @@ import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { listed } from "../report/words.js";
 import { findExample } from "../runtime/examples.js";
-import { writeFileWhole } from "../runtime/output-folder.js";
+import { writeFilesWhole } from "../runtime/output-folder.js";
 import { InputError } from "../settings/errors.js";
 import { print } from "./terminal.js";
 
 const SCHEMA = new URL("./scenario.schema.json", import.meta.url);
+
+/** The command that the example's `# Try:` comment gives, if it has one. */
+function nextCommand(text: string, scenario: string): string {
+  const usual = /^sweep:/m.test(text) ? "sweep" : "run";
+  const [, command = usual, flags = ""] = /^# Try: fabricsim (\S+) \S+(.*)$/m.exec(text) ?? [];
+  return `fabricsim ${command} ${scenario}${flags}`;
+}
 
 export function init(name: string): void {
   const example = findExample(name);
@@ -18,8 +25,6 @@ export function init(name: string): void {
   }
   const file = [...files.keys()].find(existsSync);
   if (file) throw new InputError("This file exists already. Move it away to get a fresh copy.", { file });
-  for (const [path, content] of files) writeFileWhole(path, content);
-  print(
-    `Wrote ${listed([...files.keys()], files.size)}. Next: fabricsim ${/^sweep:/m.test(text) ? "sweep" : "run"} ${scenario}`,
-  );
+  writeFilesWhole(".", Object.fromEntries([...files].map(([path, content]) => [path, [content]])), scenario);
+  print(`Wrote ${listed([...files.keys()], files.size)}. Next: ${nextCommand(text, scenario)}`);
 }

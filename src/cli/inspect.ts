@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { type Inspection, inspectFile, inspectTopology } from "../formats/inspect.js";
 import { ScenarioFile } from "../formats/scenario-file.js";
 import { columns } from "../report/columns.js";
+import { examples } from "../runtime/examples.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
 import { InputError } from "../settings/errors.js";
 import { payloadBytesOf } from "../workloads/job.js";
@@ -27,12 +29,15 @@ function describePart(part: unknown): string {
   return typeof part === "object" && part !== null ? `(${describeFact(part)})` : describeFact(part);
 }
 
-export async function inspect(file: string, options: { json?: boolean; nodes?: boolean }): Promise<void> {
+export async function inspect(fileOrExample: string, flags: { json?: boolean; nodes?: boolean }): Promise<void> {
+  // Here a folder wins over an example too, since it may be a trace.
+  const example = existsSync(fileOrExample) ? undefined : examples().find(({ name }) => name === fileOrExample);
+  const file = example?.file ?? fileOrExample;
   const found = inspectFile(file, warn);
   const { facts, nodes } = found.facts.format === "scenario" ? await inspectScenario(file) : found;
-  if (options.nodes && !nodes) throw new InputError(`--nodes needs a topology, and this is ${facts.format}.`, { file });
-  if (options.json) print(JSON.stringify(options.nodes ? { ...facts, nodes } : facts, null, 2));
-  else if (options.nodes && nodes)
+  if (flags.nodes && !nodes) throw new InputError(`--nodes needs a topology, and this is ${facts.format}.`, { file });
+  if (flags.json) print(JSON.stringify(flags.nodes ? { ...facts, nodes } : facts, null, 2));
+  else if (flags.nodes && nodes)
     print(nodes.map(({ number, name, kind, guid }) => [number, name, kind, guid ?? []].flat().join("\t")).join("\n"));
   else {
     const { assumptions = [], unusable, ...figures } = facts;

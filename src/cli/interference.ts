@@ -1,22 +1,19 @@
 import { availableParallelism } from "node:os";
-import { join, parse } from "node:path";
-import { type Override, parseOverride, ScenarioFile } from "../formats/scenario-file.js";
 import { interferenceText, sweepText } from "../report/interference/text.js";
 import { counted } from "../report/words.js";
-import { buildChecked, checkSource, scenarioPath } from "../runtime/load.js";
+import { buildChecked, checkSource } from "../runtime/load.js";
 import { InputError } from "../settings/errors.js";
 import { readAxes } from "../studies/axes.js";
 import { studyCases } from "../studies/interference/cases.js";
 import { checkJobCount, study, studyWriter } from "../studies/interference/study.js";
 import { runnerInThreads } from "../studies/interference/threads.js";
+import { Exit } from "./exit.js";
 import { abortOn } from "./interrupt.js";
 import { ProgressLine } from "./progress.js";
-import { Exit, print, tell, warn } from "./terminal.js";
+import { type OpenScenario, openScenario, type ScenarioFlags, splitChanges, whereToLook } from "./scenario.js";
+import { print, tell, warningOnce } from "./terminal.js";
 
-export interface InterferenceFlags {
-  readonly out?: string;
-  readonly set?: readonly string[];
-  readonly seed?: string;
+export interface InterferenceFlags extends ScenarioFlags {
   readonly remedies?: boolean;
   readonly sweep?: boolean;
   readonly vary?: readonly string[];
@@ -24,10 +21,7 @@ export interface InterferenceFlags {
   readonly workers?: number;
 }
 
-interface Context {
-  readonly source: ScenarioFile;
-  readonly changes: readonly Override[];
-  readonly folder: string;
+interface Context extends OpenScenario {
   readonly workers: number;
   readonly signal: AbortSignal;
   readonly progress: ProgressLine;
@@ -44,7 +38,7 @@ async function studyOne(context: Context, { remedies = false }: InterferenceFlag
   checkJobCount(checked);
   const model = buildChecked(checked, context.warn);
   const write = studyWriter(context.folder, checked, remedies);
-  if (source.data.sweep) tell("This is the scenario alone. To run its sweep, add --sweep");
+  if (source.data.sweep) tell("This is the scenario alone. To run its sweep, add --sweep.");
   const runner = runnerInThreads({
     ...context,
     onProgress(done, asked) {
@@ -63,7 +57,7 @@ async function studyOne(context: Context, { remedies = false }: InterferenceFlag
 async function studyMany(context: Context, flags: InterferenceFlags): Promise<Outcome> {
   if (flags.remedies) throw new InputError("--remedies is for one scenario. Leave out --sweep, --vary and --seeds.");
   const { source, changes, progress } = context;
-  const ofAxes = changes.filter(({ path }) => path[0] === "sweep");
+  const { ofAxes, fixed } = splitChanges(changes);
   const withAxes = source.with(flags.sweep ? ofAxes : [{ path: ["sweep"], value: null, origin: "--vary" }]);
   if (flags.sweep && !withAxes.data.sweep) {
     throw new InputError("The scenario has no axes under sweep:. Add some, or use --vary.", { file: "--sweep" });
@@ -71,7 +65,6 @@ async function studyMany(context: Context, flags: InterferenceFlags): Promise<Ou
   const axes = readAxes(withAxes, flags.vary ?? [], flags.seeds);
   let [ended, cases] = [0, 1];
   const show = () => progress.update(ended / cases, () => `${ended} of ${counted(cases, "case")}`);
-  const fixed = changes.filter((change) => !ofAxes.includes(change));
   const sweep = await studyCases(source, fixed, axes, {
     ...context,
     runner: runnerInThreads({ ...context, onProgress: show }),
@@ -92,23 +85,13 @@ export async function interference(fileOrExample: string, flags: InterferenceFla
   const ending = new AbortController();
   interrupt.addEventListener("abort", () => ending.abort());
 
-  const file = scenarioPath(fileOrExample);
-  const seed = flags.seed === undefined ? [] : [{ ...parseOverride(`seed=${flags.seed || '""'}`), origin: "--seed" }];
-  const folder = flags.out ?? join("results", `${parse(file).name}-interference`);
   const progress = new ProgressLine();
-  const warned = new Set<string>();
   const context: Context = {
-    source: new ScenarioFile(file),
-    changes: [...(flags.set ?? []).map(parseOverride), ...seed],
-    folder,
+    ...openScenario(fileOrExample, flags, "-interference"),
     workers: flags.workers ?? availableParallelism(),
     signal: ending.signal,
     progress,
-    warn(text) {
-      progress.clear();
-      if (!warned.has(text)) warn(text);
-      warned.add(text);
-    },
+    warn: warningOnce(() => progress.clear()),
   };
   const isSweep = flags.sweep || flags.vary || flags.seeds;
   const outcome = await (isSweep ? studyMany : studyOne)(context, flags).finally(() => {
@@ -116,7 +99,7 @@ export async function interference(fileOrExample: string, flags: InterferenceFla
     ending.abort();
   });
   if (!outcome) return Exit.Interrupted;
-  print(`${outcome.text}\n\nResults are in ${folder}. Open ${join(folder, "report.html")}`);
+  print(`${outcome.text}\n\n${whereToLook("Results are", context.folder, "report.html")}`);
   if (outcome.unfinished === undefined) return Exit.Finished;
   tell(outcome.unfinished);
   return interrupt.aborted ? Exit.Interrupted : Exit.Unfinished;

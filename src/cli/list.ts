@@ -19,18 +19,26 @@ function algorithms(definitions: readonly { name: string; summary: string; param
   return indented(entries.join("\n\n"));
 }
 
-export function list(): void {
-  const sections = [
+const TOPICS = {
+  congestion: () => [
     `Congestion controls (transport.congestion), with their parameters and defaults\n${algorithms(CONGESTION_CONTROLS)}`,
     "  % is of the sender's line rate, rtt is the path's base round trip, and bdp its bandwidth-delay product.",
-    `Balancers (transport.balancing)\n${algorithms(BALANCERS)}`,
+  ],
+  balancing: () => [`Balancers (transport.balancing)\n${algorithms(BALANCERS)}`],
+  kinds: () => [
     `Fabrics\n  ${Object.keys(FABRIC_DEFAULTS).join(", ")}`,
     "In-network aggregation\n  none, static, atp, a2tp, selective-atp, selective-a2tp, flexina",
     "Topologies\n  star, leaf-spine, fat-tree, rail, file",
     "Workloads\n  flows, permutation, incast, poisson, many-to-many, pairs, stencil, storage, parameter-server, training, trace (Chakra, GOAL, AICB, MSCCL)",
     `Collective workloads, with their algorithms\n${indented(columns(COLLECTIVES.map((kind) => [kind, algorithmsOf(kind).join(", ")])))}`,
     `Flow sizes (poisson)\n  ${[...BUILT_IN_SIZES.keys()].join(", ")}`,
+  ],
+  examples: () => [
     `Examples (run NAME, init NAME)\n${indented(columns(examples().map((example) => [example.name, summaryOf(example)])))}`,
-  ];
-  print(sections.join("\n\n"));
+  ],
+};
+
+export function list(topic: keyof typeof TOPICS | undefined): void {
+  const topics = topic ? [TOPICS[topic]] : Object.values(TOPICS);
+  print(topics.flatMap((sections) => sections()).join("\n\n"));
 }

@@ -15,7 +15,7 @@ export class ProgressLine {
 
   update(done: number, detail: () => string): void {
     const nowMs = performance.now();
-    if (nowMs < this.dueMs) return;
+    if (nowMs < this.dueMs || done >= 1) return;
     const { isTTY } = process.stderr;
     this.dueMs = nowMs + (isTTY ? TERMINAL_EVERY_MS : Math.min(LOG_EVERY_MS, nowMs - this.startMs));
     while (this.samples.length > 1 && this.samples[1].atMs < nowMs - PACE_OVER_MS) this.samples.shift();

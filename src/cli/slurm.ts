@@ -2,7 +2,8 @@ import { InputError } from "../settings/errors.js";
 import { requireSlurm } from "../studies/slurm/commands.js";
 import { checkSbatchOption, type SlurmOptions } from "../studies/slurm/options.js";
 import { runTask } from "../studies/slurm/task.js";
-import { Exit, tell } from "./terminal.js";
+import { Exit } from "./exit.js";
+import { tell } from "./terminal.js";
 
 export interface SlurmFlags {
   readonly slurm?: boolean;

@@ -1,22 +1,20 @@
 import { availableParallelism } from "node:os";
-import { join, parse } from "node:path";
-import { parseOverride, ScenarioFile } from "../formats/scenario-file.js";
+import { join } from "node:path";
 import { counted } from "../report/words.js";
-import { scenarioPath } from "../runtime/load.js";
 import { formatCount } from "../settings/units.js";
 import { readAxes } from "../studies/axes.js";
 import { runSweep } from "../studies/sweep.js";
 import { sweepSummary } from "../studies/sweep-summary.js";
+import { Exit } from "./exit.js";
 import { abortOn } from "./interrupt.js";
 import { ProgressLine } from "./progress.js";
+import { openScenario, type ScenarioFlags, splitChanges, whereToLook } from "./scenario.js";
 import { type SlurmFlags, slurmOptions } from "./slurm.js";
-import { Exit, print, tell, warn } from "./terminal.js";
+import { print, tell, warn, warningOnce } from "./terminal.js";
 
-export interface SweepFlags extends SlurmFlags {
+export interface SweepFlags extends ScenarioFlags, SlurmFlags {
   readonly vary?: readonly string[];
-  readonly set?: readonly string[];
   readonly seeds?: number;
-  readonly out?: string;
   readonly report: boolean;
 }
 
@@ -24,30 +22,19 @@ export async function sweep(fileOrExample: string, flags: SweepFlags): Promise<E
   const signal = abortOn("SIGINT", "SIGTERM");
   const slurm = slurmOptions(flags);
 
-  const file = scenarioPath(fileOrExample);
-  const source = new ScenarioFile(file);
-  const changes = (flags.set ?? []).map(parseOverride);
-  const ofAxes = changes.filter(({ path }) => path[0] === "sweep");
-  const fixed = changes.filter((change) => !ofAxes.includes(change));
+  const { source, changes, folder } = openScenario(fileOrExample, flags, "-sweep");
+  const { ofAxes, fixed } = splitChanges(changes);
   const axes = readAxes(source.with(ofAxes), flags.vary ?? [], flags.seeds);
-  const folder = flags.out ?? join("results", `${parse(file).name}-sweep`);
 
   // Each stage has a pace of its own, from which to tell the time left.
   let progress = { stage: "checking", line: new ProgressLine() };
-  const warned = new Set<string>();
-  const warnOnce = (text: string) => {
-    if (warned.has(text)) return;
-    warned.add(text);
-    progress.line.clear();
-    warn(text);
-  };
   const outcome = await runSweep(source, fixed, axes, {
     folder,
     workers: flags.workers ?? availableParallelism(),
     report: flags.report,
     slurm,
     signal,
-    warn: warnOnce,
+    warn: warningOnce(() => progress.line.clear()),
     onProgress(stage, done, detail) {
       if (stage !== progress.stage) {
         progress.line.clear();
@@ -64,12 +51,10 @@ export async function sweep(fileOrExample: string, flags: SweepFlags): Promise<E
   }
   const unmeasured = runs.filter(({ summary }) => summary?.flows.measured === 0 && summary.flows.total > 0);
   if (unmeasured.length > 0) warn(`In ${counted(unmeasured.length, "run")}, no flow starts in the measured period.`);
-  const page = flags.report ? `. Open ${join(folder, "report.html")}` : "";
   const { queued } = outcome;
   if (queued?.runs !== runs.length) {
-    print(
-      `${sweepSummary(outcome.sweep, outcome.reused)}\n\nResults ${queued ? "so far " : ""}are in ${folder}${page}`,
-    );
+    const where = whereToLook(queued ? "Results so far are" : "Results are", folder, flags.report && "report.html");
+    print(`${sweepSummary(outcome.sweep, outcome.reused)}\n\n${where}`);
   }
   if (queued) {
     const left = `Slurm goes on with ${formatCount(queued.runs)} of ${counted(runs.length, "run")}`;

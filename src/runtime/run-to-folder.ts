@@ -17,7 +17,7 @@ import { type DriveOptions, drive } from "./drive.js";
 import type { Checked } from "./load.js";
 import { OutputFolder } from "./output-folder.js";
 import { pageScript } from "./page-script.js";
-import { withPluginLines } from "./plugins.js";
+import { withPluginLines } from "./plugin-lines.js";
 import { driveOnThreads, type Threads } from "./threads/threaded-run.js";
 
 export interface RunOptions extends DriveOptions {

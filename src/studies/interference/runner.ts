@@ -1,6 +1,6 @@
 import { type Observation, observe } from "../../report/interference/observation.js";
 import { type DriveOptions, drive } from "../../runtime/drive.js";
-import { withPluginLines } from "../../runtime/plugins.js";
+import { withPluginLines } from "../../runtime/plugin-lines.js";
 import type { Algorithms } from "../../simulation/algorithms.js";
 import type { Experiment } from "../../simulation/experiment.js";
 import { buildModel } from "../../simulation/model.js";
