@@ -3,7 +3,7 @@ import { estimateOf } from "../report/estimate.js";
 import { terminalSummary } from "../report/terminal-summary.js";
 import { aboutTime } from "../report/words.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
-import { runToFolder } from "../runtime/run-to-folder.js";
+import { resultWriter, runModel } from "../runtime/run-to-folder.js";
 import { chooseThreads } from "../runtime/threads/thread-count.js";
 import { Exit } from "./exit.js";
 import { abortOn } from "./interrupt.js";
@@ -25,20 +25,21 @@ export async function run(fileOrExample: string, flags: RunFlags): Promise<Exit>
   const changed = source.with(changes);
   const checked = await checkSource(changed);
   const model = buildChecked(checked, warn);
+  const output = { folder, report: flags.report, export: flags.export };
+  const write = resultWriter(checked, model, output);
   if (changed.data.sweep) tell("This is the scenario alone. To run its sweep, write sweep in place of run.");
   const threads = chooseThreads(model, checked.algorithms, flags.threads, warn);
   const estimate = estimateOf(model, threads.count, availableParallelism());
   if (estimate) tell(estimate);
 
   const progress = new ProgressLine();
-  const { results, summary } = await runToFolder(checked, model, {
-    folder,
-    report: flags.report,
-    export: flags.export,
+  const { results, summary } = await runModel(model, {
+    ...output,
     threads,
     signal,
     onProgress: ({ done, nowPs }) => progress.update(done, () => `at ${aboutTime(nowPs)}`),
   }).finally(() => progress.clear());
+  write({ results, summary });
 
   const where = whereToLook("Results are", folder, flags.report && "report.html");
   print(`${terminalSummary(summary, checked.scenario)}\n\n${where}`);
