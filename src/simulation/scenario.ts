@@ -61,7 +61,16 @@ const measureSchema = section({
   convergence: withDefault(convergenceSchema, {}, "How fairness and settling times are judged"),
 });
 
+/** Building a schema takes longer than checking with it, and a sweep checks many scenarios. */
+const schemas = new WeakMap<Algorithms, ReturnType<typeof buildSchema>>();
+
 export function scenarioSchema(algorithms: Algorithms) {
+  const schema = schemas.get(algorithms) ?? buildSchema(algorithms);
+  schemas.set(algorithms, schema);
+  return schema;
+}
+
+function buildSchema(algorithms: Algorithms) {
   const transport = transportSchemas(algorithms);
   return section({
     $schema: optional(text("the address of the JSON Schema"), "For editors"),

@@ -28,7 +28,7 @@ export const randomTree = fc
     ]);
   });
 
-const clos = fc
+export const clos = fc
   .tuple(
     fc.constantFrom({ kind: "leaf-spine", leaves: 3, spines: 2, hostsPerLeaf: 3 }, { kind: "fat-tree", k: 4 }),
     gbps,
@@ -119,7 +119,7 @@ const anyJob = fc.record({
   workload,
 });
 
-const anyFabric = fc.oneof(
+export const anyFabric = fc.oneof(
   losslessFabric,
   lossyFabric,
   creditFabric,
