@@ -13,6 +13,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { InputError } from "../settings/errors.js";
+import { FORMAT_VERSION } from "../simulation/scenario.js";
 
 /** File names, and each one's text in pieces. */
 export type Files = Record<string, Iterable<string>>;
@@ -88,9 +89,9 @@ function writePieces(path: string, pieces: Iterable<string>): void {
   }
 }
 
-/** Replaces a file in one step, or leaves it as it was. */
-export function writeFileWhole(path: string, text: string): void {
-  writeFilesWhole(dirname(path), { [basename(path)]: [text] }, path);
+/** Replaces a file in one step, or leaves it as it was. Its text may come in pieces. */
+export function writeFileWhole(path: string, text: Iterable<string>): void {
+  writeFilesWhole(dirname(path), { [basename(path)]: typeof text === "string" ? [text] : text }, path);
 }
 
 /** Replaces files of one folder, but none until all have been written. */
@@ -112,6 +113,11 @@ export class OutputFolder {
     private readonly indexName = "summary.json",
   ) {
     staging(path, path, () => {});
+    const { formatVersion = 0 } = this.earlierIndex();
+    if (formatVersion > FORMAT_VERSION) {
+      const reason = `These results have formatVersion ${formatVersion}, from a later fabricsim. Choose another folder with --out.`;
+      throw new InputError(reason, { file: join(path, indexName) });
+    }
     const read = new Set(inputs.map((input) => realpathSync(input)));
     const earlier = this.earlierFiles();
     for (const name of names) {
@@ -138,11 +144,18 @@ export class OutputFolder {
 
   /** Only what an earlier run listed is ever removed: the folder may hold the user's own files too. */
   private earlierFiles(): string[] {
+    const { formatVersion, files } = this.earlierIndex();
+    return formatVersion && Array.isArray(files)
+      ? files.filter((name) => typeof name === "string" && /^\w[\w.-]*$/.test(name))
+      : [];
+  }
+
+  /** It is empty where there is no index, or the file of that name is no JSON. */
+  private earlierIndex(): { formatVersion?: number; files?: unknown } {
     try {
-      const { formatVersion, files } = JSON.parse(readFileSync(join(this.path, this.indexName), "utf8"));
-      return formatVersion ? files.filter((name: string) => /^\w[\w.-]*$/.test(name)) : [];
+      return JSON.parse(readFileSync(join(this.path, this.indexName), "utf8")) ?? {};
     } catch {
-      return [];
+      return {};
     }
   }
 }

@@ -30,7 +30,14 @@ export const LIMITS = {
   /** Each is also run alone, and beside its suspects. */
   interferenceJobs: 256,
   sweepRuns: 100_000,
+  /** Hosts and servers, counted once for each job that has them. */
+  jobHosts: 4_194_304,
   faults: 20_000,
+  /** Cables, counted once for each fault that names them. */
+  faultCables: 200_000,
+  sizeBins: 1_000,
+  /** Layers times micro-batches. Ranks of one stage share their operations, so this bounds the memory of a step. */
+  layerPasses: 200_000,
   /** Probed ports and flows, and their samples all together. */
   probeSeries: 100_000,
   probeSamples: 10_000_000,
@@ -39,7 +46,8 @@ export const LIMITS = {
   lanes: 8,
   /** Packets are numbered in 31 bits. */
   packetsPerFlow: 2_000_000_000,
-  packetsPerRankJob: 1e12,
+  /** In a job of ranks or loops. */
+  packetsPerJob: 1e12,
   flowBytes: 1e15,
   mtuBytes: 60_000,
   minRateBps: 1e3,

@@ -1,7 +1,7 @@
 import * as z from "zod/mini";
 import { quote, SettingError, type SettingPath, suggestion } from "./errors.js";
 import { LIMITS } from "./limits.js";
-import { formatBytes, formatRate, formatTime, parseBytes, parseRateBps, parseTimePs } from "./units.js";
+import { formatBytes, formatRate, formatTime, parseBytes, parseRateBps, parseShare, parseTimePs } from "./units.js";
 
 // Compiling a parser for each object would take longer than the one parse that a command needs.
 z.config({ jitless: true });
@@ -77,6 +77,16 @@ export function number(min: number, max: number) {
   return value<number>(`a number from ${min} to ${max}`, { type: "number", minimum: min, maximum: max }, accepts);
 }
 
+/** A probability or a part of a whole. A percentage becomes a number. */
+export function share() {
+  const json = { type: ["number", "string"], minimum: 0, maximum: 1, pattern: "%\\s*$" };
+  const accepts = (input: unknown) => typeof input === "number" && within(input, 0, 1);
+  return z.pipe(
+    z.transform((input: unknown) => (typeof input === "string" && input.includes("%") ? parseShare(input) : input)),
+    value<number>("a number from 0 to 1, or a percentage such as 5%", json, accepts),
+  );
+}
+
 export function flag() {
   return value<boolean>("true or false", { type: "boolean" }, (input) => typeof input === "boolean");
 }
@@ -125,7 +135,7 @@ function strictObject<Fields extends Shape>(fields: Fields) {
 function withoutBlanks(input: unknown, fields: Shape | undefined): unknown {
   if (!isMapping(input) || !fields) return input;
   return Object.fromEntries(
-    Object.entries(input).filter(([key, item]) => item !== null || !Object.hasOwn(fields, key)),
+    Object.entries(input).filter(([key, item]) => (item ?? null) !== null || !Object.hasOwn(fields, key)),
   );
 }
 
@@ -141,11 +151,11 @@ type Chosen<Kinds extends Record<string, Shape>> = {
   [Kind in keyof Kinds]: { kind: Kind } & Omit<z.output<z.ZodMiniObject<Kinds[Kind]>>, never>;
 }[keyof Kinds];
 
-/** `{ kind: x, ... }`, or plain `x`. */
+/** `{ kind: x, ... }`, or plain `x`. `others` ends the list of kinds in a refusal. */
 export function choice<Kinds extends Record<string, Shape>>(
   kinds: Kinds,
   defaultKind?: keyof Kinds & string,
-  expand = (input: unknown) => input,
+  { expand = (input: unknown) => input, others = "" } = {},
 ): z.ZodMiniType<Chosen<Kinds>> {
   const names = Object.keys(kinds);
   const normalise = (raw: unknown): unknown => {
@@ -159,7 +169,7 @@ export function choice<Kinds extends Record<string, Shape>>(
   };
   const error = ({ input }: { input?: unknown }) => {
     const given = isMapping(input) ? input.kind : undefined;
-    return `one of the kinds ${names.join(", ")}.${given === undefined ? "" : suggestion(String(given), names)}`;
+    return `one of the kinds ${names.join(", ")}${others}.${given === undefined ? "" : suggestion(String(given), names)}`;
   };
   const [first, ...rest] = names.map((kind) => strictObject({ kind: z.literal(kind), ...kinds[kind] }));
   const union = z.discriminatedUnion("kind", [first, ...rest], { error });

@@ -15,6 +15,13 @@ export function splitQuantity(text: string): { amount: number; unit: string } | 
   return Number.isFinite(amount) ? { amount, unit: match[2] ?? "" } : undefined;
 }
 
+/** `0.5` or `50%`. */
+export function parseShare(setting: string | number): number | undefined {
+  const share = splitQuantity(String(setting));
+  if (share?.unit === "%") return share.amount / 100;
+  return share?.unit === "" ? share.amount : undefined;
+}
+
 const TIME_UNITS = new Map([
   ["ps", 1],
   ["ns", 1e3],

@@ -2,10 +2,12 @@ import { toPs } from "../settings/schema.js";
 import { type Topology, withLoss } from "../topology/topology.js";
 import { Wiring } from "../topology/wiring.js";
 import type { Job } from "../workloads/job.js";
+import { generateTopology } from "./generated-topology.js";
 import type { Scenario } from "./scenario.js";
 import { fabricDefaults, usesCredits } from "./schema/fabric-settings.js";
-import { type FileOptions, fileOptions, generateTopology } from "./schema/topology-settings.js";
-import { builtInSizes, type TrafficInputs, TrafficPlanner } from "./traffic/traffic-planner.js";
+import { type FileOptions, fileOptions } from "./schema/topology-settings.js";
+import { builtInSizes } from "./traffic/flow-planner.js";
+import { type TrafficInputs, TrafficPlanner } from "./traffic/traffic-planner.js";
 
 /** The core reads no files: whoever drives it does. */
 export interface Inputs extends TrafficInputs {

@@ -5,6 +5,7 @@ import type { Parameters } from "../settings/parameters.js";
 import { BUILT_IN, named, ROLES, type Role } from "./algorithms.js";
 import type { Model } from "./model.js";
 import { leastCreditShare } from "./plans/credit-plan.js";
+import { transportOf } from "./scenario.js";
 import { convergenceSchema } from "./schema/convergence-settings.js";
 
 /** The balancers that move traffic off a slow path wherever its slow link is. */
@@ -22,13 +23,9 @@ export function isFlowEngine({ experiment }: Model): boolean {
   return experiment.scenario.engine === "flow";
 }
 
-function transportOf({ experiment: { scenario } }: Model, job: number) {
-  return { ...scenario.transport, ...scenario.jobs[job].transport };
-}
-
 /** The parameters of one of the job's algorithms that differ from their defaults. */
 function changedParameters(model: Model, job: number, role: Role): string[] {
-  const settings = transportOf(model, job)[role];
+  const settings = transportOf(model.experiment.scenario, job)[role];
   const { params = {} } = named<{ name: string; params?: Parameters }>(BUILT_IN[role], settings.kind) ?? {};
   return Object.keys(params).filter((key) => String(settings[key]) !== String(params[key].default));
 }
@@ -43,7 +40,7 @@ function keepsWindow(model: Model, job: number): boolean {
 
 function splitOf(model: Model, job: number): Split {
   const { multiPath, names } = model.transports[job];
-  const { gain, paths, entropies } = transportOf(model, job).balancing;
+  const { gain, paths, entropies } = transportOf(model.experiment.scenario, job).balancing;
   // A flow that never pauses is one flowlet.
   if (!multiPath || names.balancing === "flowlet" || paths === 1 || entropies === 1) return "none";
   return FOLLOW_FEEDBACK.has(names.balancing) && gain !== 0 ? "by-rate" : "even";
@@ -51,7 +48,7 @@ function splitOf(model: Model, job: number): Split {
 
 /** The parameters that the scenario changes for the job's algorithms, and the flow engine has no use for. */
 export function idleParameters(model: Model, job: number): string[] {
-  const transport = transportOf(model, job);
+  const transport = transportOf(model.experiment.scenario, job);
   const isUsed = (role: Role, key: string) => {
     if (FRAMING.includes(key)) return true;
     if (role === "congestion") return LIMITING.includes(key) && keepsWindow(model, job);
@@ -77,7 +74,10 @@ export function hasOwnLimit(model: Model, job: number): boolean {
   if (loop?.kind === "storage" && Number.isFinite(loop.throttleBps)) return true;
   const { names } = model.transports[job];
   // Windows are multiples of the base round trip.
-  if (names.congestion !== "none" && !["path", "longest"].includes(String(transportOf(model, job).baseRtt)))
+  if (
+    names.congestion !== "none" &&
+    !["path", "longest"].includes(String(transportOf(model.experiment.scenario, job).baseRtt))
+  )
     return true;
   return changedParameters(model, job, "congestion").some((key) => LIMITING.includes(key));
 }

@@ -3,26 +3,26 @@ import type { AggregationPlan } from "../aggregation/plan.js";
 import { dataWireBytes } from "../network/framing.js";
 import { firstLossPs } from "../network/links.js";
 import type { NetworkPlan } from "../network/network.js";
+import type { Transport } from "../network/transport.js";
 import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { toBytes, toPs, toPsOrNever } from "../settings/schema.js";
 import { partition } from "../topology/partitions.js";
 import { PathFinder } from "../topology/paths.js";
-import { Routes } from "../topology/routes.js";
-import { Wiring } from "../topology/wiring.js";
 import { BUILT_IN } from "./algorithms.js";
 import type { Experiment } from "./experiment.js";
 import { planAggregation } from "./plans/aggregation-plan.js";
 import { longestQueuePs, planBuffers } from "./plans/buffer-plan.js";
+import { type ConvergencePlan, planConvergence } from "./plans/convergence-plan.js";
 import { leastCreditShare } from "./plans/credit-plan.js";
 import { fabricScale, networkRatesBps } from "./plans/fabric-scale.js";
+import { planFaults } from "./plans/fault-plan.js";
+import { planProbes } from "./plans/probe-plan.js";
 import { planSlots, type SlotTiming } from "./plans/slot-timing.js";
 import { checkTraffic } from "./plans/traffic-checks.js";
 import { planTransports } from "./plans/transport-plan.js";
-import { type ConvergencePlan, planConvergence } from "./schema/convergence-settings.js";
+import { routesOf } from "./routes.js";
 import { framingOf } from "./schema/fabric-settings.js";
-import { planFaults } from "./schema/fault-settings.js";
-import { planProbes } from "./schema/probe-settings.js";
 
 /** An experiment with all that follows from it and never changes in a run. Building it makes the last input checks. */
 export interface Model extends NetworkPlan {
@@ -43,8 +43,8 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     const problem = `${fabric.framing.minPayload} is not allowed. Expected at most the MTU, ${fabric.mtu}.`;
     throw new SettingError(["fabric", "framing", "minPayload"], problem);
   }
-  const wiring = new Wiring(topology);
-  const routes = new Routes(wiring);
+  const routes = routesOf(topology);
+  const { wiring } = routes;
   const { lanes, packets } = checkTraffic(experiment, routes, framing);
 
   const faults = planFaults(scenario.faults ?? [], wiring);
@@ -53,20 +53,8 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const context = { scenario, algorithms, scale, longestPathSwitches: routes.longestPathSwitches, ratesBps };
   const transports = planTransports(context);
   const paths = new PathFinder(routes);
-  const fragmentBytes = experiment.jobs.map(({ ranks }) =>
-    ranks?.inNetwork ? ranks.inNetwork.fragmentBytes + toBytes(scenario.aggregation?.header ?? 0) : 0,
-  );
-  const frameBytes = Math.max(
-    ...fragmentBytes,
-    ...transports.map(({ framing: own }) => Math.max(dataWireBytes(own.mtuBytes, own), own.ackBytes, own.cnpBytes)),
-  );
-  const buffers = planBuffers(fabric, {
-    wiring,
-    lanes,
-    frameBytes,
-    ratesBps,
-    longestRttPs: scale.baseRttPs,
-  });
+  const frameBytes = largestFrameBytes(experiment, transports);
+  const buffers = planBuffers(fabric, { wiring, lanes, frameBytes, ratesBps, longestRttPs: scale.baseRttPs });
   const share = buffers.plan.kind === "credits" ? leastCreditShare(buffers.plan, wiring, framing) : 1;
   const queuePs = Math.ceil(longestQueuePs(buffers, wiring) / share);
   const isShallow = buffers.plan.kind === "queues" || buffers.plan.kind === "credits";
@@ -111,4 +99,14 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     probes: scenario.probes && planProbes(scenario.probes, wiring, experiment.jobs),
     stopPs: scenario.stop === undefined ? LIMITS.timePs : toPs(scenario.stop),
   };
+}
+
+function largestFrameBytes({ scenario, jobs }: Experiment, transports: readonly Transport[]): number {
+  const fragmentBytes = jobs.map(({ ranks }) =>
+    ranks?.inNetwork ? ranks.inNetwork.fragmentBytes + toBytes(scenario.aggregation?.header ?? 0) : 0,
+  );
+  return Math.max(
+    ...fragmentBytes,
+    ...transports.map(({ framing: own }) => Math.max(dataWireBytes(own.mtuBytes, own), own.ackBytes, own.cnpBytes)),
+  );
 }

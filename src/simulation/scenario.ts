@@ -34,24 +34,34 @@ import { type JobSettings, jobSchema } from "./schema/job-settings.js";
 import { type ProbeSettings, probesSchema } from "./schema/probe-settings.js";
 import { type TopologySettings, topologySchema } from "./schema/topology-settings.js";
 import { withCableDefaults, withTransportDefaults } from "./schema/transport-defaults.js";
-import { type TransportSettings, transportSchemas } from "./schema/transport-settings.js";
+import { type JobTransportSettings, type TransportSettings, transportSchemas } from "./schema/transport-settings.js";
 
 export const FORMAT_VERSION = 1;
 
-const MAX_SIZE_BINS = 1000;
-
 function isSizeBins(input: unknown): boolean {
-  if (!Array.isArray(input)) return Number.isInteger(input) && within(input as number, 1, MAX_SIZE_BINS);
+  if (!Array.isArray(input)) return Number.isInteger(input) && within(input as number, 1, LIMITS.sizeBins);
   const edges = input.map((edge) => (typeof edge === "object" ? undefined : parseBytes(String(edge))) ?? Number.NaN);
-  return within(edges.length, 1, MAX_SIZE_BINS) && edges.every((edge, i) => edge > (edges[i - 1] ?? -1));
+  return within(edges.length, 1, LIMITS.sizeBins) && edges.every((edge, i) => edge > (edges[i - 1] ?? -1));
 }
+
+const formatVersion = withDefault(
+  value<number>(
+    `${FORMAT_VERSION}; a later format needs a later fabricsim`,
+    { type: "integer" },
+    (input) => input === FORMAT_VERSION,
+  ),
+  FORMAT_VERSION,
+  "The version of the scenario format",
+);
+
+const versionSchema = section({ formatVersion });
 
 const measureSchema = section({
   from: withDefault(time(), "0us", "Statistics cover the flows that start from this time"),
   to: optional(time(1), "... and before this time"),
   sizeBins: withDefault(
     value<number | Quantity[]>(
-      `a number of equally full bins up to ${MAX_SIZE_BINS}, or a rising list of sizes such as [10KB, 1MB]`,
+      `a number of equally full bins up to ${LIMITS.sizeBins}, or a rising list of sizes such as [10KB, 1MB]`,
       { type: ["integer", "array"] },
       isSizeBins,
     ),
@@ -74,15 +84,7 @@ function buildSchema(algorithms: Algorithms) {
   const transport = transportSchemas(algorithms);
   return section({
     $schema: optional(text("the address of the JSON Schema"), "For editors"),
-    formatVersion: withDefault(
-      value<number>(
-        `${FORMAT_VERSION}; a later format needs a later fabricsim`,
-        { type: "integer" },
-        (input) => input === FORMAT_VERSION,
-      ),
-      FORMAT_VERSION,
-      "The version of the scenario format",
-    ),
+    formatVersion,
     seed: withDefault(integer(0, Number.MAX_SAFE_INTEGER), 1, "Decides every random choice"),
     engine: withDefault(
       oneOf("packet", "flow"),
@@ -126,12 +128,14 @@ export interface Scenario {
 
 /** Throws a `SettingError` for the first fault. */
 export function checkScenario(input: unknown, algorithms = BUILT_IN): Scenario {
+  // A later format may have keys that this one lacks, and its version is then the cause.
+  if (isMapping(input)) check(versionSchema, { formatVersion: input.formatVersion });
   const {
     sweep: _sweep,
     $schema: _schema,
     ...given
   } = check(scenarioSchema(algorithms), withTransportDefaults(withCableDefaults(input), algorithms));
-  const { fabric, transport, measure } = given;
+  const { fabric, measure } = given;
   if (given.jobs.length === 0) throw new SettingError(["jobs"], "is empty. Expected at least one job.");
   if (given.stop === undefined && given.jobs.every(({ background }) => background)) {
     throw new SettingError(
@@ -146,26 +150,8 @@ export function checkScenario(input: unknown, algorithms = BUILT_IN): Scenario {
     );
   }
 
-  // A setting comes from the user, else from the algorithm, else from the fabric.
-  const ecnFor = (kind: string, own?: EcnSettings): EcnSettings => ({
-    ...fabricDefaults(fabric.kind).ecn,
-    ...(usesCredits(fabric) && kind === "none" && { enabled: false }),
-    ...named(algorithms.congestion, kind)?.ecn,
-    ...fabric.ecn,
-    ...own,
-  });
-  const ecn = ecnFor(transport.congestion.kind);
-  const names = new Set<string>();
-  const jobs = given.jobs.map(({ name: givenName, ...job }, index): JobSettings => {
-    const name = String(givenName ?? `job${index}`);
-    if (names.has(name)) {
-      throw new SettingError(["jobs", index, "name"], `${quote(name)} is taken. Each job needs a name of its own.`);
-    }
-    names.add(name);
-    const ownEcn = ecnFor((job.transport?.congestion ?? transport.congestion).kind, job.transport?.ecn);
-    if (!job.transport?.ecn && JSON.stringify(ownEcn) === JSON.stringify(ecn)) return { name, ...job };
-    return { name, ...job, transport: { ...job.transport, ecn: ownEcn } };
-  });
+  const ecn = ecnOf(given, algorithms);
+  const jobs = checkedJobs(given, algorithms);
   const isInNetwork = jobs.some(({ workload }) => "algorithm" in workload && workload.algorithm === "in-network");
   const hasServer = jobs.some(({ workload }) => workload.kind === "parameter-server");
   const aggregation =
@@ -175,4 +161,39 @@ export function checkScenario(input: unknown, algorithms = BUILT_IN): Scenario {
   const { faults, probes, stop, measure: _measure, aggregation: _aggregation, ...front } = given;
   const rest = Object.entries({ aggregation, faults, measure, probes, stop }).filter(([, own]) => own !== undefined);
   return { ...front, fabric: { ...fabric, ecn }, jobs, ...(Object.fromEntries(rest) as Pick<Scenario, "measure">) };
+}
+
+type Given = Pick<z.output<ReturnType<typeof buildSchema>>, "fabric" | "transport" | "jobs">;
+
+/** A setting comes from the user, else from the algorithm, else from the fabric. `own` is a job's transport. */
+function ecnOf({ fabric, transport }: Given, algorithms: Algorithms, own?: JobTransportSettings): EcnSettings {
+  const { kind } = own?.congestion ?? transport.congestion;
+  return {
+    ...fabricDefaults(fabric.kind).ecn,
+    ...(usesCredits(fabric) && kind === "none" && { enabled: false }),
+    ...named(algorithms.congestion, kind)?.ecn,
+    ...fabric.ecn,
+    ...own?.ecn,
+  };
+}
+
+/** Gives each job a name, and thresholds of its own where they are not the scenario's. */
+function checkedJobs(given: Given, algorithms: Algorithms): JobSettings[] {
+  const ecn = ecnOf(given, algorithms);
+  const names = new Set<string>();
+  return given.jobs.map(({ name: givenName, ...job }, index): JobSettings => {
+    const name = String(givenName ?? `job${index}`);
+    if (names.has(name)) {
+      throw new SettingError(["jobs", index, "name"], `${quote(name)} is taken. Each job needs a name of its own.`);
+    }
+    names.add(name);
+    const ownEcn = ecnOf(given, algorithms, job.transport);
+    if (!job.transport?.ecn && JSON.stringify(ownEcn) === JSON.stringify(ecn)) return { name, ...job };
+    return { name, ...job, transport: { ...job.transport, ecn: ownEcn } };
+  });
+}
+
+/** The scenario's transport, with the job's own keys in their place. */
+export function transportOf({ transport, jobs }: Scenario, job: number): TransportSettings & JobTransportSettings {
+  return { ...transport, ...jobs[job].transport };
 }

@@ -1,19 +1,21 @@
+import { groupBy } from "../collections/maps.js";
 import { quote } from "../settings/errors.js";
 import { type Algorithms, named } from "./algorithms.js";
 import type { Model } from "./model.js";
 import { leastCreditShare } from "./plans/credit-plan.js";
 import { doubtsAboutRoutes } from "./route-warnings.js";
+import { transportOf } from "./scenario.js";
 import { FABRIC_DEFAULTS } from "./schema/fabric-settings.js";
 
 /** Combinations of settings that are allowed, but rarely meant. */
 export function doubtsAbout(model: Model, algorithms: Algorithms): string[] {
   const {
-    experiment: { scenario },
+    experiment: { scenario, topology },
     transports,
   } = model;
   const fabricEcn = FABRIC_DEFAULTS[scenario.fabric.kind].ecn;
-  const doubts = scenario.jobs.flatMap(({ transport }) => {
-    const { pacing, congestion, balancing, ecn = scenario.fabric.ecn } = { ...scenario.transport, ...transport };
+  const doubts = scenario.jobs.flatMap((_, job) => {
+    const { pacing, congestion, balancing, ecn = scenario.fabric.ecn } = transportOf(scenario, job);
     const name = quote(congestion.kind);
     if (!pacing && congestion.window === "unlimited") {
       return `With neither pacing nor a window, congestion control ${name} has no effect.`;
@@ -37,11 +39,16 @@ export function doubtsAbout(model: Model, algorithms: Algorithms): string[] {
       "aggregation has no effect: no job is a parameter-server, or has an in-network all-reduce between hosts.",
     );
   }
-  const stateful = transports.filter(({ support }) => support.createPort);
-  for (const { names, support } of stateful) {
-    if (stateful.every((other) => other.names.congestion !== names.congestion || other.support === support)) continue;
+  if (scenario.fabric.kind === "roce" && topology.nodes.some(({ guid }) => guid !== undefined)) {
     doubts.push(
-      `Jobs use ${quote(names.congestion)} with different parameters. Switches keep apart the flows of each set, and may give each the whole of a shared link.`,
+      "The topology is that of an InfiniBand machine, but runs as roce. For InfiniBand, add fabric: infiniband",
+    );
+  }
+  const stateful = transports.filter(({ support }) => support.createPort);
+  for (const [name, users] of groupBy(stateful, ({ names }) => names.congestion)) {
+    if (users.every(({ support }) => support === users[0].support)) continue;
+    doubts.push(
+      `Jobs use ${quote(name)} with different parameters. Switches keep apart the flows of each set, and may give each the whole of a shared link.`,
     );
   }
   return [...new Set([...doubts, ...doubtsAboutCredits(model), ...doubtsAboutRoutes(model)])];

@@ -21,7 +21,7 @@ export function incast(hosts: readonly number[], bytes: number): FlowList {
   return flows.finish();
 }
 
-interface PoissonTraffic {
+export interface PoissonTraffic {
   readonly sizes: SizeDistribution;
   /** Payload offered by all hosts together. */
   readonly offeredBps: number;

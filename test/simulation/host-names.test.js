@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
 import { expandHostList } from "../../src/settings/host-list.js";
-import { generateTopology } from "../../src/simulation/schema/topology-settings.js";
+import { generateTopology } from "../../src/simulation/generated-topology.js";
 import { HostNames } from "../../src/simulation/traffic/host-names.js";
 import { save } from "../formats/helpers.js";
 import { BLOCKS } from "../formats/machine-samples.js";

@@ -66,7 +66,13 @@ export const WORKLOADS = {
   pairs: kind("pairs", pauses),
   stencil: kind("stencil", { ...pauses, size: any(0, 9000) }),
   storage: fc.oneof(
-    kind("storage", { ...storage, servers: any(2), stripes: any(1, 2), operation: any("write", "read"), burst: any(1, 2) }),
+    kind("storage", {
+      ...storage,
+      servers: any(2),
+      stripes: any(1, 2),
+      operation: any("write", "read"),
+      burst: any(1, 2),
+    }),
     kind("storage", { ...storage, size: any(undefined), path: any("trace") }),
   ),
   ...Object.fromEntries(["all-reduce", "all-gather", "reduce-scatter"].map((name) => [name, collective(name)])),
@@ -147,7 +153,12 @@ const job = fc.record({
 const fault = fc.tuple(
   fc.nat(),
   any({ down: true }, { down: true, oneWay: true }, { rate: "20%" }, { loss: 0.3 }),
-  any({ for: "300us" }, { at: "1.2us", for: "7us", every: "15us", count: 4 }, { at: "3us", for: "40us" }, { at: "2us" }),
+  any(
+    { for: "300us" },
+    { at: "1.2us", for: "7us", every: "15us", count: 4 },
+    { at: "3us", for: "40us" },
+    { at: "2us" },
+  ),
 );
 
 export const randomCombination = fc

@@ -1,7 +1,7 @@
 import type { SampleTable } from "../../network/samples.js";
 import { BIT_PS } from "../../settings/units.js";
+import type { ConvergencePlan } from "../../simulation/plans/convergence-plan.js";
 import type { Results } from "../../simulation/results.js";
-import type { ConvergencePlan } from "../../simulation/schema/convergence-settings.js";
 import { type Demand, FairRates } from "./fair-rates.js";
 
 /** How flows' rates compare with their fair ones, over a period. */

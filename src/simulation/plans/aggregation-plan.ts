@@ -1,4 +1,5 @@
 import { type AggregationPlan, ATP_FRAGMENT_BYTES, type Tenant } from "../../aggregation/plan.js";
+import { append } from "../../collections/maps.js";
 import type { Framing } from "../../network/framing.js";
 import { idealTimePs } from "../../network/ideal.js";
 import { unreachable } from "../../network/network.js";
@@ -191,7 +192,7 @@ function switchesOf(wiring: Wiring, server: number, workers: readonly number[]):
   workers.forEach((worker, place) => {
     if (wiring.shareServer(worker, server)) return;
     for (const leaf of new Set([leafOf(worker), leafOf(server)])) {
-      if (leaf !== NONE && wiring.isSwitch(leaf) && !behind.get(leaf)?.push(place)) behind.set(leaf, [place]);
+      if (leaf !== NONE && wiring.isSwitch(leaf)) append(behind, leaf, place);
     }
   });
   return new Map([...behind].filter(([, places]) => places.length > 1));

@@ -1,22 +1,17 @@
 import { SettingError, type SettingPath } from "../../settings/errors.js";
 import type { Wiring } from "../../topology/wiring.js";
-import { type HostName, isHost } from "../schema/host-settings.js";
+import type { LinkName } from "../schema/host-settings.js";
 import type { HostNames } from "../traffic/host-names.js";
-
-/** Two nodes, and perhaps which of the cables between them. */
-export type LinkName = readonly [HostName, HostName, number?];
-
-export const isLinkName = (input: unknown) =>
-  Array.isArray(input) &&
-  isHost(input[0]) &&
-  isHost(input[1]) &&
-  (input.length === 2 || (input.length === 3 && Number.isInteger(input[2])));
 
 /** The first node's ports. */
 export function portsOfLink(name: LinkName, wiring: Wiring, names: HostNames, path: SettingPath): number[] {
   const [from, to] = [names.nodeAt(name[0], path), names.nodeAt(name[1], path)];
   const { nodes } = wiring.topology;
-  const cables = wiring.portsOf(from).filter((port) => wiring.neighbourOf(port) === to);
+  const portsBetween = (a: number, b: number) => wiring.portsOf(a).filter((port) => wiring.neighbourOf(port) === b);
+  const degreeOf = (node: number) => wiring.firstPort[node + 1] - wiring.firstPort[node];
+  // A switch may have thousands of ports, so the search is from the end with fewer.
+  const cables =
+    degreeOf(from) <= degreeOf(to) ? portsBetween(from, to) : portsBetween(to, from).map((port) => wiring.peerOf[port]);
   if (cables.length === 0) {
     const near = [...new Set(wiring.portsOf(from).map((port) => nodes[wiring.neighbourOf(port)].name))];
     const shown = near.length > 8 ? [...near.slice(0, 4), "...", ...near.slice(-3)] : near;

@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../collections/maps.js";
 import { dataWireBytes, type Framing, packetCount, serialisationPs } from "../../network/framing.js";
 import { Router } from "../../network/router.js";
 import type { Transport } from "../../network/transport.js";
@@ -21,10 +22,12 @@ export interface SlotTiming {
 
 /** By job; undefined for one that follows no plan. */
 export function planSlots({ jobs, scenario }: Experiment, routes: Routes, transports: readonly Transport[]) {
+  let router: Router | undefined;
   return jobs.map(({ exchange }, job): SlotTiming | undefined => {
     if (!exchange?.plan) return undefined;
     const { workload } = scenario.jobs[job];
-    checkSteerable(exchange.plan, routes, job);
+    router ??= new Router(routes);
+    checkSteerable(exchange.plan, routes, router.mostHops, job);
     const guardPs = toPs(("guard" in workload && workload.guard) || 0);
     return timingOf(exchange.plan, routes.wiring, transports[job].framing, guardPs);
   });
@@ -37,26 +40,25 @@ function timingOf({ paths, unitBytes }: ExchangePlan, wiring: Wiring, framing: F
   const timePs = (bytes: number, port: number) => serialisationPs(bytes, wiring.rateBps[port], framing.timeStepPs);
 
   // By port: the least and the most time from a slot's start until a unit reaches it.
-  const earliestPs = new Float64Array(wiring.portCount).fill(Number.POSITIVE_INFINITY);
-  const latestPs = new Float64Array(wiring.portCount).fill(-1);
+  const reach = new Map<number, { earliestPs: number; latestPs: number }>();
   for (let path = 0; path + 1 < paths.first.length; path++) {
     let atPs = 0;
     for (const port of paths.ports.subarray(paths.first[path], paths.first[path + 1])) {
-      earliestPs[port] = Math.min(earliestPs[port], atPs);
-      latestPs[port] = Math.max(latestPs[port], atPs);
+      const known = getOrCreate(reach, port, () => ({ earliestPs: atPs, latestPs: atPs }));
+      known.earliestPs = Math.min(known.earliestPs, atPs);
+      known.latestPs = Math.max(known.latestPs, atPs);
       atPs += wiring.latencyPs(port) + (framing.cutThrough ? 0 : timePs(fullBytes, port));
     }
   }
-  const used = [...latestPs.keys()].filter((port) => latestPs[port] >= 0);
-  const isTwoWay = used.some((port) => latestPs[wiring.peerOf[port]] >= 0);
+  const used = [...reach.keys()];
+  const isTwoWay = used.some((port) => reach.has(wiring.peerOf[port]));
   const acks = isTwoWay ? packets : 0;
-  const mostPs = (of: (port: number) => number) => used.reduce((most, port) => Math.max(most, of(port)), 0);
   const unitPs = (port: number) =>
     (packets - 1) * timePs(fullBytes, port) + timePs(lastBytes, port) + acks * timePs(framing.ackBytes, port);
   return {
-    slotPs: mostPs(unitPs) + guardPs,
+    slotPs: used.reduce((most, port) => Math.max(most, unitPs(port)), 0) + guardPs,
     guardPs,
-    spreadPs: mostPs((port) => latestPs[port] - earliestPs[port]),
+    spreadPs: [...reach.values()].reduce((most, { earliestPs, latestPs }) => Math.max(most, latestPs - earliestPs), 0),
     isTwoWay,
   };
 }
@@ -78,8 +80,7 @@ export function drainPsOf({ paths, unitBytes }: ExchangePlan, wiring: Wiring, fr
 }
 
 /** A packet carries only so many hops. Beyond them, switches must have no choice. */
-function checkSteerable({ paths }: ExchangePlan, routes: Routes, job: number): void {
-  const { mostHops } = new Router(routes);
+function checkSteerable({ paths }: ExchangePlan, routes: Routes, mostHops: number, job: number): void {
   const { wiring } = routes;
   for (let path = 0; path + 1 < paths.first.length; path++) {
     const end = paths.first[path + 1];

@@ -4,28 +4,35 @@ import { SettingError } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatBytes, formatCount, formatTime } from "../../settings/units.js";
 import type { Routes } from "../../topology/routes.js";
-import { laneOf, listedFlowsOf } from "../../workloads/job.js";
-import type { NeighboursPlan, StoragePlan } from "../../workloads/loops/loop-plan.js";
+import { NONE, type Wiring } from "../../topology/wiring.js";
+import type { FlowList } from "../../workloads/flow-list.js";
+import { type Job, laneOf, listedFlowsOf } from "../../workloads/job.js";
+import type { LoopPlan, NeighboursPlan, StoragePlan } from "../../workloads/loops/loop-plan.js";
 import type { RankPlan } from "../../workloads/ranks/rank-plan.js";
 import { isCollective } from "../../workloads/ranks/schedule.js";
 import type { Experiment } from "../experiment.js";
-import { flowError } from "../traffic/traffic-planner.js";
+import { flowError } from "../traffic/flow-planner.js";
 
-/** Refuses a group that lies in several parts of the fabric. Other missing paths show when a message needs one. */
-function checkGroups({ schedule, hosts }: RankPlan, routes: Routes, job: number): void {
-  const { wiring } = routes;
-  const partOf = new Int32Array(wiring.topology.nodes.length).fill(-1);
-  for (const first of hosts) {
-    const reached = partOf[first] < 0 ? [first] : [];
-    if (reached.length > 0) partOf[first] = first;
+/** By node: the lowest node that cables join it to. */
+function partsOf(wiring: Wiring): Int32Array {
+  const partOf = new Int32Array(wiring.topology.nodes.length).fill(NONE);
+  for (const first of partOf.keys()) {
+    if (partOf[first] !== NONE) continue;
+    partOf[first] = first;
+    const reached = [first];
     for (const node of reached) {
       for (let port = wiring.firstPort[node]; port < wiring.firstPort[node + 1]; port++) {
-        if (partOf[wiring.neighbourOf(port)] >= 0) continue;
+        if (partOf[wiring.neighbourOf(port)] !== NONE) continue;
         partOf[wiring.neighbourOf(port)] = first;
         reached.push(wiring.neighbourOf(port));
       }
     }
   }
+  return partOf;
+}
+
+/** Refuses a group that lies in several parts of the fabric. Other missing paths show when a message needs one. */
+function checkGroups({ schedule, hosts }: RankPlan, partOf: Int32Array, routes: Routes, job: number): void {
   const used = new Set(
     [...new Set(schedule.works)].flatMap(({ unit, kind }) => [...unit.filter((_, row) => isCollective(kind[row]))]),
   );
@@ -37,55 +44,64 @@ function checkGroups({ schedule, hosts }: RankPlan, routes: Routes, job: number)
 }
 
 function checkLoop(loop: NeighboursPlan | StoragePlan, routes: Routes, job: number): void {
-  loop.hosts.forEach((host, rank) => {
+  const { wiring } = routes;
+  const leaves = new Set<number>();
+  for (const [rank, host] of loop.hosts.entries()) {
+    // Clients whose one cable leads to the same switch reach the same servers.
+    if (loop.kind === "storage" && wiring.onlyNicOf[host] !== NONE && wiring.serverOf[host] === NONE) {
+      if (leaves.has(wiring.leafOf(host))) continue;
+      if (wiring.isSwitch(wiring.leafOf(host))) leaves.add(wiring.leafOf(host));
+    }
     const peers = loop.kind === "storage" ? loop.servers : loop.neighbours[rank].map((peer) => loop.hosts[peer]);
     const lost = peers.find((peer) => !routes.connects(host, peer));
     if (lost !== undefined) throw new SettingError(["jobs", job, "hosts"], unreachable(routes, host, lost));
-  });
+  }
+}
+
+/** About how many data packets a job of ranks or loops sends. Its messages are not listed before the run. */
+function unlistedPackets({ ranks, loop }: Job, { mtuBytes }: Framing, job: number): number {
+  const { messages, bytes } = ranks ?? (loop as LoopPlan);
+  const packets = (loop?.iterations ?? 1) * (messages + Math.floor(bytes / mtuBytes));
+  if (packets <= LIMITS.packetsPerJob) return packets;
+  const problem = `sends about ${formatCount(packets)} packets; the limit is ${formatCount(LIMITS.packetsPerJob)}.`;
+  throw new SettingError(["jobs", job, "workload"], `${problem}${ranks ? " Lower it with scale." : ""}`);
+}
+
+function flowProblem(job: Job, flows: FlowList, row: number, routes: Routes, framing: Framing): string | undefined {
+  if (!routes.connects(flows.src[row], flows.dst[row])) return unreachable(routes, flows.src[row], flows.dst[row]);
+  if (packetCount(flows.bytes[row], framing) > LIMITS.packetsPerFlow) {
+    return `a flow of ${formatBytes(flows.bytes[row])} is too long; the limit is ${formatCount(LIMITS.packetsPerFlow)} packets.`;
+  }
+  const startPs = job.startPs + flows.startPs[row];
+  if (startPs <= LIMITS.timePs) return undefined;
+  return `a flow starts at ${formatTime(startPs)}; the limit is ${formatTime(LIMITS.timePs)}.`;
 }
 
 /** Returns the lanes in use and the number of data packets. */
 export function checkTraffic({ scenario, jobs }: Experiment, routes: Routes, framing: Framing) {
   const lanes = new Set<number>();
   let packets = 0;
-  jobs.forEach((job, index) => {
+  let parts: Int32Array | undefined;
+  for (const [index, job] of jobs.entries()) {
     const { ranks, loop } = job;
-    const flows = listedFlowsOf(job);
-    if (loop && loop.kind !== "flows") {
-      checkLoop(loop, routes, index);
-      const own = loop.iterations * (loop.messages + Math.floor(loop.bytes / framing.mtuBytes));
-      if (own > LIMITS.packetsPerRankJob) {
-        throw new SettingError(
-          ["jobs", index, "workload"],
-          `sends about ${formatCount(own)} packets; the limit is ${formatCount(LIMITS.packetsPerRankJob)}.`,
-        );
-      }
-      packets += own;
+    const hasLoop = loop !== undefined && loop.kind !== "flows";
+    if (ranks || hasLoop) {
+      packets += unlistedPackets(job, framing, index);
       lanes.add(job.lane);
     }
+    if (hasLoop) checkLoop(loop, routes, index);
     if (ranks) {
-      const own = ranks.messages + Math.floor(ranks.bytes / framing.mtuBytes);
-      if (own > LIMITS.packetsPerRankJob) {
-        const problem = `sends about ${formatCount(own)} packets; the limit is ${formatCount(LIMITS.packetsPerRankJob)}. Lower it with scale.`;
-        throw new SettingError(["jobs", index, "workload"], problem);
-      }
-      checkGroups(ranks, routes, index);
-      packets += own;
-      lanes.add(job.lane);
+      parts ??= partsOf(routes.wiring);
+      checkGroups(ranks, parts, routes, index);
     }
+    const flows = listedFlowsOf(job);
+    const listed = { lane: job.lane, flows };
     for (let row = 0; row < flows.count; row++) {
-      let problem: string | undefined;
-      if (!routes.connects(flows.src[row], flows.dst[row])) {
-        problem = unreachable(routes, flows.src[row], flows.dst[row]);
-      } else if (packetCount(flows.bytes[row], framing) > LIMITS.packetsPerFlow) {
-        problem = `a flow of ${formatBytes(flows.bytes[row])} is too long; the limit is ${formatCount(LIMITS.packetsPerFlow)} packets.`;
-      } else if (job.startPs + flows.startPs[row] > LIMITS.timePs) {
-        problem = `a flow starts at ${formatTime(job.startPs + flows.startPs[row])}; the limit is ${formatTime(LIMITS.timePs)}.`;
-      }
+      const problem = flowProblem(job, flows, row, routes, framing);
       if (problem) throw flowError(scenario, index, flows, row, problem);
       packets += packetCount(flows.bytes[row], framing);
-      if (row === 0 || flows.laneOffset) lanes.add(laneOf({ ...job, flows }, row));
+      if (row === 0 || flows.laneOffset) lanes.add(laneOf(listed, row));
     }
-  });
+  }
   return { lanes: [...lanes].sort((a, b) => a - b), packets };
 }

@@ -8,7 +8,7 @@ import { type Parameters, resolveParameters, type Scale, type Values } from "../
 import { toBytes, toPs, toPsOrNever } from "../../settings/schema.js";
 import { formatBytes, formatRate } from "../../settings/units.js";
 import { type Algorithms, named } from "../algorithms.js";
-import type { Scenario } from "../scenario.js";
+import { type Scenario, transportOf } from "../scenario.js";
 import { type EcnSettings, framingOf, portBytes, usesCredits } from "../schema/fabric-settings.js";
 import type { AlgorithmSettings, TransportSettings } from "../schema/transport-settings.js";
 import { slottedScheduleOf } from "../traffic/exchange-planner.js";
@@ -37,7 +37,7 @@ function planTransport(job: number, context: TransportContext, supports: Map<str
   const { scenario, scale, algorithms } = context;
   const { fabric, seed } = scenario;
   const { name: jobName, transport: own, workload } = scenario.jobs[job];
-  const settings = { ...scenario.transport, ...own };
+  const settings = transportOf(scenario, job);
   const pathOf = (key: keyof TransportSettings) => [
     ...(own?.[key] === undefined ? [] : ["jobs", job]),
     "transport",

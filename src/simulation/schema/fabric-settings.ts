@@ -15,6 +15,7 @@ import {
   rate,
   required,
   section,
+  share,
   size,
   time,
   toBps,
@@ -71,10 +72,10 @@ const ecnSection = () =>
       enabled: optional(flag(), "Whether switches mark at all"),
       kmin: optional(threshold(), "No marks up to this queue"),
       kmax: optional(threshold(), "Every packet is marked above this queue"),
-      pmax: optional(number(0, 1), "Probability of a mark at kmax"),
+      pmax: optional(share(), "Probability of a mark at kmax"),
       byRate: optional(
         list(
-          section({ rate: rate(), kmin: threshold(), kmax: threshold(), pmax: number(0, 1) }),
+          section({ rate: rate(), kmin: threshold(), kmax: threshold(), pmax: share() }),
           "a list of { rate, kmin, kmax, pmax }",
           1000,
         ),
@@ -105,7 +106,7 @@ const pfcSchema = choice(
     off: alphas(),
   },
   "dynamic",
-  (input) => (input === true || input === "on" ? "dynamic" : input === false ? "off" : input),
+  { expand: (input) => (input === true || input === "on" ? "dynamic" : input === false ? "off" : input) },
 );
 
 const frame = (min: number, fallback: string, help: string) => withDefault(size(min, 2000), fallback, help);
@@ -138,7 +139,7 @@ const switching = (delay = "0us") => ({
     "rotate",
     "Which of simultaneous packets goes first: an order of ports that changes every window, or the lowest port",
   ),
-  loss: withDefault(number(0, 1), 0, "Probability that a link loses a packet, where the topology gives none"),
+  loss: withDefault(share(), 0, "Probability that a link loses a packet, where the topology gives none"),
   convergence: withDefault(
     quantity(
       "never, or a time with a unit, such as 1ms",

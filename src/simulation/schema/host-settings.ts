@@ -1,5 +1,4 @@
 import { value } from "../../settings/schema.js";
-import { splitQuantity } from "../../settings/units.js";
 
 export type HostName = number | string;
 
@@ -14,9 +13,11 @@ export const hostList = (expected: string) =>
     return typeof input === "string" ? /\D/.test(input) : Number.isInteger(input) && (input as number) > 0;
   });
 
-/** `0.5` or `50%`. */
-export function toShare(setting: string | number): number | undefined {
-  const share = splitQuantity(String(setting));
-  if (share?.unit === "%") return share.amount / 100;
-  return share?.unit === "" ? share.amount : undefined;
-}
+/** Two nodes, and perhaps which of the cables between them. */
+export type LinkName = readonly [HostName, HostName, number?];
+
+export const isLinkName = (input: unknown) =>
+  Array.isArray(input) &&
+  isHost(input[0]) &&
+  isHost(input[1]) &&
+  (input.length === 2 || (input.length === 3 && Number.isInteger(input[2])));

@@ -17,9 +17,10 @@ import {
   withDefault,
   within,
 } from "../../settings/schema.js";
+import { parseShare } from "../../settings/units.js";
 import { BUILT_IN_SIZES } from "../../workloads/size-distribution.js";
 import { manyToManyFields } from "./exchange-settings.js";
-import { host, hostList, toShare } from "./host-settings.js";
+import { host, hostList } from "./host-settings.js";
 import { loopWorkloads } from "./loop-settings.js";
 import { rankWorkloads, stragglersSchema } from "./rank-settings.js";
 import type { JobTransportSettings } from "./transport-settings.js";
@@ -55,7 +56,7 @@ const workloadSchema = choice({
     ),
     load: required(
       quantity("a share of the hosts' link rate, above 0 and at most 2, such as 0.5 or 50%", (load) =>
-        within(toShare(load), 1e-9, 2),
+        within(parseShare(load), 1e-9, 2),
       ),
       "Payload over the total link rate of the job's hosts",
     ),

@@ -3,26 +3,26 @@ import {
   flag,
   integer,
   list,
-  number,
   oneOf,
   optional,
   quantity,
   rate,
   required,
+  share,
   size,
   text,
   time,
   withDefault,
   within,
 } from "../../settings/schema.js";
-import { parseRateBps } from "../../settings/units.js";
+import { parseRateBps, parseShare } from "../../settings/units.js";
 import { SERVER_LAYOUTS } from "../../workloads/placement.js";
-import { hostList, toShare } from "./host-settings.js";
+import { hostList } from "./host-settings.js";
 
 const loop = () => ({
   interval: withDefault(time(), "0us", "The pause after an operation ends"),
   iterations: withDefault(integer(1, LIMITS.operations), 1, "Each rank repeats its work this many times"),
-  jitter: withDefault(number(0, 1), 0.05, "Each pause varies by up to this share, either way"),
+  jitter: withDefault(share(), 0.05, "Each pause varies by up to this share, either way"),
   stagger: withDefault(flag(), true, "Each rank starts at a random time within one interval"),
 });
 
@@ -58,7 +58,7 @@ export const loopWorkloads = {
         "off, a rate for each client such as 10Gbps, or a share of the servers' rate such as 0.9 or 90%",
         (given) =>
           given === "off" ||
-          within(toShare(given), 1e-6, 100) ||
+          within(parseShare(given), 1e-6, 100) ||
           within(parseRateBps(given), LIMITS.minRateBps, LIMITS.maxRateBps),
       ),
       "Paces each client's data",

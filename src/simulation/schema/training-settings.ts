@@ -7,8 +7,6 @@ import type { Schedule } from "../../workloads/ranks/schedule.js";
 import { type Training, trainingStep } from "../../workloads/training.js";
 
 const MAX_PARAMETERS = 1e14;
-/** Ranks of one stage share their operations, so this bounds the memory of a step. */
-const MAX_LAYER_PASSES = 200_000;
 const MULTIPLES = new Map([
   ["", 1],
   ["K", 1e3],
@@ -65,9 +63,12 @@ export function trainingSchedule(settings: TrainingSettings, ranks: number, path
   if (dp * tp * pp !== ranks) throw refuse("dp", `dp x tp x pp is ${formatCount(dp * tp * pp)}, but ${hosts}.`);
   if (dp % ep !== 0) throw refuse("ep", `must divide dp, but ep is ${ep} and dp is ${dp}.`);
   if (pp > layers) throw refuse("pp", `${pp} stages need a layer each, but layers is ${layers}.`);
-  if (layers * microBatches > MAX_LAYER_PASSES) {
+  if (layers * microBatches > LIMITS.layerPasses) {
     const passes = formatCount(layers * microBatches);
-    throw refuse("microBatches", `layers x microBatches is ${passes}. The limit is ${formatCount(MAX_LAYER_PASSES)}.`);
+    throw refuse(
+      "microBatches",
+      `layers x microBatches is ${passes}. The limit is ${formatCount(LIMITS.layerPasses)}.`,
+    );
   }
   const parameters = toCount(settings.parameters) as number;
   // A transformer layer has about 12 hidden^2 weights.

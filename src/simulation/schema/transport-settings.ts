@@ -44,7 +44,8 @@ const PLUGIN = { type: "string", pattern: PLUGIN_PATH.source, description: "The 
 const PLUGINS = [PLUGIN, { type: "object", properties: { kind: PLUGIN } }];
 
 function algorithm(definitions: readonly { name: string; params: Parameters }[], defaultKind: string) {
-  return choice(Object.fromEntries(definitions.map(({ name, params }) => [name, schemaFields(params)])), defaultKind);
+  const kinds = Object.fromEntries(definitions.map(({ name, params }) => [name, schemaFields(params)]));
+  return choice(kinds, defaultKind, { others: ", or the path of a plug-in, such as ./mine.ts" });
 }
 
 function timeOr(...words: string[]) {

@@ -6,14 +6,15 @@ import { quote, SettingError, type SettingPath, type Warn } from "../../settings
 import { LIMITS } from "../../settings/limits.js";
 import { toBytes, toPs } from "../../settings/schema.js";
 import { formatCount } from "../../settings/units.js";
-import type { Routes } from "../../topology/routes.js";
-import { edgeOf } from "../../workloads/even-split.js";
+import { shareBytes } from "../../workloads/even-split.js";
 import { type ExchangeJob, exchangeFlows, type SizeMatrix } from "../../workloads/exchange.js";
 import type { FlowList } from "../../workloads/flow-list.js";
 import { drainPsOf } from "../plans/slot-timing.js";
+import { routesOf } from "../routes.js";
 import type { Scenario } from "../scenario.js";
 import { framingOf } from "../schema/fabric-settings.js";
 import type { WorkloadSettings } from "../schema/job-settings.js";
+import { type Allotment, checkFlowCount, type Planner, rankHosts } from "./planner.js";
 
 export type ExchangeWorkload = Extract<WorkloadSettings, { kind: "many-to-many" | "all-to-all" }>;
 
@@ -56,8 +57,7 @@ export function matrixOf(
 }
 
 /** Turns one job's settings into an exchange, and plans it if its schedule asks for that. */
-export class ExchangePlanner {
-  /** How many ranks the workload has, unless it leaves that to the job's hosts. */
+export class ExchangePlanner implements Planner {
   readonly ranks: number | undefined;
   private readonly matrix: SizeMatrix | undefined;
   private readonly path: SettingPath;
@@ -76,15 +76,23 @@ export class ExchangePlanner {
     }
   }
 
-  plan(given: readonly number[], routes: Routes, mostFlows: number): { exchange: ExchangeJob; flows: FlowList } {
+  /** The fewest there can be: a host sends nothing to itself, and a small buffer has no byte for some ranks. */
+  listedFlows(hosts: readonly number[]): number {
+    const { workload, matrix } = this;
+    const { rows, columns } = this.shapeAmong(hosts.length);
+    if (rows * columns > LIMITS.exchangePairs || Math.max(rows, columns) > hosts.length) return 0;
+    const leastBytes = workload.kind === "all-to-all" ? columns : 1;
+    const cells = matrix
+      ? matrix.bytes.reduce((count, size) => count + Math.sign(size), 0)
+      : rows * columns * Number(toBytes(workload.size ?? 0) >= leastBytes);
+    return Math.max(0, cells - Math.min(rows, columns)) * workload.iterations;
+  }
+
+  plan({ hosts: given, wiring, mostFlows }: Allotment): { exchange: ExchangeJob; flows: FlowList } {
     const { workload, scenario, path } = this;
-    const { name, hosts: asked } = scenario.jobs[this.job];
-    const hosts = given.slice(0, this.ranks);
-    if (hosts.length < given.length && asked !== "all") {
-      this.inputs.warn(
-        `Job ${quote(name)} has ${hosts.length} ranks, so it uses only the first ${hosts.length} of its ${given.length} hosts.`,
-      );
-    }
+    const { name } = scenario.jobs[this.job];
+    const hosts = this.hostsAmong(given);
+    const routes = routesOf(wiring.topology);
     const exchange = this.exchangeAmong(hosts);
     const { senders, receivers, bytes } = exchange;
     let pairs = 0;
@@ -95,10 +103,7 @@ export class ExchangePlanner {
       if (!routes.connects(src, dst)) throw new SettingError(path, unreachable(routes, src, dst));
       pairs++;
     });
-    if (pairs * workload.iterations > mostFlows) {
-      const problem = `makes ${formatCount(pairs * workload.iterations)} flows; the limit for all jobs together is ${formatCount(LIMITS.flows)}.`;
-      throw new SettingError(path, problem);
-    }
+    checkFlowCount(this.job, pairs * workload.iterations, mostFlows);
     if (pairs === 0) this.inputs.warn(`Job ${quote(name)} sends nothing: 0 bytes enter the network.`);
 
     const schedule = slottedScheduleOf(workload);
@@ -125,16 +130,27 @@ export class ExchangePlanner {
     return { exchange: job, flows: exchangeFlows(job, order, new RandomStream(scenario.seed, "traffic", name)) };
   }
 
+  private shapeAmong(hosts: number): { rows: number; columns: number } {
+    const { workload, matrix } = this;
+    const counts = workload.kind === "many-to-many" ? workload : undefined;
+    return { rows: counts?.senders ?? matrix?.rows ?? hosts, columns: counts?.receivers ?? matrix?.columns ?? hosts };
+  }
+
+  private hostsAmong(given: readonly number[]): readonly number[] {
+    const { scenario, job, ranks } = this;
+    const { rows, columns } = this.shapeAmong(given.length);
+    const purpose =
+      rows * columns > 0 ? ` for its ${formatCount(rows)} senders and ${formatCount(columns)} receivers` : "";
+    return rankHosts(
+      given,
+      { ranks, least: Math.max(rows, columns), purpose },
+      { scenario, job, warn: this.inputs.warn },
+    );
+  }
+
   private exchangeAmong(hosts: readonly number[]): Exchange {
     const { workload, matrix, path } = this;
-    const counts = workload.kind === "many-to-many" ? workload : undefined;
-    const rows = counts?.senders ?? matrix?.rows ?? hosts.length;
-    const columns = counts?.receivers ?? matrix?.columns ?? hosts.length;
-    const needed = Math.max(rows, columns, 1);
-    if (hosts.length < needed) {
-      const problem = `this ${workload.kind} needs at least ${formatCount(needed)} hosts for its ${formatCount(rows)} senders and ${formatCount(columns)} receivers, and has ${formatCount(hosts.length)}. Use a larger topology, or give a list or all to share other jobs' hosts.`;
-      throw new SettingError(["jobs", this.job, "hosts"], problem);
-    }
+    const { rows, columns } = this.shapeAmong(hosts.length);
     if (rows * columns > LIMITS.exchangePairs) {
       throw new SettingError(
         path,
@@ -142,8 +158,7 @@ export class ExchangePlanner {
       );
     }
     const size = toBytes(workload.size ?? 0);
-    const sizeFor = (column: number) =>
-      counts ? size : edgeOf(size, columns, column + 1) - edgeOf(size, columns, column);
+    const sizeFor = (column: number) => (workload.kind === "many-to-many" ? size : shareBytes(size, columns, column));
     return {
       senders: hosts.slice(0, rows),
       receivers: hosts.slice(-columns),

@@ -1,3 +1,4 @@
+import { append } from "../../collections/maps.js";
 import { quote, SettingError, type SettingPath, suggestion } from "../../settings/errors.js";
 import { expandHostList } from "../../settings/host-list.js";
 import { LIMITS } from "../../settings/limits.js";
@@ -117,10 +118,6 @@ export class HostNames {
 
 function group<Key>(pairs: readonly (readonly [Key, number])[]): Map<Key, number[]> {
   const groups = new Map<Key, number[]>();
-  for (const [key, id] of pairs) {
-    const members = groups.get(key);
-    if (members) members.push(id);
-    else groups.set(key, [id]);
-  }
+  for (const [key, id] of pairs) append(groups, key, id);
   return groups;
 }

@@ -1,18 +1,14 @@
+import { getOrCreate } from "../../collections/maps.js";
 import { RandomStream } from "../../engine/random.js";
 import { quote, SettingError, type SettingPath } from "../../settings/errors.js";
+import { LIMITS } from "../../settings/limits.js";
+import { formatCount } from "../../settings/units.js";
 import type { Wiring } from "../../topology/wiring.js";
 import { place, placeServers, placeWhole, unitsOf } from "../../workloads/placement.js";
 import type { Scenario } from "../scenario.js";
 import type { HostName } from "../schema/host-settings.js";
 import type { HostNames } from "./host-names.js";
-
-/** What a job's workload asks of its placement. */
-export interface Needs {
-  /** Undefined where it leaves that to the job's hosts. */
-  readonly ranks: number | undefined;
-  /** A count, or names. */
-  readonly servers?: HostName | readonly HostName[];
-}
+import type { Planner } from "./planner.js";
 
 /**
  * Gives the jobs their hosts. Listed hosts are set aside first, then servers, whole pods and leaves, other counts, and
@@ -23,40 +19,70 @@ export class JobPlacement {
   readonly hosts: (readonly number[])[];
   readonly servers: (readonly number[])[];
   private free: readonly number[];
+  /** By node: whether a job computes on it or keeps it idle, and how many jobs it serves. */
+  private readonly isTaken: Uint8Array;
+  private readonly serves: Int32Array;
+  private readonly units = new Map<"leaves" | "pods", number[][]>();
+  private hostsLeft: number = LIMITS.jobHosts;
 
   constructor(
     private readonly scenario: Scenario,
     private readonly wiring: Wiring,
     private readonly names: HostNames,
-    needs: readonly (Needs | undefined)[],
+    planners: readonly Planner[],
   ) {
     const { jobs } = scenario;
+    this.isTaken = new Uint8Array(wiring.topology.nodes.length);
+    this.serves = new Int32Array(wiring.topology.nodes.length);
+    for (const [job, { hosts }] of jobs.entries()) {
+      if (hosts === "all") this.count(names.hosts.length, ["jobs", job, "hosts"]);
+    }
     this.hosts = jobs.map(({ hosts }, job) =>
       hosts === "all" || hosts === "free" ? [] : this.listed(hosts, ["jobs", job, "hosts"]),
     );
-    this.servers = jobs.map((_, job) => this.listed(needs[job]?.servers ?? [], this.serversPath(job)));
-    this.free = without(names.hosts, [...this.hosts, ...this.servers].flat());
-    for (const job of jobs.keys()) this.placeServers(job, needs[job]?.servers);
+    this.servers = jobs.map((_, job) => this.listed(planners[job].servers ?? [], this.serversPath(job)));
+    this.free = names.hosts;
+    this.setAside(this.hosts.flat(), this.servers.flat());
+    for (const job of jobs.keys()) this.placeServers(job, planners[job].servers);
 
     const turns = [...jobs.keys()].filter((job) => jobs[job].hosts !== "all" && this.hosts[job].length === 0);
     const turnOf = (job: number) => {
       const { hosts, placement } = jobs[job];
-      if (hosts === "free") return needs[job]?.ranks === undefined ? 4 : 3;
+      if (hosts === "free") return planners[job].ranks === undefined ? 4 : 3;
       return placement === "pods" ? 0 : placement === "leaves" ? 1 : 2;
     };
     for (const job of turns.sort((a, b) => turnOf(a) - turnOf(b))) {
       const { hosts, workload } = jobs[job];
       if (hosts !== "free" || workload.kind !== "flows")
-        this.take(job, hosts === "free" ? needs[job]?.ranks : (hosts as number));
+        this.take(job, hosts === "free" ? planners[job].ranks : (hosts as number));
     }
     for (const [job, { hosts, placement }] of jobs.entries()) {
       if (hosts !== "all") continue;
-      const all = without(names.hosts, this.servers[job]);
+      const own = new Set(this.servers[job]);
+      const all = names.hosts.filter((host) => !own.has(host));
       this.hosts[job] =
         placement === "leaves" || placement === "pods"
           ? all
           : place(all, all.length, placement, wiring, this.random(job));
     }
+  }
+
+  /** Only hosts that jobs share can pass the limit, so only lists and `all` count. */
+  private count(hosts: number, path: SettingPath): void {
+    this.hostsLeft -= hosts;
+    if (this.hostsLeft >= 0) return;
+    const problem = `the jobs up to here list more than the limit of ${formatCount(LIMITS.jobHosts)} hosts in all, counting a host once for each job.`;
+    throw new SettingError(path, problem);
+  }
+
+  private setAside(hosts: readonly number[], servers: readonly number[] = []): void {
+    for (const host of hosts) this.isTaken[host] = 1;
+    for (const host of servers) this.serves[host]++;
+    this.free = this.free.filter((host) => this.isFree(host));
+  }
+
+  private isFree(host: number): boolean {
+    return this.isTaken[host] === 0 && this.serves[host] === 0;
   }
 
   private serversPath(job: number): SettingPath {
@@ -74,16 +100,19 @@ export class JobPlacement {
     return [given].flat().flatMap((name, index) => {
       const at = Array.isArray(given) && path.at(-1) !== "server" ? [...path, index] : path;
       const hosts = this.names.hostsAt(name, at);
+      this.count(hosts.length, at);
       for (const host of hosts) {
-        const shown = quote(hosts.length > 1 ? this.wiring.topology.nodes[host].name : name);
-        if (seen.has(host)) throw new SettingError(at, `${shown} is listed twice. A host has one rank in a job.`);
+        if (seen.has(host)) {
+          const shown = quote(hosts.length > 1 ? this.wiring.topology.nodes[host].name : name);
+          throw new SettingError(at, `${shown} is listed twice. A host has one rank in a job.`);
+        }
         seen.add(host);
       }
       return hosts;
     });
   }
 
-  private placeServers(job: number, given: Needs["servers"]): void {
+  private placeServers(job: number, given: Planner["servers"]): void {
     const { workload } = this.scenario.jobs[job];
     const path = this.serversPath(job);
     const own = new Set(this.servers[job]);
@@ -114,7 +143,7 @@ export class JobPlacement {
       this.wiring,
       this.random(job, "servers"),
     );
-    this.free = without(this.free, this.servers[job]);
+    this.setAside([], this.servers[job]);
   }
 
   /** Without a count, it takes all that it can. */
@@ -127,18 +156,10 @@ export class JobPlacement {
         throw new SettingError(path, `${this.tooMany(hosts)} Jobs can share hosts through a list, or all.`);
       }
       this.hosts[job] = place(free, count ?? free.length, placement, wiring, this.random(job));
-      this.free = without(free, this.hosts[job]);
+      this.setAside(this.hosts[job]);
       return;
     }
-    const others = new Set(this.servers.filter((_, other) => other !== job).flat());
-    const isOpen = new Set([...free, ...others, ...this.servers[job]]);
-    const units = unitsOf(placement, this.names.hosts, wiring).filter((unit) => unit.every((host) => isOpen.has(host)));
-    const hasOthers = (unit: readonly number[]) => Number(unit.some((host) => others.has(host)));
-    const isFree = new Set(free);
-    const offered = units
-      .sort((a, b) => hasOthers(a) - hasOthers(b))
-      .map((unit) => unit.filter((host) => isFree.has(host)));
-    const reserved = placeWhole(offered, count ?? free.length);
+    const reserved = placeWhole(this.openUnits(job, placement), count ?? free.length);
     if (count !== undefined && reserved.length < count) {
       throw new SettingError(
         path,
@@ -146,15 +167,25 @@ export class JobPlacement {
       );
     }
     this.hosts[job] = reserved.slice(0, count);
-    this.free = without(free, reserved);
+    this.setAside(reserved);
+  }
+
+  /** The free hosts of each leaf or pod that no job computes on. Those with another job's servers come last. */
+  private openUnits(job: number, placement: "leaves" | "pods"): number[][] {
+    const { isTaken, serves } = this;
+    const own = new Set(this.servers[job]);
+    const [clear, shared]: number[][][] = [[], []];
+    for (const unit of getOrCreate(this.units, placement, () => unitsOf(placement, this.names.hosts, this.wiring))) {
+      if (unit.every((host) => this.isFree(host))) clear.push(unit);
+      else if (unit.every((host) => isTaken[host] === 0 || serves[host] > 0)) {
+        const hasOthers = unit.some((host) => serves[host] > Number(own.has(host)));
+        (hasOthers ? shared : clear).push(unit.filter((host) => this.isFree(host)));
+      }
+    }
+    return [...clear, ...shared];
   }
 
   private tooMany(count: number): string {
     return `${count} is too many: ${this.free.length} of the ${this.names.hosts.length} hosts are free.`;
   }
-}
-
-function without(hosts: readonly number[], taken: readonly number[]): number[] {
-  const gone = new Set(taken);
-  return hosts.filter((host) => !gone.has(host));
 }

@@ -1,17 +1,18 @@
 import { RandomStream } from "../../engine/random.js";
 import { quote, SettingError, type SettingPath, type Warn } from "../../settings/errors.js";
 import { toBps, toBytes, toPs } from "../../settings/schema.js";
-import { formatCount } from "../../settings/units.js";
+import { parseShare } from "../../settings/units.js";
 import type { Wiring } from "../../topology/wiring.js";
 import type { IoTrace } from "../../workloads/io-trace.js";
 import type { LoopPlan, NeighboursPlan, Pauses, StoragePlan } from "../../workloads/loops/loop-plan.js";
 import { gridNeighbours, gridOf, randomPairs } from "../../workloads/loops/neighbours.js";
 import { NOTICE_BYTES } from "../../workloads/loops/storage.js";
-import { piecesOf, serverLayouts, targetsOf } from "../../workloads/loops/striping.js";
+import { evenPieces, piecesOf, serverLayouts, targetsOf } from "../../workloads/loops/striping.js";
 import type { Scenario } from "../scenario.js";
-import { type HostName, toShare } from "../schema/host-settings.js";
+import type { HostName } from "../schema/host-settings.js";
 import type { WorkloadSettings } from "../schema/job-settings.js";
 import { loopWorkloads } from "../schema/loop-settings.js";
+import { type Allotment, type Planner, rankHosts } from "./planner.js";
 
 export type LoopWorkload = Extract<WorkloadSettings, { kind: keyof typeof loopWorkloads }>;
 type Storage = Extract<LoopWorkload, { kind: "storage" }>;
@@ -24,8 +25,7 @@ export interface LoopInputs {
 export const isLoop = (workload: WorkloadSettings): workload is LoopWorkload => workload.kind in loopWorkloads;
 
 /** Turns one job's settings into the loops of its hosts. */
-export class LoopPlanner {
-  /** How many hosts the workload needs, unless it leaves that to the job. */
+export class LoopPlanner implements Planner {
   readonly ranks: number | undefined;
   readonly servers: HostName | readonly HostName[] | undefined;
   private readonly trace: IoTrace | undefined;
@@ -48,26 +48,18 @@ export class LoopPlanner {
     this.servers = workload.servers ?? (this.trace && Math.max(workload.stripes, targetsOf(this.trace).length));
   }
 
-  plan(given: readonly number[], servers: readonly number[], wiring: Wiring): LoopPlan {
-    const { workload, scenario } = this;
-    const needed = Math.max(this.ranks ?? 1, workload.kind === "storage" ? 1 : 2);
-    const hosts = given.slice(0, this.ranks);
-    if (hosts.length < needed) {
-      const problem = `this ${workload.kind} job needs ${formatCount(needed)} host${needed > 1 ? "s" : ""}, and has ${hosts.length}. Use a larger topology, or give a list or all to share other jobs' hosts.`;
-      throw new SettingError(["jobs", this.job, "hosts"], problem);
-    }
-    if (hosts.length < given.length && scenario.jobs[this.job].hosts !== "all") {
-      this.inputs.warn(`Job ${quote(this.name)} uses only the first ${hosts.length} of its ${given.length} hosts.`);
-    }
+  plan({ hosts: given, servers, wiring }: Allotment): { loop: LoopPlan } {
+    const { workload, scenario, job, ranks } = this;
+    const least = workload.kind === "storage" ? 1 : 2;
+    const hosts = rankHosts(given, { ranks, least }, { scenario, job, warn: this.inputs.warn });
     const pauses = {
       seed: scenario.seed,
       intervalPs: toPs(workload.interval),
       jitter: workload.jitter,
       stagger: workload.stagger,
     };
-    return workload.kind === "storage"
-      ? this.storage(workload, hosts, servers, pauses, wiring)
-      : this.neighbours(workload, hosts, pauses);
+    if (workload.kind === "storage") return { loop: this.storage(workload, hosts, servers, pauses, wiring) };
+    return { loop: this.neighbours(workload, hosts, pauses) };
   }
 
   private neighbours(
@@ -125,7 +117,7 @@ export class LoopPlanner {
     const drainBps = workload.drain === undefined ? Number.POSITIVE_INFINITY : toBps(workload.drain);
     const linkBps = (host: number) => wiring.rateBps[wiring.networkPortsOf(host)[0]] ?? drainBps;
     const serverBps = servers.reduce((least, host) => Math.min(least, linkBps(host)), drainBps);
-    const share = throttle === "off" ? Number.POSITIVE_INFINITY : toShare(throttle);
+    const share = throttle === "off" ? Number.POSITIVE_INFINITY : parseShare(throttle);
     const active = trace ? trace.ranks.filter(({ requests }) => requests.count > 0).length : hosts.length;
     const throttleBps =
       share === undefined ? toBps(throttle) : (share * serverBps) / Math.max(1, Math.ceil(active / servers.length));
@@ -137,11 +129,12 @@ export class LoopPlanner {
       burst: workload.burst ?? 1,
     };
     const count = hosts.length * requests.burst;
+    const pieces = evenPieces(requests.bytes, 0, stripes, servers.length).size;
     return {
       ...common,
       requests,
-      messages: 2 * count * stripes,
-      bytes: count * (requests.bytes + stripes * NOTICE_BYTES),
+      messages: 2 * count * pieces,
+      bytes: count * (requests.bytes + pieces * NOTICE_BYTES),
     };
   }
 

@@ -1,5 +1,5 @@
 import { ATP_FRAGMENT_BYTES } from "../../aggregation/plan.js";
-import { quote, SettingError } from "../../settings/errors.js";
+import { quote, SettingError, type SettingPath } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { toBytes, toPs } from "../../settings/schema.js";
 import { formatCount } from "../../settings/units.js";
@@ -11,11 +11,13 @@ import { Groups, type RankPlan } from "../../workloads/ranks/rank-plan.js";
 import { everyRank, OpKind, type Schedule, type Trace, type Work } from "../../workloads/ranks/schedule.js";
 import { findMismatches, volumeOf } from "../../workloads/ranks/survey.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
+import type { Scenario } from "../scenario.js";
 import type { HostName } from "../schema/host-settings.js";
 import type { JobSettings, WorkloadSettings } from "../schema/job-settings.js";
 import { rankWorkloads } from "../schema/rank-settings.js";
 import { trainingRanks, trainingSchedule } from "../schema/training-settings.js";
 import { type ExchangeInputs, matrixOf } from "./exchange-planner.js";
+import { type Allotment, type Planner, rankHosts } from "./planner.js";
 
 export type RankWorkload = Extract<WorkloadSettings, { kind: keyof typeof rankWorkloads }>;
 
@@ -28,64 +30,63 @@ export const hasRanks = (workload: WorkloadSettings): workload is RankWorkload =
 const OPTION_KEYS = { sizeBytes: "size", flops: "flops", elementBytes: "elementBytes" } as const;
 
 /** Turns one job's settings into the work of its ranks. */
-export class RankPlanner {
-  /** How many ranks the workload has, unless it leaves that to the job's hosts. */
+export class RankPlanner implements Planner {
   readonly ranks: number | undefined;
   /** A count, or a list of one. */
   readonly servers: number | readonly HostName[] | undefined;
   private readonly trace: Trace | undefined;
   private readonly matrix: SizeMatrix | undefined;
-  private readonly path: (string | number)[];
+  private readonly settings: JobSettings;
+  private readonly path: SettingPath;
 
   constructor(
-    private readonly settings: JobSettings,
+    private readonly scenario: Scenario,
     private readonly workload: RankWorkload,
     private readonly job: number,
     private readonly inputs: RankInputs,
   ) {
     if (workload.kind === "parameter-server") this.servers = workload.server === undefined ? 1 : [workload.server];
+    this.settings = scenario.jobs[job];
     this.path = ["jobs", job, "workload"];
     this.trace = workload.kind === "trace" ? inputs.readTrace(workload.path, workload.groups) : undefined;
     this.matrix = workload.kind === "all-to-all" ? matrixOf(workload, this.path, inputs) : undefined;
     this.ranks = workload.kind === "training" ? trainingRanks(workload) : (this.trace?.ranks ?? this.matrix?.rows);
   }
 
-  plan(
-    given: readonly number[],
-    servers: readonly number[],
-    wiring: Wiring,
-    mtuBytes: number,
-    mostMessages: number,
-  ): RankPlan {
-    const { workload, path } = this;
-    const hosts = this.takeHosts(given);
+  plan({ hosts: given, servers, wiring, mostFlows }: Allotment): { ranks: RankPlan } {
+    const { scenario, workload, job, path } = this;
+    const hosts = rankHosts(given, { ranks: this.ranks }, { scenario, job, warn: this.inputs.warn });
     const { iterations } = workload;
     const schedule = this.scaled(this.scheduleFor(hosts.length));
     const operations = iterations * schedule.works.reduce((sum, work) => sum + Math.max(1, work.count), 0);
     this.checkCount(operations, LIMITS.operations, "operations over all ranks and iterations");
     this.checkCount(schedule.communicators.length, LIMITS.communicators, "process groups");
 
-    const applied =
-      workload.kind === "trace" || workload.kind === "training" || workload.kind === "parameter-server"
-        ? "all-reduce"
-        : workload.kind;
-    const options: CollectiveOptions =
-      workload.kind === "barrier"
-        ? { algorithms: {}, channels: 1, queuePairs: 1 }
-        : workload.kind === "parameter-server"
-          ? { algorithms: { "all-reduce": IN_NETWORK }, channels: 1, queuePairs: 1, hasServer: true }
-          : {
-              algorithms: { [applied]: workload.algorithm },
-              channels: workload.channels,
-              queuePairs: workload.queuePairs,
-            };
+    const options = optionsOf(workload);
     const placed = { schedule, seats: hosts.map((host) => seatOf(host, wiring)), options };
-    const volume = volumeOf(schedule, new Groups(placed), options.queuePairs, mostMessages / iterations);
+    const volume = volumeOf(schedule, new Groups(placed), options.queuePairs, mostFlows / iterations);
     const messages = volume.messages * iterations;
-    if (messages > mostMessages) {
+    if (messages > mostFlows) {
       const problem = `sends more messages than the limit of ${formatCount(LIMITS.flows)} flows and messages for all jobs together.`;
       throw new SettingError(path, `${problem} Use fewer iterations or channels, or an algorithm with fewer steps.`);
     }
+    this.warnOfIdle(volume, options);
+    const mismatches = findMismatches(schedule);
+    const ranks = {
+      ...placed,
+      ...this.stragglers(schedule),
+      hosts,
+      iterations,
+      inNetwork: this.inNetwork(options, servers),
+      mismatches,
+      messages,
+      bytes: volume.bytes * iterations,
+    };
+    return { ranks };
+  }
+
+  private warnOfIdle(volume: ReturnType<typeof volumeOf>, options: CollectiveOptions): void {
+    const applied = tunedCollective(this.workload);
     const name = `Job ${quote(this.settings.name)}`;
     if (volume.loneCollectives > 0) {
       const count = formatCount(volume.loneCollectives);
@@ -98,25 +99,11 @@ export class RankPlanner {
     ].filter(Boolean);
     if (idle.length > 0)
       this.inputs.warn(`${name} has no collective to which these settings apply: ${idle.join(", ")}.`);
-    if (messages === 0) this.inputs.warn(`${name} sends nothing: 0 bytes enter the network.`);
-    const mismatches = findMismatches(schedule);
-    return {
-      ...placed,
-      ...this.stragglers(schedule),
-      hosts,
-      iterations,
-      inNetwork: this.inNetwork(options, servers, mtuBytes),
-      mismatches,
-      messages,
-      bytes: volume.bytes * iterations,
-    };
+    if (volume.messages === 0) this.inputs.warn(`${name} sends nothing: 0 bytes enter the network.`);
   }
 
-  private inNetwork(
-    { algorithms }: CollectiveOptions,
-    servers: readonly number[],
-    mtuBytes: number,
-  ): RankPlan["inNetwork"] {
+  private inNetwork({ algorithms }: CollectiveOptions, servers: readonly number[]): RankPlan["inNetwork"] {
+    const mtuBytes = toBytes(this.scenario.fabric.mtu);
     const { workload, path } = this;
     const given = "fragment" in workload ? workload.fragment : undefined;
     if (algorithms["all-reduce"] !== IN_NETWORK) {
@@ -132,20 +119,6 @@ export class RankPlanner {
         `${given} is not allowed. Expected at most the MTU, ${mtuBytes} bytes.`,
       );
     return { fragmentBytes, server: servers[0] };
-  }
-
-  private takeHosts(hosts: readonly number[]): readonly number[] {
-    const { ranks = Math.max(1, hosts.length), settings } = this;
-    if (hosts.length < ranks) {
-      const problem = `this ${this.workload.kind} needs ${formatCount(ranks)} host${ranks > 1 ? "s" : ""}, and has ${formatCount(hosts.length)}. Use a larger topology, or give a list or all to share other jobs' hosts.`;
-      throw new SettingError(["jobs", this.job, "hosts"], problem);
-    }
-    if (hosts.length > ranks && settings.hosts !== "all") {
-      this.inputs.warn(
-        `Job ${quote(settings.name)} has ${ranks} ranks, so it uses only the first ${ranks} of its ${hosts.length} hosts.`,
-      );
-    }
-    return hosts.slice(0, ranks);
   }
 
   private scheduleFor(ranks: number): Schedule {
@@ -210,7 +183,7 @@ export class RankPlanner {
     return { delaysPs, computeFactors };
   }
 
-  private checkRank(rank: number, ranks: number, path: (string | number)[]): void {
+  private checkRank(rank: number, ranks: number, path: SettingPath): void {
     if (rank >= ranks) throw new SettingError(path, `${rank} is not allowed. Expected a rank from 0 to ${ranks - 1}.`);
   }
 
@@ -218,6 +191,20 @@ export class RankPlanner {
     if (count > most)
       throw new SettingError(this.path, `has ${formatCount(count)} ${what}; the limit is ${formatCount(most)}.`);
   }
+}
+
+/** The collective that the workload's `algorithm` is about. */
+function tunedCollective({ kind }: RankWorkload): Collective {
+  return kind === "trace" || kind === "training" || kind === "parameter-server" ? "all-reduce" : kind;
+}
+
+function optionsOf(workload: RankWorkload): CollectiveOptions {
+  if (workload.kind === "barrier") return { algorithms: {}, channels: 1, queuePairs: 1 };
+  if (workload.kind === "parameter-server") {
+    return { algorithms: { "all-reduce": IN_NETWORK }, channels: 1, queuePairs: 1, hasServer: true };
+  }
+  const { algorithm, channels, queuePairs } = workload;
+  return { algorithms: { [tunedCollective(workload)]: algorithm }, channels, queuePairs };
 }
 
 function oneCollective(kind: Collective, bytes: number, root: number, ranks: number, computePs = 0): Schedule {

@@ -1,0 +1,60 @@
+import { SettingError, type SettingPath } from "../../settings/errors.js";
+import { LIMITS } from "../../settings/limits.js";
+import { toPs } from "../../settings/schema.js";
+import { formatCount, formatRate, parseShare } from "../../settings/units.js";
+import type { Fault } from "../../topology/faults.js";
+import type { Wiring } from "../../topology/wiring.js";
+import { type FaultSettings, slowedBps } from "../schema/fault-settings.js";
+import { HostNames } from "../traffic/host-names.js";
+import { portsOfLink } from "./port-names.js";
+
+export function planFaults(faults: readonly FaultSettings[], wiring: Wiring): Fault[] {
+  const names = new HostNames(wiring.topology);
+  const psOrNever = (setting?: string | number) => (setting === undefined ? Number.POSITIVE_INFINITY : toPs(setting));
+  let cables = 0;
+  return faults.flatMap((fault, index): Fault[] => {
+    const path = ["faults", index];
+    checkKeys(fault, path);
+    const common = {
+      atPs: toPs(fault.at),
+      forPs: psOrNever(fault.for),
+      everyPs: psOrNever(fault.every),
+      count: fault.count ?? (fault.every === undefined ? 1 : Number.POSITIVE_INFINITY),
+      down: fault.down,
+      loss: fault.loss === undefined ? undefined : parseShare(fault.loss),
+    };
+    if (fault.link === undefined) return [{ ...common, ports: undefined }];
+    const ports = portsOfLink(fault.link, wiring, names, [...path, "link"]);
+    cables += ports.length;
+    if (cables > LIMITS.faultCables) {
+      const problem = `the faults up to here name more than the limit of ${formatCount(LIMITS.faultCables)} cables in all.`;
+      throw new SettingError([...path, "link"], problem);
+    }
+    return ports.map((port) => {
+      const ownBps = wiring.rateBps[port];
+      const rateBps = fault.rate === undefined ? undefined : slowedBps(fault.rate, ownBps);
+      if (rateBps !== undefined && (rateBps > ownBps || rateBps < LIMITS.minRateBps)) {
+        const range = `from ${formatRate(LIMITS.minRateBps)} to the link's own, ${formatRate(ownBps)}`;
+        throw new SettingError([...path, "rate"], `${fault.rate} is not allowed. Expected a rate ${range}.`);
+      }
+      return { ...common, ports: fault.oneWay ? [port] : [port, wiring.peerOf[port]], rateBps };
+    });
+  });
+}
+
+function checkKeys(fault: FaultSettings, path: SettingPath): void {
+  const has = (key: keyof FaultSettings) => fault[key] !== undefined;
+  if (!has("rate") && !has("down") && !has("loss")) {
+    throw new SettingError(path, "does nothing. Expected rate, down: true or loss.");
+  }
+  const needs = { rate: "link", down: "link", oneWay: "link", every: "for", count: "every" } as const;
+  for (const [key, needed] of Object.entries(needs)) {
+    if (has(key as keyof typeof needs) && !has(needed)) {
+      throw new SettingError([...path, key], `needs the key "${needed}" beside it.`);
+    }
+  }
+  if (fault.every !== undefined && fault.for !== undefined && toPs(fault.every) <= toPs(fault.for)) {
+    const problem = `${fault.every} is not allowed. Expected more than the ${fault.for} for which the fault lasts.`;
+    throw new SettingError([...path, "every"], problem);
+  }
+}

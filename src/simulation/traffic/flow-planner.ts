@@ -1,0 +1,130 @@
+import { RandomStream } from "../../engine/random.js";
+import type { Warn } from "../../settings/errors.js";
+import { InputError, quote, SettingError } from "../../settings/errors.js";
+import { toBytes, toPs } from "../../settings/schema.js";
+import { parseBytes, parseShare } from "../../settings/units.js";
+import type { Wiring } from "../../topology/wiring.js";
+import { type FlowFile, type FlowList, FlowListBuilder, type StartUnit } from "../../workloads/flow-list.js";
+import type { PoissonTraffic } from "../../workloads/generators.js";
+import { expectedFlows, incast, permutation, poisson } from "../../workloads/generators.js";
+import { BUILT_IN_SIZES, type SizeDistribution } from "../../workloads/size-distribution.js";
+import type { Scenario } from "../scenario.js";
+import type { WorkloadSettings } from "../schema/job-settings.js";
+import type { HostNames } from "./host-names.js";
+import { type Allotment, type Planner, rankHosts } from "./planner.js";
+
+export type FlowWorkload = Extract<WorkloadSettings, { kind: "flows" | "permutation" | "incast" | "poisson" }>;
+
+export interface FlowInputs {
+  readFlows(path: string, startUnit: StartUnit): FlowFile;
+  readSizes(path: string): SizeDistribution;
+  warn: Warn;
+}
+
+/** The distribution that `sizes` stands for, unless it is the path of a file. */
+export function builtInSizes(sizes: string | number): SizeDistribution | undefined {
+  const bytes = parseBytes(String(sizes));
+  return bytes === undefined ? BUILT_IN_SIZES.get(String(sizes).toLowerCase()) : { bytes: [bytes], probability: [1] };
+}
+
+/** An error about one flow, located where the user wrote it. */
+export function flowError(scenario: Scenario, job: number, flows: FlowList, row: number, problem: string): InputError {
+  const { workload } = scenario.jobs[job];
+  if (workload.kind !== "flows") return new SettingError(["jobs", job, "workload"], problem);
+  if (workload.path === undefined) return new SettingError(["jobs", job, "workload", "list", row], problem);
+  return new InputError(problem, { file: workload.path, line: flows.line[row] });
+}
+
+/** Turns one job's settings into a list of flows. */
+export class FlowPlanner implements Planner {
+  private sizes: SizeDistribution | undefined;
+
+  constructor(
+    private readonly scenario: Scenario,
+    private readonly workload: FlowWorkload,
+    private readonly job: number,
+    private readonly inputs: FlowInputs,
+    private readonly names: HostNames,
+  ) {}
+
+  listedFlows(hosts: readonly number[], wiring: Wiring): number {
+    const { workload } = this;
+    return workload.kind === "poisson" ? expectedFlows(this.arrivals(workload, hosts, wiring)) : 0;
+  }
+
+  plan({ hosts, wiring }: Allotment): { flows: FlowList } {
+    const { workload } = this;
+    const flows = workload.kind === "flows" ? this.givenFlows(workload) : this.drawnFlows(workload, hosts, wiring);
+    const { name } = this.scenario.jobs[this.job];
+    if (flows.count === 0) this.inputs.warn(`Job ${quote(name)} has no flows: it sends nothing.`);
+    return { flows };
+  }
+
+  private drawnFlows(workload: Exclude<FlowWorkload, { kind: "flows" }>, given: readonly number[], wiring: Wiring) {
+    const { scenario, job, inputs } = this;
+    const least = workload.kind === "poisson" ? workload.fanIn + 1 : 2;
+    const hosts = rankHosts(given, { least }, { scenario, job, warn: inputs.warn });
+    const random = new RandomStream(scenario.seed, "traffic", scenario.jobs[job].name);
+    if (workload.kind === "permutation") return permutation(hosts, toBytes(workload.size), random);
+    if (workload.kind === "incast") return incast(hosts, toBytes(workload.size));
+    return poisson(hosts, this.arrivals(workload, hosts, wiring), random);
+  }
+
+  private arrivals(
+    { sizes, load, duration, fanIn }: Extract<FlowWorkload, { kind: "poisson" }>,
+    hosts: readonly number[],
+    wiring: Wiring,
+  ): PoissonTraffic {
+    const ports = hosts.flatMap((host) => wiring.networkPortsOf(host));
+    const capacityBps = ports.reduce((sum, port) => sum + wiring.rateBps[port], 0);
+    this.sizes ??= builtInSizes(sizes) ?? this.inputs.readSizes(String(sizes));
+    return {
+      sizes: this.sizes,
+      offeredBps: (parseShare(load) as number) * capacityBps,
+      durationPs: toPs(duration),
+      fanIn,
+    };
+  }
+
+  private givenFlows({ list, path, startUnit }: Extract<WorkloadSettings, { kind: "flows" }>): FlowList {
+    const { job } = this;
+    const at = ["jobs", job, "workload"];
+    if ((list === undefined) === (path === undefined))
+      throw new SettingError(at, `needs list or path, ${list ? "not both" : "to give its flows"}.`);
+    const file = path === undefined ? undefined : this.inputs.readFlows(path, startUnit ?? "us");
+    if (startUnit !== undefined && file?.format !== "htsim-matrix") {
+      throw new SettingError(
+        [...at, "startUnit"],
+        "applies only to an htsim matrix. Other flows carry their own units.",
+      );
+    }
+    const builder = new FlowListBuilder();
+    for (const [row, { src, dst, size, start }] of (list ?? []).entries()) {
+      const from = this.names.hostAt(src, [...at, "list", row, "src"]);
+      builder.add(from, this.names.hostAt(dst, [...at, "list", row, "dst"]), toBytes(size), toPs(start));
+    }
+    const flows = file ? this.resolveHosts(file) : builder.finish();
+    // htsim turns such a flow round at its switch, and its matrices may rely on that.
+    const loop = file?.format === "htsim-matrix" ? -1 : flows.src.findIndex((src, row) => src === flows.dst[row]);
+    if (loop < 0) return flows;
+    throw flowError(this.scenario, job, flows, loop, `src and dst are both host ${flows.src[loop]}. They must differ.`);
+  }
+
+  private resolveHosts({ flows, names = [], declaredHosts }: FlowFile): FlowList {
+    const { job } = this;
+    const resolve = (given: number, row: number): number => {
+      const name = given < 0 ? names[-1 - given] : given;
+      const host = this.names.find(name);
+      if (host < 0) throw flowError(this.scenario, job, flows, row, this.names.explain(name));
+      return host;
+    };
+    const resolved = { ...flows, src: flows.src.map(resolve), dst: flows.dst.map(resolve) };
+    const hosts = this.names.hosts.length;
+    if (declaredHosts !== undefined && declaredHosts !== hosts) {
+      this.inputs.warn(
+        `The matrix of job ${quote(this.scenario.jobs[job].name)} is for ${declaredHosts} hosts; the topology has ${hosts}.`,
+      );
+    }
+    return resolved;
+  }
+}
