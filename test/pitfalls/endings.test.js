@@ -2,6 +2,7 @@
 import { expect, test } from "vitest";
 import { workspace } from "../support/cli.js";
 import { flows, graph, simulate } from "../support/simulate.js";
+import { sampleOrAll } from "../support/size.js";
 import { BYTES_PER_US, MTU, NO_CONTROL, PACKET_BYTES, star, wireUs } from "./support.js";
 
 test("losing only the last packet of a flow costs one timeout", () => {
@@ -19,7 +20,7 @@ test("losing only the last packet of a flow costs one timeout", () => {
   expect(Math.abs(lossy.durationUs - lossless.durationUs - 104)).toBeLessThan(1);
 });
 
-test.each(["dcqcn", "libra"])(
+test.each(sampleOrAll(["dcqcn"], ["dcqcn", "libra"]))(
   "under %s, an all-reduce that loses data and ACKs delivers each byte once",
   (congestion) => {
     let [sent, lost] = [0, 0];
@@ -68,7 +69,7 @@ test("hosts that are wired to each other run without a switch, and an isolated h
 const LEAVES = { kind: "leaf-spine", leaves: 2, spines: 4, hostsPerLeaf: 4 };
 const across = (size) => flows(...[0, 1, 2, 3].map((host) => [host, host + 4, size]));
 
-test.each(["spray", "adaptive", "libra", "reps"])(
+test.each(sampleOrAll(["spray"], ["spray", "adaptive", "libra", "reps"]))(
   "when one of four uplinks is cut, %s settles near 75%",
   (balancing) => {
     const deliveredBy = (stop) =>

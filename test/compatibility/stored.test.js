@@ -1,0 +1,152 @@
+// What users stored with the first release of formatVersion 1 still opens, and is still written whole.
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { COMMANDS, STORED } from "../../scripts/compatibility/stored.js";
+import { workspace } from "../support/cli.js";
+import { parseCsv } from "../support/csv.js";
+import { sampleOrAll } from "../support/size.js";
+
+const stored = (name) => join(STORED, "outputs", name);
+const read = (...path) => readFileSync(join(...path), "utf8");
+const filesUnder = (folder) =>
+  readdirSync(folder, { recursive: true }).filter((name) => statSync(join(folder, name)).isFile());
+
+function copyOfStored() {
+  const here = workspace();
+  cpSync(STORED, here.folder, { recursive: true });
+  const succeed = (...args) => {
+    const result = here.run(...args);
+    expect(result.status, result.stderr).toBe(0);
+    return result;
+  };
+  return { ...here, succeed, path: (name) => join(here.folder, name) };
+}
+
+/** The path of every key, and the type of each value that is not missing. */
+function keysOf(value, path) {
+  if (value === null || value === "") return [path];
+  if (Array.isArray(value)) return [path, ...value.flatMap((item) => keysOf(item, `${path}[]`))];
+  if (typeof value !== "object") return [path, `${path} is a ${typeof value}`];
+  return [path, ...Object.entries(value).flatMap(([key, item]) => keysOf(item, `${path}.${key}`))];
+}
+
+/** The files that a folder holds, with their columns and keys. */
+function shapeOf(folder) {
+  return filesUnder(folder).flatMap((name) => {
+    const text = read(folder, name);
+    if (name.endsWith(".csv")) {
+      const columns = text.split("\n", 1)[0].split(",");
+      return [...columns.map((column) => `${name}[].${column}`), ...keysOf(parseCsv(text), name)];
+    }
+    if (name.endsWith(".yaml")) return keysOf(parse(text), name);
+    if (name.endsWith(".txt"))
+      return [name, ...text.split("\n", 1).map((line) => `${name} has ${line.split(" ").length} fields`)];
+    if (!name.endsWith(".json") || basename(name) === "sweep-run.json") return [name];
+    return keysOf(JSON.parse(text), name);
+  });
+}
+
+/** Numbers may be corrected, but not so far that a setting or a unit would have to mean something else. */
+function expectWhole(name, folder) {
+  const written = new Set(shapeOf(folder));
+  // Pages are not stored, but the indexes list them.
+  const listed = filesUnder(stored(name))
+    .filter((file) => file.endsWith(".json"))
+    .flatMap((index) => JSON.parse(read(stored(name), index)).files?.map((file) => join(index, "..", file)) ?? []);
+  expect([...new Set([...shapeOf(stored(name)), ...listed])].filter((part) => !written.has(part))).toEqual([]);
+  for (const file of filesUnder(stored(name)).filter((one) => basename(one) === "summary.json")) {
+    const [then, now] = [stored(name), folder].map((root) => JSON.parse(read(root, file)));
+    const work = ({ jobs }) => jobs.map(({ name, finished, deliveredBytes }) => [name, finished, deliveredBytes]);
+    expect(work(now)).toEqual(work(then));
+    expect(Math.abs(Math.log2(now.durationUs / then.durationUs))).toBeLessThan(1);
+  }
+}
+
+test("every stored result folder has its command", () => {
+  expect(readdirSync(stored(".")).sort()).toEqual(Object.keys(COMMANDS).sort());
+});
+
+test.each(sampleOrAll(["run", "interference"], Object.keys(COMMANDS)))(
+  "the scenario of %s gives every stored file, column and key",
+  (name) => {
+    const here = copyOfStored();
+    here.succeed(...COMMANDS[name], "--out", "fresh");
+    expectWhole(name, here.path("fresh"));
+  },
+);
+
+test.each(sampleOrAll(["files", "plan"], ["run", "files", "interference", "plan"]))(
+  "the stored folder of %s is repeated from its scenario.yaml",
+  (name) => {
+    const here = copyOfStored();
+    const [command, , ...flags] = COMMANDS[name];
+    here.succeed(command, `outputs/${name}/scenario.yaml`, ...flags, "--out", `outputs/${name}`);
+    expectWhole(name, here.path(`outputs/${name}`));
+  },
+);
+
+test("a stored remedy runs as it is", () => {
+  const { stdout } = copyOfStored().succeed("run", "outputs/interference/remedy-separate-lane.yaml", "--no-report");
+  expect(stdout).toContain("Complete");
+});
+
+test("a stored sweep is taken up again, and its tables and page are rebuilt", () => {
+  const here = copyOfStored();
+  const sweep = (...more) => here.succeed(...COMMANDS.sweep, "--out", "outputs/sweep", ...more);
+  const rows = (folder) =>
+    parseCsv(read(folder, "sweep.csv")).map(({ scheme, folder, status }) => [scheme, folder, status]);
+  const [[, firstRun]] = rows(stored("sweep"));
+  // Its receipt says which files are a run's own. So they go when the run is made anew, and the user's stay.
+  for (const file of ["notes.txt", "report.html"]) here.write(`outputs/sweep/${firstRun}/${file}`, "earlier");
+  sweep("--no-report");
+  expect(
+    ["notes.txt", "report.html"].map((file) => existsSync(here.path(`outputs/sweep/${firstRun}/${file}`))),
+  ).toEqual([true, false]);
+
+  sweep();
+  for (const file of ["sweep.csv", "stats.csv", "report.html"]) rmSync(here.path(`outputs/sweep/${file}`));
+  expect(sweep().stdout).toContain("2 reused");
+  expect(rows(here.path("outputs/sweep"))).toEqual(rows(stored("sweep")));
+  expect(here.read("outputs/sweep/report.html")).toContain("trimming");
+  expectWhole("sweep", here.path("outputs/sweep"));
+});
+
+test("each scenario and index that was written carries its formatVersion", () => {
+  // trace.json is in another project's format.
+  const files = filesUnder(stored(".")).filter(
+    (name) => /\.(json|yaml)$/.test(name) && basename(name) !== "trace.json",
+  );
+  expect(files.length).toBeGreaterThan(10);
+  expect(files.filter((name) => parse(read(stored(name))).formatVersion !== 1)).toEqual([]);
+});
+
+test("no stored file has an absolute path", () => {
+  const absolute = /(^|[\s"'[(=,])(\/[\w.-]+\/|[A-Z]:\\)/;
+  expect(filesUnder(STORED).filter((name) => absolute.test(read(STORED, name)))).toEqual([]);
+});
+
+const LATER = /^error: .*formatVersion\b.* 2\b.*later fabricsim.*\n$/;
+
+test("a scenario of a later version is refused for that, and not for its new keys", () => {
+  const here = workspace({ "s.yaml": `optics: {}\nformatVersion: 2\n${read(STORED, "scenarios/plan.yaml")}` });
+  expect(here.run("run", "s.yaml")).toMatchObject({ status: 2, stderr: expect.stringMatching(LATER) });
+});
+
+test.each([
+  ["run", "summary.json"],
+  ["interference", "interference.json"],
+  ["plan", "plan.json"],
+])("results of %s in a later version are refused, and left as they are", (name, indexName) => {
+  const here = copyOfStored();
+  const folder = `outputs/${name}`;
+  const index = join(folder, indexName);
+  here.write(index, { ...here.json(index), formatVersion: 2 });
+  const contents = () => filesUnder(here.path(folder)).map((file) => [file, here.read(join(folder, file))]);
+  const before = contents();
+  const { status, stderr } = here.run(...COMMANDS[name], "--out", folder);
+  expect([status, stderr]).toEqual([2, expect.stringMatching(LATER)]);
+  expect(stderr).toContain(index);
+  expect(contents()).toEqual(before);
+});
