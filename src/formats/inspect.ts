@@ -1,4 +1,4 @@
-import { InputError, type Warn } from "../settings/errors.js";
+import type { Warn } from "../settings/errors.js";
 import { PS_PER_US } from "../settings/units.js";
 import { hostsOf, type Topology } from "../topology/topology.js";
 import type { FlowFile } from "../workloads/flow-list.js";
@@ -7,11 +7,10 @@ import { meanBytes, type SizeDistribution, sizeAt } from "../workloads/size-dist
 import { counterFacts, dxtFacts } from "./darshan/facts.js";
 import { parseFlows } from "./flow-file.js";
 import { countParts } from "./machines/machine.js";
-import { FORMATS, recognise, wrongFormat } from "./recognise.js";
+import { describeFormats, FORMATS, recognise, wrongFormat } from "./recognise.js";
 import { parseSizeMatrix, type SizeMatrix } from "./sizes/matrix.js";
-import { isSizeLike } from "./sizes/matrix-cells.js";
-import { readSizeTable } from "./sizes/table.js";
-import { Lines } from "./text/lines.js";
+import { looksLikeMatrix } from "./sizes/matrix-cells.js";
+import { parseSizeTable } from "./sizes/table.js";
 import { parseTopology, type TopologyFile } from "./topology-file.js";
 import { readTraceOrText, TRACE_FORMATS } from "./trace-file.js";
 
@@ -51,14 +50,18 @@ function inspectText(path: string, text: string, warn: Warn): Inspection {
       // A matrix does not say its unit of time. The smallest keeps any start within the limit.
       return { facts: flowFacts(parseFlows(path, text, "ps", warn)) };
     case "size-distribution":
-      return { facts: sizeFacts(readSizeTable(path, text, warn)) };
+      return { facts: sizeFacts(parseSizeTable(path, text, warn)) };
     case "ns3-config":
     case "scenario":
       return { facts: { format } };
     case undefined: {
       if (looksLikeMatrix(path, text)) return { facts: matrixFacts(parseSizeMatrix(path, text, {}, warn)) };
-      const { reason, location } = wrongFormat(path, text, format, FORMATS) as InputError;
-      throw new InputError(`${reason} A trace would also do: ${TRACE_FORMATS}. So would a size matrix.`, location);
+      throw wrongFormat(
+        path,
+        text,
+        format,
+        `${describeFormats(FORMATS)}. A trace would also do: ${TRACE_FORMATS}. So would a size matrix`,
+      );
     }
   }
 }
@@ -122,18 +125,6 @@ function flowFacts({ format, flows, names, declaredHosts }: FlowFile): Facts {
     facts.lastStartUs = last / PS_PER_US;
   }
   return facts;
-}
-
-/** Narrower tables are too like a faulty size distribution. */
-function looksLikeMatrix(path: string, text: string): boolean {
-  const lines = new Lines(path, text);
-  let [seen, rows] = [0, 0];
-  for (; seen < 100 && lines.next(); seen++) {
-    const cells = lines.content.split(/[,;|\t]| +/).map((cell) => cell.replaceAll('"', ""));
-    const sizes = cells.slice(1).filter(isSizeLike).length;
-    if (cells.length > 2 && sizes > 0 && sizes >= cells.slice(1).filter(Boolean).length / 2) rows++;
-  }
-  return rows > 1 && rows >= seen / 2;
 }
 
 function matrixFacts({ rows, columns, bytes }: SizeMatrix): Facts {

@@ -1,7 +1,10 @@
-import { InputError, quote } from "../settings/errors.js";
+import { type InputError, quote } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
-import { findSeparator, splitRow, uncomment } from "./csv/header.js";
-import { joinUnits, Lines } from "./text/lines.js";
+import { headerSeparator, uncomment } from "./csv/header.js";
+import { splitRow } from "./csv/rows.js";
+import { isPoint, pointFields } from "./sizes/table.js";
+import { isTitle } from "./text/fields.js";
+import { Lines } from "./text/lines.js";
 import { isNumber } from "./text/values.js";
 
 const DESCRIPTIONS = {
@@ -57,7 +60,7 @@ export function recognise(file: string, text: string): Format | undefined {
   for (let seen = 0; seen < HEAD_LINES && lines.next(); seen++) {
     const telling = TELLING_LINES.find(([, pattern]) => pattern.test(lines.content));
     if (telling) return telling[0];
-    if (findSeparator(lines.raw) !== undefined) {
+    if (headerSeparator(lines.raw) !== undefined) {
       // Prose after an ns-3 file's last line often names its columns.
       const above = byShape(rows);
       return rows.length > 1 && above?.startsWith("ns3") ? above : "csv";
@@ -76,13 +79,6 @@ function isSimAiHeader(fields: readonly string[]): boolean {
   return fields.length >= 6 && fields.slice(0, 5).every(isNumber) && /^[a-z]/i.test(fields[5]);
 }
 
-/** In a file of numbers: a line of words, such as `Run 4` or `2024 traffic mix`, rather than a faulty row. */
-export function isTitle(fields: readonly string[]): boolean {
-  if (fields[0] === "") return false;
-  if (!/^[-+.]?\d/.test(fields[0]) || /^\d{4}-\d\d-\d\d/.test(fields[0])) return true;
-  return fields.length > 1 && !fields.slice(1).some((field) => /^[-+.]?\d/.test(field)) && /^[a-z]{4}/i.test(fields[1]);
-}
-
 function isScenario(text: string): boolean {
   if (text.length > LIMITS.scenarioBytes) return false;
   return /(?:^|[\s{,])["']?topology["']? ?:/.test(text) && /(?:^|[\s{,])["']?jobs["']? ?:/.test(text);
@@ -94,7 +90,7 @@ function hasCommentedHeader(lines: Lines): boolean {
   const split = (separator: string): string[] => splitRow(uncomment(lines.raw), separator);
   while (lines.line < HEAD_LINES && lines.nextRaw()) {
     if (/^\s*[^\s#]/.test(lines.raw)) return header !== undefined && split(header.separator).length === header.width;
-    const separator = findSeparator(lines.raw);
+    const separator = headerSeparator(lines.raw);
     if (separator !== undefined) header = { separator, width: split(separator).length };
   }
   return false;
@@ -115,26 +111,19 @@ function byShape(rows: readonly string[][]): Format | undefined {
   return points.length > 0 && points.every(isPoint) ? "size-distribution" : undefined;
 }
 
-/** The fields of a line of a size distribution, without any columns of words after them. */
-export function pointFields(row: readonly string[]): string[] {
-  const fields = joinUnits(row);
-  while (fields.length > 2 && /^\p{L}/u.test(fields[fields.length - 1])) fields.pop();
-  return fields;
-}
-
-function isPoint(row: readonly string[]): boolean {
-  const fields = pointFields(row);
-  return (fields.length === 2 || fields.length === 3) && Number.parseFloat(fields[fields.length - 1]) <= 100.001;
-}
-
-/** The error for a file that is in none of the `accepted` formats. */
-export function wrongFormat(file: string, text: string, found: Format | undefined, accepted: readonly Format[]): Error {
-  const names = accepted.map((format) => DESCRIPTIONS[format]);
+/** For a message: "a, b or c". */
+export function describeFormats(formats: readonly Format[]): string {
+  const names = formats.map((format) => DESCRIPTIONS[format]);
   const last = names.pop();
-  const expected = `Expected ${names.length > 0 ? `${names.join(", ")} or ` : ""}${last}.`;
+  return `${names.length > 0 ? `${names.join(", ")} or ` : ""}${last}`;
+}
+
+/** The error for a file that is not what was `expected`. */
+export function wrongFormat(file: string, text: string, found: Format | undefined, expected: string): InputError {
   const lines = new Lines(file, text);
-  if (!lines.next() && !found)
-    return new InputError(`This file is empty, or holds only comments. ${expected}`, { file, line: 1 });
-  if (found) return lines.error(`This looks like ${DESCRIPTIONS[found].replace(/ \(.*/, "")}. ${expected}`);
-  return lines.error(`A file that begins with ${quote(lines.content)} is in no known format. ${expected}`);
+  const refuse = (problem: string, line?: number) => lines.error(`${problem} Expected ${expected}.`, line);
+  const hasContent = lines.next();
+  if (found) return refuse(`This looks like ${DESCRIPTIONS[found].replace(/ \(.*/, "")}.`);
+  if (!hasContent) return refuse("This file is empty, or holds only comments.", 1);
+  return refuse(`A file that begins with ${quote(lines.content)} is in no known format.`);
 }

@@ -1,13 +1,13 @@
 import type { Warn } from "../settings/errors.js";
 import type { SizeDistribution } from "../workloads/size-distribution.js";
-import { recognise, wrongFormat } from "./recognise.js";
-import { readSizeTable } from "./sizes/table.js";
+import { describeFormats, recognise, wrongFormat } from "./recognise.js";
+import { parseSizeTable } from "./sizes/table.js";
 import { readTextFile } from "./text/files.js";
 
 export function readSizeFile(path: string, warn: Warn): SizeDistribution {
   const text = readTextFile(path);
   const format = recognise(path, text);
   // A table with a faulty line is not recognised, and the reader can say which line that is.
-  if (format === undefined || format === "size-distribution") return readSizeTable(path, text, warn);
-  throw wrongFormat(path, text, format, ["size-distribution"]);
+  if (format === undefined || format === "size-distribution") return parseSizeTable(path, text, warn);
+  throw wrongFormat(path, text, format, describeFormats(["size-distribution"]));
 }

@@ -2,27 +2,27 @@ import { InputError, SettingError, type Warn } from "../settings/errors.js";
 import { formatTime } from "../settings/units.js";
 import { type FileOptions, fileOptions } from "../simulation/schema/topology-settings.js";
 import type { Topology } from "../topology/topology.js";
-import { readHtsimTopology } from "./htsim/topology.js";
+import { parseHtsimTopology } from "./htsim/topology.js";
 import { readForwardingTables } from "./machines/forwarding-tables.js";
-import { readIbnetdiscover } from "./machines/ibnetdiscover.js";
+import { parseIbnetdiscover } from "./machines/ibnetdiscover.js";
 import type { Machine } from "./machines/machine.js";
-import { readSlurmTopology } from "./machines/slurm-topology.js";
-import { readSimAiTopology } from "./ns3/simai-topology.js";
-import { readNs3Topology } from "./ns3/topology.js";
-import { recognise, wrongFormat } from "./recognise.js";
+import { parseSlurmTopology } from "./machines/slurm-topology.js";
+import { parseSimAiTopology } from "./ns3/simai-topology.js";
+import { parseNs3Topology } from "./ns3/topology.js";
+import { describeFormats, recognise, wrongFormat } from "./recognise.js";
 import { readTextFile } from "./text/files.js";
 
 const SIMULATORS = {
-  "ns3-topology": readNs3Topology,
-  "simai-topology": readSimAiTopology,
-  "htsim-topology": readHtsimTopology,
+  "ns3-topology": parseNs3Topology,
+  "simai-topology": parseSimAiTopology,
+  "htsim-topology": parseHtsimTopology,
 } as const;
 
 /** With the keys of a `file` topology that apply to each. */
 const MACHINES = {
-  ibnetdiscover: { read: readIbnetdiscover, keys: ["names", "routes", "rate", "uplinkRate", "delay"] },
+  ibnetdiscover: { parse: parseIbnetdiscover, keys: ["names", "routes", "rate", "uplinkRate", "delay"] },
   "slurm-topology": {
-    read: readSlurmTopology,
+    parse: parseSlurmTopology,
     keys: ["rate", "uplinkRate", "parallelLinks", "oversubscription", "delay"],
   },
 };
@@ -48,14 +48,14 @@ export function readTopologyFile(path: string, warn: Warn, options = fileOptions
 export function parseTopology(file: string, text: string, warn: Warn, options = fileOptions()): TopologyFile {
   const recognised = recognise(file, text);
   const format = TOPOLOGY_FORMATS.find((known) => known === recognised);
-  if (!format) throw wrongFormat(file, text, recognised, TOPOLOGY_FORMATS);
+  if (!format) throw wrongFormat(file, text, recognised, describeFormats(TOPOLOGY_FORMATS));
   if (format !== "ibnetdiscover" && format !== "slurm-topology") {
     refuseOtherKeys(format, [], options);
     return { format, topology: SIMULATORS[format](file, text, warn) };
   }
-  const { read, keys } = MACHINES[format];
+  const { parse, keys } = MACHINES[format];
   refuseOtherKeys(format, keys, options);
-  const machine = read(file, text, options, warn);
+  const machine = parse(file, text, options, warn);
   if (options.delayPs !== undefined || machine.topology.links.length === 0) return { format, ...machine };
   const delay = `Each cable's delay is ${formatTime(options.defaults.delayPs)} (topology.delay).`;
   return { format, ...machine, assumptions: [...machine.assumptions, delay] };

@@ -1,4 +1,4 @@
-import { InputError, quote, type Warn } from "../settings/errors.js";
+import { InputError, type Warn } from "../settings/errors.js";
 import type { Trace } from "../workloads/ranks/schedule.js";
 import { looksLikeAicb, parseAicb } from "./aicb/trace.js";
 import { chakraFiles, isChakraPath, readChakra } from "./chakra/trace.js";
@@ -7,9 +7,8 @@ import { refuseCompiledGoal } from "./goal/compiled.js";
 import { looksLikeGoal, parseGoal } from "./goal/trace.js";
 import { looksLikeMsccl } from "./msccl/program.js";
 import { parseMsccl } from "./msccl/trace.js";
-import { recognise } from "./recognise.js";
+import { recognise, wrongFormat } from "./recognise.js";
 import { readTextFile } from "./text/files.js";
-import { Lines } from "./text/lines.js";
 
 export const TRACE_FORMATS =
   "Chakra (a folder of .et files), GOAL (num_ranks, then a block a rank), an AICB workload or MSCCL XML (<algo>)";
@@ -47,12 +46,7 @@ export function readTraceOrText(path: string, warn: Warn, groupsPath?: string): 
 }
 
 function notATrace(file: string, text: string): InputError {
-  const expected = `Expected a trace: ${TRACE_FORMATS}.`;
-  const lines = new Lines(file, text);
-  if (!lines.next()) return lines.error(`This file is empty, or holds only comments. ${expected}`, 1);
   const format = recognise(file, text);
-  if (format?.startsWith("darshan"))
-    return lines.error("This is from Darshan. Give DXT text as the path of a storage workload.");
-  if (format) return lines.error(`This looks like the format ${format}. ${expected}`);
-  return lines.error(`A file that begins with ${quote(lines.content)} is in no known format. ${expected}`);
+  const hint = format?.startsWith("darshan") ? ". Give Darshan's DXT text as the path of a storage workload" : "";
+  return wrongFormat(file, text, format, `a trace: ${TRACE_FORMATS}${hint}`);
 }

@@ -102,7 +102,7 @@ export function looksLikeAicb(text: string): boolean {
   return /^\s*(?:MICRO|MODEL|DATA)\s+\d+\s*$/.test(lines.text);
 }
 
-export function readAicbFile(path: string, text: string, warn: Warn): AicbFile {
+export function parseAicbFile(path: string, text: string, warn: Warn): AicbFile {
   const lines = new Lines(path, text);
   if (!findHeader(lines)) throw lines.error(`Expected a first line that begins with ${POLICIES.join(", ")}.`, 1);
   const headerLine = lines.line;

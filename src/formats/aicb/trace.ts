@@ -1,18 +1,18 @@
 /** An AICB or SimAI workload as a trace: its facts, and its work laid out on a job's ranks. */
+
 import type { Warn } from "../../settings/errors.js";
 import { formatCount, PS_PER_NS } from "../../settings/units.js";
 import { type Degrees, parallelGroups } from "../../workloads/parallel-groups.js";
 import { everyRank, type Schedule, type Trace, type TraceFacts } from "../../workloads/ranks/schedule.js";
-import { Place } from "../text/lines.js";
-import { type AicbFile, PHASE_WORDS, PHASES, readAicbFile } from "./file.js";
+import { Place } from "../text/place.js";
+import { type AicbFile, PHASE_WORDS, PHASES, parseAicbFile } from "./file.js";
 import { aicbWork, isHybrid } from "./work.js";
 
 export { looksLikeAicb } from "./file.js";
 
 export function parseAicb(path: string, text: string, warn: Warn): Trace {
-  const file = readAicbFile(path, text, warn);
-  const header = new Place(path);
-  header.line = file.headerLine;
+  const file = parseAicbFile(path, text, warn);
+  const header = new Place(path, file.headerLine);
   const { work, unissued } = aicbWork(file);
   if (unissued.length > 0) {
     const [{ row, phase }] = unissued;

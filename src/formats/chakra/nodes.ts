@@ -2,12 +2,12 @@
 import { InputError } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatBytes, formatCount } from "../../settings/units.js";
-import { readBytes } from "../text/files.js";
+import { readFileBytes } from "../text/files.js";
 import { type AttributeValue, decoders, type Long, type NodeMessage, OLD_FIELDS } from "./messages.js";
 
 /** A file's nodes are objects on the heap until it has been read. */
-const MAX_NODES = 4_000_000;
-const MAX_DEPENDENCIES = 30_000_000;
+const MAX_RANK_NODES = 4_000_000;
+const MAX_RANK_DEPENDENCIES = 30_000_000;
 const MAX_MESSAGE_BYTES = 20_000_000;
 /** The names of GPU kernels run to thousands of characters. */
 const NAME_CHARACTERS = 80;
@@ -52,7 +52,7 @@ export interface ChakraNode {
 
 /** In order of id. */
 export function readNodes(file: string): ChakraNode[] {
-  const bytes = readBytes(file, LIMITS.fileBytes, { sniffGzip: true });
+  const bytes = readFileBytes(file, LIMITS.fileBytes, { sniffGzip: true });
   const refuse = (reason: string) => new InputError(reason, { file });
   if (bytes.length === 0) throw refuse("This file is empty. It may have been cut short.");
   const decode = decoders();
@@ -79,9 +79,10 @@ export function readNodes(file: string): ChakraNode[] {
     } catch (error) {
       throw error instanceof InputError ? error : refuse(whyUnreadable(bytes, start, length, nodes.at(-1)));
     }
-    if (nodes.length > MAX_NODES) throw refuse(`This file is past the limit of ${formatCount(MAX_NODES)} nodes.`);
-    if (dependencies > MAX_DEPENDENCIES) {
-      throw refuse(`This file is past the limit of ${formatCount(MAX_DEPENDENCIES)} dependencies.`);
+    if (nodes.length > MAX_RANK_NODES)
+      throw refuse(`This file is past the limit of ${formatCount(MAX_RANK_NODES)} nodes.`);
+    if (dependencies > MAX_RANK_DEPENDENCIES) {
+      throw refuse(`This file is past the limit of ${formatCount(MAX_RANK_DEPENDENCIES)} dependencies.`);
     }
   }
   return nodes.sort((a, b) => (a.id < b.id ? -1 : a.id > b.id ? 1 : 0));

@@ -13,8 +13,8 @@ export { isChakraPath } from "./files.js";
 /** Of the order that a current GPU sustains in 16-bit training. */
 const DEFAULT_FLOPS = 400e12;
 /** Below `LIMITS.operations`, because each node may keep a name of its own on the heap. */
-const MAX_NODES = 20_000_000;
-const MAX_DEPENDENCIES = 400_000_000;
+const MAX_TRACE_NODES = 20_000_000;
+const MAX_TRACE_DEPENDENCIES = 400_000_000;
 
 /** Every file that `readChakra` would read. */
 export function chakraFiles(path: string, groupsPath?: string): string[] {
@@ -70,8 +70,8 @@ function readRanks(path: string, context: TraceContext): RankWork[] {
   const ranks: RankWork[] = [];
   for (const file of context.files.ranks) {
     ranks.push(readRank(file, context, ranks.at(-1)));
-    if (totals.nodes > MAX_NODES || totals.dependencies > MAX_DEPENDENCIES) {
-      const limit = `${formatCount(MAX_NODES)} nodes or ${formatCount(MAX_DEPENDENCIES)} dependencies`;
+    if (totals.nodes > MAX_TRACE_NODES || totals.dependencies > MAX_TRACE_DEPENDENCIES) {
+      const limit = `${formatCount(MAX_TRACE_NODES)} nodes or ${formatCount(MAX_TRACE_DEPENDENCIES)} dependencies`;
       throw new InputError(`By rank ${file.rank}, this trace is past the limit of ${limit}.`, { file: path });
     }
   }

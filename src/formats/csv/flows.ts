@@ -2,16 +2,17 @@ import { quote, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatCount } from "../../settings/units.js";
 import { type FlowFile, FlowListBuilder } from "../../workloads/flow-list.js";
-import { Lines, Place } from "../text/lines.js";
+import { Lines } from "../text/lines.js";
 import { Numerals } from "../text/numerals.js";
+import { Place } from "../text/place.js";
 import { badValue, isNumber, MAX_NODES, readBytes, readHost, readTimePs } from "../text/values.js";
-import { type Columns, findSeparator, readColumns, uncomment } from "./header.js";
+import { onceEach } from "../text/warnings.js";
+import { type Columns, headerSeparator, readColumns, uncomment } from "./header.js";
 import { forEachRow } from "./rows.js";
 
-export function readCsvFlows(file: string, text: string, warn: Warn): FlowFile {
+export function parseCsvFlows(file: string, text: string, warn: Warn): FlowFile {
   const { line, offset, separator } = findHeader(file, text);
-  const place = new Place(file);
-  place.line = line;
+  const place = new Place(file, line);
   let table: FlowTable | undefined;
   forEachRow(uncomment(text.slice(offset)), separator, place, (cells) => {
     if (table) table.add(cells);
@@ -27,7 +28,7 @@ function findHeader(file: string, text: string): { line: number; offset: number;
   let commented: ReturnType<typeof findHeader> | undefined;
   let rowAbove: Error | undefined;
   for (let offset = 0; lines.nextRaw(); offset = lines.offset) {
-    const separator = findSeparator(lines.raw);
+    const separator = headerSeparator(lines.raw);
     const isComment = uncomment(lines.raw) !== lines.raw;
     if (separator !== undefined) {
       if (rowAbove) throw rowAbove;
@@ -55,15 +56,15 @@ class FlowTable {
   private readonly flows = new FlowListBuilder();
   private readonly names = new Map<string, number>();
   private readonly numerals: Numerals;
-  private sawEmptyStart = false;
-  private sawUnnamedColumn = false;
+  private readonly warnOnce: ReturnType<typeof onceEach>;
 
   constructor(
     private readonly headings: readonly string[],
     private readonly place: Place,
-    private readonly warn: Warn,
+    warn: Warn,
   ) {
     this.columns = readColumns(headings, place, warn);
+    this.warnOnce = onceEach(warn);
     this.numerals = new Numerals(place);
   }
 
@@ -93,8 +94,7 @@ class FlowTable {
         const hint = "Name its column, or take the separator out of a number.";
         throw place.error(`Cell ${i + 1}, ${quote(cells[i])}, lies beyond the last column of the header. ${hint}`);
       }
-      if (!this.sawUnnamedColumn) this.warn(place.note(`Column ${i + 1} has no heading and is not read.`));
-      this.sawUnnamedColumn = true;
+      this.warnOnce(place, `Column ${i + 1} has no heading and is not read.`, "unnamed");
     }
   }
 
@@ -125,8 +125,7 @@ class FlowTable {
       }
       return readTimePs(this.place, "start", plain, start.unit, LIMITS.timePs);
     }
-    if (!this.sawEmptyStart) this.warn(this.place.note("start is empty. This flow, and any like it, starts at 0."));
-    this.sawEmptyStart = true;
+    this.warnOnce(this.place, "start is empty. This flow, and any like it, starts at 0.");
     return 0;
   }
 }

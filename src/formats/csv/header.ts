@@ -1,7 +1,9 @@
 /** What the header row of a CSV flow list says. */
+
 import { quote, suggestion, type Warn } from "../../settings/errors.js";
 import { parseBytes, parseTimePs } from "../../settings/units.js";
-import type { Place } from "../text/lines.js";
+import type { Place } from "../text/place.js";
+import { SPACES, splitRow } from "./rows.js";
 
 type Role = "src" | "dst" | "size" | "start";
 
@@ -36,9 +38,6 @@ const UNIT_WORDS = new Map([
   ["nanoseconds", "ns"],
 ]);
 
-/** Stands for any run of white space. */
-const SPACES = " ";
-
 function interpret(heading: string): { role: Role; unit: string } | undefined {
   for (const [role, pattern] of HEADINGS) {
     const match = pattern.exec(heading);
@@ -55,14 +54,8 @@ export function uncomment(line: string): string {
   return line.replace(/^\s*#+ */, "");
 }
 
-/** The cells of a line without quotes, up to any comment. Between spaces, `size (KB)` is one cell. */
-export function splitRow(line: string, separator: string): string[] {
-  const row = line.includes("#") ? line.replace(/(?<!\S)#(?:\s.*|$)/, "") : line;
-  return separator === SPACES ? row.trim().split(/\s+(?![\s([])/) : row.split(separator);
-}
-
 /** The separator under which this line is a header, with two or more of src, dst and size. */
-export function findSeparator(line: string): string | undefined {
+export function headerSeparator(line: string): string | undefined {
   if (line.length > 10_000) return undefined;
   const header = uncomment(line).replaceAll('"', "");
   return [",", ";", "\t", "|", SPACES].find((separator) => {

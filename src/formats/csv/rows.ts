@@ -1,11 +1,14 @@
 import { CsvError, parse } from "csv-parse/sync";
 import { quote } from "../../settings/errors.js";
-import { Lines, type Place } from "../text/lines.js";
-import { splitRow } from "./header.js";
+import { Lines } from "../text/lines.js";
+import type { Place } from "../text/place.js";
 
 /** A spreadsheet's errors, such as `#N/A` and `#DIV/0!`, begin no comment. */
 const COMMENT = /^#(?!N\/A|[A-Z/0]+[!?])/;
 const COMMENT_LINES = new RegExp(`${COMMENT.source}.*`, "gm");
+
+/** Stands for any run of white space. */
+export const SPACES = " ";
 
 /**
  * Visits every row that is neither empty nor a comment, with its cells trimmed. `place` starts at the first line of
@@ -64,4 +67,10 @@ function parseQuoted(
       throw error(`This is not valid CSV: ${quote(cause.message)}.`, lastLine + 1);
     throw error("A quotation mark in this row is never closed.", lastLine + 1);
   }
+}
+
+/** The cells of a line without quotes, up to any comment. Between spaces, `size (KB)` is one cell. */
+export function splitRow(line: string, separator: string): string[] {
+  const row = line.includes("#") ? line.replace(/(?<!\S)#(?:\s.*|$)/, "") : line;
+  return separator === SPACES ? row.trim().split(/\s+(?![\s([])/) : row.split(separator);
 }

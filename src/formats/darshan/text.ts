@@ -1,7 +1,7 @@
 /** What the texts of Darshan's two parsers share. */
 import { InputError, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
-import { readHead } from "../text/files.js";
+import { readFileHead } from "../text/files.js";
 import { Lines } from "../text/lines.js";
 import { readWhole } from "../text/values.js";
 
@@ -12,7 +12,7 @@ export const HOW_TO_TRACE =
   "Run the job with DXT_ENABLE_IO_TRACE=1, then give the output of darshan-dxt-parser on its log.";
 
 export function refuseBinaryDarshan(file: string): void {
-  const head = readHead(file, 16);
+  const head = readFileHead(file, 16);
   if (!head) return;
   const hasMagic = head.readBigUInt64LE(8) === MAGIC_NUMBER || head.readBigUInt64BE(8) === MAGIC_NUMBER;
   const isNamed = /\.darshan(?:_partial|\.gz|\.bz2)?$/i.test(file) && /[^\s -~]/.test(head.toString("latin1", 3));

@@ -1,10 +1,11 @@
 /** A job's file requests over the network, from Darshan's extended tracing (DXT). */
+
 import { InputError, type Warn } from "../../settings/errors.js";
 import { formatCount } from "../../settings/units.js";
 import type { IoTrace, RankRequests } from "../../workloads/io-trace.js";
-import { someOf } from "../machines/machine.js";
-import { recognise, wrongFormat } from "../recognise.js";
+import { describeFormats, recognise, wrongFormat } from "../recognise.js";
 import { readTextFile } from "../text/files.js";
+import { someOf } from "../text/warnings.js";
 import { type Dxt, type DxtBlock, type DxtFile, parseDxt } from "./dxt.js";
 import { HOW_TO_TRACE, refuseBinaryDarshan } from "./text.js";
 
@@ -27,7 +28,7 @@ export function readIoTrace(path: string, warn: Warn): IoTrace {
     const reason = `This output of darshan-parser has totals only, and no requests to replay. ${HOW_TO_TRACE}`;
     throw new InputError(reason, { file: path });
   }
-  if (format !== "darshan-dxt") throw wrongFormat(path, text, format, ["darshan-dxt"]);
+  if (format !== "darshan-dxt") throw wrongFormat(path, text, format, describeFormats(["darshan-dxt"]));
   const dxt = parseDxt(path, text, warn);
   if (dxt.blocks.length === 0) throw new InputError(`This log has no DXT requests. ${HOW_TO_TRACE}`, { file: path });
   const blocks = replayedBlocks(path, dxt, warn);

@@ -1,5 +1,5 @@
 import { type InputError, quote } from "../../settings/errors.js";
-import { Place } from "../text/lines.js";
+import { Place } from "../text/place.js";
 
 const LF = 10;
 const CR = 13;

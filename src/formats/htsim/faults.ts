@@ -1,9 +1,10 @@
 /** htsim's two ways to spoil links, as a scenario's faults. */
+
 import { LIMITS } from "../../settings/limits.js";
 import { formatRate } from "../../settings/units.js";
 import type { Clos } from "../../topology/clos.js";
 import type { FailedLink } from "../../workloads/flow-list.js";
-import { Place } from "../text/lines.js";
+import { Place } from "../text/place.js";
 import type { HtsimFlags } from "./flags.js";
 
 /** What `-failed` leaves of a link's rate. */

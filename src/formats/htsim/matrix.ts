@@ -1,10 +1,12 @@
 /** htsim's connection matrix (`.cm`, `.tm`). */
+
 import { quote, suggestion, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatCount } from "../../settings/units.js";
 import { type FailedLink, type FlowFile, FlowListBuilder, type StartUnit } from "../../workloads/flow-list.js";
 import { Lines } from "../text/lines.js";
 import { isNumber, readBytes, readTimePs, readWhole } from "../text/values.js";
+import { onceEach } from "../text/warnings.js";
 import { TriggerTable } from "./triggers.js";
 
 const COUNTS = ["Nodes", "Connections", "Triggers", "Failures"] as const;
@@ -31,7 +33,7 @@ interface Connection {
   readonly earliestPs: number;
 }
 
-export function readHtsimMatrix(file: string, text: string, startUnit: StartUnit, warn: Warn): FlowFile {
+export function parseHtsimMatrix(file: string, text: string, startUnit: StartUnit, warn: Warn): FlowFile {
   return new MatrixReader(new Lines(file, text), startUnit, warn).read();
 }
 
@@ -40,7 +42,7 @@ class MatrixReader {
   private readonly flows = new FlowListBuilder();
   private readonly connections = new Map<number, Connection>();
   private readonly triggers: TriggerTable;
-  private readonly warned = new Set<string>();
+  private readonly warnOnce: (topic: string, message: string) => void;
   private readonly failures: FailedLink[] = [];
 
   constructor(
@@ -49,6 +51,8 @@ class MatrixReader {
     private readonly warn: Warn,
   ) {
     this.triggers = new TriggerTable(lines);
+    const once = onceEach(warn);
+    this.warnOnce = (topic, message) => once(lines, message, topic);
   }
 
   read(): FlowFile {
@@ -248,10 +252,5 @@ class MatrixReader {
     const earliestPs = isChained ? previous.earliestPs : startPs || 0;
     this.connections.set(id, { row, line: lines.line, src, dst, isMessage, earliestPs });
     return isChained;
-  }
-
-  private warnOnce(topic: string, message: string): void {
-    if (!this.warned.has(topic)) this.warn(this.lines.note(message));
-    this.warned.add(topic);
   }
 }

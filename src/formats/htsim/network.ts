@@ -8,7 +8,7 @@ import type { Topology } from "../../topology/topology.js";
 import { recognise } from "../recognise.js";
 import { readTextFile } from "../text/files.js";
 import type { HtsimFlags } from "./flags.js";
-import { readHtsimClos } from "./topology.js";
+import { parseHtsimClos } from "./topology.js";
 
 export const MAX_DELAY_US = LIMITS.linkDelayPs / PS_PER_US;
 
@@ -58,7 +58,7 @@ function readFile(flags: HtsimFlags, path: string, hosts: number): Clos {
   if (recognise(path, text) !== "htsim-topology") {
     throw flags.error("topo", "is not an htsim topology, which gives Nodes, Tiers and Podsize.");
   }
-  const clos = readHtsimClos(path, text, flags.warn);
+  const clos = parseHtsimClos(path, text, flags.warn);
   const found = countClos(clos).hosts;
   if (found === hosts) return clos;
   throw flags.error("topo", `has ${found} hosts, but the matrix says Nodes ${hosts}. They must be equal.`);

@@ -1,11 +1,13 @@
 /** htsim's `.topo` description of a fat tree. */
+
 import { quote, suggestion, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
-import { formatCount } from "../../settings/units.js";
 import { buildClos, type Clos, countClos, type Tier } from "../../topology/clos.js";
 import type { Topology } from "../../topology/topology.js";
-import { joinUnits, Lines, type Place } from "../text/lines.js";
-import { badValue, isNumber, readRateBps, readTimePs, readWhole } from "../text/values.js";
+import { joinUnits } from "../text/fields.js";
+import { Lines } from "../text/lines.js";
+import { Place } from "../text/place.js";
+import { badValue, checkCount, isNumber, readRateBps, readTimePs, readWhole } from "../text/values.js";
 
 const HEADER_KEYS = ["Nodes", "Tiers", "Podsize"] as const;
 const TIER_KEYS = [
@@ -64,20 +66,17 @@ class Block {
   }
 }
 
-export function readHtsimTopology(file: string, text: string, warn: Warn): Topology {
-  return buildClos(readHtsimClos(file, text, warn));
+export function parseHtsimTopology(file: string, text: string, warn: Warn): Topology {
+  return buildClos(parseHtsimClos(file, text, warn));
 }
 
-export function readHtsimClos(file: string, text: string, warn: Warn): Clos {
+export function parseHtsimClos(file: string, text: string, warn: Warn): Clos {
   const lines = new Lines(file, text);
   const { header, blocks } = readBlocks(lines, warn);
   const clos = toClos(header, blocks);
   const counts = countClos(clos);
-  for (const part of ["switches", "links"] as const) {
-    if (counts[part] <= LIMITS[part]) continue;
-    const reason = `This makes ${formatCount(counts[part])} ${part}, but at most ${formatCount(LIMITS[part])} are allowed.`;
-    throw lines.error(reason, header.lineOf("Nodes"));
-  }
+  for (const part of ["switches", "links"] as const)
+    checkCount(new Place(file, header.lineOf("Nodes")), part, counts[part]);
   checkRedundantKeys(clos, blocks, lines, warn);
   return clos;
 }

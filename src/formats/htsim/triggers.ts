@@ -1,6 +1,6 @@
 import type { Warn } from "../../settings/errors.js";
 import type { Trigger } from "../../workloads/flow-list.js";
-import type { Place } from "../text/lines.js";
+import type { Place } from "../text/place.js";
 
 interface Draft extends Trigger {
   kind: Trigger["kind"];

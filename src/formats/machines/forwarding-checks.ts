@@ -2,7 +2,7 @@ import { InputError, quote, type Warn } from "../../settings/errors.js";
 import { formatCount } from "../../settings/units.js";
 import type { Topology } from "../../topology/topology.js";
 import { Wiring } from "../../topology/wiring.js";
-import type { Place } from "../text/lines.js";
+import type { Place } from "../text/place.js";
 
 /** One switch's forwarding table, by host. */
 export interface SwitchTable {

@@ -1,8 +1,9 @@
 /** The nodes and cables that `ibnetdiscover` printed, in blocks or, with `-p`, a port a line. */
+
 import { quote, type Warn } from "../../settings/errors.js";
 import { parseGuid } from "../../topology/topology.js";
 import { Lines } from "../text/lines.js";
-import { checkCount } from "./machine.js";
+import { checkCount } from "../text/values.js";
 
 export interface Device {
   /** As in the dump: `S-` or `H-`, then the GUID. */
@@ -173,7 +174,7 @@ class DumpReader {
     if (!own.cable) {
       own.cable = { ends: [own, peer], speeds: new Map(), line: this.lines.line };
       peer.cable = own.cable;
-      checkCount(this.lines.file, "links", this.cables.push(own.cable));
+      checkCount(this.lines, "links", this.cables.push(own.cable));
     }
     own.cable.speeds.set(own, speed);
   }

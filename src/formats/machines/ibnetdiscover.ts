@@ -1,11 +1,15 @@
 /** An InfiniBand subnet from the output of `ibnetdiscover`. */
+
 import type { Warn } from "../../settings/errors.js";
 import { formatCount, formatRate, parseInfiniBandRateBps } from "../../settings/units.js";
 import type { FileOptions } from "../../simulation/schema/topology-settings.js";
 import type { CableEnd, Link, Topology } from "../../topology/topology.js";
+import { Place } from "../text/place.js";
+import { checkCount } from "../text/values.js";
+import { someOf } from "../text/warnings.js";
 import { type Cable, type Device, type Dump, type Port, parseDump } from "./ibnetdiscover-dump.js";
 import { guidsOf, nameDevices, readNameMap } from "./ibnetdiscover-names.js";
-import { checkCount, hopsToHosts, inStableOrder, type Machine, someOf, tally } from "./machine.js";
+import { hopsToHosts, inStableOrder, type Machine, tally } from "./machine.js";
 
 /** A switch's own SHARP engine shows as an adapter. */
 const isAggregationNode = ({ kind, description }: Device) =>
@@ -25,12 +29,13 @@ function cableEnd({ device, number, ...port }: Port): CableEnd {
   return { port: number, ...(lid && { lid }), ...(guid && { guid }) };
 }
 
-export function readIbnetdiscover(file: string, text: string, options: FileOptions, warn: Warn): Machine {
+export function parseIbnetdiscover(file: string, text: string, options: FileOptions, warn: Warn): Machine {
   const dump = parseDump(file, text, warn);
   const devices = dump.devices.filter(isKept).sort((a, b) => (a.id < b.id ? -1 : 1));
   const switches = devices.filter(({ kind }) => kind === "switch").length;
-  checkCount(file, "switches", switches);
-  checkCount(file, "hosts", devices.length - switches);
+  const top = new Place(file, 1);
+  checkCount(top, "switches", switches);
+  checkCount(top, "hosts", devices.length - switches);
 
   const map = options.names === undefined ? undefined : readNameMap(options.names, warn);
   if (map && !devices.some((device) => guidsOf(device).some((guid) => map.has(guid)))) {

@@ -1,7 +1,4 @@
 /** What the readers of real machines' topologies share. */
-import { InputError } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatCount } from "../../settings/units.js";
 import type { Link, Node, Topology } from "../../topology/topology.js";
 
 export interface Machine {
@@ -12,16 +9,6 @@ export interface Machine {
   readonly assumptions: readonly string[];
   /** Why nothing can run on it, and what to do. */
   readonly unusable?: string | undefined;
-}
-
-export function checkCount(file: string, what: "hosts" | "switches" | "links", count: number): void {
-  if (count <= LIMITS[what]) return;
-  throw new InputError(`This topology has more ${what} than the limit of ${formatCount(LIMITS[what])}.`, { file });
-}
-
-/** For a message: "a, b, c and 5 more". */
-export function someOf(names: readonly string[]): string {
-  return names.slice(0, 3).join(", ") + (names.length > 3 ? ` and ${formatCount(names.length - 3)} more` : "");
 }
 
 /** By key, in order of first appearance. */

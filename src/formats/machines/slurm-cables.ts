@@ -1,10 +1,12 @@
 /** topology.conf says which switches are joined, but not by how many cables, nor how fast they are. */
+
 import { SettingError } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatRate } from "../../settings/units.js";
 import type { FileOptions } from "../../simulation/schema/topology-settings.js";
 import type { Link } from "../../topology/topology.js";
-import { checkCount } from "./machine.js";
+import { Place } from "../text/place.js";
+import { checkCount } from "../text/values.js";
 
 /** In node numbers, where switch i is node `firstSwitch + i`. */
 export interface TreeSwitch {
@@ -18,9 +20,10 @@ export function cableTree(file: string, tree: readonly TreeSwitch[], firstSwitch
     throw new SettingError(["topology", "uplinkRate"], "cannot go with oversubscription, which sets that rate.");
   }
   const hostBps = options.rateBps ?? defaults.rateBps;
+  const top = new Place(file, 1);
   const links: Link[] = [];
   const join = (a: number, b: number, rateBps: number, cables = 1) => {
-    checkCount(file, "links", links.length + cables);
+    checkCount(top, "links", links.length + cables);
     const delayPs = options.delayPs ?? defaults.delayPs;
     for (let cable = 0; cable < cables; cable++) links.push({ a, b, rateBps, delayPs, loss: 0 });
   };

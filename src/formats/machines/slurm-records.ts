@@ -1,9 +1,11 @@
 /** The `Key=value` lines of a Slurm configuration file and of those it includes. */
+
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
 import { quote, suggestion, type Warn } from "../../settings/errors.js";
 import { readTextFile } from "../text/files.js";
-import { Lines, Place } from "../text/lines.js";
+import { Lines } from "../text/lines.js";
+import { Place } from "../text/place.js";
 
 export interface SlurmRecord {
   readonly place: Place;
@@ -16,12 +18,12 @@ const KEYS = ["SwitchName", "Switches", "Nodes", "LinkSpeed", "BlockName", "Bloc
 const SHOWN_KEYS = ["Level", "BlockIndex", "BlockSize", "AggregatedBlock", "RingIndex"];
 const MAX_INCLUDES = 1000;
 
-export function readSlurmRecords(file: string, text: string, warn: Warn): SlurmRecord[] {
+export function parseSlurmRecords(file: string, text: string, warn: Warn): SlurmRecord[] {
   const records: SlurmRecord[] = [];
   const seen = new Set([realpathSync(file)]);
   const read = (lines: Lines): void => {
     while (lines.nextRaw()) {
-      const place = Object.assign(new Place(lines.file), { line: lines.line });
+      const place = new Place(lines.file, lines.line);
       const line = withContinuations(lines);
       const included = /^include\s+([^=]+)$/i.exec(line)?.[1];
       if (included !== undefined) {

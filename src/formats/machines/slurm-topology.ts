@@ -1,10 +1,13 @@
 /** A tree of switches from Slurm's topology.conf. */
+
 import { quote, type Warn } from "../../settings/errors.js";
 import { expandHostList } from "../../settings/host-list.js";
 import type { FileOptions } from "../../simulation/schema/topology-settings.js";
-import { checkCount, distinctNames, inStableOrder, type Machine, someOf, tally } from "./machine.js";
+import { checkCount } from "../text/values.js";
+import { onceEach, someOf } from "../text/warnings.js";
+import { distinctNames, inStableOrder, type Machine, tally } from "./machine.js";
 import { cableTree, type TreeSwitch } from "./slurm-cables.js";
-import { readSlurmRecords, type SlurmRecord } from "./slurm-records.js";
+import { parseSlurmRecords, type SlurmRecord } from "./slurm-records.js";
 
 interface Listing {
   readonly switches: Map<string, { nodes: Set<string>; children: Set<string> }>;
@@ -12,21 +15,20 @@ interface Listing {
   readonly groups: { block: number; ring: number };
 }
 
-function listingOf(file: string, records: readonly SlurmRecord[], warn: Warn): Listing {
+function listingOf(records: readonly SlurmRecord[], warn: Warn): Listing {
   const listing: Listing = { switches: new Map(), nodes: new Set(), groups: { block: 0, ring: 0 } };
   const { switches, groups } = listing;
-  const warned = new Set<string>();
+  const warnOnce = onceEach(warn);
   let entries = 0;
   for (const { place, values } of records) {
-    const warnOnce = (message: string) => warned.has(message) || (warned.add(message) && warn(place.note(message)));
     const listed = (key: string) => expandHostList(values.get(key) ?? "", (problem) => place.error(problem));
     const children = listed("switches");
     // `scontrol show topology` lists under each switch all the nodes below it.
     const nodes = Number(values.get("level")) > 0 && children.length > 0 ? [] : listed("nodes");
     for (const node of nodes) listing.nodes.add(node);
     entries += nodes.length + children.length;
-    checkCount(file, "hosts", listing.nodes.size);
-    checkCount(file, "links", entries);
+    checkCount(place, "hosts", listing.nodes.size);
+    checkCount(place, "links", entries);
 
     const name = values.get("switchname");
     if (name === undefined) {
@@ -38,22 +40,22 @@ function listingOf(file: string, records: readonly SlurmRecord[], warn: Warn): L
       continue;
     }
     if (!/^\S+$/.test(name)) throw place.error(`SwitchName is ${quote(name)}, but must be one word.`);
-    if (switches.has(name)) warnOnce("This switch has a line already, which Slurm would refuse. Both are used.");
+    if (switches.has(name)) warnOnce(place, "This switch has a line already, which Slurm would refuse. Both are used.");
     if (nodes.length > 0 && children.length > 0) {
-      warnOnce("This switch has both Nodes and Switches, which Slurm would refuse. Both are used.");
+      warnOnce(place, "This switch has both Nodes and Switches, which Slurm would refuse. Both are used.");
     }
-    if (Number(values.get("linkspeed") ?? 1) !== 1) warnOnce("LinkSpeed has no defined unit, and is not used.");
+    if (Number(values.get("linkspeed") ?? 1) !== 1) warnOnce(place, "LinkSpeed has no defined unit, and is not used.");
     const own = switches.get(name) ?? { nodes: new Set(), children: new Set() };
     for (const node of nodes) own.nodes.add(node);
     for (const child of children) own.children.add(child);
-    if (own.children.delete(name)) warnOnce("This switch lists itself. That entry is left out.");
-    checkCount(file, "switches", switches.set(name, own).size);
+    if (own.children.delete(name)) warnOnce(place, "This switch lists itself. That entry is left out.");
+    checkCount(place, "switches", switches.set(name, own).size);
   }
   return listing;
 }
 
-export function readSlurmTopology(file: string, text: string, options: FileOptions, warn: Warn): Machine {
-  const { switches, nodes, groups } = listingOf(file, readSlurmRecords(file, text, warn), warn);
+export function parseSlurmTopology(file: string, text: string, options: FileOptions, warn: Warn): Machine {
+  const { switches, nodes, groups } = listingOf(parseSlurmRecords(file, text, warn), warn);
   const [hostNames, switchNames] = [[...nodes].sort(), [...switches.keys()].sort()];
   const hostNumbers = new Map(hostNames.map((name, number) => [name, number]));
   const switchNumbers = new Map(switchNames.map((name, index) => [name, hostNames.length + index]));

@@ -1,6 +1,7 @@
 /** Which step of an MSCCL program receives what each one sends, and how large that is. */
+
 import type { Warn } from "../../settings/errors.js";
-import { Place } from "../text/lines.js";
+import { Place } from "../text/place.js";
 import type { Program, Step } from "./program.js";
 
 export interface Message {

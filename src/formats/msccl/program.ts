@@ -1,7 +1,8 @@
 /** An MSCCL file as GPUs, thread blocks and steps, checked for all that does not depend on the buffer's size. */
+
 import { quote, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
-import { Place } from "../text/lines.js";
+import { Place } from "../text/place.js";
 import { badValue } from "../text/values.js";
 import { type Element, XmlFile } from "./xml.js";
 
@@ -75,7 +76,7 @@ export function looksLikeMsccl(text: string): boolean {
   return /^\s*<[a-z?!]/i.test(text) || /^[ \t]*<algo[\s>]/im.test(text.slice(0, 10_000));
 }
 
-export function readProgram(file: string, text: string, warn: Warn): Program {
+export function parseProgram(file: string, text: string, warn: Warn): Program {
   const { root, unused } = new XmlFile(file, text);
   if (root.name !== "algo") throw root.error(`This is XML, but not MSCCL: its root is <${root.name}>, not <algo>.`);
   const elements = root.open(ATTRIBUTES.algo, "gpu");

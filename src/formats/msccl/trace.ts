@@ -1,17 +1,18 @@
 /** MSCCL XML: one collective, written out as the steps of every GPU. */
+
 import { InputError, quote, type Warn } from "../../settings/errors.js";
 import { formatCount } from "../../settings/units.js";
 import { COLLECTIVES } from "../../workloads/collectives/kinds.js";
 import type { Trace, TraceFacts, Work } from "../../workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
-import { Place } from "../text/lines.js";
+import { Place } from "../text/place.js";
 import { type Message, messageBytes, pairSteps } from "./messages.js";
-import { type Gpu, NONE, type Program, readProgram, type Step } from "./program.js";
+import { type Gpu, NONE, type Program, parseProgram, type Step } from "./program.js";
 
 const PREFERRED_SIZE_BYTES = 2 ** 20;
 
 export function parseMsccl(file: string, text: string, warn: Warn): Trace {
-  const program = readProgram(file, text, warn);
+  const program = parseProgram(file, text, warn);
   const note = (message: string): void => warn(new Place(file).note(message, program.line));
   const kind = COLLECTIVES.find((name) => lettersOf(name) === lettersOf(program.collective));
   if (!kind && program.collective !== "custom") {

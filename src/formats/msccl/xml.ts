@@ -1,8 +1,9 @@
 /** The elements of an MSCCL file, each with its line. Letter case makes no difference to names. */
+
 import { parseXml, XmlElement, XmlError, XmlText } from "@rgrove/parse-xml";
 import { InputError, quote } from "../../settings/errors.js";
 import { formatBytes } from "../../settings/units.js";
-import { Place } from "../text/lines.js";
+import { Place } from "../text/place.js";
 import { readWhole } from "../text/values.js";
 
 /** The parser holds the whole tree, at about ten times the size of the text. */
@@ -62,8 +63,7 @@ export class Element extends Place {
     private readonly source: XmlFile,
     private readonly node: XmlElement,
   ) {
-    super(source.path);
-    this.line = source.lineAt(node.start);
+    super(source.path, source.lineAt(node.start));
     this.name = node.name.toLowerCase();
     for (const key in node.attributes) {
       if (this.attributes.has(key.toLowerCase())) throw this.error(`<${this.name}> gives ${key} twice.`);

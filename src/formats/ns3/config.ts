@@ -1,9 +1,12 @@
 /** The config.txt of the HPCC simulator and its forks: a stream of keys, each followed by its values. */
+
 import { isDeepStrictEqual } from "node:util";
 import { InputError, quote, suggestion, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatRate, PS_PER_US } from "../../settings/units.js";
-import { joinUnits, Lines, Place } from "../text/lines.js";
+import { joinUnits } from "../text/fields.js";
+import { Lines } from "../text/lines.js";
+import { Place } from "../text/place.js";
 import { badValue, isNumber, readProbability, readRateBps, readTimePs, readWhole } from "../text/values.js";
 
 /** `next` takes the key's next value. */

@@ -3,11 +3,9 @@
 import { PS_PER_NS } from "../../settings/units.js";
 import type { Results } from "../../simulation/results.js";
 import { hostAddress } from "../../topology/topology.js";
-import { BIT_NS, pairConstants } from "./paths.js";
+import { BIT_NS, HEADER_BYTES, pairConstants } from "./paths.js";
+import { HpccPorts } from "./ports.js";
 
-/** That simulator's standalone time counts this header whatever the packets really carry. */
-const STANDALONE_HEADER_BYTES = 48;
-const FIRST_SOURCE_PORT = 10_000;
 /** Its scripts select flows by destination port. */
 const BACKGROUND_PORT = 100;
 const INCAST_PORT = 200;
@@ -32,7 +30,8 @@ function* flowLines(results: Results): Iterable<string> {
     const [src, dst, bytes] = [flows.src[row], flows.dst[row], flows.bytes[row]];
     const startPs = results.jobs[job].times.startPs[row];
     const { baseRttNs, bottleneckBps } = pairConstants(routes, framing.mtuBytes, src, dst);
-    const wireBytes = bytes + STANDALONE_HEADER_BYTES * Math.ceil(bytes / framing.mtuBytes);
+    // That simulator's standalone time counts its own header, whatever the packets really carry.
+    const wireBytes = bytes + HEADER_BYTES * Math.ceil(bytes / framing.mtuBytes);
     const standaloneNs = baseRttNs + Math.floor((wireBytes * BIT_NS) / bottleneckBps);
     const connection = `${toHex(src)} ${toHex(dst)} ${ports[job][row] & 0xffff} ${ports[job][row] >>> 16}`;
     yield `${connection} ${bytes} ${toNs(startPs)} ${toNs(endPs - startPs)} ${standaloneNs}\n`;
@@ -41,17 +40,12 @@ function* flowLines(results: Results): Iterable<string> {
 
 /** Flows that did not come from an ns-3 file get the ports that they would have had there. */
 function portsByJob({ jobs, model }: Results): Int32Array[] {
-  const { scenario, topology } = model.experiment;
-  const earlierFlows = new Map<number, number>();
+  const { scenario } = model.experiment;
+  const ports = new HpccPorts();
   return jobs.map(({ job: { flows } }, job) => {
     if (flows.ports) return flows.ports;
     const destinationPort = scenario.jobs[job].workload.kind === "incast" ? INCAST_PORT : BACKGROUND_PORT;
-    return flows.src.map((src, row) => {
-      const pair = src * topology.nodes.length + flows.dst[row];
-      const earlier = earlierFlows.get(pair) ?? 0;
-      earlierFlows.set(pair, earlier + 1);
-      return ((FIRST_SOURCE_PORT + earlier) & 0xffff) | (destinationPort << 16);
-    });
+    return ports.number(flows, () => destinationPort);
   });
 }
 

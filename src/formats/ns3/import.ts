@@ -13,10 +13,9 @@ import { readTextFile } from "../text/files.js";
 import { readTopologyFile } from "../topology-file.js";
 import { Ns3Config, type Ns3Key } from "./config.js";
 import { FIRST_ADDRESS, libraModeOf, libraTransportOf, SEGMENT_HEADER_BYTES } from "./libra.js";
-import { fabricConstants } from "./paths.js";
+import { fabricConstants, HEADER_BYTES } from "./paths.js";
 import { algorithmOf, type Ns3Algorithm, type Ns3Fabric, transportOf } from "./transport.js";
 
-const HEADER_BYTES = 48;
 /** An ACK is 46 bytes and its algorithm's header, padded to 60. The scenario adds that header to these. */
 const ACK_BYTES: Record<Ns3Algorithm, number> = { none: 60, dcqcn: 60, dctcp: 60, timely: 52, hpcc: 46 };
 const BASE_ALPHA = 1 / 8;
@@ -83,7 +82,7 @@ export function convertNs3(configFile: string, refer: (path: string) => string, 
     const difference = "Here senders time out and resend; in HPCC's simulator a flow can hang";
     warn(`${config.file}: This fabric can lose packets. ${difference}.`);
   }
-  warnOfFlows(config, flowFile.flows);
+  warnOfFlows(config, flowFile.flows, stopPs);
   return {
     title: `Imported from the ns-3 experiment ${quote(basename(configFile))}.`,
     settings,
@@ -222,7 +221,7 @@ function warnOfFabric(config: Ns3Config, { routes: { wiring }, mtuBytes }: Ns3Fa
   }
 }
 
-function warnOfFlows(config: Ns3Config, { laneOffset, startPs }: FlowList): void {
+function warnOfFlows(config: Ns3Config, { laneOffset, startPs }: FlowList, stopPs: number): void {
   const lanes = new Set(laneOffset);
   if (lanes.size > 1) {
     const effect = "Here each has headroom of its own, which leaves less shared buffer than in ns-3";
@@ -234,7 +233,6 @@ function warnOfFlows(config: Ns3Config, { laneOffset, startPs }: FlowList): void
       "uses priority 0, which ns-3 serves first and never pauses. Here it is like any other.",
     );
   }
-  const stopPs = config.need("SIMULATOR_STOP_TIME", 3.01) ?? Number.POSITIVE_INFINITY;
   const late = startPs.filter((atPs) => atPs >= stopPs).length;
   if (late > 0)
     config.warnAbout("SIMULATOR_STOP_TIME", `ends the run before ${late} of the ${startPs.length} flows start.`);

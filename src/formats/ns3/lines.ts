@@ -1,7 +1,8 @@
 /** What ns-3's topology and flow files share: a header of counts, that many lines, then text that is not read. */
+
 import { quote, type Warn } from "../../settings/errors.js";
 import { formatCount } from "../../settings/units.js";
-import { isTitle } from "../recognise.js";
+import { isTitle } from "../text/fields.js";
 import type { Lines } from "../text/lines.js";
 
 /** Moves past any titles. False at the end of the text. */

@@ -4,6 +4,8 @@ import type { Routes } from "../../topology/routes.js";
 
 /** Bits per byte times nanoseconds per second. */
 export const BIT_NS = 8e9;
+/** Of each data packet. */
+export const HEADER_BYTES = 48;
 
 export interface PairConstants {
   /** Twice the links' delays, plus one MTU of payload on each link. Headers and the ACK do not count. */

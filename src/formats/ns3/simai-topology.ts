@@ -1,13 +1,14 @@
 /** SimAI's dialect of the ns-3 topology, which adds GPU servers. */
+
 import type { Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { type Link, type Node, NV_SWITCH, type Topology } from "../../topology/topology.js";
 import { Lines } from "../text/lines.js";
-import { MAX_NODES, readWhole } from "../text/values.js";
+import { checkCount, MAX_NODES, readWhole } from "../text/values.js";
 import { readDeclared, skipTitles } from "./lines.js";
-import { checkHostCount, readLink, readSwitches } from "./topology.js";
+import { readLink, readSwitches } from "./topology.js";
 
-export function readSimAiTopology(file: string, text: string, warn: Warn): Topology {
+export function parseSimAiTopology(file: string, text: string, warn: Warn): Topology {
   const lines = new Lines(file, text);
   if (!skipTitles(lines) || lines.fields.length < 5) {
     throw lines.unexpected('"nodes gpusPerServer nvSwitches switches links gpuType"');
@@ -19,7 +20,7 @@ export function readSimAiTopology(file: string, text: string, warn: Warn): Topol
   const nvSwitchCount = readWhole(lines, "The number of NVSwitches", fields[2], 0, mostSwitches);
   const switchCount = readWhole(lines, "The number of other switches", fields[3], 0, mostSwitches - nvSwitchCount);
   const linkCount = readWhole(lines, "The number of links", fields[4], 0, LIMITS.links);
-  checkHostCount(lines, nodeCount - nvSwitchCount - switchCount);
+  checkCount(lines, "hosts", nodeCount - nvSwitchCount - switchCount);
 
   const nodes = Array.from({ length: nodeCount }, (_, id): Node => ({ name: `host${id}`, isSwitch: false }));
   [...readSwitches(lines, nvSwitchCount + switchCount, nodeCount)].forEach((id, place) => {

@@ -1,13 +1,23 @@
 /** The topology.txt of the HPCC and ConWeave simulators. */
+
 import type { Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatCount } from "../../settings/units.js";
 import type { Link, Topology } from "../../topology/topology.js";
-import { joinUnits, Lines } from "../text/lines.js";
-import { isNumber, MAX_NODES, readProbability, readRateBps, readTimePs, readWhole } from "../text/values.js";
+import { joinUnits } from "../text/fields.js";
+import { Lines } from "../text/lines.js";
+import {
+  checkCount,
+  isNumber,
+  MAX_NODES,
+  readProbability,
+  readRateBps,
+  readTimePs,
+  readWhole,
+} from "../text/values.js";
 import { readDeclared, skipTitles } from "./lines.js";
 
-export function readNs3Topology(file: string, text: string, warn: Warn): Topology {
+export function parseNs3Topology(file: string, text: string, warn: Warn): Topology {
   const lines = new Lines(file, text);
   if (!skipTitles(lines) || lines.fields.length !== 3) throw lines.unexpected('"nodes switches links"');
   const headerLine = lines.line;
@@ -20,7 +30,7 @@ export function readNs3Topology(file: string, text: string, warn: Warn): Topolog
     Math.min(nodeCount, LIMITS.switches),
   );
   const linkCount = readWhole(lines, "The number of links", lines.fields[2], 0, LIMITS.links);
-  checkHostCount(lines, nodeCount - switchCount);
+  checkCount(lines, "hosts", nodeCount - switchCount);
 
   const switches = readSwitches(lines, switchCount, nodeCount);
   const links: Link[] = [];
@@ -32,11 +42,6 @@ export function readNs3Topology(file: string, text: string, warn: Warn): Topolog
     return { name: `${isSwitch ? "switch" : "host"}${id}`, isSwitch };
   });
   return { nodes, links };
-}
-
-export function checkHostCount(lines: Lines, hosts: number): void {
-  if (hosts <= LIMITS.hosts) return;
-  throw lines.error(`This makes ${formatCount(hosts)} hosts, but at most ${formatCount(LIMITS.hosts)} are allowed.`);
 }
 
 /** The ids, in the file's order. They may run over several lines. */

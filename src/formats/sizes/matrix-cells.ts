@@ -1,10 +1,13 @@
 /** The text of a size matrix as rows of cells, and a cell as bytes. */
+
 import { quote } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatCount } from "../../settings/units.js";
-import { forEachRowOrGap } from "../csv/rows.js";
-import { joinUnits, Lines, Place } from "../text/lines.js";
+import { forEachRowOrGap, SPACES } from "../csv/rows.js";
+import { joinUnits } from "../text/fields.js";
+import { Lines } from "../text/lines.js";
 import { Numerals } from "../text/numerals.js";
+import { Place } from "../text/place.js";
 import { readBytes } from "../text/values.js";
 
 export const MAX_MATRIX_CELLS = 4_194_304;
@@ -43,20 +46,31 @@ export function isWord(cell: string): boolean {
   return cell !== "" && !isSizeLike(cell);
 }
 
+/** Narrower tables are too like a faulty size distribution. */
+export function looksLikeMatrix(path: string, text: string): boolean {
+  const lines = new Lines(path, text);
+  let [seen, rows] = [0, 0];
+  for (; seen < HEAD_LINES && lines.next(); seen++) {
+    const cells = lines.content.split(/[,;|\t]| +/).map((cell) => cell.replaceAll('"', ""));
+    const sizes = cells.slice(1).filter(isSizeLike).length;
+    if (cells.length > 2 && sizes > 0 && sizes >= cells.slice(1).filter(Boolean).length / 2) rows++;
+  }
+  return rows > 1 && rows >= seen / 2;
+}
+
 export function tooManyCells(place: Place): Error {
   return place.error(`This matrix has more than the limit of ${formatCount(MAX_MATRIX_CELLS)} cells.`);
 }
 
-export function readSheet(file: string, written: string): Sheet {
+export function parseSheet(file: string, written: string): Sheet {
   const text = written.replace(/^"?sep=."?[,;\t]*(?=[\r\n])/i, "#");
   const separator = findSeparator(file, text);
-  const place = new Place(file);
-  place.line = 1;
+  const place = new Place(file, 1);
   const rows: Row[] = [];
   let gap: Gap = { withSeparators: 0, all: 0, firstLine: 0 };
   let sizes = 0;
   forEachRowOrGap(text, separator, place, (found) => {
-    const cells = separator === " " ? joinUnits(found.filter((cell) => cell !== "")) : found;
+    const cells = separator === SPACES ? joinUnits(found.filter((cell) => cell !== "")) : found;
     const width = cells.length;
     while (cells.at(-1) === "") cells.pop();
     if (cells.length === 0) {
@@ -90,7 +104,7 @@ function findSeparator(file: string, text: string): string {
   const commasSeparate = isUsual(/,(?!\d{3}(?!\d))|(?<!\d),|\d{4},/);
   if (isUsual(/\t/) && !isUsual(/,\t|\t,/) && !(commasSeparate && !isUsual(/\S ?\t+ ?\S/))) return "\t";
   if (isUsual(/,/) && (commasSeparate || !isUsual(/\d\s+\d/))) return ",";
-  return " ";
+  return SPACES;
 }
 
 /** Reads the cells of one sheet. Whether `4,096` or `1.000` has a thousands separator depends on the other cells. */

@@ -1,7 +1,8 @@
 /** Tells a matrix's title and labels from its sizes. */
+
 import { quote, type Warn } from "../../settings/errors.js";
-import { findSeparator } from "../csv/header.js";
-import type { Place } from "../text/lines.js";
+import { headerSeparator } from "../csv/header.js";
+import type { Place } from "../text/place.js";
 import { isSizeLike, isWord, type Row, type Sheet } from "./matrix-cells.js";
 
 /** The counts of senders and receivers, where the scenario gives them. */
@@ -56,7 +57,7 @@ export function findBody({ rows: all, gapBelow }: Sheet, shape: MatrixShape, pla
   dropMargin(all, shape);
   const { rows, header } = splitHeadings(all, shape, place, warn);
   if (rows.length === 0) throw place.error("This file holds no sizes. Expected a row of bytes for each sender.", 1);
-  if (header && header.cells.length < 9 && findSeparator(header.cells.join(",")) === ",")
+  if (header && header.cells.length < 9 && headerSeparator(header.cells.join(",")) === ",")
     throw place.error("This looks like a list of flows. Expected a row of bytes for each sender.", header.line);
   const body = header
     ? underWords(header, rows, shape, place)

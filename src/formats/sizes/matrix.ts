@@ -1,8 +1,9 @@
 /** A table of bytes, with a row for each sender and a column for each receiver. */
+
 import { quote, type Warn } from "../../settings/errors.js";
 import { readTextFile } from "../text/files.js";
-import { Place } from "../text/lines.js";
-import { type Gap, MAX_MATRIX_CELLS, type Row, readSheet, SizeCells, tooManyCells } from "./matrix-cells.js";
+import { Place } from "../text/place.js";
+import { type Gap, MAX_MATRIX_CELLS, parseSheet, type Row, SizeCells, tooManyCells } from "./matrix-cells.js";
 import { type Body, commonest, findBody, longestOf, type MatrixShape } from "./matrix-labels.js";
 
 /** Room for the largest matrix in numpy's default format, at 25 characters a cell. */
@@ -24,7 +25,7 @@ export function readSizeMatrix(path: string, shape: MatrixShape, warn: Warn): Si
 
 export function parseSizeMatrix(file: string, text: string, shape: MatrixShape, warn: Warn): SizeMatrix {
   const place = new Place(file);
-  const sheet = readSheet(file, text);
+  const sheet = parseSheet(file, text);
   const body = findBody(sheet, shape, place, warn);
   const skip = body.labelled ? 1 : 0;
   const columns = countColumns(body, shape, place, warn);

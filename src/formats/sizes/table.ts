@@ -1,11 +1,13 @@
 /** A flow-size distribution as a table of sizes and cumulative probabilities. */
+
 import { quote, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatCount, parseBytes, splitQuantity } from "../../settings/units.js";
 import { meanBytes, type SizeDistribution } from "../../workloads/size-distribution.js";
-import { isTitle, pointFields } from "../recognise.js";
-import { joinUnits, Lines, type Place } from "../text/lines.js";
+import { isTitle, joinUnits } from "../text/fields.js";
+import { Lines } from "../text/lines.js";
 import { Numerals } from "../text/numerals.js";
+import type { Place } from "../text/place.js";
 import { badValue, isNumber, readBytes } from "../text/values.js";
 
 const MAX_POINTS = 1_000_000;
@@ -29,7 +31,7 @@ interface Point {
   readonly line: number;
 }
 
-export function readSizeTable(file: string, text: string, warn: Warn): SizeDistribution {
+export function parseSizeTable(file: string, text: string, warn: Warn): SizeDistribution {
   const lines = new Lines(file, text);
   const advance = (): void => {
     if (!lines.next()) throw lines.error(`Expected lines that each hold ${POINT}, but found none.`);
@@ -139,4 +141,16 @@ function toDistribution(points: readonly Point[], place: Place): SizeDistributio
   if (meanBytes(distribution) === 0)
     throw place.error("Every flow would have 0 bytes. Some must be larger.", last.line);
   return distribution;
+}
+
+/** The fields of a line of a size distribution, without any columns of words after them. */
+export function pointFields(row: readonly string[]): string[] {
+  const fields = joinUnits(row);
+  while (fields.length > 2 && /^\p{L}/u.test(fields[fields.length - 1])) fields.pop();
+  return fields;
+}
+
+export function isPoint(row: readonly string[]): boolean {
+  const fields = pointFields(row);
+  return (fields.length === 2 || fields.length === 3) && Number.parseFloat(fields[fields.length - 1]) <= 100.001;
 }

@@ -16,7 +16,7 @@ const REASONS = new Map([
 
 /** UTF-8 text without its byte-order mark. `maxBytes` bounds a `.gz` file both packed and unpacked. */
 export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes): string {
-  const bytes = readBytes(path, maxBytes);
+  const bytes = readFileBytes(path, maxBytes);
   if (bytes.includes(0)) {
     throw new InputError("This is binary data or UTF-16. Save it as plain text in UTF-8.", { file: path });
   }
@@ -24,7 +24,7 @@ export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes):
 }
 
 /** A `.gz` file is unpacked; with `sniffGzip`, so is any other that starts as gzip data does. */
-export function readBytes(file: string, maxBytes: number, { sniffGzip = false } = {}): Buffer {
+export function readFileBytes(file: string, maxBytes: number, { sniffGzip = false } = {}): Buffer {
   const namedGzip = /\.gz$/i.test(file);
   const tooLarge = `larger than the limit of ${formatBytes(maxBytes)}`;
   let reason: string;
@@ -48,7 +48,7 @@ export function readBytes(file: string, maxBytes: number, { sniffGzip = false } 
 }
 
 /** The first bytes of a file, if it has so many. */
-export function readHead(file: string, length: number): Buffer | undefined {
+export function readFileHead(file: string, length: number): Buffer | undefined {
   try {
     if (!statSync(file).isFile()) return undefined;
     const head = Buffer.alloc(length);

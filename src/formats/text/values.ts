@@ -1,4 +1,5 @@
 /** One field of a file as a checked number. `what` names the field in the message. */
+
 import { type InputError, quote } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import {
@@ -11,7 +12,7 @@ import {
   parseTimePs,
   splitQuantity,
 } from "../../settings/units.js";
-import type { Place } from "./lines.js";
+import type { Place } from "./place.js";
 
 export const MAX_NODES = LIMITS.hosts + LIMITS.switches;
 
@@ -74,4 +75,10 @@ export function readProbability(place: Place, what: string, text: string): numbe
   const probability = unit === "%" ? amount / 100 : amount;
   if ((unit === "" || unit === "%") && probability <= 1) return probability;
   throw badValue(place, what, text, "a probability from 0 to 1");
+}
+
+/** `count` is what the topology has up to this line. */
+export function checkCount(place: Place, what: "hosts" | "switches" | "links", count: number): void {
+  if (count <= LIMITS[what]) return;
+  throw place.error(`This makes ${formatCount(count)} ${what}, more than the limit of ${formatCount(LIMITS[what])}.`);
 }
