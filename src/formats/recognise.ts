@@ -30,8 +30,8 @@ export const FORMATS = Object.keys(DESCRIPTIONS) as readonly Format[];
 const HEAD_LINES = 100;
 
 const TELLING_LINES: readonly (readonly [Format, RegExp])[] = [
-  ["htsim-topology", /^(?:tiers?|podsize)[\s,;]+\d+[,;]*$/i],
-  ["htsim-matrix", /^(?:connections[\s,;]+\d\S*$|\d+\s*->\s*\d)/i],
+  ["htsim-topology", /^(?:tiers?|podsize) \d+$/i],
+  ["htsim-matrix", /^(?:connections \d\S*$|\d+\s*->\s*\d)/i],
   ["ns3-config", /^(?:TOPOLOGY_FILE|FLOW_FILE|CC_MODE|ENABLE_QCN|PACKET_PAYLOAD_SIZE)\s/i],
 ];
 
@@ -58,7 +58,7 @@ export function recognise(file: string, text: string): Format | undefined {
   const lines = new Lines(file, text);
   const rows: string[][] = [];
   for (let seen = 0; seen < HEAD_LINES && lines.next(); seen++) {
-    const telling = TELLING_LINES.find(([, pattern]) => pattern.test(lines.content));
+    const telling = TELLING_LINES.find(([, pattern]) => pattern.test(lines.fields.join(" ")));
     if (telling) return telling[0];
     if (headerSeparator(lines.raw) !== undefined) {
       // Prose after an ns-3 file's last line often names its columns.

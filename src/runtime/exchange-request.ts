@@ -1,7 +1,6 @@
 /** An exchange given to the library as values, with no scenario and no matrix file. */
 import * as z from "zod/mini";
 import { ScenarioSource } from "../formats/scenario-file.js";
-import { MAX_MATRIX_CELLS } from "../formats/sizes/matrix-cells.js";
 import { unreachable } from "../network/network.js";
 import { type Exchange, SLOTTED_SCHEDULES } from "../planning/exchange.js";
 import { planExchange } from "../planning/planner.js";
@@ -61,8 +60,8 @@ export async function planRequest(input: unknown, warn: Warn): Promise<Planned> 
   const hosts = hostsOf(routes.wiring.topology);
   const senders = chooseHosts("senders", request.senders ?? matrix?.length, hosts);
   const receivers = chooseHosts("receivers", request.receivers ?? matrix?.[0].length, hosts);
-  if (senders.length * receivers.length > MAX_MATRIX_CELLS)
-    throw new InputError(`The exchange has more than the limit of ${formatCount(MAX_MATRIX_CELLS)} pairs.`);
+  if (senders.length * receivers.length > LIMITS.exchangePairs)
+    throw new InputError(`The exchange has more than the limit of ${formatCount(LIMITS.exchangePairs)} pairs.`);
   const exchange = { senders, receivers, bytes: new Float64Array(senders.length * receivers.length) };
   if (matrix) copyMatrix(matrix, exchange);
   else exchange.bytes.fill(toBytes(request.size ?? 0));

@@ -1,7 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { looksLikeAicb, parseAicb } from "../../src/formats/aicb/trace.js";
 import { collectiveOf, isCollective } from "../../src/workloads/ranks/schedule.js";
-import { CSV_FLOWS, expectRefusal, fromText, NS3_FLOWS, NS3_TOPOLOGY, RESAVINGS, SIZES, save } from "./helpers.js";
+import { expectRefusal, fromText, save } from "./helpers.js";
+import { CSV_FLOWS, NS3_FLOWS, NS3_TOPOLOGY, SIZES } from "./samples.js";
 
 const read = (text) => fromText((path, warn) => parseAicb(path, text, warn))(text);
 const fileOf = (header, ...rows) => `${header}\n${rows.length}\n${rows.join("\n")}\n`;
@@ -52,13 +53,6 @@ describe("facts", () => {
       facts: { collectives: 12, countedFor: "one tensor-parallel group of 2 ranks" },
     });
     expect(read(fileOf("MICRO", ...ROWS)).facts).toMatchObject({ collectives: 6, countedFor: "one rank" });
-  });
-
-  test.each(RESAVINGS)("are the same with %s", (_, resave) => {
-    for (const text of [MOE, fileOf("MICRO", ...ROWS)]) {
-      expect(looksLikeAicb(resave(text))).toBe(true);
-      expect(read(resave(text)).facts).toEqual(read(text).facts);
-    }
   });
 
   test("other formats are not taken for it, even under the title Data", () => {

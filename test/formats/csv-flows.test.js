@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { CSV_FLOWS, expectRefusal, readFlows } from "./helpers.js";
+import { expectRefusal, readFlows } from "./helpers.js";
+import { CSV_FLOWS } from "./samples.js";
 
 const ROWS = [
   [0, 1, 1_000_000, 0],

@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import { readIoTrace } from "../../src/formats/darshan/trace.js";
 import { inspectFile } from "../../src/formats/inspect.js";
 import { expectRefusal, fromText, save } from "./helpers.js";
-import { DXT, RESAVINGS } from "./machine-samples.js";
+import { DXT } from "./machine-samples.js";
 
 const read = fromText(readIoTrace);
 const factsOf = (text) => inspectFile(save(text), () => {}).facts;
@@ -30,8 +30,6 @@ test("reads both forms of Lustre layout, and tells apart ids beyond 2^53", () =>
     [{ fromBytes: 0, stripeBytes: 4096, targets: [5, 6] }],
   ]);
 });
-
-test.each(RESAVINGS)("reads it with %s", (_, resave) => expect(read(resave(DXT))).toEqual(read(DXT)));
 
 test("uses MPI-IO where there is no POSIX, with or without offsets", () => {
   const trace = read(DXT.slice(DXT.lastIndexOf("# DXT, file_id")));

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { readTraceFile } from "../../src/formats/trace-file.js";
 import { ANY, OpKind } from "../../src/workloads/ranks/schedule.js";
-import { expectRefusal, fromText, RESAVINGS } from "./helpers.js";
+import { expectRefusal, fromText } from "./helpers.js";
 
 const read = fromText(readTraceFile);
 const worksOf = (text) => read(text).schedule(2, {}).works;
@@ -33,7 +33,6 @@ test("facts", () => {
 });
 
 test.each([
-  ...RESAVINGS,
   ["upper case", (text) => text.toUpperCase()],
   ["C comments", (text) => `/* a\nb */ ${text.replaceAll("\n", " /* } */ // rank 9 {\n")}`],
   ["other spacing", (text) => text.replaceAll(": ", ":").replaceAll(" {", "\n{").replaceAll("64b", "64 b")],

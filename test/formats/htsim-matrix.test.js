@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { expectRefusal, MATRIX, RESAVINGS, readFlows } from "./helpers.js";
+import { expectRefusal, readFlows } from "./helpers.js";
+import { MATRIX } from "./samples.js";
 
 const matrix = (...flows) => `Nodes 4\nConnections ${flows.length}\n${flows.join("\n")}\n`;
 
@@ -20,7 +21,6 @@ test("reads flows and triggers", () => {
 });
 
 test.each([
-  ...RESAVINGS,
   ["capitals", (text) => text.toUpperCase()],
   ["spaced arrows", (text) => text.replaceAll("->", " -> ")],
 ])("reads the same with %s", (_, resave) => {

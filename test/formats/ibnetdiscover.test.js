@@ -5,9 +5,11 @@ import { inspectFile } from "../../src/formats/inspect.js";
 import { parseOverride, ScenarioFile } from "../../src/formats/scenario-file.js";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
 import { buildChecked, checkSource } from "../../src/runtime/load.js";
+
 import { fileOptions } from "../../src/simulation/schema/topology-settings.js";
-import { expectRefusal, fromText, NS3_TOPOLOGY, save } from "./helpers.js";
-import { BLOCKS, PORTS, RESAVINGS } from "./machine-samples.js";
+import { expectRefusal, fromText, save } from "./helpers.js";
+import { BLOCKS, PORTS } from "./machine-samples.js";
+import { NS3_TOPOLOGY } from "./samples.js";
 
 const read = (text, keys = { delay: "10ns" }) =>
   fromText((path, warn) => readTopologyFile(path, warn, fileOptions(keys)))(text);
@@ -56,10 +58,6 @@ test("reads a port a line", () => {
     { port: 1, lid: 1, guid: "0000000000000a00" },
   ]);
   expect(found.facts).toMatchObject({ layout: "ports", uncabledPorts: 1, progressLines: 1 });
-});
-
-test.each(RESAVINGS)("reads both layouts with %s", (_, resave) => {
-  for (const text of [BLOCKS, PORTS]) expect(read(resave(text))).toEqual(read(text));
 });
 
 test("grouping, external port numbers, full details and the tool's messages change nothing", () => {

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { inspectFile } from "../../src/formats/inspect.js";
-import { CSV_FLOWS, expectRefusal, fromText, MATRIX, NS3_FLOWS, NS3_TOPOLOGY, SIZES, TOPO } from "./helpers.js";
+import { expectRefusal, fromText } from "./helpers.js";
+import { CSV_FLOWS, MATRIX, NS3_FLOWS, NS3_TOPOLOGY, SIZES, TOPO } from "./samples.js";
 
 const inspect = fromText(inspectFile);
 

@@ -80,11 +80,21 @@ export const DXT = `# darshan log version: 3.41
  X_MPIIO 0 read 1 5000 0.0002 0.0003
 `;
 
-/** Ways to save a tool's output that leave its meaning alone. */
-export const RESAVINGS = [
-  ["CRLF", (text) => text.replaceAll("\n", "\r\n")],
-  ["a byte-order mark", (text) => `\ufeff${text}`],
-  ["padding and empty lines", (text) => text.replaceAll(" ", " \t").replaceAll("\n", " \n\n  ")],
-  ["a title", (text) => `$ cat our-cluster.txt\n\n${text}`],
-  ["no final newline", (text) => text.trimEnd()],
-];
+/** These two go with `PORTS`. */
+export const NAME_MAP = '0x0000000000000a00 "leaf1"\n0x0000000000000c21 "gpu02 mlx5_0"\n';
+export const TABLES = `Unicast lids [0x0-0x6] of switch Lid 1 guid 0x0000000000000a00 (edge - a):
+  Lid  Out   Destination
+       Port     Info
+0x0005 001 : (Channel Adapter portguid 0x0000000000000c12: 'n1 HCA-1')
+0x0006 002 : (Channel Adapter portguid 0x0000000000000c21: 'n2 HCA-1')
+2 valid lids dumped
+`;
+
+export const COUNTERS = `# darshan log version: 3.41
+# nprocs: 2
+#<module> <rank> <record id> <counter> <value> <file name> <mount pt> <fs type>
+POSIX 0 71 POSIX_WRITES 4 /scratch/out /scratch lustre
+POSIX 0 71 POSIX_BYTES_WRITTEN 1000000 /scratch/out /scratch lustre
+POSIX -1 72 POSIX_READS 3 /scratch/in /scratch lustre
+POSIX -1 72 POSIX_BYTES_READ 300 /scratch/in /scratch lustre
+`;

@@ -2,29 +2,10 @@ import { expect, test } from "vitest";
 import { readTraceFile } from "../../src/formats/trace-file.js";
 import { OpKind } from "../../src/workloads/ranks/schedule.js";
 import { expectRefusal, fromText } from "./helpers.js";
+import { XML } from "./samples.js";
 
 const read = fromText(readTraceFile);
 
-const XML = `<algo name="echo" coll="allreduce" ngpus="2" nchunksperloop="3">
-<gpu id="0" i_chunks="3">
-<tb id="0" send="1" recv="-1" chan="2">
-<step s="0" type="s" cnt="1"/>
-<step s="1" type="s" cnt="2"/>
-</tb>
-<tb id="1" send="-1" recv="1" chan="2">
-<step s="0" type="nop" depid="0" deps="1"/>
-<step s="1" type="r" cnt="1"/>
-<step s="2" type="r" cnt="2"/>
-</tb>
-</gpu>
-<gpu id="1">
-<tb id="0" send="0" recv="0" chan="2">
-<step s="1" type="rrcs" cnt="2"/>
-<step s="0" type="rrs" cnt="1"/>
-</tb>
-</gpu>
-</algo>
-`;
 const withRange = (range) => XML.replace('name="echo"', range);
 const scheduleOf = (text, sizeBytes) => read(text).schedule(2, { sizeBytes });
 

@@ -3,7 +3,8 @@ import { expect, test } from "vitest";
 import { inspectFile } from "../../src/formats/inspect.js";
 import { readSizeFile } from "../../src/formats/size-file.js";
 import { InputError } from "../../src/settings/errors.js";
-import { CSV_FLOWS, fromText, MATRIX, NS3_FLOWS, NS3_TOPOLOGY, SIZES, TOPO } from "./helpers.js";
+import { fromText } from "./helpers.js";
+import { CSV_FLOWS, MATRIX, NS3_FLOWS, NS3_TOPOLOGY, SIZES, TOPO } from "./samples.js";
 
 const NUMBERS = ["0", "1", "3", "-1", "0.5", "1,5", "1e12", "1e999", "NaN"];
 const OTHERS = ["", " ", "\n", "\r", "\t", ",", ";", '"', "#", "->", "%", "µ", "msg", "Tier", "trigger", "constructor"];

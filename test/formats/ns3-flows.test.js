@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { expectRefusal, NS3_FLOWS, NS3_TOPOLOGY, RESAVINGS, readFlows } from "./helpers.js";
+import { expectRefusal, readFlows } from "./helpers.js";
+import { NS3_FLOWS, NS3_TOPOLOGY } from "./samples.js";
 
 const ports = ({ flows }) => [...flows.ports].map((packed) => [packed & 0xffff, packed >>> 16]);
 
@@ -38,10 +39,6 @@ test("source ports wrap at 65536", () => {
   ]);
 });
 
-test.each(RESAVINGS)("reads the same with %s", (_, resave) => {
-  expect(readFlows(resave(NS3_FLOWS))).toMatchObject({ rows: readFlows(NS3_FLOWS).rows, warnings: [] });
-});
-
 test("stops at the declared count with one warning", () => {
   const { rows, warnings } = readFlows(`${NS3_FLOWS.replace("3", "1")}src dst priority port size start\n`);
   expect(rows).toHaveLength(1);
@@ -54,7 +51,7 @@ test.each([
   ["50000000\n0 1 3 100 5 2", 1, /declares 50,000,000 flows.*after 1/],
   ["2\n0 1 3 100 5 2\n0 1 3 5 2", 3, /as for the first flow/],
   ["1\n0 1 3 5", 2, /src dst priority port bytes start/],
-  ["1\n0 1 3 1000 2,5", 2, /"2,5".*decimal point/],
+  ["1\n0 1 3 1000 2,500", 2, /"2,500".*decimal point/],
   ["1\n0 1 8 100 5 2", 2, /priority is "8"/],
   ["1\n0 1 3 65536 5 2", 2, /port is "65536"/],
   ["1\n0 1 3 100 0 2", 2, /size is 0/],

@@ -1,20 +1,9 @@
 import { expect, test } from "vitest";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
-import { expectRefusal, fromText, RESAVINGS } from "./helpers.js";
+import { expectRefusal, fromText } from "./helpers.js";
+import { SIMAI } from "./samples.js";
 
 const read = fromText(readTopologyFile);
-
-const SIMAI = `7 2 2 1 8 H100
-6 4 5
-0 6 2880Gbps 0.000025ms 0
-0 5 400Gbps 0.0005ms 0.001
-1 6 2880Gbps 0.000025ms 0
-1 5 400Gbps 0.0005ms 0
-2 4 2880Gbps 0.000025ms 0
-2 5 400Gbps 0.0005ms 0
-4 3 2880Gbps 0.000025ms 0
-3 5 400Gbps 0.0005ms 0
-`;
 
 test("the first switches listed are NVSwitches, and nodes keep their numbers", () => {
   const { format, topology, warnings } = read(SIMAI);
@@ -28,7 +17,6 @@ test("the first switches listed are NVSwitches, and nodes keep their numbers", (
 });
 
 test.each([
-  ...RESAVINGS,
   ["a GPU type without digits", (text) => text.replace("H100", "NONE")],
   ["a GPU type of two words", (text) => text.replace("H100", "H100 SXM")],
   ["a line for each kind of switch", (text) => text.replace("6 4 5", "6 4\n5")],

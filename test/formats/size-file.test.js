@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { readSizeFile } from "../../src/formats/size-file.js";
-import { expectRefusal, fromText, NS3_FLOWS, RESAVINGS, SIZES } from "./helpers.js";
+import { expectRefusal, fromText } from "./helpers.js";
+import { NS3_FLOWS, SIZES } from "./samples.js";
 
 const read = fromText(readSizeFile);
 const EXPECTED = { bytes: [0, 1000, 3000], probability: [0, 0.5, 1], warnings: [] };
@@ -16,7 +17,6 @@ test.each([
   ["a unit in the header", "Flow size (KB),CDF\n0,0\n1,0.5\n3,1\n"],
   ["a unit in a commented header", "# size_kb cdf\n0 0\n1 0.5\n3 1\n"],
   ["swapped columns", "cdf,size\n0,0\n0.5,1000\n1,3000\n"],
-  ...RESAVINGS.map(([name, resave]) => [name, resave(SIZES)]),
 ])("reads %s", (_, text) => expect(read(text)).toEqual(EXPECTED));
 
 test("sizes may repeat, and the first probability may be above 0", () => {

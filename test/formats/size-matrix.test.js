@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { inspectFile } from "../../src/formats/inspect.js";
 import { readSizeMatrix } from "../../src/formats/sizes/matrix.js";
-import { expectRefusal, fromText, RESAVINGS, save } from "./helpers.js";
+import { expectRefusal, fromText, save } from "./helpers.js";
 
 function read(text, shape = {}) {
   const { rows, columns, bytes, warnings } = fromText((path, warn) => readSizeMatrix(path, shape, warn))(text);
@@ -43,7 +43,6 @@ test.each([
   ["points for thousands", "4.096;0;1.000.000\n300;8.192;5,0\n"],
   ["units", "4KiB, 0, 1 MB\n300B, 8 KiB, 5\n"],
   ["units between spaces", "4 KiB 0 1 MB\n300 8KiB 5\n"],
-  ...RESAVINGS.map(([name, resave]) => [name, resave(PLAIN.replaceAll(",", " "))]),
 ])("reads %s, with or without the shape", (_, text) => {
   expect(read(text, SHAPE).matrix).toEqual(MATRIX);
   expect(read(text).matrix).toEqual(MATRIX);

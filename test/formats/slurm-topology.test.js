@@ -4,7 +4,7 @@ import { inspectFile } from "../../src/formats/inspect.js";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
 import { fileOptions } from "../../src/simulation/schema/topology-settings.js";
 import { expectRefusal, fromText, save } from "./helpers.js";
-import { RESAVINGS, SLURM } from "./machine-samples.js";
+import { SLURM } from "./machine-samples.js";
 
 const read = (text, keys) => fromText((path, warn) => readTopologyFile(path, warn, fileOptions(keys)))(text);
 const factsOf = (text) => inspectFile(save(text), () => {}).facts;
@@ -48,7 +48,6 @@ test("a leaf's uplinks are shared among its parents", () => {
 });
 
 test.each([
-  ...RESAVINGS,
   ["lines in reverse", (text) => text.split("\n").reverse().join("\n")],
   ["lower case, quotes and comments", (text) => text.toLowerCase().replace(/=(\S+)$/gm, ' = "$1" # Nodes=x')],
   ["continued lines", (text) => text.replaceAll(" ", " \\\n").replace(",", ",\\ # more\n  ")],

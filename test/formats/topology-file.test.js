@@ -1,12 +1,9 @@
 import { describe, expect, test } from "vitest";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
-import { expectRefusal, fromText, MATRIX, NS3_TOPOLOGY, RESAVINGS, TOPO } from "./helpers.js";
+import { expectRefusal, fromText } from "./helpers.js";
+import { MATRIX, NS3_TOPOLOGY, TOPO } from "./samples.js";
 
 const read = fromText(readTopologyFile);
-
-test.each(RESAVINGS)("both formats read the same with %s", (_, resave) => {
-  for (const text of [NS3_TOPOLOGY, TOPO]) expect(read(resave(text))).toEqual(read(text));
-});
 
 describe("ns-3 topology", () => {
   test("keeps node numbers, link order and parallel cables", () => {
@@ -51,7 +48,7 @@ describe("ns-3 topology", () => {
     ["0 1 100", "O 1 100", 3, /number 1 of the 4 links/],
     ["25Gbps", "25", 4, /"25".*bare number is in bps/],
     ["1000ns", "1000", 3, /"1000".*seconds/],
-    ["0.002ms", "0,002ms", 4, /decimal point/],
+    ["0.002ms", "2,000ms", 4, /decimal point/],
     ["0.001", "2", 4, /"2".*0 to 1/],
     [" 0.001", "", 4, /five fields/],
   ])("refuses %j changed to %j", (from, to, line, reason) => {
@@ -103,7 +100,7 @@ describe("htsim topology", () => {
     ["Radix_Down 3", "Radix_Down 5", 12, /is 5, but must be 3/],
     ["Radix_Up 6", "Radix_Up 5", 13, /multiple of the Bundle of Tier 2/],
     ["Tier 2", "Tier 1", 16, /already began on line 10/],
-    ["Radix_Up 6", "Radix_Up 200000", 1, /100,008 switches, but at most 32,768/],
+    ["Radix_Up 6", "Radix_Up 200000", 1, /100,008 switches, more than the limit of 32,768/],
   ])("refuses %j changed to %j", (from, to, line, reason) => {
     expectRefusal(() => read(TOPO.replace(from, to)), line, reason);
   });

@@ -2,7 +2,8 @@ import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { inspectFile } from "../../src/formats/inspect.js";
 import { readTraceFile, traceFiles } from "../../src/formats/trace-file.js";
-import { expectRefusal, NS3_TOPOLOGY, save } from "./helpers.js";
+import { expectRefusal, save } from "./helpers.js";
+import { NS3_TOPOLOGY } from "./samples.js";
 
 const ignore = () => {};
 const GOAL = "num_ranks 2\nrank 0 { send 5b to 1 }\nrank 1 { recv 5b from 0 }\n";
@@ -17,7 +18,7 @@ test("the content tells the format, whatever the name", () => {
 
 test.each([
   ["", /empty.* Expected a trace/],
-  [NS3_TOPOLOGY, /ns3-topology\. Expected a trace/],
+  [NS3_TOPOLOGY, /ns-3 topology\. Expected a trace/],
   ["Dear reader", /begins with "Dear reader".* Expected a trace/],
 ])("says what %j is", (text, reason) => expectRefusal(() => readTraceFile(save(text), ignore), 1, reason));
 

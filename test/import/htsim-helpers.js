@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { importHtsim } from "../../src/cli/import.js";
-import { TOPO } from "../formats/helpers.js";
+import { TOPO } from "../formats/samples.js";
 import { folderOf, imported } from "./helpers.js";
 
 const matrix = (hosts, start = 0) => `Nodes ${hosts}\nConnections 1\n0->5 start ${start} size 2000000\n`;

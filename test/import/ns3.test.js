@@ -3,7 +3,6 @@ import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
 import { importNs3 } from "../../src/cli/import.js";
 import { InputError } from "../../src/settings/errors.js";
-import { RESAVINGS } from "../formats/helpers.js";
 import { CONFIG, configWith, FLOWS, folderOf, imported, TOPOLOGY } from "./helpers.js";
 
 const FILES = { "config.txt": CONFIG, "topology.txt": TOPOLOGY, "flow.txt": FLOWS };
@@ -183,7 +182,6 @@ describe("LIBRA's simulator", () => {
 
 describe("reading", () => {
   test.each([
-    ...RESAVINGS.filter(([name]) => name !== "lower case"),
     ["keys in lower case", (text) => text.replace(/^\w+/gm, (key) => key.toLowerCase())],
     ["one line", (text) => text.replaceAll("\n", " ")],
     ["a word on each line", (text) => text.replaceAll(" ", "\n")],
@@ -219,7 +217,7 @@ describe("reading", () => {
     [{ CC_MODE: "hpcc" }, /config.txt:3: CC_MODE is "hpcc", but must be a whole number/],
     [{ HAS_WIN: 2 }, /config.txt:11: HAS_WIN is "2", but must be 0 or 1/],
     [{ RATE_AI: 50 }, /config.txt:20: RATE_AI is "50", but must be a rate/],
-    [{ EWMA_GAIN: "0,125" }, /config.txt:14: EWMA_GAIN is "0,125"/],
+    [{ EWMA_GAIN: "1/8" }, /config.txt:14: EWMA_GAIN is "1\/8"/],
     [{ RP_TIMER: 0.5 }, /config.txt:17: RP_TIMER is "0.5", but must be at least 1/],
     [{ BUFFER_SIZE: "" }, /config.txt:6: BUFFER_SIZE needs a value/],
     [{ KMIN_MAP: "3 100000000000 100 400000000000 300" }, /config.txt:8: KMIN_MAP needs more than its 5 values/],

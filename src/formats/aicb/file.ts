@@ -5,7 +5,6 @@ import { formatCount } from "../../settings/units.js";
 import type { Collective } from "../../workloads/collectives/kinds.js";
 import type { Parallelism } from "../../workloads/parallel-groups.js";
 import { Lines } from "../text/lines.js";
-import { Numerals } from "../text/numerals.js";
 import { readBytes, readTimePs, readWhole } from "../text/values.js";
 
 const POLICIES = [
@@ -71,7 +70,7 @@ export interface AicbFile {
   readonly gpus?: number;
   readonly microBatches?: number;
   readonly stageBytes?: number;
-  /** Positions in `rows`, as are the next two. */
+  /** Positions in `rows`, ascending, as are the next two. */
   readonly checkpoints: readonly number[];
   readonly recomputeAt: readonly number[];
   readonly lastBottomRow: number;
@@ -134,7 +133,7 @@ export function parseAicbFile(path: string, text: string, warn: Warn): AicbFile 
   if (beyond) {
     throw lines.error(`The header names row ${beyond}, but the rows are 0 to ${rows.length - 1}.`, headerLine);
   }
-  const stranded = header.recomputeAt.find((row) => !header.checkpoints.some((checkpoint) => checkpoint <= row));
+  const stranded = header.recomputeAt.find((row) => !(header.checkpoints[0] <= row));
   if (stranded !== undefined) {
     throw lines.error(`checkpoint_initiates names row ${stranded}, but no checkpoint comes before it.`, headerLine);
   }
@@ -177,19 +176,18 @@ function readKeys(lines: Lines, words: readonly string[], warn: Warn): Map<Key, 
 function readRowList(lines: Lines, key: Key, values: ReadonlyMap<Key, string[]>): number[] {
   const [count, ...rows] = (values.get(key) ?? ["0"]).map((text) => readWhole(lines, key, text, 0, LIMITS.operations));
   if (count !== rows.length) throw lines.error(`${key} must be a count followed by that many row numbers.`);
-  return rows;
+  return rows.sort((a, b) => a - b);
 }
 
 function readRows(lines: Lines, policy: Policy): Row[] {
   if (!lines.next()) throw lines.error("The file ends before its row count. It may be cut short.");
   if (lines.fields.length > 1) throw lines.unexpected("the row count on a line of its own");
-  const numerals = new Numerals(lines);
-  const count = readWhole(lines, "The row count", numerals.plain(lines.fields[0]), 0, LIMITS.operations);
+  const count = readWhole(lines, "The row count", lines.fields[0], 0, LIMITS.operations);
   const declared = `Line ${lines.line} gives a row count of ${formatCount(count)}`;
   const rows: Row[] = [];
   while (lines.next()) {
     if (rows.length === count) throw lines.error(`${declared}, but more follows: ${quote(lines.content)}.`);
-    rows.push(readRow(lines, numerals, policy));
+    rows.push(readRow(lines, policy));
   }
   if (rows.length < count) {
     throw lines.error(`${declared}, but the file ends after ${formatCount(rows.length)}. It may be cut short.`);
@@ -197,7 +195,7 @@ function readRows(lines: Lines, policy: Policy): Row[] {
   return rows;
 }
 
-function readRow(lines: Lines, numerals: Numerals, policy: Policy): Row {
+function readRow(lines: Lines, policy: Policy): Row {
   const { fields } = lines;
   const hasPolicy = policy === "HYBRID_CUSTOMIZED";
   const width = ROW_FIELDS + (hasPolicy ? 1 : 0);
@@ -209,11 +207,11 @@ function readRow(lines: Lines, numerals: Numerals, policy: Policy): Row {
       `A row has ${width} fields (${layout}${hasPolicy ? " and policy" : ""}), but this has ${fields.length}.${cut}`,
     );
   }
-  const timePs = (what: string, text: string) => readTimePs(lines, what, numerals.plain(text), "ns", LIMITS.timePs);
+  const timePs = (what: string, text: string) => readTimePs(lines, what, text, "ns", LIMITS.timePs);
   const [forward, inputGradient, weightGradient] = PHASES.map((phase, at) => {
     const [compute, word, size] = fields.slice(2 + 3 * at);
     const computePs = timePs(`The ${PHASE_WORDS[phase]} compute time`, compute);
-    const bytes = readBytes(lines, `The ${PHASE_WORDS[phase]} size`, numerals.plain(size));
+    const bytes = readBytes(lines, `The ${PHASE_WORDS[phase]} size`, size);
     return { computePs, exchange: readExchange(lines, word.toUpperCase(), bytes) };
   });
   return {

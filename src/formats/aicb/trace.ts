@@ -6,13 +6,21 @@ import { type Degrees, parallelGroups } from "../../workloads/parallel-groups.js
 import { everyRank, type Schedule, type Trace, type TraceFacts } from "../../workloads/ranks/schedule.js";
 import { Place } from "../text/place.js";
 import { type AicbFile, PHASE_WORDS, PHASES, parseAicbFile } from "./file.js";
-import { aicbWork, isHybrid } from "./work.js";
+import { aicbWork, isHybrid, recomputations } from "./work.js";
 
 export { looksLikeAicb } from "./file.js";
+
+/** With one checkpoint, their number grows as the square of the rows. */
+const MAX_RECOMPUTED_ROWS = 1_000_000;
 
 export function parseAicb(path: string, text: string, warn: Warn): Trace {
   const file = parseAicbFile(path, text, warn);
   const header = new Place(path, file.headerLine);
+  const recomputed = [...recomputations(file)].reduce((sum, [row, checkpoint]) => sum + row - checkpoint, 0);
+  if (recomputed > MAX_RECOMPUTED_ROWS) {
+    const limit = `more than the limit of ${formatCount(MAX_RECOMPUTED_ROWS)}`;
+    throw header.error(`These checkpoints make ${formatCount(recomputed)} rows run again, ${limit}.`);
+  }
   const { work, unissued } = aicbWork(file);
   if (unissued.length > 0) {
     const [{ row, phase }] = unissued;

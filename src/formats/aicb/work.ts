@@ -88,15 +88,24 @@ function forwardPass(step: Step, { rows }: Pick<AicbFile, "rows">): void {
   for (const row of rows) step.run(row, "forward");
 }
 
+/** By the row before whose gradients it happens: the checkpoint from which the forward pass runs again. */
+export function recomputations({ policy, checkpoints, recomputeAt }: AicbFile): Map<number, number> {
+  if (policy !== "HYBRID_TRANSFORMER_FWD_IN_BCKWD") return new Map();
+  let nearest = 0;
+  return new Map(
+    recomputeAt.map((row) => {
+      while (checkpoints[nearest + 1] <= row) nearest++;
+      return [row, checkpoints[nearest]];
+    }),
+  );
+}
+
 const transformer: Order = (step, file) => {
-  const { rows, policy, checkpoints } = file;
-  const recomputeAt = new Set(policy === "HYBRID_TRANSFORMER_FWD_IN_BCKWD" ? file.recomputeAt : []);
+  const { rows } = file;
+  const checkpoints = recomputations(file);
   forwardPass(step, file);
   for (let at = rows.length - 1; at >= 0; at--) {
-    if (recomputeAt.has(at)) {
-      const checkpoint = checkpoints.reduce((nearest, row) => (row <= at ? Math.max(nearest, row) : nearest), 0);
-      forwardPass(step, { rows: rows.slice(checkpoint, at) });
-    }
+    if (checkpoints.has(at)) forwardPass(step, { rows: rows.slice(checkpoints.get(at), at) });
     step.run(rows[at], "inputGradient");
     step.weightGradient(rows[at]);
   }

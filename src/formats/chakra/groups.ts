@@ -57,7 +57,10 @@ export class Groups {
     try {
       json = JSON.parse(text);
     } catch (error) {
-      throw new InputError(`This group file is not JSON: ${(error as Error).message.replace(/\s+/g, " ")}`, { file });
+      const message = (error as Error).message.replace(/\s+/g, " ");
+      const position = /at position (\d+)/.exec(message)?.[1];
+      const line = position === undefined ? undefined : text.slice(0, Number(position)).split("\n").length;
+      throw new InputError(`This group file is not JSON: ${message}`, { file, line });
     }
     const lists = Object.entries(isMapping(json) ? json : {}).map(
       ([name, value]) => [name, isMapping(value) ? value.ranks : value] as const,

@@ -3,9 +3,8 @@ import { LIMITS } from "../../settings/limits.js";
 import { formatCount } from "../../settings/units.js";
 import { type FlowFile, FlowListBuilder } from "../../workloads/flow-list.js";
 import { Lines } from "../text/lines.js";
-import { Numerals } from "../text/numerals.js";
 import { Place } from "../text/place.js";
-import { badValue, isNumber, MAX_NODES, readBytes, readHost, readTimePs } from "../text/values.js";
+import { badValue, isNumber, MAX_NODES, numberIn, readBytes, readHost, readTimePs } from "../text/values.js";
 import { onceEach } from "../text/warnings.js";
 import { type Columns, headerSeparator, readColumns, uncomment } from "./header.js";
 import { forEachRow } from "./rows.js";
@@ -19,6 +18,7 @@ export function parseCsvFlows(file: string, text: string, warn: Warn): FlowFile 
     else table = new FlowTable(cells, place, warn);
   });
   if (!table) throw place.error("Expected a header that names src, dst and size.", line);
+  if (separator === ";") place.numerals.requireClearPoints();
   return table.finish();
 }
 
@@ -55,7 +55,6 @@ class FlowTable {
   private readonly columns: Columns;
   private readonly flows = new FlowListBuilder();
   private readonly names = new Map<string, number>();
-  private readonly numerals: Numerals;
   private readonly warnOnce: ReturnType<typeof onceEach>;
 
   constructor(
@@ -65,18 +64,17 @@ class FlowTable {
   ) {
     this.columns = readColumns(headings, place, warn);
     this.warnOnce = onceEach(warn);
-    this.numerals = new Numerals(place);
   }
 
   add(cells: readonly string[]): void {
-    const { columns, headings, place, numerals } = this;
+    const { columns, headings, place } = this;
     // Joined files repeat their header.
     if (cells[0] === headings[0] && cells.every((cell, i) => cell === headings[i])) return;
     this.checkWidth(cells);
     if (this.flows.count === LIMITS.flows) throw place.error(`At most ${formatCount(LIMITS.flows)} flows are allowed.`);
     const src = this.host("src", cells[columns.src.index] ?? "");
     const dst = this.host("dst", cells[columns.dst.index] ?? "");
-    const bytes = readBytes(place, "size", numerals.plain(cells[columns.size.index] ?? ""), columns.size.unit || "B");
+    const bytes = readBytes(place, "size", cells[columns.size.index] ?? "", columns.size.unit || "B");
     this.flows.add(src, dst, bytes, this.startPs(cells), place.line);
   }
 
@@ -117,13 +115,12 @@ class FlowTable {
     if (!start) return 0;
     const text = cells[start.index] ?? "";
     if (text !== "") {
-      const plain = this.numerals.plain(text);
-      if (start.unit === "" && isNumber(plain) && Number(plain) !== 0) {
+      if (start.unit === "" && numberIn(this.place, text) > 0) {
         throw this.place.error(
-          `start is ${quote(text)}, which has no unit. Write ${plain}us, say, or name the column start_us.`,
+          `start is ${quote(text)}, which has no unit. Write ${text}us, say, or name the column start_us.`,
         );
       }
-      return readTimePs(this.place, "start", plain, start.unit, LIMITS.timePs);
+      return readTimePs(this.place, "start", text, start.unit, LIMITS.timePs);
     }
     this.warnOnce(this.place, "start is empty. This flow, and any like it, starts at 0.");
     return 0;

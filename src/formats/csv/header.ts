@@ -42,7 +42,7 @@ function interpret(heading: string): { role: Role; unit: string } | undefined {
   for (const [role, pattern] of HEADINGS) {
     const match = pattern.exec(heading);
     if (!match) continue;
-    const unit = (match[1] ?? "").replace(/^[\s_/([-]*(?:in[ _])?|[\s)\]]+$/gi, "");
+    const unit = (match[1] ?? "").replace(/^[\s_/([-]*(?:in[ _])?|(?<![\s)\]])[\s)\]]+$/gi, "");
     if (role === "size" && /^b(?:ytes?)?$/i.test(unit)) return { role, unit: "" };
     return { role, unit: UNIT_WORDS.get(unit.toLowerCase()) ?? unit };
   }

@@ -1,10 +1,9 @@
 import { CsvError, parse } from "csv-parse/sync";
 import { quote } from "../../settings/errors.js";
-import { Lines } from "../text/lines.js";
+import { Lines, SPREADSHEET_ERROR } from "../text/lines.js";
 import type { Place } from "../text/place.js";
 
-/** A spreadsheet's errors, such as `#N/A` and `#DIV/0!`, begin no comment. */
-const COMMENT = /^#(?!N\/A|[A-Z/0]+[!?])/;
+const COMMENT = new RegExp(`^#(?!${SPREADSHEET_ERROR})`);
 const COMMENT_LINES = new RegExp(`${COMMENT.source}.*`, "gm");
 
 /** Stands for any run of white space. */
@@ -28,7 +27,7 @@ export function forEachRowOrGap(text: string, separator: string, place: Place, v
     const trimmed = cells.map((cell) => cell.trim());
     if (!COMMENT.test(trimmed[0])) visit(trimmed);
   };
-  if (text.includes('"')) {
+  if (hasQuotedCell(text)) {
     parseQuoted(text, separator, offer, (reason, line) => place.error(reason, linesAbove + line));
     return;
   }
@@ -38,6 +37,11 @@ export function forEachRowOrGap(text: string, separator: string, place: Place, v
   while (lines.nextRaw()) {
     if (!COMMENT.test(lines.raw)) offer(splitRow(lines.raw, separator), lines.line - linesAbove);
   }
+}
+
+/** A quotation mark in a comment quotes no cell. */
+function hasQuotedCell(text: string): boolean {
+  return text.includes('"') && /^(?!#\s).*"/m.test(text);
 }
 
 function parseQuoted(
@@ -72,5 +76,5 @@ function parseQuoted(
 /** The cells of a line without quotes, up to any comment. Between spaces, `size (KB)` is one cell. */
 export function splitRow(line: string, separator: string): string[] {
   const row = line.includes("#") ? line.replace(/(?<!\S)#(?:\s.*|$)/, "") : line;
-  return separator === SPACES ? row.trim().split(/\s+(?![\s([])/) : row.split(separator);
+  return separator === SPACES ? row.trim().split(/(?<!\s)\s+(?![\s([])/) : row.split(separator);
 }

@@ -1,9 +1,10 @@
 /** The text that `darshan-dxt-parser` prints: a block of requests for each file and rank. */
+import { getOrCreate } from "../../collections/maps.js";
 import type { Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatCount, PS_PER_S } from "../../settings/units.js";
 import type { Layout } from "../../workloads/io-trace.js";
-import { badValue, readWhole } from "../text/values.js";
+import { badValue, numberIn, readWhole } from "../text/values.js";
 import { DarshanLines } from "./text.js";
 
 export interface DxtFile {
@@ -33,6 +34,8 @@ export interface Dxt {
   readonly blocks: readonly DxtBlock[];
 }
 
+/** Room for times that count from 1970. */
+const MAX_SECONDS = 1e10;
 const ROW = "module, rank, write or read, segment, offset, length, start and end";
 
 export function parseDxt(file: string, text: string, warn: Warn): Dxt {
@@ -68,8 +71,7 @@ class DxtReader {
     const { lines } = this;
     const [, id, name] = /^#\s*DXT,\s*file_id:\s*(\d+),\s*file_name:\s*(.*)/i.exec(comment) ?? [];
     if (id !== undefined) {
-      const file = this.files.get(id) ?? { name, fsType: "unknown", layouts: [] };
-      this.files.set(id, file);
+      const file = getOrCreate(this.files, id, () => ({ name, fsType: "unknown", layouts: [] }));
       const columns = { isWrite: [], offsetBytes: [], bytes: [], startPs: [], endPs: [] };
       this.blocks.push({ file, line: lines.line, rank: -1, ...columns });
       return;
@@ -103,7 +105,7 @@ class DxtReader {
     const [word, rankText, operation, , ...rest] = lines.content.toLowerCase().split(/\s+/);
     const module = word === "x_posix" ? "posix" : word === "x_mpiio" ? "mpiio" : undefined;
     // Early versions print no offset for MPI-IO.
-    if (module === "mpiio" && rest.length === 3 && rest[1].includes(".")) rest.unshift("-1");
+    if (module === "mpiio" && rest.length === 3 && /[.,]/.test(rest[1])) rest.unshift("-1");
     if (!module || rest.length < 4 || (operation !== "write" && operation !== "read")) throw lines.unexpected(ROW);
     const block = this.blocks.at(-1);
     if (!block)
@@ -125,8 +127,10 @@ class DxtReader {
 
   /** Ranks' clocks differ a little, so a time may lie just before the job's start. */
   private readTimePs(what: string, text: string): number {
-    if (!/^-?\d{1,10}(?:\.\d*)?$/.test(text)) throw badValue(this.lines, what, text, "seconds, such as 0.25");
-    return Math.max(0, Math.round(Number(text) * PS_PER_S));
+    const isEarly = text.startsWith("-");
+    const seconds = numberIn(this.lines, isEarly ? text.slice(1) : text);
+    if (!(seconds < MAX_SECONDS)) throw badValue(this.lines, what, text, "seconds, such as 0.25");
+    return isEarly ? 0 : Math.round(seconds * PS_PER_S);
   }
 }
 

@@ -1,5 +1,6 @@
 /** A job's file requests over the network, from Darshan's extended tracing (DXT). */
 
+import { getOrCreate, groupBy } from "../../collections/maps.js";
 import { InputError, type Warn } from "../../settings/errors.js";
 import { formatCount } from "../../settings/units.js";
 import type { IoTrace, RankRequests } from "../../workloads/io-trace.js";
@@ -61,8 +62,7 @@ export function replayedBlocks(path: string, { blocks }: Dxt, warn: Warn): DxtBl
 
 function traceOf({ ranks, hostOfRank }: Dxt, blocks: readonly DxtBlock[]): IoTrace {
   const files = new Map([...new Set(blocks.map(({ file }) => file))].map((file, index) => [file, index]));
-  const byRank = new Map<number, DxtBlock[]>(blocks.map(({ rank }) => [rank, []]));
-  for (const block of blocks) byRank.get(block.rank)?.push(block);
+  const byRank = groupBy(blocks, ({ rank }) => rank);
   const none = requestsOf([], files);
   const machines = new Map<string, number>();
   let machine = 0;
@@ -70,10 +70,7 @@ function traceOf({ ranks, hostOfRank }: Dxt, blocks: readonly DxtBlock[]): IoTra
     ranks: Array.from({ length: ranks }, (_, rank) => {
       // A rank without I/O names no host. It goes with the rank before it, and adds no traffic there.
       const host = hostOfRank.get(rank);
-      if (host !== undefined) {
-        machine = machines.get(host) ?? machines.size;
-        machines.set(host, machine);
-      }
+      if (host !== undefined) machine = getOrCreate(machines, host, () => machines.size);
       const own = byRank.get(rank);
       return { machine, requests: own ? requestsOf(own, files) : none };
     }),

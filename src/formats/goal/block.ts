@@ -1,9 +1,10 @@
+import { getOrCreate } from "../../collections/maps.js";
 import { quote } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatCount, PS_PER_NS } from "../../settings/units.js";
 import { ANY, type Work } from "../../workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
-import { badValue, isNumber, readWhole } from "../text/values.js";
+import { badValue, numberIn, readWhole } from "../text/values.js";
 import type { GoalWords } from "./words.js";
 
 /** -1 in the 32 bits that LogGOPSim gives a tag. */
@@ -22,7 +23,7 @@ export class GoalTally {
   duplicateLabels = 0;
   duplicateLine = 0;
   unusedOptionLine = 0;
-  readonly longTags = new Map<bigint, number>();
+  readonly longTags = new Map<string, number>();
 }
 
 /** Reads the statements of one `rank R { ... }`, from after its opening brace. */
@@ -112,7 +113,7 @@ export class GoalBlock {
 
   private readDurationPs(): number {
     const text = this.words.need("a time in nanoseconds");
-    const durationPs = isNumber(text) ? Math.round(Number(text) * PS_PER_NS) : Number.NaN;
+    const durationPs = Math.round(numberIn(this.words, text) * PS_PER_NS);
     if (durationPs <= LIMITS.timePs) return durationPs;
     throw badValue(this.words, "The time", text, `from 0 to ${formatCount(LIMITS.timePs / PS_PER_NS)} nanoseconds`);
   }
@@ -121,7 +122,7 @@ export class GoalBlock {
     const { words } = this;
     const text = words.need("a size such as 4096b");
     const number = text.endsWith("b") || text.endsWith("B") ? text.slice(0, -1) : words.accept("b") ? text : "";
-    const bytes = isNumber(number) ? Number(number) : Number.NaN;
+    const bytes = numberIn(words, number);
     if (Number.isInteger(bytes) && bytes <= LIMITS.flowBytes) return bytes;
     throw badValue(
       words,
@@ -156,17 +157,15 @@ export class GoalBlock {
 
   private readTag(text: string): number {
     if (text === "-1") return ANY;
-    if (text.length > EXACT_DIGITS && /^\d+$/.test(text)) return this.longTag(BigInt(text));
+    if (text.length > EXACT_DIGITS && /^\d+$/.test(text)) return this.longTag(text.replace(/^0+/, ""));
     const tag = readWhole(this.words, "The tag", text, 0, FIRST_LONG_TAG - 1);
     return tag === UNSIGNED_ANY ? ANY : tag;
   }
 
   /** Generators join several numbers into one tag. Those too long for a double are numbered, to stay distinct. */
-  private longTag(tag: bigint): number {
-    if (tag < FIRST_LONG_TAG) return Number(tag);
+  private longTag(tag: string): number {
+    if (tag.length <= EXACT_DIGITS) return Number(tag);
     const { longTags } = this.tally;
-    const number = longTags.get(tag) ?? FIRST_LONG_TAG + longTags.size;
-    longTags.set(tag, number);
-    return number;
+    return getOrCreate(longTags, tag, () => FIRST_LONG_TAG + longTags.size);
   }
 }

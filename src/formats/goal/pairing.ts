@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../collections/maps.js";
 import { ANY, OpKind, type Work } from "../../workloads/ranks/schedule.js";
 
 /** Operations without a partner. */
@@ -43,8 +44,7 @@ function pairAt(works: readonly Work[], rank: number, sends: readonly number[], 
       wildcards.push(row);
       continue;
     }
-    const byTag = firstFree.get(work.peer[row]) ?? new Map<number, number>();
-    firstFree.set(work.peer[row], byTag);
+    const byTag = getOrCreate(firstFree, work.peer[row], () => (new Map<number, number>()));
     next[row] = byTag.get(work.tag[row]) ?? 0;
     byTag.set(work.tag[row], row);
   }

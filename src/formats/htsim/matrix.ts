@@ -5,7 +5,7 @@ import { LIMITS } from "../../settings/limits.js";
 import { formatCount } from "../../settings/units.js";
 import { type FailedLink, type FlowFile, FlowListBuilder, type StartUnit } from "../../workloads/flow-list.js";
 import { Lines } from "../text/lines.js";
-import { isNumber, readBytes, readTimePs, readWhole } from "../text/values.js";
+import { isNumber, numberIn, readBytes, readTimePs, readWhole } from "../text/values.js";
 import { onceEach } from "../text/warnings.js";
 import { TriggerTable } from "./triggers.js";
 
@@ -75,8 +75,9 @@ class MatrixReader {
 
   private readLine(): void {
     const { lines } = this;
-    if (/^[-+.]?\d\S*\s*->/.test(lines.content)) {
-      this.readFlow();
+    const text = lines.fields.join(" ");
+    if (/^[-+.]?\d\S* ?->/.test(text)) {
+      this.readFlow(text);
       return;
     }
     const word = lines.fields[0].toLowerCase();
@@ -157,15 +158,15 @@ class MatrixReader {
     this.warnOnce("failure", FAILURES_NOTE);
   }
 
-  private readFlow(): void {
+  private readFlow(text: string): void {
     const { lines, triggers } = this;
-    const arrow = lines.content.indexOf("->");
-    const words = lines.content
+    const arrow = text.indexOf("->");
+    const words = text
       .slice(arrow + 2)
       .trimStart()
-      .split(/\s+/);
+      .split(" ");
     const lastHost = this.required("Nodes") - 1;
-    const src = readWhole(lines, "The source", lines.content.slice(0, arrow).trimEnd(), 0, lastHost);
+    const src = readWhole(lines, "The source", text.slice(0, arrow).trimEnd(), 0, lastHost);
     const dst = readWhole(lines, "The destination", words[0], 0, lastHost);
     const given = this.readAttributes(words);
     if (given.size === undefined) throw lines.unexpected('a flow with a size, such as "size 1000"');
@@ -221,7 +222,7 @@ class MatrixReader {
       if (startPs > 0) this.warnOnce("start", "Start times are ignored: every flow without a trigger starts at 0.");
       return 0;
     }
-    if (startUnit === "us" && Number(start) >= SUSPECT_START_US) {
+    if (startUnit === "us" && numberIn(lines, start) >= SUSPECT_START_US) {
       const advice = "htsim's generators write picoseconds: if this is one of their files, set startUnit to ps.";
       this.warnOnce("start", `start ${start} is read as microseconds. ${advice}`);
     }

@@ -7,7 +7,7 @@ import type { Topology } from "../../topology/topology.js";
 import { joinUnits } from "../text/fields.js";
 import { Lines } from "../text/lines.js";
 import { Place } from "../text/place.js";
-import { badValue, checkCount, isNumber, readRateBps, readTimePs, readWhole } from "../text/values.js";
+import { badValue, checkCount, numberIn, readRateBps, readTimePs, readWhole } from "../text/values.js";
 
 const HEADER_KEYS = ["Nodes", "Tiers", "Podsize"] as const;
 const TIER_KEYS = [
@@ -135,7 +135,7 @@ function readValue(place: Place, key: Key, text: string): number {
     case "Queue_Up":
       return readWhole(place, key, text, 0, LIMITS.flowBytes);
     case "Oversubscribed":
-      if (isNumber(text) && Number(text) > 0) return Number(text);
+      if (numberIn(place, text) > 0) return numberIn(place, text);
       throw badValue(place, key, text, "a number above 0");
     case "Radix_Up":
       return readWhole(place, key, text, 0, LIMITS.hosts);

@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../collections/maps.js";
 import { stripVTControlCharacters } from "node:util";
 import { InputError, quote, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
@@ -66,7 +67,7 @@ class Addresses {
         const node = side === 0 ? a : b;
         if (nodes[node].isSwitch) {
           this.switches.add(end, node);
-          this.linkAt.set(node, (this.linkAt.get(node) ?? new Map()).set(end.port, link));
+          getOrCreate(this.linkAt, node, () => new Map()).set(end.port, link);
         } else if (nodes[side === 0 ? b : a].isSwitch) this.adapters.push({ ...end, host: node });
       });
     });
@@ -120,9 +121,7 @@ function readEntries(lines: Lines, fabric: Addresses, warn: Warn): Map<number, E
   const tables = new Map<number, Entries>();
   const skipped = new Map<string, { line: number; count: number }>();
   const skip = (what: string): void => {
-    const known = skipped.get(what) ?? { line: lines.line, count: 0 };
-    skipped.set(what, known);
-    known.count++;
+    getOrCreate(skipped, what, () => ({ line: lines.line, count: 0 })).count++;
   };
   let section: Entries | "none" | "multicast" | "foreign" = "none";
   let unicastTables = 0;
@@ -142,7 +141,7 @@ function readEntries(lines: Lines, fabric: Addresses, warn: Warn): Map<number, E
       if (typeof section === "string") throw lines.error('This entry has no "Unicast lids" line to name its switch.');
       const adapter = fabric.adapterOf(Number.parseInt(entry[1], 16), entry[3]);
       if (adapter !== undefined) addEntry(section, adapter, Number(entry[2]), lines);
-      else if (/Channel Adapter(?!.*Aggregation Node)/i.test(lines.raw)) {
+      else if (/Channel Adapter/i.test(lines.raw) && !/Aggregation Node/i.test(lines.raw)) {
         skip("Entries for adapters that the topology lacks are not used");
       }
     } else if (section !== "none" && /^\s*0x/i.test(lines.raw)) {
@@ -164,9 +163,8 @@ function readEntries(lines: Lines, fabric: Addresses, warn: Warn): Map<number, E
 
 /** A switch may come twice, as when `ibroute` was run on ranges of LIDs. */
 function openTable(tables: Map<number, Entries>, node: number, adapters: number, headerLine: number): Entries {
-  const table = tables.get(node) ?? { headerLine, ports: new Uint8Array(adapters), lines: new Int32Array(adapters) };
+  const table = getOrCreate(tables, node, () => ({ headerLine, ports: new Uint8Array(adapters), lines: new Int32Array(adapters) }));
   table.headerLine = headerLine;
-  tables.set(node, table);
   return table;
 }
 

@@ -1,5 +1,6 @@
 /** The nodes and cables that `ibnetdiscover` printed, in blocks or, with `-p`, a port a line. */
 
+import { getOrCreate } from "../../collections/maps.js";
 import { quote, type Warn } from "../../settings/errors.js";
 import { parseGuid } from "../../topology/topology.js";
 import { Lines } from "../text/lines.js";
@@ -182,8 +183,7 @@ class DumpReader {
 
 function portOf(device: Device, digits: string, lid: number | undefined, guid: string | undefined): Port {
   const number = Number(digits);
-  const port = device.ports.get(number) ?? { device, number };
-  device.ports.set(number, port);
+  const port = getOrCreate(device.ports, number, () => ({ device, number }));
   port.lid ??= lid;
   port.guid ??= guid && parseGuid(`0x${guid.replace(/^0x/i, "")}`);
   return port;

@@ -25,7 +25,7 @@ export function parseSlurmRecords(file: string, text: string, warn: Warn): Slurm
     while (lines.nextRaw()) {
       const place = new Place(lines.file, lines.line);
       const line = withContinuations(lines);
-      const included = /^include\s+([^=]+)$/i.exec(line)?.[1];
+      const included = /^include\s+([^=\s][^=]*)$/i.exec(line)?.[1];
       if (included !== undefined) {
         const path = findIncluded(included.replaceAll('"', ""), place, warn);
         if (seen.has(realpathSync(path))) throw place.error(`${path} is included twice, or includes itself.`);
@@ -74,6 +74,10 @@ function parsePairs(line: string, place: Place): Map<string, string> {
     if (values.has(key)) throw place.error(`${given} stands twice on this line.`);
     if (value.includes("=")) throw place.error(`${given} is ${quote(value)}. Put a space before each key.`);
     if (value.includes('"')) throw place.error(`${given} has a stray quotation mark. Quote one whole value, or none.`);
+    const stray = /[;'‘’“”]|(?<!\S)\/\//.exec(value)?.[0];
+    if (stray) {
+      throw place.error(`${given} holds ${stray}, which no name does. Commas separate names, and # begins a comment.`);
+    }
     values.set(key, value === "(null)" ? "" : value);
   }
   return values;

@@ -39,7 +39,7 @@ function listingOf(records: readonly SlurmRecord[], warn: Warn): Listing {
       }
       continue;
     }
-    if (!/^\S+$/.test(name)) throw place.error(`SwitchName is ${quote(name)}, but must be one word.`);
+    if (!/^[^\s,]+$/.test(name)) throw place.error(`SwitchName is ${quote(name)}, but must be one word.`);
     if (switches.has(name)) warnOnce(place, "This switch has a line already, which Slurm would refuse. Both are used.");
     if (nodes.length > 0 && children.length > 0) {
       warnOnce(place, "This switch has both Nodes and Switches, which Slurm would refuse. Both are used.");

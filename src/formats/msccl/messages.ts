@@ -1,5 +1,6 @@
 /** Which step of an MSCCL program receives what each one sends, and how large that is. */
 
+import { getOrCreate } from "../../collections/maps.js";
 import type { Warn } from "../../settings/errors.js";
 import { Place } from "../text/place.js";
 import type { Program, Step } from "./program.js";
@@ -19,9 +20,7 @@ export function pairSteps({ file, gpus }: Program, warn: Warn): Message[] {
   const connections = new Map<string, Connection>();
   const connection = (from: number, to: number, channel: number): Connection => {
     const name = `From GPU ${from} to GPU ${to} on channel ${channel}`;
-    const found = connections.get(name) ?? { sends: [], receives: [] };
-    connections.set(name, found);
-    return found;
+    return getOrCreate(connections, name, () => ({ sends: [], receives: [] }));
   };
   for (const { id, blocks } of gpus) {
     for (const { sendPeer, receivePeer, channel, steps } of blocks) {

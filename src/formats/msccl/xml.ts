@@ -22,7 +22,8 @@ export class XmlFile {
     if (saved.length > MAX_XML_BYTES) {
       throw new InputError(`This is larger than the limit for XML, ${formatBytes(MAX_XML_BYTES)}.`, { file: path });
     }
-    const text = saved.replace(/\r\n?/g, "\n");
+    // XML allows nothing above its declaration, not even an empty line.
+    const text = saved.replace(/\r\n?/g, "\n").replace(/^(\s+)(<\?xml\s[^>]*>)/, "$2$1");
     this.lineStarts = [0];
     for (let at = text.indexOf("\n"); at >= 0; at = text.indexOf("\n", at + 1)) this.lineStarts.push(at + 1);
     this.root = new Element(this, parseRoot(path, text));

@@ -7,7 +7,7 @@ import { formatRate, PS_PER_US } from "../../settings/units.js";
 import { joinUnits } from "../text/fields.js";
 import { Lines } from "../text/lines.js";
 import { Place } from "../text/place.js";
-import { badValue, isNumber, readProbability, readRateBps, readTimePs, readWhole } from "../text/values.js";
+import { badValue, isNumber, numberIn, readProbability, readRateBps, readTimePs, readWhole } from "../text/values.js";
 
 /** `next` takes the key's next value. */
 type Reader<Value> = (next: () => string, place: Place, key: string) => Value;
@@ -25,7 +25,8 @@ function whole(min: number, max = MAX_COUNT): Reader<number> {
 function decimal(min: number, max: number): Reader<number> {
   return (next, place, key) => {
     const word = next();
-    if (isNumber(word) && Number(word) >= min && Number(word) <= max) return Number(word);
+    const value = numberIn(place, word);
+    if (value >= min && value <= max) return value;
     throw badValue(place, key, word, `a number from ${min} to ${max}`);
   };
 }
@@ -154,7 +155,9 @@ export class Ns3Config {
     const words: Word[] = [];
     while (lines.next()) {
       // The simulator's own documentation annotates a config in braces.
-      const fields = lines.content.includes("{") ? lines.content.replace(/\{.*?\}/g, " ").split(/\s+/) : lines.fields;
+      const fields = lines.content.includes("{")
+        ? lines.content.replace(/\{[^{}]*\}/g, " ").split(/\s+/)
+        : lines.fields;
       joinUnits(fields.filter(Boolean)).forEach((field, index) => {
         words.push({ text: field, line: lines.line, startsLine: index === 0 });
       });
@@ -215,8 +218,10 @@ export class Ns3Config {
     const values = words.slice(first + 1, at).map((word) => word.text);
     const written = value instanceof Map ? key : `${key} ${values.join(" ")}`;
     const earlier = this.entries.get(key);
-    if (earlier && value instanceof Map) value = new Map([...(earlier.value as Map<number, number>), ...value]);
-    else if (earlier && !isDeepStrictEqual(earlier.value, value)) {
+    if (earlier?.value instanceof Map && value instanceof Map) {
+      for (const [rateBps, entry] of value) earlier.value.set(rateBps, entry);
+      value = earlier.value;
+    } else if (earlier && !isDeepStrictEqual(earlier.value, value)) {
       this.warn(place.note(`${written} replaces ${earlier.written} of line ${earlier.line}.`, line));
     }
     this.entries.set(key, { value, written, line });

@@ -1,4 +1,5 @@
 /** What the HPCC simulator knows about a pair of hosts, in its whole nanoseconds. */
+import { append } from "../../collections/maps.js";
 import { PS_PER_NS } from "../../settings/units.js";
 import type { Routes } from "../../topology/routes.js";
 
@@ -56,9 +57,7 @@ function hostsCabledAlike({ wiring }: Routes): number[][] {
       const { rateBps, delayPs } = wiring.linkOf(port);
       return [wiring.neighbourOf(port), rateBps, delayPs];
     });
-    const group = groups.get(cables.join()) ?? [];
-    group.push(host);
-    groups.set(cables.join(), group);
+    append(groups, cables.join(), host);
   });
   return [...groups.values()];
 }

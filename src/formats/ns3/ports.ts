@@ -1,4 +1,5 @@
 /** The UDP ports that ns-3's simulators give their flows, packed as in `FlowList.ports`. */
+import { getOrCreate } from "../../collections/maps.js";
 import type { FlowList } from "../../workloads/flow-list.js";
 
 const FIRST_SOURCE_PORT = 10_000;
@@ -14,8 +15,7 @@ export class HpccPorts {
 
   number({ src, dst }: FlowList, destinationPort: (row: number) => number): Int32Array {
     return src.map((source, row) => {
-      const byDestination = this.bySource.get(source) ?? new Map<number, number>();
-      this.bySource.set(source, byDestination);
+      const byDestination = getOrCreate(this.bySource, source, () => (new Map<number, number>()));
       return packPorts(FIRST_SOURCE_PORT + countUp(byDestination, dst[row]), destinationPort(row));
     });
   }

@@ -5,14 +5,15 @@ import { LIMITS } from "../../settings/limits.js";
 import { formatCount } from "../../settings/units.js";
 import { forEachRowOrGap, SPACES } from "../csv/rows.js";
 import { joinUnits } from "../text/fields.js";
-import { Lines } from "../text/lines.js";
-import { Numerals } from "../text/numerals.js";
+import { Lines, SPREADSHEET_ERROR } from "../text/lines.js";
 import { Place } from "../text/place.js";
 import { readBytes } from "../text/values.js";
 
-export const MAX_MATRIX_CELLS = 4_194_304;
 /** Lines that are looked at to find the separator, and that may stand above the sizes. */
 const HEAD_LINES = 100;
+
+/** What programs write where a calculation has failed. */
+const NO_VALUE = new RegExp(`^(?:[nN]/[aA]|NaN|nan|[iI]nf|#(?:${SPREADSHEET_ERROR}))$`);
 
 /** Empty rows that follow each other. */
 export interface Gap {
@@ -39,6 +40,7 @@ export interface Sheet {
 
 /** A cell that is meant as a size, though it may be a faulty one. Accounting formats show zero as a dash. */
 export function isSizeLike(cell: string): boolean {
+  if (NO_VALUE.test(cell)) return true;
   return /^(?:[-+−]?\.?\d[\d.,\s_'’]*(?:e[-+]?\d+)?\s*(?:[kmgt]i?)?(?:b|bytes?)?|-)$/i.test(cell.slice(0, 100));
 }
 
@@ -59,7 +61,7 @@ export function looksLikeMatrix(path: string, text: string): boolean {
 }
 
 export function tooManyCells(place: Place): Error {
-  return place.error(`This matrix has more than the limit of ${formatCount(MAX_MATRIX_CELLS)} cells.`);
+  return place.error(`This matrix has more than the limit of ${formatCount(LIMITS.exchangePairs)} cells.`);
 }
 
 export function parseSheet(file: string, written: string): Sheet {
@@ -80,7 +82,7 @@ export function parseSheet(file: string, written: string): Sheet {
     }
     // The exact count needs the labels. This one stops a huge file early.
     if (rows.length > 1) sizes += cells.length - 1;
-    if (sizes > 1.1 * MAX_MATRIX_CELLS) throw tooManyCells(place);
+    if (sizes > 1.1 * LIMITS.exchangePairs) throw tooManyCells(place);
     if (rows.length > LIMITS.hosts + HEAD_LINES)
       throw place.error(`This matrix has more rows than the limit of ${formatCount(LIMITS.hosts)} hosts.`);
     rows.push({ line: place.line, cells, width, gapAbove: gap });
@@ -109,15 +111,12 @@ function findSeparator(file: string, text: string): string {
 
 /** Reads the cells of one sheet. Whether `4,096` or `1.000` has a thousands separator depends on the other cells. */
 export class SizeCells {
-  private readonly numerals: Numerals;
   private readonly seen = new Map<RegExp, boolean>();
 
   constructor(
     private readonly sheet: Sheet,
     private readonly place: Place,
-  ) {
-    this.numerals = new Numerals(place);
-  }
+  ) {}
 
   /** `where` names the cell, and is called only for a message. */
   bytes(cell: string, where: () => string): number {
@@ -134,7 +133,7 @@ export class SizeCells {
 
   private plain(cell: string, where: () => string): string {
     const match = /^([1-9]\d{0,2})([.,])(\d{3})$/.exec(cell);
-    if (!match) return this.numerals.plain(cell);
+    if (!match) return cell;
     const [, whole, mark, rest] = match;
     const signs = mark === "," ? COMMA : POINT;
     if ((mark === "," && this.sheet.separator === ",") || this.hasCell(signs.groups)) return whole + rest;

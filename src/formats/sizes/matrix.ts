@@ -1,9 +1,10 @@
 /** A table of bytes, with a row for each sender and a column for each receiver. */
 
 import { quote, type Warn } from "../../settings/errors.js";
+import { LIMITS } from "../../settings/limits.js";
 import { readTextFile } from "../text/files.js";
 import { Place } from "../text/place.js";
-import { type Gap, MAX_MATRIX_CELLS, parseSheet, type Row, SizeCells, tooManyCells } from "./matrix-cells.js";
+import { type Gap, parseSheet, type Row, SizeCells, tooManyCells } from "./matrix-cells.js";
 import { type Body, commonest, findBody, longestOf, type MatrixShape } from "./matrix-labels.js";
 
 /** Room for the largest matrix in numpy's default format, at 25 characters a cell. */
@@ -32,7 +33,7 @@ export function parseSizeMatrix(file: string, text: string, shape: MatrixShape, 
   const senders = placeRows(body, sheet.gapBelow, shape, columns, place, warn);
   checkWidths(body, senders.rowOf, columns, place);
   checkShape(body, senders.count, columns, shape, place);
-  if (senders.count * columns > MAX_MATRIX_CELLS) throw tooManyCells(place);
+  if (senders.count * columns > LIMITS.exchangePairs) throw tooManyCells(place);
 
   const sizes = new SizeCells(sheet, place);
   const bytes = new Float64Array(senders.count * columns);

@@ -6,14 +6,13 @@ import { formatCount, parseBytes, splitQuantity } from "../../settings/units.js"
 import { meanBytes, type SizeDistribution } from "../../workloads/size-distribution.js";
 import { isTitle, joinUnits } from "../text/fields.js";
 import { Lines } from "../text/lines.js";
-import { Numerals } from "../text/numerals.js";
 import type { Place } from "../text/place.js";
-import { badValue, isNumber, readBytes } from "../text/values.js";
+import { badValue, isNumber, numberIn, readBytes } from "../text/values.js";
 
 const MAX_POINTS = 1_000_000;
 const POINT = 'a size and its cumulative probability, such as "10000 0.15"';
 const UNIT_IN_HEADING =
-  /(?:^\W*|(?:size|length)s?[\s_([/]*(?:in[ _])?)([kmgt]i?b(?:ytes?|its?)?|bits|packets|pkts)(?![a-z])/i;
+  /(?:^\W*|[([_]|(?:size|length)s?[\s_([/]*(?:in[ _])?)([kmgt]i?b(?:ytes?|its?)?|(?:kilo|mega|giga)b(?:ytes?|its?)|bits|packets|pkts)(?![a-z/])/i;
 const PROBABILITY_FIRST =
   /^\W*(?:cdf|prob|percent|cumul|fraction)\w*(?: ?\(%\))?"?[,;|\s]+"?(?:flow.?)?(?:size|bytes)\S*(?: \(\w+\))?\W*$/i;
 
@@ -37,7 +36,7 @@ export function parseSizeTable(file: string, text: string, warn: Warn): SizeDist
     if (!lines.next()) throw lines.error(`Expected lines that each hold ${POINT}, but found none.`);
   };
   for (advance(); isTitle(lines.fields); advance()) {
-    if (lines.fields.length === 2 && isNumber(lines.fields[1])) {
+    if (lines.fields.length <= 3 && isNumber(lines.fields.at(-1) ?? "")) {
       warn(lines.note(`${quote(lines.content)} is taken for a title and is not read.`));
     }
   }
@@ -60,14 +59,16 @@ export function parseSizeTable(file: string, text: string, warn: Warn): SizeDist
   return distribution;
 }
 
-/** What the last line above the table, which may be a comment, says about its columns. */
+/** What the lines above the table, which may be comments, say about its columns. The nearest counts. */
 function readHeading(lines: Lines, tableLine: number): Heading {
   let heading = "";
-  let line = 0;
+  let [unit, line] = ["B", 0];
   while (lines.line < tableLine - 1 && lines.nextRaw()) {
-    if (/\w/.test(lines.raw)) [heading, line] = [lines.raw.slice(0, 1000), lines.line];
+    if (!/\w/.test(lines.raw)) continue;
+    heading = lines.raw.slice(0, 1000);
+    const named = UNIT_IN_HEADING.exec(heading)?.[1] ?? (/\bbytes\b/i.test(heading) ? "B" : undefined);
+    if (named) [unit, line] = [named, lines.line];
   }
-  const unit = UNIT_IN_HEADING.exec(heading)?.[1] ?? "B";
   if (parseBytes(`1${unit}`) === undefined) {
     throw lines.error(`The heading gives sizes in ${quote(unit)}. Use B, KB, MB, GB, KiB, MiB or GiB.`, line);
   }
@@ -76,7 +77,6 @@ function readHeading(lines: Lines, tableLine: number): Heading {
 
 /** From the current line to the end. */
 function readPoints(lines: Lines, { unit, isReversed }: Heading, warn: Warn): Point[] {
-  const numerals = new Numerals(lines);
   const columns = pointFields(lines.fields).length;
   const points: Point[] = [];
   let unread: string | undefined;
@@ -88,7 +88,7 @@ function readPoints(lines: Lines, { unit, isReversed }: Heading, warn: Warn): Po
     const surplus = columns === 3 && Number(fields[1]) !== 1 ? fields[1] : joinUnits(lines.fields)[columns];
     if (surplus !== undefined) unread ??= lines.note(`The column that holds ${quote(surplus)} is not read.`);
     if (isReversed) fields.reverse();
-    const bytes = readSize(lines, numerals.plain(fields[0]), unit);
+    const bytes = readSize(lines, fields[0], unit);
     points.push({ bytes, ...readShare(lines, fields[columns - 1]), line: lines.line });
   } while (lines.next());
 
@@ -106,13 +106,12 @@ function readPoints(lines: Lines, { unit, isReversed }: Heading, warn: Warn): Po
 
 /** A point of a curve may lie between whole bytes. */
 function readSize(place: Place, text: string, unit: string): number {
-  const bytes = unit === "B" && isNumber(text) && !/^[1-9]\d{0,2}\.\d{3}$/.test(text) ? Number(text) : Number.NaN;
+  const bytes = unit === "B" && !/^[1-9]\d{0,2}\.\d{3}$/.test(text) ? numberIn(place, text) : Number.NaN;
   return bytes <= LIMITS.flowBytes ? bytes : readBytes(place, "The size", text, unit);
 }
 
 function readShare(place: Place, text: string): Pick<Point, "share" | "hasPercentSign"> {
-  // No probability reaches 1,000, so a comma in one marks decimals.
-  const { amount = Number.NaN, unit = "" } = splitQuantity(text.replace(",", ".")) ?? {};
+  const { amount = Number.NaN, unit = "" } = splitQuantity(place.numerals.plainFraction(text)) ?? {};
   if (amount <= 100.001 && (unit === "" || unit === "%")) return { share: amount, hasPercentSign: unit === "%" };
   throw badValue(place, "The probability", text, "a number from 0 to 1, or to 100 for percent");
 }

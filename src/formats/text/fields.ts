@@ -11,7 +11,7 @@ export function splitFields(content: string): string[] {
   if (!/[,;"|]/.test(content)) return content.split(/\s+/);
   const byComma = !/[;|]/.test(content);
   let cells = content.split(byComma ? COMMA_OUTSIDE_QUOTED_NUMBER : /[;|]/).map((cell) => cell.trim());
-  if (byComma && cells.some((cell) => /\s[\d.]/.test(cell))) cells = content.split(/\s+/);
+  if (byComma && cells.some((cell) => /\s"?[\d.]|"\s+"/.test(cell))) cells = content.split(/\s+/);
   const fields = cells.map((cell) => cell.replace(/^"(.*)"$/, "$1").trim());
   while (fields.at(-1) === "") fields.pop();
   return fields.length === 1 ? fields[0].split(/\s+/) : fields;

@@ -18,7 +18,9 @@ const REASONS = new Map([
 export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes): string {
   const bytes = readFileBytes(path, maxBytes);
   if (bytes.includes(0)) {
-    throw new InputError("This is binary data or UTF-16. Save it as plain text in UTF-8.", { file: path });
+    throw new InputError("This is binary data or UTF-16. Save it as plain text in UTF-8, or a workbook as CSV.", {
+      file: path,
+    });
   }
   return new TextDecoder().decode(bytes);
 }

@@ -6,6 +6,10 @@ import { Place } from "./place.js";
 /** Room for the ids of the largest number of switches on one line. */
 const MAX_LINE_CHARACTERS = 1_000_000;
 
+/** What follows the `#` in a spreadsheet's errors, such as `#N/A` and `#DIV/0!`. These begin no comment. */
+export const SPREADSHEET_ERROR = "N/A|[A-Z/0]+[!?]";
+const COMMENT = new RegExp(`#(?!${SPREADSHEET_ERROR})|(?<!\\S)//`);
+
 /** Walks through a text, holding one line at a time. Comments, from `#` or `//`, and empty lines are passed over. */
 export class Lines extends Place {
   /** The current line as written. */
@@ -27,7 +31,7 @@ export class Lines extends Place {
   /** Moves to the next line that holds a field. False at the end of the text. */
   next(): boolean {
     while (this.nextRaw()) {
-      const comment = this.raw.search(/#|(?<!\S)\/\//);
+      const comment = this.raw.search(COMMENT);
       this.content = (comment < 0 ? this.raw : this.raw.slice(0, comment)).trim();
       this.fields = splitFields(this.content);
       if (this.fields.length > 0) return true;

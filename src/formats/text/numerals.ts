@@ -5,23 +5,47 @@ const POINT_FOR_DECIMALS = /^[1-9]\d{0,2}(?:(?:,\d{3}){2,}(?:\.\d+)?|,\d{3}\.\d+
 const COMMA_FOR_DECIMALS = /^(?:[1-9]\d{0,2}(?:(?:\.\d{3}){2,}(?:,\d+)?|\.\d{3},\d+)|\d+,\d+)$/;
 const OTHER_GROUPS = /^[1-9]\d{0,2}(?:[\s_'’]\d{3})+(?:[.,]\d+)?$/;
 const EITHER_WAY = /^[1-9]\d{0,2}[.,]\d{3}$/;
+const PLAINLY_DECIMAL = /^(?![1-9]\d{0,2}\.\d{3}(?!\d))\d+\.\d+(?![\d.,_'’]|\s\d)/;
+const MARK = /[.,\s_'’]/;
 
-/** Rewrites the numbers of one table from a spreadsheet's spelling (`1,000,000`, `0,5`) to the plain one. */
+/** Rewrites the numbers of one file from a spreadsheet's spelling (`1,000,000`, `0,5`) to the plain one. */
 export class Numerals {
   private sawDecimalComma = false;
+  private sawDecimalPoint = false;
   private doubtfulPoint?: { text: string; line: number };
 
   constructor(private readonly place: Place) {}
 
   /** A unit after the number is kept. What is not a number is returned as it is. */
   plain(text: string): string {
-    const digits = /^\d(?:[\d.,\s_'’]*\d)?/.exec(text)?.[0];
-    if (digits === undefined || !/\D/.test(digits)) return text;
+    if (!MARK.test(text)) return text;
+    if (PLAINLY_DECIMAL.test(text)) {
+      this.sawDecimalPoint = true;
+      return text;
+    }
+    const digits = /^\d(?:[\d.,\s_'’]{0,100}\d)?/.exec(text)?.[0];
+    if (digits === undefined) return text;
     const plain = this.respell(digits);
-    // `1.500` is a decimal, unless the same table writes its decimals with a comma.
-    if (this.sawDecimalComma && this.doubtfulPoint)
-      throw this.ambiguous(this.doubtfulPoint.text, this.doubtfulPoint.line);
-    return plain === digits ? text : plain + text.slice(digits.length);
+    if (this.sawDecimalComma) this.refuseDoubtfulPoint();
+    return plain + text.slice(digits.length);
+  }
+
+  /** For a number that cannot reach 1,000, in which any mark is the decimal one. */
+  plainFraction(text: string): string {
+    if (!/^\d+,\d/.test(text)) return text;
+    this.sawDecimalComma = true;
+    this.refuseDoubtfulPoint();
+    return text.replace(",", ".");
+  }
+
+  /** For the end of a table with semicolons, which go with decimal commas unless another number shows otherwise. */
+  requireClearPoints(): void {
+    if (!this.sawDecimalPoint) this.refuseDoubtfulPoint();
+  }
+
+  /** `1.500` is a decimal, unless there is a sign that the file writes its decimals with a comma. */
+  private refuseDoubtfulPoint(): void {
+    if (this.doubtfulPoint) throw this.ambiguous(this.doubtfulPoint.text, this.doubtfulPoint.line);
   }
 
   private respell(digits: string): string {

@@ -24,12 +24,17 @@ export function isNumber(text: string): boolean {
 }
 
 export function badValue(place: Place, what: string, text: string, allowed: string): InputError {
-  const hint = /\d,\d/.test(text) ? " Write numbers with a decimal point and no thousands separator." : "";
-  return place.error(`${what} is ${text === "" ? "empty" : quote(text)}, but must be ${allowed}.${hint}`);
+  return place.error(`${what} is ${text === "" ? "empty" : quote(text)}, but must be ${allowed}.`);
+}
+
+/** NaN for what is not a number of zero or more. */
+export function numberIn(place: Place, text: string): number {
+  const plain = place.numerals.plain(text);
+  return isNumber(plain) ? Number(plain) : Number.NaN;
 }
 
 export function readWhole(place: Place, what: string, text: string, min: number, max: number): number {
-  const value = isNumber(text) ? Number(text) : Number.NaN;
+  const value = numberIn(place, text);
   if (Number.isInteger(value) && value >= min && value <= max) return value;
   throw badValue(place, what, text, `a whole number from ${formatCount(min)} to ${formatCount(max)}`);
 }
@@ -40,22 +45,28 @@ export function readHost(place: Place, what: string, text: string): number {
 
 /** `unit` applies to a bare number. */
 export function readBytes(place: Place, what: string, text: string, unit = "B"): number {
-  const isBare = isNumber(text);
+  const plain = place.numerals.plain(text);
+  const isBare = isNumber(plain);
   const inBytes = isBare && unit === "B";
   if (inBytes && /^[1-9]\d{0,2}\.000$/.test(text)) {
     throw place.error(
       `${what} is ${quote(text)}. Write ${Number(text)} or ${text.replace(".", "")}, whichever is meant.`,
     );
   }
-  const bytes = inBytes ? Number(text) : parseBytes(isBare ? text + unit : text);
+  const bytes = inBytes ? Number(plain) : parseBytes(isBare ? plain + unit : plain);
   if (bytes !== undefined && Number.isInteger(bytes) && bytes <= LIMITS.flowBytes) return bytes;
   const allowed = `whole bytes or a size such as 64KB or 1.5MiB, up to ${formatBytes(LIMITS.flowBytes)}`;
   throw badValue(place, what, text, allowed);
 }
 
+function withUnit(place: Place, text: string, unit: string): string {
+  const plain = place.numerals.plain(text);
+  return isNumber(plain) ? plain + unit : plain;
+}
+
 /** `unit` applies to a bare number. If it is empty, only zero may be bare. */
 export function readTimePs(place: Place, what: string, text: string, unit: string, maxPs: number): number {
-  const timePs = parseTimePs(isNumber(text) ? text + unit : text);
+  const timePs = parseTimePs(withUnit(place, text, unit));
   if (timePs !== undefined && timePs <= maxPs) return timePs;
   const form = unit === "" ? "with a unit, such as 10us" : `(a bare number is in ${unit === "s" ? "seconds" : unit})`;
   throw badValue(place, what, text, `a time from 0 to ${formatTime(maxPs)} ${form}`);
@@ -63,7 +74,7 @@ export function readTimePs(place: Place, what: string, text: string, unit: strin
 
 /** `unit` applies to a bare number. */
 export function readRateBps(place: Place, what: string, text: string, unit: string): number {
-  const rateBps = parseRateBps(isNumber(text) ? text + unit : text);
+  const rateBps = parseRateBps(withUnit(place, text, unit));
   if (rateBps !== undefined && rateBps >= LIMITS.minRateBps && rateBps <= LIMITS.maxRateBps) return rateBps;
   const range = `from ${formatRate(LIMITS.minRateBps)} to ${formatRate(LIMITS.maxRateBps)}`;
   throw badValue(place, what, text, `a rate ${range}, such as 100Gbps (a bare number is in ${unit})`);
@@ -71,7 +82,7 @@ export function readRateBps(place: Place, what: string, text: string, unit: stri
 
 /** From 0 to 1. A percent sign is understood. */
 export function readProbability(place: Place, what: string, text: string): number {
-  const { amount = Number.NaN, unit = "" } = splitQuantity(text) ?? {};
+  const { amount = Number.NaN, unit = "" } = splitQuantity(place.numerals.plainFraction(text)) ?? {};
   const probability = unit === "%" ? amount / 100 : amount;
   if ((unit === "" || unit === "%") && probability <= 1) return probability;
   throw badValue(place, what, text, "a probability from 0 to 1");
