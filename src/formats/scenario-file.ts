@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { type Document, isAlias, isMap, isScalar, isSeq, LineCounter, parseDocument, visit } from "yaml";
+import { type Document, isAlias, isMap, isScalar, isSeq, type LineCounter } from "yaml";
 import {
   formatLocation,
   InputError,
@@ -11,9 +11,7 @@ import {
 import { LIMITS } from "../settings/limits.js";
 import { isMapping } from "../settings/schema.js";
 import { readTextFile } from "./text/files.js";
-
-const GUID_DIGITS = 16;
-const BARE_RANGE = /[\s[,][\w.-]+\[\d/;
+import { parseYaml } from "./yaml.js";
 
 /** A change to one setting, and the words that asked for it. */
 export interface Override {
@@ -24,7 +22,7 @@ export interface Override {
 
 /** Reads `PATH=VALUE`, where VALUE is YAML. */
 export function parseOverride(text: string): Override {
-  const origin = `--set ${text}`;
+  const origin = `--set ${text.length > 120 ? `${text.slice(0, 117)}...` : text}`;
   const equals = text.indexOf("=");
   const path = text.slice(0, Math.max(0, equals)).trim().split(".");
   if (path.includes("") || text.slice(equals + 1).trim() === "") {
@@ -33,44 +31,6 @@ export function parseOverride(text: string): Override {
     });
   }
   return { path, value: parseYaml(text.slice(equals + 1), () => ({ file: origin })).data, origin };
-}
-
-function parseYaml(text: string, locate: (line: number) => { file: string; line?: number }) {
-  const lines = new LineCounter();
-  const document = parseDocument(text, { lineCounter: lines, prettyErrors: false, merge: true });
-  const [fault] = [...document.errors, ...document.warnings];
-  if (fault) {
-    const { line } = lines.linePos(fault.pos[0]);
-    const near = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]).trim();
-    const message = fault.code === "MULTIPLE_DOCS" ? "A file holds one scenario, without a second ---" : fault.message;
-    const hint = BARE_RANGE.test(near) ? ' Inside [ ] or { }, a range of hosts needs quotes: "node[01-16]".' : "";
-    throw new InputError(
-      `This is not valid YAML or JSON${near ? `, near ${quote(near)}` : ""}: ${message}.${hint}`,
-      locate(line),
-    );
-  }
-  keepGuids(document);
-  try {
-    return { document, lines, data: document.toJS({ maxAliasCount: MOST_ALIAS_USES }) as unknown };
-  } catch (error) {
-    const { message } = error as Error;
-    const expands = `Its aliases expand to more than the limit of ${MOST_ALIAS_USES} copies. Nest them less deeply.`;
-    throw new InputError(message.includes("alias count") ? expands : `This is not valid YAML: ${message}.`, locate(1));
-  }
-}
-
-/** Enough for every job to share one workload. */
-const MOST_ALIAS_USES = 10_000;
-
-/** YAML takes an unquoted GUID for a number, and would round it. No host's number has that many digits. */
-function keepGuids(document: Document): void {
-  visit(document, {
-    Scalar(_, node) {
-      const { value, source = "" } = node;
-      if (typeof value !== "number" || !source.startsWith("0x")) return;
-      if (source.length === "0x".length + GUID_DIGITS || !Number.isSafeInteger(value)) node.value = source;
-    },
-  });
 }
 
 /** A scenario, not yet checked, that can say where each of its settings came from. */
@@ -155,6 +115,9 @@ export class ScenarioFile extends ScenarioSource {
 /** Copies along the path, since YAML aliases may share what is below it. */
 export function withOverride(node: unknown, override: Override, depth: number): unknown {
   const { path, value, origin } = override;
+  if (path.length > LIMITS.nesting) {
+    throw new InputError(`This path has more keys than the limit of ${LIMITS.nesting}.`, { file: origin });
+  }
   if (depth === path.length) return value;
   const key = path[depth];
   if (Array.isArray(node)) {
