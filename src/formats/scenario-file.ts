@@ -11,7 +11,7 @@ import {
 import { LIMITS } from "../settings/limits.js";
 import { isMapping } from "../settings/schema.js";
 import { readTextFile } from "./text/files.js";
-import { parseYaml } from "./yaml.js";
+import { parseYaml } from "./text/yaml.js";
 
 /** A change to one setting, and the words that asked for it. */
 export interface Override {

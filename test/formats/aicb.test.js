@@ -154,3 +154,9 @@ test.each([
   expect(looksLikeAicb(text)).toBe(true);
   expectRefusal(() => parseAicb(save(text), text, () => {}), line, reason);
 });
+
+test("refuses checkpoints that would repeat more than a million rows", () => {
+  const rows = Array.from({ length: 1500 }, (_, row) => row);
+  const header = transformer(`checkpoints: 1 0 checkpoint_initiates: 1500 ${rows.join(" ")}`);
+  expectRefusal(() => read(fileOf(header, ...rows.map(() => ROWS[0]))), 1, /1,124,250 rows run again/);
+});

@@ -53,7 +53,7 @@ test("warns of missing requests", () => {
 
 test.each([
   ["2 write 1 0 2000", "2 write 1 0 -5", 13, /length/],
-  ["0.0050 0.0050", "0,0050 0,0050", 13, /decimal point/],
+  ["0.0050 0.0050", "5ms 5ms", 13, /must be seconds/],
   ["2 write 1", "1 write 1", 13, /begins on line 4/],
   ["rank: 2", "rank: 4", 5, /from 0 to 3/],
   [" 0.0030 0.0040 [7] N/A", "", 14, /Expected module/],

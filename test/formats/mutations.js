@@ -15,7 +15,11 @@ function spliced(parts, [at, removed, inserted]) {
 
 /** `sample` with a few of its words or lines changed, cut short, or made anew out of its own parts. */
 export function mutationsOf(sample) {
-  const token = fc.oneof(fc.constantFrom(...NUMBERS), fc.constantFrom(...MARKS, ...WORDS), fc.constantFrom(...tokensOf(sample)));
+  const token = fc.oneof(
+    fc.constantFrom(...NUMBERS),
+    fc.constantFrom(...MARKS, ...WORDS),
+    fc.constantFrom(...tokensOf(sample)),
+  );
   const line = fc.constantFrom("", ...linesOf(sample));
   const position = fc.noBias(fc.nat(100_000));
   const edited = (split, part) =>

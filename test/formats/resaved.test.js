@@ -61,6 +61,8 @@ describe.each(READERS)("$name", ({ name, form, read, text }) => {
 const legacy = (text) => Buffer.from(text, "latin1");
 
 test.each([
+  ["a JSON scenario", '// Run 4\n{ "jobs": [] }\n', 1, /comment begins with #/],
+  ["a YAML scenario", "seed: 1\nstop: {{ end }}\n", 2, /key must be a word/],
   ["a CSV flow list", "src;dst;size;start_us\n0;1;500;1.250\n", 2, /could mean 1250 or 1.25/],
   ["a CSV flow list", legacy("src,dst,size,start\n0,1,500,2µs\n"), 2, /not UTF-8/],
   ["a CSV flow list", "src,dst,size\n0,1,500\u200b\n", 2, /invisible character U\+200B/],

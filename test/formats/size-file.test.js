@@ -47,3 +47,7 @@ test.each([
   ["0 1\n", 1, /0 bytes/],
   [NS3_FLOWS, 1, /looks like an ns-3 flow file/],
 ])("refuses %j", (text, line, reason) => expectRefusal(() => read(text), line, reason));
+
+test.each(["Sizes in KB\nsize,cdf", "Message (KB),CDF", "msg_kb cdf"])("takes the unit from %j", (heading) => {
+  expect(fromText(readSizeFile)(`${heading}\n15,0.5\n30,1\n`).bytes).toEqual([15_000, 30_000]);
+});

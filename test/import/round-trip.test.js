@@ -1,21 +1,14 @@
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import { beforeAll, expect, test } from "vitest";
+import { expect, test } from "vitest";
+import { CLI } from "../support/cli.js";
 import { configWith, FLOWS, folderOf, TOPOLOGY } from "./helpers.js";
-
-const built = folderOf({});
-beforeAll(() => {
-  expect(
-    spawnSync(process.execPath, [fileURLToPath(new URL("../../scripts/build.js", import.meta.url)), built]).status,
-  ).toBe(0);
-});
 
 /** Runs the commands in a folder of these files. Returns the last exit status and a reader of the results' lines. */
 function runCommands(files, ...commands) {
   const cwd = folderOf(files);
-  const run = (command) => spawnSync(process.execPath, [join(built, "cli.js"), ...command.split(" ")], { cwd }).status;
+  const run = (command) => spawnSync(process.execPath, [CLI, ...command.split(" ")], { cwd }).status;
   const lines = (name) => readFileSync(join(cwd, "out", name), "utf8").match(/.+/g) ?? [];
   return { status: commands.map(run).at(-1), lines };
 }

@@ -44,7 +44,7 @@ function pairAt(works: readonly Work[], rank: number, sends: readonly number[], 
       wildcards.push(row);
       continue;
     }
-    const byTag = getOrCreate(firstFree, work.peer[row], () => (new Map<number, number>()));
+    const byTag = getOrCreate(firstFree, work.peer[row], () => new Map<number, number>());
     next[row] = byTag.get(work.tag[row]) ?? 0;
     byTag.set(work.tag[row], row);
   }

@@ -1,5 +1,5 @@
-import { getOrCreate } from "../../collections/maps.js";
 import { stripVTControlCharacters } from "node:util";
+import { getOrCreate } from "../../collections/maps.js";
 import { InputError, quote, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatCount } from "../../settings/units.js";
@@ -163,7 +163,11 @@ function readEntries(lines: Lines, fabric: Addresses, warn: Warn): Map<number, E
 
 /** A switch may come twice, as when `ibroute` was run on ranges of LIDs. */
 function openTable(tables: Map<number, Entries>, node: number, adapters: number, headerLine: number): Entries {
-  const table = getOrCreate(tables, node, () => ({ headerLine, ports: new Uint8Array(adapters), lines: new Int32Array(adapters) }));
+  const table = getOrCreate(tables, node, () => ({
+    headerLine,
+    ports: new Uint8Array(adapters),
+    lines: new Int32Array(adapters),
+  }));
   table.headerLine = headerLine;
   return table;
 }

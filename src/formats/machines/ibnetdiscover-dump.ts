@@ -183,7 +183,7 @@ class DumpReader {
 
 function portOf(device: Device, digits: string, lid: number | undefined, guid: string | undefined): Port {
   const number = Number(digits);
-  const port = getOrCreate(device.ports, number, () => ({ device, number }));
+  const port = getOrCreate(device.ports, number, (): Port => ({ device, number }));
   port.lid ??= lid;
   port.guid ??= guid && parseGuid(`0x${guid.replace(/^0x/i, "")}`);
   return port;

@@ -1,5 +1,6 @@
 /** topology.conf says which switches are joined, but not by how many cables, nor how fast they are. */
 
+import FlatQueue from "flatqueue";
 import { SettingError } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatRate } from "../../settings/units.js";
@@ -74,14 +75,18 @@ function bottomUp(children: readonly (readonly number[])[]): [number, number[]][
   const waiting = children.map((own) => own.length);
   const left = new Set(children.keys());
   const ready = [...left].filter((index) => waiting[index] === 0);
+  const fewestWaiting = new FlatQueue<number>();
+  const enqueue = (index: number) => fewestWaiting.push(index, waiting[index] * children.length + index);
+  left.forEach(enqueue);
   const order: [number, number[]][] = [];
   while (left.size > 0) {
-    let next = ready.pop();
-    if (next === undefined)
-      for (const index of left) if (next === undefined || waiting[index] < waiting[next]) next = index;
-    const index = next as number;
-    left.delete(index);
-    for (const parent of above[index]) if (left.has(parent) && --waiting[parent] === 0) ready.push(parent);
+    const index = (ready.pop() ?? fewestWaiting.pop()) as number;
+    if (!left.delete(index)) continue;
+    for (const parent of above[index]) {
+      if (!left.has(parent)) continue;
+      if (--waiting[parent] === 0) ready.push(parent);
+      else enqueue(parent);
+    }
     order.push([index, [...new Set([...above[index], ...children[index]])].filter((other) => left.has(other))]);
   }
   return order;

@@ -15,7 +15,7 @@ export class HpccPorts {
 
   number({ src, dst }: FlowList, destinationPort: (row: number) => number): Int32Array {
     return src.map((source, row) => {
-      const byDestination = getOrCreate(this.bySource, source, () => (new Map<number, number>()));
+      const byDestination = getOrCreate(this.bySource, source, () => new Map<number, number>());
       return packPorts(FIRST_SOURCE_PORT + countUp(byDestination, dst[row]), destinationPort(row));
     });
   }

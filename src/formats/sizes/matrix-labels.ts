@@ -104,6 +104,9 @@ function splitHeadings(all: readonly Row[], shape: MatrixShape, place: Place, wa
   const width = commonest(all.map((row) => row.width).reverse());
   const lastIsLabelled = isWord(all.at(-1)?.cells[0] ?? "");
   let header: Row | undefined;
+  const lastWithBareSize = all.findLastIndex(({ cells }) =>
+    cells.some((cell, at) => at > 0 && /^[1-9][\d.]*$/.test(cell)),
+  );
   let top = 0;
   for (; top < all.length; top++) {
     const row = all[top];
@@ -128,7 +131,7 @@ function splitHeadings(all: readonly Row[], shape: MatrixShape, place: Place, wa
       warn(place.note(`${quote(row.cells.join(" "))} is read as a title.`, row.line));
     }
     const unit = /\b[KMGT]i?B\b|\b(?:kilo|mega|giga)bytes\b/.exec(row.cells.join(" "))?.[0];
-    if (unit && all.slice(top + 1).some(({ cells }) => cells.slice(1).some((cell) => /^[1-9][\d.]*$/.test(cell))))
+    if (unit && lastWithBareSize > top)
       warn(place.note(`This line mentions ${unit}, but numbers without a unit are read as bytes.`, row.line));
   }
   // Under a title of several words, the labels may still be numbers.

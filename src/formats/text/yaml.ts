@@ -14,12 +14,16 @@ import {
   Parser,
   visit,
 } from "yaml";
-import { InputError, type Location, quote } from "../settings/errors.js";
-import { LIMITS } from "../settings/limits.js";
-import { formatCount } from "../settings/units.js";
+import { InputError, type Location, quote } from "../../settings/errors.js";
+import { LIMITS } from "../../settings/limits.js";
+import { formatCount } from "../../settings/units.js";
 
 const GUID_DIGITS = 16;
-const BARE_RANGE = /[\s[,][\w.-]+\[\d/;
+/** By what the faulty line holds. */
+const HINTS = [
+  [/[\s[,][\w.-]+\[\d/, ' Inside [ ] or { }, a range of hosts needs quotes: "node[01-16]".'],
+  [/(?<!\S)\/[/*]/, " A comment begins with #."],
+] as const;
 
 const TOO_DEEP = `This is nested more deeply than the limit of ${LIMITS.nesting} lists and mappings.`;
 const MOST_VALUES = `the limit of ${formatCount(LIMITS.scenarioValues)} keys and values`;
@@ -30,7 +34,9 @@ const VALUES = new Set(["scalar", "single-quoted-scalar", "double-quoted-scalar"
 
 type Refuse = (offset: number, problem: string) => InputError;
 
-export function parseYaml(text: string, locate: (line: number) => Location) {
+export function parseYaml(saved: string, locate: (line: number) => Location) {
+  // Text copied from a web page has non-breaking spaces, which YAML takes for letters.
+  const text = saved.replace(/\r\n?/g, "\n").replaceAll("\u00a0", " ");
   const refuse: Refuse = (offset, problem) => new InputError(problem, locate(text.slice(0, offset).split("\n").length));
   checkCounts(text, refuse);
   const lines = new LineCounter();
@@ -40,7 +46,7 @@ export function parseYaml(text: string, locate: (line: number) => Location) {
   const invalid: Refuse = (offset, message) => {
     const { line } = lines.linePos(offset);
     const near = text.slice(lines.lineStarts[line - 1], lines.lineStarts[line]).trim();
-    const hint = BARE_RANGE.test(near) ? ' Inside [ ] or { }, a range of hosts needs quotes: "node[01-16]".' : "";
+    const hint = HINTS.find(([pattern]) => pattern.test(near))?.[1] ?? "";
     return refuse(offset, `This is not valid YAML or JSON${near ? `, near ${quote(near)}` : ""}: ${message}.${hint}`);
   };
   const [fault] = [...document.errors, ...document.warnings];
@@ -137,7 +143,7 @@ class Expansion {
   private checkKeys(keys: readonly ParsedNode[]): void {
     const seen = new Set<unknown>();
     for (const key of keys) {
-      if (!isScalar(key)) continue;
+      if (!isScalar(key)) throw this.invalid(key.range[0], "A key must be a word, not a list, a mapping or an alias");
       // Each merge key, <<, is a symbol of its own.
       const name = typeof key.value === "symbol" ? key.value : String(key.value);
       if (seen.has(name)) throw this.invalid(key.range[0], "Map keys must be unique");
