@@ -22,7 +22,7 @@ export function imported(folder, command, output = join(folder, "scenario.yaml")
   const warnings = [];
   const stderr = vi.spyOn(process.stderr, "write").mockImplementation((line) => warnings.push(line) > 0);
   try {
-    command({ output });
+    command({ out: output });
   } finally {
     stderr.mockRestore();
   }

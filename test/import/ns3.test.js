@@ -235,7 +235,9 @@ describe("reading", () => {
   test("what a run would refuse is refused, and nothing is written", () => {
     const folder = folderOf({ ...FILES, "topology.txt": TOPOLOGY.replaceAll("1us", "1ms") });
     const output = join(folder, "scenario.yaml");
-    expect(() => importNs3(join(folder, "config.txt"), { output })).toThrow(/config.txt:6: BUFFER_SIZE 8 .*too small/);
+    expect(() => importNs3(join(folder, "config.txt"), { out: output })).toThrow(
+      /config.txt:6: BUFFER_SIZE 8 .*too small/,
+    );
     expect(existsSync(output)).toBe(false);
     expect(() => importFiles({ "flow.txt": FLOWS.replace("2 3 3", "2 9 3") })).toThrow(/case-\w+.flow.txt:3: .*9/);
     expect(() => importFiles({ "config.txt": TOPOLOGY })).toThrow("This is not an ns-3 config");
@@ -284,7 +286,7 @@ describe("paths", () => {
 
   test.each(Object.keys(FILES))("%s is never overwritten", (name) => {
     const folder = folderOf(FILES);
-    expect(() => importNs3(join(folder, "config.txt"), { output: join(folder, name) })).toThrow("is an input");
+    expect(() => importNs3(join(folder, "config.txt"), { out: join(folder, name) })).toThrow("is an input");
     expect(readFileSync(join(folder, name), "utf8")).toBe(FILES[name]);
   });
 });
