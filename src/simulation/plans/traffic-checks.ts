@@ -73,7 +73,8 @@ function flowProblem(job: Job, flows: FlowList, row: number, routes: Routes, fra
     return `a flow of ${formatBytes(flows.bytes[row])} is too long; the limit is ${formatCount(LIMITS.packetsPerFlow)} packets.`;
   }
   const startPs = job.startPs + flows.startPs[row];
-  if (startPs <= LIMITS.timePs) return undefined;
+  // A flow that waits for a trigger has no start yet.
+  if (Number.isNaN(startPs) || startPs <= LIMITS.timePs) return undefined;
   return `a flow starts at ${formatTime(startPs)}; the limit is ${formatTime(LIMITS.timePs)}.`;
 }
 
