@@ -1,5 +1,5 @@
 import type { Endpoints } from "../engine/messaging.js";
-import { NO_PORT } from "../network/packet.js";
+import { ackPorts, NO_PORT } from "../network/packet.js";
 import type { FastestPaths, PathFinder } from "../topology/paths.js";
 import { NONE } from "../topology/wiring.js";
 import type { Fabric } from "./fabric.js";
@@ -54,8 +54,7 @@ export class Courses {
     if (isSplit) return this.spread(hostPort, dst, split === "by-rate");
     const there = this.hashed(hostPort, dst, salt, ports);
     // An ACK leaves by the port that the data came by, with the two port numbers exchanged.
-    const back =
-      there && this.hashed(wiring.peerOf[there[there.length - 1]], src, salt, (ports << 16) | (ports >>> 16));
+    const back = there && this.hashed(wiring.peerOf[there[there.length - 1]], src, salt, ackPorts(ports));
     return back && this.along(there, back);
   }
 

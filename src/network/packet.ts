@@ -118,6 +118,11 @@ export function headerWord(flags: number): number {
   return (flags & Flag.Timed) === 0 ? Selective.Words : Timed.Words;
 }
 
+/** An ACK has its data's two 16-bit UDP ports the other way round, and is hashed by those. */
+export function ackPorts(ports: number): number {
+  return (ports << 16) | (ports >>> 16);
+}
+
 /** Queue 0 of a port is served first, never paused and outside the buffer's accounts. Lanes have queues from 1. */
 export const enum Queue {
   Control = 0,

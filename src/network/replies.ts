@@ -1,5 +1,5 @@
 import type { NetworkContext } from "./context.js";
-import { EventKind, Flag, Packet, Queue } from "./packet.js";
+import { ackPorts, EventKind, Flag, Packet, Queue } from "./packet.js";
 import type { Transport } from "./transport.js";
 
 /** What an ACK carries when the whole message has arrived and its length is forgotten. */
@@ -16,7 +16,7 @@ export class Replies {
     const ports = i32[packet + Packet.Ports];
     i32[packet + Packet.Src] = i32[packet + Packet.Dst];
     i32[packet + Packet.Dst] = src;
-    i32[packet + Packet.Ports] = (ports << 16) | (ports >>> 16);
+    i32[packet + Packet.Ports] = ackPorts(ports);
   };
 
   /** `flags` are the data packet's, with `Ack` or `Nack`. */

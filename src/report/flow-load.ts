@@ -31,6 +31,3 @@ export function loadOf(router: Router, transport: Transport, src: number, dst: n
 export function ackShare({ framing, ackEveryBytes }: Transport): number {
   return framing.ackBytes / Math.max(ackEveryBytes, dataWireBytes(framing.mtuBytes, framing));
 }
-
-/** An ACK has its data's two 16-bit UDP ports the other way round, and is hashed by those. */
-export const ackPorts = (ports: number): number => (ports << 16) | (ports >>> 16);

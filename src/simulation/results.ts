@@ -82,13 +82,17 @@ export function collectResults(model: Model, parts: readonly ShardResults[], bro
   const pausedPs = ports.pausedPs.map((endedPs, port) =>
     pausedUntilPs(ending.atPs, endedPs, ports.pausedSincePs[port]),
   );
+  // Ports count a stall for credit as it ends, since only then is it known to have cost time.
+  const isStalled = (port: number) => ports.pausedSincePs[port] > 0 && ports.pausedSincePs[port] <= ending.atPs;
+  const pauses =
+    model.buffer.kind === "credits" ? ports.pauses.map((ended, port) => ended + Number(isStalled(port))) : ports.pauses;
   return {
     model,
     ending,
     startPs: Math.min(ending.atPs, ...spans.map((span) => span.startPs)),
     endPs: ending.atPs,
     jobs,
-    ports: { ...ports, pausedPs },
+    ports: { ...ports, pauses, pausedPs },
     delays: addUp(parts.map((part) => part.delays)),
     openFlows: openFlowsOf(
       jobs,

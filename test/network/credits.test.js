@@ -100,6 +100,19 @@ test("a window smaller than the spacing of ACKs does not stall a flow", () => {
   expect(run.summary).toMatchObject({ status: "complete", packets: { timeouts: 0 } });
 });
 
+test("a stall that the run's end cuts short is counted", () => {
+  // The sender spends its credits long before the first can come back.
+  const run = rapidio({
+    topology: chain([
+      [16, 50_000],
+      [16, 50],
+    ]),
+    workload: flows([0, 1, "1MB"]),
+    stop: "20us",
+  });
+  expect(run.summary.packets.pauses).toBe(1);
+});
+
 test("a ring of full buffers is named as a deadlock", () => {
   const ring = [0, 1, 2, 3, 4];
   const topology = graph(

@@ -1,8 +1,9 @@
 import { dataWireBytes } from "../../network/framing.js";
+import { ackPorts } from "../../network/packet.js";
 import { Router } from "../../network/router.js";
 import type { Model } from "../../simulation/model.js";
 import { portsOf } from "../../workloads/flow-list.js";
-import { ackPorts, ackShare, type Load, loadOf } from "../flow-load.js";
+import { ackShare, type Load, loadOf } from "../flow-load.js";
 import { addTo } from "../lists.js";
 
 export interface Demand {

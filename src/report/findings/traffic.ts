@@ -1,4 +1,5 @@
 import { dataWireBytes, hostDelayPs, packetCount } from "../../network/framing.js";
+import { ackPorts } from "../../network/packet.js";
 import type { Router } from "../../network/router.js";
 import type { Transport } from "../../network/transport.js";
 import { LIMITS } from "../../settings/limits.js";
@@ -7,7 +8,6 @@ import type { Results } from "../../simulation/results.js";
 import type { Wiring } from "../../topology/wiring.js";
 import { portsOf } from "../../workloads/flow-list.js";
 import { laneOf } from "../../workloads/job.js";
-import { ackPorts } from "../flow-load.js";
 import type { FaultHistory } from "./fault-history.js";
 import { findInexact } from "./inexact.js";
 import { LinkTable } from "./link-table.js";
