@@ -20,4 +20,3 @@ sweep:
     direct-spray-pfc-only: { jobs.0.workload.algorithm: direct, transport.balancing: spray, transport.congestion: none }
     virtual-destination: { jobs.0.workload.algorithm: virtual-destination }
     optimal: {}
-  seed: [1, 2, 3]

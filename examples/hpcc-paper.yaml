@@ -6,6 +6,7 @@
 #   - Incasts have 16 senders, so that they stay a small part of the fabric and each run sees about a dozen.
 #   - Flows arrive for only 6 ms. The largest take a good part of that, and finish in an emptying fabric.
 #   - Packets carry 4096 B, not 1000 B. Buffers and algorithms have fabricsim's defaults.
+#   - Each point is one run. With --seeds 3, the page has confidence intervals.
 topology: { kind: fat-tree, pods: 2, leavesPerPod: 2, hostsPerLeaf: 16, oversubscription: 4, uplinkRate: 400Gbps }
 transport: { congestion: hpcc }
 jobs:
@@ -21,4 +22,3 @@ measure:
 sweep:
   transport.congestion: [dcqcn, timely, dctcp, hpcc]
   jobs.hadoop.workload.load: [0.3, 0.5, 0.7]
-  seed: [1, 2, 3]

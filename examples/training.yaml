@@ -6,7 +6,7 @@ topology: { kind: rail, servers: 8, gpusPerServer: 4, serversPerLeaf: 4, rate: 2
 transport: { congestion: libra }
 jobs:
   - name: train
-    workload: { kind: training, parameters: 200M, layers: 8, tp: 4, ep: 8, tokens: 2048, compute: 4ms }
+    workload: { kind: training, parameters: 50M, layers: 2, tp: 4, ep: 8, tokens: 2048, compute: 1ms }
 sweep:
   topology.oversubscription: [1, 2]
   scheme:

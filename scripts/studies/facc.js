@@ -133,7 +133,7 @@ const EFFECTS = [
 ];
 
 export async function tables(folder) {
-  const runs = await sweep(folder, "facc", studyAxes("facc"));
+  const runs = await sweep(folder, "facc", { sweep: studyAxes("facc") });
   const resultOf = (experiment, scheme) =>
     resultsIn(join(folder, runs.find((one) => one.experiment === experiment && one.scheme === scheme).folder));
   const compared = comparisons(distinct(runs, "experiment"), resultOf);

@@ -73,7 +73,7 @@ function detailsOf({ jobs, aggregation: memory }) {
 }
 
 export async function tables(folder) {
-  const runs = await sweep(folder, "flexina", studyAxes("flexina"));
+  const runs = await sweep(folder, "flexina", { sweep: studyAxes("flexina") });
   const experiments = distinct(runs, "experiment");
   const find = (experiment, scheme) => runs.find((one) => one.experiment === experiment && one.scheme === scheme);
   const grid = (column) => ({

@@ -67,7 +67,7 @@ async function cases(folder) {
 }
 
 async function rivals(folder) {
-  const runs = await sweep(folder, "libra", studyAxes("libra"));
+  const runs = await sweep(folder, "libra", { sweep: studyAxes("libra") });
   const column = ({ speed, links }) => `${speed} ${links}`;
   const schemes = distinct(runs, "scheme").map((scheme) => runs.filter((one) => one.scheme === scheme));
   return {

@@ -17,10 +17,10 @@ const fromReadyUs = ({ rows }) => mean(rows.map((flow) => flow.start_us + flow.f
 const boundUsOf = (planned) => planOf(planned).boundSlots * planOf(planned).slotUs;
 
 /** Sweeps an example, and returns its runs, each with its results. */
-async function runsOf(parent, example, axes) {
+async function runsOf(parent, example, set) {
   const folder = join(parent, example);
   mkdirSync(folder);
-  return (await sweep(folder, example, axes)).map((run) => {
+  return (await sweep(folder, example, set)).map((run) => {
     const out = join(folder, run.folder);
     return { ...run, ...resultsIn(out), operations: readTable(join(out, "operations.csv")) };
   });
@@ -105,7 +105,7 @@ function dispatch(runs) {
 }
 
 export async function tables(folder) {
-  const runs = await runsOf(folder, "many-to-many", studyAxes("many-to-many"));
+  const runs = await runsOf(folder, "many-to-many", { sweep: studyAxes("many-to-many") });
   const resultOf = (experiment, schedule) =>
     runs.find((run) => run.experiment === experiment && run.schedule === schedule);
   const named = (pattern) => distinct(runs, "experiment").filter((name) => pattern.test(name));
@@ -135,6 +135,6 @@ export async function tables(folder) {
     ),
     ablations: bySchedule(/^(skew|buffers|taper|store|spines)/),
     skew: await skewOverSeeds(folder),
-    dispatch: dispatch(await runsOf(folder, "expert-dispatch")),
+    dispatch: dispatch(await runsOf(folder, "expert-dispatch", { "sweep.seed": [1, 2, 3] })),
   };
 }

@@ -26,9 +26,9 @@ export function studyAxes(example) {
   return Object.fromEntries(axes.map(([name, axis]) => [name, Array.isArray(axis) ? axis : filled(axis, own[name])]));
 }
 
-/** Sweeps a shipped example into the folder, along its own axes or these, and returns the rows of its sweep.csv. */
-export async function sweep(folder, example, axes) {
-  const changes = axes ? ["--set", `sweep=${JSON.stringify(axes)}`] : [];
+/** Sweeps a shipped example into the folder, with these settings by path, and returns the rows of its sweep.csv. */
+export async function sweep(folder, example, set = {}) {
+  const changes = Object.entries(set).flatMap(([path, value]) => ["--set", `${path}=${JSON.stringify(value)}`]);
   await fabricsim(["sweep", example, ...changes, "--out", ".", "--no-report"], folder);
   return readTable(join(folder, "sweep.csv"));
 }

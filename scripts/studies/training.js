@@ -1,8 +1,15 @@
 import { join } from "node:path";
 import { distinct, resultsIn, sweep } from "./runs.js";
 
+/** Four times the example's layers, each of the same size. */
+const FULL_SIZE = {
+  "jobs.0.workload.parameters": "200M",
+  "jobs.0.workload.layers": 8,
+  "jobs.0.workload.compute": "4ms",
+};
+
 export async function tables(folder) {
-  const runs = await sweep(folder, "training");
+  const runs = await sweep(folder, "training", FULL_SIZE);
   const rows = distinct(runs, "scheme").map((scheme) => {
     const steps = runs
       .filter((run) => run.scheme === scheme)
