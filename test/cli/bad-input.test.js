@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { workspace } from "../support/cli.js";
+import { sampled } from "../support/size.js";
 
 const GOOD = `topology:
   kind: star
@@ -26,36 +27,38 @@ function expectRefused(files, args, ...parts) {
   return stderr;
 }
 
-test.each([
-  ["a misspelt key", "hosts: 4", "hots: 4", ["s.yaml:3:", '"hots"', 'Did you mean "hosts"?']],
-  ["a misspelt section", "transport:", "transprot:", ["s.yaml:5:", 'Did you mean "transport"?']],
-  ["a misspelt kind", "dcqcn", "dcqnc", ["s.yaml:6:", '"dcqnc"', "hpcc", 'Did you mean "dcqcn"?']],
-  ["a misspelt parameter", "dcqcn", "{ kind: dcqcn, gian: 1 }", ["s.yaml:6:", 'Did you mean "gain"?']],
-  ["a parameter out of range", "dcqcn", "{ kind: dcqcn, gain: 2 }", ["s.yaml:6:", "2 is not allowed", "from 0 to 1"]],
-  ["a missing unit", "1us", "5", ["s.yaml:4:", "5 is not allowed", "unit (ps, ns, us, ms or s)"]],
-  ["a missing key", "  hosts: 4\n", "", ["s.yaml:1:", "topology.hosts: is missing"]],
-  ["a negative size", "2KB", "-2KB", ["s.yaml:13:", '"-2KB"', "whole bytes"]],
-  ["a host out of range", "dst: 3", "dst: 4", ["s.yaml:13:", "host 4 is out of range", "0 to 3"]],
-  ["a switch as a host", "dst: 3", "dst: leaf0", ["s.yaml:13:", "is the switch leaf0"]],
-  ["a flow to its own host", "dst: 3", "dst: 2", ["s.yaml:13:", "both host 2"]],
-  ["too many hosts for a job", "name: a", "hosts: 5", ["s.yaml:8:", "4 of the 4 hosts are free"]],
-  ["a key given twice", "delay: 1us", "hosts: 5", ["s.yaml:4:", "unique"]],
-  ["broken YAML", "2KB }", "2KB", ["s.yaml:1", "not valid YAML"]],
-  ["a later format", "transport:", "formatVersion: 2\ntransport:", ["s.yaml:5:", "later fabricsim"]],
-  [
-    "a buffer without room for headroom",
-    "transport:",
-    "fabric: { buffer: 10KB }\ntransport:",
-    ["s.yaml:5:", "leaf0 needs"],
-  ],
-  [
-    "thresholds the wrong way round",
-    "transport:",
-    "fabric: { ecn: { kmax: 1KB } }\ntransport:",
-    ["s.yaml:5:", "400KB and 1KB"],
-  ],
-  ["a fabric past the limit", "star\n  hosts: 4", "fat-tree\n  k: 4096", ["s.yaml:1:", "the limit is 262,144"]],
-])("%s gets one located message", (_, good, bad, parts) => {
+test.each(
+  sampled(4, [
+    ["a misspelt key", "hosts: 4", "hots: 4", ["s.yaml:3:", '"hots"', 'Did you mean "hosts"?']],
+    ["a misspelt section", "transport:", "transprot:", ["s.yaml:5:", 'Did you mean "transport"?']],
+    ["a misspelt kind", "dcqcn", "dcqnc", ["s.yaml:6:", '"dcqnc"', "hpcc", 'Did you mean "dcqcn"?']],
+    ["a misspelt parameter", "dcqcn", "{ kind: dcqcn, gian: 1 }", ["s.yaml:6:", 'Did you mean "gain"?']],
+    ["a parameter out of range", "dcqcn", "{ kind: dcqcn, gain: 2 }", ["s.yaml:6:", "2 is not allowed", "from 0 to 1"]],
+    ["a missing unit", "1us", "5", ["s.yaml:4:", "5 is not allowed", "unit (ps, ns, us, ms or s)"]],
+    ["a missing key", "  hosts: 4\n", "", ["s.yaml:1:", "topology.hosts: is missing"]],
+    ["a negative size", "2KB", "-2KB", ["s.yaml:13:", '"-2KB"', "whole bytes"]],
+    ["a host out of range", "dst: 3", "dst: 4", ["s.yaml:13:", "host 4 is out of range", "0 to 3"]],
+    ["a switch as a host", "dst: 3", "dst: leaf0", ["s.yaml:13:", "is the switch leaf0"]],
+    ["a flow to its own host", "dst: 3", "dst: 2", ["s.yaml:13:", "both host 2"]],
+    ["too many hosts for a job", "name: a", "hosts: 5", ["s.yaml:8:", "4 of the 4 hosts are free"]],
+    ["a key given twice", "delay: 1us", "hosts: 5", ["s.yaml:4:", "unique"]],
+    ["broken YAML", "2KB }", "2KB", ["s.yaml:1", "not valid YAML"]],
+    ["a later format", "transport:", "formatVersion: 2\ntransport:", ["s.yaml:5:", "later fabricsim"]],
+    [
+      "a buffer without room for headroom",
+      "transport:",
+      "fabric: { buffer: 10KB }\ntransport:",
+      ["s.yaml:5:", "leaf0 needs"],
+    ],
+    [
+      "thresholds the wrong way round",
+      "transport:",
+      "fabric: { ecn: { kmax: 1KB } }\ntransport:",
+      ["s.yaml:5:", "400KB and 1KB"],
+    ],
+    ["a fabric past the limit", "star\n  hosts: 4", "fat-tree\n  k: 4096", ["s.yaml:1:", "the limit is 262,144"]],
+  ]),
+)("%s gets one located message", (_, good, bad, parts) => {
   const message = expectRefused({ "s.yaml": GOOD.replace(good, bad) }, ["run", "s.yaml"], ...parts);
   expect(message.trim().split("\n")).toHaveLength(1);
 });
@@ -76,45 +79,47 @@ test("a fault in another file names that file's line", () => {
   expectRefused({ "s.yaml": files["s.yaml"] }, ["run", "s.yaml"], "s.yaml:1:", "there is no file");
 });
 
-test.each([
-  [
-    ["run", "s.yaml", "--set", "topology.rate=100"],
-    ["--set topology.rate=100:", "such as 100Gbps"],
-  ],
-  [
-    ["run", "s.yaml", "--set", "fabrik.mtu=1000"],
-    ["--set fabrik.mtu=1000:", 'Did you mean "fabric"?'],
-  ],
-  [
-    ["run", "s.yaml", "--set", "jobs.3.name=x"],
-    ["no item", "0 to 0"],
-  ],
-  [["run", "s.yaml", "--set", "seed"], ["Expected PATH=VALUE"]],
-  [
-    ["run", "s.yaml", "--set", "jobs.0.workload={kind: poisson, load: 1, sizes: 1, duration: 1s}"],
-    ["the limit for all jobs"],
-  ],
-  [
-    ["run", "s.yaml", "--seed", "x"],
-    ["--seed:", "whole number"],
-  ],
-  [
-    ["run", "s.yaml", "--sed", "1"],
-    ["Did you mean", "--seed"],
-  ],
-  [
-    ["run", "s.yaml", "--out", "s.yaml/results"],
-    ["s.yaml/results:", "cannot be written"],
-  ],
-  [
-    ["run", "nowhere.yaml"],
-    ["nowhere.yaml:", "no such file"],
-  ],
-  [["run", "incsat"], ['Did you mean "incast"?']],
-  [["run", "s.yaml", "--set", "topology.rate="], ["Expected PATH=VALUE"]],
-  [["run", "s.yaml", "--seed", ""], ["--seed:"]],
-  [["walk"], ["unknown command"]],
-])("%j is refused", (args, parts) => {
+test.each(
+  sampled(4, [
+    [
+      ["run", "s.yaml", "--set", "topology.rate=100"],
+      ["--set topology.rate=100:", "such as 100Gbps"],
+    ],
+    [
+      ["run", "s.yaml", "--set", "fabrik.mtu=1000"],
+      ["--set fabrik.mtu=1000:", 'Did you mean "fabric"?'],
+    ],
+    [
+      ["run", "s.yaml", "--set", "jobs.3.name=x"],
+      ["no item", "0 to 0"],
+    ],
+    [["run", "s.yaml", "--set", "seed"], ["Expected PATH=VALUE"]],
+    [
+      ["run", "s.yaml", "--set", "jobs.0.workload={kind: poisson, load: 1, sizes: 1, duration: 1s}"],
+      ["the limit for all jobs"],
+    ],
+    [
+      ["run", "s.yaml", "--seed", "x"],
+      ["--seed:", "whole number"],
+    ],
+    [
+      ["run", "s.yaml", "--sed", "1"],
+      ["Did you mean", "--seed"],
+    ],
+    [
+      ["run", "s.yaml", "--out", "s.yaml/results"],
+      ["s.yaml/results:", "cannot be written"],
+    ],
+    [
+      ["run", "nowhere.yaml"],
+      ["nowhere.yaml:", "no such file"],
+    ],
+    [["run", "incsat"], ['Did you mean "incast"?']],
+    [["run", "s.yaml", "--set", "topology.rate="], ["Expected PATH=VALUE"]],
+    [["run", "s.yaml", "--seed", ""], ["--seed:"]],
+    [["walk"], ["unknown command"]],
+  ]),
+)("%j is refused", (args, parts) => {
   expectRefused({ "s.yaml": GOOD }, args, ...parts);
 });
 

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { workspace } from "../support/cli.js";
+import { longTest, sampled } from "../support/size.js";
 
 const scenario = (role, kind) => ({
   topology: { kind: "leaf-spine", leaves: 2, spines: 2, hostsPerLeaf: 4 },
@@ -9,11 +10,13 @@ const scenario = (role, kind) => ({
   jobs: [{ name: "web", workload: { kind: "poisson", load: 0.7, duration: "1ms" } }],
 });
 
-test.each([
-  ...["dcqcn", "hpcc", "timely", "dctcp", "nscc", "libra", "facc", "rocc"].map((name) => ["congestion", name]),
-  ["balancing", "libra"],
-  ["balancing", "flowlet"],
-])("a copy of %s/%s, anywhere, gives the same results", (role, name) => {
+test.each(
+  sampled(9, [
+    ...["dcqcn", "hpcc", "timely", "dctcp", "nscc", "libra", "facc", "rocc"].map((name) => ["congestion", name]),
+    ["balancing", "libra"],
+    ["balancing", "flowlet"],
+  ]),
+)("a copy of %s/%s, anywhere, gives the same results", (role, name) => {
   const source = readFileSync(new URL(`../../src/${role}/${name}.ts`, import.meta.url), "utf8");
   const here = workspace({
     "my study/Copy of it.ts": source.replace('"./api.js"', '"fabricsim"'),
@@ -37,7 +40,7 @@ export default defineCongestionControl({
 const LONE = { topology: { kind: "star", hosts: 2 }, jobs: [{ workload: { kind: "incast", size: "4MB" } }] };
 const FILES = { "s/s.json": LONE, "s/fixed.mjs": FIXED_RATE, "s/lib/half.js": "export const half = (x) => x / 2;" };
 
-test("a plug-in's parameters are set, checked and recorded like any others, also for one job", () => {
+longTest("a plug-in's parameters are set, checked and recorded like any others, also for one job", () => {
   const here = workspace(FILES);
   const run = (...sets) =>
     here.run("run", "s/s.json", "--out", "o", "--no-report", ...sets.flatMap((text) => ["--set", text]));
@@ -75,47 +78,51 @@ export default defineCongestionControl({ name: "bad", summary: "", params: {}, $
   create: () => ({ rateBps: 1e11, windowBytes: Infinity, ${control} }),
 });`;
 
-test.each([
-  [faulty('onAck(): void { throw new Error("oops"); }'), ["bad.ts:3:", "in onAck", "at 4.68224 us", "oops"]],
-  [faulty("onAck() { process.exit(0); }"), ["bad.ts:3:", "in onAck", "at 4.68224 us", "must not call process.exit"]],
-  [faulty("onAck() { this.rateBps = NaN; }"), ["in onAck", "at 4.68224 us", "rateBps is NaN"]],
-  [
-    faulty("beforeSend(nowPs) { if (nowPs > 0) this.windowBytes = NaN; }"),
-    ["in beforeSend", "at 0.33424 us", "windowBytes is NaN"],
-  ],
-  [faulty('async onAck() { throw new Error("late"); }'), ["in create", "onAck must not be async"]],
-  [faulty("rateBps: undefined"), ["in create", "at 0 us", "rateBps is undefined"]],
-  [
-    faulty("", "network: () => ({ onDeparture: ({ header }) => header.set(0, 1) }),"),
-    ["bad.ts:2:", "in onDeparture", "at 1.33424 us"],
-  ],
-])("a plug-in that fails stops the run, naming itself, the flow and the time (%#)", (source, parts) => {
+test.each(
+  sampled(5, [
+    [faulty('onAck(): void { throw new Error("oops"); }'), ["bad.ts:3:", "in onAck", "at 4.68224 us", "oops"]],
+    [faulty("onAck() { process.exit(0); }"), ["bad.ts:3:", "in onAck", "at 4.68224 us", "must not call process.exit"]],
+    [faulty("onAck() { this.rateBps = NaN; }"), ["in onAck", "at 4.68224 us", "rateBps is NaN"]],
+    [
+      faulty("beforeSend(nowPs) { if (nowPs > 0) this.windowBytes = NaN; }"),
+      ["in beforeSend", "at 0.33424 us", "windowBytes is NaN"],
+    ],
+    [faulty('async onAck() { throw new Error("late"); }'), ["in create", "onAck must not be async"]],
+    [faulty("rateBps: undefined"), ["in create", "at 0 us", "rateBps is undefined"]],
+    [
+      faulty("", "network: () => ({ onDeparture: ({ header }) => header.set(0, 1) }),"),
+      ["bad.ts:2:", "in onDeparture", "at 1.33424 us"],
+    ],
+  ]),
+)("a plug-in that fails stops the run, naming itself, the flow and the time (%#)", (source, parts) => {
   const here = workspace({ "s.json": { ...LONE, transport: { congestion: "./bad.ts" } }, "bad.ts": source });
   const { status, stderr } = here.run("run", "s.json", "--out", "o");
   expect([status, stderr.trim().split("\n").length, here.list("o")]).toEqual([2, 1, []]);
   for (const part of ["bad.ts", 'from host 1 to host 0 of job "job0"', ...parts]) expect(stderr).toContain(part);
 });
 
-test.each([
-  ["const a = 1;\nconst = 2;", "bad.ts:2: This plug-in does not compile"],
-  ['import "./missing.js";', "bad.ts:1: This plug-in does not compile"],
-  ['\n\nthrow new Error("early");', "bad.ts:3: This plug-in failed while loading: early"],
-  ['import { nothing } from "fabricsim"; nothing();', "\"fabricsim\" does not provide an export named 'nothing'"],
-  ["\nprocess.exit(0);", "bad.ts:2: This plug-in failed while loading: A plug-in must not call process.exit"],
-  ['const here = import.meta.url;\nthrow new Error("early");', "bad.ts:2: This plug-in failed while loading: early"],
-  [
-    'export default { async create() { throw new Error("late"); } };',
-    "bad.ts: This plug-in's create must not be async",
-  ],
-  [faulty("", "network: () => ({ async onDeparture() {} }),"), "bad.ts: onDeparture must not be async"],
-  ["export const a = 1;", "This is not a congestion control"],
-  ["export default { params: { gain: 1 }, create() {} };", 'The parameter "gain" is not allowed'],
-])("the plug-in %j is refused before the run", (source, message) => {
+test.each(
+  sampled(5, [
+    ["const a = 1;\nconst = 2;", "bad.ts:2: This plug-in does not compile"],
+    ['import "./missing.js";', "bad.ts:1: This plug-in does not compile"],
+    ['\n\nthrow new Error("early");', "bad.ts:3: This plug-in failed while loading: early"],
+    ['import { nothing } from "fabricsim"; nothing();', "\"fabricsim\" does not provide an export named 'nothing'"],
+    ["\nprocess.exit(0);", "bad.ts:2: This plug-in failed while loading: A plug-in must not call process.exit"],
+    ['const here = import.meta.url;\nthrow new Error("early");', "bad.ts:2: This plug-in failed while loading: early"],
+    [
+      'export default { async create() { throw new Error("late"); } };',
+      "bad.ts: This plug-in's create must not be async",
+    ],
+    [faulty("", "network: () => ({ async onDeparture() {} }),"), "bad.ts: onDeparture must not be async"],
+    ["export const a = 1;", "This is not a congestion control"],
+    ["export default { params: { gain: 1 }, create() {} };", 'The parameter "gain" is not allowed'],
+  ]),
+)("the plug-in %j is refused before the run", (source, message) => {
   const here = workspace({ "s.json": { ...LONE, transport: { congestion: "./bad.ts" } }, "bad.ts": source });
   expect(here.run("run", "s.json")).toMatchObject({ status: 2, stderr: expect.stringContaining(message) });
 });
 
-test("the shipped plug-in holds an incast's queue short and its link full, and its probes are written", () => {
+longTest("the shipped plug-in holds an incast's queue short and its link full, and its probes are written", () => {
   const here = workspace();
   here.run("init", "plugin");
   expect(here.run("run", "plugin.yaml", "--out", "o").status).toBe(0);

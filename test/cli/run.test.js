@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { workspace } from "../support/cli.js";
+import { longTest, sampled } from "../support/size.js";
 
 const SCENARIO = `topology: { kind: leaf-spine, leaves: 2, spines: 2, hostsPerLeaf: 4 }
 fabric: { ecn: { kmin: 10KB, kmax: 100KB } }
@@ -38,7 +39,7 @@ test("an example runs by name in an empty folder, and every column has a name", 
   });
 });
 
-test.each(EXAMPLES)("%s is listed, and init copies it for editing", (name) => {
+test.each(sampled(20, EXAMPLES))("%s is listed, and init copies it for editing", (name) => {
   const here = workspace();
   expect(here.run("list").stdout).toContain(`  ${name} `);
   expect(here.run("init", name).status).toBe(0);
@@ -46,7 +47,7 @@ test.each(EXAMPLES)("%s is listed, and init copies it for editing", (name) => {
   expect(here.run("init", name)).toMatchObject({ status: 2, stderr: expect.stringContaining("exists already") });
 });
 
-test("init copies the matrices that only an example's sweep names", () => {
+longTest("init copies the matrices that only an example's sweep names", () => {
   const here = workspace();
   expect(here.run("init", "many-to-many").stdout).toContain("sizes-by-sender.csv and sizes-random.csv");
   const picks = ["--vary", "experiment=matrix-by-sender", "--vary", "schedule=optimal"];
@@ -109,7 +110,7 @@ test("a long run shows its progress, and Ctrl-C keeps partial results", async ()
   expect(here.json("o/summary.json").packets.data).toBeGreaterThan(0);
 });
 
-test("more Ctrl-Cs do not cost the partial results", async () => {
+longTest("more Ctrl-Cs do not cost the partial results", async () => {
   const here = workspace();
   const { child } = await longRun(here);
   const pressing = setInterval(() => child.kill("SIGINT"), 1);
@@ -117,7 +118,7 @@ test("more Ctrl-Cs do not cost the partial results", async () => {
   expect(here.json("o/summary.json").status).toBe("incomplete");
 });
 
-test("earlier results outlive bad input and a killed run, and only they are ever replaced", async () => {
+longTest("earlier results outlive bad input and a killed run, and only they are ever replaced", async () => {
   const here = workspace({ "o/notes.txt": "mine" });
   here.run("run", "incast", "--out", "o", "--export", "ns3");
   const earlier = here.contents("o");

@@ -13,6 +13,7 @@ import { buildModel } from "../../src/simulation/model.js";
 import { shareOut } from "../../src/simulation/running/workshare.js";
 import { CLI, workspace } from "../support/cli.js";
 import { experimentOf } from "../support/simulate.js";
+import { longTest, sampled } from "../support/size.js";
 
 const topology = { kind: "fat-tree", k: 4 };
 
@@ -37,7 +38,7 @@ const SCENARIOS = {
   "a run that stops": { topology, jobs: [{ workload: { kind: "all-to-all", size: "4MB" } }], stop: "50us" },
 };
 
-test.each(Object.entries(SCENARIOS))("threads change no byte of the results: %s", (_, scenario) => {
+test.each(sampled(3, Object.entries(SCENARIOS)))("threads change no byte of the results: %s", (_, scenario) => {
   const space = workspace({ "scenario.json": scenario });
   const [one, three] = ["1", "3"].map((threads) => {
     const { status } = space.run("run", "scenario.json", "--threads", threads, "--out", threads);
@@ -65,17 +66,19 @@ export default defineCongestionControl({ name: "x", summary: "", params: {}, cre
 
 const node = ({ folder }, ...args) => spawnSync(process.execPath, args, { cwd: folder, encoding: "utf8" });
 
-test.each([
-  ['throw new Error("no more")', /plugin\.ts:4: .* failed in onAck.*no more/],
-  ["process.exit(0)", /A thread exited with status 0/],
-  ["for (;;) kept.push(Array(1e5).fill(0.5))", /A thread of the run died: .*out of memory/],
-])("a thread whose plug-in does %s ends the run with its message", (statement, message) => {
+test.each(
+  sampled(3, [
+    ['throw new Error("no more")', /plugin\.ts:4: .* failed in onAck.*no more/],
+    ["process.exit(0)", /A thread exited with status 0/],
+    ["for (;;) kept.push(Array(1e5).fill(0.5))", /A thread of the run died: .*out of memory/],
+  ]),
+)("a thread whose plug-in does %s ends the run with its message", (statement, message) => {
   const args = ["--max-old-space-size=64", CLI, "run", "scenario.json", "--threads", "2"];
   const { status, stderr } = node(withPlugin(statement), ...args);
   expect([status, stderr]).toEqual([2, expect.stringMatching(message)]);
 });
 
-test("Ctrl-C ends all threads after the same window, with the results so far", async () => {
+longTest("Ctrl-C ends all threads after the same window, with the results so far", async () => {
   const space = withPlugin('if (kept.length === 0) kept.push(console.log("under way"))', "1TB");
   const child = space.start("run", "scenario.json", "--threads", "2", "--out", "out", "--no-report");
   onTestFinished(() => child.kill("SIGKILL"));
@@ -89,7 +92,7 @@ test("Ctrl-C ends all threads after the same window, with the results so far", a
   expect(sentBytes("host0", "leaf0") - sentBytes("leaf7", "host15")).toBeLessThan(125_000);
 });
 
-test("the library's threads run the plug-in as it was checked, also from a script given to Node as text", () => {
+longTest("the library's threads run the plug-in as it was checked, also from a script given to Node as text", () => {
   const script = `import { rmSync } from "node:fs";
 import { loadScenario, simulate } from "${new URL("index.js", pathToFileURL(CLI))}";
 const scenario = await loadScenario("scenario.json");

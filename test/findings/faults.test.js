@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { formatCount } from "../../src/settings/units.js";
 import { flows, graph } from "../support/simulate.js";
+import { sampleOrAll } from "../support/size.js";
 import { across, explained, leafSpine, MULTI_PATH, range, star } from "./support.js";
 
 const TRANSPORTS = [["ecmp", {}], ...MULTI_PATH];
@@ -166,6 +167,6 @@ test("whatever the faults, findings are well formed and port counters bear out e
         expect(run.link(from, to).payload_bytes).toBeGreaterThanOrEqual(count * 400e3);
       if (load === "idle") expect(run.link(spareFrom, spareTo).payload_bytes).toBe(0);
     }),
-    { numRuns: 100, seed: 1 },
+    { numRuns: sampleOrAll(40, 100), seed: 1 },
   );
 });

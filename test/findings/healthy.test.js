@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { losslessFabric, lossyFabric, randomScenario } from "../support/random-scenarios.js";
 import { chain, flows } from "../support/simulate.js";
+import { sampleOrAll } from "../support/size.js";
 import { CONTROLS, explained, leafSpine, range, star } from "./support.js";
 
 describe.each(CONTROLS)("under %s, nothing is raised by", (congestion) => {
@@ -77,6 +78,6 @@ test("any run has one to six well-formed findings, and a slow one is never healt
         if (kinds.includes("healthy")) expect(kinds).toHaveLength(1);
       },
     ),
-    { numRuns: 60, seed: 1 },
+    { numRuns: sampleOrAll(20, 60), seed: 1 },
   );
 });

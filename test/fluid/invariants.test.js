@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { creditFabric, randomFaultyScenario, randomScenario } from "../support/random-scenarios.js";
 import { sum } from "../support/simulate.js";
+import { sampleOrAll } from "../support/size.js";
 import { fluid } from "./support.js";
 
 const withoutLoss = (scenario) => ({
@@ -35,5 +36,5 @@ test.each([
     if (results.model.transports.some(({ multiPath }) => multiPath)) return;
     for (const { fctUs, idealUs } of flows) expect(fctUs).toBeGreaterThan(idealUs - 1e-5);
   });
-  fc.assert(property, { seed: 1, numRuns: 60 });
+  fc.assert(property, { seed: 1, numRuns: sampleOrAll(20, 60) });
 });

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { expect, test } from "vitest";
 import { workspace } from "../support/cli.js";
+import { longTest } from "../support/size.js";
 import { kindsOf, PAIR, study } from "./support.js";
 
 test("it prints the matrix, and its threads give what the library does", async () => {
@@ -20,7 +21,7 @@ test("one job alone is refused", () => {
   expect(stderr).toMatch(/incast\.yaml:\d+: jobs: has only one job, "incast", and interference needs at least two/);
 });
 
-test("runs that stop early give status 3, and no figure for what did not end", () => {
+longTest("runs that stop early give status 3, and no figure for what did not end", () => {
   const here = workspace({ "s.json": PAIR });
   const { status, stderr } = here.run("interference", "s.json", "--set", "stop=120us", "--remedies", "--out", "out");
   expect([status, stderr]).toEqual([3, expect.stringContaining("reached its stop time")]);
@@ -40,7 +41,7 @@ test("Ctrl-C writes what there is", async () => {
   expect([found.status, kindsOf(found)]).toEqual(["incomplete", ["unfinished"]]);
 });
 
-test("two axes give a map for each job", () => {
+longTest("two axes give a map for each job", () => {
   const here = workspace({ "s.json": { ...PAIR, sweep: { "jobs.1.start": ["0us", "1ms"] } } });
   const { status, stdout } = here.run("interference", "s.json", "--sweep", "--vary", "fabric=roce", "--out", "out");
   expect(status).toBe(0);

@@ -1,6 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { figuresOf } from "../../src/report/interference/figures.js";
+import { sampleOrAll } from "../support/size.js";
 import { jobsOf, study } from "./support.js";
 
 const LOOP = { isClosedLoop: true };
@@ -26,7 +27,7 @@ test("a rank that repeats its operations changes no figure", () => {
     );
     expect(repeated).toEqual({ ...once, mean: expect.closeTo(once.mean, 5) });
   });
-  fc.assert(property, { seed: 1, numRuns: 15 });
+  fc.assert(property, { seed: 1, numRuns: sampleOrAll(5, 15) });
 });
 
 test("a slowdown hardly depends on which job is in the background", async () => {

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { checkScenario, interference, loadScenario } from "../../dist/index.js";
 import { workspace } from "../support/cli.js";
+import { longTest } from "../support/size.js";
 import { jobsOf, PAIR, SMALL, study } from "./support.js";
 
 test("remedies are ranked, and their scenarios repeat their runs", async () => {
@@ -31,7 +32,7 @@ test("remedies that do not apply say why", async () => {
   ]);
 });
 
-test("in the example MPI suffers more than I/O, and a lane or a throttle relieves it", async () => {
+longTest("in the example MPI suffers more than I/O, and a lane or a throttle relieves it", async () => {
   const short = { "jobs.io.workload.iterations": 3, measure: { from: "100us", to: "700us" } };
   const jobsWith = async (set) =>
     jobsOf((await interference(await loadScenario("interference", { set: { ...short, ...set } }))).summary);

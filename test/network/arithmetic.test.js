@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { randomLink } from "../support/random-scenarios.js";
 import { chain, flows, graph, simulate } from "../support/simulate.js";
+import { sampleOrAll } from "../support/size.js";
 
 const none = { congestion: "none" };
 const star = (hosts) => ({ kind: "star", hosts });
@@ -38,7 +39,7 @@ test("a lone flow of any size on any path takes exactly its ideal time", () => {
     expect(flow.fct_us).toBe(flow.ideal_us);
   };
   const path = fc.array(randomLink, { minLength: 1, maxLength: 7 });
-  fc.assert(fc.property(path, size, fc.constantFrom("1ps", "1ns"), check), { seed: 3, numRuns: 300 });
+  fc.assert(fc.property(path, size, fc.constantFrom("1ps", "1ns"), check), { seed: 3, numRuns: sampleOrAll(100, 300) });
 });
 
 test.each([1000, 50_000])("pauses never starve a lone flow's slow link, with %i ns links", (ns) => {

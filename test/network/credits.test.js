@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { creditFabric, randomScenario } from "../support/random-scenarios.js";
 import { chain, flows, graph, simulate, sum } from "../support/simulate.js";
+import { sampleOrAll } from "../support/size.js";
 
 const star = (hosts) => ({ kind: "star", hosts });
 const rapidio = (scenario, fabric) => simulate({ ...scenario, fabric: { kind: "rapidio", ...fabric } });
@@ -26,7 +27,10 @@ test("a lone flow takes exactly its ideal time over links of any rates", () => {
     const scenario = { topology: chain(own), transport: { ackEvery }, workload: flows([0, 1, bytes]) };
     expect(rapidio(scenario, { forwarding: mode, buffers: 100 }).flows[0].slowdown).toBe(1);
   };
-  fc.assert(fc.property(links, fc.nat(3000), forwarding, fc.constantFrom(0, 4416), check), { seed: 1, numRuns: 200 });
+  fc.assert(fc.property(links, fc.nat(3000), forwarding, fc.constantFrom(0, 4416), check), {
+    seed: 1,
+    numRuns: sampleOrAll(60, 200),
+  });
 });
 
 test("a link carries one buffer's worth in the time that a credit takes to return", () => {
@@ -143,6 +147,6 @@ test("nothing is dropped or resent, every credit returns, and no flow beats its 
     expect(rows.filter((flow) => !(flow.fct_us >= flow.ideal_us))).toEqual([]);
     stalled += Math.sign(summary.packets.pauses);
   };
-  fc.assert(fc.property(randomScenario(creditFabric), check), { seed: 2, numRuns: 50 });
+  fc.assert(fc.property(randomScenario(creditFabric), check), { seed: 2, numRuns: sampleOrAll(15, 50) });
   expect(stalled).toBeGreaterThan(20);
 });

@@ -1,6 +1,7 @@
 import { afterEach, expect, test, vi } from "vitest";
 import { Ports } from "../../src/network/ports.js";
 import { flows, simulate } from "../support/simulate.js";
+import { sampled } from "../support/size.js";
 
 const PACKETS = 245;
 const scenario = {
@@ -58,7 +59,7 @@ test("a flow that never gets through gives up, and says so", () => {
   expect(summary.findings[0].text).toMatch(/1 flow gave up .* host0 -> host1/);
 });
 
-test.each(["none", "dcqcn", "hpcc", "timely", "dctcp"])(
+test.each(sampled(3, ["none", "dcqcn", "hpcc", "timely", "dctcp"]))(
   "%s delivers every byte once with one packet in 1,000 lost, over 20 seeds",
   (congestion) => {
     let dropped = 0;

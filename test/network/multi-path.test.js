@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { defineBalancer } from "../../src/balancing/api.js";
 import { BALANCER_NAMES, CONTROLS } from "../support/random-scenarios.js";
 import { flows, graph, simulate, sum } from "../support/simulate.js";
+import { sampled } from "../support/size.js";
 
 const LEAVES = { kind: "leaf-spine", leaves: 4, spines: 4, hostsPerLeaf: 4 };
 const permutation = (size) => ({ kind: "permutation", size });
@@ -19,7 +20,7 @@ describe.each(["roce", "ultra-ethernet"])("on %s", (fabric) => {
     expect(run.summary.packets).toMatchObject({ resent: 0, timeouts: 0 });
   });
 
-  test.each(CONTROLS)(
+  test.each(sampled(4, CONTROLS))(
     "%s delivers every byte once under every balancer, with one packet in 1,000 lost",
     (congestion) => {
       let dropped = 0;
@@ -42,15 +43,18 @@ describe.each(["roce", "ultra-ethernet"])("on %s", (fabric) => {
     },
   );
 
-  test.each(CONTROLS)("%s finishes an incast of slow hosts on a fast fabric under every balancer", (congestion) => {
-    const topology = { kind: "fat-tree", k: 8, rate: "10Gbps", uplinkRate: "40Gbps" };
-    const jobs = [{ hosts: 101, workload: { kind: "incast", size: 40_000 } }];
-    for (const balancing of BALANCER_NAMES) {
-      const { summary } = simulate({ topology, fabric, transport: { congestion, balancing }, jobs });
-      expect(summary.status).toBe("complete");
-      expect(summary.durationUs).toBeGreaterThan(3200);
-    }
-  });
+  test.each(sampled(9, CONTROLS))(
+    "%s finishes an incast of slow hosts on a fast fabric under every balancer",
+    (congestion) => {
+      const topology = { kind: "fat-tree", k: 8, rate: "10Gbps", uplinkRate: "40Gbps" };
+      const jobs = [{ hosts: 101, workload: { kind: "incast", size: 40_000 } }];
+      for (const balancing of BALANCER_NAMES) {
+        const { summary } = simulate({ topology, fabric, transport: { congestion, balancing }, jobs });
+        expect(summary.status).toBe("complete");
+        expect(summary.durationUs).toBeGreaterThan(3200);
+      }
+    },
+  );
 });
 
 test("spraying and adaptive routing finish a permutation near line rate, and before ECMP", () => {

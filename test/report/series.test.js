@@ -7,6 +7,7 @@ import { Shard } from "../../src/simulation/shard.js";
 import { parseCsv } from "../support/csv.js";
 import { losslessFabric, lossyFabric, randomScenario } from "../support/random-scenarios.js";
 import { experimentOf, finish, flows, graph, simulate, sum } from "../support/simulate.js";
+import { longTest, sampleOrAll } from "../support/size.js";
 
 const star = (hosts) => ({ kind: "star", hosts });
 const none = { congestion: "none" };
@@ -68,7 +69,7 @@ test("a long run keeps every n-th sample, and a fixed number of bins", () => {
   expect(results.timeline.bins).toBeLessThanOrEqual(512);
 });
 
-test("the default number of samples shrinks to fit many flows", () => {
+longTest("the default number of samples shrinks to fit many flows", () => {
   const workload = flows(...Array.from({ length: 2000 }, (_, row) => [1, 0, 1, `${4 * row}us`]));
   const { results } = observe({ topology: star(2), workload, probes: { flows: [{}] } });
   // 8 ms at 1 us would be more than the 5,000 samples that each flow may have.
@@ -107,7 +108,7 @@ test("watching changes nothing, and the series add up to the totals, however the
   const scenarios = randomScenario(fc.oneof(losslessFabric, losslessFabric, lossyFabric));
   fc.assert(fc.property(scenarios, fc.constantFrom(undefined, undefined, "1010us"), check), {
     seed: 9,
-    numRuns: 30,
+    numRuns: sampleOrAll(6, 30),
     endOnFailure: true,
   });
 });

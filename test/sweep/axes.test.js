@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { longTest } from "../support/size.js";
 import { INCAST, plugin, RANDOM, study } from "./support.js";
 
 const scenarioOf = (space, row) => parse(space.read(`out/${row.folder}/scenario.yaml`));
@@ -57,7 +58,7 @@ test("--vary replaces an axis of the file, picks variants, and splits only at ou
   ]);
 });
 
-test("a choice is made before its parameters are set, whatever the order given", () => {
+longTest("a choice is made before its parameters are set, whatever the order given", () => {
   const space = study(INCAST);
   const flags = ["--set", "transport.congestion.minRate=2%", "--vary", "transport.congestion.window=2bdp"];
   space.sweep(...flags, "--vary", "transport.congestion=dcqcn,hpcc");
@@ -67,7 +68,7 @@ test("a choice is made before its parameters are set, whatever the order given",
   ]);
 });
 
-test("the seed may be an axis, which --seeds replaces", () => {
+longTest("the seed may be an axis, which --seeds replaces", () => {
   const space = study(`${INCAST}sweep: { seed: [5, 0] }`);
   space.sweep();
   expect(space.read("out/sweep.csv")).toMatch(/^seed,status,/);
@@ -76,7 +77,7 @@ test("the seed may be an axis, which --seeds replaces", () => {
   expect(space.rows().map((row) => row.seed)).toEqual([4, 5]);
 });
 
-test("a variant's plug-in is found from the scenario's folder, and its parameters vary", () => {
+longTest("a variant's plug-in is found from the scenario's folder, and its parameters vary", () => {
   const scenario = `${INCAST}sweep: { scheme: { mine: { transport.congestion: ./mine.ts } } }`;
   const space = study("", { "deep/study.yaml": scenario, "deep/mine.ts": plugin() });
   const { status, stderr } = space.run("sweep", "deep/study.yaml", "--vary", "transport.congestion.packets=1,5");
@@ -85,7 +86,7 @@ test("a variant's plug-in is found from the scenario's folder, and its parameter
   expect(narrow.fct_mean_us).toBeGreaterThan(2 * wide.fct_mean_us);
 });
 
-test("users' words stay text in a spreadsheet and in folder names, and numbers stay numbers", () => {
+longTest("users' words stay text in a spreadsheet and in folder names, and numbers stay numbers", () => {
   const space = study(`${INCAST}sweep:
   "@group":
     "=1+1": { jobs.0.name: "=1+1" }
@@ -106,7 +107,7 @@ test("users' words stay text in a spreadsheet and in folder names, and numbers s
   for (const name of folders) expect(name).toMatch(/^\w[\w.-]*$/);
 });
 
-test("hpcc-paper compares four algorithms, and every bin has flows enough for a p99", () => {
+longTest("hpcc-paper compares four algorithms, and every bin has flows enough for a p99", () => {
   const space = study("");
   const flags = ["--vary", "seed=1", "--vary", "jobs.hadoop.workload.load=0.3", "--out", "out", "--no-report"];
   expect(space.run("sweep", "hpcc-paper", ...flags).status).toBe(0);

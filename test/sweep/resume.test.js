@@ -4,6 +4,7 @@ import { appendFileSync, cpSync, existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { CLI } from "../support/cli.js";
+import { longTest } from "../support/size.js";
 import { INCAST, plugin, RANDOM, study } from "./support.js";
 
 const reusedBy = ({ stdout }) => Number(/(\d+) reused/.exec(stdout)[1]);
@@ -34,21 +35,24 @@ test("4 algorithms by 3 seeds give the same files with 1, 2 and 4 workers", () =
   expect(space.tree("4")).toEqual(space.tree("1"));
 });
 
-test("after SIGKILL the same command ends with the files of an undisturbed sweep, and repeats nothing", async () => {
-  const space = study(HELD_SWEEP, { ...HELD, "out/sweep.csv": "from an earlier sweep" });
-  const { child, ended, release } = await held(space);
-  child.kill("SIGKILL");
-  await ended;
-  expect(space.list("out")).toEqual(["runs"]);
-  const stamps = space.stamps("out/runs/packets-1_seed-1");
-  release();
-  expect(reusedBy(space.sweep())).toBe(1);
-  expect(space.stamps("out/runs/packets-1_seed-1")).toEqual(stamps);
-  space.sweep("--out", "calm");
-  expect(space.tree("out")).toEqual(space.tree("calm"));
-});
+longTest(
+  "after SIGKILL the same command ends with the files of an undisturbed sweep, and repeats nothing",
+  async () => {
+    const space = study(HELD_SWEEP, { ...HELD, "out/sweep.csv": "from an earlier sweep" });
+    const { child, ended, release } = await held(space);
+    child.kill("SIGKILL");
+    await ended;
+    expect(space.list("out")).toEqual(["runs"]);
+    const stamps = space.stamps("out/runs/packets-1_seed-1");
+    release();
+    expect(reusedBy(space.sweep())).toBe(1);
+    expect(space.stamps("out/runs/packets-1_seed-1")).toEqual(stamps);
+    space.sweep("--out", "calm");
+    expect(space.tree("out")).toEqual(space.tree("calm"));
+  },
+);
 
-test("Ctrl-C ends even a run that is stuck, and the tables hold what has finished", async () => {
+longTest("Ctrl-C ends even a run that is stuck, and the tables hold what has finished", async () => {
   const space = study(HELD_SWEEP, HELD);
   const { child, ended, release } = await held(space);
   child.kill("SIGINT");
@@ -60,7 +64,7 @@ test("Ctrl-C ends even a run that is stuck, and the tables hold what has finishe
   expect(reusedBy(space.sweep())).toBe(1);
 });
 
-test("editing the scenario does not disturb a sweep, and editing its plug-in fails the runs to come", async () => {
+longTest("editing the scenario does not disturb a sweep, and editing its plug-in fails the runs to come", async () => {
   const space = study(HELD_SWEEP, HELD);
   const first = await held(space);
   space.write("s.yaml", "half: [edited");
@@ -86,7 +90,7 @@ test("a new value, seed or comment keeps the finished runs", () => {
   expect(space.rows()).toHaveLength(4);
 });
 
-test("a changed setting, input file, plug-in or file that it imports is run afresh", () => {
+longTest("a changed setting, input file, plug-in or file that it imports is run afresh", () => {
   const scenario = `topology: { kind: star, hosts: 2 }
 transport: { congestion: ./mine.ts }
 jobs: [{ workload: { kind: flows, path: flows.csv } }]
@@ -112,7 +116,7 @@ jobs: [{ workload: { kind: flows, path: flows.csv } }]
   }
 });
 
-test("another build of the simulator runs afresh", () => {
+longTest("another build of the simulator runs afresh", () => {
   const space = study(INCAST);
   space.sweep();
   cpSync(dirname(CLI), join(space.folder, "dist"), { recursive: true });
@@ -123,7 +127,7 @@ test("another build of the simulator runs afresh", () => {
   expect(reusedBy(sweep())).toBe(0);
 });
 
-test("a folder that is not whole is made again, and the user's own files stay", () => {
+longTest("a folder that is not whole is made again, and the user's own files stay", () => {
   const space = study(INCAST);
   space.sweep("--seeds", "4");
   for (const name of ["notes.txt", "runs/mine/plot.py", "runs/seed-1/notes.txt", "runs/.writing-ideas/a"]) {
@@ -138,7 +142,7 @@ test("a folder that is not whole is made again, and the user's own files stay", 
   expect(space.tree("out")).toEqual(whole);
 });
 
-test("a run that now fails leaves no earlier results, and --no-report no earlier pages", () => {
+longTest("a run that now fails leaves no earlier results, and --no-report no earlier pages", () => {
   const space = study(`${INCAST}sweep: { transport.congestion: [none, ./mine.js] }`, { "mine.js": plugin() });
   const pages = () => Object.keys(space.tree("out")).filter((name) => name.endsWith("report.html"));
   space.sweep();

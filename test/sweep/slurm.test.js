@@ -4,6 +4,7 @@ import { chmodSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { CLI } from "../support/cli.js";
+import { longTest, sampled } from "../support/size.js";
 import { INCAST, study } from "./support.js";
 
 const STAND_INS = {
@@ -26,19 +27,21 @@ function withPrograms(programs) {
   return { ...space, attempt };
 }
 
-test.each([
-  [["--slurm"], /needs Slurm's sbatch, which was not found/],
-  ...["partition", "sbatch"].map((name) => [
-    [`--${name}`, "1"],
-    new RegExp(`--${name} is for a sweep on a cluster. Add --slurm`),
+test.each(
+  sampled(4, [
+    [["--slurm"], /needs Slurm's sbatch, which was not found/],
+    ...["partition", "sbatch"].map((name) => [
+      [`--${name}`, "1"],
+      new RegExp(`--${name} is for a sweep on a cluster. Add --slurm`),
+    ]),
+    [["--detach"], /--detach is for a sweep on a cluster/],
+    [["--slurm", "--account", "--detach"], /--account needs a value/],
+    [["--slurm", "--sbatch", "qos=high"], /Expected one long option/],
+    [["--slurm", "--sbatch", "--qos=high --hold"], /Expected one long option/],
+    [["--slurm", "--sbatch=--ntasks=2"], /--ntasks cannot be passed on/],
+    [["--slurm", "--sbatch=--out=log"], /--output cannot be passed on/],
   ]),
-  [["--detach"], /--detach is for a sweep on a cluster/],
-  [["--slurm", "--account", "--detach"], /--account needs a value/],
-  [["--slurm", "--sbatch", "qos=high"], /Expected one long option/],
-  [["--slurm", "--sbatch", "--qos=high --hold"], /Expected one long option/],
-  [["--slurm", "--sbatch=--ntasks=2"], /--ntasks cannot be passed on/],
-  [["--slurm", "--sbatch=--out=log"], /--output cannot be passed on/],
-])("refuses %j, and writes nothing", (flags, message) => {
+)("refuses %j, and writes nothing", (flags, message) => {
   const space = withPrograms({});
   expect(space.attempt(...flags)).toMatchObject({ status: 2, stderr: expect.stringMatching(message) });
   expect(space.list(".")).toEqual(["s.yaml"]);
@@ -51,10 +54,12 @@ test("an array keeps to max_array_tasks", () => {
   expect(space.read("asked")).toContain("--array=0-4\n");
 });
 
-test.each([
-  ["TIMEOUT", "reached its time limit (--time)"],
-  ["OUT_OF_MEMORY", "ran out of memory (--mem)"],
-])("waiting outlasts a silent controller, and reports %s", (state, words) => {
+test.each(
+  sampled(2, [
+    ["TIMEOUT", "reached its time limit (--time)"],
+    ["OUT_OF_MEMORY", "ran out of memory (--mem)"],
+  ]),
+)("waiting outlasts a silent controller, and reports %s", (state, words) => {
   const squeue = `if [ -e once ]; then ${taskIn(state)}; else : >once; : >out/slurm/1/task-0.log; echo down >&2; exit 1; fi`;
   const space = withPrograms({ ...STAND_INS, squeue });
   const { status, stderr } = space.attempt("--slurm");
@@ -64,7 +69,7 @@ test.each([
   expect(space.rows()).toMatchObject([{ status: "failed", error }]);
 });
 
-test("results that appear after their task's end are waited for", () => {
+longTest("results that appear after their task's end are waited for", () => {
   const task = `SLURM_ARRAY_TASK_ID=0 "${process.execPath}" "${CLI}" slurm-task out/slurm/1`;
   const space = withPrograms({ ...STAND_INS, squeue: `[ -e once ] && ${task}; : >once; ${taskIn("COMPLETED")}` });
   expect(space.attempt("--slurm").status).toBe(0);
@@ -79,7 +84,7 @@ test("nothing is submitted while the queue cannot be read", () => {
   expect(space.read("asked")).toBe(asked);
 });
 
-test("a job is found again though the sweep was killed before it learnt the number", () => {
+longTest("a job is found again though the sweep was killed before it learnt the number", () => {
   const sbatch = `${STAND_INS.sbatch}; kill -9 $PPID`;
   const space = withPrograms({ ...STAND_INS, sbatch, squeue: taskIn("RUNNING") });
   expect(space.attempt("--slurm").signal).toBe("SIGKILL");
@@ -87,7 +92,7 @@ test("a job is found again though the sweep was killed before it learnt the numb
   expect(space.list("out/slurm")).toEqual(["1"]);
 });
 
-test("a job that is queued though sbatch timed out is followed, and keeps its work", () => {
+longTest("a job that is queued though sbatch timed out is followed, and keeps its work", () => {
   const sbatch = `${STAND_INS.sbatch} >/dev/null; echo "Socket timed out on send/recv operation" >&2; exit 1`;
   const space = withPrograms({ ...STAND_INS, sbatch, squeue: taskIn("PENDING") });
   const { status, stderr } = space.attempt("--slurm", "--detach");
@@ -95,7 +100,7 @@ test("a job that is queued though sbatch timed out is followed, and keeps its wo
   expect(space.list("out/slurm/1/state")).toContain("task-0");
 });
 
-test("a task that was requeued and held is said to be stuck", () => {
+longTest("a task that was requeued and held is said to be stuck", () => {
   const held = taskIn("SPECIAL_EXIT", "job requeued in held state");
   const space = withPrograms({
     ...STAND_INS,

@@ -4,6 +4,7 @@ import { operationRecords } from "../../src/report/ranks/operations.js";
 import { prepareExperiment } from "../../src/simulation/experiment.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
 import { simulate, sum } from "../support/simulate.js";
+import { sampleOrAll } from "../support/size.js";
 
 const topology = { kind: "leaf-spine", leaves: 10, spines: 6, hostsPerLeaf: 6 };
 const SCHEDULES = ["optimal", "virtual-destination", "same-order", "random", "shift"];
@@ -56,7 +57,7 @@ test("so it is for any matrix between groups on leaves of their own", () => {
     forwarding,
     check,
   );
-  fc.assert(property, { seed: 1, numRuns: 60 });
+  fc.assert(property, { seed: 1, numRuns: sampleOrAll(20, 60) });
 });
 
 test("every schedule gives each pair its bytes in each frame, on any fabric and placement", () => {
@@ -73,7 +74,10 @@ test("every schedule gives each pair its bytes in each frame, on any fabric and 
     expect(run.summary.jobs[0].deliveredBytes).toBe(2 * sum(pairs.map((pair) => pair[2])));
   };
   const fabric = fc.constantFrom("rapidio", "roce", "ultra-ethernet", { kind: "rapidio", loss: 0.01 });
-  fc.assert(fc.property(matrices, fc.constantFrom(...SCHEDULES), fabric, fc.nat(), check), { seed: 2, numRuns: 100 });
+  fc.assert(fc.property(matrices, fc.constantFrom(...SCHEDULES), fabric, fc.nat(), check), {
+    seed: 2,
+    numRuns: sampleOrAll(25, 100),
+  });
 });
 
 test("a GPU keeps to its slots on its NVLink and its adapter at once", () => {

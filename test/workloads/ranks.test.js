@@ -8,6 +8,7 @@ import { ANY, everyRank } from "../../src/workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../src/workloads/ranks/work-builder.js";
 import { randomFaultyScenario } from "../support/random-scenarios.js";
 import { experimentOf, finish, simulate, sum } from "../support/simulate.js";
+import { sampleOrAll } from "../support/size.js";
 
 const US = 1e6;
 const star = (hosts) => ({ kind: "star", hosts });
@@ -223,6 +224,6 @@ test("any collective finishes on any fabric with faults, and alike on one engine
       });
       expect(finish(halves).text).toBe(text);
     }),
-    { seed: 1, numRuns: 40 },
+    { seed: 1, numRuns: sampleOrAll(8, 40) },
   );
 });
