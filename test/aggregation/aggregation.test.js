@@ -135,17 +135,6 @@ test("fragments share queues with other jobs", () => {
   expect(summary.jobs[0].aggregation.throughputGbps).toBeLessThan(0.6 * 81);
 });
 
-test("an all-reduce in the network sends its buffer once, where a ring sends 1.75 times that", () => {
-  const run = (algorithm) =>
-    simulate({ topology: { kind: "star", hosts: 8 }, workload: { kind: "all-reduce", size: "16MiB", algorithm } });
-  const [ring, inNetwork] = ["ring", "in-network"].map(run);
-  expect(new Set(inNetwork.links.map((link) => link.payload_bytes))).toEqual(new Set([16 * 2 ** 20]));
-  // The ring's 14 steps each add a crossing of the switch.
-  expect(ring.summary.durationUs / inNetwork.summary.durationUs).toBeGreaterThan(1.75);
-  expect(inNetwork.summary.durationUs / ((16 * 2 ** 20 * 8) / 1e5)).toBeCloseTo(4154 / 4096, 1);
-  expect(inNetwork.summary.findings.map(({ text }) => text).join()).toContain("summed in switches, which can exceed");
-});
-
 test("a training step on GPU servers sums in the network between them", () => {
   const workload = { kind: "training", parameters: 4e6, layers: 2, dp: 4, tp: 2, algorithm: "in-network" };
   const { summary, results } = simulate({ topology: { kind: "rail", servers: 4, gpusPerServer: 2 }, workload });

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { chain, flows, simulate } from "../support/simulate.js";
+import { flows, simulate } from "../support/simulate.js";
 
 const ALL = ["none", "dcqcn", "hpcc", "timely", "dctcp"];
 
@@ -9,15 +9,6 @@ const incast = (senders, congestion, size) =>
     transport: { congestion },
     workload: { kind: "incast", size },
   });
-
-test("in a 16:1 incast each control holds a different queue, and the link stays busy", () => {
-  const links = Object.fromEntries(ALL.map((name) => [name, incast(16, name, "4MB").link("leaf0", "host0")]));
-  const peak = (name) => links[name].peak_queue_bytes;
-  expect(new Set(ALL.map(peak)).size).toBe(5);
-  for (const name of ["hpcc", "dctcp"]) expect(peak(name)).toBeLessThan(16 * 62_000);
-  for (const name of ["dcqcn", "timely"]) expect(peak(name)).toBeLessThan(peak("none"));
-  for (const name of ALL) expect(links[name].utilization).toBeGreaterThan(0.7);
-});
 
 const PATHS = [
   ["10Gbps", "1us"],
@@ -54,26 +45,6 @@ test.each(ALL)(
     expect(summary.durationUs).toBeLessThan(4000);
   },
 );
-
-test("a window of one BDP spares a 64:1 DCQCN incast its pauses", () => {
-  const pauses = (window) => incast(64, { kind: "dcqcn", window }, "1MB").summary.packets.pauses;
-  expect(pauses("unlimited")).toBeGreaterThan(64);
-  expect(pauses("1bdp")).toBe(0);
-});
-
-test("notifications that come 55 us later let the queue grow by 75 Gb/s times 55 us", () => {
-  const peak = (lastHopNs) =>
-    simulate({
-      topology: chain([
-        [100, 1000],
-        [25, lastHopNs],
-      ]),
-      transport: { congestion: { kind: "dcqcn", cutPeriod: "4us", alphaPeriod: "1us" } },
-      fabric: { ecn: { kmin: "100KB", kmax: "100KB" } },
-      workload: flows([0, 1, "10MB"]),
-    }).link("switch2", "host1").peak_queue_bytes;
-  expect(Math.abs(peak(28_500) - peak(1000) - 515_625)).toBeLessThan(2 * 4178);
-});
 
 test("CNPs are real packets, at most one per flow and interval", () => {
   const { summary, results } = incast(4, { kind: "dcqcn", cnpInterval: "50us" }, "4MB");

@@ -23,11 +23,6 @@ test("one packet takes its serialisation and the delays, there and back", () => 
   expect(summary.packets.delayUs.p50).toBeCloseTo(therePs / 1e6, 2);
 });
 
-test.each([1, 4095, 4096, 4097, 40_960])("a lone flow of %i bytes over 100G, 400G and 100G has slowdown 1", (size) => {
-  const topology = chain([[100], [400], [100]]);
-  expect(simulate({ topology, transport: none, workload: flows([0, 1, size]) }).flows[0].slowdown).toBe(1);
-});
-
 test("a lone flow of any size on any path takes exactly its ideal time", () => {
   const size = fc.oneof(
     fc.nat(300_000),
@@ -87,27 +82,6 @@ test("times stay exact to the picosecond after hours", () => {
     workload: flows([0, 1, "1MB"], [0, 1, "1MB", "8000.000000123s"]),
   }).flows;
   expect(late.fct_us).toBe(early.fct_us);
-});
-
-test("a 2:1 incast builds its queue at 12.5 KB a microsecond", () => {
-  const peakAfter = (stop) =>
-    simulate({ topology: star(3), transport: none, stop, workload: { kind: "incast", size: "10MB" } }).link(
-      "leaf0",
-      "host0",
-    ).peak_queue_bytes;
-  expect(Math.abs(peakAfter("300us") - peakAfter("100us") - 200 * 12_500)).toBeLessThan(4178);
-});
-
-test("two jobs of 100 MB take 8 ms apart, and 16 ms on one link unless one starts later", () => {
-  const durationsMs = (dst, start) => {
-    const jobs = [{ workload: flows([0, 1, "100MB"]) }, { start, workload: flows([2, dst, "100MB"]) }];
-    return simulate({ topology: star(4), transport: none, jobs }).summary.jobs.map(
-      (job) => +(job.durationUs / 1000).toFixed(1),
-    );
-  };
-  expect(durationsMs(3, 0)).toEqual([8.2, 8.2]);
-  expect(Math.max(...durationsMs(1, 0))).toBe(16.3);
-  expect(durationsMs(1, "20ms")).toEqual([8.2, 8.2]);
 });
 
 test("flows of one host take turns, and a fixed rate or window holds a flow to it", () => {

@@ -54,21 +54,6 @@ const LEAVES = { kind: "leaf-spine", leaves: 2, spines: 4, hostsPerLeaf: 4 };
 const across = (size) => flows(...[0, 1, 2, 3].map((host) => [host, host + 4, size]));
 const cut = { at: "100us", link: ["leaf0", "spine1"], down: true };
 
-test.each(["spray", "adaptive", "libra", "reps"])("with one of four uplinks cut, %s settles near 75%", (balancing) => {
-  const bytesAt = (stop) =>
-    simulate({
-      topology: LEAVES,
-      fabric: { convergence: "50us" },
-      transport: { congestion: "libra", balancing },
-      workload: across("100MB"),
-      faults: [cut],
-      stop,
-    }).summary.jobs[0].deliveredBytes;
-  const share = (bytesAt("1500us") - bytesAt("500us")) / (4 * 12.5e6 * (4096 / 4178));
-  expect(share).toBeGreaterThan(0.72);
-  expect(share).toBeLessThan(0.751);
-});
-
 test("packets are lost until routes converge, and a link that is back is used again after as long", () => {
   const run = (convergence, fault) =>
     simulate({

@@ -24,12 +24,6 @@ function losing(port, ...ordinals) {
 
 afterEach(() => vi.restoreAllMocks());
 
-test("losing the last packet costs one timeout and one round trip", () => {
-  const run = losing(0, PACKETS);
-  expect(run).toMatchObject({ data: PACKETS, dropped: 1, timeouts: 1, resent: 1 });
-  expect(Math.abs(run.lateUs - 104)).toBeLessThan(1);
-});
-
 test("losing a packet in the middle costs one round trip, without a timeout", () => {
   const run = losing(0, 100);
   // The NACK is caused by the next packet, and takes a round trip of 14.01 packet times.

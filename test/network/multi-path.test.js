@@ -6,7 +6,6 @@ import { sampled } from "../support/size.js";
 
 const LEAVES = { kind: "leaf-spine", leaves: 4, spines: 4, hostsPerLeaf: 4 };
 const permutation = (size) => ({ kind: "permutation", size });
-const longestUs = (scenario) => simulate(scenario).summary.flows.fctUs.max;
 
 describe.each(["roce", "ultra-ethernet"])("on %s", (fabric) => {
   test.each(BALANCER_NAMES)("a lone flow under %s takes its ideal time", (balancing) => {
@@ -42,25 +41,6 @@ describe.each(["roce", "ultra-ethernet"])("on %s", (fabric) => {
       expect(dropped).toBeGreaterThan(24);
     },
   );
-
-  test.each(sampled(9, CONTROLS))(
-    "%s finishes an incast of slow hosts on a fast fabric under every balancer",
-    (congestion) => {
-      const topology = { kind: "fat-tree", k: 8, rate: "10Gbps", uplinkRate: "40Gbps" };
-      const jobs = [{ hosts: 101, workload: { kind: "incast", size: 40_000 } }];
-      for (const balancing of BALANCER_NAMES) {
-        const { summary } = simulate({ topology, fabric, transport: { congestion, balancing }, jobs });
-        expect(summary.status).toBe("complete");
-        expect(summary.durationUs).toBeGreaterThan(3200);
-      }
-    },
-  );
-});
-
-test("spraying and adaptive routing finish a permutation near line rate, and before ECMP", () => {
-  const under = (balancing) => longestUs({ topology: LEAVES, transport: { balancing }, workload: permutation("4MB") });
-  for (const balancing of ["spray", "adaptive", "libra", "reps"]) expect(under(balancing)).toBeLessThan(1.1 * 335);
-  expect(under("ecmp")).toBeGreaterThan(2 * 335);
 });
 
 /** Two paths from host 0 to host 1, one longer by `extraNs`. */

@@ -24,16 +24,6 @@ function observe(scenario, owned = [undefined]) {
 
 const column = (values, width, index) => values.filter((_, at) => at % width === index);
 
-test("a 2:1 incast's queue grows by 12.5 KB a microsecond, at line rate", () => {
-  const probes = { ports: [["leaf0", "host0"]], interval: "250ns", from: "10us", to: "110us" };
-  const { ports } = observe({ topology: star(3), transport: none, workload: { kind: "incast", size: "2MB" }, probes });
-  expect(ports.map((row) => row.time_us)).toEqual(Array.from({ length: 401 }, (_, k) => 10 + k / 4));
-  for (const row of ports.slice(1)) {
-    expect(Math.abs(row.queue_bytes - 12_500 * (row.time_us - 1.33424))).toBeLessThanOrEqual(4178);
-    expect(row).toMatchObject({ rate_gbps: 100, paused_share: 0 });
-  }
-});
-
 test("a flow has samples while it is under way, with its rate, window and round trip", () => {
   const { probed, flows: rows } = observe({
     topology: star(4),

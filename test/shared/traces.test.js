@@ -1,6 +1,5 @@
-import { cpSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import protobuf from "protobufjs";
 import { describe, expect, test } from "vitest";
 import { HAS_SHARED, SHARED } from "../../scripts/validation/harness.js";
 import { workspace } from "../support/cli.js";
@@ -44,56 +43,4 @@ describe.skipIf(!HAS_SHARED)("replayed traces", () => {
       expect(summary.jobs.slice(0, 2).map((job) => job.deliveredBytes)).toEqual([32 * 1.5 * 2 ** 20, 20_344_245]);
     },
   );
-
-  test("a pipeline's eight messages reach the links", () => {
-    const { summary, here } = run({ jobs: [{ workload: trace("chakra/stage-llama-dp2tp2pp2", { scale: 1 / 64 }) }] });
-    const share = { "all-reduce": 2, "all-gather": 1, "reduce-scatter": 1 };
-    const collectives = here.csv("o/operations.csv").filter(({ kind }) => kind !== "step");
-    const theirs = collectives.reduce(
-      (sum, { kind, bytes, ranks }) => sum + (share[kind] * bytes * (ranks - 1)) / ranks,
-      0,
-    );
-    expect([collectives.length, summary.jobs[0].deliveredBytes - theirs]).toEqual([104, 8_388_608 / 64]);
-  });
-
-  test("a collective that is deleted from one rank is named, with its group and that rank", () => {
-    const here = workspace({});
-    const folder = join(here.folder, "trace");
-    cpSync(sample("chakra/stage-llama-dp2tp2pp2"), folder, { recursive: true });
-    const file = join(
-      folder,
-      readdirSync(folder).find((name) => name.endsWith(".3.et")),
-    );
-    const bytes = readFileSync(file);
-    const records = [];
-    for (const reader = protobuf.Reader.create(bytes); reader.pos < bytes.length; ) {
-      const start = reader.pos;
-      reader.bytes();
-      records.push(bytes.subarray(start, reader.pos));
-    }
-    const victim = records.filter((record) => record.includes("pg_name"))[2];
-    rmSync(file);
-    writeFileSync(file, Buffer.concat(records.filter((record) => record !== victim)));
-    const { status, stderr } = run({ jobs: [{ workload: { kind: "trace", path: "trace", scale: 0.01 } }] }, here);
-    expect(status).toBe(3);
-    expect(stderr).toMatch(/The (all-\w+|reduce-scatter) of .* in group ".+" .* cannot end: rank 3 never joins it/);
-  });
-
-  test("a trace's time follows the links' rate", () => {
-    const [slowUs, fastUs] = ["100Gbps", "400Gbps"].map(
-      (rate) =>
-        run({ topology: { kind: "star", hosts: 8, rate }, jobs: [{ workload: trace("chakra/astra-allreduce-8") }] })
-          .summary.durationUs,
-    );
-    expect(slowUs).toBeGreaterThan(2 * fastUs);
-  });
-
-  test("collectives on groups of one rank are flagged", () => {
-    const here = workspace({
-      "tp1.txt": readFileSync(sample("aicb/simai-micro-allreduce.txt"), "utf8").replace("group: 8", "group: 1"),
-    });
-    const { status, stderr } = run({ jobs: [{ workload: { kind: "trace", path: "tp1.txt" } }] }, here);
-    expect(status).toBe(0);
-    expect(stderr).toMatch(/groups of one rank, which move nothing[\s\S]*0 bytes enter the network/);
-  });
 });

@@ -27,7 +27,7 @@ async function held(space) {
   return { child, ended, release: () => rmSync(join(space.folder, "hold")) };
 }
 
-test("4 algorithms by 3 seeds give the same files with 1, 2 and 4 workers", () => {
+longTest("4 algorithms by 3 seeds give the same files with 1, 2 and 4 workers", () => {
   const space = study(`${RANDOM}sweep: { transport.congestion: [dcqcn, timely, dctcp, hpcc] }`);
   for (const workers of ["1", "2", "4"]) space.sweep("--seeds", "3", "--workers", workers, "--out", workers);
   expect(new Set(space.csv("1/sweep.csv").map((row) => row.fct_mean_us)).size).toBe(12);

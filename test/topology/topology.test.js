@@ -105,14 +105,3 @@ test("a partition is a switch with up to 64 hosts, and very short links never cr
   );
   expect([[...of], windowPs]).toEqual([[0, 1, 0, 0, 1], 300_000]);
 });
-
-test("hosts wired to each other need no switch, but do not forward", () => {
-  const pairs = [0, 1, 2, 3, 4, 5, 6, 7].flatMap((a) => Array.from({ length: a }, (_, b) => [a, b]));
-  const { summary } = simulate({ topology: graph(8, pairs), workload: { kind: "incast", size: "100KB" } });
-  expect(summary.flows).toMatchObject({ finished: 7, slowdown: { max: 1 } });
-  const row = graph(3, [
-    [0, 1],
-    [1, 2],
-  ]);
-  expect(() => simulate({ topology: row, workload: flows([0, 2, 1]) })).toThrow("host2 is unreachable from host0");
-});

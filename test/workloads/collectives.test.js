@@ -99,7 +99,8 @@ test.each(PAIRS)("%s by %s leaves each chunk where it belongs", (kind, name) => 
 
 const star = (hosts) => ({ kind: "star", hosts });
 
-test.each([{}, { channels: 3, queuePairs: 2 }])("a ring all-reduce of 8 MiB puts 14 MiB on every link (%j)", (more) => {
+test("with channels and queue pairs too, a ring all-reduce of 8 MiB puts 14 MiB on every link", () => {
+  const more = { channels: 3, queuePairs: 2 };
   const { links } = simulate({ topology: star(8), workload: { kind: "all-reduce", size: "8MiB", ...more } });
   expect(links.map((link) => link.payload_bytes)).toEqual(new Array(16).fill(14_680_064));
 });

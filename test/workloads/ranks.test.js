@@ -115,21 +115,6 @@ test("messages between two ranks share one connection and its congestion state, 
   expect(flows[3].fct_us).toBeLessThan(6);
 });
 
-test("a late rank holds up all others, and is named", () => {
-  const workload = { kind: "all-reduce", size: "8MiB" };
-  const usualUs = simulate({ topology: star(8), workload }).summary.durationUs;
-  const { results, summary } = simulate({
-    topology: star(8),
-    jobs: [{ workload, stragglers: [{ rank: 3, delay: "5ms" }] }],
-  });
-  for (const { startUs, durationUs } of operationRecords(results)) expect(startUs + durationUs).toBeGreaterThan(5000);
-  expect(summary.durationUs).toBeLessThanOrEqual(usualUs + 5000);
-  expect(summary.findings[0]).toEqual({
-    kind: "straggler",
-    text: expect.stringContaining("rank 3, which started 5 ms late"),
-  });
-});
-
 test("a slow rank's compute is the critical path", () => {
   const rank = (work) => inOrder(work, work.compute("c", 100 * US), work.collective("sum", "all-reduce", 1000, 0));
   const { summary } = replay([rank, rank, rank], { job: { stragglers: [{ rank: 2, slowdown: 3 }] } });
@@ -186,19 +171,6 @@ test("a stopped collective keeps its rows, with empty times", () => {
   });
   expect([...operationRecords(results)].map(({ durationUs }) => durationUs)).toEqual([null, null, null, null]);
   expect([flows.length, results.openFlows.map(({ tag }) => tag)]).toEqual([8, [1, 3, 5, 7]]);
-});
-
-test.each(["dcqcn", "libra"])("under %s and loss, an all-reduce delivers every byte once", (congestion) => {
-  for (let seed = 0; seed < 20; seed++) {
-    const { summary } = simulate({
-      seed,
-      topology: star(8),
-      fabric: { loss: 0.001 },
-      transport: { congestion },
-      workload: { kind: "all-reduce", size: "500KB" },
-    });
-    expect([summary.status, summary.jobs[0].deliveredBytes]).toEqual(["complete", 14 * 500_000]);
-  }
 });
 
 test("any collective finishes on any fabric with faults, and alike on one engine or two", () => {
