@@ -3,7 +3,6 @@ import { expect, test } from "vitest";
 import { memoryRecords } from "../../src/report/aggregation.js";
 import { AGGREGATION_SCHEMES, randomAggregation } from "../support/random-aggregation.js";
 import { flows, simulate, sum } from "../support/simulate.js";
-import { sampleOrAll } from "../support/size.js";
 
 const topology = { kind: "leaf-spine", leaves: 2, spines: 1, hostsPerLeaf: 8 };
 const tenant = (first, server, size, more) => ({
@@ -35,7 +34,7 @@ test("every result is the exact sum and no slot stays occupied, under every sche
     for (const key of Object.keys(seen)) seen[key] += Math.sign(sum(counts.map((own) => own[key])));
     expect(run.flows.filter((flow) => !(flow.slowdown >= 1))).toEqual([]);
   };
-  fc.assert(fc.property(randomAggregation([0, 0.002, 0.02]), check), { seed: 1, numRuns: sampleOrAll(40, 120) });
+  fc.assert(fc.property(randomAggregation([0, 0.002, 0.02]), check), { seed: 1, numRuns: 120 });
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(3);
 });
 

@@ -2,7 +2,6 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { creditFabric, randomScenario } from "../support/random-scenarios.js";
 import { chain, flows, graph, simulate, sum } from "../support/simulate.js";
-import { sampleOrAll } from "../support/size.js";
 
 const star = (hosts) => ({ kind: "star", hosts });
 const rapidio = (scenario, fabric) => simulate({ ...scenario, fabric: { kind: "rapidio", ...fabric } });
@@ -29,7 +28,7 @@ test("a lone flow takes exactly its ideal time over links of any rates", () => {
   };
   fc.assert(fc.property(links, fc.nat(3000), forwarding, fc.constantFrom(0, 4416), check), {
     seed: 1,
-    numRuns: sampleOrAll(60, 200),
+    numRuns: 200,
   });
 });
 
@@ -147,6 +146,6 @@ test("nothing is dropped or resent, every credit returns, and no flow beats its 
     expect(rows.filter((flow) => !(flow.fct_us >= flow.ideal_us))).toEqual([]);
     stalled += Math.sign(summary.packets.pauses);
   };
-  fc.assert(fc.property(randomScenario(creditFabric), check), { seed: 2, numRuns: sampleOrAll(15, 50) });
+  fc.assert(fc.property(randomScenario(creditFabric), check), { seed: 2, numRuns: 50 });
   expect(stalled).toBeGreaterThan(20);
 });

@@ -7,7 +7,6 @@ import { Routes } from "../../src/topology/routes.js";
 import { Wiring } from "../../src/topology/wiring.js";
 import { followRoutes, staticHops } from "../support/channel-graph.js";
 import { experimentOf, flows, graph, simulate } from "../support/simulate.js";
-import { sampleOrAll } from "../support/size.js";
 
 const range = (count) => [...Array(count).keys()];
 /** `homes` has each host's switches, and a cable is [switch, switch, Gb/s]. */
@@ -82,7 +81,7 @@ test("on any connected graph every choice of next hops arrives, and none can dea
       expect(routes.isUpDown).toBe(allHops(new Routes(new Wiring(topology))).hasCycle);
     }
   };
-  fc.assert(fc.property(anyFabric, check), { seed: 1, numRuns: sampleOrAll(150, 400) });
+  fc.assert(fc.property(anyFabric, check), { seed: 1, numRuns: 400 });
   expect(confined).toBeGreaterThan(80);
 });
 
