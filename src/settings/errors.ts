@@ -37,8 +37,19 @@ export function formatLocation({ file, line }: Location): string {
 
 /** The user's text, fit for a one-line message. */
 export function quote(value: unknown): string {
-  const text = typeof value === "number" ? String(value) : (JSON.stringify(value) ?? "nothing");
+  const text = textOf(value);
   return text.length > 60 ? `${text.slice(0, 57)}...` : text;
+}
+
+function textOf(value: unknown): string {
+  if (typeof value === "number") return String(value);
+  if (typeof value === "bigint") return `${value}n`;
+  try {
+    return JSON.stringify(value) ?? "nothing";
+  } catch {
+    // A program can give an object that holds itself.
+    return "a value that is not plain data";
+  }
 }
 
 /** ` Did you mean "x"?` for the candidate nearest to `word`, or nothing when none is near. */

@@ -3,7 +3,7 @@ import { BUILT_IN } from "../../src/simulation/algorithms.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
 import { doubtsAbout } from "../../src/simulation/warnings.js";
-import { experimentOf } from "../support/simulate.js";
+import { experimentOf, graph } from "../support/simulate.js";
 
 const base = { topology: { kind: "star", hosts: 4 }, jobs: [{ workload: { kind: "incast", size: 1 } }] };
 
@@ -41,4 +41,41 @@ test("settings that undo an algorithm are doubted, and ordinary ones are not", (
   expect(doubts({ fabric: recorded, transport: { congestion: "dctcp" } })).toEqual([expect.stringContaining("ECN")]);
   expect(doubts({ transport: { pacing: false } })).toEqual([expect.stringContaining("no effect")]);
   expect(doubts({ fabric: recorded, transport: { congestion: "hpcc", pacing: false } })).toEqual([]);
+});
+
+const STAR = { topology: { kind: "star", hosts: 2 }, jobs: [{ workload: { kind: "incast", size: 1 } }] };
+
+test("a job's key that is undefined is the same as no key", () => {
+  const transport = { congestion: undefined, ackEvery: undefined, pacing: false };
+  const { jobs } = checkScenario({ ...STAR, jobs: [{ ...STAR.jobs[0], transport }] });
+  expect(Object.values(jobs[0].transport)).not.toContain(undefined);
+  expect(jobs[0].transport.pacing).toBe(false);
+});
+
+test("a share may be a percentage", () => {
+  const withLoss = (loss) => checkScenario({ ...STAR, fabric: { loss } });
+  expect(withLoss("0.1%")).toEqual(withLoss(0.001));
+  expect(() => withLoss("101%")).toThrow(/"101%" is not allowed. Expected a number from 0 to 1, or a percentage/);
+});
+
+test("a later format is refused as such, whatever its keys", () => {
+  expect(() => checkScenario({ ...STAR, formatVersion: 2, novelty: 1 })).toThrow(/later fabricsim/);
+});
+
+test("a program's value that is not plain data is refused like any other", () => {
+  const circle = [];
+  circle.push(circle);
+  expect(() => checkScenario({ ...STAR, seed: 1n })).toThrow(/^seed: 1n is not allowed/);
+  expect(() => checkScenario({ ...STAR, stop: circle })).toThrow(/^stop: a value that is not plain data/);
+});
+
+test("an InfiniBand machine that runs as RoCE gets a warning", () => {
+  const topology = graph(2, [
+    [0, 2],
+    [1, 2],
+  ]);
+  topology.nodes[2].guid = "0002c90300a1b2c0";
+  const doubtsOn = (fabric) => doubtsAbout(buildModel(experimentOf({ ...STAR, topology, fabric })), BUILT_IN);
+  expect(doubtsOn("roce")).toEqual([expect.stringMatching(/add fabric: infiniband/)]);
+  expect(doubtsOn("infiniband").join()).not.toMatch(/InfiniBand machine/);
 });

@@ -7,6 +7,7 @@ import { Shard } from "../../src/simulation/shard.js";
 import { randomAggregation } from "../support/random-aggregation.js";
 import { losslessFabric, lossyFabric, randomFaultyScenario, randomScenario } from "../support/random-scenarios.js";
 import { experimentOf, finish, simulate, sum } from "../support/simulate.js";
+import { sampleOrAll } from "../support/size.js";
 
 function expectConserved({ results, flows, links, summary }) {
   const counted = (key) => sum(results.jobs.map((job) => job.counters[key]));
@@ -34,8 +35,8 @@ test("with PFC nothing is dropped, every node conserves bytes, and no flow beats
     });
     for (const key of Object.keys(seen)) seen[key] += Math.sign(run.summary.packets[key]);
   };
-  fc.assert(fc.property(randomScenario(losslessFabric), check), { seed: 4, numRuns: 150 });
-  expect(Math.min(seen.pauses, seen.marked)).toBeGreaterThan(50);
+  fc.assert(fc.property(randomScenario(losslessFabric), check), { seed: 4, numRuns: sampleOrAll(20, 150) });
+  expect(Math.min(seen.pauses, seen.marked)).toBeGreaterThan(sampleOrAll(5, 50));
 });
 
 test("with loss every byte is still delivered once, and every other byte is accounted for", () => {
@@ -45,8 +46,8 @@ test("with loss every byte is still delivered once, and every other byte is acco
     expectConserved(run);
     lossyRuns += Math.sign(run.summary.packets.resent);
   };
-  fc.assert(fc.property(randomScenario(lossyFabric), check), { seed: 5, numRuns: 60 });
-  expect(lossyRuns).toBeGreaterThan(20);
+  fc.assert(fc.property(randomScenario(lossyFabric), check), { seed: 5, numRuns: sampleOrAll(10, 60) });
+  expect(lossyRuns).toBeGreaterThan(sampleOrAll(2, 20));
 });
 
 test("so it is under any fabric, transport and faults that heal", () => {
@@ -56,8 +57,8 @@ test("so it is under any fabric, transport and faults that heal", () => {
     expectConserved(run);
     for (const key of Object.keys(seen)) seen[key] += Math.sign(run.summary.packets[key]);
   };
-  fc.assert(fc.property(randomFaultyScenario, check), { seed: 7, numRuns: 120 });
-  expect(Math.min(...Object.values(seen))).toBeGreaterThan(5);
+  fc.assert(fc.property(randomFaultyScenario, check), { seed: 7, numRuns: sampleOrAll(15, 120) });
+  expect(Math.min(...Object.values(seen))).toBeGreaterThan(sampleOrAll(0, 5));
 });
 
 /** Shards built from clones, which pass each other only clones. */
@@ -93,12 +94,12 @@ test("results are the same when partitions run in shuffled order, or split among
   const scenario = fc.tuple(randomScenario(fabric), fc.constantFrom(undefined, undefined, "20.5us"));
   fc.assert(
     fc.property(scenario, ([rest, stop]) => expectRepeatable({ ...rest, stop })),
-    { seed: 6, numRuns: 40 },
+    { seed: 6, numRuns: sampleOrAll(4, 40) },
   );
 });
 
 test("so are those of multi-path transports under faults", () => {
-  fc.assert(fc.property(randomFaultyScenario, expectRepeatable), { seed: 8, numRuns: 40 });
+  fc.assert(fc.property(randomFaultyScenario, expectRepeatable), { seed: 8, numRuns: sampleOrAll(4, 40) });
 });
 
 test.each(["optimal", "random"])("so are those of an exchange on credits, with the schedule %s", (schedule) => {
@@ -122,7 +123,7 @@ test.each([
 });
 
 test("so are those of in-network aggregation", () => {
-  fc.assert(fc.property(randomAggregation([0, 0.01]), expectRepeatable), { seed: 9, numRuns: 12 });
+  fc.assert(fc.property(randomAggregation([0, 0.01]), expectRepeatable), { seed: 9, numRuns: sampleOrAll(2, 12) });
 });
 
 test("so are those of hosts beyond a switch's partition, and of triggers between partitions", () => {

@@ -48,7 +48,7 @@ function assertDelivered({ job: { flows }, times, counters }, planned) {
   assert.equal(flows.count, messagesOf(planned), "messages sent, and those planned");
 }
 
-function checkedCause({ faults }, { findings }) {
+function checkedCause({ fabric, faults }, { findings }) {
   const kinds = findings.map(({ kind }) => kind);
   const texts = findings.map(({ kind, text }) => `${kind}: ${text}`).join("\n");
   assert(kinds.includes("unfinished"), texts);
@@ -57,6 +57,9 @@ function checkedCause({ faults }, { findings }) {
     faults.some((fault) => fault.down && !fault.for),
     `unfinished, though no link is down for good\n${texts}`,
   );
-  assert(/went down|was down|were down/.test(texts), `no finding names the dead link\n${texts}`);
-  return "cut off";
+  if (kinds.includes("cut-off")) return "cut off";
+  if (/was down\. A plan keeps its paths/.test(texts)) return "planned over a dead link";
+  assert.equal(fabric.convergence, "never", `unfinished, though routes could avoid the dead link\n${texts}`);
+  assert(kinds.includes("fault"), `no finding names the dead link\n${texts}`);
+  return "never rerouted";
 }

@@ -9,12 +9,10 @@ import { HostNames } from "../traffic/host-names.js";
 import { portsOfLink } from "./port-names.js";
 
 export function planFaults(faults: readonly FaultSettings[], wiring: Wiring): Fault[] {
-  const names = new HostNames(wiring.topology);
+  const portsByFault = namedPorts(faults, wiring);
   const psOrNever = (setting?: string | number) => (setting === undefined ? Number.POSITIVE_INFINITY : toPs(setting));
-  let cables = 0;
   return faults.flatMap((fault, index): Fault[] => {
     const path = ["faults", index];
-    checkKeys(fault, path);
     const common = {
       atPs: toPs(fault.at),
       forPs: psOrNever(fault.for),
@@ -24,13 +22,7 @@ export function planFaults(faults: readonly FaultSettings[], wiring: Wiring): Fa
       loss: fault.loss === undefined ? undefined : parseShare(fault.loss),
     };
     if (fault.link === undefined) return [{ ...common, ports: undefined }];
-    const ports = portsOfLink(fault.link, wiring, names, [...path, "link"]);
-    cables += ports.length;
-    if (cables > LIMITS.faultCables) {
-      const problem = `the faults up to here name more than the limit of ${formatCount(LIMITS.faultCables)} cables in all.`;
-      throw new SettingError([...path, "link"], problem);
-    }
-    return ports.map((port) => {
+    return portsByFault[index].map((port) => {
       const ownBps = wiring.rateBps[port];
       const rateBps = fault.rate === undefined ? undefined : slowedBps(fault.rate, ownBps);
       if (rateBps !== undefined && (rateBps > ownBps || rateBps < LIMITS.minRateBps)) {
@@ -39,6 +31,21 @@ export function planFaults(faults: readonly FaultSettings[], wiring: Wiring): Fa
       }
       return { ...common, ports: fault.oneWay ? [port] : [port, wiring.peerOf[port]], rateBps };
     });
+  });
+}
+
+/** By fault: the first node's port of each cable that it names. */
+function namedPorts(faults: readonly FaultSettings[], wiring: Wiring): number[][] {
+  const names = new HostNames(wiring.topology);
+  let cables = 0;
+  return faults.map((fault, index) => {
+    checkKeys(fault, ["faults", index]);
+    const path = ["faults", index, "link"];
+    const ports = fault.link ? portsOfLink(fault.link, wiring, names, path) : [];
+    cables += ports.length;
+    if (cables <= LIMITS.faultCables) return ports;
+    const problem = `the faults up to here name more than the limit of ${formatCount(LIMITS.faultCables)} cables in all.`;
+    throw new SettingError(path, problem);
   });
 }
 

@@ -23,6 +23,8 @@ export class JobPlacement {
   private readonly isTaken: Uint8Array;
   private readonly serves: Int32Array;
   private readonly units = new Map<"leaves" | "pods", number[][]>();
+  /** Many jobs may share one long range. */
+  private readonly hostsByName = new Map<HostName, number[]>();
   private hostsLeft: number = LIMITS.jobHosts;
 
   constructor(
@@ -99,7 +101,7 @@ export class JobPlacement {
     const seen = new Set<number>();
     return [given].flat().flatMap((name, index) => {
       const at = Array.isArray(given) && path.at(-1) !== "server" ? [...path, index] : path;
-      const hosts = this.names.hostsAt(name, at);
+      const hosts = getOrCreate(this.hostsByName, name, () => this.names.hostsAt(name, at));
       this.count(hosts.length, at);
       for (const host of hosts) {
         if (seen.has(host)) {
