@@ -33,9 +33,9 @@ export default defineConfig({
     globalSetup: "test/support/build.js",
     forceRerunTriggers: ["**/src/**"],
     projects: [
-      project("unit", ["test/**/*.test.js"], [testsIn("{long,docs,browser,shared,slurm}")]),
+      project("unit", ["test/**/*.test.js"], [testsIn("{long,docs,browser,install,shared,slurm}")]),
       project("long", [testsIn("{long,docs}"), ...sampledTests]),
-      ...["browser", "shared", "slurm"].map((name) => project(name, [testsIn(name)])),
+      ...["browser", "install", "shared", "slurm"].map((name) => project(name, [testsIn(name)])),
     ],
   },
 });

@@ -1,7 +1,7 @@
 // Bundles the command line and the library into dist/, or into the folder given. Unbundled, its libraries take 0.25 s to load.
 import { execFileSync } from "node:child_process";
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { buildPage } from "./build-page.js";
@@ -43,11 +43,28 @@ chmodSync(cli, 0o755);
 writeFileSync(join(outdir, "package.json"), '{ "type": "module" }\n');
 writeFileSync(join(outdir, "THIRD-PARTY-LICENSES.txt"), licences(Object.keys({ ...metafile.inputs, ...page.inputs })));
 writeFileSync(join(outdir, "scenario.schema.json"), execFileSync(process.execPath, [cli, "schema"]));
-const tsc = join(root, "node_modules", "typescript", "bin", "tsc");
-execFileSync(process.execPath, [tsc, "-p", "tsconfig.types.json", "--noCheck", "--outDir", join(outdir, "types")], {
-  cwd: root,
-  stdio: "inherit",
-});
+writeTypes(join(outdir, "types"));
+
+/** Keeps only the declarations that the library's own lead to. The others import packages that users do not have. */
+function writeTypes(folder) {
+  const program = join(root, "node_modules", "typescript", "bin", "tsc");
+  const options = { cwd: root, encoding: "utf8", stdio: ["ignore", "pipe", "inherit"] };
+  const tsc = (...args) => execFileSync(process.execPath, [program, ...args], options);
+  tsc("-p", "tsconfig.types.json", "--noCheck", "--outDir", folder);
+  const listed = tsc("--ignoreConfig", "--listFilesOnly", "--module", "nodenext", join(folder, "index.d.ts"));
+  const needed = new Map(
+    listed
+      .split(/\r?\n/)
+      .map((file) => resolve(root, file))
+      .filter((file) => file.startsWith(folder))
+      .map((file) => [file, readFileSync(file)]),
+  );
+  rmSync(folder, { recursive: true });
+  for (const [file, text] of needed) {
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, text);
+  }
+}
 
 /** The licence texts of the bundled packages, each once. */
 function licences(inputs) {
