@@ -1,5 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { resolve } from "node:path";
+import { isChakraPath } from "../formats/chakra/files.js";
 import { readIoTrace } from "../formats/darshan/trace.js";
 import { readFlowFile } from "../formats/flow-file.js";
 import { type ScenarioSource, withOverride } from "../formats/scenario-file.js";
@@ -52,21 +53,28 @@ export function scenarioPath(fileOrExample: string): string {
   return findExample(fileOrExample, `There is no scenario file or example named ${quote(fileOrExample)}.`).file;
 }
 
+const traceExists = (path: string) => existsSync(path) || isChakraPath(path);
+
+/** The absolute path of an input, or a refusal. */
+function findInput(source: ScenarioSource, given: string, at: SettingPath, exists: (path: string) => boolean): string {
+  const beside = resolve(source.folder, given);
+  // A path typed on the command line may also be meant from the current folder.
+  const places = source.overrideOf(at)?.origin.startsWith("--") ? [beside, resolve(given)] : [beside];
+  const path = places.find(exists);
+  if (path !== undefined) return path;
+  const names = at.at(-1) === "sizes" ? `, one size, or one of ${[...BUILT_IN_SIZES.keys()].join(", ")}` : "";
+  const expected = `a path from the scenario's folder${places.length > 1 ? " or the current one" : ""}${names}`;
+  throw new SettingError(
+    at,
+    `${quote(given)} is not allowed: there is no file ${places.at(-1)}. Expected ${expected}.`,
+  );
+}
+
 export async function checkSource(source: ScenarioSource, known = BUILT_IN): Promise<Checked> {
   const locating = <Result>(work: () => Result) => source.locating(work);
   const files = new Set(source.file === undefined ? [] : [source.file]);
-  const find = (given: string, at: SettingPath): string => {
-    const beside = resolve(source.folder, given);
-    // A path typed on the command line may also be meant from the current folder.
-    const path =
-      !existsSync(beside) && source.overrideOf(at)?.origin.startsWith("--") && existsSync(given)
-        ? resolve(given)
-        : beside;
-    if (!existsSync(path)) {
-      const names = at.at(-1) === "sizes" ? `, one size, or one of ${[...BUILT_IN_SIZES.keys()].join(", ")}` : "";
-      const problem = `${quote(given)} is not allowed: there is no file ${path}. Expected a path from the scenario's folder${names}.`;
-      throw new SettingError(at, problem);
-    }
+  const find = (given: string, at: SettingPath, exists: (path: string) => boolean = existsSync): string => {
+    const path = findInput(source, given, at, exists);
     files.add(path);
     return path;
   };
@@ -85,12 +93,18 @@ export async function checkSource(source: ScenarioSource, known = BUILT_IN): Pro
       data = withOverride(data, { path: at.map(String), value: plugin.definition.name, origin: kind }, 0);
     }
   }
-  const scenario = locating(() => mapInputPaths(checkScenario(data, algorithms), find));
-  let traces: TraceReaders | undefined;
+  const given = locating(() => checkScenario(data, algorithms));
+  const hasTrace = given.jobs.some(({ workload }) => workload.kind === "trace");
+  const traces = hasTrace ? await import("../formats/trace-file.js") : undefined;
+  const scenario = locating(() =>
+    mapInputPaths(given, (path, at) => {
+      const isTrace = at[0] === "jobs" && at.at(-1) === "path" && given.jobs[Number(at[1])].workload.kind === "trace";
+      return find(path, at, isTrace ? traceExists : existsSync);
+    }),
+  );
   for (const { workload } of scenario.jobs) {
-    if (workload.kind !== "trace") continue;
-    traces = await import("../formats/trace-file.js");
-    // A Chakra trace is a set of files, and its path may be their folder.
+    if (!traces || workload.kind !== "trace") continue;
+    // A Chakra trace is a set of files, and its path may be their folder or their prefix.
     files.delete(workload.path);
     for (const file of traces.traceFiles(workload.path, workload.groups)) files.add(file);
   }

@@ -1,6 +1,8 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { encode, receive, send } from "../formats/chakra-helpers.js";
 import { CLI, workspace } from "../support/cli.js";
 
 const TWO_JOBS = {
@@ -57,6 +59,16 @@ test("a topology in place of a scenario gets a pointer to the example that takes
   const { status, stderr } = here.run("run", "machine-fabric.txt");
   expect([status, stderr]).toEqual([2, expect.stringContaining("fabricsim init machine")]);
   expect(JSON.parse(here.run("inspect", "machine", "--json").stdout)).toMatchObject({ hosts: 24, switches: 6 });
+});
+
+test("a Chakra trace may be named by its prefix, from the current folder", () => {
+  const here = workspace();
+  writeFileSync(join(here.folder, "job.0.et"), encode([send(1, 1)]));
+  writeFileSync(join(here.folder, "job.1.et"), encode([receive(1, 0)]));
+  const run = (path) => here.run("run", "trace", "--set", `jobs.0.workload.path=${path}`, "-o", "o", "--no-report");
+  expect(run("job").status).toBe(0);
+  expect(here.csv("o/flows.csv")).toMatchObject([{ bytes: 100 }]);
+  expect(run("jab")).toMatchObject({ status: 2, stderr: expect.stringContaining(join(here.folder, "jab")) });
 });
 
 test("list shows one topic, and names every kind that a scenario may have", () => {
