@@ -27,7 +27,11 @@ function withOnly(...programs) {
   const PATH = newFolder(programs.join("-"));
   for (const program of programs) {
     const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, program));
-    symlinkSync(candidates.find(existsSync), join(PATH, program));
+    const found = candidates.find(existsSync);
+    // Parts of git are shell scripts, which need the usual utilities.
+    const wrapper = `#!/bin/sh\nPATH=/usr/bin:/bin exec "${found}" "$@"\n`;
+    if (program === "git") writeFileSync(join(PATH, program), wrapper, { mode: 0o755 });
+    else symlinkSync(found, join(PATH, program));
   }
   // `npm run` describes the checkout in these.
   const inherited = Object.entries(process.env).filter(
