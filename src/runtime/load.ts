@@ -53,14 +53,12 @@ export function scenarioPath(fileOrExample: string): string {
   return findExample(fileOrExample, `There is no scenario file or example named ${quote(fileOrExample)}.`).file;
 }
 
-const traceExists = (path: string) => existsSync(path) || isChakraPath(path);
-
-/** The absolute path of an input, or a refusal. */
-function findInput(source: ScenarioSource, given: string, at: SettingPath, exists: (path: string) => boolean): string {
+/** The absolute path of an input, or a refusal. A trace's may be only the prefix of its files' names. */
+function findInput(source: ScenarioSource, given: string, at: SettingPath, isTrace: boolean): string {
   const beside = resolve(source.folder, given);
   // A path typed on the command line may also be meant from the current folder.
   const places = source.overrideOf(at)?.origin.startsWith("--") ? [beside, resolve(given)] : [beside];
-  const path = places.find(exists);
+  const path = places.find(existsSync) ?? (isTrace ? places.find(isChakraPath) : undefined);
   if (path !== undefined) return path;
   const names = at.at(-1) === "sizes" ? `, one size, or one of ${[...BUILT_IN_SIZES.keys()].join(", ")}` : "";
   const expected = `a path from the scenario's folder${places.length > 1 ? " or the current one" : ""}${names}`;
@@ -73,8 +71,8 @@ function findInput(source: ScenarioSource, given: string, at: SettingPath, exist
 export async function checkSource(source: ScenarioSource, known = BUILT_IN): Promise<Checked> {
   const locating = <Result>(work: () => Result) => source.locating(work);
   const files = new Set(source.file === undefined ? [] : [source.file]);
-  const find = (given: string, at: SettingPath, exists: (path: string) => boolean = existsSync): string => {
-    const path = findInput(source, given, at, exists);
+  const find = (given: string, at: SettingPath, isTrace = false): string => {
+    const path = findInput(source, given, at, isTrace);
     files.add(path);
     return path;
   };
@@ -99,7 +97,7 @@ export async function checkSource(source: ScenarioSource, known = BUILT_IN): Pro
   const scenario = locating(() =>
     mapInputPaths(given, (path, at) => {
       const isTrace = at[0] === "jobs" && at.at(-1) === "path" && given.jobs[Number(at[1])].workload.kind === "trace";
-      return find(path, at, isTrace ? traceExists : existsSync);
+      return find(path, at, isTrace);
     }),
   );
   for (const { workload } of scenario.jobs) {

@@ -61,11 +61,12 @@ test("a topology in place of a scenario gets a pointer to the example that takes
   expect(JSON.parse(here.run("inspect", "machine", "--json").stdout)).toMatchObject({ hosts: 24, switches: 6 });
 });
 
-test("a Chakra trace may be named by its prefix, from the current folder", () => {
+test("a Chakra trace may be named by its prefix or by one file, from the current folder", () => {
   const here = workspace();
   writeFileSync(join(here.folder, "job.0.et"), encode([send(1, 1)]));
   writeFileSync(join(here.folder, "job.1.et"), encode([receive(1, 0)]));
   const run = (path) => here.run("run", "trace", "--set", `jobs.0.workload.path=${path}`, "-o", "o", "--no-report");
+  expect(run("job.1.et").status).toBe(0);
   expect(run("job").status).toBe(0);
   expect(here.csv("o/flows.csv")).toMatchObject([{ bytes: 100 }]);
   expect(run("jab")).toMatchObject({ status: 2, stderr: expect.stringContaining(join(here.folder, "jab")) });
