@@ -52,7 +52,7 @@ const TOOL_LINES: readonly (readonly [Format, RegExp])[] = [
 /** Tells the format from the content alone. Whether the file is sound is for its reader to say. */
 export function recognise(file: string, text: string): Format | undefined {
   if (isScenario(text)) return "scenario";
-  const head = text.slice(0, HEAD_CHARACTERS);
+  const head = text.slice(0, HEAD_CHARACTERS).replaceAll("\u00a0", " ");
   const tool = TOOL_LINES.find(([, pattern]) => pattern.test(head));
   if (tool) return tool[0];
   const lines = new Lines(file, text);

@@ -57,6 +57,7 @@ function parseQuoted(
       delimiter: separator,
       record_delimiter: "\n",
       ltrim: separator !== "\t",
+      rtrim: separator !== "\t" && separator !== SPACES,
       relax_column_count: true,
       relax_quotes: true,
       on_record: (cells: string[], { lines }) => {

@@ -33,7 +33,7 @@ export function parseSlurmRecords(file: string, text: string, warn: Warn): Slurm
           throw place.error(`More files are included than the limit of ${MAX_INCLUDES}.`);
         }
         read(new Lines(path, readTextFile(path)));
-      } else if (line.includes("=") || (line !== "" && records.length > 0)) {
+      } else if (/\w\s*=/.test(line) || (line !== "" && records.length > 0)) {
         records.push({ place, values: parsePairs(line, place) });
       }
     }

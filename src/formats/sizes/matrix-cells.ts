@@ -104,7 +104,8 @@ function findSeparator(file: string, text: string): string {
   if (isUsual(/;/)) return ";";
   if (isUsual(/\|/)) return "|";
   const commasSeparate = isUsual(/,(?!\d{3}(?!\d))|(?<!\d),|\d{4},/);
-  if (isUsual(/\t/) && !isUsual(/,\t|\t,/) && !(commasSeparate && !isUsual(/\S ?\t+ ?\S/))) return "\t";
+  const tabsOnlyPad = (commasSeparate || isUsual(/\d +\d/)) && !isUsual(/\S ?\t+ ?\S/);
+  if (isUsual(/\t/) && !isUsual(/,\t|\t,/) && !tabsOnlyPad) return "\t";
   if (isUsual(/,/) && (commasSeparate || !isUsual(/\d\s+\d/))) return ",";
   return SPACES;
 }

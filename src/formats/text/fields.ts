@@ -30,9 +30,11 @@ export function joinUnits(fields: readonly string[]): string[] {
   return joined;
 }
 
+const DATE = /^(?:\d{4}-\d\d-\d\d|\d\d?\/\d\d?\/\d\d)/;
+
 /** In a file of numbers: a line of words, such as `Run 4` or `2024 traffic mix`, rather than a faulty row. */
 export function isTitle(fields: readonly string[]): boolean {
   if (fields[0] === "") return false;
-  if (!/^[-+.]?\d/.test(fields[0]) || /^\d{4}-\d\d-\d\d/.test(fields[0])) return true;
+  if (!/^[-+.]?\d/.test(fields[0]) || DATE.test(fields[0])) return true;
   return fields.length > 1 && !fields.slice(1).some((field) => /^[-+.]?\d/.test(field)) && /^[a-z]{4}/i.test(fields[1]);
 }
