@@ -6,7 +6,7 @@ import { blamePlugins } from "../runtime/plugin-lines.js";
 import { InputError } from "../settings/errors.js";
 import { Exit } from "./exit.js";
 import { runCommand } from "./program.js";
-import { drained, outputWasLost, tell } from "./terminal.js";
+import { finishOutput, tell } from "./terminal.js";
 
 // A packet's way through a switch is many small functions, more than V8 inlines by default. It holds for all threads.
 setFlagsFromString("--max-inlined-bytecode-size-cumulative=2000");
@@ -29,8 +29,8 @@ function explain(error: unknown): Exit {
 
 /** Does not wait for the event loop to empty, since a plug-in may have left a timer running. */
 async function end(status: Exit): Promise<never> {
-  await drained();
-  return exit(status === Exit.Finished && outputWasLost() ? Exit.BadInput : status);
+  const isWritten = await finishOutput();
+  return exit(status === Exit.Finished && !isWritten ? Exit.BadInput : status);
 }
 
 for (const event of ["uncaughtException", "unhandledRejection"]) {

@@ -1,28 +1,24 @@
 import { fstatSync, writeFileSync } from "node:fs";
-import { writeError } from "../runtime/output-folder.js";
 
 const { stdout, stderr } = process;
-let isLost = false;
+const failures = new Map<NodeJS.WriteStream, unknown>();
 
-function onOutputError(error: unknown): void {
+function noteFailure(stream: NodeJS.WriteStream, error: unknown): void {
   // A reader that has seen enough, like `head`, is no reason to stop or to complain.
-  if (isLost || (error as NodeJS.ErrnoException).code === "EPIPE") return;
-  isLost = true;
-  tell(`error: ${(writeError(error, "standard output") as Error).message}`);
+  if ((error as NodeJS.ErrnoException).code !== "EPIPE") failures.set(stream, error);
 }
 
-stdout.on("error", onOutputError);
-stderr.on("error", ({ code }: NodeJS.ErrnoException) => {
-  isLost ||= code !== "EPIPE";
-});
+for (const stream of [stdout, stderr]) stream.on("error", (error) => noteFailure(stream, error));
 
-/** Whether some text could not be written, as on a full disk. */
-export const outputWasLost = (): boolean => isLost;
-
-/** Resolves when slow readers have taken all that was written. */
-export async function drained(): Promise<void> {
+/** Waits for slow readers. Resolves to false if some text could not be written, as on a full disk. */
+export async function finishOutput(): Promise<boolean> {
+  if (failures.has(stdout)) {
+    const { writeError } = await import("../runtime/output-folder.js");
+    tell(`error: ${(writeError(failures.get(stdout), "standard output") as Error).message}`);
+  }
   const waiting = [stdout, stderr].filter((stream) => stream.writableLength > 0);
   await Promise.all(waiting.map((stream) => new Promise((resolve) => stream.write("", resolve))));
+  return failures.size === 0;
 }
 
 /** Users' names and files can hold escape sequences, which a terminal would obey. */
@@ -36,7 +32,7 @@ export function print(text: string): void {
     if (fstatSync(stdout.fd).isFile()) writeFileSync(stdout.fd, asLines(text));
     else stdout.write(asLines(text));
   } catch (error) {
-    onOutputError(error);
+    noteFailure(stdout, error);
   }
 }
 

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 import { encode, receive, send } from "../formats/chakra-helpers.js";
 import { CLI, workspace } from "../support/cli.js";
@@ -51,6 +51,16 @@ test("the help names a manual that exists", () => {
     const { status, stdout } = here.run(...command, "--help");
     expect([command, status, existsSync(/^Manual: (.*)$/m.exec(stdout)[1])]).toEqual([command, 0, true]);
   }
+});
+
+test("the help loads the argument parser and little else", () => {
+  const entry = readFileSync(CLI, "utf8");
+  const chunks = [...entry.matchAll(/(?:from|import)\s*"(\.\/chunk[^"]+)"/g)].map(([, name]) =>
+    join(dirname(CLI), name),
+  );
+  expect(chunks.length).toBeGreaterThan(0);
+  // The scenario's schema alone is 180 KB.
+  expect(chunks.reduce((bytes, chunk) => bytes + readFileSync(chunk).length, entry.length)).toBeLessThan(120_000);
 });
 
 test("a topology in place of a scenario gets a pointer to the example that takes one", () => {
