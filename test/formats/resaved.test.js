@@ -68,6 +68,8 @@ const legacy = (text) => Buffer.from(text, "latin1");
 
 test.each([
   ["a JSON scenario", '// Run 4\n{ "jobs": [] }\n', 1, /comment begins with #/],
+  ["a YAML scenario", "a: { size: 1,500 }\n", 1, /"500" is read as a key.*comma ends a value/],
+  ["a YAML scenario", "a: { size:1MB }\n", 1, /colon needs a space/],
   ["a YAML scenario", "seed: 1\nstop: {{ end }}\n", 2, /key must be a word/],
   ["a CSV flow list", "src;dst;size;start_us\n0;1;500;1.250\n", 2, /could mean 1250 or 1.25/],
   ["a CSV flow list", legacy("src,dst,size,start\n0,1,500,2µs\n"), 2, /not UTF-8/],

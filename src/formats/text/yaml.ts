@@ -13,6 +13,7 @@ import {
   type ParsedNode,
   Parser,
   visit,
+  type YAMLMap,
 } from "yaml";
 import { InputError, type Location, quote } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
@@ -125,7 +126,7 @@ class Expansion {
     }
     if (node.anchor) this.anchors.set(node.anchor, "open");
     let [values, depth] = [1, 0];
-    if (isMap(node)) this.checkKeys(node.items.map(({ key }) => key));
+    if (isMap(node)) this.checkKeys(node);
     for (const item of isCollection(node) ? node.items : []) {
       for (const child of (isPair(item) ? [item.key, item.value] : [item]) as (ParsedNode | null)[]) {
         const extent = this.of(child);
@@ -140,10 +141,14 @@ class Expansion {
     return { values, depth };
   }
 
-  private checkKeys(keys: readonly ParsedNode[]): void {
+  private checkKeys({ items, flow }: YAMLMap.Parsed): void {
     const seen = new Set<unknown>();
-    for (const key of keys) {
+    for (const { key, value } of items) {
       if (!isScalar(key)) throw this.invalid(key.range[0], "A key must be a word, not a list, a mapping or an alias");
+      if (flow && value === null) {
+        const rule = "Inside { }, a comma ends a value, even in a number, and a colon needs a space after it.";
+        throw this.refuse(key.range[0], `${quote(key.source)} is read as a key without a value. ${rule}`);
+      }
       // Each merge key, <<, is a symbol of its own.
       const name = typeof key.value === "symbol" ? key.value : String(key.value);
       if (seen.has(name)) throw this.invalid(key.range[0], "Map keys must be unique");
