@@ -174,6 +174,8 @@ export class FluidNetwork {
     const { nowPs } = this;
     const readyPs = this.fabric.wiring.shareServer(ends.src, ends.dst) ? nowPs : job.prepare(ends.src, bytes, nowPs);
     job.counters.openMessages++;
+    // Even on a dead link, the run lasts until the message has been tried.
+    this.lastActivePs = Math.max(this.lastActivePs, readyPs + 1);
     this.streams.post(new Transfer(stream, bytes, tag, label, readyPs, tellsInjection), nowPs);
   }
 }

@@ -216,6 +216,17 @@ test("results name the algorithms' parameters that had no effect", () => {
   expect(textOf({ ...libra, balancing: { kind: "libra", paths: 1, gain: 0 } })).not.toContain("no account");
 });
 
+test("a flow that begins on a dead link is reported as cut off by it", () => {
+  const workload = { kind: "flows", list: [{ src: 0, dst: 1, size: "150KB", start: "5us" }] };
+  const { summary, results } = fluid({
+    topology: { kind: "star", hosts: 3 },
+    workload,
+    faults: [{ link: [0, 3], down: true, at: "2us" }],
+  });
+  expect(results.endPs).toBeGreaterThanOrEqual(5e6);
+  expect(summary.findings.map(({ text }) => text).join(" ")).toMatch(/host0.*cut off|cut.*host0/);
+});
+
 describe("refusals", () => {
   const none = { congestion: "none" };
   test.each([
