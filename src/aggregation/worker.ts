@@ -1,3 +1,4 @@
+import { backedOffPs, MOST_DOUBLINGS } from "../network/back-off.js";
 import type { JobCounters } from "../network/counters.js";
 import type { Datagrams } from "../network/datagrams.js";
 import { Packet, Size } from "../network/packet.js";
@@ -6,7 +7,6 @@ import { type AggregationPlan, GRANTS_PER_RESULT } from "./plan.js";
 
 /** As in TCP, a fragment is resent once results have come for this many later ones. */
 const REORDER_FRAGMENTS = 3;
-const MOST_DOUBLINGS = 6;
 /** How long it goes on resending without a result. */
 const PATIENCE_PS = 10e12;
 
@@ -130,7 +130,7 @@ export class Worker {
       if (this.hasGivenUp) return;
       this.counters.timeouts++;
       this.retries++;
-      this.deadlinePs = nowPs + this.timeoutPs() * (1 << Math.min(this.retries, MOST_DOUBLINGS));
+      this.deadlinePs = nowPs + backedOffPs(this.timeoutPs(), this.retries, this.timer);
       this.resent = [];
       this.examined = this.firstMissing;
       // After so long a silence, one fragment is enough to find out when it ends.

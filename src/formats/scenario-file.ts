@@ -1,6 +1,7 @@
 import { dirname } from "node:path";
 import { type Document, isAlias, isMap, isScalar, isSeq, type LineCounter } from "yaml";
 import {
+  flagOrigin,
   formatLocation,
   InputError,
   type Location,
@@ -22,7 +23,7 @@ export interface Override {
 
 /** Reads `PATH=VALUE`, where VALUE is YAML. */
 export function parseOverride(text: string): Override {
-  const origin = `--set ${text.length > 120 ? `${text.slice(0, 117)}...` : text}`;
+  const origin = flagOrigin("--set", text);
   const equals = text.indexOf("=");
   const path = text.slice(0, Math.max(0, equals)).trim().split(".");
   if (path.includes("") || text.slice(equals + 1).trim() === "") {

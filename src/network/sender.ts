@@ -1,10 +1,10 @@
 import type { Arena } from "../engine/arena.js";
 import type { Endpoints, Message } from "../engine/messaging.js";
-import { mix32 } from "../engine/random.js";
 import { InputError } from "../settings/errors.js";
 import { formatCount } from "../settings/units.js";
 import type { AckView } from "./ack-view.js";
 import { AlgorithmError, checkControl } from "./algorithm-error.js";
+import { backedOffPs } from "./back-off.js";
 import type { Ack, CongestionControl, Notification } from "./congestion-control.js";
 import type { JobCounters } from "./counters.js";
 import { packetCount } from "./framing.js";
@@ -24,8 +24,6 @@ export const enum SenderState {
   Closed,
 }
 
-/** The timeout doubles with each retry, up to this many times. */
-const MAX_DOUBLINGS = 6;
 /** Some words of a record hold only 30 bits. */
 const MOST_LASTING_PACKETS = 1e9;
 
@@ -227,11 +225,8 @@ export abstract class Sender {
     }
   }
 
-  /** From the second timeout on, each sender waits up to half as long again, so that they fall out of step. */
   protected backedOffPs(timeoutPs: number): number {
-    const { retries } = this;
-    const jitter = retries < 2 ? 0 : (mix32(mix32(this.src ^ (this.ports << 8)) + retries) >>> 1) / 2 ** 32;
-    return Math.round(timeoutPs * (1 << Math.min(retries, MAX_DOUBLINGS)) * (1 + jitter));
+    return backedOffPs(timeoutPs, this.retries, this.src ^ (this.ports << 8));
   }
 
   private failure(hook: string, nowPs: number, error: unknown): AlgorithmError {

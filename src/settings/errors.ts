@@ -31,6 +31,11 @@ export class SettingError extends InputError {
 /** Receives what the user should know, but which does not stop the command. */
 export type Warn = (message: string) => void;
 
+/** A flag as the place of a fault. Its text is cut short, since a sweep repeats it for every run. */
+export function flagOrigin(flag: string, text: string): string {
+  return `${flag} ${text.length > 120 ? `${text.slice(0, 117)}...` : text}`;
+}
+
 export function formatLocation({ file, line }: Location): string {
   return line === undefined ? file : `${file}:${line}`;
 }

@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
 import { type Override, parseOverride, type ScenarioSource } from "../formats/scenario-file.js";
 import type { SweepAxis } from "../report/sweep-record.js";
-import { InputError, quote, SettingError, type SettingPath, suggestion } from "../settings/errors.js";
+import { flagOrigin, InputError, quote, SettingError, type SettingPath, suggestion } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
 import { RESULT_COLUMNS } from "./sweep-tables.js";
 
@@ -46,7 +46,7 @@ export function readAxes(source: ScenarioSource, varied: readonly string[], seed
 
   const flags = new Map<string, string>();
   for (const text of varied) {
-    const origin = `--vary ${text}`;
+    const origin = flagOrigin("--vary", text);
     const { name, values } = parseVary(text, origin);
     if (flags.has(name))
       reject(origin, `${name} is varied already, by ${flags.get(name)}. Give all its values at once.`);

@@ -251,3 +251,11 @@ describe("refusals", () => {
     expect(run).toThrow(/--engine packet/);
   });
 });
+
+test("flows that wait for a link which routes never leave are put down to it, and not to their senders", () => {
+  const faults = [{ link, down: true }];
+  const { kinds, summary } = fluid({ workload: permutation, fabric: { convergence: "never" }, faults });
+  expect(summary.status).not.toBe("complete");
+  expect(kinds).not.toContain("throttled");
+  expect(summary.findings.find(({ kind }) => kind === "fault").text).toMatch(/was down.*routes never left it/);
+});

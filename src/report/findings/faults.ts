@@ -26,10 +26,13 @@ interface Slowed {
 
 /** One finding for the faults that lost packets or slowed flows. `slowed` is missing if no job was slow. */
 export function explainFaults(results: Results, faults: FaultHistory, slowed?: Slowed): Cause[] {
-  const harms = findHarms(results, faults, slowed).filter(({ packets, flows }) => packets + flows.length > 0);
+  const harms = findHarms(results, faults, slowed);
+  const isCostly = ({ packets, flows }: Harm) => packets + flows.length > 0;
   const byPackets = ranked(harms, ({ packets }) => packets);
-  const [worst, ...others] = ranked(byPackets, ({ flows }) => slowed?.traffic.lostBy(flows) ?? 0);
+  const byDelay = ranked(byPackets, ({ flows }) => slowed?.traffic.lostBy(flows) ?? 0);
+  const worst = byDelay.find(({ history }) => strandsFlows(results, history)) ?? byDelay.find(isCostly);
   if (!worst) return [];
+  const others = byDelay.filter((harm) => harm !== worst && isCostly(harm));
   const text = sentences(
     `${describeFault(results, worst)}.`,
     slowed !== undefined &&
@@ -39,6 +42,12 @@ export function explainFaults(results: Results, faults: FaultHistory, slowed?: S
       `${others.length === 1 ? "A fault" : "Faults"} on ${listed(others.map(({ name }) => name))} also ${costOf(others)}.`,
   );
   return [{ kind: "fault", text, flows: flowsOf([worst, ...others]) }];
+}
+
+/** Whether the run got stuck with this link down, and still in the routes. */
+export function strandsFlows({ ending, endPs, model }: Results, { spells }: LinkHistory): boolean {
+  const isDownAtEnd = spells.some((spell) => isDown(spell) && spell.untilPs >= endPs);
+  return ending.cause === "stuck" && isDownAtEnd && !Number.isFinite(model.convergencePs);
 }
 
 /** Whether both directions of the port's cable fared alike, and so are named as one. */

@@ -12,7 +12,7 @@ import { explainDeadlock } from "./deadlock.js";
 import { explainEngine } from "./engine.js";
 import { explainExchanges } from "./exchange.js";
 import { faultHistoryOf } from "./fault-history.js";
-import { explainFaults } from "./faults.js";
+import { explainFaults, strandsFlows } from "./faults.js";
 import { explainIncast } from "./incast.js";
 import { explainAckLoad, explainAckQueues, explainLinks } from "./links.js";
 import { explainLoss } from "./loss.js";
@@ -78,7 +78,11 @@ function explainSlowFlows(traffic: Traffic): { causes: Cause[]; lossExample: str
   const incast = explainIncast(traffic, blame, onLinks);
   const inIncast = new Uint8Array(traffic.count);
   for (const flow of incast[0]?.flows ?? []) inIncast[flow] = 1;
-  const unexplained = blame.flowsWith(Reason.Sender);
+  const { results, links } = traffic;
+  const anyStranded = [...links.faults.values()].some((history) => strandsFlows(results, history));
+  const unexplained = blame
+    .flowsWith(Reason.Sender)
+    .filter((flow) => !anyStranded || traffic.endPs(flow) < results.endPs);
   const detours = explainDetours(traffic, unexplained);
   const detoured = new Set(detours[0]?.flows);
   const causes = [
@@ -96,7 +100,7 @@ function explainSlowFlows(traffic: Traffic): { causes: Cause[]; lossExample: str
       unexplained.filter((flow) => !detoured.has(flow)),
     ),
   ];
-  const faults = explainFaults(traffic.results, traffic.links.faults, { traffic, blame });
+  const faults = explainFaults(results, links.faults, { traffic, blame });
   const last = lastToEnd(traffic);
   const weightOf = ({ flows }: Cause) => (flows.includes(last) ? Number.MAX_VALUE : traffic.lostBy(flows));
   const lossy = blame.flowsWith(Reason.Loss);
