@@ -14,7 +14,7 @@ const BASE = {
   jobs: [{ workload: { kind: "permutation", size: "100KB" } }],
 };
 
-/** The library's study of remedies is run with these options, since the command line runs it in full. */
+/** The library's study of remedies is run with these options. */
 const LESS_IO = JSON.stringify({
   set: { "jobs.io.workload.iterations": 2, "jobs.io.workload.size": "64KiB", measure: {} },
 });
@@ -31,6 +31,10 @@ function runScenario(settings, reader) {
 
 async function shell(text, reader) {
   for (const command of commandsOf(text)) await follow(command, reader);
+}
+
+async function inline(text, reader) {
+  for (const command of commandsOf(text)) await followInline(command, reader);
 }
 
 /** What a session shows must be among what its command prints. "..." stands for anything. */
@@ -56,7 +60,7 @@ async function yaml(text, reader) {
 }
 
 async function typescript(text, reader) {
-  const file = fileNameOf(text) ?? "block.ts";
+  const file = fileNameOf(text) ?? "mine.ts";
   reader.write(file, text);
   const options = "--noEmit --strict --skipLibCheck --module nodenext --target es2023 --types node";
   await reader.run(`"$NODE" node_modules/fabricsim/node_modules/typescript/bin/tsc ${options} ${file}`);
@@ -110,7 +114,7 @@ async function slurmWarning(text, reader) {
 
 /** The first row whose pattern matches "PAGE LANGUAGE\nTEXT" runs the block. */
 const KINDS = [
-  [/^\S+ inline\n/, followInline],
+  [/^\S+ inline\n/, inline],
   [/^\S+ sh\n/, shell],
   [/^\S+ (console)?\n\$ /, session],
   [/^\S+ yaml\n/, yaml],

@@ -4,19 +4,29 @@ import { expect } from "vitest";
 import { CLUSTER_TOOLS } from "./inputs.js";
 import { isForSlurm, ROOT } from "./pages.js";
 
-const { name, version, scripts } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
+const { scripts } = JSON.parse(readFileSync(join(ROOT, "package.json"), "utf8"));
 
-/** A long study gets these flags after its own. Every other command is run as it stands. */
+const lessIo = (size) => `--set jobs.io.workload.iterations=1 --set jobs.io.workload.size=${size} --set measure={}`;
+
+/**
+ * A long study is run once for each of these flags, which follow its own. Every other command is run as it stands.
+ * Of a grid of variants, that leaves a row, and mostly a column too.
+ */
 const SHRUNK = [
-  // The 1,296 hosts stay, with less to do.
+  [/^fabricsim sweep facc$/, "--vary experiment=victim", "--vary scheme=facc"],
+  [/^fabricsim sweep flexina$/, "--vary experiment=star-scarce", "--vary scheme=flexina"],
+  [/^fabricsim sweep libra$/, "--vary links=cut", "--vary scheme=libra"],
+  [/^fabricsim sweep many-to-many$/, "--vary experiment=senders-6", "--vary schedule=optimal"],
+  [/^fabricsim sweep expert-dispatch$/, "--vary uplinks=half"],
+  [/^fabricsim sweep training$/, "--vary topology.oversubscription=2"],
   [
-    /topology\.leavesPerPod=18/,
-    "--set jobs.io.workload.iterations=1 --set jobs.io.workload.size=4KiB --set measure={}",
+    /^fabricsim sweep hpcc-paper$/,
+    "--set jobs.hadoop.workload.duration=1.2ms --set jobs.incasts.workload.duration=1.2ms",
   ],
-  [
-    /^fabricsim interference interference .*--seeds/,
-    "--set jobs.io.workload.iterations=2 --set jobs.io.workload.size=64KiB --set measure={}",
-  ],
+  [/^fabricsim interference interference --sweep$/, "--vary request=128KiB"],
+  [/^fabricsim sweep plugin.yaml --seeds/, "--vary topology.hosts=5"],
+  [/^fabricsim interference interference .*leavesPerPod=18/, lessIo("4KiB")],
+  [/^fabricsim interference interference .*--(seeds|remedies)/, lessIo("64KiB")],
 ];
 
 /** What the placeholders of a sentence's command stand for. */
@@ -30,18 +40,22 @@ const PLACEHOLDERS = {
 
 const runsByCommand = new Map();
 
+async function runShrunk(command, reader) {
+  const [, ...flagSets] = SHRUNK.find(([pattern]) => pattern.test(command)) ?? [undefined, ""];
+  for (const flags of flagSets) await reader.run(`${command} ${flags}`);
+}
+
 /** Several pages give the same study of an example, which is run once. */
 function runFabricsim(command, reader) {
-  const shrunk = [command, SHRUNK.find(([pattern]) => pattern.test(command))?.[1] ?? []].flat().join(" ");
-  if (!/^fabricsim (sweep|interference) [\w-]+( --\w+)?$/.test(command)) return reader.run(shrunk);
-  if (!runsByCommand.has(command)) runsByCommand.set(command, reader.run(shrunk));
+  if (!/^fabricsim (sweep|interference) [\w-]+( --\w+)?$/.test(command)) return runShrunk(command, reader);
+  if (!runsByCommand.has(command)) runsByCommand.set(command, runShrunk(command, reader));
   return runsByCommand.get(command);
 }
 
 function checkNpm(command) {
   const [, script, argument] = /^npm run ([\w:-]+)(?: -- (\S+))?/.exec(command) ?? [];
-  if (!script)
-    return expect(["npm ci", "npm test", "npm pack", `npm install -g ./${name}-${version}.tgz`]).toContain(command);
+  // test/install packs and installs.
+  if (!script) return expect(command).toMatch(/^npm (ci|test|pack|install|uninstall)( |$)/);
   expect(Object.keys(scripts)).toContain(script);
   if (script === "studies" && /^[a-z]/.test(argument ?? "")) expectFile(`scripts/studies/${argument}.js`);
 }

@@ -5,23 +5,23 @@ import { configWith, FLOWS, TOPOLOGY } from "../import/helpers.js";
 const range = (count) => [...Array(count).keys()];
 const hex = (value, digits) => value.toString(16).padStart(digits, "0");
 
-/** Sixteen hosts on two leaves, under one spine. Leaves go up by port 9. */
+/** Thirty-two hosts on two leaves, under one spine. Leaves go up by port 17. */
 function infiniband() {
   const node = (kind, name, lid) => ({ name, lid, guid: `0002c903${hex(lid, 8)}`, kind, peers: [] });
-  const hosts = range(16).map((at) => node("H", `node${String(at + 1).padStart(2, "0")} mlx5_0`, at + 1));
-  const [leaves, spine] = [[node("S", "leaf1", 17), node("S", "leaf2", 18)], node("S", "spine", 19)];
+  const hosts = range(32).map((at) => node("H", `node${String(at + 1).padStart(2, "0")} mlx5_0`, at + 1));
+  const [leaves, spine] = [[node("S", "leaf1", 33), node("S", "leaf2", 34)], node("S", "spine", 35)];
   const join = (a, b) => {
     a.peers.push([b, b.peers.length + 1]);
     b.peers.push([a, a.peers.length]);
   };
-  for (const [at, host] of hosts.entries()) join(host, leaves[at >> 3]);
+  for (const [at, host] of hosts.entries()) join(host, leaves[at >> 4]);
   for (const leaf of leaves) join(leaf, spine);
 
   const id = ({ kind, guid }) => `"${kind}-${guid}"`;
   const cable = ([peer, port]) => `${id(peer)}[${port}]`;
   const about = ([peer]) => `"${peer.name}" lid ${peer.lid} 4xEDR`;
   const switches = [...leaves, spine];
-  const portTo = (from, at) => (from === spine ? (at >> 3) + 1 : from === leaves[at >> 3] ? (at % 8) + 1 : 9);
+  const portTo = (from, at) => (from === spine ? (at >> 4) + 1 : from === leaves[at >> 4] ? (at % 16) + 1 : 17);
   return {
     "fabric.txt": [
       ...switches.flatMap((one) => [
@@ -36,9 +36,9 @@ function infiniband() {
     ].join("\n"),
     "routes.txt": switches
       .flatMap((one) => [
-        `Unicast lids [0x0-0x13] of switch Lid ${one.lid} guid 0x${one.guid} (${one.name}):`,
+        `Unicast lids [0x0-0x23] of switch Lid ${one.lid} guid 0x${one.guid} (${one.name}):`,
         ...hosts.map(({ lid }, at) => `0x${hex(lid, 4)} ${String(portTo(one, at)).padStart(3, "0")} `),
-        "16 valid lids dumped \n",
+        "32 valid lids dumped \n",
       ])
       .join("\n"),
   };
@@ -66,7 +66,7 @@ export const permutationMatrix = (hosts) =>
 export const INPUTS = {
   ...infiniband(),
   ...chakra("traces/llama"),
-  ...chakra("my-chakra-folder"),
+  ...chakra("my-trace"),
   ...ns3("."),
   ...ns3("mix"),
   "pair.yaml": `topology: { kind: star, hosts: 6 }
