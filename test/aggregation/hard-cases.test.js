@@ -75,6 +75,7 @@ test("a pair of ranks is told why no switch sums for it", () => {
 test("workers whose copies overflow a queue together fall out of step", () => {
   // The queue holds 4 of the 15 copies, and the same 4 each time if all timers fire at once.
   const fabric = { kind: "ultra-ethernet", queue: "20KB", trimming: false, tieBreak: "port" };
-  const workload = { kind: "all-reduce", size: 30_000, algorithm: "in-network" };
-  expect(simulate({ topology: { kind: "star", hosts: 16 }, fabric, workload }).summary.status).toBe("complete");
+  const workload = { kind: "parameter-server", size: 30_000, fragment: 4096 };
+  const { summary } = simulate({ topology: { kind: "star", hosts: 16 }, fabric, workload, aggregation: "none" });
+  expect(summary.status).toBe("complete");
 });

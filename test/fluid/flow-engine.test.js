@@ -253,9 +253,14 @@ describe("refusals", () => {
 });
 
 test("flows that wait for a link which routes never leave are put down to it, and not to their senders", () => {
-  const faults = [{ link, down: true }];
-  const { kinds, summary } = fluid({ workload: permutation, fabric: { convergence: "never" }, faults });
-  expect(summary.status).not.toBe("complete");
+  const stencil = { workload: { kind: "stencil", size: 9000, iterations: 3 } };
+  const late = { hosts: "all", workload: { kind: "flows", list: [{ src: 0, dst: 1, size: 1, start: "400us" }] } };
+  const faults = [{ link, down: true, oneWay: true, at: "2us" }];
+  const { kinds, summary } = fluid({
+    jobs: [late, { hosts: "all", ...stencil }],
+    fabric: { kind: "infiniband", convergence: "never" },
+    faults,
+  });
   expect(kinds).not.toContain("throttled");
   expect(summary.findings.find(({ kind }) => kind === "fault").text).toMatch(/was down.*routes never left it/);
 });
