@@ -1,5 +1,6 @@
 import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
 import { InputError } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatBytes } from "../../settings/units.js";
@@ -14,15 +15,13 @@ const REASONS = new Map([
   ["Z_BUF_ERROR", "The gzip data is cut short."],
 ]);
 
-/** UTF-8 text without its byte-order mark. `maxBytes` bounds a `.gz` file both packed and unpacked. */
+/** UTF-8, or UTF-16 with a byte-order mark. `maxBytes` bounds a `.gz` file both packed and unpacked. */
 export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes): string {
-  const bytes = readFileBytes(path, maxBytes);
-  if (bytes.includes(0)) {
-    throw new InputError("This is binary data or UTF-16. Save it as plain text in UTF-8, or a workbook as CSV.", {
-      file: path,
-    });
-  }
-  return new TextDecoder().decode(bytes);
+  const text = legacyHookDecode(readFileBytes(path, maxBytes));
+  if (!text.includes("\0")) return text;
+  const reason =
+    "This is binary data, or UTF-16 without a byte-order mark. Save it as UTF-8 text, or a workbook as CSV.";
+  throw new InputError(reason, { file: path });
 }
 
 /** A `.gz` file is unpacked; with `sniffGzip`, so is any other that starts as gzip data does. */
