@@ -1,9 +1,9 @@
 import type { Reduction } from "../engine/messaging.js";
 import { mix32 } from "../engine/random.js";
 import type { DatagramProtocol, Datagrams } from "../network/datagrams.js";
+import type { OpenFlow } from "../network/hosts/senders.js";
 import { Packet } from "../network/packet.js";
-import { Samples, type SampleTable } from "../network/samples.js";
-import type { OpenFlow } from "../network/senders.js";
+import { Samples, type SampleTable } from "../network/recorders/samples.js";
 import { InputError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { formatCount } from "../settings/units.js";

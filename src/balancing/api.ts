@@ -7,6 +7,6 @@ export {
   defineBalancer,
   type Feedback,
   type NextHops,
-} from "../network/balancer.js";
+} from "../network/algorithms/balancer.js";
 export { param, type Values } from "../settings/parameters.js";
 export { BIT_PS } from "../settings/units.js";

@@ -9,8 +9,8 @@ export {
   type FlowPath,
   type NetworkSupport,
   type Notification,
-} from "../network/congestion-control.js";
-export type { PortControl, SwitchPacket, SwitchPort } from "../network/port-control.js";
+} from "../network/algorithms/congestion-control.js";
+export type { PortControl, SwitchPacket, SwitchPort } from "../network/algorithms/port-control.js";
 export { type Parameter, param, type Values } from "../settings/parameters.js";
 export { BIT_PS } from "../settings/units.js";
 export { RateBasedControl, rateParams } from "./rate-based.js";

@@ -1,4 +1,4 @@
-import type { FlowPath } from "../network/congestion-control.js";
+import type { FlowPath } from "../network/algorithms/congestion-control.js";
 import { param, type Values } from "../settings/parameters.js";
 
 /** The parameters of a `RateBasedControl`. */

@@ -1,8 +1,8 @@
 import FlatQueue from "flatqueue";
 import type { Endpoints, Messaging, Program } from "../engine/messaging.js";
-import { DelayRecorder } from "../network/delays.js";
+import type { OpenFlow } from "../network/hosts/senders.js";
 import { type NetworkPlan, type NetworkResults, unreachable } from "../network/network.js";
-import type { OpenFlow } from "../network/senders.js";
+import { DelayRecorder } from "../network/recorders/delays.js";
 import { InputError } from "../settings/errors.js";
 import { Fabric } from "./fabric.js";
 import { type FlowRules, JobFlows } from "./job-flows.js";

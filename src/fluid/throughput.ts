@@ -1,5 +1,5 @@
-import { Samples } from "../network/samples.js";
-import type { Timeline } from "../network/timeline.js";
+import { Samples } from "../network/recorders/samples.js";
+import type { Timeline } from "../network/recorders/timeline.js";
 import type { JobFlows } from "./job-flows.js";
 
 const MOST_BINS = 256;

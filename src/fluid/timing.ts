@@ -1,6 +1,6 @@
 import { dataWireBytes, type Framing, packetCount, serialisationPs } from "../network/framing.js";
+import { connectionBdpBytes, flowPathOf } from "../network/hosts/path-plans.js";
 import { idealTimePs } from "../network/ideal.js";
-import { connectionBdpBytes, flowPathOf } from "../network/path-plans.js";
 import type { Transport } from "../network/transport.js";
 import { BIT_PS } from "../settings/units.js";
 import type { FastestPaths } from "../topology/paths.js";

@@ -2,8 +2,8 @@ import type { Engine } from "../engine/engine.js";
 import type { Program } from "../engine/messaging.js";
 import type { Wiring } from "../topology/wiring.js";
 import type { JobCounters } from "./counters.js";
-import type { DelayRecorder } from "./delays.js";
 import type { Ports } from "./ports.js";
+import type { DelayRecorder } from "./recorders/delays.js";
 import type { Routing } from "./routing.js";
 import type { Patience, Transport } from "./transport.js";
 

@@ -2,9 +2,9 @@ import { type Arena, Chain } from "../engine/arena.js";
 import type { Engine } from "../engine/engine.js";
 import type { Reduction } from "../engine/messaging.js";
 import type { NetworkContext } from "./context.js";
-import type { Observer } from "./observer.js";
+import type { OpenFlow } from "./hosts/senders.js";
 import { EventKind, Flag, NO_INPUT, NO_PORT, Packet, Size } from "./packet.js";
-import type { OpenFlow } from "./senders.js";
+import type { Observer } from "./recorders/observer.js";
 
 /** A protocol whose packets belong to no connection, and which switches take part in. */
 export interface DatagramProtocol extends Observer {

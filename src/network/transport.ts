@@ -1,5 +1,5 @@
-import type { BalancedFlow, Balancer, BalancerSupport } from "./balancer.js";
-import type { CongestionControl, FlowPath, NetworkSupport } from "./congestion-control.js";
+import type { BalancedFlow, Balancer, BalancerSupport } from "./algorithms/balancer.js";
+import type { CongestionControl, FlowPath, NetworkSupport } from "./algorithms/congestion-control.js";
 import type { JobCounters } from "./counters.js";
 import type { Framing, HostCosts } from "./framing.js";
 

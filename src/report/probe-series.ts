@@ -1,7 +1,7 @@
 import { dataWireBytes } from "../network/framing.js";
-import { Probe, type ProbePlan } from "../network/probes.js";
-import type { SampleTable } from "../network/samples.js";
-import { pausedUntilPs } from "../network/timeline.js";
+import { Probe, type ProbePlan } from "../network/recorders/probes.js";
+import type { SampleTable } from "../network/recorders/samples.js";
+import { pausedUntilPs } from "../network/recorders/timeline.js";
 import { BIT_PS } from "../settings/units.js";
 import type { Results } from "../simulation/results.js";
 import { faultsByPort, linkStateAt } from "../topology/faults.js";

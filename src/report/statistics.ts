@@ -1,4 +1,4 @@
-import { bucketMiddlePs, type DelayCounts } from "../network/delays.js";
+import { bucketMiddlePs, type DelayCounts } from "../network/recorders/delays.js";
 import { PS_PER_US } from "../settings/units.js";
 import type { JobResults, Results } from "../simulation/results.js";
 

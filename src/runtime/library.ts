@@ -1,6 +1,6 @@
 import { ScenarioFile, ScenarioSource } from "../formats/scenario-file.js";
-import type { BalancerDefinition } from "../network/balancer.js";
-import type { CongestionControlDefinition } from "../network/congestion-control.js";
+import type { BalancerDefinition } from "../network/algorithms/balancer.js";
+import type { CongestionControlDefinition } from "../network/algorithms/congestion-control.js";
 import { memoryRecords } from "../report/aggregation.js";
 import { fairnessRecords, settlingRecords } from "../report/convergence/tables.js";
 import type { IdRecord, PlanSummary, RouteRecord, ScheduleRecord } from "../report/plan/records.js";

@@ -1,9 +1,9 @@
 import type { JobCounters, PortCounters } from "../network/counters.js";
-import type { DelayCounts } from "../network/delays.js";
+import type { OpenFlow } from "../network/hosts/senders.js";
 import { idealTimePs } from "../network/ideal.js";
 import type { PauseEvent, PortWait } from "../network/ports.js";
-import type { OpenFlow } from "../network/senders.js";
-import { pausedUntilPs } from "../network/timeline.js";
+import type { DelayCounts } from "../network/recorders/delays.js";
+import { pausedUntilPs } from "../network/recorders/timeline.js";
 import type { FlowTimes } from "../workloads/flow-list.js";
 import type { Job } from "../workloads/job.js";
 import type { HostLog } from "../workloads/loops/loop-program.js";

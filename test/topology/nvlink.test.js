@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { defineBalancer } from "../../src/network/balancer.js";
-import { defineCongestionControl } from "../../src/network/congestion-control.js";
+import { defineBalancer } from "../../src/network/algorithms/balancer.js";
+import { defineCongestionControl } from "../../src/network/algorithms/congestion-control.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { NV_SWITCH } from "../../src/topology/topology.js";

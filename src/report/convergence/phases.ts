@@ -1,4 +1,4 @@
-import type { SampleTable } from "../../network/samples.js";
+import type { SampleTable } from "../../network/recorders/samples.js";
 import { BIT_PS } from "../../settings/units.js";
 import type { ConvergencePlan } from "../../simulation/plans/convergence-plan.js";
 import type { Results } from "../../simulation/results.js";

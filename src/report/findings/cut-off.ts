@@ -1,5 +1,5 @@
 import { groupBy } from "../../collections/maps.js";
-import type { OpenFlow } from "../../network/senders.js";
+import type { OpenFlow } from "../../network/hosts/senders.js";
 import type { Results } from "../../simulation/results.js";
 import { routesOverLiveCables } from "../../topology/route-history.js";
 import type { Routes } from "../../topology/routes.js";

@@ -1,4 +1,4 @@
-import type { OpenFlow } from "../../network/senders.js";
+import type { OpenFlow } from "../../network/hosts/senders.js";
 import { formatCount } from "../../settings/units.js";
 import { isFlowEngine } from "../../simulation/flow-limits.js";
 import type { Results } from "../../simulation/results.js";

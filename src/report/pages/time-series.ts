@@ -1,4 +1,4 @@
-import type { Timeline } from "../../network/timeline.js";
+import type { Timeline } from "../../network/recorders/timeline.js";
 import { BIT_PS } from "../../settings/units.js";
 import type { JobResults, Results } from "../../simulation/results.js";
 import { largest } from "../lists.js";

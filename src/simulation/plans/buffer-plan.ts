@@ -1,4 +1,4 @@
-import type { BufferPlan } from "../../network/buffers.js";
+import type { BufferPlan } from "../../network/switches/buffers.js";
 import { SettingError } from "../../settings/errors.js";
 import { type Quantity, toBps, toBytes } from "../../settings/schema.js";
 import { BIT_PS, formatBytes, formatCount } from "../../settings/units.js";

@@ -1,4 +1,4 @@
-import type { ProgressPlan } from "../../network/progress.js";
+import type { ProgressPlan } from "../../network/recorders/progress.js";
 import { toPs } from "../../settings/schema.js";
 import type { Fault } from "../../topology/faults.js";
 import type { Job } from "../../workloads/job.js";

@@ -1,5 +1,5 @@
 import { getOrCreate, groupBy } from "../../collections/maps.js";
-import type { ProbePlan } from "../../network/probes.js";
+import type { ProbePlan } from "../../network/recorders/probes.js";
 import { quote, SettingError, type SettingPath, suggestion } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { toPs } from "../../settings/schema.js";

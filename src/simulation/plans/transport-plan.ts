@@ -1,6 +1,10 @@
 import { hashName } from "../../engine/random.js";
-import type { BalancerDefinition, BalancerSupport } from "../../network/balancer.js";
-import type { CongestionControlDefinition, FabricFacts, NetworkSupport } from "../../network/congestion-control.js";
+import type { BalancerDefinition, BalancerSupport } from "../../network/algorithms/balancer.js";
+import type {
+  CongestionControlDefinition,
+  FabricFacts,
+  NetworkSupport,
+} from "../../network/algorithms/congestion-control.js";
 import { BY_DESTINATION } from "../../network/router.js";
 import type { EcnThresholds, Transport } from "../../network/transport.js";
 import { SettingError, type SettingPath } from "../../settings/errors.js";

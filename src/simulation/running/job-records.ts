@@ -1,4 +1,4 @@
-import type { OpenFlow } from "../../network/senders.js";
+import type { OpenFlow } from "../../network/hosts/senders.js";
 import { framesOf } from "../../workloads/exchange.js";
 import { emptyTimes, type FlowTimes } from "../../workloads/flow-list.js";
 import type { Job } from "../../workloads/job.js";

@@ -1,11 +1,11 @@
-import type { Arena } from "../engine/arena.js";
+import type { Arena } from "../../engine/arena.js";
+import type { Accept, Datagrams } from "../datagrams.js";
+import { EventKind, Flag, NO_INPUT, NO_PORT, Packet, Queue, Size } from "../packet.js";
+import type { Ports } from "../ports.js";
+import type { Transport } from "../transport.js";
 import type { SwitchBuffer } from "./buffers.js";
-import type { Accept, Datagrams } from "./datagrams.js";
 import { Forwarding, type ForwardingParts } from "./forwarding.js";
-import { EventKind, Flag, NO_INPUT, NO_PORT, Packet, Queue, Size } from "./packet.js";
 import type { PortControls } from "./port-controls.js";
-import type { Ports } from "./ports.js";
-import type { Transport } from "./transport.js";
 import type { Trimmer } from "./trimming.js";
 
 /** Store-and-forward switches with output queues. */

@@ -1,14 +1,14 @@
 import FlatQueue from "flatqueue";
-import type { Arena } from "../engine/arena.js";
-import type { Endpoints } from "../engine/messaging.js";
+import type { Arena } from "../../engine/arena.js";
+import type { Endpoints } from "../../engine/messaging.js";
+import { Flag, Packet, Selective } from "../packet.js";
+import type { Router } from "../router.js";
+import type { PathPlan } from "../transport.js";
 import type { AckView } from "./ack-view.js";
 import { FlowPaths } from "./flow-paths.js";
-import { Flag, Packet, Selective } from "./packet.js";
 import { PsnSet } from "./psn-set.js";
-import type { Router } from "./router.js";
 import { SendLog } from "./send-log.js";
 import { Sender } from "./sender.js";
-import type { PathPlan } from "./transport.js";
 
 /** A receiver's bitmap holds this many packets, so none is sent further ahead of the first gap. */
 export const REORDER_PACKETS = 16_384;

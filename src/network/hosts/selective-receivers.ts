@@ -1,7 +1,7 @@
 import FlatQueue from "flatqueue";
-import type { Engine } from "../engine/engine.js";
-import type { NetworkContext } from "./context.js";
-import { Flag, Packet, Selective, Size } from "./packet.js";
+import type { Engine } from "../../engine/engine.js";
+import type { NetworkContext } from "../context.js";
+import { Flag, Packet, Selective, Size } from "../packet.js";
 import { PsnSet } from "./psn-set.js";
 import { ALL_PACKETS, type Replies } from "./replies.js";
 

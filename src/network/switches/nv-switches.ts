@@ -1,7 +1,7 @@
-import type { Arena } from "../engine/arena.js";
-import { EventKind, Flag, NO_ROUTE, Packet, Queue } from "./packet.js";
-import type { Ports } from "./ports.js";
-import type { Router } from "./router.js";
+import type { Arena } from "../../engine/arena.js";
+import { EventKind, Flag, NO_ROUTE, Packet, Queue } from "../packet.js";
+import type { Ports } from "../ports.js";
+import type { Router } from "../router.js";
 
 /** Output queues and nothing else. The senders' windows bound what they hold. */
 export class NvSwitches {

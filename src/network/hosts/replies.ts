@@ -1,6 +1,6 @@
-import type { NetworkContext } from "./context.js";
-import { ackPorts, EventKind, Flag, Packet, Queue } from "./packet.js";
-import type { Transport } from "./transport.js";
+import type { NetworkContext } from "../context.js";
+import { ackPorts, EventKind, Flag, Packet, Queue } from "../packet.js";
+import type { Transport } from "../transport.js";
 
 /** What an ACK carries when the whole message has arrived and its length is forgotten. */
 export const ALL_PACKETS = 0x7fffffff;

@@ -1,4 +1,4 @@
-import type { Parameters, Values } from "../settings/parameters.js";
+import type { Parameters, Values } from "../../settings/parameters.js";
 import type { FabricFacts, FlowPath, TransportDefaults } from "./congestion-control.js";
 
 /** A flow, as its balancer knows it. */

@@ -1,15 +1,15 @@
-import { type Arena, Chain, doublesOver } from "../engine/arena.js";
-import type { Engine } from "../engine/engine.js";
-import { invariant } from "../settings/errors.js";
-import type { Wiring } from "../topology/wiring.js";
-import type { Credits } from "./credits.js";
-import type { Accept, Datagrams } from "./datagrams.js";
+import { type Arena, Chain, doublesOver } from "../../engine/arena.js";
+import type { Engine } from "../../engine/engine.js";
+import { invariant } from "../../settings/errors.js";
+import type { Wiring } from "../../topology/wiring.js";
+import type { Credits } from "../credits.js";
+import type { Accept, Datagrams } from "../datagrams.js";
+import { type Framing, serialisationPs } from "../framing.js";
+import { EventKind, Flag, NO_PORT, Packet, Queue, Size } from "../packet.js";
+import { Port, PortValue } from "../port-record.js";
+import type { Ports, PortWait } from "../ports.js";
 import { Forwarding, type ForwardingParts } from "./forwarding.js";
-import { type Framing, serialisationPs } from "./framing.js";
-import { EventKind, Flag, NO_PORT, Packet, Queue, Size } from "./packet.js";
 import type { PortControls } from "./port-controls.js";
-import { Port, PortValue } from "./port-record.js";
-import type { Ports, PortWait } from "./ports.js";
 
 /** The words of one lane of a port, as an input and then as an output. Lanes are numbered `port << bits | queue`. */
 const enum LaneWord {

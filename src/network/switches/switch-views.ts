@@ -1,12 +1,12 @@
-import type { Engine } from "../engine/engine.js";
-import { mix32 } from "../engine/random.js";
-import type { Routes } from "../topology/routes.js";
-import type { NextHops } from "./balancer.js";
-import type { Departure } from "./congestion-control.js";
-import { HeaderView } from "./header.js";
-import { murmur3, remainder } from "./path-hash.js";
-import { PortValue } from "./port-record.js";
-import type { Ports } from "./ports.js";
+import type { Engine } from "../../engine/engine.js";
+import { mix32 } from "../../engine/random.js";
+import type { Routes } from "../../topology/routes.js";
+import type { NextHops } from "../algorithms/balancer.js";
+import type { Departure } from "../algorithms/congestion-control.js";
+import { HeaderView } from "../algorithms/header.js";
+import { murmur3, remainder } from "../path-hash.js";
+import { PortValue } from "../port-record.js";
+import type { Ports } from "../ports.js";
 
 /** What a congestion control sees of a switch. */
 export class DepartureView implements Departure {

@@ -1,11 +1,11 @@
-import type { Arena } from "../engine/arena.js";
-import { RandomStream } from "../engine/random.js";
+import type { Arena } from "../../engine/arena.js";
+import { RandomStream } from "../../engine/random.js";
+import type { JobCounters } from "../counters.js";
+import { EventKind, Flag, Packet, Queue, Size } from "../packet.js";
+import { Lane, PortValue } from "../port-record.js";
+import type { Ports } from "../ports.js";
 import type { BufferPlan } from "./buffers.js";
-import type { JobCounters } from "./counters.js";
-import { EventKind, Flag, Packet, Queue, Size } from "./packet.js";
 import type { PortControls } from "./port-controls.js";
-import { Lane, PortValue } from "./port-record.js";
-import type { Ports } from "./ports.js";
 
 /** Trimmed headers may fill the control queue up to this many times the size of a data queue. */
 const CONTROL_QUEUES = 2;

@@ -1,6 +1,6 @@
+import type { Senders } from "../hosts/senders.js";
 import type { Observer } from "./observer.js";
 import { Samples, type SampleTable } from "./samples.js";
-import type { Senders } from "./senders.js";
 
 export interface ProgressPlan {
   readonly flows: readonly { readonly job: number; readonly tag: number }[];

@@ -1,7 +1,7 @@
-import { RandomStream } from "../engine/random.js";
-import type { Wiring } from "../topology/wiring.js";
-import type { Links } from "./links.js";
-import type { Transport } from "./transport.js";
+import { RandomStream } from "../../engine/random.js";
+import type { Wiring } from "../../topology/wiring.js";
+import type { Links } from "../links.js";
+import type { Transport } from "../transport.js";
 
 const enum Ramp {
   KminBytes = 0,

@@ -1,6 +1,6 @@
+import { Flag, Packet } from "../packet.js";
+import type { Router } from "../router.js";
 import type { AckView } from "./ack-view.js";
-import { Flag, Packet } from "./packet.js";
-import type { Router } from "./router.js";
 import { Sender } from "./sender.js";
 
 /** Keeps to one path, and after a loss sends everything from the gap again. */

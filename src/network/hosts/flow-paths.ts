@@ -1,11 +1,11 @@
-import { mix32 } from "../engine/random.js";
-import { AlgorithmError, checkChoice } from "./algorithm-error.js";
-import type { BalancedFlow, Balancer, Feedback } from "./balancer.js";
-import type { Ack, FlowPath } from "./congestion-control.js";
-import { NO_ROUTE } from "./packet.js";
-import { murmur3, remainder } from "./path-hash.js";
-import type { Router, SourceRoute } from "./router.js";
-import type { PathPlan } from "./transport.js";
+import { mix32 } from "../../engine/random.js";
+import { AlgorithmError, checkChoice } from "../algorithms/algorithm-error.js";
+import type { BalancedFlow, Balancer, Feedback } from "../algorithms/balancer.js";
+import type { Ack, FlowPath } from "../algorithms/congestion-control.js";
+import { NO_ROUTE } from "../packet.js";
+import { murmur3, remainder } from "../path-hash.js";
+import type { Router, SourceRoute } from "../router.js";
+import type { PathPlan } from "../transport.js";
 
 const ENTROPY_VALUES = 65_536;
 

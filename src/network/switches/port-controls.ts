@@ -1,14 +1,14 @@
-import type { Engine } from "../engine/engine.js";
-import type { Wiring } from "../topology/wiring.js";
-import { AlgorithmError } from "./algorithm-error.js";
-import type { NetworkSupport } from "./congestion-control.js";
-import { HeaderView } from "./header.js";
+import type { Engine } from "../../engine/engine.js";
+import type { Wiring } from "../../topology/wiring.js";
+import { AlgorithmError } from "../algorithms/algorithm-error.js";
+import type { NetworkSupport } from "../algorithms/congestion-control.js";
+import { HeaderView } from "../algorithms/header.js";
+import type { PortControl, SwitchPacket, SwitchPort } from "../algorithms/port-control.js";
+import { EventKind, Flag, Packet, PortTimer, Size } from "../packet.js";
+import { Lane, PortValue } from "../port-record.js";
+import type { Ports } from "../ports.js";
+import type { Transport } from "../transport.js";
 import type { Notifier } from "./notifier.js";
-import { EventKind, Flag, Packet, PortTimer, Size } from "./packet.js";
-import type { PortControl, SwitchPacket, SwitchPort } from "./port-control.js";
-import { Lane, PortValue } from "./port-record.js";
-import type { Ports } from "./ports.js";
-import type { Transport } from "./transport.js";
 
 /** A timer that has fired this often with no packet or pause between waits for the next, so that runs can end. */
 const MOST_IDLE_FIRINGS = 1000;

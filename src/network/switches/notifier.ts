@@ -1,6 +1,6 @@
-import { type Arena, Chain } from "../engine/arena.js";
-import type { NetworkContext } from "./context.js";
-import { EventKind, Flag, NO_PORT, NO_ROUTE, Packet, Queue } from "./packet.js";
+import { type Arena, Chain } from "../../engine/arena.js";
+import type { NetworkContext } from "../context.js";
+import { EventKind, Flag, NO_PORT, NO_ROUTE, Packet, Queue } from "../packet.js";
 
 const MOST_NUMBERS = 16;
 

@@ -1,4 +1,4 @@
-import type { Parameters, Scale, Values } from "../settings/parameters.js";
+import type { Parameters, Scale, Values } from "../../settings/parameters.js";
 import type { Header, PortControl, SwitchPort } from "./port-control.js";
 
 /** The path of one flow, as its sender knows it. */

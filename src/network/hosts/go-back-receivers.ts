@@ -1,6 +1,6 @@
-import type { Engine } from "../engine/engine.js";
-import type { NetworkContext } from "./context.js";
-import { Flag, Packet, Size } from "./packet.js";
+import type { Engine } from "../../engine/engine.js";
+import type { NetworkContext } from "../context.js";
+import { Flag, Packet, Size } from "../packet.js";
 import { ALL_PACKETS, type Replies } from "./replies.js";
 
 /** The receiving half of a connection. It learns everything from packets. */

@@ -1,7 +1,7 @@
-import { InputError, quote } from "../settings/errors.js";
-import { PS_PER_US } from "../settings/units.js";
+import { InputError, quote } from "../../settings/errors.js";
+import { PS_PER_US } from "../../settings/units.js";
+import type { Transport } from "../transport.js";
 import type { CongestionControl } from "./congestion-control.js";
-import type { Transport } from "./transport.js";
 
 /** Throws unless the control asks for something that a NIC can do. */
 export function checkControl(control: CongestionControl): void {

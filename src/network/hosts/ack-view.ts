@@ -1,7 +1,7 @@
-import type { Arena } from "../engine/arena.js";
-import type { Ack } from "./congestion-control.js";
-import { HeaderView } from "./header.js";
-import { Flag, Packet, Timed } from "./packet.js";
+import type { Arena } from "../../engine/arena.js";
+import type { Ack } from "../algorithms/congestion-control.js";
+import { HeaderView } from "../algorithms/header.js";
+import { Flag, Packet, Timed } from "../packet.js";
 
 /** What an ACK's view needs of its sender. */
 interface Progress {

@@ -1,16 +1,16 @@
-import type { Engine } from "../engine/engine.js";
-import type { Endpoints, Message } from "../engine/messaging.js";
-import type { PathFinder } from "../topology/paths.js";
+import type { Engine } from "../../engine/engine.js";
+import type { Endpoints, Message } from "../../engine/messaging.js";
+import type { PathFinder } from "../../topology/paths.js";
+import { HeaderView } from "../algorithms/header.js";
+import type { NetworkContext } from "../context.js";
+import { type HostCosts, Preparation } from "../framing.js";
+import { EventKind, Flag, Packet, Prepared, TimeoutTimer } from "../packet.js";
+import { PortValue } from "../port-record.js";
 import { AckView } from "./ack-view.js";
-import type { NetworkContext } from "./context.js";
-import { type HostCosts, Preparation } from "./framing.js";
 import { GoBackSender } from "./go-back-sender.js";
-import { HeaderView } from "./header.js";
 import type { Posted } from "./message-queue.js";
 import { Nic, type SenderServices } from "./nic.js";
-import { EventKind, Flag, Packet, Prepared, TimeoutTimer } from "./packet.js";
 import { PathPlans } from "./path-plans.js";
-import { PortValue } from "./port-record.js";
 import { SelectiveSender } from "./selective-sender.js";
 import { type Sender, SenderState } from "./sender.js";
 

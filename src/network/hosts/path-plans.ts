@@ -1,10 +1,10 @@
-import { BIT_PS } from "../settings/units.js";
-import type { FastestPaths, Path, PathFinder } from "../topology/paths.js";
-import type { FlowPath } from "./congestion-control.js";
-import type { NetworkContext } from "./context.js";
-import { dataWireBytes, type HostCosts, hostDelayPs } from "./framing.js";
-import { idealTimePs } from "./ideal.js";
-import type { PathPlan, Transport } from "./transport.js";
+import { BIT_PS } from "../../settings/units.js";
+import type { FastestPaths, Path, PathFinder } from "../../topology/paths.js";
+import type { FlowPath } from "../algorithms/congestion-control.js";
+import type { NetworkContext } from "../context.js";
+import { dataWireBytes, type HostCosts, hostDelayPs } from "../framing.js";
+import { idealTimePs } from "../ideal.js";
+import type { PathPlan, Transport } from "../transport.js";
 
 /** Works out, once for all connections whose paths are alike, their round trip, timeout and algorithms. */
 export class PathPlans {

@@ -1,6 +1,6 @@
-import type { CreditPlan } from "./credits.js";
-import { Lane, Port } from "./port-record.js";
-import type { Ports } from "./ports.js";
+import type { CreditPlan } from "../credits.js";
+import { Lane, Port } from "../port-record.js";
+import type { Ports } from "../ports.js";
 
 /** Decides which packets a switch keeps, and when it pauses its neighbours. */
 export interface SwitchBuffer {

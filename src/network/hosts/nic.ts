@@ -1,10 +1,10 @@
 import FlatQueue from "flatqueue";
-import type { Engine } from "../engine/engine.js";
-import { dataWireBytes, serialisationPs } from "./framing.js";
-import { nextInTurn } from "./lane-arbiter.js";
-import { EventKind, Flag, Packet, Size } from "./packet.js";
-import { Port, PortValue } from "./port-record.js";
-import type { Ports } from "./ports.js";
+import type { Engine } from "../../engine/engine.js";
+import { dataWireBytes, serialisationPs } from "../framing.js";
+import { nextInTurn } from "../lane-arbiter.js";
+import { EventKind, Flag, Packet, Size } from "../packet.js";
+import { Port, PortValue } from "../port-record.js";
+import type { Ports } from "../ports.js";
 import { type Sender, SenderState } from "./sender.js";
 
 export interface SenderServices {

@@ -1,18 +1,18 @@
-import type { Arena } from "../engine/arena.js";
-import type { Endpoints, Message } from "../engine/messaging.js";
-import { InputError } from "../settings/errors.js";
-import { formatCount } from "../settings/units.js";
+import type { Arena } from "../../engine/arena.js";
+import type { Endpoints, Message } from "../../engine/messaging.js";
+import { InputError } from "../../settings/errors.js";
+import { formatCount } from "../../settings/units.js";
+import { AlgorithmError, checkControl } from "../algorithms/algorithm-error.js";
+import type { Ack, CongestionControl, Notification } from "../algorithms/congestion-control.js";
+import { backedOffPs } from "../back-off.js";
+import type { JobCounters } from "../counters.js";
+import { packetCount } from "../framing.js";
+import { Flag, headerWord, NO_ROUTE } from "../packet.js";
+import type { Router } from "../router.js";
+import type { PathPlan, Transport } from "../transport.js";
 import type { AckView } from "./ack-view.js";
-import { AlgorithmError, checkControl } from "./algorithm-error.js";
-import { backedOffPs } from "./back-off.js";
-import type { Ack, CongestionControl, Notification } from "./congestion-control.js";
-import type { JobCounters } from "./counters.js";
-import { packetCount } from "./framing.js";
 import { MessageQueue, Posted } from "./message-queue.js";
-import { Flag, headerWord, NO_ROUTE } from "./packet.js";
 import { connectionBdpBytes } from "./path-plans.js";
-import type { Router } from "./router.js";
-import type { PathPlan, Transport } from "./transport.js";
 
 export const enum SenderState {
   /** It has nothing to send, or its window is full: only an ACK or a timeout can change that. */

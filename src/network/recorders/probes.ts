@@ -1,12 +1,12 @@
-import type { Engine } from "../engine/engine.js";
-import { Record } from "../engine/record.js";
-import type { Partitions } from "../topology/partitions.js";
+import type { Engine } from "../../engine/engine.js";
+import { Record } from "../../engine/record.js";
+import type { Partitions } from "../../topology/partitions.js";
+import type { Senders } from "../hosts/senders.js";
+import { EventKind } from "../packet.js";
+import { PortValue } from "../port-record.js";
+import type { Ports } from "../ports.js";
 import type { Observer } from "./observer.js";
-import { EventKind } from "./packet.js";
-import { PortValue } from "./port-record.js";
-import type { Ports } from "./ports.js";
 import { Samples, type SampleTable } from "./samples.js";
-import type { Senders } from "./senders.js";
 
 export interface ProbePlan {
   readonly ports: readonly number[];

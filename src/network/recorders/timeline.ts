@@ -1,7 +1,7 @@
-import type { JobCounters } from "./counters.js";
+import type { JobCounters } from "../counters.js";
+import { PortValue } from "../port-record.js";
+import type { Ports } from "../ports.js";
 import type { Observer } from "./observer.js";
-import { PortValue } from "./port-record.js";
-import type { Ports } from "./ports.js";
 
 /** Every port and job over time, in equal bins. The last bin ends with the run. */
 export interface Timeline {

@@ -1,5 +1,5 @@
-import type { Arena } from "../engine/arena.js";
-import { Flag, headerWord, Packet } from "./packet.js";
+import type { Arena } from "../../engine/arena.js";
+import { Flag, headerWord, Packet } from "../packet.js";
 import type { Header } from "./port-control.js";
 
 /** A view of the congestion control's numbers in one packet after another. */

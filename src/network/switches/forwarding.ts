@@ -1,17 +1,17 @@
-import type { Arena } from "../engine/arena.js";
-import type { Engine } from "../engine/engine.js";
-import { AlgorithmError, checkChoice } from "./algorithm-error.js";
-import type { Datagrams } from "./datagrams.js";
+import type { Arena } from "../../engine/arena.js";
+import type { Engine } from "../../engine/engine.js";
+import { AlgorithmError, checkChoice } from "../algorithms/algorithm-error.js";
+import type { Datagrams } from "../datagrams.js";
+import { Datagram, Flag, NO_ROUTE, Packet, Size, Timed } from "../packet.js";
+import { Lane, PortValue } from "../port-record.js";
+import type { Ports } from "../ports.js";
+import type { Router } from "../router.js";
+import type { Routing } from "../routing.js";
+import type { Transport } from "../transport.js";
 import type { EcnMarker } from "./ecn.js";
 import { NvSwitches } from "./nv-switches.js";
-import { Datagram, Flag, NO_ROUTE, Packet, Size, Timed } from "./packet.js";
 import type { PortControls } from "./port-controls.js";
-import { Lane, PortValue } from "./port-record.js";
-import type { Ports } from "./ports.js";
-import type { Router } from "./router.js";
-import type { Routing } from "./routing.js";
 import { DepartureView, NextHopsView } from "./switch-views.js";
-import type { Transport } from "./transport.js";
 
 export interface ForwardingParts {
   readonly engine: Engine;
