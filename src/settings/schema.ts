@@ -187,6 +187,15 @@ export function check<Type extends z.ZodMiniType>(schema: Type, input: unknown):
   if (unknownKey) throw new SettingError([...(unknownKey.path as SettingPath), unknownKey.keys[0]], unknownKey.message);
   const path = issues[0].path as SettingPath;
   const found = valueAt(input, path);
+  // Without its kind, a mapping's keys are not checked.
+  const parent = valueAt(input, path.slice(0, -1));
+  const miscased = isMapping(parent) && Object.keys(parent).find((key) => key.toLowerCase() === path.at(-1));
+  if (found === undefined && miscased) {
+    throw new SettingError(
+      [...path.slice(0, -1), miscased],
+      `unknown key ${quote(miscased)}. Did you mean "${path.at(-1)}"?`,
+    );
+  }
   const expected = issues[0].message.replace(/(?<![.?])$/, ".");
   if (found === undefined || found === null) throw new SettingError(path, `is missing. Expected ${expected}`);
   throw new SettingError(path, `${quote(found)} is not allowed. Expected ${expected}`);

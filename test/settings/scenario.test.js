@@ -79,3 +79,8 @@ test("an InfiniBand machine that runs as RoCE gets a warning", () => {
   expect(doubtsOn("roce")).toEqual([expect.stringMatching(/add fabric: infiniband/)]);
   expect(doubtsOn("infiniband").join()).not.toMatch(/InfiniBand machine/);
 });
+
+test("a kind in capitals is named as the cause, and not as missing", () => {
+  const topology = { Kind: "star", hosts: 4 };
+  expect(() => checkScenario({ ...base, topology })).toThrow('unknown key "Kind". Did you mean "kind"?');
+});
