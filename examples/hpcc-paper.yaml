@@ -1,7 +1,7 @@
 # Tail slowdown by flow size under four congestion controls, at three loads with incasts: use sweep
 #
 # `fabricsim sweep hpcc-paper` draws the kind of figure that HPCC's paper does (Li et al., SIGCOMM 2019), at a scale
-# that takes under a minute on two cores. It is not a reproduction:
+# that suits a laptop. It is not a reproduction:
 #   - 64 hosts, not 320: two pods of two leaves, where the paper's fabric has five of four. Rates and delays are the same.
 #   - Incasts have 16 senders, so that they stay a small part of the fabric and each run sees about a dozen.
 #   - Flows arrive for only 6 ms. The largest take a good part of that, and finish in an emptying fabric.
