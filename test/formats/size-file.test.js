@@ -48,6 +48,21 @@ test.each([
   [NS3_FLOWS, 1, /looks like an ns-3 flow file/],
 ])("refuses %j", (text, line, reason) => expectRefusal(() => read(text), line, reason));
 
-test.each(["Sizes in KB\nsize,cdf", "Message (KB),CDF", "msg_kb cdf"])("takes the unit from %j", (heading) => {
-  expect(fromText(readSizeFile)(`${heading}\n15,0.5\n30,1\n`).bytes).toEqual([15_000, 30_000]);
+test.each([
+  ["Message (KB),CDF", 1000],
+  ["msg_kb cdf", 1000],
+  ["# Mean (MB): 1.7\nsize_bytes,cdf", 1],
+  ["# Mean (MB): 1.7\nsize (B),cdf", 1],
+  ["# From trace_mb.txt", 1],
+])("takes the unit from the columns' heading in %j", (heading, unitBytes) => {
+  expect(read(`${heading}\n15,0.5\n30,1\n`)).toMatchObject({ bytes: [15 * unitBytes, 30 * unitBytes], warnings: [] });
+});
+
+test.each([
+  ["Sizes in KB\nsize,cdf", 1000, /^1: .*read in KB/],
+  ["# Switch buffer (MB): 32", 1e6, /^1: .*read in MB/],
+  ["# size_kb\n# 4,000 bytes a packet", 1, /^2: .*read in B/],
+])("says which unit it took from the title in %j", (title, unitBytes, warning) => {
+  const expected = { bytes: [15 * unitBytes, 30 * unitBytes], warnings: [expect.stringMatching(warning)] };
+  expect(read(`${title}\n15,0.5\n30,1\n`)).toMatchObject(expected);
 });

@@ -12,7 +12,9 @@ import { badValue, isNumber, numberIn, readBytes } from "../text/values.js";
 const MAX_POINTS = 1_000_000;
 const POINT = 'a size and its cumulative probability, such as "10000 0.15"';
 const UNIT_IN_HEADING =
-  /(?:^\W*|[([_]|(?:size|length)s?[\s_([/]*(?:in[ _])?)([kmgt]i?b(?:ytes?|its?)?|(?:kilo|mega|giga)b(?:ytes?|its?)|bits|packets|pkts)(?![a-z/])/i;
+  /(?:^\W*|[([_]|(?:size|length)s?[\s_([/]*(?:in[ _])?)([kmgt]i?b(?:ytes?|its?)?|(?:kilo|mega|giga)b(?:ytes?|its?)|bits|packets|pkts)(?![a-z/]|\.[a-z])/i;
+const BYTES_IN_HEADING = /(?<![a-z])bytes?(?![a-z])|[([_]b(?![a-z\d])/i;
+const SHARE_IN_HEADING = /cdf|prob|percent|cumul|fraction|share|%/i;
 const PROBABILITY_FIRST =
   /^\W*(?:cdf|prob|percent|cumul|fraction)\w*(?: ?\(%\))?"?[,;|\s]+"?(?:flow.?)?(?:size|bytes)\S*(?: \(\w+\))?\W*$/i;
 
@@ -41,7 +43,7 @@ export function parseSizeTable(file: string, text: string, warn: Warn): SizeDist
     }
   }
   const firstLine = lines.line;
-  const heading = readHeading(new Lines(file, text), firstLine);
+  const heading = readHeading(new Lines(file, text), firstLine, warn);
   const hasMean = lines.fields.length === 1 && isNumber(lines.fields[0]);
   const statedMean = hasMean ? Number(lines.fields[0]) * (parseBytes(`1${heading.unit}`) ?? 1) : undefined;
   if (hasMean) advance();
@@ -60,17 +62,24 @@ export function parseSizeTable(file: string, text: string, warn: Warn): SizeDist
 }
 
 /** What the lines above the table, which may be comments, say about its columns. The nearest counts. */
-function readHeading(lines: Lines, tableLine: number): Heading {
-  let heading = "";
+function readHeading(lines: Lines, tableLine: number, warn: Warn): Heading {
+  let [heading, headingLine] = ["", 0];
   let [unit, line] = ["B", 0];
+  let sawMultiple = false;
   while (lines.line < tableLine - 1 && lines.nextRaw()) {
     if (!/\w/.test(lines.raw)) continue;
-    heading = lines.raw.slice(0, 1000);
-    const named = UNIT_IN_HEADING.exec(heading)?.[1] ?? (/\bbytes\b/i.test(heading) ? "B" : undefined);
+    [heading, headingLine] = [lines.raw.slice(0, 1000), lines.line];
+    const named = UNIT_IN_HEADING.exec(heading)?.[1] ?? (BYTES_IN_HEADING.test(heading) ? "B" : undefined);
     if (named) [unit, line] = [named, lines.line];
+    sawMultiple ||= unit !== "B";
   }
   if (parseBytes(`1${unit}`) === undefined) {
     throw lines.error(`The heading gives sizes in ${quote(unit)}. Use B, KB, MB, GB, KiB, MiB or GiB.`, line);
+  }
+  // A title's unit may be that of something else, such as a mean or a buffer.
+  if (sawMultiple && !(line === headingLine && SHARE_IN_HEADING.test(heading))) {
+    const remedy = 'If that is wrong, put a heading such as "size (B), cdf" right above the table.';
+    warn(lines.note(`Sizes without a unit are read in ${unit}, going by this line. ${remedy}`, line));
   }
   return { unit, isReversed: PROBABILITY_FIRST.test(heading) };
 }
