@@ -31,6 +31,8 @@ test.each(READERS)("$name, edited at random, gives sound numbers or a located re
       }
       // A scenario's numbers are checked later, against its schema.
       else if (!name.includes("scenario")) expect(unsoundNumbers(result)).toEqual([]);
+      const counts = Object.values(result?.facts ?? {}).filter((fact) => typeof fact === "number");
+      expect(counts.filter((count) => !(count >= 0 && count < 1e18))).toEqual([]);
     }
   });
   fc.assert(property, RUNS);

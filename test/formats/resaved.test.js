@@ -12,6 +12,8 @@ const eachLine = (text, change) => text.replace(/.+/g, change);
 const eachRow = (text, change) => eachLine(text, (line) => change(line.split(/[ ,]/)));
 const decimalCommas = (text) => text.replace(/(?<=\d)\.(?=\d)/g, ",");
 const semicolons = (text) => eachRow(text, (cells) => cells.join(";"));
+const titled = (text) => `Run four of the study\n=====\n2024 edition\n12/03/2024\n\n${text}`;
+const WARNS_OF_TITLE = /GOAL|forwarding|config/;
 
 /** Ways to save a file that leave its meaning alone, the forms that each applies to, and readers that it does not. */
 const RESAVINGS = [
@@ -29,13 +31,8 @@ const RESAVINGS = [
   ["padding", ["fields", "tool", "code"], (text) => text.replaceAll(" ", " \t ")],
   ["non-breaking spaces", ["fields", "tool", "yaml"], (text) => text.replaceAll(" ", "\u00a0")],
   ["a comment above", [...WORDS, "yaml"], (text) => `# Saved on Monday, with "care"\n${text}`],
-  ["comments beside", [...CELLS, "yaml"], (text) => eachLine(text, "$& # note")],
-  [
-    "a title",
-    WORDS,
-    (text) => `Run four of the study\n=====\n2024 edition\n12/03/2024\n\n${text}`,
-    /GOAL|forwarding|config/,
-  ],
+  ["comments beside", [...WORDS, "yaml"], (text) => eachLine(text, "$& # note"), /ibnet|forwarding|Darshan/],
+  ["a title", WORDS, titled, WARNS_OF_TITLE],
   ["a shell's prompt", ["tool"], (text) => `$ cat our-cluster.txt\n${text}`, /GOAL|forwarding/],
   ["lower case", WORDS, (text) => text.toLowerCase(), /ibnetdiscover/],
   ["capitals", WORDS, (text) => text.toUpperCase().replaceAll("GBPS", "Gbps"), /config|ibnet|name-map|conf$/],
@@ -65,6 +62,16 @@ describe.each(READERS)("$name", ({ name, form, read, text }) => {
     expect(saved.warnings).toHaveLength(clean.warnings.length);
   });
 });
+
+test.each(READERS.filter(({ name }) => WARNS_OF_TITLE.test(name)))(
+  "$name means the same under a title, and warns of it",
+  ({ read, text }) => {
+    const meaningOf = fromText((path, warn) => ({ meaning: read(path, warn) }));
+    const [clean, saved] = [text, titled(text)].map(meaningOf);
+    expect(saved.meaning).toEqual(clean.meaning);
+    expect(saved.warnings.length).toBeGreaterThan(clean.warnings.length);
+  },
+);
 
 const legacy = (text) => Buffer.from(text, "latin1");
 
