@@ -1,4 +1,4 @@
-/** Ranking, searching and summing. The page imports this too. */
+/** Ranking and summing. The page imports this too. */
 
 /** Heaviest first; equals keep their order. */
 export function ranked<Item>(items: Iterable<Item>, weightOf: (item: Item) => number): Item[] {
@@ -17,17 +17,6 @@ export function largest(values: ArrayLike<number>, wanted: number): number[] {
     if (best.length > wanted) best.pop();
   }
   return best;
-}
-
-/** How many of the sorted values are at most `limit`. */
-export function countUpTo(sorted: ArrayLike<number>, limit: number): number {
-  let [low, high] = [0, sorted.length];
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if (sorted[middle] <= limit) low = middle + 1;
-    else high = middle;
-  }
-  return low;
 }
 
 export function addTo<Key>(sums: Map<Key, number>, key: Key, amount: number): void {

@@ -1,5 +1,5 @@
+import { countUpTo } from "../collections/sorted.js";
 import { type Quantity, toBytes } from "../settings/schema.js";
-import { countUpTo } from "./lists.js";
 import type { FlowGroup } from "./statistics.js";
 
 interface SizeBin extends FlowGroup {

@@ -1,5 +1,5 @@
 import { getOrCreate } from "../collections/maps.js";
-import { firstAbove } from "../collections/sorted.js";
+import { countUpTo } from "../collections/sorted.js";
 import type { Link } from "./topology.js";
 import type { Wiring } from "./wiring.js";
 
@@ -108,7 +108,7 @@ class FaultIndex {
   }
 
   periodAt(atPs: number): Period {
-    const next = firstAbove(this.edgesPs, atPs);
+    const next = countUpTo(this.edgesPs, atPs);
     const places = [...this.deciding[next - 1], ...this.repeating].sort((a, b) => a - b);
     return {
       fromPs: this.edgesPs[next - 1],

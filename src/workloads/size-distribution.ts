@@ -1,4 +1,4 @@
-import { firstAbove } from "../collections/sorted.js";
+import { countUpTo } from "../collections/sorted.js";
 
 /** A piecewise-linear distribution of flow sizes. Both columns never fall, and the last probability is 1. */
 export interface SizeDistribution {
@@ -17,7 +17,7 @@ export function meanBytes({ bytes, probability }: SizeDistribution): number {
 
 /** The size at cumulative probability `p` in [0, 1), to the nearest byte and at least 1. */
 export function sizeAt({ bytes, probability }: SizeDistribution, p: number): number {
-  const above = firstAbove(probability, p);
+  const above = countUpTo(probability, p);
   if (above === 0) return Math.max(1, Math.round(bytes[0]));
   const share = (p - probability[above - 1]) / (probability[above] - probability[above - 1]);
   return Math.max(1, Math.round(bytes[above - 1] + share * (bytes[above] - bytes[above - 1])));

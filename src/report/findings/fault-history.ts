@@ -1,7 +1,7 @@
+import { countUpTo } from "../../collections/sorted.js";
 import type { Results } from "../../simulation/results.js";
 import { type Fault, faultsByPort, linkStateAt } from "../../topology/faults.js";
 import type { Link } from "../../topology/topology.js";
-import { countUpTo } from "../lists.js";
 
 /** A link can flap without end, so only so many changes are followed: of all links together, but at least of each. */
 const STEPS_IN_ALL = 100_000;

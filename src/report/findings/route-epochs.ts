@@ -1,8 +1,9 @@
+import { countUpTo } from "../../collections/sorted.js";
 import { Router } from "../../network/router.js";
 import type { Results } from "../../simulation/results.js";
 import { RouteHistory } from "../../topology/route-history.js";
 import type { Routes } from "../../topology/routes.js";
-import { countUpTo, ranked } from "../lists.js";
+import { ranked } from "../lists.js";
 
 /** These bound the work where links flap. */
 const MAX_EPOCHS = 1024;

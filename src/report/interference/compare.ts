@@ -1,4 +1,4 @@
-import { countUpTo } from "../lists.js";
+import { countUpTo } from "../../collections/sorted.js";
 import { rounded } from "../statistics.js";
 import { figuresOf } from "./figures.js";
 import type { JobObservation, Periods, Series } from "./observation.js";

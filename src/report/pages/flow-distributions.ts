@@ -1,6 +1,7 @@
+import { countUpTo } from "../../collections/sorted.js";
 import { PS_PER_US } from "../../settings/units.js";
 import type { Results } from "../../simulation/results.js";
-import { countUpTo, largest } from "../lists.js";
+import { largest } from "../lists.js";
 import { binBySize } from "../size-bins.js";
 import { describe, type FlowGroup, measuredFlows, slowdownOf } from "../statistics.js";
 import { clip } from "../words.js";

@@ -1,4 +1,4 @@
-import { countUpTo } from "../lists.js";
+import { countUpTo } from "../../collections/sorted.js";
 import type { Curve } from "./report-data.js";
 
 /** Six significant digits: more than a page shows, in a third of the bytes. */
