@@ -190,7 +190,7 @@ export function check<Type extends z.ZodMiniType>(schema: Type, input: unknown):
   // Without its kind, a mapping's keys are not checked.
   const parent = valueAt(input, path.slice(0, -1));
   const miscased = isMapping(parent) && Object.keys(parent).find((key) => key.toLowerCase() === path.at(-1));
-  if (found === undefined && miscased) {
+  if (found === undefined && miscased && miscased !== path.at(-1)) {
     throw new SettingError(
       [...path.slice(0, -1), miscased],
       `unknown key ${quote(miscased)}. Did you mean "${path.at(-1)}"?`,
