@@ -6,12 +6,8 @@ import type { Wiring } from "../topology/wiring.js";
 
 /** " (cable 1)", as links.csv numbers it, for one of parallel cables. */
 export function cableSuffix(wiring: Wiring, port: number): string {
-  const { firstPort, nodeOf, peerOf } = wiring;
-  const portsBeside = (own: number) => firstPort[nodeOf[own] + 1] - firstPort[nodeOf[own]];
-  // Both ends number the cables alike, and the switch of a star has a port for every host.
-  const end = portsBeside(port) <= portsBeside(peerOf[port]) ? port : peerOf[port];
-  const cables = wiring.portsOf(nodeOf[end]).filter((other) => wiring.neighbourOf(other) === wiring.neighbourOf(end));
-  return cables.length > 1 ? ` (cable ${cables.indexOf(end)})` : "";
+  const cables = wiring.cablesBetween(wiring.nodeOf[port], wiring.neighbourOf(port));
+  return cables.length > 1 ? ` (cable ${cables.indexOf(port)})` : "";
 }
 
 /** The names of the nodes that a port sends from and to. */

@@ -13,7 +13,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { InputError } from "../settings/errors.js";
-import { FORMAT_VERSION } from "../simulation/scenario.js";
+import { refuseLaterFormat } from "./stored-format.js";
 
 /** File names, and each one's text in pieces. */
 export type Files = Record<string, Iterable<string>>;
@@ -113,11 +113,7 @@ export class OutputFolder {
     private readonly indexName = "summary.json",
   ) {
     staging(path, path, () => {});
-    const { formatVersion = 0 } = this.earlierIndex();
-    if (formatVersion > FORMAT_VERSION) {
-      const reason = `These results have formatVersion ${formatVersion}, from a later fabricsim. Choose another folder with --out.`;
-      throw new InputError(reason, { file: join(path, indexName) });
-    }
+    refuseLaterFormat({ formatVersion: this.earlierIndex().formatVersion ?? 0 }, join(path, indexName));
     const read = new Set(inputs.map((input) => realpathSync(input)));
     const earlier = this.earlierFiles();
     for (const name of names) {

@@ -1,9 +1,9 @@
 import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { StatsRecord, Summary } from "../report/records.js";
+import { refuseLaterFormat, type Stored } from "../runtime/stored-format.js";
 import { isMapping } from "../settings/schema.js";
 import { FORMAT_VERSION } from "../simulation/scenario.js";
-import { refuseLaterFormat, type Stored } from "./stored-format.js";
 
 /** It is the first file to arrive in a run's folder and the last to go, so it always names all that is ours there. */
 const RECEIPT = "sweep-run.json";

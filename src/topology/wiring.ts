@@ -81,6 +81,14 @@ export class Wiring {
     return this.topology.nodes[node].isNvSwitch === true;
   }
 
+  /** The ports of `from` that are cabled to `to`. Both ends number their cables alike. */
+  cablesBetween(from: number, to: number): number[] {
+    const degreeOf = (node: number) => this.firstPort[node + 1] - this.firstPort[node];
+    // A switch may have thousands of ports, so the search is from the end with fewer.
+    if (degreeOf(from) > degreeOf(to)) return this.cablesBetween(to, from).map((port) => this.peerOf[port]);
+    return this.portsOf(from).filter((port) => this.neighbourOf(port) === to);
+  }
+
   /** Whether the port is at either end of an NVLink. */
   isNvLink(port: number): boolean {
     return this.isNvSwitch(this.nodeOf[port]) || this.isNvSwitch(this.neighbourOf(port));

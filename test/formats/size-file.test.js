@@ -66,3 +66,8 @@ test.each([
   const expected = { bytes: [15 * unitBytes, 30 * unitBytes], warnings: [expect.stringMatching(warning)] };
   expect(read(`${title}\n15,0.5\n30,1\n`)).toMatchObject(expected);
 });
+
+test("between semicolons, a point before three digits is a decimal one only if another number shows it", () => {
+  expect(() => read("size (KB);cdf (%)\n0;0\n1.500;50\n3.000;100\n")).toThrow(/could mean 1500 or 1.5/);
+  expect(read("size (KB);cdf\n0;0\n1.500;0.5\n3.000;1\n").bytes).toEqual([0, 1500, 3000]);
+});

@@ -87,6 +87,7 @@ function readHeading(lines: Lines, tableLine: number, warn: Warn): Heading {
 /** From the current line to the end. */
 function readPoints(lines: Lines, { unit, isReversed }: Heading, warn: Warn): Point[] {
   const columns = pointFields(lines.fields).length;
+  const hasSemicolons = lines.content.includes(";");
   const points: Point[] = [];
   let unread: string | undefined;
   do {
@@ -100,6 +101,7 @@ function readPoints(lines: Lines, { unit, isReversed }: Heading, warn: Warn): Po
     const bytes = readSize(lines, fields[0], unit);
     points.push({ bytes, ...readShare(lines, fields[columns - 1]), line: lines.line });
   } while (lines.next());
+  if (hasSemicolons) lines.numerals.requireClearPoints();
 
   if (
     unread &&

@@ -32,6 +32,7 @@ export class Numerals {
 
   /** For a number that cannot reach 1,000, in which any mark is the decimal one. */
   plainFraction(text: string): string {
+    this.sawDecimalPoint ||= /^\d+\.\d/.test(text);
     if (!/^\d+,\d/.test(text)) return text;
     this.sawDecimalComma = true;
     this.refuseDoubtfulPoint();

@@ -7,11 +7,7 @@ import type { HostNames } from "../traffic/host-names.js";
 export function portsOfLink(name: LinkName, wiring: Wiring, names: HostNames, path: SettingPath): number[] {
   const [from, to] = [names.nodeAt(name[0], path), names.nodeAt(name[1], path)];
   const { nodes } = wiring.topology;
-  const portsBetween = (a: number, b: number) => wiring.portsOf(a).filter((port) => wiring.neighbourOf(port) === b);
-  const degreeOf = (node: number) => wiring.firstPort[node + 1] - wiring.firstPort[node];
-  // A switch may have thousands of ports, so the search is from the end with fewer.
-  const cables =
-    degreeOf(from) <= degreeOf(to) ? portsBetween(from, to) : portsBetween(to, from).map((port) => wiring.peerOf[port]);
+  const cables = wiring.cablesBetween(from, to);
   if (cables.length === 0) {
     const near = [...new Set(wiring.portsOf(from).map((port) => nodes[wiring.neighbourOf(port)].name))];
     const shown = near.length > 8 ? [...near.slice(0, 4), "...", ...near.slice(-3)] : near;

@@ -4,10 +4,10 @@ import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { deserialize, serialize } from "node:v8";
 import { writeFileWhole } from "../../runtime/output-folder.js";
+import { refuseLaterFormat, type Stored } from "../../runtime/stored-format.js";
 import { InputError } from "../../settings/errors.js";
 import { FORMAT_VERSION } from "../../simulation/scenario.js";
 import type { RunFailure, RunTask } from "../run-thread.js";
-import { refuseLaterFormat, type Stored } from "../stored-format.js";
 import { sbatch } from "./commands.js";
 import type { SlurmOptions } from "./options.js";
 

@@ -1,7 +1,7 @@
 import { InputError } from "../settings/errors.js";
 import { FORMAT_VERSION } from "../simulation/scenario.js";
 
-/** A record that a sweep keeps in its folder, for the next sweep there. */
+/** A record in a folder of results, which the next command there reads. */
 export interface Stored {
   readonly formatVersion: number;
 }
