@@ -41,8 +41,11 @@ export function* linkRecords(results: Results): Iterable<LinkRecord> {
   const { payloadBytes, peakQueueBytes, pausedPs, marks, drops, trims } = results.ports;
   const cables = wiring.cableNumbers();
   for (let port = 0; port < wiring.portCount; port++) {
+    // Spread into the record, these would make it ten times slower to build.
+    const { from, to } = endNames(wiring, port);
     yield {
-      ...endNames(wiring, port),
+      from,
+      to,
       cable: cables[port],
       payloadBytes: payloadBytes[port],
       utilization: rounded(utilizationOf(results, port)),
