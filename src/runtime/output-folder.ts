@@ -113,9 +113,10 @@ export class OutputFolder {
     private readonly indexName = "summary.json",
   ) {
     staging(path, path, () => {});
-    refuseLaterFormat({ formatVersion: this.earlierIndex().formatVersion ?? 0 }, join(path, indexName));
+    const index = this.earlierIndex();
+    refuseLaterFormat({ formatVersion: index.formatVersion ?? 0 }, join(path, indexName));
     const read = new Set(inputs.map((input) => realpathSync(input)));
-    const earlier = this.earlierFiles();
+    const earlier = this.earlierFiles(index);
     for (const name of names) {
       const file = join(path, name);
       if (!existsSync(file)) continue;
@@ -139,8 +140,7 @@ export class OutputFolder {
   }
 
   /** Only what an earlier run listed is ever removed: the folder may hold the user's own files too. */
-  private earlierFiles(): string[] {
-    const { formatVersion, files } = this.earlierIndex();
+  private earlierFiles({ formatVersion, files } = this.earlierIndex()): string[] {
     return formatVersion && Array.isArray(files)
       ? files.filter((name) => typeof name === "string" && /^\w[\w.-]*$/.test(name))
       : [];

@@ -33,7 +33,7 @@ export type Warn = (message: string) => void;
 
 /** A flag as the place of a fault. Its text is cut short, since a sweep repeats it for every run. */
 export function flagOrigin(flag: string, text: string): string {
-  return `${flag} ${text.length > 120 ? `${text.slice(0, 117)}...` : text}`;
+  return `${flag} ${shortened(text, 120)}`;
 }
 
 export function formatLocation({ file, line }: Location): string {
@@ -42,8 +42,11 @@ export function formatLocation({ file, line }: Location): string {
 
 /** The user's text, fit for a one-line message. */
 export function quote(value: unknown): string {
-  const text = textOf(value);
-  return text.length > 60 ? `${text.slice(0, 57)}...` : text;
+  return shortened(textOf(value), 60);
+}
+
+function shortened(text: string, mostCharacters: number): string {
+  return text.length > mostCharacters ? `${text.slice(0, mostCharacters - 3)}...` : text;
 }
 
 function textOf(value: unknown): string {
