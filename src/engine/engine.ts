@@ -142,6 +142,8 @@ export class Engine {
   runWindow(startPs: number, untilPs: number, handler: EventHandler): void {
     this.moveTo(startPs);
     const count = this.listTurns();
+    // The partitions that ran last are still in cache, so the order is reversed in every other window.
+    if ((this.slot & 1) === 1) this.turns.subarray(0, count).reverse();
     this.reorder?.(this.turns.subarray(0, count));
     const salt = mix32((startPs / this.windowPs) | 0);
     const lastOffsetPs = Math.min(this.windowPs, untilPs - startPs) | 0;
