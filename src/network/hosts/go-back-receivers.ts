@@ -1,6 +1,7 @@
 import type { Engine } from "../../engine/engine.js";
 import type { NetworkContext } from "../context.js";
 import { Flag, Packet, Size } from "../packet.js";
+import { ReceiverTable } from "./receiver-table.js";
 import { ALL_PACKETS, type Replies } from "./replies.js";
 
 /** The receiving half of a connection. It learns everything from packets. */
@@ -12,13 +13,16 @@ class Receiver {
   nextNackPs = Number.NEGATIVE_INFINITY;
   nextCnpPs = Number.NEGATIVE_INFINITY;
 
-  constructor(public expectedPsn: number) {}
+  constructor(
+    readonly src: number,
+    readonly connection: number,
+    public expectedPsn = 0,
+  ) {}
 }
 
 /** Takes data in order only, and answers with ACKs, NACKs and CNPs. */
 export class GoBackReceivers {
-  /** By sending host, then by connection. `null` remembers that a message is whole, in case a repeat arrives. */
-  private readonly byConnection: (Receiver | null | undefined)[][];
+  readonly table: ReceiverTable<Receiver>;
   private readonly engine: Engine;
 
   constructor(
@@ -26,7 +30,7 @@ export class GoBackReceivers {
     private readonly replies: Replies,
   ) {
     this.engine = context.engine;
-    this.byConnection = context.wiring.topology.nodes.map(() => []);
+    this.table = new ReceiverTable(context.wiring, (src, connection) => new Receiver(src, connection));
   }
 
   readonly receive = (packet: number, flags: number): void => {
@@ -38,11 +42,12 @@ export class GoBackReceivers {
     const psn = i32[packet + Packet.Psn];
     const payloadBytes = i32[packet + Packet.Sizes] >>> Size.PayloadShift;
     const connection = i32[packet + Packet.Connection];
-    const connections = this.byConnection[i32[packet + Packet.Src]];
-    context.delays.add(i32[packet + Packet.Dst], f64[(packet >> 1) + Packet.SentPs], engine.nowPs);
+    const src = i32[packet + Packet.Src];
+    const dst = i32[packet + Packet.Dst];
+    context.delays.add(dst, f64[(packet >> 1) + Packet.SentPs], engine.nowPs);
     replies.turnRound(packet);
 
-    const receiver = (connection < connections.length && connections[connection]) || open(connections, connection);
+    const receiver = this.table.find(dst, src, connection) ?? new Receiver(src, connection, ALL_PACKETS);
     if (receiver.routeUntilPs <= engine.nowPs) this.route(receiver, packet, transport.hashSalt);
     i32[packet + Packet.Route] = receiver.route;
     const inOrder = psn === receiver.expectedPsn;
@@ -63,9 +68,9 @@ export class GoBackReceivers {
     }
     if ((flags & Flag.Marked) !== 0) replies.notify(receiver.port, packet, job, receiver);
     if (inOrder && (flags & Flag.Last) !== 0) {
-      if ((flags & Flag.Lasting) === 0) connections[connection] = null;
+      if ((flags & Flag.Lasting) === 0) this.table.close(dst, receiver);
       const label = f64[((packet + engine.arena.wordsOf(packet)) >> 1) - 1];
-      context.programs[job].onReceived(label, i32[packet + Packet.Dst], i32[packet + Packet.Src]);
+      context.programs[job].onReceived(label, src, dst);
     }
   };
 
@@ -89,11 +94,4 @@ export class GoBackReceivers {
     receiver.nextNackPs = nowPs + intervalPs;
     return true;
   }
-}
-
-function open(connections: (Receiver | null | undefined)[], connection: number): Receiver {
-  while (connections.length <= connection) connections.push(undefined);
-  if (connections[connection] === null) return new Receiver(ALL_PACKETS);
-  connections[connection] = new Receiver(0);
-  return connections[connection];
 }

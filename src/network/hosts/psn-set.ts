@@ -1,9 +1,11 @@
-/** The packets of a connection that have arrived: all before `first`, and a ring of bits for later ones. */
+/** The packets of a connection that have arrived: all before `first`, and a bit for each later one. */
 export class PsnSet {
   /** The lowest sequence number that is missing. */
   first = 0;
-  /** The word of `psn` is `psn >> 5`, modulo the length. Words that hold nothing from `first` on are 0. */
-  private words = [0, 0];
+  /** Words of 32 bits, from the one that holds `first`. Most sets need only two, which as fields cost no cache miss. */
+  private near = 0;
+  private next = 0;
+  private far: number[] | undefined = undefined;
 
   has(psn: number): boolean {
     return psn < this.first || ((this.word(psn >> 5) >> (psn & 31)) & 1) === 1;
@@ -22,30 +24,31 @@ export class PsnSet {
     const shift = psn & 31;
     this.merge(psn >> 5, bits << shift);
     if (shift !== 0) this.merge((psn >> 5) + 1, bits >>> (32 - shift));
-    while (this.has(this.first)) this.step();
+    this.addAllBefore(0);
   }
 
   addAllBefore(psn: number): void {
-    while (this.first < psn || this.has(this.first)) this.step();
-  }
-
-  private step(): void {
-    if ((++this.first & 31) === 0) this.words[((this.first >> 5) - 1) & (this.words.length - 1)] = 0;
+    while (this.first < psn || ((this.near >> this.first) & 1) === 1) {
+      if ((++this.first & 31) !== 0) continue;
+      this.near = this.next;
+      this.next = this.far?.shift() ?? 0;
+    }
   }
 
   private word(index: number): number {
-    const { words } = this;
-    return index - (this.first >> 5) < words.length ? words[index & (words.length - 1)] : 0;
+    const ahead = index - (this.first >> 5);
+    if (ahead < 2) return ahead === 0 ? this.near : this.next;
+    return this.far !== undefined && ahead - 2 < this.far.length ? this.far[ahead - 2] : 0;
   }
 
   private merge(index: number, bits: number): void {
-    const base = this.first >> 5;
-    if (bits === 0 || index < base) return;
-    while (index - base >= this.words.length) {
-      const larger = new Array<number>(2 * this.words.length).fill(0);
-      for (let i = base; i < base + this.words.length; i++) larger[i & (larger.length - 1)] = this.word(i);
-      this.words = larger;
+    const ahead = index - (this.first >> 5);
+    if (ahead === 0) this.near |= bits;
+    else if (ahead === 1) this.next |= bits;
+    else if (ahead > 1 && bits !== 0) {
+      this.far ??= [];
+      while (this.far.length <= ahead - 2) this.far.push(0);
+      this.far[ahead - 2] |= bits;
     }
-    this.words[index & (this.words.length - 1)] |= bits;
   }
 }

@@ -3,6 +3,7 @@ import type { Engine } from "../../engine/engine.js";
 import type { NetworkContext } from "../context.js";
 import { Flag, Packet, Selective, Size } from "../packet.js";
 import { PsnSet } from "./psn-set.js";
+import { ReceiverTable } from "./receiver-table.js";
 import { ALL_PACKETS, type Replies } from "./replies.js";
 
 /** An ACK has a bit for this many packets. */
@@ -25,6 +26,11 @@ class Receiver {
   /** An ACK was asked for while there was a gap: another is owed when it closes. */
   owesAck = false;
   nextCnpPs = Number.NEGATIVE_INFINITY;
+
+  constructor(
+    readonly src: number,
+    readonly connection: number,
+  ) {}
 
   noteEnd(endPsn: number, label: number): void {
     if (this.endPsn !== NO_END) {
@@ -62,8 +68,7 @@ class Receiver {
 
 /** Takes data in any order, and says what it holds. Answers leave by the port that the packet came in by. */
 export class SelectiveReceivers {
-  /** By sending host, then by connection. `null` remembers that a message is whole, in case a repeat arrives. */
-  private readonly byConnection: (Receiver | null | undefined)[][];
+  readonly table: ReceiverTable<Receiver>;
   private readonly engine: Engine;
 
   constructor(
@@ -71,7 +76,7 @@ export class SelectiveReceivers {
     private readonly replies: Replies,
   ) {
     this.engine = context.engine;
-    this.byConnection = context.wiring.topology.nodes.map(() => []);
+    this.table = new ReceiverTable(context.wiring, (src, connection) => new Receiver(src, connection));
   }
 
   readonly receive = (port: number, packet: number, flags: number): void => {
@@ -82,18 +87,16 @@ export class SelectiveReceivers {
     const counters = context.counters[job];
     const psn = i32[packet + Packet.Psn];
     const sizes = i32[packet + Packet.Sizes];
-    const connection = i32[packet + Packet.Connection];
-    const connections = this.byConnection[i32[packet + Packet.Src]];
+    const src = i32[packet + Packet.Src];
+    const dst = i32[packet + Packet.Dst];
     const isTrimmed = (flags & Flag.Trimmed) !== 0;
-    if (!isTrimmed) context.delays.add(i32[packet + Packet.Dst], f64[(packet >> 1) + Packet.SentPs], engine.nowPs);
+    if (!isTrimmed) context.delays.add(dst, f64[(packet >> 1) + Packet.SentPs], engine.nowPs);
     replies.turnRound(packet);
     i32[packet + Packet.Route] = i32[packet + Selective.ReturnRoute];
     i32[packet + Selective.EchoPsn] = psn;
 
-    while (connections.length <= connection) connections.push(undefined);
-    if (connections[connection] === undefined) connections[connection] = new Receiver();
-    const receiver = connections[connection];
-    if (receiver === null) {
+    const receiver = this.table.find(dst, src, i32[packet + Packet.Connection]);
+    if (receiver === undefined) {
       counters.discardedBytes += sizes >>> Size.PayloadShift;
       i32[packet + Packet.Psn] = ALL_PACKETS;
       replies.acknowledge(port, packet, flags | Flag.Ack, transport);
@@ -131,10 +134,8 @@ export class SelectiveReceivers {
       replies.acknowledge(port, packet, flags | Flag.Ack, transport);
     }
     if ((flags & Flag.Marked) !== 0) replies.notify(port, packet, job, receiver);
-    if (isWhole && (flags & Flag.Lasting) === 0) connections[connection] = null;
-    while (held.first >= receiver.endPsn) {
-      context.programs[job].onReceived(receiver.takeMessage(), i32[packet + Packet.Dst], i32[packet + Packet.Src]);
-    }
+    if (isWhole && (flags & Flag.Lasting) === 0) this.table.close(dst, receiver);
+    while (held.first >= receiver.endPsn) context.programs[job].onReceived(receiver.takeMessage(), src, dst);
   };
 
   private describe(receiver: Receiver, ack: number): void {
