@@ -17,6 +17,8 @@ export interface EngineOptions {
   readonly windowPs: number;
   /** 1 for each partition that this engine runs. Records for the others leave through `takeOutbox`. */
   readonly owned: Uint8Array;
+  /** 1 for each partition that may lead. It gets records only from itself and from owned partitions that do not lead. */
+  readonly leaders: Uint8Array;
   /** Simultaneous events of one kind run in an order that changes every window, rather than by rising target. */
   readonly shuffleTies: boolean;
   readonly longestRecordWords: number;
@@ -31,6 +33,15 @@ const enum Ring {
   Mask = 127,
 }
 
+/** Times are kept in a typed array, so that V8 never boxes them. */
+const enum Clock {
+  NowPs,
+  WindowStartPs,
+  /** From the start of the window to the end of the ring. */
+  RingPs,
+  Values,
+}
+
 function headOf(offsetPs: number, kind: number, words: number): number {
   return (offsetPs << Head.OffsetShift) | (kind << Head.KindShift) | (words >> 1);
 }
@@ -38,7 +49,8 @@ function headOf(offsetPs: number, kind: number, words: number): number {
 /**
  * Runs partitions window by window. Nothing sent between partitions can arrive in the window in which it was sent, so
  * each partition runs its window alone, with its state in cache. Each has an inbox for every window of a ring; records
- * for later windows wait in `far` until the ring reaches them.
+ * for later windows wait in `far` until the ring reaches them. A leader takes its turn after its neighbours, and so can run
+ * the next window at once, which halves its trips to memory.
  *
  * Here and in the network, methods that run for every packet are arrow functions. V8 compiles those for their one
  * object, with its arrays' addresses and lengths as constants.
@@ -50,15 +62,16 @@ export class Engine {
   partition = -1;
   /** Events handled so far. */
   events = 0;
-  /** The time now and the start of the window, in a typed array so that V8 never boxes them. */
-  private readonly clock = new Float64Array(new ArrayBuffer(16));
+  private readonly clock = new Float64Array(new ArrayBuffer(8 * Clock.Values));
   private slot = 0;
   /** Keeps the loads of `preload` from being optimised away. */
   preloaded = 0;
-  private readonly ringPs: number;
   private readonly windowsPerPs: number;
   private readonly wheel: Wheel;
   private readonly owned: Uint8Array;
+  private readonly leaders: Uint8Array;
+  /** By partition: the last window that it ran early. */
+  private readonly ledPs: Float64Array;
   private readonly partitions: number;
   private readonly inboxes: Int32Array;
   /** For each slot, a bit per partition with a non-empty inbox. */
@@ -74,26 +87,28 @@ export class Engine {
   private readonly farOutbox = new Int32Array(Chain.Words);
   private readonly outbox = new Outbox();
 
-  constructor({ windowPs, owned, longestRecordWords, expectedRecords, shuffleTies, reorder }: EngineOptions) {
+  constructor(options: EngineOptions) {
+    const { windowPs, owned, leaders, longestRecordWords, expectedRecords, shuffleTies, reorder } = options;
     invariant(windowPs >= 1 && windowPs <= MAX_WINDOW_PS, "a window lasts from 1 ps to 1 us");
     invariant(longestRecordWords + Envelope.Words <= Record.MaxWords, "records fit their length field");
     this.arena = new Arena(longestRecordWords, expectedRecords);
     this.windowPs = windowPs | 0;
-    this.ringPs = Ring.Slots * windowPs;
     this.windowsPerPs = 1 / windowPs;
     this.wheel = new Wheel(windowPs, shuffleTies);
     this.owned = owned;
+    this.leaders = leaders;
+    this.ledPs = new Float64Array(owned.length).fill(-1);
     this.reorder = reorder;
     this.partitions = owned.length;
     this.inboxes = new Int32Array(Ring.Slots * this.partitions * Chain.Words);
     this.busyWords = (this.partitions + 31) >> 5;
     this.busy = new Int32Array(Ring.Slots * this.busyWords);
     this.turns = new Int32Array(this.partitions);
-    this.clock.fill(-windowPs);
+    this.clock.set([-windowPs, -windowPs, Ring.Slots * windowPs]);
   }
 
   get nowPs(): number {
-    return this.clock[0];
+    return this.clock[Clock.NowPs];
   }
 
   owns(partition: number): boolean {
@@ -102,8 +117,8 @@ export class Engine {
 
   /** Schedules an event, and returns its record of `words` words (an even number) for the caller to fill. */
   readonly post = (partition: number, afterPs: number, kind: number, target: number, words: number): number => {
-    const sincePs = this.clock[0] - this.clock[1] + afterPs;
-    if (sincePs >= this.ringPs) return this.postAfar(partition, sincePs, kind, target, words);
+    const sincePs = this.clock[Clock.NowPs] - this.clock[Clock.WindowStartPs] + afterPs;
+    if (sincePs >= this.clock[Clock.RingPs]) return this.postAfar(partition, sincePs, kind, target, words);
     // The half keeps the product clear of whole numbers, where rounding could tip it.
     const ahead = ((sincePs + 0.5) * this.windowsPerPs) | 0;
     const head = headOf((sincePs | 0) - ahead * this.windowPs, kind, words);
@@ -117,7 +132,7 @@ export class Engine {
 
   private postAfar(partition: number, sincePs: number, kind: number, target: number, words: number): number {
     const offsetPs = sincePs % this.windowPs;
-    const record = this.appendInEnvelope(partition, this.clock[1] + sincePs - offsetPs, words);
+    const record = this.appendInEnvelope(partition, this.clock[Clock.WindowStartPs] + sincePs - offsetPs, words);
     this.arena.i32[record + Record.Target] = target;
     this.arena.i32[record + Record.Head] = headOf(offsetPs, kind, words);
     return record;
@@ -125,7 +140,7 @@ export class Engine {
 
   /** Schedules an event that carries nothing, in the partition whose turn it is. */
   readonly wake = (afterPs: number, kind: number, target: number): void => {
-    const sincePs = this.clock[0] - this.clock[1] + afterPs;
+    const sincePs = this.clock[Clock.NowPs] - this.clock[Clock.WindowStartPs] + afterPs;
     if (sincePs < this.windowPs) this.wheel.push(headOf(sincePs, kind, 0), target, 0);
     else this.post(this.partition, afterPs, kind, target, Record.Words);
   };
@@ -133,27 +148,26 @@ export class Engine {
   /** The start of the next window that has work, or Infinity. */
   nextWindowPs(): number {
     for (let ahead = 1; ahead < Ring.Slots; ahead++) {
-      if (this.slotHasWork[(this.slot + ahead) & Ring.Mask] === 1) return this.clock[1] + ahead * this.windowPs;
+      if (this.slotHasWork[(this.slot + ahead) & Ring.Mask] === 1)
+        return this.clock[Clock.WindowStartPs] + ahead * this.windowPs;
     }
     return this.farWindows.peekValue() ?? Number.POSITIVE_INFINITY;
   }
 
-  /** Runs the window that starts at `startPs`, which is at most `nextWindowPs()`. Events after `untilPs` are lost. */
-  runWindow(startPs: number, untilPs: number, handler: EventHandler): void {
+  /**
+   * Runs the window that starts at `startPs`, which is at most `nextWindowPs()`. Events after `untilPs` are lost. With `leads`,
+   * leaders also run their part of the next, so nothing may be posted or read before that has been run too.
+   */
+  runWindow(startPs: number, untilPs: number, handler: EventHandler, leads = false): void {
     this.moveTo(startPs);
     const count = this.listTurns();
     // The partitions that ran last are still in cache, so the order is reversed in every other window.
     if ((this.slot & 1) === 1) this.turns.subarray(0, count).reverse();
     this.reorder?.(this.turns.subarray(0, count));
-    const salt = mix32((startPs / this.windowPs) | 0);
-    const lastOffsetPs = Math.min(this.windowPs, untilPs - startPs) | 0;
-    for (let turn = 0; turn < count; turn++) {
-      this.partition = this.turns[turn];
-      this.wheel.reset(salt);
-      this.runPartition(lastOffsetPs, handler);
-    }
+    this.takeTurns(count, 0, untilPs, handler, false);
+    this.takeTurns(count, 1, untilPs, handler, leads);
     this.partition = -1;
-    this.clock[0] = startPs;
+    this.clock[Clock.NowPs] = startPs;
     this.busy.fill(0, this.slot * this.busyWords, (this.slot + 1) * this.busyWords);
     this.slotHasWork[this.slot] = 0;
   }
@@ -182,7 +196,7 @@ export class Engine {
       const last = inboxes[inbox + Chain.End];
       for (let start = inboxes[inbox + Chain.First], end = 0; end !== last; start = i32[end + 1]) {
         for (end = start; end !== last && i32[end] !== 0; ) end += arena.wordsOf(end);
-        outbox.add(partition, this.clock[1] + ahead * this.windowPs, f64, start, end);
+        outbox.add(partition, this.clock[Clock.WindowStartPs] + ahead * this.windowPs, f64, start, end);
       }
       arena.clear(inboxes, inbox);
     }
@@ -197,8 +211,40 @@ export class Engine {
     }
   }
 
-  private readonly runPartition = (lastOffsetPs: number, handler: EventHandler): void => {
+  private takeTurns(count: number, isLeader: 0 | 1, untilPs: number, handler: EventHandler, leads: boolean): void {
+    for (let turn = 0; turn < count; turn++) {
+      this.partition = this.turns[turn];
+      if (this.leaders[this.partition] !== isLeader) continue;
+      invariant(
+        this.ledPs[this.partition] !== this.clock[Clock.WindowStartPs],
+        "a leader gets nothing for a window that it has run",
+      );
+      this.runPartition(untilPs, handler, true);
+      if (leads) this.lead(untilPs, handler);
+    }
+  }
+
+  /** Runs the next window of the partition whose turn it is. The ring's end stays where it is. */
+  private lead(untilPs: number, handler: EventHandler): void {
+    const { clock, slot, partition, windowPs } = this;
+    const nextSlot = (slot + 1) & Ring.Mask;
+    const word = nextSlot * this.busyWords + (partition >> 5);
+    if ((this.busy[word] & (1 << partition)) === 0) return;
+    this.slot = nextSlot;
+    clock[Clock.WindowStartPs] += windowPs;
+    clock[Clock.RingPs] -= windowPs;
+    this.runPartition(untilPs, handler, false);
+    this.busy[word] &= ~(1 << partition);
+    this.ledPs[partition] = clock[Clock.WindowStartPs];
+    this.slot = slot;
+    clock[Clock.WindowStartPs] -= windowPs;
+    clock[Clock.RingPs] += windowPs;
+  }
+
+  private readonly runPartition = (untilPs: number, handler: EventHandler, isCold: boolean): void => {
     const { arena, wheel, inboxes, clock } = this;
+    const lastOffsetPs = Math.min(this.windowPs, untilPs - clock[Clock.WindowStartPs]) | 0;
+    wheel.reset(mix32((clock[Clock.WindowStartPs] / this.windowPs) | 0));
     const inbox = (this.slot * this.partitions + this.partition) * Chain.Words;
     const { i32 } = arena;
     const end = inboxes[inbox + Chain.End];
@@ -211,7 +257,7 @@ export class Engine {
         record += (head & Head.LengthMask) << 1;
       }
     }
-    this.preloaded ^= handler.preload(this.partition, wheel.pushed);
+    if (isCold) this.preloaded ^= handler.preload(this.partition, wheel.pushed);
     for (;;) {
       const entry = wheel.pop();
       if (entry === 0) break;
@@ -219,7 +265,7 @@ export class Engine {
       const head = entries[entry + Entry.Head];
       const offsetPs = head >> Head.OffsetShift;
       if (offsetPs > lastOffsetPs) continue;
-      clock[0] = clock[1] + offsetPs;
+      clock[Clock.NowPs] = clock[Clock.WindowStartPs] + offsetPs;
       const kind = (head >> Head.KindShift) & Head.KindMask;
       handler.handle(kind, entries[entry + Entry.Target], entries[entry + Entry.Record]);
     }
@@ -275,7 +321,7 @@ export class Engine {
   private unwrap(words: Int32Array, doubles: Float64Array, envelope: number): void {
     const partition = words[envelope + Envelope.Partition];
     const windowStartPs = doubles[(envelope >> 1) + Envelope.WindowStartPs];
-    const ahead = (windowStartPs - this.clock[1]) / this.windowPs;
+    const ahead = (windowStartPs - this.clock[Clock.WindowStartPs]) / this.windowPs;
     const length = 2 * words[envelope + Envelope.Length] - Envelope.Words;
     const first =
       ahead < Ring.Slots
@@ -288,9 +334,9 @@ export class Engine {
 
   /** Far records join the ring as soon as it reaches their window, so that an inbox stays in order of sending. */
   private moveTo(startPs: number): void {
-    invariant(startPs > this.clock[1], "time moves forward");
-    this.slot = ((this.slot + (startPs - this.clock[1]) / this.windowPs) % Ring.Slots) | 0;
-    this.clock[1] = startPs;
+    invariant(startPs > this.clock[Clock.WindowStartPs], "time moves forward");
+    this.slot = ((this.slot + (startPs - this.clock[Clock.WindowStartPs]) / this.windowPs) % Ring.Slots) | 0;
+    this.clock[Clock.WindowStartPs] = startPs;
     const horizonPs = startPs + Ring.Slots * this.windowPs;
     while ((this.farWindows.peekValue() ?? horizonPs) < horizonPs) {
       this.far.delete(this.farWindows.peekValue() as number);

@@ -2,7 +2,7 @@ import { Engine, type EngineOptions, type EventHandler } from "../engine/engine.
 import type { Endpoints, Messaging, Program } from "../engine/messaging.js";
 import { InputError } from "../settings/errors.js";
 import type { Fault } from "../topology/faults.js";
-import type { Partitions } from "../topology/partitions.js";
+import { leadersOf, type Partitions } from "../topology/partitions.js";
 import type { PathFinder } from "../topology/paths.js";
 import { RouteHistory } from "../topology/route-history.js";
 import type { Routes } from "../topology/routes.js";
@@ -96,6 +96,7 @@ function createEngine(plan: NetworkPlan, options: Pick<EngineOptions, "owned" | 
   const { routes, partitions, transports, shuffleTies } = plan;
   return new Engine({
     ...options,
+    leaders: leadersOf(routes.wiring, partitions, options.owned),
     shuffleTies,
     windowPs: partitions.windowPs,
     longestRecordWords: 2 + Math.max(plan.datagrams?.words ?? 0, ...transports.map(recordWords)),

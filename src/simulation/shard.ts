@@ -43,9 +43,13 @@ export interface Series {
 export class Shard {
   /** By job. */
   readonly repeats: readonly Repeats[];
+  /** Some partitions have run the window after the last. All shards agree on it. */
+  isAhead = false;
   private readonly network: Network;
   private aggregation: Aggregation | undefined;
   private readonly observers: readonly Observer[];
+  /** Whether nothing but a timeline acts between windows: no other observer, no signal and no `BackgroundWatch`. */
+  private readonly mayLead: boolean;
   private readonly programs: readonly ReturnType<typeof createProgram>[];
 
   constructor(
@@ -65,6 +69,9 @@ export class Shard {
     this.observers = [this.network.timeline, this.network.probes, this.network.progress, this.aggregation].filter(
       (observer) => observer !== undefined,
     );
+    this.mayLead =
+      this.observers.every((observer) => observer === this.network.timeline) &&
+      model.experiment.jobs.every(({ background, flows }) => !background && !flows.triggers?.length);
     this.repeats = model.experiment.jobs.map((job) => new Repeats(iterationsOf(job), job));
     this.programs = model.experiment.jobs.map((_, job) =>
       this.network.addProgram((messaging) => createProgram(model, job, messaging, this.repeats[job])),
@@ -94,9 +101,12 @@ export class Shard {
 
   /** Returns what the other shards must be given before the next window, if anything. */
   runWindow(startPs: number): Mail | undefined {
-    const { engine, signals } = this.network;
+    const { engine, signals, timeline } = this.network;
+    const { stopPs } = this.model;
     for (const observer of this.observers) observer.beforeWindow(startPs);
-    engine.runWindow(startPs, this.model.stopPs, this.network);
+    const endPs = startPs + engine.windowPs;
+    this.isAhead = this.mayLead && !this.isAhead && endPs <= stopPs && (timeline?.isInsideBin(endPs) ?? true);
+    engine.runWindow(startPs, stopPs, this.network, this.isAhead);
     if (signals.length === 0 && !engine.hasOutbox()) return undefined;
     return { records: engine.takeOutbox(), signals: signals.splice(0) };
   }

@@ -50,7 +50,7 @@ export class Simulation {
         if (sent) mail = [...mail, sent];
       }
       for (const member of members) member.hear(figures, mail);
-    } while (!first.isAgreed || this.events() < limit);
+    } while (!first.isLevel || this.events() < limit);
     return true;
   }
 

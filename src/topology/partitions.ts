@@ -56,3 +56,21 @@ export function partition(wiring: Wiring): Partitions {
   for (const { a, b, delayPs } of links) if (of[a] !== of[b]) windowPs = Math.min(windowPs, delayPs);
   return { count, of, windowPs };
 }
+
+/**
+ * 1 for each partition that may run a window before the others: it has hosts, which are most of a run's state, and its
+ * neighbours are all `owned` and do not lead.
+ */
+export function leadersOf(wiring: Wiring, { of }: Partitions, owned: Uint8Array): Uint8Array {
+  const leaders = new Uint8Array(owned.length);
+  of.forEach((partition, node) => {
+    if (!wiring.isSwitch(node)) leaders[partition] = owned[partition];
+  });
+  for (const { a, b } of wiring.topology.links) {
+    if (of[a] === of[b]) continue;
+    const [low, high] = of[a] < of[b] ? [of[a], of[b]] : [of[b], of[a]];
+    if (owned[low] === 0 || owned[high] === 0) leaders[low] = leaders[high] = 0;
+    else if (leaders[high] === 1) leaders[low] = 0;
+  }
+  return leaders;
+}

@@ -4,14 +4,21 @@ import { Arena } from "../../src/engine/arena.js";
 import { Engine } from "../../src/engine/engine.js";
 import { RandomStream } from "../../src/engine/random.js";
 
-function runAll(engine, handle) {
+function runAll(engine, handle, leads = false) {
   for (let startPs = engine.nextWindowPs(); startPs < Infinity; startPs = engine.nextWindowPs()) {
-    engine.runWindow(startPs, Infinity, { handle, preload: () => 0 });
+    engine.runWindow(startPs, Infinity, { handle, preload: () => 0 }, leads);
   }
 }
 
 const newEngine = (windowPs, shuffleTies = true) =>
-  new Engine({ windowPs, shuffleTies, owned: Uint8Array.of(1), longestRecordWords: 4, expectedRecords: 0 });
+  new Engine({
+    windowPs,
+    shuffleTies,
+    owned: Uint8Array.of(1),
+    leaders: Uint8Array.of(1),
+    longestRecordWords: 4,
+    expectedRecords: 0,
+  });
 
 test("events run at their exact times, in order of time, then kind, then sending", () => {
   const event = fc.record({
@@ -100,4 +107,23 @@ test("a random stream depends on its name and nothing else", () => {
   expect(draws(1, "ecn", 12)).toEqual(draws(1, "ecn", 12));
   const others = [draws(1, "ecn", 12), draws(2, "ecn", 12), draws(1, "ecn", 13), draws(1, "ecn1", 2)];
   expect(new Set(others.flat()).size).toBe(20);
+});
+
+test("a leader's events keep their order of sending, also at the end of the ring", () => {
+  for (let dueWindow = 125; dueWindow < 132; dueWindow++) {
+    const engine = newEngine(1000);
+    const post = (atPs, id) => {
+      const record = engine.post(0, atPs - engine.nowPs, 0, 7, 4);
+      engine.arena.i32[record + 2] = id;
+    };
+    for (let id = 0; id < 4; id++) post(1000 * id, id);
+    const seen = [];
+    const handle = (_kind, _target, record) => {
+      const id = engine.arena.i32[record + 2];
+      seen.push([engine.nowPs, id]);
+      if (id < 4) post(1000 * dueWindow, id + 4);
+    };
+    runAll(engine, handle, true);
+    expect(seen).toEqual([0, 1, 2, 3, 4, 5, 6, 7].map((id) => [1000 * (id < 4 ? id : dueWindow), id]));
+  }
 });

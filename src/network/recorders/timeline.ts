@@ -19,7 +19,10 @@ const MOST_BINS = 512;
 const FEWEST_BINS = 128;
 const VALUES_PER_SERIES = 2 ** 22;
 
-/** Bins begin one window wide. When they run out, neighbours merge, so memory is the same however long the run. */
+/**
+ * Bins begin one window wide, or two in a fabric so large that reading it is costly. When they run out, neighbours merge, so
+ * memory is the same however long the run.
+ */
 export class TimelineRecorder implements Observer {
   private readonly portCount: number;
   private readonly capacity: number;
@@ -31,19 +34,21 @@ export class TimelineRecorder implements Observer {
   private readonly wasPaused: Uint8Array;
   private readonly totalPausedPs: Float64Array;
   private readonly totalDeliveredBytes: Float64Array;
+  private binPs: number;
   private startPs = Number.NaN;
   private closedPs = 0;
   /** The bin in which something has happened since `closedPs`, or -1. */
   private openBin = -1;
 
   constructor(
-    private binPs: number,
+    windowPs: number,
     private readonly ports: Ports,
     private readonly jobs: readonly JobCounters[],
   ) {
     this.portCount = ports.counters.drops.length;
     const affordable = 1 << (31 - Math.clz32(VALUES_PER_SERIES / this.portCount));
     this.capacity = Math.min(MOST_BINS, Math.max(FEWEST_BINS, affordable));
+    this.binPs = affordable < MOST_BINS ? 2 * windowPs : windowPs;
     this.peakQueueBytes = new Float32Array(this.capacity * this.portCount);
     this.pausedPs = new Float32Array(this.capacity * this.portCount);
     this.deliveredBytes = new Float64Array(this.capacity * jobs.length);
@@ -51,6 +56,11 @@ export class TimelineRecorder implements Observer {
     this.wasPaused = new Uint8Array(this.portCount);
     this.totalPausedPs = new Float64Array(this.portCount);
     this.totalDeliveredBytes = new Float64Array(jobs.length);
+  }
+
+  /** Whether two windows that meet at this time are sure to share a bin. */
+  isInsideBin(atPs: number): boolean {
+    return (atPs - this.startPs) % this.binPs > 0;
   }
 
   beforeWindow(startPs: number): void {

@@ -53,11 +53,16 @@ export class Member {
     this.background = new BackgroundWatch(shard.model, this.standings);
   }
 
-  get isOver(): boolean {
-    return this.isAgreed && (this.stops || this.nextPs > this.shard.model.stopPs);
+  /** Whether the run could be ended here, with all partitions at one time. */
+  get isLevel(): boolean {
+    return this.isAgreed && !this.shard.isAhead;
   }
 
-  /** Runs the next window, and sets `figures`. With `wantsStop`, the run ends after that window. */
+  get isOver(): boolean {
+    return (this.stops && this.isLevel) || (this.isAgreed && this.nextPs > this.shard.model.stopPs);
+  }
+
+  /** Runs the next window, and sets `figures`. With `wantsStop`, the run ends as soon as it is level. */
   work(wantsStop: boolean): Mail | undefined {
     const { shard, figures } = this;
     let mail: Mail | undefined;
