@@ -9,7 +9,9 @@ import { runCommand } from "./program.js";
 import { finishOutput, tell } from "./terminal.js";
 
 // A packet's way through a switch is many small functions, more than V8 inlines by default. It holds for all threads.
-setFlagsFromString("--max-inlined-bytecode-size-cumulative=2000");
+for (const limit of ["small=100", "cumulative=4000", "absolute=9000"]) {
+  setFlagsFromString(`--max-inlined-bytecode-size-${limit}`);
+}
 
 // Plug-ins run in this process, where an exit would end the command without a word, and perhaps with status 0.
 const exit = process.exit.bind(process);
