@@ -15,7 +15,7 @@ const MADE = ["node_modules", "dist", "results", ".git", ".compiled"];
 const scratch = mkdtempSync(join(tmpdir(), "fabricsim-install-"));
 const clone = join(scratch, "clone");
 const gitUrl = `git+${pathToFileURL(clone)}`;
-afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+afterAll(() => rmSync(scratch, { recursive: true, force: true }), INSTALL_MS);
 
 function newFolder(name) {
   mkdirSync(join(scratch, name));
@@ -71,14 +71,23 @@ test("packing a clone before npm ci says what to do", () => {
   expect([status, stderr]).toEqual([1, expect.stringContaining("run npm ci first")]);
 });
 
-/** Each gives the tarball for a global install, and what a project would depend on. */
+test(
+  "a global install from a git URL without --install-links names that flag",
+  () => {
+    const args = ["install", "--global", "--prefix", newFolder("linked-prefix"), gitUrl];
+    const { status, stderr } = spawnSync("npm", args, { cwd: scratch, env: installing, encoding: "utf8" });
+    expect([status, stderr]).toEqual([1, expect.stringContaining("npm install -g --install-links URL")]);
+  },
+  INSTALL_MS,
+);
+
+/** Each gives what to install, and the flag of its global install. */
 const SOURCES = {
   tarball() {
     npm(clone, "ci");
-    const tarball = join(clone, npm(clone, "pack", "--silent"));
-    return { tarball, dependency: tarball };
+    return { dependency: join(clone, npm(clone, "pack", "--silent")), flag: "--ignore-scripts" };
   },
-  git: () => ({ tarball: join(scratch, npm(scratch, "pack", "--silent", gitUrl)), dependency: gitUrl }),
+  git: () => ({ dependency: gitUrl, flag: "--install-links" }),
 };
 
 const THREAD_PLUGIN = `
@@ -123,8 +132,8 @@ describe.each(Object.keys(SOURCES))("installed from %s", (source) => {
   const fabricsim = ({ folder }, ...args) => succeed(folder, using, join(prefix, "bin/fabricsim"), ...args);
 
   beforeAll(() => {
-    const { tarball, dependency } = SOURCES[source]();
-    npm(scratch, "install", "--global", "--prefix", prefix, "--ignore-scripts", tarball);
+    const { dependency, flag } = SOURCES[source]();
+    npm(scratch, "install", "--global", "--prefix", prefix, flag, dependency);
     writeFileSync(join(project, "package.json"), '{ "type": "module" }');
     npm(project, "install", dependency);
   }, INSTALL_MS);
