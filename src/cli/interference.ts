@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { interferenceText, sweepText } from "../report/interference/text.js";
 import { counted } from "../report/words.js";
-import { buildChecked, checkSource } from "../runtime/load.js";
+import { asBuilt, buildChecked, checkSource } from "../runtime/load.js";
 import { InputError } from "../settings/errors.js";
 import { readAxes } from "../studies/axes.js";
 import { studyCases } from "../studies/interference/cases.js";
@@ -37,7 +37,7 @@ async function studyOne(context: Context, { remedies = false }: InterferenceFlag
   const checked = await checkSource(source);
   checkJobCount(checked);
   const model = buildChecked(checked, context.warn);
-  const write = studyWriter(context.folder, checked, remedies);
+  const write = studyWriter(context.folder, asBuilt(checked, model), remedies);
   if (source.data.sweep) tell("This is the scenario alone. To run its sweep, add --sweep.");
   const runner = runnerInThreads({
     ...context,

@@ -1,7 +1,7 @@
 import { columns } from "../report/columns.js";
 import { describePlan, summarisePlan } from "../report/plan/summary.js";
 import { textPicture } from "../report/plan/text-picture.js";
-import { buildChecked, checkSource } from "../runtime/load.js";
+import { asBuilt, buildChecked, checkSource } from "../runtime/load.js";
 import { plannedJob, writePlan } from "../runtime/plan-to-folder.js";
 import { openScenario, type ScenarioFlags, whereToLook } from "./scenario.js";
 import { print, tell, warn } from "./terminal.js";
@@ -17,9 +17,10 @@ export async function plan(fileOrExample: string, flags: PlanFlags): Promise<voi
   // A refusal is one message, so warnings wait for the plan.
   const warnings: string[] = [];
   const keep = (message: string) => warnings.push(message);
-  const planned = plannedJob(checked, buildChecked(checked, keep), { name: flags.job, option: "--job" }, keep);
+  const model = buildChecked(checked, keep);
+  const planned = plannedJob(checked, model, { name: flags.job, option: "--job" }, keep);
   const summary = summarisePlan(planned);
-  writePlan(folder, planned, summary, checked);
+  writePlan(folder, planned, summary, asBuilt(checked, model));
 
   for (const message of warnings) warn(message);
   if (changed.data.sweep) tell("This is the plan of the scenario alone, without its sweep.");

@@ -23,7 +23,7 @@ import { isMapping } from "../settings/schema.js";
 import { BUILT_IN } from "../simulation/algorithms.js";
 import { buildModel } from "../simulation/model.js";
 import { type ExchangeRequest, planRequest } from "./exchange-request.js";
-import { buildChecked, checkSource, scenarioPath } from "./load.js";
+import { asBuilt, buildChecked, checkSource, scenarioPath } from "./load.js";
 import { plannedJob, writePlan } from "./plan-to-folder.js";
 import { prepared, preparedFor } from "./prepared.js";
 import { resultWriter, runModel } from "./run-to-folder.js";
@@ -136,9 +136,10 @@ async function prepare(source: ScenarioSource, { set = {}, congestionControls = 
     origin: `set ${path}`,
   }));
   const changed = source.with(overrides);
-  const checked = await checkSource(changed, known);
+  const given = await checkSource(changed, known);
   const warnings: string[] = [];
-  const model = buildChecked(checked, (message) => warnings.push(message));
+  const model = buildChecked(given, (message) => warnings.push(message));
+  const checked = asBuilt(given, model);
   const scenario: CheckedScenario = { settings: { ...structuredClone(checked.scenario) }, warnings };
   prepared.set(scenario, { source: changed, checked, model, used: false });
   return scenario;

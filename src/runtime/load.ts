@@ -36,7 +36,10 @@ type TraceReaders = typeof import("../formats/trace-file.js");
 
 function fileInputs(warn: Warn, traces: TraceReaders | undefined): Inputs {
   return {
-    readTopology: (path, options) => readTopologyFile(path, warn, options).topology,
+    readTopology: (path, options) => {
+      const { topology, defaulted } = readTopologyFile(path, warn, options);
+      return { ...topology, defaulted };
+    },
     readFlows: (path, startUnit) => readFlowFile(path, startUnit, warn),
     readSizes: (path) => readSizeFile(path, warn),
     readMatrix: (path, shape) => readSizeMatrix(path, shape, warn),
@@ -128,4 +131,9 @@ export function buildChecked({ scenario, algorithms, traces, locating }: Checked
   if (scenario.engine === "flow") locating(() => checkForFlowEngine(model));
   for (const message of [...doubtsAbout(model, algorithms), ...warnings]) warn(message);
   return model;
+}
+
+/** With the defaults that only building it could settle, as it is to be recorded. */
+export function asBuilt(checked: Checked, model: Model): Checked {
+  return { ...checked, scenario: model.experiment.scenario };
 }

@@ -51,7 +51,7 @@ export async function runModel(model: Model, options: RunOptions): Promise<Outco
 /** Checks now that the folder can take the results, and returns the function that writes them. */
 export function resultWriter(checked: Checked, model: Model, options: FolderOptions): (outcome: Outcome) => void {
   const { probes, progress } = model;
-  const scenarioYaml = recordScenario(checked.scenario, checked.algorithms);
+  const scenarioYaml = recordScenario(model.experiment.scenario, checked.algorithms);
   const files: Record<string, ((outcome: Outcome) => Iterable<string>) | false | undefined> = {
     "scenario.yaml": () => [scenarioYaml],
     "flows.csv": ({ results }) => flowsCsv(results),

@@ -1,21 +1,32 @@
-import { toPs } from "../settings/schema.js";
+import type * as z from "zod/mini";
+import { check, toPs } from "../settings/schema.js";
 import { type Topology, withLoss } from "../topology/topology.js";
 import { Wiring } from "../topology/wiring.js";
 import type { Job } from "../workloads/job.js";
 import { generateTopology } from "./generated-topology.js";
 import type { Scenario } from "./scenario.js";
 import { fabricDefaults, usesCredits } from "./schema/fabric-settings.js";
-import { type FileOptions, fileOptions } from "./schema/topology-settings.js";
+import { workloadSchema } from "./schema/job-settings.js";
+import {
+  type FileOptions,
+  fileOptions,
+  type MachineKey,
+  machineDefaults,
+  topologySchema,
+} from "./schema/topology-settings.js";
 import { builtInSizes } from "./traffic/flow-planner.js";
 import { type TrafficInputs, TrafficPlanner } from "./traffic/traffic-planner.js";
 
+type GivenTopology = Topology & { readonly defaulted?: readonly MachineKey[] | undefined };
+
 /** The core reads no files: whoever drives it does. */
 export interface Inputs extends TrafficInputs {
-  readTopology(path: string, options: FileOptions): Topology;
+  readTopology(path: string, options: FileOptions): GivenTopology;
 }
 
 /** A scenario with its files read and its traffic drawn. It is plain data, which can be cloned to another thread. */
 export interface Experiment {
+  /** Also with the defaults that depend on a workload's form, or on an input file. */
   readonly scenario: Scenario;
   readonly topology: Topology;
   readonly jobs: readonly Job[];
@@ -23,9 +34,10 @@ export interface Experiment {
 
 export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experiment {
   const { topology: settings, fabric } = scenario;
-  const given =
+  const { cables } = fabricDefaults(fabric.kind);
+  const given: GivenTopology =
     settings.kind === "file"
-      ? inputs.readTopology(settings.path, fileOptions(settings, fabricDefaults(fabric.kind).cables))
+      ? inputs.readTopology(settings.path, fileOptions(settings, cables))
       : generateTopology(settings);
   const switchDelayPs = toPs(fabric.switchDelay);
   const address = settings.kind === "file" ? settings.firstAddress : undefined;
@@ -45,7 +57,22 @@ export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experimen
     isClos: settings.kind !== "file",
     firstAddress: address?.split(".").reduce((high, byte) => (high << 8) | Number(byte), 0),
   };
-  return { scenario, topology, jobs: new TrafficPlanner(scenario, new Wiring(topology), inputs).plan() };
+  const { jobs, defaults } = new TrafficPlanner(scenario, new Wiring(topology), inputs).plan();
+  const complete = {
+    ...scenario,
+    topology: filled(topologySchema, settings, machineDefaults(given.defaulted ?? [], cables)),
+    jobs: scenario.jobs.map((job, at) => ({ ...job, workload: filled(workloadSchema, job.workload, defaults[at]) })),
+  };
+  return { scenario: complete, topology, jobs };
+}
+
+/** The check puts the keys in the schema's order, so that a recorded scenario is recorded again as it was. */
+function filled<Settings extends object>(
+  schema: z.ZodMiniType<Settings>,
+  given: Settings,
+  defaults: object = {},
+): Settings {
+  return Object.keys(defaults).length === 0 ? given : check(schema, { ...defaults, ...given });
 }
 
 /** The same scenario with the path of each input file replaced. */

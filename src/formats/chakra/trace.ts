@@ -2,7 +2,7 @@
 import { InputError, quote, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatBytes, formatCount, formatTime, PS_PER_S, PS_PER_US } from "../../settings/units.js";
-import type { Trace, Work } from "../../workloads/ranks/schedule.js";
+import { CHAKRA_DEFAULTS, type Trace, type Work } from "../../workloads/ranks/schedule.js";
 import { findChakraFiles } from "./files.js";
 import { Findings } from "./findings.js";
 import { Groups } from "./groups.js";
@@ -10,8 +10,6 @@ import { Measure, type RankWork, readRank, type TraceContext } from "./rank.js";
 
 export { isChakraPath } from "./files.js";
 
-/** Of the order that a current GPU sustains in 16-bit training. */
-const DEFAULT_FLOPS = 400e12;
 /** Below `LIMITS.operations`, because each node may keep a name of its own on the heap. */
 const MAX_TRACE_NODES = 20_000_000;
 const MAX_TRACE_DEPENDENCIES = 400_000_000;
@@ -53,12 +51,14 @@ export function readChakra(path: string, warn: Warn, groupsPath?: string): Trace
         const sizes =
           elementBytes === undefined ? ' If STAGE made it, comm_size counts elements: set "elementBytes" too.' : "";
         warn(
-          `${path}: This trace gives num_ops in place of durations, and ${DEFAULT_FLOPS / 1e12} TFLOP/s is assumed. ` +
+          `${path}: This trace gives num_ops in place of durations, and ${CHAKRA_DEFAULTS.flops / 1e12} TFLOP/s is assumed. ` +
             `Set "flops" to change that.${sizes}`,
         );
       }
       return {
-        works: ranks.map((rank) => inUnits(rank, flops ?? DEFAULT_FLOPS, elementBytes ?? 1)),
+        works: ranks.map((rank) =>
+          inUnits(rank, flops ?? CHAKRA_DEFAULTS.flops, elementBytes ?? CHAKRA_DEFAULTS.elementBytes),
+        ),
         communicators: groups.communicators,
       };
     },

@@ -72,6 +72,7 @@ export function parseIbnetdiscover(file: string, text: string, options: FileOpti
     assumptions: [...assumed].map(
       (rateBps) => `Cables of no known rate (${formatCount(unrated)}) run at ${formatRate(rateBps)} (topology.rate).`,
     ),
+    defaulted: assumed.size > 0 ? ["rate", "delay"] : ["delay"],
     unusable:
       switches > 0
         ? undefined

@@ -1,4 +1,5 @@
 /** What the readers of real machines' topologies share. */
+import type { MachineKey } from "../../simulation/schema/topology-settings.js";
 import type { Link, Node, Topology } from "../../topology/topology.js";
 
 export interface Machine {
@@ -7,6 +8,8 @@ export interface Machine {
   readonly facts: Readonly<Record<string, unknown>>;
   /** Sentences on what the file does not say and the user has not set. */
   readonly assumptions: readonly string[];
+  /** The keys whose defaults it takes, unless the user has set them. */
+  readonly defaulted: readonly MachineKey[];
   /** Why nothing can run on it, and what to do. */
   readonly unusable?: string | undefined;
 }

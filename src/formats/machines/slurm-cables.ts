@@ -35,7 +35,7 @@ export function cableTree(file: string, tree: readonly TreeSwitch[], firstSwitch
   for (const [index, parents] of bottomUp(tree.map(({ children }) => children.map((child) => child - firstSwitch)))) {
     for (const host of tree[index].hosts) join(host, firstSwitch + index, hostBps);
     const shareBps = upwardBps[index] / parents.length;
-    let [cables, rateBps] = [parallelLinks ?? 1, uplinkBps ?? hostBps];
+    let [cables, rateBps] = [parallelLinks ?? defaults.parallelLinks, uplinkBps ?? hostBps];
     if (oversubscription !== undefined && shareBps > 0 && parents.length > 0) {
       // The count is rounded up, and the cables are slowed to keep the ratio exact.
       cables = parallelLinks ?? Math.min(LIMITS.parallelLinks, Math.ceil(shareBps / hostBps - 1e-9));

@@ -86,6 +86,7 @@ export function parseSlurmTopology(file: string, text: string, options: FileOpti
       ...(groups.ring > 0 && { rings: groups.ring }),
     },
     assumptions,
+    defaulted: options.oversubscription === undefined ? ["rate", "delay", "parallelLinks"] : ["rate", "delay"],
     unusable:
       switches.size > 0
         ? undefined

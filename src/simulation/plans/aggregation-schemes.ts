@@ -3,9 +3,8 @@ import { A2tpWindow, AtpWindow, FixedWindow, InaAwareWindow, type WindowLimits }
 import { toBytes } from "../../settings/schema.js";
 import type { AggregationSettings } from "../schema/aggregation-settings.js";
 
-/** In ATP's fragments. ATP adds 1,500 B in a round, and A2TP one packet. */
+/** In ATP's fragments. */
 const FIRST_WINDOW = { ina: 200, ps: 50 };
-const INCREASE = { atp: 5, a2tp: 1 };
 const STRICT = { markTimes: 3, psFloor: 16 };
 
 const scaleOf = ({ fragmentBytes }: Tenant) => ATP_FRAGMENT_BYTES / fragmentBytes;
@@ -24,8 +23,8 @@ function limitsOf(tenant: Tenant, increase: number): WindowLimits {
 export function schemeOf(settings: AggregationSettings): Scheme {
   const markBytes = toBytes(settings.ecn);
   const plain = { borrowing: false, eviction: true, guardSlots: 0, lendIdle: false, markAboveBytes: () => markBytes };
-  const atp = (tenant: Tenant) => new AtpWindow(limitsOf(tenant, settings.increase ?? INCREASE.atp));
-  const a2tp = (tenant: Tenant) => new A2tpWindow(limitsOf(tenant, settings.increase ?? INCREASE.a2tp));
+  const atp = (tenant: Tenant) => new AtpWindow(limitsOf(tenant, settings.increase));
+  const a2tp = (tenant: Tenant) => new A2tpWindow(limitsOf(tenant, settings.increase));
   switch (settings.kind) {
     case "none":
       return { ...plain, chosen: "none", mapping: "region", createWindow: atp };
@@ -59,7 +58,7 @@ export function schemeOf(settings: AggregationSettings): Scheme {
         markAboveBytes: (isIna) => Math.min(1e9, strict && isIna ? STRICT.markTimes * markBytes : markBytes),
         createWindow: (tenant) =>
           new InaAwareWindow(
-            limitsOf(tenant, settings.increase ?? INCREASE.atp),
+            limitsOf(tenant, settings.increase),
             strict ? 1 : settings.priority,
             Math.max(1, strict ? STRICT.psFloor * scaleOf(tenant) : 1),
           ),

@@ -2,7 +2,10 @@ import type * as z from "zod/mini";
 import { LIMITS } from "../../settings/limits.js";
 import { choice, flag, integer, number, oneOf, optional, size, time, withDefault } from "../../settings/schema.js";
 
-const common = () => ({
+/** ATP adds 1,500 B in a round, and A2TP one packet. */
+const INCREASE = { atp: 5, a2tp: 1 };
+
+const common = (increase = INCREASE.atp) => ({
   slots: withDefault(integer(1, LIMITS.aggregatorSlots), 20_000, "Aggregators in each switch, of one fragment each"),
   region: optional(
     integer(1, 65_536),
@@ -14,7 +17,7 @@ const common = () => ({
     "24480B",
     "Fragments are marked above this queue, or above two from each worker of their job if that is more",
   ),
-  increase: optional(number(0.001, 1000), "Fragments of 248 B that a window gains in a round; 5, or 1 under A2TP"),
+  increase: withDefault(number(0.001, 1000), increase, "Fragments of 248 B that a window gains in a round"),
   resend: withDefault(
     time(1000, 1e12),
     "200us",
@@ -22,8 +25,8 @@ const common = () => ({
   ),
 });
 
-const selective = () => ({
-  ...common(),
+const selective = (increase: number) => ({
+  ...common(increase),
   mapping: withDefault(
     oneOf("hashed", "grants"),
     "hashed",
@@ -35,9 +38,9 @@ export const aggregationSchema = choice({
   none: common(),
   static: common(),
   atp: common(),
-  a2tp: common(),
-  "selective-atp": selective(),
-  "selective-a2tp": selective(),
+  a2tp: common(INCREASE.a2tp),
+  "selective-atp": selective(INCREASE.atp),
+  "selective-a2tp": selective(INCREASE.a2tp),
   flexina: {
     ...common(),
     selection: withDefault(flag(), true, "Choose INA jobs; otherwise all jobs borrow"),

@@ -1,13 +1,26 @@
 import { SLOTTED_SCHEDULES } from "../../planning/exchange.js";
+import { withLateDefault } from "../../settings/defaults.js";
 import { LIMITS } from "../../settings/limits.js";
-import { integer, oneOf, optional, size, text, time, withDefault } from "../../settings/schema.js";
+import { integer, oneOf, optional, type Quantity, size, text, time, withDefault } from "../../settings/schema.js";
+
+export const EXCHANGE_DEFAULTS = { guard: "0us", skew: "0us" };
+
+export const onePacket = ({ fabric }: { fabric: { mtu: Quantity } }) => fabric.mtu;
 
 /** What `many-to-many` and `all-to-all` have in common. */
 export const exchangeFields = () => ({
   matrix: optional(text("the path of a CSV file"), "Bytes for each pair, a row per sender, in place of size"),
-  unit: optional(size(1), "Planned: payload in a slot; one packet by default"),
-  guard: optional(time(0, LIMITS.linkDelayPs), "Planned: idle time at the end of each slot"),
-  skew: optional(time(0, LIMITS.linkDelayPs), "Each sender's clock is late by a random time up to this"),
+  unit: withLateDefault(size(1), onePacket, "Planned: payload in a slot; one packet by default"),
+  guard: withLateDefault(
+    time(0, LIMITS.linkDelayPs),
+    EXCHANGE_DEFAULTS.guard,
+    "Planned: idle time at the end of each slot",
+  ),
+  skew: withLateDefault(
+    time(0, LIMITS.linkDelayPs),
+    EXCHANGE_DEFAULTS.skew,
+    "Each sender's clock is late by a random time up to this",
+  ),
 });
 
 export const manyToManyFields = {

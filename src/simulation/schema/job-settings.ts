@@ -1,4 +1,5 @@
 import type * as z from "zod/mini";
+import { withLateDefault } from "../../settings/defaults.js";
 import { LIMITS } from "../../settings/limits.js";
 import {
   choice,
@@ -37,11 +38,17 @@ const flowSchema = section({
   start: withDefault(time(), 0, "From the job's start"),
 });
 
-const workloadSchema = choice({
+export const DEFAULT_START_UNIT = "us";
+
+export const workloadSchema = choice({
   flows: {
     list: optional(list(flowSchema, "a list of { src, dst, size, start }", LIMITS.inlineFlows), "The flows"),
     path: optional(text("the path of a flow file"), "A CSV file, an ns-3 flow file or an htsim matrix"),
-    startUnit: optional(oneOf("us", "ns", "ps", "ignored"), "What start means in an htsim matrix; us by default"),
+    startUnit: withLateDefault(
+      oneOf("us", "ns", "ps", "ignored"),
+      DEFAULT_START_UNIT,
+      "What start means in an htsim matrix; us by default",
+    ),
   },
   permutation: { size: required(size(), "Bytes that each host sends to one other") },
   incast: { size: required(size(), "Bytes that each other host sends to rank 0") },

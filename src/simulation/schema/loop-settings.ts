@@ -1,3 +1,4 @@
+import { withLateDefault } from "../../settings/defaults.js";
 import { LIMITS } from "../../settings/limits.js";
 import {
   flag,
@@ -18,6 +19,8 @@ import {
 import { parseRateBps, parseShare } from "../../settings/units.js";
 import { SERVER_LAYOUTS } from "../../workloads/placement.js";
 import { hostList } from "./host-settings.js";
+
+export const STORAGE_DEFAULTS = { layout: "isolated", operation: "write", burst: 1 } as const;
 
 const loop = () => ({
   interval: withDefault(time(), "0us", "The pause after an operation ends"),
@@ -42,18 +45,30 @@ export const loopWorkloads = {
       hostList("a count of servers, or a list of their numbers or names"),
       "Hosts beside the job's own; a trace's targets by default",
     ),
-    layout: optional(oneOf(...SERVER_LAYOUTS), "Where a count of servers is placed; isolated by default"),
+    layout: withLateDefault(
+      oneOf(...SERVER_LAYOUTS),
+      STORAGE_DEFAULTS.layout,
+      "Where a count of servers is placed; isolated by default",
+    ),
     size: optional(size(), "Bytes in each request"),
     path: optional(text("the path of a Darshan trace"), "The output of darshan-dxt-parser, in place of size"),
-    operation: optional(oneOf("write", "read"), "What requests do; write by default"),
-    burst: optional(integer(1, LIMITS.operations), "Requests one after another between pauses; 1 by default"),
+    operation: withLateDefault(
+      oneOf("write", "read"),
+      STORAGE_DEFAULTS.operation,
+      "What requests do; write by default",
+    ),
+    burst: withLateDefault(
+      integer(1, LIMITS.operations),
+      STORAGE_DEFAULTS.burst,
+      "Requests one after another between pauses; 1 by default",
+    ),
     stripes: withDefault(
       integer(1, LIMITS.hosts),
       1,
       "Servers over which a request, or a file without a layout, is split",
     ),
     drain: optional(rate(), "The rate at which each server stores or fetches data; no limit by default"),
-    throttle: optional(
+    throttle: withDefault(
       quantity(
         "off, a rate for each client such as 10Gbps, or a share of the servers' rate such as 0.9 or 90%",
         (given) =>
@@ -61,6 +76,7 @@ export const loopWorkloads = {
           within(parseShare(given), 1e-6, 100) ||
           within(parseRateBps(given), LIMITS.minRateBps, LIMITS.maxRateBps),
       ),
+      "off",
       "Paces each client's data",
     ),
     ...loop(),

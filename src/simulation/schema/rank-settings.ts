@@ -1,4 +1,6 @@
+import { ATP_FRAGMENT_BYTES } from "../../aggregation/plan.js";
 import { SLOTTED_SCHEDULES } from "../../planning/exchange.js";
+import { withLateDefault } from "../../settings/defaults.js";
 import { LIMITS } from "../../settings/limits.js";
 import {
   integer,
@@ -6,17 +8,20 @@ import {
   number,
   oneOf,
   optional,
+  type Quantity,
   required,
   section,
   size,
   text,
   time,
+  toBytes,
   withDefault,
 } from "../../settings/schema.js";
 import { ALGORITHMS } from "../../workloads/collectives/algorithms.js";
 import { IN_NETWORK, MOST_CHANNELS } from "../../workloads/collectives/group-layout.js";
 import type { Collective } from "../../workloads/collectives/kinds.js";
-import { exchangeFields } from "./exchange-settings.js";
+import { CHAKRA_DEFAULTS } from "../../workloads/ranks/schedule.js";
+import { exchangeFields, onePacket } from "./exchange-settings.js";
 import { host } from "./host-settings.js";
 import { trainingFields } from "./training-settings.js";
 
@@ -26,13 +31,21 @@ export function algorithmsOf(kind: Collective): string[] {
   return [...Object.keys(ALGORITHMS[kind]), ...others];
 }
 
+/** Undefined where the fabric may have GPU servers, since each group's channels then follow from its seats. */
+export const defaultChannels = ({ topology }: { topology: { kind: string } }) =>
+  topology.kind === "rail" || topology.kind === "file" ? undefined : 1;
+
+export const serverFragment = ({ fabric: { mtu } }: { fabric: { mtu: Quantity } }) =>
+  toBytes(mtu) < ATP_FRAGMENT_BYTES ? mtu : `${ATP_FRAGMENT_BYTES}B`;
+
 function common(kind: Collective, what: string) {
   const names = algorithmsOf(kind);
   return {
     algorithm: withDefault(oneOf(...names), names[0], what),
     iterations: withDefault(integer(1, LIMITS.operations), 1, "Each rank repeats its work this many times"),
-    channels: optional(
+    channels: withLateDefault(
       integer(1, MOST_CHANNELS),
+      defaultChannels,
       "Slices of a collective that run side by side; by default 1, or for a ring of GPU servers one for each NIC",
     ),
     queuePairs: withDefault(
@@ -53,8 +66,10 @@ const rooted = (kind: Collective) => ({
   root: withDefault(integer(0, LIMITS.hosts), 0, "The rank that has, or gets, the whole buffer"),
 });
 
-const fragment = (what: string) => ({ fragment: optional(size(4, LIMITS.mtuBytes), what) });
-const inNetwork = () => fragment("With the algorithm in-network: payload in a packet; the MTU by default");
+const fragment = (fallback: typeof onePacket, what: string) => ({
+  fragment: withLateDefault(size(4, LIMITS.mtuBytes), fallback, what),
+});
+const inNetwork = () => fragment(onePacket, "With the algorithm in-network: payload in a packet; the MTU by default");
 
 const application = () => ({
   ...inNetwork(),
@@ -70,7 +85,7 @@ export const rankWorkloads = {
     size: required(size(), "Bytes of gradient from each worker in each iteration"),
     compute: withDefault(time(), "0us", "Time that a worker computes before each gradient"),
     iterations: common("barrier", "").iterations,
-    ...fragment("Payload in a packet, and in a switch's slot; 248B by default"),
+    ...fragment(serverFragment, "Payload in a packet, and in a switch's slot; 248B by default"),
   },
   "all-gather": collective("all-gather"),
   "reduce-scatter": collective("reduce-scatter"),
@@ -88,8 +103,16 @@ export const rankWorkloads = {
     path: required(text("the path of a trace"), "A Chakra folder, or a GOAL, AICB or MSCCL file"),
     groups: optional(text("the path of a JSON file"), "Chakra: the process groups, if they are not beside the trace"),
     size: optional(size(), "MSCCL: the whole buffer"),
-    flops: optional(number(1, 1e21), "Chakra: operations a second, for nodes that give no duration"),
-    elementBytes: optional(number(0.125, 1024), "Chakra: bytes in each unit of comm_size; 1 by default"),
+    flops: withLateDefault(
+      number(1, 1e21),
+      CHAKRA_DEFAULTS.flops,
+      "Chakra: operations a second, for nodes that give no duration",
+    ),
+    elementBytes: withLateDefault(
+      number(0.125, 1024),
+      CHAKRA_DEFAULTS.elementBytes,
+      "Chakra: bytes in each unit of comm_size; 1 by default",
+    ),
     ...application(),
   },
   training: { ...trainingFields, ...application() },

@@ -1,4 +1,5 @@
 import * as z from "zod/mini";
+import { withLateDefault } from "../../settings/defaults.js";
 import { LIMITS } from "../../settings/limits.js";
 import {
   choice,
@@ -18,6 +19,9 @@ import {
 const count = (min = 1) => integer(min, LIMITS.hosts);
 
 const CABLES = { rate: "100Gbps", delay: "1us" };
+
+/** From a switch to each parent in topology.conf. */
+const TREE_CABLES = 1;
 
 const cables = () => ({
   rate: withDefault(rate(), CABLES.rate, "Rate of every link"),
@@ -65,18 +69,31 @@ export const topologySchema = choice({
     ),
     names: optional(text("the path of a node-name-map"), "Names for the GUIDs in the output of ibnetdiscover"),
     routes: optional(text("the path of forwarding tables"), "The output of dump_fts or ibroute on the same fabric"),
-    rate: optional(rate(), "Rate of the links for which a machine's file gives none; the fabric's by default"),
+    rate: withLateDefault(
+      rate(),
+      CABLES.rate,
+      "Rate of the links for which a machine's file gives none; the fabric's by default",
+    ),
     uplinkRate: optional(rate(), "The same for links between switches; the same as rate by default"),
-    parallelLinks: optional(integer(1, LIMITS.parallelLinks), "For topology.conf: cables from a switch to each parent"),
+    parallelLinks: withLateDefault(
+      integer(1, LIMITS.parallelLinks),
+      TREE_CABLES,
+      "For topology.conf: cables from a switch to each parent",
+    ),
     oversubscription: optional(number(0.001, 1000), "For topology.conf: a leaf's capacity to hosts over that upward"),
-    delay: optional(time(0, LIMITS.linkDelayPs), "One-way delay of a machine's links; the fabric's by default"),
-    firstAddress: optional(
+    delay: withLateDefault(
+      time(0, LIMITS.linkDelayPs),
+      CABLES.delay,
+      "One-way delay of a machine's links; the fabric's by default",
+    ),
+    firstAddress: withDefault(
       value<string>(
         "an IPv4 address such as 11.0.0.1",
         { type: "string" },
         (input) => z.ipv4().safeParse(input).success,
       ),
-      "The address of node 0, which ECMP hashes; 11.0.0.1 by default",
+      "11.0.0.1",
+      "The address of node 0, which ECMP hashes",
     ),
   },
 });
@@ -98,8 +115,16 @@ export function fileOptions(settings: Partial<FileSettings> = {}, fabric: typeof
     parallelLinks,
     oversubscription,
     delayPs: delay === undefined ? undefined : toPs(delay),
-    defaults: { rateBps: toBps(fabric.rate), delayPs: toPs(fabric.delay) },
+    defaults: { rateBps: toBps(fabric.rate), delayPs: toPs(fabric.delay), parallelLinks: TREE_CABLES },
   };
 }
 
 export type FileOptions = ReturnType<typeof fileOptions>;
+
+/** The keys that a machine's file may leave to their defaults. */
+export type MachineKey = "rate" | "delay" | "parallelLinks";
+
+export function machineDefaults(keys: readonly MachineKey[], fabric: typeof CABLES = CABLES) {
+  const all = { ...fabric, parallelLinks: TREE_CABLES };
+  return Object.fromEntries(keys.map((key) => [key, all[key]]));
+}

@@ -12,6 +12,7 @@ import type { FlowList } from "../../workloads/flow-list.js";
 import { drainPsOf } from "../plans/slot-timing.js";
 import { routesOf } from "../routes.js";
 import type { Scenario } from "../scenario.js";
+import { EXCHANGE_DEFAULTS, onePacket } from "../schema/exchange-settings.js";
 import { framingOf } from "../schema/fabric-settings.js";
 import type { WorkloadSettings } from "../schema/job-settings.js";
 import { type Allotment, checkFlowCount, type Planner, rankHosts } from "./planner.js";
@@ -59,6 +60,7 @@ export function matrixOf(
 /** Turns one job's settings into an exchange, and plans it if its schedule asks for that. */
 export class ExchangePlanner implements Planner {
   readonly ranks: number | undefined;
+  readonly defaults: object;
   private readonly matrix: SizeMatrix | undefined;
   private readonly path: SettingPath;
 
@@ -71,7 +73,9 @@ export class ExchangePlanner implements Planner {
     this.path = ["jobs", job, "workload"];
     this.matrix = matrixOf(workload, this.path, inputs);
     this.ranks = workload.kind === "all-to-all" ? this.matrix?.rows : undefined;
-    if (workload.kind === "all-to-all" && (workload.channels !== undefined || workload.queuePairs > 1)) {
+    const { guard, skew } = EXCHANGE_DEFAULTS;
+    this.defaults = slottedScheduleOf(workload) ? { unit: onePacket(scenario), guard, skew } : { skew };
+    if (workload.kind === "all-to-all" && ((workload.channels ?? 1) > 1 || workload.queuePairs > 1)) {
       throw new SettingError(this.path, `cannot split a planned exchange. Remove channels and queuePairs.`);
     }
   }
@@ -107,7 +111,7 @@ export class ExchangePlanner implements Planner {
     if (pairs === 0) this.inputs.warn(`Job ${quote(name)} sends nothing: 0 bytes enter the network.`);
 
     const schedule = slottedScheduleOf(workload);
-    const unitBytes = toBytes(workload.unit ?? scenario.fabric.mtu);
+    const unitBytes = toBytes(workload.unit ?? onePacket(scenario));
     const largestBytes = bytes.reduce((most, size) => Math.max(most, size), 0);
     if (schedule && pairs > 0 && unitBytes > Math.max(largestBytes, toBytes(scenario.fabric.mtu))) {
       this.inputs.warn(
@@ -124,7 +128,7 @@ export class ExchangePlanner implements Planner {
       drainPs: plan && workload.kind === "all-to-all" ? drainPsOf(plan, routes.wiring, framingOf(scenario.fabric)) : 0,
       frames: workload.iterations,
       periodPs: period === undefined ? undefined : toPs(period),
-      skewsPs: senders.map(() => Math.round(clocks.uniform() * toPs(workload.skew ?? 0))),
+      skewsPs: senders.map(() => Math.round(clocks.uniform() * toPs(workload.skew ?? EXCHANGE_DEFAULTS.skew))),
     };
     const order = workload.kind === "many-to-many" ? workload.schedule : "same-order";
     return { exchange: job, flows: exchangeFlows(job, order, new RandomStream(scenario.seed, "traffic", name)) };

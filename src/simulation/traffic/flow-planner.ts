@@ -9,7 +9,7 @@ import type { PoissonTraffic } from "../../workloads/generators.js";
 import { expectedFlows, incast, permutation, poisson } from "../../workloads/generators.js";
 import { BUILT_IN_SIZES, type SizeDistribution } from "../../workloads/size-distribution.js";
 import type { Scenario } from "../scenario.js";
-import type { WorkloadSettings } from "../schema/job-settings.js";
+import { DEFAULT_START_UNIT, type WorkloadSettings } from "../schema/job-settings.js";
 import type { HostNames } from "./host-names.js";
 import { type Allotment, type Planner, rankHosts } from "./planner.js";
 
@@ -37,6 +37,7 @@ export function flowError(scenario: Scenario, job: number, flows: FlowList, row:
 
 /** Turns one job's settings into a list of flows. */
 export class FlowPlanner implements Planner {
+  defaults: object | undefined;
   private sizes: SizeDistribution | undefined;
 
   constructor(
@@ -91,8 +92,9 @@ export class FlowPlanner implements Planner {
     const at = ["jobs", job, "workload"];
     if ((list === undefined) === (path === undefined))
       throw new SettingError(at, `needs list or path, ${list ? "not both" : "to give its flows"}.`);
-    const file = path === undefined ? undefined : this.inputs.readFlows(path, startUnit ?? "us");
-    if (startUnit !== undefined && file?.format !== "htsim-matrix") {
+    const file = path === undefined ? undefined : this.inputs.readFlows(path, startUnit ?? DEFAULT_START_UNIT);
+    if (file?.format === "htsim-matrix") this.defaults = { startUnit: DEFAULT_START_UNIT };
+    else if (startUnit !== undefined) {
       throw new SettingError(
         [...at, "startUnit"],
         "applies only to an htsim matrix. Other flows carry their own units.",

@@ -7,6 +7,7 @@ import type { Wiring } from "../../topology/wiring.js";
 import { place, placeServers, placeWhole, unitsOf } from "../../workloads/placement.js";
 import type { Scenario } from "../scenario.js";
 import type { HostName } from "../schema/host-settings.js";
+import { STORAGE_DEFAULTS } from "../schema/loop-settings.js";
 import type { HostNames } from "./host-names.js";
 import type { Planner } from "./planner.js";
 
@@ -141,7 +142,7 @@ export class JobPlacement {
     this.servers[job] = placeServers(
       this.free,
       given,
-      ("layout" in workload && workload.layout) || "isolated",
+      ("layout" in workload && workload.layout) || STORAGE_DEFAULTS.layout,
       this.wiring,
       this.random(job, "servers"),
     );

@@ -11,7 +11,7 @@ import { evenPieces, piecesOf, serverLayouts, targetsOf } from "../../workloads/
 import type { Scenario } from "../scenario.js";
 import type { HostName } from "../schema/host-settings.js";
 import type { WorkloadSettings } from "../schema/job-settings.js";
-import { loopWorkloads } from "../schema/loop-settings.js";
+import { loopWorkloads, STORAGE_DEFAULTS } from "../schema/loop-settings.js";
 import { type Allotment, type Planner, rankHosts } from "./planner.js";
 
 export type LoopWorkload = Extract<WorkloadSettings, { kind: keyof typeof loopWorkloads }>;
@@ -28,6 +28,7 @@ export const isLoop = (workload: WorkloadSettings): workload is LoopWorkload => 
 export class LoopPlanner implements Planner {
   readonly ranks: number | undefined;
   readonly servers: HostName | readonly HostName[] | undefined;
+  readonly defaults: object | undefined;
   private readonly trace: IoTrace | undefined;
   private readonly name: string;
   private readonly path: SettingPath;
@@ -46,6 +47,8 @@ export class LoopPlanner implements Planner {
     this.trace = workload.path === undefined ? undefined : inputs.readIoTrace(workload.path);
     this.ranks = this.trace?.machines;
     this.servers = workload.servers ?? (this.trace && Math.max(workload.stripes, targetsOf(this.trace).length));
+    const { layout, ...ofRequests } = STORAGE_DEFAULTS;
+    this.defaults = { ...(typeof this.servers === "number" && { layout }), ...(!this.trace && ofRequests) };
   }
 
   plan({ hosts: given, servers, wiring }: Allotment): { loop: LoopPlan } {
@@ -106,7 +109,13 @@ export class LoopPlanner implements Planner {
     wiring: Wiring,
   ): StoragePlan {
     const { trace } = this;
-    const { stripes, iterations, throttle = "off" } = workload;
+    const {
+      stripes,
+      iterations,
+      throttle,
+      operation = STORAGE_DEFAULTS.operation,
+      burst = STORAGE_DEFAULTS.burst,
+    } = workload;
     if (stripes > servers.length) {
       throw new SettingError(
         [...this.path, "stripes"],
@@ -125,8 +134,8 @@ export class LoopPlanner implements Planner {
     if (trace) return { ...common, requests: trace, ...this.volumeOf(trace, stripes, servers.length) };
     const requests = {
       bytes: toBytes(workload.size ?? 0),
-      isWrite: workload.operation !== "read",
-      burst: workload.burst ?? 1,
+      isWrite: operation === "write",
+      burst,
     };
     const count = hosts.length * requests.burst;
     const pieces = evenPieces(requests.bytes, 0, stripes, servers.length).size;

@@ -21,6 +21,8 @@ export interface Planner {
   readonly ranks?: number;
   /** A count, or names. */
   readonly servers?: HostName | readonly HostName[];
+  /** The defaults of the keys that apply only to this form of the workload, or to its file. Complete after `plan`. */
+  readonly defaults?: object | undefined;
   /** About how many flows `plan` would list, where that is quick to tell. */
   listedFlows?(hosts: readonly number[], wiring: Wiring): number;
   plan(allotment: Allotment): Pick<Partial<Job>, "flows" | "ranks" | "exchange" | "loop">;

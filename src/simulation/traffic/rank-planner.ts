@@ -1,4 +1,3 @@
-import { ATP_FRAGMENT_BYTES } from "../../aggregation/plan.js";
 import { quote, SettingError, type SettingPath } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { toBytes, toPs } from "../../settings/schema.js";
@@ -8,13 +7,21 @@ import { type CollectiveOptions, IN_NETWORK, type Seat } from "../../workloads/c
 import type { Collective } from "../../workloads/collectives/kinds.js";
 import { type SizeMatrix, unevenAllToAll } from "../../workloads/exchange.js";
 import { Groups, type RankPlan } from "../../workloads/ranks/rank-plan.js";
-import { everyRank, OpKind, type Schedule, type Trace, type Work } from "../../workloads/ranks/schedule.js";
+import {
+  CHAKRA_DEFAULTS,
+  everyRank,
+  OpKind,
+  type Schedule,
+  type Trace,
+  type Work,
+} from "../../workloads/ranks/schedule.js";
 import { findMismatches, volumeOf } from "../../workloads/ranks/survey.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
 import type { Scenario } from "../scenario.js";
+import { onePacket } from "../schema/exchange-settings.js";
 import type { HostName } from "../schema/host-settings.js";
 import type { JobSettings, WorkloadSettings } from "../schema/job-settings.js";
-import { rankWorkloads } from "../schema/rank-settings.js";
+import { defaultChannels, rankWorkloads, serverFragment } from "../schema/rank-settings.js";
 import { trainingRanks, trainingSchedule } from "../schema/training-settings.js";
 import { type ExchangeInputs, matrixOf } from "./exchange-planner.js";
 import { type Allotment, type Planner, rankHosts } from "./planner.js";
@@ -34,6 +41,7 @@ export class RankPlanner implements Planner {
   readonly ranks: number | undefined;
   /** A count, or a list of one. */
   readonly servers: number | readonly HostName[] | undefined;
+  readonly defaults: Record<string, unknown> = {};
   private readonly trace: Trace | undefined;
   private readonly matrix: SizeMatrix | undefined;
   private readonly settings: JobSettings;
@@ -71,6 +79,9 @@ export class RankPlanner implements Planner {
       throw new SettingError(path, `${problem} Use fewer iterations or channels, or an algorithm with fewer steps.`);
     }
     this.warnOfIdle(volume, options);
+    const takesChannels = "queuePairs" in workload && volume.collectives.size > 0;
+    if (takesChannels) this.defaults.channels = defaultChannels(scenario);
+    if (this.trace?.format === "chakra") Object.assign(this.defaults, CHAKRA_DEFAULTS);
     const mismatches = findMismatches(schedule);
     const ranks = {
       ...placed,
@@ -111,8 +122,9 @@ export class RankPlanner implements Planner {
       return undefined;
     }
     if (servers.length > 1) throw new SettingError([...path, "server"], `names ${servers.length} hosts. Expected one.`);
-    const fragmentBytes =
-      given === undefined ? Math.min(mtuBytes, servers.length > 0 ? ATP_FRAGMENT_BYTES : mtuBytes) : toBytes(given);
+    const usual = (servers.length > 0 ? serverFragment : onePacket)(this.scenario);
+    this.defaults.fragment = usual;
+    const fragmentBytes = toBytes(given ?? usual);
     if (fragmentBytes > mtuBytes)
       throw new SettingError(
         [...path, "fragment"],

@@ -29,7 +29,8 @@ export class TrafficPlanner {
     this.names = new HostNames(wiring.topology);
   }
 
-  plan(): Job[] {
+  /** `defaults` has those of each job's planner. */
+  plan(): { jobs: Job[]; defaults: Planner["defaults"][] } {
     const { scenario, wiring, names } = this;
     const planners = scenario.jobs.map((_, job) => this.plannerOf(job));
     const { hosts, servers } = new JobPlacement(scenario, wiring, names, planners);
@@ -41,7 +42,7 @@ export class TrafficPlanner {
       mostFlows -= count;
     }
     mostFlows = LIMITS.flows;
-    return scenario.jobs.map(({ name, start, lane, background }, job) => {
+    const jobs = scenario.jobs.map(({ name, start, lane, background }, job) => {
       this.checkStragglers(job, planners[job]);
       const work = planners[job].plan({ hosts: hosts[job], servers: servers[job], wiring, mostFlows });
       const planned = { name, startPs: toPs(start), lane, flows: NO_FLOWS, ...work };
@@ -51,6 +52,7 @@ export class TrafficPlanner {
       mostFlows -= messages;
       return background ? { ...this.repeating(job, planned), background: { mostIterations } } : planned;
     });
+    return { jobs, defaults: planners.map(({ defaults }) => defaults) };
   }
 
   private checkStragglers(job: number, planner: Planner): void {

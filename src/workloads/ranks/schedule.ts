@@ -76,6 +76,9 @@ interface TraceOptions {
   readonly elementBytes?: number;
 }
 
+/** `flops` is of the order that a current GPU sustains in 16-bit training. */
+export const CHAKRA_DEFAULTS = { flops: 400e12, elementBytes: 1 };
+
 /** A trace file as read. */
 export interface Trace {
   readonly format: "chakra" | "goal" | "aicb" | "msccl";
