@@ -122,11 +122,13 @@ export function isMapping(input: unknown): input is Record<string, unknown> {
 export type Schema = z.ZodMiniType;
 type Shape = Record<string, z.ZodMiniType>;
 
+const unknownKey = (key: string, keys: readonly string[]) => `unknown key ${quote(key)}.${suggestion(key, keys)}`;
+
 function strictObject<Fields extends Shape>(fields: Fields) {
   const keys = Object.keys(fields);
   const error = (issue: z.core.$ZodRawIssue) =>
     issue.code === "unrecognized_keys"
-      ? `unknown key ${quote(issue.keys[0])}.${suggestion(issue.keys[0], keys)} The keys here are ${keys.join(", ")}.`
+      ? `${unknownKey(issue.keys[0], keys)} The keys here are ${keys.join(", ")}.`
       : `a mapping with the keys ${keys.join(", ")}`;
   return z.strictObject(fields, { error });
 }
@@ -158,18 +160,28 @@ export function choice<Kinds extends Record<string, Shape>>(
   { expand = (input: unknown) => input, others = "" } = {},
 ): z.ZodMiniType<Chosen<Kinds>> {
   const names = Object.keys(kinds);
-  const normalise = (raw: unknown): unknown => {
+  const expected = `one of the kinds ${names.join(", ")}${others}.`;
+  const normalise = (raw: unknown, { issues }: z.core.ParsePayload): unknown => {
     const expanded = expand(raw);
     const input = typeof expanded === "string" ? { kind: expanded } : expanded;
     if (!isMapping(input)) return input;
     const given = input.kind ?? defaultKind;
+    if (given === undefined) {
+      // No kind's own keys can be checked, but one that none of them takes may be a misspelt `kind`.
+      const keys = ["kind", ...Object.values(kinds).flatMap(Object.keys)];
+      const key = Object.keys(input).find((own) => !keys.includes(own));
+      if (key !== undefined) {
+        const message = `${unknownKey(key, keys)} Expected the key kind, with ${expected}`;
+        issues.push({ code: "unrecognized_keys", keys: [key], input, message });
+      }
+    }
     const kind =
       names.find((name) => name === given) ?? names.find((name) => name.toLowerCase() === String(given).toLowerCase());
     return kind === undefined ? input : withoutBlanks({ ...input, kind }, kinds[kind]);
   };
   const error = ({ input }: { input?: unknown }) => {
     const given = isMapping(input) ? input.kind : undefined;
-    return `one of the kinds ${names.join(", ")}${others}.${given === undefined ? "" : suggestion(String(given), names)}`;
+    return `${expected}${given === undefined ? "" : suggestion(String(given), names)}`;
   };
   const [first, ...rest] = names.map((kind) => strictObject({ kind: z.literal(kind), ...kinds[kind] }));
   const union = z.discriminatedUnion("kind", [first, ...rest], { error });
@@ -183,19 +195,10 @@ export function check<Type extends z.ZodMiniType>(schema: Type, input: unknown):
   if (result.success) return result.data;
   const { issues } = result.error;
   // A misspelt key also makes the right one missing: the spelling is the cause.
-  const unknownKey = issues.find((issue) => issue.code === "unrecognized_keys");
-  if (unknownKey) throw new SettingError([...(unknownKey.path as SettingPath), unknownKey.keys[0]], unknownKey.message);
+  const misspelt = issues.find((issue) => issue.code === "unrecognized_keys");
+  if (misspelt) throw new SettingError([...(misspelt.path as SettingPath), misspelt.keys[0]], misspelt.message);
   const path = issues[0].path as SettingPath;
   const found = valueAt(input, path);
-  // Without its kind, a mapping's keys are not checked.
-  const parent = valueAt(input, path.slice(0, -1));
-  const miscased = isMapping(parent) && Object.keys(parent).find((key) => key.toLowerCase() === path.at(-1));
-  if (found === undefined && miscased && miscased !== path.at(-1)) {
-    throw new SettingError(
-      [...path.slice(0, -1), miscased],
-      `unknown key ${quote(miscased)}. Did you mean "${path.at(-1)}"?`,
-    );
-  }
   const expected = issues[0].message.replace(/(?<![.?])$/, ".");
   if (found === undefined || found === null) throw new SettingError(path, `is missing. Expected ${expected}`);
   throw new SettingError(path, `${quote(found)} is not allowed. Expected ${expected}`);

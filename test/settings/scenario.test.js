@@ -80,7 +80,12 @@ test("an InfiniBand machine that runs as RoCE gets a warning", () => {
   expect(doubtsOn("infiniband").join()).not.toMatch(/InfiniBand machine/);
 });
 
-test("a kind in capitals is named as the cause, and not as missing", () => {
-  const topology = { Kind: "star", hosts: 4 };
-  expect(() => checkScenario({ ...base, topology })).toThrow('unknown key "Kind". Did you mean "kind"?');
+test("a misspelt key kind is named as the cause, and not as missing", () => {
+  const checking = (topology) => () => checkScenario({ ...base, topology });
+  expect(checking({ Kind: "star", hosts: 4 })).toThrow('topology.Kind: unknown key "Kind". Did you mean "kind"?');
+  expect(checking({ hosts: 4, knd: "star" })).toThrow('unknown key "knd". Did you mean "kind"?');
+  expect(checking({ type: "star", hosts: 4 })).toThrow(
+    /unknown key "type"\..* the key kind, with one of the kinds star/,
+  );
+  expect(checking({ hosts: 4 })).toThrow("topology.kind: is missing");
 });
