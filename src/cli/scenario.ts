@@ -1,7 +1,8 @@
 // What the commands on a scenario share: its argument, its flags and its folder of results.
 import { existsSync } from "node:fs";
 import { join, parse } from "node:path";
-import { type Override, parseOverride, ScenarioFile } from "../formats/scenario-file.js";
+import { type Override, parseOverride } from "../formats/overrides.js";
+import { ScenarioFile } from "../formats/scenario-file.js";
 import { scenarioPath } from "../runtime/load.js";
 import { InputError } from "../settings/errors.js";
 

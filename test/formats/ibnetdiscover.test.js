@@ -2,7 +2,8 @@ import { basename } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { inspectFile } from "../../src/formats/inspect.js";
-import { parseOverride, ScenarioFile } from "../../src/formats/scenario-file.js";
+import { parseOverride } from "../../src/formats/overrides.js";
+import { ScenarioFile } from "../../src/formats/scenario-file.js";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
 import { buildChecked, checkSource } from "../../src/runtime/load.js";
 
