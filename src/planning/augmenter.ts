@@ -63,16 +63,11 @@ export class Augmenter {
         const far = partners[place];
         if (seenIn[far] === search || pairAt[far] === pair) continue;
         if (gentle && pairAt[far] !== NONE && leafOf[across[pairAt[far]] ^ far] !== leafOf[near]) continue;
-        if (gentle && pairAt[far] === NONE && !this.hasFreePath(pair)) continue;
+        if (gentle && pairAt[far] === NONE && !this.circuits.hasFreePath(pair)) continue;
         if (this.visit(far, near, pair)) return true;
       }
     }
     return false;
-  }
-
-  private hasFreePath(pair: number): boolean {
-    const { from, to, leafOf } = this.tree;
-    return this.circuits.hasFreePath(leafOf[from[pair]], leafOf[to[pair]]);
   }
 
   /** Follows at once every step that starts no pair. True on reaching the goal. */

@@ -39,9 +39,10 @@ export function lowerBound(pairs: Pairs, routes: Routes): Bound {
   };
 
   // Cuts that leave or enter the same nodes are also taken together. Of equal bounds, the plainest cause is kept.
-  const inner = cuts.filter(({ ports }) => wiring.isSwitch(tails(ports)[0]) && wiring.isSwitch(heads(ports)[0]));
-  const sent = cuts.filter(({ ports }) => !wiring.isSwitch(tails(ports)[0]));
-  const received = cuts.filter(({ ports }) => !wiring.isSwitch(heads(ports)[0]));
+  const isSent = ({ ports }: Cut) => !wiring.isSwitch(wiring.nodeOf[ports[0]]);
+  const isReceived = ({ ports }: Cut) => !wiring.isSwitch(wiring.neighbourOf(ports[0]));
+  const inner = cuts.filter((cut) => !isSent(cut) && !isReceived(cut));
+  const [sent, received] = [cuts.filter(isSent), cuts.filter(isReceived)];
   const joined = [...join([...sent, ...inner], tails, true), ...join([...received, ...inner], heads, false)];
   const rank = (nodes: readonly number[]) => (wiring.isSwitch(nodes[0]) ? nodes.length : 0);
   for (const { nodes, ports, units, leaving } of joined.sort((a, b) => rank(a.nodes) - rank(b.nodes))) {

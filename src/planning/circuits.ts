@@ -1,15 +1,21 @@
+import { getOrCreate } from "../collections/maps.js";
 import { NONE } from "../topology/wiring.js";
 import type { RunLog } from "./run-log.js";
-import type { Tree } from "./tree.js";
+import { type Tree, uplinksOf } from "./tree.js";
 
 const UP = 0;
 const DOWN = 1;
 
 /**
  * Gives the pairs that are sending paths that share no port, by edge colouring at each level of a tree, and logs their
- * runs. A circuit has the number of its sending terminal. An end is `2 * switch + UP` or `2 * switch + DOWN`.
+ * runs. A circuit has the number of its sending terminal. An end is `2 * switch + UP` or `2 * switch + DOWN`, where only
+ * the switches that the exchange reaches are numbered.
  */
 export class Circuits {
+  /** By terminal. */
+  private readonly leafOf: Int32Array;
+  /** By switch. */
+  private readonly uplinks: (readonly number[])[] = [];
   /** By `firstOf[end] + colour`: the circuit that uses that link, and the same end of the switch above. */
   private readonly owner: Int32Array;
   private readonly above: Int32Array;
@@ -29,13 +35,18 @@ export class Circuits {
     private readonly tree: Tree,
     private readonly log: RunLog,
   ) {
-    const { uplinks, wiring, height } = tree;
+    const { wiring, height } = tree;
+    const { uplinks } = this;
+    const numbers = new Map<number, number>();
+    const numberOf = (node: number) => getOrCreate(numbers, node, () => uplinks.push(uplinksOf(tree, node)) - 1);
+    this.leafOf = Int32Array.from(tree.leafOf, numberOf);
     const above: number[] = [];
-    this.firstOf = new Int32Array(2 * uplinks.length + 1);
+    const firstOf = [0];
     for (let end = 0; end < 2 * uplinks.length; end++) {
-      for (const port of uplinks[end >> 1]) above.push(2 * wiring.neighbourOf(port) + (end & 1));
-      this.firstOf[end + 1] = above.length;
+      for (const port of uplinks[end >> 1]) above.push(2 * numberOf(wiring.neighbourOf(port)) + (end & 1));
+      firstOf.push(above.length);
     }
+    this.firstOf = Int32Array.from(firstOf);
     this.above = Int32Array.from(above);
     this.owner = new Int32Array(above.length).fill(NONE);
     const terminals = tree.portOf.length;
@@ -48,14 +59,17 @@ export class Circuits {
     this.runStart = new Float64Array(terminals);
   }
 
-  /** Whether two leaves can be joined without moving a circuit. */
-  hasFreePath(fromLeaf: number, toLeaf: number): boolean {
+  /** Whether the pair's leaves can be joined without moving a circuit. */
+  hasFreePath(pair: number): boolean {
+    const fromLeaf = this.leafOf[this.tree.from[pair]];
+    const toLeaf = this.leafOf[this.tree.to[pair]];
     return fromLeaf === toLeaf || this.freeColour(2 * fromLeaf + UP, 2 * toLeaf + DOWN) !== NONE;
   }
 
   /** The pair's terminals must be idle. False if a switch has too few uplinks, after which nothing here is of use. */
   connect(pair: number): boolean {
-    const { from, to, leafOf } = this.tree;
+    const { from, to } = this.tree;
+    const { leafOf } = this;
     this.pairOf[from[pair]] = pair;
     this.touch(from[pair]);
     return this.place(from[pair], 0, 2 * leafOf[from[pair]] + UP, 2 * leafOf[to[pair]] + DOWN);
@@ -82,7 +96,8 @@ export class Circuits {
   }
 
   private portsOf(circuit: number): number[] {
-    const { portOf, to, uplinks, wiring, height } = this.tree;
+    const { portOf, to, wiring, height } = this.tree;
+    const { uplinks } = this;
     const ports = [portOf[circuit]];
     const base = circuit * height;
     let at = base;

@@ -81,14 +81,13 @@ class ExactScheduler {
     if (!this.hasPaths || !matching.hasRoom(node)) return;
     const { backlog, flow } = matching;
     const { partners } = backlog;
-    const { from, to, leafOf } = this.tree;
     let [best, least] = [NONE, Number.POSITIVE_INFINITY];
     for (let place = backlog.end[node] - 1, first = backlog.first[node]; place >= first && least > 0; place--) {
       const partner = partners[place];
       if (flow[partner] > 0 || !matching.hasRoom(partner)) continue;
       const pair = backlog.jobs[place];
       const slack = matching.slack(partner);
-      if (slack >= least || !this.circuits.hasFreePath(leafOf[from[pair]], leafOf[to[pair]])) continue;
+      if (slack >= least || !this.circuits.hasFreePath(pair)) continue;
       best = pair;
       least = slack;
     }

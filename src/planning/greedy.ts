@@ -21,7 +21,7 @@ export function scheduleGreedily(pairs: Pairs, routes: Routes, boundSlots: numbe
   return log;
 }
 
-/** A job is the units of one pair on one path. */
+/** A job is the units of one pair on one path. Only the ports in use are numbered, in the fabric's order. */
 interface Jobs {
   readonly pair: number[];
   readonly units: number[];
@@ -57,7 +57,11 @@ function routeJobs(pairs: Pairs, routes: Routes, mostUnits: number, passes: numb
       }
     }
   }
-  return { pair: pairOf, units, ...log.paths(), load: paths.cost };
+  const { first, ports } = log.paths();
+  const used = Int32Array.from(new Set(ports)).sort();
+  const numbers = new Map(Array.from(used, (port, number) => [port, number]));
+  const load = Float64Array.from(used, (port) => paths.cost[port]);
+  return { pair: pairOf, units, first, ports: ports.map((port) => numbers.get(port) as number), load };
 }
 
 class GreedyScheduler {
@@ -66,7 +70,7 @@ class GreedyScheduler {
   /** By job: when it started, or `NONE` while it waits. */
   private readonly startSlot: Float64Array;
   private readonly ends = new FlatQueue<number>();
-  private readonly usedPorts: number[] = [];
+  private readonly usedPorts: number[];
   private freed: number[] = [];
   private now = 0;
 
@@ -78,7 +82,7 @@ class GreedyScheduler {
     this.backlog = new Backlog(load.length, first, ports, [...pair.keys()].reverse());
     this.owner = new Int32Array(load.length).fill(NONE);
     this.startSlot = new Float64Array(pair.length).fill(NONE);
-    for (let port = 0; port < load.length; port++) if (load[port] > 0) this.usedPorts.push(port);
+    this.usedPorts = [...load.keys()];
   }
 
   run(): void {

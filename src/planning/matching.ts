@@ -2,7 +2,7 @@ import { groupBy } from "../collections/maps.js";
 import { NONE } from "../topology/wiring.js";
 import { Backlog } from "./backlog.js";
 import { exactCount, type Pairs } from "./pairs.js";
-import type { Tree } from "./tree.js";
+import { type Tree, uplinksOf } from "./tree.js";
 
 /**
  * The pairs that are sending, as a circulation: root, a leaf's uplinks, terminal, pair, terminal, a leaf's downlinks,
@@ -40,7 +40,7 @@ export class Matching {
     this.sends = [...tree.sends, ...groups.map((group) => tree.sends[group[0]])];
     groups.forEach((group, i) => {
       for (const terminal of group) this.parent[terminal] = this.terminals + i;
-      this.capacity[this.terminals + i] = tree.uplinks[tree.leafOf[group[0]]].length;
+      this.capacity[this.terminals + i] = uplinksOf(tree, tree.leafOf[group[0]]).length;
     });
     this.children = Array.from({ length: this.root + 1 }, () => []);
     for (let node = 0; node < this.root; node++) this.children[this.parent[node]].push(node);
@@ -87,7 +87,8 @@ export class Matching {
 }
 
 /** The terminals that compete for a leaf's uplinks or downlinks, wherever there are too few for all. */
-export function taperedGroups({ from, to, leafOf, sends, uplinks }: Tree, units: Float64Array): number[][] {
+export function taperedGroups(tree: Tree, units: Float64Array): number[][] {
+  const { from, to, leafOf, sends } = tree;
   const isRemote = new Uint8Array(leafOf.length);
   units.forEach((count, pair) => {
     if (count > 0 && leafOf[from[pair]] !== leafOf[to[pair]]) isRemote[from[pair]] = isRemote[to[pair]] = 1;
@@ -95,7 +96,7 @@ export function taperedGroups({ from, to, leafOf, sends, uplinks }: Tree, units:
   const remote = [...leafOf.keys()].filter((terminal) => isRemote[terminal]);
   const byEnd = groupBy(remote, (terminal) => 2 * leafOf[terminal] + (sends[terminal] ? 0 : 1));
   return [...byEnd]
-    .filter(([end, group]) => group.length > uplinks[end >> 1].length)
+    .filter(([end, group]) => group.length > uplinksOf(tree, end >> 1).length)
     .sort(([a], [b]) => a - b)
     .map(([, group]) => group);
 }
