@@ -2,6 +2,7 @@ import { describe, expect, test } from "vitest";
 import { buildModel } from "../../src/simulation/model.js";
 import { Routes } from "../../src/topology/routes.js";
 import { Wiring } from "../../src/topology/wiring.js";
+import { FreeHosts } from "../../src/workloads/free-hosts.js";
 import { place } from "../../src/workloads/placement.js";
 import { experimentOf, flows } from "../support/simulate.js";
 
@@ -73,7 +74,7 @@ describe("the rail topology", () => {
 
   test("spread placement uses every leaf and every server alike", () => {
     const wiring = wiringOf({ servers: 4, gpusPerServer: 4 });
-    const hosts = place([...Array(16).keys()], 16, "spread", wiring);
+    const hosts = place(new FreeHosts([...Array(16).keys()], wiring), 16, "spread", wiring);
     expect(hosts.slice(0, 4)).toEqual([0, 5, 10, 15]);
     expect(new Set(hosts).size).toBe(16);
   });

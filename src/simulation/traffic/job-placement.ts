@@ -4,7 +4,8 @@ import { quote, SettingError, type SettingPath } from "../../settings/errors.js"
 import { LIMITS } from "../../settings/limits.js";
 import { formatCount } from "../../settings/units.js";
 import type { Wiring } from "../../topology/wiring.js";
-import { place, placeServers, placeWhole, unitsOf } from "../../workloads/placement.js";
+import { FreeHosts, type UnitKind } from "../../workloads/free-hosts.js";
+import { place, placeServers, placeWhole } from "../../workloads/placement.js";
 import type { Scenario } from "../scenario.js";
 import type { HostName } from "../schema/host-settings.js";
 import { STORAGE_DEFAULTS } from "../schema/loop-settings.js";
@@ -19,11 +20,10 @@ export class JobPlacement {
   /** By job. */
   readonly hosts: (readonly number[])[];
   readonly servers: (readonly number[])[];
-  private free: readonly number[];
+  private readonly free: FreeHosts;
   /** By node: whether a job computes on it or keeps it idle, and how many jobs it serves. */
   private readonly isTaken: Uint8Array;
   private readonly serves: Int32Array;
-  private readonly units = new Map<"leaves" | "pods", number[][]>();
   /** Many jobs may share one long range. */
   private readonly hostsByName = new Map<HostName, number[]>();
   private hostsLeft: number = LIMITS.jobHosts;
@@ -44,7 +44,7 @@ export class JobPlacement {
       hosts === "all" || hosts === "free" ? [] : this.listed(hosts, ["jobs", job, "hosts"]),
     );
     this.servers = jobs.map((_, job) => this.listed(planners[job].servers ?? [], this.serversPath(job)));
-    this.free = names.hosts;
+    this.free = new FreeHosts(names.hosts, wiring);
     this.setAside(this.hosts.flat(), this.servers.flat());
     for (const job of jobs.keys()) this.placeServers(job, planners[job].servers);
 
@@ -66,7 +66,7 @@ export class JobPlacement {
       this.hosts[job] =
         placement === "leaves" || placement === "pods"
           ? all
-          : place(all, all.length, placement, wiring, this.random(job));
+          : place(new FreeHosts(all, wiring), all.length, placement, wiring, this.random(job));
     }
   }
 
@@ -81,11 +81,7 @@ export class JobPlacement {
   private setAside(hosts: readonly number[], servers: readonly number[] = []): void {
     for (const host of hosts) this.isTaken[host] = 1;
     for (const host of servers) this.serves[host]++;
-    this.free = this.free.filter((host) => this.isFree(host));
-  }
-
-  private isFree(host: number): boolean {
-    return this.isTaken[host] === 0 && this.serves[host] === 0;
+    this.free.remove([...hosts, ...servers]);
   }
 
   private serversPath(job: number): SettingPath {
@@ -137,7 +133,7 @@ export class JobPlacement {
       );
     }
     if (typeof given !== "number") return;
-    if (given > this.free.length)
+    if (given > this.free.count)
       throw new SettingError(path, `${this.tooMany(given)} List the servers to share other jobs' hosts.`);
     this.servers[job] = placeServers(
       this.free,
@@ -155,14 +151,14 @@ export class JobPlacement {
     const { hosts, placement } = this.scenario.jobs[job];
     const path = ["jobs", job, "hosts"];
     if (placement !== "leaves" && placement !== "pods") {
-      if (typeof hosts === "number" && hosts > free.length) {
+      if (typeof hosts === "number" && hosts > free.count) {
         throw new SettingError(path, `${this.tooMany(hosts)} Jobs can share hosts through a list, or all.`);
       }
-      this.hosts[job] = place(free, count ?? free.length, placement, wiring, this.random(job));
+      this.hosts[job] = place(free, count ?? free.count, placement, wiring, this.random(job));
       this.setAside(this.hosts[job]);
       return;
     }
-    const reserved = placeWhole(this.openUnits(job, placement), count ?? free.length);
+    const reserved = placeWhole(this.openUnits(job, placement), count ?? free.count);
     if (count !== undefined && reserved.length < count) {
       throw new SettingError(
         path,
@@ -174,21 +170,21 @@ export class JobPlacement {
   }
 
   /** The free hosts of each leaf or pod that no job computes on. Those with another job's servers come last. */
-  private openUnits(job: number, placement: "leaves" | "pods"): number[][] {
+  private openUnits(job: number, placement: UnitKind): (readonly number[])[] {
     const { isTaken, serves } = this;
     const own = new Set(this.servers[job]);
-    const [clear, shared]: number[][][] = [[], []];
-    for (const unit of getOrCreate(this.units, placement, () => unitsOf(placement, this.names.hosts, this.wiring))) {
-      if (unit.every((host) => this.isFree(host))) clear.push(unit);
-      else if (unit.every((host) => isTaken[host] === 0 || serves[host] > 0)) {
-        const hasOthers = unit.some((host) => serves[host] > Number(own.has(host)));
-        (hasOthers ? shared : clear).push(unit.filter((host) => this.isFree(host)));
+    const [clear, shared]: (readonly number[])[][] = [[], []];
+    for (const { hosts, free } of this.free.units(placement)) {
+      if (free.length === hosts.length) clear.push(free);
+      else if (free.length > 0 && hosts.every((host) => isTaken[host] === 0 || serves[host] > 0)) {
+        const hasOthers = hosts.some((host) => serves[host] > Number(own.has(host)));
+        (hasOthers ? shared : clear).push(free);
       }
     }
     return [...clear, ...shared];
   }
 
   private tooMany(count: number): string {
-    return `${count} is too many: ${this.free.length} of the ${this.names.hosts.length} hosts are free.`;
+    return `${count} is too many: ${this.free.count} of the ${this.names.hosts.length} hosts are free.`;
   }
 }
