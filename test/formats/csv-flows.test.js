@@ -80,3 +80,14 @@ test.each([
   ['src,dst,size\n0,1,1\n0,"1,1\n0,1,1\n', 3, /never closed/],
   ["0,1,1000\n1,2,1000\n", 1, /header that names src, dst and size/],
 ])("refuses %j", (text, line, reason) => expectRefusal(() => readFlows(text), line, reason));
+
+test.each([
+  ["Sizes in KB\nsrc,dst,size\n0,1,5\n", 1],
+  ["# size/MiB\nsrc,dst,size\n0,1,5\n", 1],
+  ["Sizes in KB\nsrc,dst,size_KB\n0,1,5\n", 0],
+  ["Sizes in KB\nsrc,dst,bytes\n0,1,5000\n", 0],
+  ["Sizes in KB\nsrc,dst,size\n0,1,5KB\n", 0],
+  ["# 64 KB each, at 10 GB/s\nsrc,dst,size\n0,1,64000\n", 0],
+])("a unit above the header of %j gives %i warnings", (text, count) => {
+  expect(readFlows(text).warnings).toEqual(Array(count).fill(expect.stringMatching(/^1: .* are read as bytes/)));
+});

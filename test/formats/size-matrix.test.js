@@ -151,3 +151,25 @@ test("inspect gives a matrix's facts", () => {
     maxReceiverBytes: 1_000_005,
   });
 });
+
+test.each([
+  ["units", "sender,r0,r1\n,-,-\ns0,4,1\ns1,3,8\n", 2],
+  ["totals", "sender,r0,r1\ns0,4,1\ns1,3,8\n,7,9\n", 4],
+])("a row of %s without a label is no sender", (_, text, line) =>
+  expectRefusal(() => read(text), line, /has no label/),
+);
+
+test.each([
+  ["sender,r0,r1\ns0,4,1\ns1,3,8\nSumme,7,9\n", [/^4: The last row is the sum/]],
+  ["sender,r0,r1,All\ns0,4,1,5\ns1,3,8,11\nAll,7,9,16\n", [/last row is the sum/, /last column is the sum/]],
+  ["40,10\n30,80\n70,90\n", [/^3: The last row is the sum/]],
+  ["40,10\n30,80\n70,91\n", []],
+  ["0,5,5\n5,0,5\n5,5,0\n", []],
+  ["sizes_MB,r0,r1\ns0,4,1\ns1,3,8\n", [/^1: This line mentions MB/]],
+  ["sender,r0 (kB),r1 (kB)\ns0,4,1\ns1,3,8\n", [/^1: This line mentions kB/]],
+  ["# in MB\n4,1\n3,8\n", [/^1: This line mentions MB/]],
+  ["# in MB\n4MB,1MB\n3MB,0\n", []],
+  ["# pages of 4 KB\n4096,1\n3,8\n", []],
+])("totals and units that would be misread in %j get a warning", (text, warnings) => {
+  expect(read(text).warnings).toEqual(warnings.map((warning) => expect.stringMatching(warning)));
+});

@@ -4,6 +4,7 @@ import { formatCount } from "../../settings/units.js";
 import { type FlowFile, FlowListBuilder } from "../../workloads/flow-list.js";
 import { Lines } from "../text/lines.js";
 import { Place } from "../text/place.js";
+import { strayUnit } from "../text/stray-unit.js";
 import { badValue, isNumber, MAX_NODES, numberIn, readBytes, readHost, readTimePs } from "../text/values.js";
 import { onceEach } from "../text/warnings.js";
 import { type Columns, headerSeparator, readColumns, uncomment } from "./header.js";
@@ -19,6 +20,8 @@ export function parseCsvFlows(file: string, text: string, warn: Warn): FlowFile 
   });
   if (!table) throw place.error("Expected a header that names src, dst and size.", line);
   if (separator === ";") place.numerals.requireClearPoints();
+  const doubt = table.hasBareBytes && strayUnit(file, text, line);
+  if (doubt) warn(doubt);
   return table.finish();
 }
 
@@ -52,6 +55,8 @@ function looksLikeFlow(line: string): boolean {
 }
 
 class FlowTable {
+  /** Whether a size has had no unit, in its cell or its heading. */
+  hasBareBytes = false;
   private readonly columns: Columns;
   private readonly flows = new FlowListBuilder();
   private readonly names = new Map<string, number>();
@@ -74,7 +79,9 @@ class FlowTable {
     if (this.flows.count === LIMITS.flows) throw place.error(`At most ${formatCount(LIMITS.flows)} flows are allowed.`);
     const src = this.host("src", cells[columns.src.index] ?? "");
     const dst = this.host("dst", cells[columns.dst.index] ?? "");
-    const bytes = readBytes(place, "size", cells[columns.size.index] ?? "", columns.size.unit || "B");
+    const size = cells[columns.size.index] ?? "";
+    const bytes = readBytes(place, "size", size, columns.size.unit || "B");
+    this.hasBareBytes ||= columns.size.unit === "" && bytes > 0 && isNumber(size);
     this.flows.add(src, dst, bytes, this.startPs(cells), place.line);
   }
 

@@ -43,7 +43,7 @@ function interpret(heading: string): { role: Role; unit: string } | undefined {
     const match = pattern.exec(heading);
     if (!match) continue;
     const unit = (match[1] ?? "").replace(/^[\s_/([-]*(?:in[ _])?|(?<![\s)\]])[\s)\]]+$/gi, "");
-    if (role === "size" && /^b(?:ytes?)?$/i.test(unit)) return { role, unit: "" };
+    if (role === "size" && /^b(?:ytes?)?$/i.test(unit || heading)) return { role, unit: "B" };
     return { role, unit: UNIT_WORDS.get(unit.toLowerCase()) ?? unit };
   }
   return undefined;

@@ -63,13 +63,18 @@ export function findBody({ rows: all, gapBelow }: Sheet, shape: MatrixShape, pla
     ? underWords(header, rows, shape, place)
     : underNumbers(rows, gapBelow.withSeparators, shape, place, warn);
   const rowLabels = body.labelled ? firstCells(body.rows) : [];
+  const unlabelled = rowLabels.some(isWord) ? body.rows[rowLabels.indexOf("")] : undefined;
+  if (unlabelled) {
+    const fix = "Give it one if it is a sender, and remove it if it holds units or totals.";
+    throw place.error(`This row has no label, unlike the others. ${fix}`, unlabelled.line);
+  }
   for (const [kind, labels] of [
     ["row", rowLabels],
     ["column", body.columnLabels ?? []],
   ] as const) {
     const line = kind === "row" ? body.rows.at(-1)?.line : (header ?? rows[0]).line;
     const last = labels.at(-1) ?? "";
-    if (/^(?:grand )?(?:totals?|sum)$/i.test(last))
+    if (/^(?:grand )?(?:totals?|sum)(?: bytes)?:?$/i.test(last))
       throw place.error(`The last ${kind} is labelled ${quote(last)}. Remove it: a matrix holds only sizes.`, line);
     const numbers = labels.map((label) => /^\D*(\d+)$/.exec(label)?.[1] ?? "");
     if (
@@ -104,9 +109,6 @@ function splitHeadings(all: readonly Row[], shape: MatrixShape, place: Place, wa
   const width = commonest(all.map((row) => row.width).reverse());
   const lastIsLabelled = isWord(all.at(-1)?.cells[0] ?? "");
   let header: Row | undefined;
-  const lastWithBareSize = all.findLastIndex(({ cells }) =>
-    cells.some((cell, at) => at > 0 && /^[1-9][\d.]*$/.test(cell)),
-  );
   let top = 0;
   for (; top < all.length; top++) {
     const row = all[top];
@@ -130,9 +132,6 @@ function splitHeadings(all: readonly Row[], shape: MatrixShape, place: Place, wa
       if (header || !(isProse || isOdd)) break;
       warn(place.note(`${quote(row.cells.join(" "))} is read as a title.`, row.line));
     }
-    const unit = /\b[KMGT]i?B\b|\b(?:kilo|mega|giga)bytes\b/.exec(row.cells.join(" "))?.[0];
-    if (unit && lastWithBareSize > top)
-      warn(place.note(`This line mentions ${unit}, but numbers without a unit are read as bytes.`, row.line));
   }
   // Under a title of several words, the labels may still be numbers.
   const rows = all.slice(top);

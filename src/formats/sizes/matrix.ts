@@ -4,6 +4,7 @@ import { quote, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { readTextFile } from "../text/files.js";
 import { Place } from "../text/place.js";
+import { strayUnit } from "../text/stray-unit.js";
 import { type Gap, parseSheet, type Row, SizeCells, tooManyCells } from "./matrix-cells.js";
 import { type Body, commonest, findBody, longestOf, type MatrixShape } from "./matrix-labels.js";
 
@@ -49,7 +50,29 @@ export function parseSizeMatrix(file: string, text: string, shape: MatrixShape, 
       bytes[row * columns + column] = sizes.bytes(cell, where);
     }
   });
-  return { rows: senders.count, columns, bytes };
+  const hasBareSize = body.rows.some(({ cells }) => cells.some((cell, at) => at >= skip && /^[1-9][\d.]*$/.test(cell)));
+  const doubt = hasBareSize && strayUnit(file, text, body.rows[0].line);
+  if (doubt) warn(doubt);
+  const matrix = { rows: senders.count, columns, bytes };
+  for (const kind of ["row", "column"] as const) {
+    if (!endsInTotals(matrix, kind)) continue;
+    const problem = `The last ${kind} is the sum of the others, and is read as sizes. Remove it if it holds totals.`;
+    warn(place.note(problem, body.rows.at(kind === "row" ? -1 : 0)?.line));
+  }
+  return matrix;
+}
+
+/** Totals may have any label, or none. It takes two true sums to tell them from chance. */
+function endsInTotals({ rows, columns, bytes }: SizeMatrix, kind: "row" | "column"): boolean {
+  const [sums, terms, sumStep, termStep] = kind === "row" ? [columns, rows, 1, columns] : [rows, columns, columns, 1];
+  let telling = 0;
+  for (let sum = 0; sum < sums; sum++) {
+    const others = Array.from({ length: terms }, (_, term) => bytes[sum * sumStep + term * termStep]);
+    const last = others.pop();
+    if (others.reduce((total, size) => total + size, 0) !== last) return false;
+    if (others.filter(Boolean).length > 1) telling++;
+  }
+  return telling > 1;
 }
 
 function nameCell({ rows, labelled, columnLabels }: Body, index: number, row: number, column: number): string {
