@@ -3,7 +3,8 @@ import { resolve } from "node:path";
 import { isChakraPath } from "../formats/chakra/files.js";
 import { readIoTrace } from "../formats/darshan/trace.js";
 import { readFlowFile } from "../formats/flow-file.js";
-import { type ScenarioSource, withOverride } from "../formats/scenario-file.js";
+import { withOverride } from "../formats/overrides.js";
+import type { ScenarioSource } from "../formats/scenario-file.js";
 import { readSizeFile } from "../formats/size-file.js";
 import { readSizeMatrix } from "../formats/sizes/matrix.js";
 import { readTopologyFile } from "../formats/topology-file.js";
@@ -36,7 +37,10 @@ type TraceReaders = typeof import("../formats/trace-file.js");
 
 function fileInputs(warn: Warn, traces: TraceReaders | undefined): Inputs {
   return {
-    readTopology: (path, options) => readTopologyFile(path, warn, options).topology,
+    readTopology: (path, options) => {
+      const { topology, defaulted } = readTopologyFile(path, warn, options);
+      return { ...topology, defaulted };
+    },
     readFlows: (path, startUnit) => readFlowFile(path, startUnit, warn),
     readSizes: (path) => readSizeFile(path, warn),
     readMatrix: (path, shape) => readSizeMatrix(path, shape, warn),
@@ -128,4 +132,9 @@ export function buildChecked({ scenario, algorithms, traces, locating }: Checked
   if (scenario.engine === "flow") locating(() => checkForFlowEngine(model));
   for (const message of [...doubtsAbout(model, algorithms), ...warnings]) warn(message);
   return model;
+}
+
+/** With the defaults that only building it could settle, as it is to be recorded. */
+export function asBuilt(checked: Checked, model: Model): Checked {
+  return { ...checked, scenario: model.experiment.scenario };
 }
