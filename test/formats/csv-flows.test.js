@@ -91,3 +91,9 @@ test.each([
 ])("a unit above the header of %j gives %i warnings", (text, count) => {
   expect(readFlows(text).warnings).toEqual(Array(count).fill(expect.stringMatching(/^1: .* are read as bytes/)));
 });
+
+test("a size that may have spilt into the next cell is warned of", () => {
+  const warningsOf = (row) => readFlows(`src,dst,size,start_us\n${row}\n`).warnings;
+  expect(warningsOf("0,1,64,000")).toEqual([expect.stringMatching(/^2: .*If 64000 is meant/)]);
+  expect(["0,1,64,0", "0,1,64,100", "0,1,6400,000"].flatMap(warningsOf)).toEqual([]);
+});

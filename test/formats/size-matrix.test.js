@@ -164,12 +164,14 @@ test.each([
   ["sender,r0,r1,All\ns0,4,1,5\ns1,3,8,11\nAll,7,9,16\n", [/last row is the sum/, /last column is the sum/]],
   ["40,10\n30,80\n70,90\n", [/^3: The last row is the sum/]],
   ["40,10\n30,80\n70,91\n", []],
+  ["sender,r0,r1\ns0,4,1\ns1,3,8\nSource: survey,,\n", [/^4: .* If it is a footnote/]],
+  ["sender,r0,r1\ns0,4,1\ns1,3,8\ns2,,\n", []],
   ["0,5,5\n5,0,5\n5,5,0\n", []],
   ["sizes_MB,r0,r1\ns0,4,1\ns1,3,8\n", [/^1: This line mentions MB/]],
   ["sender,r0 (kB),r1 (kB)\ns0,4,1\ns1,3,8\n", [/^1: This line mentions kB/]],
   ["# in MB\n4,1\n3,8\n", [/^1: This line mentions MB/]],
   ["# in MB\n4MB,1MB\n3MB,0\n", []],
   ["# pages of 4 KB\n4096,1\n3,8\n", []],
-])("totals and units that would be misread in %j get a warning", (text, warnings) => {
+])("totals, units and footnotes that would be misread in %j get a warning", (text, warnings) => {
   expect(read(text).warnings).toEqual(warnings.map((warning) => expect.stringMatching(warning)));
 });

@@ -16,7 +16,7 @@ export function parseCsvFlows(file: string, text: string, warn: Warn): FlowFile 
   let table: FlowTable | undefined;
   forEachRow(uncomment(text.slice(offset)), separator, place, (cells) => {
     if (table) table.add(cells);
-    else table = new FlowTable(cells, place, warn);
+    else table = new FlowTable(cells, separator, place, warn);
   });
   if (!table) throw place.error("Expected a header that names src, dst and size.", line);
   if (separator === ";") place.numerals.requireClearPoints();
@@ -64,6 +64,7 @@ class FlowTable {
 
   constructor(
     private readonly headings: readonly string[],
+    private readonly separator: string,
     private readonly place: Place,
     warn: Warn,
   ) {
@@ -81,6 +82,7 @@ class FlowTable {
     const dst = this.host("dst", cells[columns.dst.index] ?? "");
     const size = cells[columns.size.index] ?? "";
     const bytes = readBytes(place, "size", size, columns.size.unit || "B");
+    this.checkThousands(size, cells[columns.size.index + 1] ?? "");
     this.hasBareBytes ||= columns.size.unit === "" && bytes > 0 && isNumber(size);
     this.flows.add(src, dst, bytes, this.startPs(cells), place.line);
   }
@@ -101,6 +103,13 @@ class FlowTable {
       }
       this.warnOnce(place, `Column ${i + 1} has no heading and is not read.`, "unnamed");
     }
+  }
+
+  /** A row that leaves out its last cell has room for the second half of `64,000`. */
+  private checkThousands(size: string, next: string): void {
+    if (this.separator !== "," || !/^0\d\d$/.test(next) || !/^\d{1,3}$/.test(size)) return;
+    const message = `The size is read as ${size}, and ${next} as the next cell. If ${size}${next} is meant, take out the comma.`;
+    this.warnOnce(this.place, message, "thousands");
   }
 
   private host(what: string, text: string): number {

@@ -68,6 +68,12 @@ export function findBody({ rows: all, gapBelow }: Sheet, shape: MatrixShape, pla
     const fix = "Give it one if it is a sender, and remove it if it holds units or totals.";
     throw place.error(`This row has no label, unlike the others. ${fix}`, unlabelled.line);
   }
+  const isProse = (label = "") => /[\s:]/.test(label);
+  const lastRow = body.rows[body.rows.length - 1];
+  if (isProse(rowLabels.at(-1)) && !isProse(rowLabels[0]) && lastRow.cells.length === 1) {
+    const doubt = `${quote(lastRow.cells[0])} is read as a sender that sends nothing. If it is a footnote, remove it.`;
+    warn(place.note(doubt, lastRow.line));
+  }
   for (const [kind, labels] of [
     ["row", rowLabels],
     ["column", body.columnLabels ?? []],
