@@ -60,5 +60,7 @@ export default defineCongestionControl({
   summary: "Cuts in proportion to the share of marked packets (Alizadeh et al., SIGCOMM 2010)",
   params,
   ecn: { kmin: "24us", kmax: "24us", pmax: 1 },
+  // Its window has no room for packets whose ACK is held back, and alpha counts an ACK as one packet.
+  transport: { ackEvery: 0 },
   create: (settings, path) => new Dctcp(settings, path),
 });

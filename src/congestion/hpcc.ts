@@ -121,6 +121,8 @@ export default defineCongestionControl({
   name: "hpcc",
   summary: "Sets rate and window from per-hop telemetry (Li et al., SIGCOMM 2019)",
   params,
+  // Its window has no room for packets whose ACK is held back.
+  transport: { ackEvery: 0 },
   network({ hops, byteUnit, queueUnit }, { longestPathSwitches }) {
     if (hops > 0 && hops < longestPathSwitches) {
       throw new RangeError(`hops is ${hops}, but the longest path has ${longestPathSwitches} switches`);

@@ -32,6 +32,16 @@ test.each(ALL.flatMap((name) => PATHS.map((path) => [name, ...path])))(
   },
 );
 
+test.each(ALL)("%s leaves a lone flow alone on a fabric whose receivers coalesce ACKs by default", (congestion) => {
+  const { summary } = simulate({
+    topology: { kind: "star", hosts: 2 },
+    fabric: "ultra-ethernet",
+    transport: { congestion },
+    workload: flows([0, 1, "5MB"]),
+  });
+  expect(summary.flows.slowdown.max).toBeLessThanOrEqual(congestion === "hpcc" ? 1 / 0.94 : 1);
+});
+
 test.each(ALL)(
   "%s finishes 100 flows to one 10G host of a 40G fabric, no sooner than its link allows",
   (congestion) => {
