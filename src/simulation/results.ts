@@ -143,14 +143,13 @@ function idealTimes({ paths, transports, aggregation }: Model, job: number, { fl
   const { framing } = transports[job];
   const fragments =
     aggregation && ranks?.inNetwork && fragmentFraming(framing, ranks.inNetwork.fragmentBytes, aggregation.headerBytes);
-  return bytes.map((size, row) =>
-    idealTimePs(
-      size,
-      paths.between(src[row], dst[row]),
-      paths.between(dst[row], src[row]),
-      (isReduction?.[row] && fragments) || framing,
-    ),
-  );
+  return bytes.map((size, row) => {
+    const there = paths.between(src[row], dst[row]);
+    const back = paths.between(dst[row], src[row]);
+    // Every member of a reduction waits for a buffer to come in, but a server does not wait for one to go out.
+    if (isReduction?.[row] && fragments) return idealTimePs(size, back, there, fragments);
+    return idealTimePs(size, there, back, framing);
+  });
 }
 
 /** Adds numbers and columns field by field, but for a number named `peak`. Any one entry is whole, or is set by one shard only. */

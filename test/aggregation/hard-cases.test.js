@@ -27,6 +27,19 @@ test.each([
   expect(late.durationUs - lagUs).toBeLessThanOrEqual(summaryOf("atp", [job]).durationUs);
 });
 
+test("on unequal links, the server of an all-reduce takes its ideal time, and its worker longer", () => {
+  const links = [
+    [0, 2, 400],
+    [1, 2, 10],
+  ];
+  const workload = { kind: "all-reduce", algorithm: "in-network", size: 1001, fragment: 1000 };
+  const [server, worker] = simulate({ topology: graph(2, links), workload }).flows;
+  // A grant goes out, and both fragments come in. The short one leaves the slow link when the fast one is free again.
+  expect(server.ideal_us).toBeCloseTo(4 + ((58 + 1058 + 59) * 8) / 1e4 + ((58 + 59) * 8) / 4e5, 6);
+  expect(server.slowdown).toBe(1);
+  expect(worker.slowdown).toBeGreaterThan(1);
+});
+
 test("timeouts do not feed on each other when many workers lose packets", () => {
   const jobs = [tenant(40, 40, "2KB", { iterations: 20 })];
   const more = { topology: { kind: "star", hosts: 41 }, faults: [{ at: 0, loss: 0.02 }] };
