@@ -84,7 +84,7 @@ export class Aggregator {
       isWhole &&= bitmap[first + word] === mask[word];
     }
     pool.sum[slot] += f64[(packet >> 1) + Word.Value];
-    pool.touchedPs[slot] = engine.nowPs;
+    pool.touchedPs[slot] = Math.max(pool.touchedPs[slot], engine.nowPs, this.datagrams.tailPs);
     const at = slot * Header.Fields;
     header[at + Header.Bits] =
       (header[at + Header.Flags] === 0 ? 0 : header[at + Header.Bits]) | i32[packet + Word.Bits];
@@ -93,6 +93,8 @@ export class Aggregator {
     header[at + Header.MarkAboveBytes] = i32[packet + Datagram.MarkAboveBytes];
     if (!isWhole) return false;
     this.sums++;
+    // With cut-through, a part that began earlier on a slower link may still be coming in.
+    this.datagrams.tailPs = pool.touchedPs[slot];
     this.writeSum(slot, packet, mask.length);
     // It is kept until its result comes, but has nothing more to send.
     header[at + Header.Flags] = 0;

@@ -36,6 +36,8 @@ export class Datagrams {
   readonly arena: Arena;
   /** A record in which to put a new packet together. */
   readonly draft: number;
+  /** In a switch with credits: when the last bit of the packet in hand can leave. A protocol may put that off. */
+  tailPs = 0;
   private node = 0;
   private inPort = NO_INPUT;
   private protocol!: DatagramProtocol;

@@ -40,6 +40,37 @@ test("on unequal links, the server of an all-reduce takes its ideal time, and it
   expect(worker.slowdown).toBeGreaterThan(1);
 });
 
+test("a cut-through switch sends no sum before the last bit of its slowest part has come in", () => {
+  // The slow worker's first bit comes first, and its last bit last.
+  const links = [
+    [0, 3, 100, 50],
+    [1, 3, 1, 50],
+    [2, 3, 100, 1000],
+  ];
+  const workload = { kind: "all-reduce", algorithm: "in-network", size: 1000, fragment: 1000 };
+  const [server] = simulate({ topology: graph(3, links), fabric: "infiniband", workload }).flows;
+  // A grant of 58 B and a fragment of 1,058 B cross the link of 1 Gb/s.
+  expect(server.fct_us).toBeGreaterThan(((58 + 1058) * 8) / 1e3);
+  expect(server.slowdown).toBeGreaterThanOrEqual(1);
+});
+
+test("a fragment from a slow link does not leave early because another has joined its queue", () => {
+  const links = [
+    [5, 4, 400, 300],
+    [0, 4, 25, 50],
+    [1, 5, 10, 1000],
+    [2, 5, 10, 50],
+    [3, 4, 100, 1000],
+  ];
+  const { flows } = simulate({
+    topology: graph(4, links),
+    fabric: "infiniband",
+    aggregation: "none",
+    workload: { kind: "all-reduce", algorithm: "in-network", size: 5000, iterations: 2 },
+  });
+  expect(flows.filter(({ slowdown }) => !(slowdown >= 1))).toEqual([]);
+});
+
 test("timeouts do not feed on each other when many workers lose packets", () => {
   const jobs = [tenant(40, 40, "2KB", { iterations: 20 })];
   const more = { topology: { kind: "star", hosts: 41 }, faults: [{ at: 0, loss: 0.02 }] };

@@ -43,7 +43,6 @@ export class CreditSwitches {
   private readonly forwarding: Forwarding;
   private readonly controls: PortControls | undefined;
   private readonly datagrams: Datagrams | undefined;
-  private datagramTailPs = 0;
   private readonly bits: number;
   private readonly i32: Int32Array;
   private readonly f64: Float64Array;
@@ -82,7 +81,7 @@ export class CreditSwitches {
     const tailPs = nowPs + credits.headStartPs(this.wiring.peerOf[inPort], bytes);
     if (this.datagrams !== undefined && (this.arena.i32[packet + Packet.Flags] & Flag.Datagram) !== 0) {
       ports.returnCredit(inPort, queue, credits.costOf(bytes), tailPs - nowPs);
-      this.datagramTailPs = tailPs;
+      this.datagrams.tailPs = tailPs;
       this.datagrams.arriveAtSwitch(node, inPort, packet);
       return;
     }
@@ -90,8 +89,7 @@ export class CreditSwitches {
     if (outPort === NO_PORT) {
       forwarding.dropUnrouted(inPort, packet);
       if (queue !== Queue.Control) ports.returnCredit(inPort, queue, credits.costOf(bytes), tailPs - nowPs);
-    } else if (queue === Queue.Control)
-      this.passControl(outPort, packet, tailPs - this.sendingPs(outPort, bytes) - nowPs);
+    } else if (queue === Queue.Control) this.passOn(outPort, packet, tailPs - this.sendingPs(outPort, bytes) - nowPs);
     else {
       const lane = (inPort << this.bits) | queue;
       const at = lane << LaneWord.Shift;
@@ -104,12 +102,10 @@ export class CreditSwitches {
     }
   };
 
-  /** Datagrams leave the input at once. They wait in an input of their own for each output, which has no limit. */
+  /** Datagrams leave the input at once, and wait for their output from when their last bit can follow without a gap. */
   readonly accept: Accept = (_inPort, outPort, packet) => {
-    const { i32 } = this.arena;
-    const lane = ((this.wiring.portCount + outPort) << this.bits) | (i32[packet + Packet.Flags] & Flag.QueueMask);
-    this.f64[(lane << (LaneWord.Shift - 1)) + LaneWord.TailPs] = this.datagramTailPs;
-    this.hold(lane, outPort, packet, i32[packet + Packet.Sizes] & Size.WireMask);
+    const sendingPs = this.sendingPs(outPort, this.arena.i32[packet + Packet.Sizes] & Size.WireMask);
+    this.passOn(outPort, packet, (this.datagrams as Datagrams).tailPs - sendingPs - this.engine.nowPs);
   };
 
   /** Sends the next packet if the port may, and asks to be woken for the one after. */
@@ -129,9 +125,9 @@ export class CreditSwitches {
     if ((ports.sendable(port) | blocked[port]) !== 0) ports.wakeWhenFree(port, EventKind.SwitchPortFree);
   };
 
-  /** The event is for an input lane, or for the output of the control packet that it carries. */
+  /** The event is for an input lane, or for the output of the control packet or datagram that it carries. */
   onInputReady(target: number, record: number): void {
-    if (record !== 0 && this.arena.wordsOf(record) >= Packet.Words) this.passControl(target, record, 0);
+    if (record !== 0 && this.arena.wordsOf(record) >= Packet.Words) this.passOn(target, record, 0);
     else this.request(target, NO_PORT);
   }
 
@@ -154,12 +150,17 @@ export class CreditSwitches {
     return waits;
   }
 
-  /** Control packets need no credit, and wait at their output. */
-  private passControl(outPort: number, packet: number, earlyPs: number): void {
+  /** Control packets need no credit, and wait at their output. Datagrams have an input for each output, with no limit. */
+  private passOn(outPort: number, packet: number, earlyPs: number): void {
     const { engine, arena } = this;
     const words = arena.wordsOf(packet);
-    if (earlyPs <= 0) this.ports.sendOrQueue(outPort, Queue.Control, packet, EventKind.SwitchPortFree);
-    else arena.copyBody(packet, engine.post(engine.partition, earlyPs, EventKind.InputReady, outPort, words), words);
+    const flags = arena.i32[packet + Packet.Flags];
+    if (earlyPs > 0) {
+      arena.copyBody(packet, engine.post(engine.partition, earlyPs, EventKind.InputReady, outPort, words), words);
+    } else if (this.datagrams !== undefined && (flags & Flag.Datagram) !== 0) {
+      const lane = ((this.wiring.portCount + outPort) << this.bits) | (flags & Flag.QueueMask);
+      this.hold(lane, outPort, packet, arena.i32[packet + Packet.Sizes] & Size.WireMask);
+    } else this.ports.sendOrQueue(outPort, Queue.Control, packet, EventKind.SwitchPortFree);
   }
 
   private hasCable(lane: number): boolean {
