@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { checkScenario, interference, loadScenario } from "../../dist/index.js";
 import { workspace } from "../support/cli.js";
 import { longTest } from "../support/size.js";
-import { jobsOf, PAIR, SMALL, study } from "./support.js";
+import { flows, jobsOf, PAIR, SMALL, study } from "./support.js";
 
 test("remedies are ranked, and their scenarios repeat their runs", async () => {
   const here = workspace();
@@ -17,6 +17,30 @@ test("remedies are ranked, and their scenarios repeat their runs", async () => {
   expect(lane).toMatchObject({ victim: "mpi", payer: "io", set: { "jobs.0.lane": 1 } });
   const again = await interference(await loadScenario(join(here.folder, lane.scenario)));
   expect(again.summary.jobs[0].togetherUs).toEqual(lane.jobs[0].afterUs);
+});
+
+test("adaptive routing spreads an incast's stalls to a path that static routes spare, and a finding says so", async () => {
+  const scenario = (...list) => ({
+    topology: { kind: "leaf-spine", leaves: 2, spines: 2, hostsPerLeaf: 4 },
+    fabric: "infiniband",
+    jobs: [flows("victim", ...list), flows("incast", ...[0, 1, 6, 7].map((src) => ({ src, dst: 4, size: "4MB" })))],
+  });
+  // Only the uplink toward even hosts stalls under d-mod-k.
+  const spared = { src: 2, dst: 5, size: "1MB" };
+  const slowdownWith = async (set) => jobsOf(await study(scenario(spared), {}, set)).victim.slowdown.mean;
+  const adaptive = { "transport.balancing": "adaptive" };
+  expect(await slowdownWith({})).toBeLessThan(1.05);
+  const blocked = await slowdownWith(adaptive);
+  expect(blocked).toBeGreaterThan(2);
+  // With buffers of its own it shares the same links, and only takes turns on them.
+  expect((await slowdownWith({ ...adaptive, "jobs.0.lane": 1 })) - 1).toBeLessThan((blocked - 1) / 4);
+
+  const saidOf = async (...list) =>
+    (await study(scenario(...list), { remedies: true })).findings.filter(({ text }) => text.includes("No route"));
+  expect(await saidOf(spared, { src: 3, dst: 6, size: "1MB" })).toEqual([
+    { kind: "remedy", text: expect.stringMatching(/adaptive-routing, job "victim" .* avoids leaf1 -> host4,/) },
+  ]);
+  expect(await saidOf({ src: 3, dst: 6, size: "1MB" })).toEqual([]);
 });
 
 test("remedies that do not apply say why", async () => {

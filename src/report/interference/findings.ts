@@ -1,4 +1,5 @@
 import { quote } from "../../settings/errors.js";
+import type { Topology } from "../../topology/topology.js";
 import { ranked } from "../lists.js";
 import type { Finding } from "../records.js";
 import { aboutBytes, counted, listed, percent, sentences } from "../words.js";
@@ -106,6 +107,21 @@ export function explainSlowdowns(jobs: readonly JobInterference[], isComplete: b
       (who) => `for ${who}, only the likeliest culprits were tested one by one. The slowdowns beside all jobs hold.`,
     ),
   ];
+}
+
+/** Adaptive routing is expected to help, so where it does harm and the reason is known, that is said. */
+export function explainSpreading(remedies: readonly Remedy[], jobs: readonly JobInterference[], { nodes }: Topology) {
+  const remedy = remedies.find(({ name }) => name === "adaptive-routing");
+  if (!remedy?.applies || remedy.gain === null || remedy.gain * NOTABLE_SLOWDOWN > 1) return [];
+  const roots = jobs
+    .find(({ name }) => name === remedy.victim)
+    ?.by[0]?.links.filter(({ root, to }) => root && nodes.some(({ name, isSwitch }) => name === to && !isSwitch));
+  if (!roots?.length) return [];
+  const text = sentences(
+    `With ${remedy.name}, job ${quote(remedy.victim)} takes ${factor(1 / remedy.gain)} times as long as with no remedy.`,
+    `No route avoids ${listed(roots.map(linkLabel))}, so the packets that wait there fill the buffers of every path that they may take, and block other traffic on all of them.`,
+  );
+  return [{ kind: "remedy", text } satisfies Finding];
 }
 
 export function explainRemedies(remedies: readonly Remedy[]): Finding[] {

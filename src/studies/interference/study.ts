@@ -1,5 +1,5 @@
 import type { ScenarioSource } from "../../formats/scenario-file.js";
-import { explainRemedies, explainSlowdowns } from "../../report/interference/findings.js";
+import { explainRemedies, explainSlowdowns, explainSpreading } from "../../report/interference/findings.js";
 import { isNote, type Observation } from "../../report/interference/observation.js";
 import { interferencePage } from "../../report/interference/page.js";
 import type { InterferenceSummary } from "../../report/interference/records.js";
@@ -85,6 +85,7 @@ export async function study({ source, checked, model }: Subject, options: StudyO
     ...caveats.filter((caveat) => !isNote(caveat)),
     ...explainSlowdowns(jobs, isWhole),
     ...explainRemedies(tried?.remedies ?? []),
+    ...explainSpreading(tried?.remedies ?? [], jobs, model.routes.wiring.topology),
     ...caveats.filter(isNote),
   ];
   const status = isComplete && !signal?.aborted ? "complete" : "incomplete";
