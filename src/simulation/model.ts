@@ -52,7 +52,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const scale = fabricScale(routes, framing);
   const context = { scenario, algorithms, scale, longestPathSwitches: routes.longestPathSwitches, ratesBps };
   const transports = planTransports(context);
-  const paths = new PathFinder(routes);
+  const paths = new PathFinder(routes, framing.cutThrough);
   const frameBytes = largestFrameBytes(experiment, transports);
   const buffers = planBuffers(fabric, { wiring, lanes, frameBytes, ratesBps, longestRttPs: scale.baseRttPs });
   const share = buffers.plan.kind === "credits" ? leastCreditShare(buffers.plan, wiring, framing) : 1;

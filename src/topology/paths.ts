@@ -35,7 +35,10 @@ export class PathFinder {
   private shortest: PathFinder | undefined = undefined;
   private readonly unions = new Map<string, FastestPaths>();
 
-  constructor(private readonly routes: Routes) {
+  constructor(
+    private readonly routes: Routes,
+    private readonly cutThrough: boolean,
+  ) {
     const { wiring } = routes;
     this.wiring = wiring;
     const kinds = new Map<number, Map<number, number>>();
@@ -67,7 +70,7 @@ export class PathFinder {
     const { given, isUpDown, down } = this.routes;
     let fastest = this.routed(src, dst);
     if (isUpDown) {
-      this.shortest ??= new PathFinder(new Routes(wiring, down, false));
+      this.shortest ??= new PathFinder(new Routes(wiring, down, false), this.cutThrough);
       fastest = this.union(fastest, this.shortest, this.shortest.routed(src, dst));
     }
     if (!given) return fastest;
@@ -131,6 +134,7 @@ export class PathFinder {
   }
 
   private bestOf(options: readonly FastestPaths[]): FastestPaths {
+    const isAsFast = this.cutThrough ? isAsFastCuttingThrough : isAsFastStored;
     let best: Path[] = [];
     for (const path of options.flatMap((option) => option.paths)) {
       if (best.some((other) => isAsFast(other, path))) continue;
@@ -146,9 +150,14 @@ export class PathFinder {
   }
 }
 
-function isAsFast(a: Path, b: Path): boolean {
+function isAsFastStored(a: Path, b: Path): boolean {
   if (a.ratesBps.length !== b.ratesBps.length) return false;
   return a.latencyPs <= b.latencyPs && a.ratesBps.every((rateBps, hop) => rateBps >= b.ratesBps[hop]);
+}
+
+/** A packet waits longer for a faster link, so one that a slower link follows can cost time. */
+function isAsFastCuttingThrough(a: Path, b: Path): boolean {
+  return isAsFastStored(a, b) && a.ratesBps.slice(0, -1).every((rateBps, hop) => rateBps === b.ratesBps[hop]);
 }
 
 function bestOfBoth(a: Path, b: Path): Path {

@@ -32,6 +32,22 @@ test("a lone flow takes exactly its ideal time over links of any rates", () => {
   });
 });
 
+test("with cut-through the slower of two cables can be the faster way, and then sets the ideal time", () => {
+  // A packet waits longer for the faster cable, since its last bit must follow without a gap.
+  const topology = graph(2, [
+    [0, 2, 10],
+    [2, 3, 16],
+    [2, 3, 56],
+    [3, 1, 4],
+  ]);
+  const workload = flows([0, 1, 256]);
+  const slowdownWith = (seed) =>
+    rapidio({ seed, topology, transport: { balancing: "ecmp" }, workload }).flows[0].slowdown;
+  const slowdowns = Array.from({ length: 16 }, (_, seed) => slowdownWith(seed));
+  expect(Math.min(...slowdowns)).toBe(1);
+  expect(Math.max(...slowdowns)).toBeGreaterThan(1);
+});
+
 test("a link carries one buffer's worth in the time that a credit takes to return", () => {
   const run = rapidio({ topology: { ...star(2), delay: "1us" }, workload: flows([0, 1, 256 * 7000]) });
   // There and back, through the switch, and the packet's own time in leaving it.
