@@ -12,6 +12,7 @@ const fatTree = { kind: "fat-tree", k: 4 };
 const rail = { kind: "rail", servers: 4, gpusPerServer: 4, serversPerLeaf: 2 };
 const large = (topology, kind, algorithm, more) => collective(topology, libra, kind, "64MiB", { algorithm, ...more });
 const pairwise = large(rail, "all-to-all", "pairwise");
+const late = { ...pairwise, jobs: [{ ...pairwise.jobs[0], stragglers: [{ rank: 10, delay: "200us" }] }] };
 const link = ["leaf0", "spine1"];
 
 const COLLECTIVES = {
@@ -32,9 +33,12 @@ const COLLECTIVES = {
   "The same in 4 channels, seed 1": large(small, "all-to-all", "pairwise", { channels: 4 }),
   "The same with seed 2": { ...large(small, "all-to-all", "pairwise", { channels: 4 }), seed: 2 },
   "Pairwise all-to-all on rails": pairwise,
-  "The same with rank 10 starting 200 us late": {
-    ...pairwise,
-    jobs: [{ ...pairwise.jobs[0], stragglers: [{ rank: 10, delay: "200us" }] }],
+  "The same with rank 10 starting 200 us late": late,
+  "That late rank on the leaf-spine": { ...late, topology: small },
+  "The same with `additiveIncrease: 0.3bdp`": {
+    ...late,
+    topology: small,
+    transport: { congestion: { kind: "libra", additiveIncrease: "0.3bdp" } },
   },
 };
 

@@ -1,5 +1,6 @@
 import type { RandomStream } from "../engine/random.js";
 import type { Exchange, ExchangePlan } from "../planning/exchange.js";
+import { EAGER_BYTES } from "./collectives/steps.js";
 import { type FlowList, FlowListBuilder, portsOf } from "./flow-list.js";
 import type { Schedule } from "./ranks/schedule.js";
 import { WorkBuilder } from "./ranks/work-builder.js";
@@ -61,7 +62,7 @@ export function unevenAllToAll({ rows: ranks, bytes }: SizeMatrix, atOnce: boole
       const [to, from] = [(rank + distance) % ranks, (rank + ranks - distance) % ranks];
       const [sent, received] = [bytes[rank * ranks + to], bytes[from * ranks + rank]];
       const step = [];
-      if (sent > 0) step.push(builder.send("send", to, sent, { buffered: true }));
+      if (sent > 0) step.push(builder.send("send", to, sent, { buffered: atOnce || sent <= EAGER_BYTES }));
       if (received > 0) step.push(builder.receive("receive", from, received));
       for (const row of atOnce ? [] : step) for (const earlier of before) builder.after(row, earlier);
       if (step.length > 0) before = step;

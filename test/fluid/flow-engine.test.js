@@ -125,10 +125,12 @@ describe("paths", () => {
 
 describe("beside the packet engine", () => {
   const pair = { kind: "leaf-spine", leaves: 2, spines: 2, hostsPerLeaf: 2 };
+  const rail = { kind: "rail", servers: 4, gpusPerServer: 4, serversPerLeaf: 2 };
   test.each([
     { topology: pair, transport: libra, workload: { kind: "all-reduce", size: "8MiB" } },
     { topology: pair, transport: libra, workload: { kind: "all-reduce", algorithm: "tree", size: "8MiB" } },
     { topology: pair, transport: libra, workload: { kind: "all-to-all", size: "8MiB" } },
+    { topology: rail, transport: libra, workload: { kind: "all-to-all", algorithm: "pairwise", size: "32MiB" } },
     { topology: pair, transport: libra, workload: { kind: "broadcast", size: "4MiB" } },
     { fabric: "infiniband", workload: { kind: "barrier", iterations: 3 } },
     { fabric: "infiniband", workload: { kind: "pairs", size: "4KiB", iterations: 5 }, hosts: 2 },

@@ -1,5 +1,5 @@
 import fc from "fast-check";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { ALGORITHMS } from "../../src/workloads/collectives/algorithms.js";
 import { GroupLayout } from "../../src/workloads/collectives/group-layout.js";
 import { TRACKS } from "../../src/workloads/collectives/steps.js";
@@ -167,6 +167,33 @@ test.each([
   });
   const ratio = summary.durationUs / (((2 + (2 * (active - 1)) / active) * 2 ** 24 * (4178 / 4096) * 8) / 1e5);
   expect(Math.abs(ratio - 1.025)).toBeLessThan(0.025);
+});
+
+describe.each(["size", "matrix"])("a pairwise all-to-all given by its %s", (key) => {
+  const pairwise = (bytes, rest) =>
+    simulate({
+      topology: star(8),
+      transport: { congestion: "libra" },
+      matrix: new Array(8).fill(new Array(8).fill(bytes)),
+      jobs: [
+        { workload: { kind: "all-to-all", algorithm: "pairwise", [key]: key === "size" ? 8 * bytes : "m" }, ...rest },
+      ],
+    });
+  /** For each message of rank 0 but the first: from the end of the one before until its start. */
+  const gapsUs = ({ flows }) =>
+    flows
+      .filter(({ src }) => src === 0)
+      .flatMap((row, at, own) => (at === 0 ? [] : row.start_us - own[at - 1].start_us - own[at - 1].fct_us));
+
+  test("sends one large message at a time, also from a rank that is late", () => {
+    const gaps = gapsUs(pairwise(500_000, { stragglers: [{ rank: 0, delay: "100us" }] }));
+    expect(gaps).toHaveLength(6);
+    expect(Math.min(...gaps)).toBeGreaterThan(-1e-6);
+  });
+
+  test("does not wait for the ACK of a small one", () => {
+    expect(Math.max(...gapsUs(pairwise(1000)))).toBeLessThan(-1);
+  });
 });
 
 test("messages that queue on one connection are not taken for contention", () => {

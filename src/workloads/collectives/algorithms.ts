@@ -28,7 +28,7 @@ export const ALGORITHMS: Readonly<Record<Collective, Readonly<Record<string, (pa
   },
   "all-to-all": {
     direct: (part) => ({ steps: toEachPeer(part, "all-to-all", true), ...SIDE_BY_SIDE }),
-    pairwise: (part) => ({ steps: toEachPeer(part, "all-to-all", false), ...SIDE_BY_SIDE }),
+    pairwise: (part) => ({ steps: toEachPeer(part, "all-to-all", false), ...SIDE_BY_SIDE, blocking: true }),
   },
   broadcast: {
     ring: (part) => ({ steps: chain(part, "take"), window: 1 }),

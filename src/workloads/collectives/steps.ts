@@ -1,6 +1,6 @@
 import { edgeOf } from "../even-split.js";
 
-/** A send goes on at once; a receive waits. Both are of the bytes from `from` up to `to` of the channel's buffer. */
+/** A send goes on at once, unless its strand holds it; a receive waits. Both are of the bytes from `from` up to `to` of the channel's buffer. */
 export interface Step {
   /** A position in the group. */
   readonly peer: number;
@@ -21,7 +21,12 @@ export interface Strand {
   readonly window?: number;
   /** It sends no peer more than one message. */
   readonly oncePerPeer?: boolean;
+  /** A send of more than `EAGER_BYTES` waits until all are acknowledged. */
+  readonly blocking?: boolean;
 }
+
+/** As in MPI, a blocking send of a small message returns at once. */
+export const EAGER_BYTES = 16_384;
 
 /** One rank's part in one channel of a collective. */
 export interface Part {

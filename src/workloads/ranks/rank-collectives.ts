@@ -1,5 +1,5 @@
 import { MOST_CHANNELS } from "../collectives/group-layout.js";
-import { type Strand, TRACKS } from "../collectives/steps.js";
+import { EAGER_BYTES, type Strand, TRACKS } from "../collectives/steps.js";
 import { shareBytes } from "../even-split.js";
 
 /** In a window, a message counts as at least this. */
@@ -22,6 +22,7 @@ export interface Cursor {
   readonly run: CollectiveRun;
   readonly steps: Strand["steps"];
   readonly window: number;
+  readonly blocking: boolean;
   /** Whether each of its messages is the last that the rank sends to that peer. */
   readonly sendsLast: boolean;
   readonly channel: number;
@@ -56,13 +57,14 @@ export class RankCollectives {
 
   begin(run: CollectiveRun, channels: readonly Strand[], isLastWork: boolean): void {
     run.open = 1;
-    channels.forEach(({ steps, window = 0, oncePerPeer = false }, channel) => {
+    channels.forEach(({ steps, window = 0, oncePerPeer = false, blocking = false }, channel) => {
       const stream = (run.communicator * TRACKS * MOST_CHANNELS + channel) * this.queuePairs;
       run.open++;
       this.advance({
         run,
         steps,
         window,
+        blocking,
         sendsLast: isLastWork && oncePerPeer,
         channel,
         stream,
@@ -119,7 +121,10 @@ export class RankCollectives {
       }
       if (cursor.missing > 0) return;
       if (cursor.window === 0 || action !== "send") continue;
-      const most = queuePairs * (cursor.window + Math.ceil((2 * bdpBytes) / Math.max(LEAST_BYTES, to - from)));
+      const most =
+        cursor.blocking && to - from > EAGER_BYTES
+          ? 1
+          : queuePairs * (cursor.window + Math.ceil((2 * bdpBytes) / Math.max(LEAST_BYTES, to - from)));
       if (cursor.unacknowledged < most) continue;
       cursor.mostUnacknowledged = most;
       return;
