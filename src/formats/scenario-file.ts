@@ -14,8 +14,6 @@ import { type Override, withOverride } from "./overrides.js";
 import { readTextFile } from "./text/files.js";
 import { parseYaml } from "./text/yaml.js";
 
-export { type Override, parseOverride, withOverride } from "./overrides.js";
-
 /** A scenario, not yet checked, that can say where each of its settings came from. */
 export class ScenarioSource {
   /** `file` is absent for a scenario that a program built. Paths are relative to `folder`. */

@@ -1,5 +1,6 @@
 import { stringify } from "yaml";
-import { type Override, parseOverride, type ScenarioSource } from "../formats/scenario-file.js";
+import { type Override, parseOverride } from "../formats/overrides.js";
+import type { ScenarioSource } from "../formats/scenario-file.js";
 import type { SweepAxis } from "../report/sweep-record.js";
 import { flagOrigin, InputError, quote, SettingError, type SettingPath, suggestion } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";

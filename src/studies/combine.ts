@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { type Override, withOverride } from "../formats/scenario-file.js";
+import { type Override, withOverride } from "../formats/overrides.js";
 import { InputError, quote } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
 import type { Axis, Choice } from "./axes.js";

@@ -1,6 +1,7 @@
 import { parse } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Override, ScenarioSource } from "../formats/scenario-file.js";
+import type { Override } from "../formats/overrides.js";
+import type { ScenarioSource } from "../formats/scenario-file.js";
 import { buildChecked, type Checked, checkSource } from "../runtime/load.js";
 import { InputError, type Warn } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";

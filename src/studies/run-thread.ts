@@ -1,5 +1,6 @@
 import { Worker } from "node:worker_threads";
-import type { Override, ScenarioSource } from "../formats/scenario-file.js";
+import type { Override } from "../formats/overrides.js";
+import type { ScenarioSource } from "../formats/scenario-file.js";
 import type { Observation } from "../report/interference/observation.js";
 import type { PluginFile } from "../runtime/plugins.js";
 import type { Output } from "../runtime/threads/output.js";

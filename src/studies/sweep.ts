@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { groupBy } from "../collections/maps.js";
-import type { Override, ScenarioSource } from "../formats/scenario-file.js";
+import type { Override } from "../formats/overrides.js";
+import type { ScenarioSource } from "../formats/scenario-file.js";
 import type { SweepRecord, SweepRunRecord } from "../report/sweep-record.js";
 import { counted } from "../report/words.js";
 import { WriteError } from "../runtime/output-folder.js";

@@ -1,4 +1,5 @@
-import type { Override, ScenarioSource } from "../../formats/scenario-file.js";
+import type { Override } from "../../formats/overrides.js";
+import type { ScenarioSource } from "../../formats/scenario-file.js";
 import { casesPage } from "../../report/interference/page.js";
 import type { InterferenceCase, InterferenceSweep } from "../../report/interference/records.js";
 import { casesCsv } from "../../report/interference/tables.js";
