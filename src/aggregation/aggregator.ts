@@ -61,7 +61,7 @@ export class Aggregator {
   add(lease: Lease, packet: number): boolean {
     const { pool } = this;
     const { mask } = lease;
-    const { arena, engine } = this.datagrams;
+    const { arena } = this.datagrams;
     const sequence = arena.i32[packet + Packet.Psn];
     let slot = this.find(lease, sequence);
     if ((arena.i32[packet + Word.Bits] & Bit.Again) !== 0) {
@@ -84,7 +84,7 @@ export class Aggregator {
       isWhole &&= bitmap[first + word] === mask[word];
     }
     pool.sum[slot] += f64[(packet >> 1) + Word.Value];
-    pool.touchedPs[slot] = Math.max(pool.touchedPs[slot], engine.nowPs, this.datagrams.tailPs);
+    pool.touchedPs[slot] = Math.max(pool.touchedPs[slot], this.datagrams.tailPs);
     const at = slot * Header.Fields;
     header[at + Header.Bits] =
       (header[at + Header.Flags] === 0 ? 0 : header[at + Header.Bits]) | i32[packet + Word.Bits];

@@ -36,7 +36,7 @@ export class Datagrams {
   readonly arena: Arena;
   /** A record in which to put a new packet together. */
   readonly draft: number;
-  /** In a switch with credits: when the last bit of the packet in hand can leave. A protocol may put that off. */
+  /** In a switch: when the last bit of the packet in hand can leave. A protocol may put that off. */
   tailPs = 0;
   private node = 0;
   private inPort = NO_INPUT;
@@ -60,10 +60,11 @@ export class Datagrams {
     this.accept = accept;
   }
 
-  readonly arriveAtSwitch = (node: number, inPort: number, packet: number): void => {
+  readonly arriveAtSwitch = (node: number, inPort: number, packet: number, tailPs: number): void => {
     if ((this.arena.i32[packet + Packet.Flags] & Flag.Trimmed) !== 0) return;
     this.node = node;
     this.inPort = inPort;
+    this.tailPs = tailPs;
     this.protocol.atSwitch(node, packet);
   };
 

@@ -1,5 +1,7 @@
 import { expect, test } from "vitest";
-import { graph, simulate } from "../support/simulate.js";
+import { buildModel } from "../../src/simulation/model.js";
+import { Shard } from "../../src/simulation/shard.js";
+import { experimentOf, finish, graph, simulate } from "../support/simulate.js";
 
 const topology = { kind: "star", hosts: 20 };
 const tenant = (hosts, server, size, more) => ({
@@ -69,6 +71,17 @@ test("a fragment from a slow link does not leave early because another has joine
     workload: { kind: "all-reduce", algorithm: "in-network", size: 5000, iterations: 2 },
   });
   expect(flows.filter(({ slowdown }) => !(slowdown >= 1))).toEqual([]);
+});
+
+test("when a slot counts as idle does not depend on the order in which switches run", () => {
+  const late = (hosts, server) => ({ ...tenant(hosts, server, "20KB"), stragglers: [{ rank: 1, delay: "15us" }] });
+  const experiment = experimentOf({
+    topology: { kind: "leaf-spine", leaves: 3, spines: 1, hostsPerLeaf: 4 },
+    aggregation: { kind: "atp", slots: 64, resend: "100ns" },
+    jobs: [late([0, 1, 4, 5], 8), late([2, 3, 6, 7], 9)],
+  });
+  const textOf = (reorder) => finish([new Shard(buildModel(experiment), { reorder })]).text;
+  expect(textOf((turns) => turns.reverse())).toBe(textOf());
 });
 
 test("timeouts do not feed on each other when many workers lose packets", () => {

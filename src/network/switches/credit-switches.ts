@@ -81,8 +81,7 @@ export class CreditSwitches {
     const tailPs = nowPs + credits.headStartPs(this.wiring.peerOf[inPort], bytes);
     if (this.datagrams !== undefined && (this.arena.i32[packet + Packet.Flags] & Flag.Datagram) !== 0) {
       ports.returnCredit(inPort, queue, credits.costOf(bytes), tailPs - nowPs);
-      this.datagrams.tailPs = tailPs;
-      this.datagrams.arriveAtSwitch(node, inPort, packet);
+      this.datagrams.arriveAtSwitch(node, inPort, packet, tailPs);
       return;
     }
     const outPort = forwarding.route(node, packet);

@@ -98,7 +98,7 @@ export class Switches {
     const { forwarding, datagrams } = this;
     if (forwarding.isNvSwitch[node] === 1) forwarding.nvSwitches?.receive(node, packet);
     else if ((this.arena.i32[packet + Packet.Flags] & Flag.Datagram) !== 0)
-      datagrams?.arriveAtSwitch(node, inPort, packet);
+      datagrams?.arriveAtSwitch(node, inPort, packet, datagrams.engine.nowPs);
     else return false;
     return true;
   };
