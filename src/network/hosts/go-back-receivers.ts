@@ -22,7 +22,7 @@ class Receiver {
 
 /** Takes data in order only, and answers with ACKs, NACKs and CNPs. */
 export class GoBackReceivers {
-  readonly table: ReceiverTable<Receiver>;
+  private readonly table: ReceiverTable<Receiver>;
   private readonly engine: Engine;
 
   constructor(

@@ -11,7 +11,7 @@ export class ReceiverTable<Receiver extends ConnectionId> {
   /** By sending host, then by connection. `null` remembers that a message is whole, in case a repeat arrives. */
   private readonly byConnection: (Receiver | null | undefined)[][];
   /** By node. A host's next packet is mostly for the same receiver, and this finds it with fewer cache misses. */
-  readonly latest: (Receiver | undefined)[];
+  private readonly latest: (Receiver | undefined)[];
 
   constructor(
     { topology }: Wiring,

@@ -68,7 +68,7 @@ class Receiver {
 
 /** Takes data in any order, and says what it holds. Answers leave by the port that the packet came in by. */
 export class SelectiveReceivers {
-  readonly table: ReceiverTable<Receiver>;
+  private readonly table: ReceiverTable<Receiver>;
   private readonly engine: Engine;
 
   constructor(
