@@ -164,6 +164,7 @@ test.each([
   ["sender,r0,r1,All\ns0,4,1,5\ns1,3,8,11\nAll,7,9,16\n", [/last row is the sum/, /last column is the sum/]],
   ["40,10\n30,80\n70,90\n", [/^3: The last row is the sum/]],
   ["40,10\n30,80\n70,91\n", []],
+  ["sender,gb-1,gb-2\ns0,4,1\ns1,3,8\n", []],
   ["sender,r0,r1\ns0,4,1\ns1,3,8\nSource: survey,,\n", [/^4: .* If it is a footnote/]],
   ["sender,r0,r1\ns0,4,1\ns1,3,8\ns2,,\n", []],
   ["0,5,5\n5,0,5\n5,5,0\n", []],

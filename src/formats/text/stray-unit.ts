@@ -1,6 +1,6 @@
 import { Lines } from "./lines.js";
 
-const UNIT = /(?<![a-z\d])(?:[kmgt]i?b(?:ytes?)?|(?:kilo|mega|giga)bytes)(?![a-z\d/])/i;
+const UNIT = /(?<![a-z\d])(?:[kmgt]i?b(?:ytes?)?|(?:kilo|mega|giga)bytes)(?![a-z\d/]|[-_]\d)/i;
 /** A comment's `4 KB` is the size of something, and no unit for the table. */
 const AMOUNTS = new RegExp(`\\d\\s${UNIT.source}`, "gi");
 
