@@ -192,7 +192,7 @@ export class Aggregator {
       this.writeSum(slot, packet, bitmapWords(fragments.tenant));
       datagrams.arena.i32[packet + Word.Bits] |= bits;
       datagrams.arena.i32[packet + Word.Slot] = -1;
-      datagrams.sendNew(packet);
+      datagrams.sendNew(packet, pool.touchedPs[slot]);
     }
     pool.free(slot, datagrams.engine.nowPs);
   }

@@ -89,11 +89,13 @@ export class Datagrams {
   };
 
   /** The same, for a packet that the switch has made. The input's headroom is only for what came in by it. */
-  readonly sendNew = (packet: number): void => {
-    const { inPort } = this;
+  readonly sendNew = (packet: number, ownTailPs: number): void => {
+    const { inPort, tailPs } = this;
     this.inPort = NO_INPUT;
+    this.tailPs = ownTailPs;
     this.sendOn(packet);
     this.inPort = inPort;
+    this.tailPs = tailPs;
   };
 
   /** At a host, datagrams go ahead of the data of connections. */

@@ -56,6 +56,28 @@ test("a cut-through switch sends no sum before the last bit of its slowest part 
   expect(server.slowdown).toBeGreaterThanOrEqual(1);
 });
 
+test("nor does it send an evicted sum before then", () => {
+  // The owner's first grant comes while the borrower's slot holds the head of the slow worker's fragment.
+  const links = [
+    [1, 9, 1, 50],
+    [2, 9, 100, 2500],
+    [3, 9, 100, 1500],
+    ...[0, 4, 5, 6, 7, 8].map((host) => [host, 9, 100, 50]),
+  ];
+  const workload = { kind: "all-reduce", algorithm: "in-network", size: 1000, fragment: 1000 };
+  const { flows, summary } = simulate({
+    topology: graph(9, links),
+    fabric: "infiniband",
+    aggregation: { kind: "flexina", slots: 16, region: 16, guard: 0 },
+    jobs: [
+      { hosts: [0, 1, 2], workload },
+      { hosts: [3, 4, 5, 6, 7, 8], workload: { ...workload, size: 100_000 } },
+    ],
+  });
+  expect(summary.jobs[0].aggregation).toMatchObject({ borrowed: 1, evictions: 1 });
+  expect(flows[0].fct_us).toBeGreaterThan(((58 + 1058) * 8) / 1e3);
+});
+
 test("a fragment from a slow link does not leave early because another has joined its queue", () => {
   const links = [
     [5, 4, 400, 300],
