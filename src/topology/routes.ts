@@ -149,6 +149,11 @@ export class Routes {
     return peerOf[nodeOf[peerOf[first]] === switchNode ? first : first + 1];
   }
 
+  /** Whether all these ports are in use. */
+  keeps(ports: Int32Array): boolean {
+    return this.down.size === 0 || ports.every((port) => !this.down.has(port));
+  }
+
   connects(src: number, dst: number): boolean {
     const { wiring } = this;
     for (let port = wiring.firstPort[src]; port < wiring.firstPort[src + 1]; port++) {

@@ -80,7 +80,12 @@ export class FlowPaths implements SourceRoute, Feedback {
     const { sourceRoutes } = transport.balancing;
     if (sourceRoutes) {
       if (!this.listRoutes(router, hostPort, sourceRoutes)) return;
-    } else if (!transport.multiPath) this.route = router.routeFrom(hostPort, transport.hashSalt, this.dst, this.ports);
+    } else {
+      this.route = transport.multiPath
+        ? NO_ROUTE
+        : router.routeFrom(hostPort, transport.hashSalt, this.dst, this.ports);
+      this.returnRoute = NO_ROUTE;
+    }
     if (createBalancer === undefined || (this.balancer !== undefined && !sourceRoutes)) return;
     try {
       this.balancer = createBalancer(this.flow);
@@ -88,6 +93,13 @@ export class FlowPaths implements SourceRoute, Feedback {
       throw this.failure("create", nowPs, error);
     }
     this.noteState();
+  }
+
+  /** In place of `follow`: all packets take this path, and no balancer is asked. */
+  pin(router: Router, path: Int32Array): void {
+    this.balancer = undefined;
+    this.router = undefined;
+    router.encode(path, this);
   }
 
   /** Returns the packet's path word. */

@@ -63,9 +63,9 @@ export class SelectiveSender extends Sender {
   }
 
   follow(router: Router, nowPs: number): void {
-    if (this.fixedPath !== undefined) {
+    if (this.fixedPath !== undefined && router.routes.keeps(this.fixedPath)) {
       this.port = this.fixedPath[0];
-      router.encode(this.fixedPath, this.paths);
+      this.paths.pin(router, this.fixedPath);
       return;
     }
     this.port = router.hostPort(this.transport.hashSalt, this.src, this.dst, this.ownPorts);
