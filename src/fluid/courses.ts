@@ -1,12 +1,20 @@
 import type { Endpoints } from "../engine/messaging.js";
+import { mix32 } from "../engine/random.js";
 import { ackPorts, NO_PORT } from "../network/packet.js";
+import { murmur3, remainder } from "../network/path-hash.js";
+import type { Transport } from "../network/transport.js";
 import type { FastestPaths, PathFinder } from "../topology/paths.js";
 import { NONE } from "../topology/wiring.js";
 import type { Fabric } from "./fabric.js";
 import { type Footprint, type Link, NOWHERE } from "./fair-shares.js";
 
-/** How a balancer's flows use their paths: just one, all alike, or each by its rate. */
-export type Split = "none" | "even" | "by-rate";
+/** What stands in for a job's balancer. */
+export interface PathRules {
+  /** How a flow uses its paths: just one, all alike, or each by its rate. */
+  readonly split: "none" | "even" | "by-rate";
+  /** The source routes or entropy values that a flow has. Infinity where they are taken to cover all its paths. */
+  readonly mostPaths: number;
+}
 
 /** Where a connection's data and ACKs go, and what decides their time there. */
 export interface Course {
@@ -45,13 +53,18 @@ export class Courses {
   }
 
   /** Undefined while there is no way there and back. */
-  find({ src, dst, ports, path }: Readonly<Endpoints>, salt: number, split: Split): Course | undefined {
+  find(ends: Readonly<Endpoints>, transport: Transport, { split, mostPaths }: PathRules): Course | undefined {
+    const { src, dst, ports, path } = ends;
     const { router, wiring } = this.fabric;
-    if (path) return this.along([...path], [...path].map((port) => wiring.peerOf[port]).reverse());
+    const salt = transport.hashSalt;
+    if (path && router.routes.keeps(path))
+      return this.along([...path], [...path].map((port) => wiring.peerOf[port]).reverse());
     const hostPort = router.hostPort(salt, src, dst, ports);
     if (!router.leadsTo(hostPort, dst)) return undefined;
-    const isSplit = split !== "none" && !wiring.isNvLink(hostPort) && wiring.neighbourOf(hostPort) !== dst;
-    if (isSplit) return this.spread(hostPort, dst, split === "by-rate");
+    if (split !== "none" && !wiring.isNvLink(hostPort) && wiring.neighbourOf(hostPort) !== dst) {
+      const few = Number.isFinite(mostPaths) ? this.fewPaths(ends, hostPort, transport, mostPaths) : undefined;
+      return few ? this.among(few, split === "by-rate") : this.spread(hostPort, dst, split === "by-rate");
+    }
     const there = this.hashed(hostPort, dst, salt, ports);
     // An ACK leaves by the port that the data came by, with the two port numbers exchanged.
     const back = there && this.hashed(wiring.peerOf[there[there.length - 1]], src, salt, ackPorts(ports));
@@ -69,6 +82,59 @@ export class Courses {
       node = wiring.neighbourOf(port);
     }
     return path;
+  }
+
+  /** The paths that the flow's packets would take, one for each of its values. Undefined if it has all. */
+  private fewPaths({ src, dst, ports }: Readonly<Endpoints>, hostPort: number, transport: Transport, count: number) {
+    const { router, wiring } = this.fabric;
+    if (!transport.balancing.sourceRoutes) {
+      const pathOf = (value: number) => this.hashed(hostPort, dst, transport.hashSalt, ports ^ value) as number[];
+      return Array.from({ length: count }, (_, value) => pathOf(value));
+    }
+    const all = router.countPaths(hostPort, dst);
+    if (all <= count) return undefined;
+    // The first draw from the flow's stream, as in `FlowPaths`. Paths are numbered as in `Router.trace`.
+    const first = remainder(mix32((murmur3(transport.randomSalt, src, dst, ports) + 0x9e3779b9) | 0), all);
+    return Array.from({ length: count }, (_, place) => {
+      const path = [hostPort];
+      for (let node = wiring.neighbourOf(hostPort), digits = (first + place) % all; node !== dst; ) {
+        const choices = router.routes.countToward(node, dst);
+        path.push(router.routes.portToward(node, dst, digits % choices));
+        digits = Math.floor(digits / choices);
+        node = wiring.neighbourOf(path[path.length - 1]);
+      }
+      return path;
+    });
+  }
+
+  /** Splits a flow over those of its paths that are up. ACKs return over the same cables. */
+  private among(given: readonly number[][], byRate: boolean): Course | undefined {
+    const { fabric } = this;
+    const live = given.filter((path) => path.every((port) => this.isUp(port)));
+    if (live.length === 0) return undefined;
+    const users = new Map<number, number>();
+    for (const port of live.flat()) users.set(port, (users.get(port) ?? 0) + 1);
+    // A link that all the paths cross does not tell them apart.
+    const partBps = (port: number) => {
+      const count = users.get(port) as number;
+      return count === live.length ? Number.MAX_SAFE_INTEGER : fabric.ratesBps[port] / count;
+    };
+    const weights = live.map((path) => (byRate ? Math.min(...path.map(partBps)) : 1));
+    const total = weights.reduce((sum, weight) => sum + weight);
+    const loads = new Map<Link, number>();
+    live.forEach((path, at) => {
+      for (const link of path.map((port) => fabric.linkOf(port)))
+        loads.set(link, (loads.get(link) ?? 0) + weights[at] / total);
+    });
+    const [path] = live;
+    const ends = [fabric.wiring.nodeOf[path[0]], fabric.wiring.neighbourOf(path[path.length - 1])];
+    return this.bothWays({ links: [...loads.keys()], shares: [...loads.values()] }, ends[0], ends[1]);
+  }
+
+  private bothWays(data: Footprint, src: number, dst: number): Course {
+    const { fabric, paths } = this;
+    const acks = { links: data.links.map(({ id }) => fabric.opposite[id]), shares: data.shares };
+    return { data, acks, there: paths.between(src, dst), back: paths.between(dst, src) };
   }
 
   private along(there: readonly number[], back: readonly number[]): Course | undefined {
@@ -109,7 +175,7 @@ export class Courses {
 
   /** ACKs return over the same cables. */
   private spread(hostPort: number, dst: number, byRate: boolean): Course | undefined {
-    const { fabric, paths } = this;
+    const { fabric } = this;
     const { wiring } = fabric;
     const nic = wiring.onlyNicOf[dst];
     const first = wiring.neighbourOf(hostPort);
@@ -130,12 +196,7 @@ export class Courses {
       links.push(fabric.linkOf(wiring.peerOf[nic]));
       shares.push(1);
     }
-    return {
-      data: { links, shares },
-      acks: { links: links.map(({ id }) => fabric.opposite[id]), shares },
-      there: paths.between(wiring.nodeOf[hostPort], dst),
-      back: paths.between(dst, wiring.nodeOf[hostPort]),
-    };
+    return this.bothWays({ links, shares }, wiring.nodeOf[hostPort], dst);
   }
 
   /** Each switch divides what it gets among its next hops that still lead to `end`. One switch stands for its group. */

@@ -33,7 +33,8 @@ export class FluidNetwork {
     hasOwnPaths: boolean,
   ) {
     this.jobs = plan.transports.map((transport, job) => new JobFlows(job, transport, rules[job]));
-    this.fabric = new Fabric(plan, !hasOwnPaths && rules.every(({ split }) => split !== "none"));
+    const allSpread = rules.every(({ split, mostPaths }) => split !== "none" && !Number.isFinite(mostPaths));
+    this.fabric = new Fabric(plan, !hasOwnPaths && allSpread);
     this.streams = new Streams(this.fabric, plan.paths, {
       wake: (stream, atPs) => this.events.push(stream, atPs),
       onLeft: (transfer, { packets }) => {

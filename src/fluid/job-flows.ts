@@ -1,16 +1,16 @@
 import type { Program } from "../engine/messaging.js";
+import type { FlowPath } from "../network/algorithms/congestion-control.js";
 import { emptyJobCounters } from "../network/counters.js";
 import { Preparation } from "../network/framing.js";
 import type { Transport } from "../network/transport.js";
 import type { FastestPaths } from "../topology/paths.js";
-import type { Split } from "./courses.js";
-import { Timing } from "./timing.js";
+import type { PathRules } from "./courses.js";
+import { type Limits, Timing } from "./timing.js";
 
 /** What stands in for a job's balancer and congestion control. */
-export interface FlowRules {
-  readonly split: Split;
-  /** Whether a flow's first window is also its largest. */
-  readonly keepsWindow: boolean;
+export interface FlowRules extends PathRules {
+  /** The most that a flow's rate and window can be. */
+  limitsOn(path: FlowPath): Limits;
 }
 
 /** What the streams of one job have in common. */
@@ -39,7 +39,7 @@ export class JobFlows {
     const byBack = this.timings.get(there.id) ?? new Map<number, Timing>();
     let timing = byBack.get(back.id);
     if (!timing) {
-      timing = new Timing(this.transport, this.rules.keepsWindow, there, back);
+      timing = new Timing(this.transport, this.rules.limitsOn, there, back);
       this.timings.set(there.id, byBack.set(back.id, timing));
     }
     return timing;

@@ -59,7 +59,7 @@ export class Streams {
   /** Gives it the course that is now in force. */
   route(stream: Stream): void {
     const { job, ends } = stream;
-    const course = this.courses.find(ends, job.transport.hashSalt, job.rules.split);
+    const course = this.courses.find(ends, job.transport, job.rules);
     stream.edition = this.edition;
     stream.isCutOff = course === undefined;
     stream.timing = course

@@ -1,3 +1,4 @@
+import type { FlowPath } from "../network/algorithms/congestion-control.js";
 import { dataWireBytes, type Framing, packetCount, serialisationPs } from "../network/framing.js";
 import { connectionBdpBytes, flowPathOf } from "../network/hosts/path-plans.js";
 import { idealTimePs } from "../network/ideal.js";
@@ -6,6 +7,11 @@ import { BIT_PS } from "../settings/units.js";
 import type { FastestPaths } from "../topology/paths.js";
 
 const NO_PATH: FastestPaths = { id: 0, paths: [{ ratesBps: [], latencyPs: 0, isNvLink: false }] };
+
+export interface Limits {
+  readonly rateBps: number;
+  readonly windowBytes: number;
+}
 
 /** What a message of some size takes on some path. */
 export interface Passage {
@@ -35,11 +41,13 @@ export class Timing {
   private readonly rttPs: number;
   private readonly rateBps: number = Number.POSITIVE_INFINITY;
   private readonly windowPackets: number = Number.POSITIVE_INFINITY;
+  /** In bytes per picosecond. A window that fills one path may still hold back a flow that has several. */
+  private readonly windowRate: number = Number.POSITIVE_INFINITY;
   private latest: Passage | undefined = undefined;
 
   constructor(
     transport: Transport,
-    keepsWindow: boolean,
+    limitsOn: (path: FlowPath) => Limits,
     private readonly there: FastestPaths,
     private readonly back: FastestPaths,
   ) {
@@ -54,14 +62,16 @@ export class Timing {
     this.ackRatio = framing.ackBytes / (this.packetsPerAck * packetBytes);
     this.rttPs = idealTimePs(mtuBytes, there, back, framing);
     this.bdpBytes = connectionBdpBytes(path, isNvLink ? undefined : transport.framing.host);
-    if (isNvLink || !keepsWindow) return;
-    // An algorithm is taken to find the fair rate, within the rate and the window that it starts with.
-    const control = transport.controlFor(path)();
+    if (isNvLink) return;
+    // An algorithm is taken to find the fair rate, within these.
+    const control = limitsOn(path);
     if (transport.pacing && control.rateBps < lineRateBps) this.rateBps = control.rateBps;
     this.windowPackets = Math.max(1, Math.ceil(control.windowBytes / mtuBytes));
     // The first of the packets that share an ACK waits for the last.
     const gapPs = Math.max(this.packetPs, this.timePs(packetBytes, this.rateBps));
     this.rttPs += (Math.min(this.packetsPerAck, this.windowPackets) - 1) * gapPs;
+    if (transport.multiPath && this.slowestBps < lineRateBps)
+      this.windowRate = (this.windowPackets * packetBytes) / this.rttPs;
   }
 
   passage(bytes: number): Passage {
@@ -85,7 +95,7 @@ export class Timing {
     const packetBytes = dataWireBytes(framing.mtuBytes, framing);
     const gapPs = Math.max(packetPs, this.timePs(packetBytes, rateBps));
     const stallPs = windowPackets * gapPs < rttPs ? rttPs - windowPackets * gapPs : 0;
-    if (stallPs === 0 && rateBps >= this.slowestBps) return rateBps / BIT_PS;
+    if (stallPs === 0 && rateBps >= this.slowestBps) return Math.min(rateBps / BIT_PS, this.windowRate);
     if (!findsIdle) return ((workBytes / wireBytes) * packetBytes) / (gapPs + stallPs / windowPackets);
     const waitsPs = (packets - 1) * (gapPs - packetPs) + Math.floor((packets - 1) / windowPackets) * stallPs;
     // A short last packet that leaves late no longer waits behind the one before it, as `answerPs` has it do.

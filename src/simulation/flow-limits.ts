@@ -1,7 +1,8 @@
-import type { Split } from "../fluid/courses.js";
+import type { PathRules } from "../fluid/courses.js";
 import type { FlowRules } from "../fluid/job-flows.js";
+import type { CongestionControlDefinition } from "../network/algorithms/congestion-control.js";
 import { quote, SettingError, type SettingPath } from "../settings/errors.js";
-import type { Parameters } from "../settings/parameters.js";
+import { type Parameters, resolveParameters } from "../settings/parameters.js";
 import { BUILT_IN, named, ROLES, type Role } from "./algorithms.js";
 import type { Model } from "./model.js";
 import { leastCreditShare } from "./plans/credit-plan.js";
@@ -13,8 +14,16 @@ const FOLLOW_FEEDBACK = new Set(["libra", "reps", "bitmap", "mixed"]);
 
 /** The parameters that bound a flow whatever it meets. */
 const LIMITING = ["rate", "window", "maxWindow"];
-/** ... and those that decide its headers and its hashed path. */
-const FRAMING = ["hops", "header", "segment", "hashSeed"];
+/** ... and those that decide its headers and its paths. */
+const FRAMING = ["hops", "header", "segment", "hashSeed", "paths", "entropies"];
+/** Those that set a flow's lasting rate in a way that only packets show. All others say how it gets there. */
+const NEED_PACKETS: Record<Role, readonly string[]> = {
+  congestion: ["targetUtilization"],
+  balancing: ["gap", "minWeight", "recovery"],
+};
+
+/** More paths or entropy values than this are taken to cover all paths evenly. */
+const MOST_LISTED_PATHS = 4096;
 
 /** Credits that leave a link less than this share of its rate decide the outcome. Above it, a warning names them. */
 const LEAST_CREDIT_SHARE = 0.95;
@@ -31,31 +40,31 @@ function changedParameters(model: Model, job: number, role: Role): string[] {
 }
 
 export function flowRulesOf(model: Model, job: number): FlowRules {
-  return { split: splitOf(model, job), keepsWindow: keepsWindow(model, job) };
+  const { congestion } = transportOf(model.experiment.scenario, job);
+  const { params, create } = named(BUILT_IN.congestion, congestion.kind) as CongestionControlDefinition;
+  // A new flow's control stands at its largest rate and window, unless it is given a first window.
+  const settings = { ...congestion, initialWindow: "unlimited" };
+  return { ...pathRulesOf(model, job), limitsOn: (path) => create(resolveParameters(params, settings, path), path) };
 }
 
-function keepsWindow(model: Model, job: number): boolean {
-  return !changedParameters(model, job, "congestion").includes("initialWindow");
-}
-
-function splitOf(model: Model, job: number): Split {
+function pathRulesOf(model: Model, job: number): PathRules {
   const { multiPath, names } = model.transports[job];
-  const { gain, paths, entropies } = transportOf(model.experiment.scenario, job).balancing;
+  const { balancing } = transportOf(model.experiment.scenario, job);
   // A flow that never pauses is one flowlet.
-  if (!multiPath || names.balancing === "flowlet" || paths === 1 || entropies === 1) return "none";
-  return FOLLOW_FEEDBACK.has(names.balancing) && gain !== 0 ? "by-rate" : "even";
+  if (!multiPath || names.balancing === "flowlet" || balancing.entropies === 1) return { split: "none", mostPaths: 1 };
+  const key = changedParameters(model, job, "balancing").find((own) => own === "paths" || own === "entropies");
+  const count = key === undefined ? Number.POSITIVE_INFINITY : Number(balancing[key]);
+  return {
+    split: FOLLOW_FEEDBACK.has(names.balancing) && balancing.gain !== 0 ? "by-rate" : "even",
+    mostPaths: count <= MOST_LISTED_PATHS ? count : Number.POSITIVE_INFINITY,
+  };
 }
 
-/** The parameters that the scenario changes for the job's algorithms, and the flow engine has no use for. */
+/** The changed parameters of the job's algorithms that say how flows converge. Here they do so at once. */
 export function idleParameters(model: Model, job: number): string[] {
-  const transport = transportOf(model.experiment.scenario, job);
-  const isUsed = (role: Role, key: string) => {
-    if (FRAMING.includes(key)) return true;
-    if (role === "congestion") return LIMITING.includes(key) && keepsWindow(model, job);
-    return key === "gain"
-      ? transport.balancing.gain === 0
-      : ["paths", "entropies"].includes(key) && transport.balancing[key] === 1;
-  };
+  const { balancing } = transportOf(model.experiment.scenario, job);
+  const isUsed = (role: Role, key: string) =>
+    FRAMING.includes(key) || (role === "congestion" ? LIMITING.includes(key) : key === "gain" && balancing.gain === 0);
   return ROLES.flatMap((role) =>
     changedParameters(model, job, role)
       .filter((key) => !isUsed(role, key))
@@ -124,9 +133,11 @@ function checkTransport(model: Model, job: number): void {
   const { fabric, jobs } = model.experiment.scenario;
   for (const role of ROLES) {
     const name = model.transports[job].names[role];
-    if (named<{ name: string }>(BUILT_IN[role], name)) continue;
     const path = [...(jobs[job].transport?.[role] ? ["jobs", job] : []), "transport", role];
-    refuse(path, `has no packets to give to the plug-in ${quote(name)}`, "Choose a built-in algorithm");
+    if (!named<{ name: string }>(BUILT_IN[role], name))
+      refuse(path, `has no packets to give to the plug-in ${quote(name)}`, "Choose a built-in algorithm");
+    const key = changedParameters(model, job, role).find((own) => NEED_PACKETS[role].includes(own));
+    if (key) refuse([...path, key], `does not model what this does to the rates of ${name}`, "Remove it");
   }
   if (!isUncontrolled(model, job)) return;
   const remedy = "Choose a congestion control, or give none a window or a rate";
