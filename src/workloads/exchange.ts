@@ -12,12 +12,20 @@ export interface SizeMatrix {
   readonly bytes: Float64Array;
 }
 
+/** The faults that a plan allows for, by port. */
+export interface PlannedLinks {
+  /** Both ends of each cable that it goes round. */
+  readonly avoided: ReadonlySet<number>;
+  readonly slowedBps: ReadonlyMap<number, number>;
+}
+
 /** An exchange as a job runs it. It is plain data. */
 export interface ExchangeJob extends Exchange {
   /** By rank. */
   readonly hosts: readonly number[];
   /** Undefined where senders serve the receivers back to back. */
   readonly plan: ExchangePlan | undefined;
+  readonly links: PlannedLinks | undefined;
   readonly frames: number;
   readonly periodPs: number | undefined;
   /** Idle time after a planned frame's last slot. A collective's next iteration waits for the last ACK. */

@@ -29,15 +29,22 @@ export function planSlots({ jobs, scenario }: Experiment, routes: Routes, transp
     router ??= new Router(routes);
     checkSteerable(exchange.plan, routes, router.mostHops, job);
     const guardPs = toPs(("guard" in workload && workload.guard) || 0);
-    return timingOf(exchange.plan, routes.wiring, transports[job].framing, guardPs);
+    const rateOf = (port: number) => exchange.links?.slowedBps.get(port) ?? routes.wiring.rateBps[port];
+    return timingOf(exchange.plan, routes.wiring, rateOf, transports[job].framing, guardPs);
   });
 }
 
-function timingOf({ paths, unitBytes }: ExchangePlan, wiring: Wiring, framing: Framing, guardPs: number): SlotTiming {
+function timingOf(
+  { paths, unitBytes }: ExchangePlan,
+  wiring: Wiring,
+  rateOf: (port: number) => number,
+  framing: Framing,
+  guardPs: number,
+): SlotTiming {
   const packets = packetCount(unitBytes, framing);
   const fullBytes = dataWireBytes(Math.min(unitBytes, framing.mtuBytes), framing);
   const lastBytes = dataWireBytes(unitBytes - (packets - 1) * framing.mtuBytes, framing);
-  const timePs = (bytes: number, port: number) => serialisationPs(bytes, wiring.rateBps[port], framing.timeStepPs);
+  const timePs = (bytes: number, port: number) => serialisationPs(bytes, rateOf(port), framing.timeStepPs);
 
   // By port: the least and the most time from a slot's start until a unit reaches it.
   const reach = new Map<number, { earliestPs: number; latestPs: number }>();

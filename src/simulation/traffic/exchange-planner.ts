@@ -1,7 +1,6 @@
 import { RandomStream } from "../../engine/random.js";
 import { unreachable } from "../../network/network.js";
 import { type Exchange, SLOTTED_SCHEDULES, type SlottedSchedule } from "../../planning/exchange.js";
-import { planExchange } from "../../planning/planner.js";
 import { quote, SettingError, type SettingPath, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { toBytes, toPs } from "../../settings/schema.js";
@@ -9,12 +8,14 @@ import { formatCount } from "../../settings/units.js";
 import { shareBytes } from "../../workloads/even-split.js";
 import { type ExchangeJob, exchangeFlows, type SizeMatrix } from "../../workloads/exchange.js";
 import type { FlowList } from "../../workloads/flow-list.js";
+import { planFaults } from "../plans/fault-plan.js";
 import { drainPsOf } from "../plans/slot-timing.js";
 import { routesOf } from "../routes.js";
 import type { Scenario } from "../scenario.js";
 import { EXCHANGE_DEFAULTS, onePacket } from "../schema/exchange-settings.js";
 import { framingOf } from "../schema/fabric-settings.js";
 import type { WorkloadSettings } from "../schema/job-settings.js";
+import { planAroundFaults } from "./plan-around-faults.js";
 import { type Allotment, checkFlowCount, type Planner, rankHosts } from "./planner.js";
 
 export type ExchangeWorkload = Extract<WorkloadSettings, { kind: "many-to-many" | "all-to-all" }>;
@@ -39,13 +40,6 @@ export function matrixOf(
 ): SizeMatrix | undefined {
   if ((workload.size === undefined) === (workload.matrix === undefined)) {
     throw new SettingError(path, `needs size or matrix${workload.size === undefined ? "" : ", not both"}.`);
-  }
-  const isPlanned = slottedScheduleOf(workload) !== undefined;
-  const idle = isPlanned ? [] : (["unit", "guard", "skew"] as const).filter((key) => workload[key] !== undefined);
-  // A sweep over schedules keeps these keys, so they are no error.
-  for (const key of idle) {
-    if (key !== "skew" || workload.kind === "all-to-all")
-      inputs.warn(`${path.join(".")}.${key} applies only to a planned schedule.`);
   }
   if (workload.matrix === undefined) return undefined;
   const shape = workload.kind === "many-to-many" ? { rows: workload.senders, columns: workload.receivers } : {};
@@ -75,9 +69,6 @@ export class ExchangePlanner implements Planner {
     this.ranks = workload.kind === "all-to-all" ? this.matrix?.rows : undefined;
     const { guard, skew } = EXCHANGE_DEFAULTS;
     this.defaults = slottedScheduleOf(workload) ? { unit: onePacket(scenario), guard, skew } : { skew };
-    if (workload.kind === "all-to-all" && ((workload.channels ?? 1) > 1 || workload.queuePairs > 1)) {
-      throw new SettingError(this.path, `cannot split a planned exchange. Remove channels and queuePairs.`);
-    }
   }
 
   /** The fewest there can be: a host sends nothing to itself, and a small buffer has no byte for some ranks. */
@@ -94,7 +85,7 @@ export class ExchangePlanner implements Planner {
 
   plan({ hosts: given, wiring, mostFlows }: Allotment): { exchange: ExchangeJob; flows: FlowList } {
     const { workload, scenario, path } = this;
-    const { name } = scenario.jobs[this.job];
+    const { name, start } = scenario.jobs[this.job];
     const hosts = this.hostsAmong(given);
     const routes = routesOf(wiring.topology);
     const exchange = this.exchangeAmong(hosts);
@@ -120,11 +111,15 @@ export class ExchangePlanner implements Planner {
     }
     const clocks = new RandomStream(scenario.seed, "skew", name);
     const period = workload.kind === "many-to-many" ? workload.period : undefined;
-    const plan = schedule && planExchange(exchange, routes, { schedule, unitBytes });
+    const timed = { ...exchange, startPs: toPs(start), frames: workload.iterations };
+    const { plan, links } = schedule
+      ? planAroundFaults(timed, routes, planFaults(scenario.faults ?? [], routes.wiring), { schedule, unitBytes })
+      : {};
     const job: ExchangeJob = {
       ...exchange,
       hosts,
       plan,
+      links,
       drainPs: plan && workload.kind === "all-to-all" ? drainPsOf(plan, routes.wiring, framingOf(scenario.fabric)) : 0,
       frames: workload.iterations,
       periodPs: period === undefined ? undefined : toPs(period),
