@@ -1,3 +1,4 @@
+import type { ExchangePlan } from "../planning/exchange.js";
 import { assignIds } from "../report/plan/addressing.js";
 import { planPage } from "../report/plan/page.js";
 import type { PlanSummary } from "../report/plan/records.js";
@@ -8,6 +9,8 @@ import { listed } from "../report/words.js";
 import { InputError, quote, SettingError, suggestion, type Warn } from "../settings/errors.js";
 import { formatCount } from "../settings/units.js";
 import type { Model } from "../simulation/model.js";
+import { routesAvoiding } from "../simulation/traffic/plan-around-faults.js";
+import { faultsByPort, linkStateAt } from "../topology/faults.js";
 import type { Checked } from "./load.js";
 import { OutputFolder } from "./output-folder.js";
 
@@ -21,21 +24,38 @@ interface JobChoice {
 }
 
 export function plannedJob(checked: Checked, model: Model, choice: JobChoice, warn: Warn): Planned {
-  const { faults, jobs, fabric } = checked.scenario;
-  if (faults?.length) warn("The plan is for the intact fabric. It takes no account of faults.");
+  const { jobs, fabric } = checked.scenario;
   if (jobs.length > 1) warn("The plan takes no account of the other jobs' traffic.");
   return checked.locating(() => {
     const index = chooseJob(model, choice);
-    const { name: job, exchange } = model.experiment.jobs[index];
+    const { name: job, exchange, startPs } = model.experiment.jobs[index];
     if (!exchange?.plan) {
       const fix = exchange
         ? "Its senders send back to back. Use the schedule optimal or virtual-destination."
         : "Use the workload many-to-many, or all-to-all with the algorithm optimal or virtual-destination.";
       throw new SettingError(["jobs", index, "workload"], `job ${quote(job)} has no slots to plan. ${fix}`);
     }
-    const parts = { job, exchange, plan: exchange.plan, routes: model.routes, timing: model.slots[index] };
+    checkFaults(exchange.plan, startPs, model, warn);
+    const routes = routesAvoiding(model.routes, exchange.links?.avoided ?? new Set());
+    const parts = { job, exchange, plan: exchange.plan, routes, timing: model.slots[index] };
     return withIds(parts, fabric.kind);
   });
+}
+
+/** A run shows what becomes of a plan that meets a fault. A plan alone must not seem to hold. */
+function checkFaults({ paths }: ExchangePlan, startPs: number, { faults, routes: { wiring } }: Model, warn: Warn) {
+  const used = new Set(paths.ports);
+  let changes = false;
+  for (const [port, own] of faultsByPort(faults, wiring)) {
+    if (!used.has(port) && !used.has(wiring.peerOf[port])) continue;
+    const state = linkStateAt(wiring.linkOf(port), own, startPs);
+    changes ||= Number.isFinite(state.untilPs);
+    if (!state.down) continue;
+    const [a, b] = [wiring.nodeOf[port], wiring.neighbourOf(port)].map((node) => wiring.topology.nodes[node].name);
+    const problem = `${a} -> ${b} is down when the exchange starts, and there is no way round it.`;
+    throw new SettingError(["faults"], `${problem} Give the job other hosts, or a later start.`);
+  }
+  if (changes) warn("The plan is for the fabric as it is when the job starts. Faults change its links later.");
 }
 
 function chooseJob({ experiment: { jobs } }: Model, { name, option }: JobChoice): number {

@@ -19,13 +19,12 @@ export function explainExchanges(results: Results, jobs: readonly JobSummary[]):
   return [...explainStranded(results, jobs), ...explainFinished(results, jobs)].slice(0, MAX_JOBS);
 }
 
-/** Other traffic is routed round a dead link, so its loss would not explain why a planned job never ended. */
 function explainStranded(results: Results, jobs: readonly JobSummary[]): Finding[] {
   return jobs.flatMap(({ finished, flows }, job) => {
     const ports = finished < flows ? results.jobs[job].job.exchange?.plan?.paths.ports : undefined;
     const dead = ports?.find((port) => results.ports.outageDrops[port] > 0);
     if (dead === undefined) return [];
-    const text = `The plan of ${jobName(results, job)} sends over ${cableName(results, dead)}, which was down. A plan keeps its paths when routes change; the schedules same-order, random and shift follow the routes.`;
+    const text = `The plan of ${jobName(results, job)} sends over ${cableName(results, dead)}, which was down. A plan avoids what is down when it starts, and later leaves a path only once routes do.`;
     return [{ kind: "exchange", text }];
   });
 }
@@ -77,7 +76,8 @@ function describeKeepingToPlan(results: Results, job: number, exchange: Exchange
   }
   const causes = [
     results.jobs.length > 1 && "other jobs may share its links",
-    results.model.faults.length > 0 && "the plan takes no account of faults",
+    results.model.faults.some(({ atPs, forPs }) => atPs > results.jobs[job].job.startPs || Number.isFinite(forPs)) &&
+      "faults may have changed its links since it started",
     skewPs > timing.guardPs && `its senders' clocks are up to ${aboutTime(skewPs)} apart`,
     timing.spreadPs > timing.guardPs && `its paths differ in length by ${aboutTime(timing.spreadPs)}`,
     timing.isTwoWay && "its ACKs share links with data",
