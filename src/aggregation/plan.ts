@@ -18,6 +18,11 @@ export interface Tenant {
   /** Traffic saved for each slot. The highest are chosen as INA jobs. */
   readonly benefit: number;
   readonly baseRttPs: number;
+  /** What its job's transport allows each worker: the rate on the wire, and the fragments in flight. Either may be Infinity. */
+  readonly limitBps: number;
+  readonly mostOpen: number;
+  /** Whether switches mark its fragments at all. */
+  readonly isMarked: boolean;
   /** By worker: how long stragglers may keep it waiting, by their late start and by an iteration's compute. */
   readonly lags: readonly { readonly startPs: number; readonly computePs: number }[];
   /** The switches that sum for it, and the places in `workers` of those behind each. */

@@ -13,7 +13,7 @@ import { Multicast } from "./multicast.js";
 import { type AggregationPlan, Count, Use } from "./plan.js";
 import { type Region, Selection } from "./selection.js";
 import { Server } from "./server.js";
-import { Worker } from "./worker.js";
+import { PACING_TIMER, Worker } from "./worker.js";
 
 const MOST_SAMPLES = 1024;
 
@@ -110,8 +110,9 @@ export class Aggregation implements DatagramProtocol {
         datagrams.sendBy(port, packet);
   };
 
-  onTimer(worker: number): void {
-    this.workers[worker]?.onTimer();
+  onTimer(tag: number): void {
+    if (tag < PACING_TIMER) this.workers[tag]?.onTimer();
+    else this.workers[tag - PACING_TIMER]?.onPacingTimer();
   }
 
   reduce(job: number, { host, communicator, group, bytes, tag }: Readonly<Reduction>): void {

@@ -2,6 +2,7 @@ import { backedOffPs, MOST_DOUBLINGS } from "../network/back-off.js";
 import type { JobCounters } from "../network/counters.js";
 import type { Datagrams } from "../network/datagrams.js";
 import { Packet, Size } from "../network/packet.js";
+import { BIT_PS } from "../settings/units.js";
 import { BITS_PER_WORD, Bit, Extent, type Fragments, firstSlots, NEVER_MARKED, ringSize, Word } from "./fragment.js";
 import { type AggregationPlan, GRANTS_PER_RESULT } from "./plan.js";
 
@@ -9,6 +10,9 @@ import { type AggregationPlan, GRANTS_PER_RESULT } from "./plan.js";
 const REORDER_FRAGMENTS = 3;
 /** How long it goes on resending without a result. */
 const PATIENCE_PS = 10e12;
+
+/** Set in the tag of the timer that ends a pause between two fragments. */
+export const PACING_TIMER = 1 << 29;
 
 const enum State {
   Tries = 1,
@@ -32,8 +36,12 @@ export class Worker {
   /** By place in the window. Empty unless fragments are hashed. */
   private readonly slots: Int32Array;
   /** All workers answer a result's grants at once. If that alone earned a mark, no window could grow. */
-  private readonly burstBytes: number;
+  private readonly unmarkedBytes: number;
   private markAboveBytes = 0;
+  /** Under a limit on its rate: the time of a byte on the wire, and when the next fragment may leave. */
+  private readonly bytePs: number;
+  private nextSendPs = 0;
+  private isPausing = false;
   private firstMissing = 0;
   private next = 0;
   private grantedTo = 0;
@@ -66,7 +74,9 @@ export class Worker {
     this.counters = datagrams.context.counters[tenant.job];
     this.extent = new Extent(tenant.fragmentBytes);
     this.host = tenant.workers[place];
-    this.burstBytes = GRANTS_PER_RESULT * tenant.workers.length * (tenant.fragmentBytes + plan.headerBytes);
+    const burstBytes = GRANTS_PER_RESULT * tenant.workers.length * (tenant.fragmentBytes + plan.headerBytes);
+    this.unmarkedBytes = tenant.isMarked ? burstBytes : NEVER_MARKED;
+    this.bytePs = BIT_PS / tenant.limitBps;
     this.mask = size - 1;
     this.state = new Uint8Array(size);
     this.sentPs = new Float64Array(Number.isFinite(plan.resendPs) ? size : 0);
@@ -99,7 +109,7 @@ export class Worker {
     const bits = i32[packet + Word.Bits];
     const sequence = i32[packet + Packet.Psn];
     if (this.hasGivenUp) return;
-    this.markAboveBytes = Math.max(this.burstBytes, this.plan.scheme.markAboveBytes((bits & Bit.Ina) !== 0));
+    this.markAboveBytes = Math.max(this.unmarkedBytes, this.plan.scheme.markAboveBytes((bits & Bit.Ina) !== 0));
     if ((bits & Bit.Result) !== 0 && sequence >= this.firstMissing && (state[sequence & mask] & State.Answered) === 0) {
       state[sequence & mask] |= State.Answered;
       if (slots.length > 0) slots[sequence % slots.length] = i32[packet + Word.NextSlot];
@@ -138,6 +148,11 @@ export class Worker {
       if (this.firstMissing === this.next) this.sendReady(Bit.Again);
     }
     this.setTimer();
+  }
+
+  onPacingTimer(): void {
+    this.isPausing = false;
+    if (this.tag >= 0 && !this.hasGivenUp) this.sendGranted();
   }
 
   /** Grants count up, so a later one makes good one that was lost. Its fragments try a switch if the tenant's can. */
@@ -181,9 +196,24 @@ export class Worker {
 
   private sendGranted(): void {
     for (const end = Math.min(this.grantedTo, this.extent.to); this.next < end; this.next++) {
+      if (this.bytePs > 0 && this.pauses()) return;
       this.counters.data++;
       this.sendGradient(this.next, 0);
     }
+  }
+
+  private pauses(): boolean {
+    const waitPs = this.nextSendPs - this.datagrams.engine.nowPs;
+    if (waitPs <= 0) return false;
+    if (!this.isPausing) this.datagrams.setTimer(waitPs, PACING_TIMER | this.timer);
+    this.isPausing = true;
+    return true;
+  }
+
+  /** A resend leaves at once, and puts off the new fragments. */
+  private pace(payloadBytes: number): void {
+    const gapPs = Math.ceil((payloadBytes + this.plan.headerBytes) * this.bytePs);
+    this.nextSendPs = Math.max(this.nextSendPs, this.datagrams.engine.nowPs) + gapPs;
   }
 
   private sendGradient(sequence: number, bits: number): void {
@@ -202,6 +232,7 @@ export class Worker {
     arena.i32[packet + Word.Bitmap + ((place / BITS_PER_WORD) | 0)] = 1 << (place % BITS_PER_WORD);
     arena.f64[(packet >> 1) + Word.Value] = fragments.valueOf(place, sequence);
     if (this.sentPs.length > 0) this.sentPs[sequence & mask] = engine.nowPs;
+    if (this.bytePs > 0) this.pace(this.extent.bytesOf(sequence));
     this.send(packet);
   }
 
@@ -223,7 +254,9 @@ export class Worker {
   }
 
   private timeoutPs(): number {
-    return Math.max(this.plan.resendPs, 3 * Math.max(this.rttPs, this.fragments.tenant.baseRttPs));
+    const { baseRttPs, fragmentBytes } = this.fragments.tenant;
+    const gapPs = Math.ceil((fragmentBytes + this.plan.headerBytes) * this.bytePs);
+    return Math.max(this.plan.resendPs, 3 * Math.max(this.rttPs, baseRttPs, gapPs));
   }
 
   private noteProgress(gracePs: number): void {

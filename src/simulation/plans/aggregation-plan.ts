@@ -1,8 +1,10 @@
 import { type AggregationPlan, ATP_FRAGMENT_BYTES, type Tenant } from "../../aggregation/plan.js";
 import { append } from "../../collections/maps.js";
 import type { Framing } from "../../network/framing.js";
+import { flowPathOf } from "../../network/hosts/path-plans.js";
 import { idealTimePs } from "../../network/ideal.js";
 import { unreachable } from "../../network/network.js";
+import type { Transport } from "../../network/transport.js";
 import { quote, SettingError } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { toBytes, toPs } from "../../settings/schema.js";
@@ -13,6 +15,7 @@ import { NONE, type Wiring } from "../../topology/wiring.js";
 import { Groups, type RankPlan } from "../../workloads/ranks/rank-plan.js";
 import { collectiveOf, isCollective, OpKind, type Work } from "../../workloads/ranks/schedule.js";
 import type { Experiment } from "../experiment.js";
+import { transportOf } from "../scenario.js";
 import type { AggregationSettings } from "../schema/aggregation-settings.js";
 import { schemeOf } from "./aggregation-schemes.js";
 
@@ -37,6 +40,7 @@ export function fragmentFraming(framing: Framing, fragmentBytes: number, headerB
 interface Context {
   readonly routes: Routes;
   readonly paths: PathFinder;
+  readonly transports: readonly Transport[];
   readonly framing: Framing;
   readonly mayLose: boolean;
 }
@@ -46,9 +50,12 @@ export function planAggregation({ scenario, jobs }: Experiment, context: Context
   const settings = scenario.aggregation;
   if (!settings) return undefined;
   const headerBytes = toBytes(settings.header);
-  const wanted = jobs.flatMap(({ ranks, lane, startPs }, job) =>
-    ranks?.inNetwork ? tenantsOf(ranks, job, headerBytes, context).map((tenant) => ({ ...tenant, lane, startPs })) : [],
-  );
+  const wanted = jobs.flatMap(({ ranks, lane, startPs }, job) => {
+    if (!ranks?.inNetwork) return [];
+    const isMarked = Boolean((transportOf(scenario, job).ecn ?? scenario.fabric.ecn).enabled);
+    const tenants = tenantsOf(ranks, job, headerBytes, context);
+    return tenants.map((tenant) => ({ ...tenant, ...fixedLimitsOf(tenant, context), lane, startPs, isMarked }));
+  });
   if (wanted.length === 0) return undefined;
   const sharers = new Map<number, number>();
   for (const { switches } of wanted)
@@ -71,6 +78,24 @@ export function planAggregation({ scenario, jobs }: Experiment, context: Context
     resendPs: context.mayLose || scheme.mapping === "hashed" ? toPs(settings.resend) : Number.POSITIVE_INFINITY,
     ranks: jobs.map(({ ranks }) => ranks?.hosts.length ?? 0),
   };
+}
+
+/** The scheme takes the place of a congestion control, but the fixed rate and window of `none` hold. */
+function fixedLimitsOf(
+  { job, server, workers, fragmentBytes }: Pick<Tenant, "job" | "server" | "workers" | "fragmentBytes">,
+  { transports, paths }: Context,
+) {
+  const transport = transports[job];
+  const limits = { limitBps: Number.POSITIVE_INFINITY, mostOpen: Number.POSITIVE_INFINITY };
+  if (transport.names.congestion !== "none") return limits;
+  // No sum ends before its slowest worker's part, so the lowest limits stand for all.
+  for (const worker of workers) {
+    const path = flowPathOf(transport, paths.between(worker, server), paths.between(server, worker), false);
+    const { rateBps, windowBytes } = transport.controlFor(path)();
+    if (transport.pacing && rateBps < path.lineRateBps) limits.limitBps = Math.min(limits.limitBps, rateBps);
+    limits.mostOpen = Math.min(limits.mostOpen, Math.ceil(windowBytes / fragmentBytes));
+  }
+  return limits;
 }
 
 function regionOf(

@@ -12,7 +12,7 @@ const scaleOf = ({ fragmentBytes }: Tenant) => ATP_FRAGMENT_BYTES / fragmentByte
 function limitsOf(tenant: Tenant, increase: number): WindowLimits {
   const scale = scaleOf(tenant);
   return {
-    most: tenant.regionSlots,
+    most: Math.min(tenant.regionSlots, tenant.mostOpen),
     firstIna: FIRST_WINDOW.ina * scale,
     firstPs: FIRST_WINDOW.ps * scale,
     increase: increase * scale,
@@ -33,7 +33,7 @@ export function schemeOf(settings: AggregationSettings): Scheme {
         ...plain,
         chosen: "all",
         mapping: "region",
-        createWindow: ({ regionSlots }) => new FixedWindow(regionSlots),
+        createWindow: ({ regionSlots, mostOpen }) => new FixedWindow(Math.min(regionSlots, mostOpen)),
       };
     case "atp":
     case "a2tp":
