@@ -61,7 +61,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const pathQueuesPs = isShallow ? routes.longestPathSwitches * queuePs : undefined;
   const lossPs = buffers.lossless ? firstLossPs(wiring, faults) : 0;
   const mayLose = Number.isFinite(Math.min(lossPs, firstLossPs(wiring, faults, "nvlink")));
-  const aggregation = planAggregation(experiment, { routes, paths, framing, mayLose });
+  const aggregation = planAggregation(experiment, { routes, paths, transports, framing, mayLose });
   const period = {
     fromPs: toPs(measure.from),
     toPs: measure.to === undefined ? Number.POSITIVE_INFINITY : toPs(measure.to),

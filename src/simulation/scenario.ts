@@ -152,7 +152,7 @@ export function checkScenario(input: unknown, algorithms = BUILT_IN): Scenario {
 
   const ecn = ecnOf(given, algorithms);
   const jobs = checkedJobs(given, algorithms);
-  const isInNetwork = jobs.some(({ workload }) => "algorithm" in workload && workload.algorithm === "in-network");
+  const isInNetwork = jobs.some(sumsInNetwork);
   const hasServer = jobs.some(({ workload }) => workload.kind === "parameter-server");
   const aggregation =
     given.aggregation ??
@@ -163,14 +163,20 @@ export function checkScenario(input: unknown, algorithms = BUILT_IN): Scenario {
   return { ...front, fabric: { ...fabric, ecn }, jobs, ...(Object.fromEntries(rest) as Pick<Scenario, "measure">) };
 }
 
+export const sumsInNetwork = ({ workload }: Pick<JobSettings, "workload">) =>
+  "algorithm" in workload && workload.algorithm === "in-network";
+
 type Given = Pick<z.output<ReturnType<typeof buildSchema>>, "fabric" | "transport" | "jobs">;
 
-/** A setting comes from the user, else from the algorithm, else from the fabric. `own` is a job's transport. */
-function ecnOf({ fabric, transport }: Given, algorithms: Algorithms, own?: JobTransportSettings): EcnSettings {
+/** A setting comes from the user, else from the algorithm, else from the fabric. */
+function ecnOf({ fabric, transport }: Given, algorithms: Algorithms, job?: Given["jobs"][number]): EcnSettings {
+  const own = job?.transport;
   const { kind } = own?.congestion ?? transport.congestion;
+  // The windows of in-network sums follow marks under any congestion control.
+  const isTenant = job && (job.workload.kind === "parameter-server" || sumsInNetwork(job));
   return {
     ...fabricDefaults(fabric.kind).ecn,
-    ...(usesCredits(fabric) && kind === "none" && { enabled: false }),
+    ...(usesCredits(fabric) && kind === "none" && !isTenant && { enabled: false }),
     ...named(algorithms.congestion, kind)?.ecn,
     ...fabric.ecn,
     ...own?.ecn,
@@ -187,7 +193,7 @@ function checkedJobs(given: Given, algorithms: Algorithms): JobSettings[] {
       throw new SettingError(["jobs", index, "name"], `${quote(name)} is taken. Each job needs a name of its own.`);
     }
     names.add(name);
-    const ownEcn = ecnOf(given, algorithms, job.transport);
+    const ownEcn = ecnOf(given, algorithms, job);
     if (!job.transport?.ecn && JSON.stringify(ownEcn) === JSON.stringify(ecn)) return { name, ...job };
     return { name, ...job, transport: { ...job.transport, ecn: ownEcn } };
   });
