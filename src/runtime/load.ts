@@ -13,6 +13,7 @@ import { isMapping } from "../settings/schema.js";
 import { type Algorithms, BUILT_IN, ROLES, type Role } from "../simulation/algorithms.js";
 import { type Inputs, mapInputPaths, prepareExperiment } from "../simulation/experiment.js";
 import { checkForFlowEngine } from "../simulation/flow-limits.js";
+import { refuseIdleSettings } from "../simulation/idle-settings.js";
 import { buildModel, type Model } from "../simulation/model.js";
 import { checkScenario, type Scenario } from "../simulation/scenario.js";
 import { doubtsAbout } from "../simulation/warnings.js";
@@ -130,6 +131,7 @@ export function buildChecked({ scenario, algorithms, traces, locating }: Checked
   const inputs = fileInputs((message) => warnings.push(message), traces);
   const model = locating(() => buildModel(prepareExperiment(scenario, inputs), algorithms));
   if (scenario.engine === "flow") locating(() => checkForFlowEngine(model));
+  locating(() => refuseIdleSettings(model, algorithms));
   for (const message of [...doubtsAbout(model, algorithms), ...warnings]) warn(message);
   return model;
 }

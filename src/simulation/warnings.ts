@@ -34,11 +34,6 @@ export function doubtsAbout(model: Model, algorithms: Algorithms): string[] {
   if (transports.some(({ selective, nackIntervalPs }) => selective && Number.isFinite(nackIntervalPs))) {
     doubts.push("transport.nackInterval has no effect with selective repeat.");
   }
-  if (scenario.aggregation && scenario.aggregation.kind !== "none" && !model.aggregation) {
-    doubts.push(
-      "aggregation has no effect: no job is a parameter-server, or has an in-network all-reduce between hosts.",
-    );
-  }
   if (scenario.fabric.kind === "roce" && topology.nodes.some(({ guid }) => guid !== undefined)) {
     doubts.push(
       "The topology is that of an InfiniBand machine, but runs as roce. For InfiniBand, add fabric: infiniband",

@@ -117,10 +117,7 @@ export class RankPlanner implements Planner {
     const mtuBytes = toBytes(this.scenario.fabric.mtu);
     const { workload, path } = this;
     const given = "fragment" in workload ? workload.fragment : undefined;
-    if (algorithms["all-reduce"] !== IN_NETWORK) {
-      if (given !== undefined) this.inputs.warn(`${path.join(".")}.fragment applies only to the algorithm in-network.`);
-      return undefined;
-    }
+    if (algorithms["all-reduce"] !== IN_NETWORK) return undefined;
     if (servers.length > 1) throw new SettingError([...path, "server"], `names ${servers.length} hosts. Expected one.`);
     const usual = (servers.length > 0 ? serverFragment : onePacket)(this.scenario);
     this.defaults.fragment = usual;
