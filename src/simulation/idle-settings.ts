@@ -26,6 +26,7 @@ const IDLE: readonly Row[] = [
   ["transport", "balancing", (job) => job.onlySums && job.sprays, `${FRAGMENTS} keep to one path. Choose ecmp or d-mod-k`],
   ["transport", "balancing", (job) => job.isPlanned, "a planned exchange follows its own paths. Choose a schedule without a plan"],
   ["transport", "recovery ackEvery ackPriority nackInterval", (job) => job.onlySums, `${FRAGMENTS} have no ACKs`],
+  ["transport", "nackInterval", (job) => job.isPlanned, "a planned exchange uses selective repeat"],
   ["transport", "timeout", (job) => job.onlySums, `${FRAGMENTS} have their own. Set aggregation.resend`],
   ["transport", "ackPriority", (job) => job.passesNoCredit, "no ACK may leave an adapter without credit. Choose data or control"],
   ["fabric.ecn", "kmin kmax pmax byRate", (job) => job.onlySums, `${FRAGMENTS} have their own threshold. Set aggregation.ecn`],

@@ -85,6 +85,52 @@ describe("an algorithm's largest window", () => {
   test("is not its first one, if that is given", () => {
     const transport = { congestion: { kind: "nscc", initialWindow: "16KB" } };
     expect(fluid({ transport, workload }).flows[0].slowdown).toBeCloseTo(1, 5);
+    const small = { congestion: { ...transport.congestion, maxWindow: 0.25 } };
+    expect(fluid({ transport: small, workload }).flows[0].slowdown).toBeGreaterThan(3);
+  });
+});
+
+describe("a flow with few paths", () => {
+  const thin = { kind: "leaf-spine", leaves: 2, spines: 8, hostsPerLeaf: 2, uplinkRate: "10Gbps" };
+  const tree = { kind: "fat-tree", k: 4, uplinkRate: "10Gbps" };
+  const lone = (topology, balancing, more) => ({
+    topology,
+    transport: { congestion: "libra", balancing },
+    workload: flows([0, topology.k ? 15 : 2, SIZE]),
+    ...more,
+  });
+  const used = ({ links }) => links.flatMap((own) => ((own.payloadBytes ?? own.payload_bytes) > 0 ? `${own.from} ${own.to}` : []));
+
+  test.each([1, 2, 3, 8, 9])("has the rate of its %i source routes", (paths) => {
+    const { durationUs } = fluid(lone(thin, { kind: "libra", paths })).summary;
+    expect(durationUs / ((10 * SIZE_US) / Math.min(8, paths))).toBeCloseTo(1.02, 1);
+  });
+
+  test.each([
+    [thin, { kind: "libra", paths: 3 }],
+    [tree, { kind: "libra", paths: 2 }],
+    [thin, { kind: "spray", entropies: 5 }],
+    [tree, { kind: "spray", entropies: 3 }],
+    [thin, { kind: "reps", entropies: 2 }],
+    [thin, { kind: "bitmap", entropies: 2 }],
+  ])("takes the links that its packets do: %j, %j", (topology, balancing) => {
+    const scenario = lone(topology, balancing);
+    const [flow, packets] = [fluid(scenario), packet(scenario)];
+    expect(used(flow).length).toBeGreaterThan(3);
+    expect(used(flow)).toEqual(used(packets));
+    expect(flow.summary.durationUs / packets.summary.durationUs).toBeCloseTo(1, 1);
+  });
+
+  test("leaves one that dies", () => {
+    const balancing = { kind: "libra", paths: 2 };
+    const link = used(fluid(lone(thin, balancing))).find((name) => name.startsWith("leaf0 spine")).split(" ");
+    const run = fluid(lone(thin, balancing, { faults: [{ link, down: true }], fabric: { convergence: "never" } }));
+    expect(run.summary.durationUs / (10 * SIZE_US)).toBeCloseTo(1, 1);
+  });
+
+  test("keeps to a window that would fill one of them", () => {
+    const transport = { congestion: { kind: "none", window: "64KiB" }, balancing: "libra" };
+    expect(errorOf({ ...lone(thin), transport })).toBeLessThan(0.1);
   });
 });
 
@@ -211,9 +257,9 @@ describe("the run", () => {
 
 test("results name the algorithms' parameters that had no effect", () => {
   const textOf = (transport) => fluid({ transport, workload: permutation }).summary.findings.at(-1).text;
-  const congestion = { kind: "hpcc", targetUtilization: 0.5, window: "2bdp" };
-  expect(textOf({ congestion, balancing: { kind: "spray", entropies: 2 } })).toContain(
-    "no account of congestion.targetUtilization and balancing.entropies.",
+  const congestion = { kind: "hpcc", maxStage: 5, window: "2bdp" };
+  expect(textOf({ congestion, balancing: { kind: "reps", entropies: 2, ring: 2 } })).toContain(
+    "no account of congestion.maxStage and balancing.ring.",
   );
   expect(textOf({ ...libra, balancing: { kind: "libra", paths: 1, gain: 0 } })).not.toContain("no account");
 });
@@ -242,6 +288,9 @@ describe("refusals", () => {
     [{ fabric: "ultra-ethernet", transport: none }, /trimming/],
     [{ fabric: { kind: "infiniband", buffer: "8KiB" } }, /credits/],
     [{ fabric: { kind: "rapidio", buffers: 1 } }, /credits/],
+    [{ transport: { congestion: { kind: "hpcc", targetUtilization: 0.5 } } }, /targetUtilization/],
+    [{ transport: { balancing: { kind: "flowlet", gap: "1ns" } } }, /balancing.gap/],
+    [{ transport: { balancing: { kind: "libra", minWeight: 1 } } }, /balancing.minWeight/],
     [{ transport: { congestion: "own" } }, /plug-in "own"/],
   ])("%j", (scenario, reason) => {
     const algorithms = {

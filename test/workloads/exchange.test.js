@@ -146,8 +146,8 @@ test("a plan that falls behind says so, even if no packet queued", () => {
 });
 
 test("a plan that is stranded on a dead link names it", () => {
-  const faults = [{ at: 0, link: ["leaf0", "spine1"], down: true }];
-  const { summary } = cornerTurn({ size: 256 }, { faults });
+  const faults = [{ at: "1us", link: ["leaf0", "spine1"], down: true }];
+  const { summary } = cornerTurn({ size: 256 }, { faults, fabric: { kind: "rapidio", convergence: "never" } });
   expect(summary.status).toBe("incomplete");
   expect(summary.findings.find(({ kind }) => kind === "exchange").text).toContain("sends over leaf0 -> spine1");
 });

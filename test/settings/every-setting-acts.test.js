@@ -1,0 +1,304 @@
+/**
+ * Every setting that is accepted changes some result, on some scenario of its kind. The keys come from the JSON Schema.
+ * Where a new one fails here, give it a value in `VALUES` or a scene that needs it, or refuse it in idle-settings.ts.
+ */
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterAll, expect, test } from "vitest";
+import { RandomStream } from "../../src/engine/random.js";
+import { checkScenario } from "../../src/simulation/scenario.js";
+import { changed, KEYS, othersThan, outcomeOf, valueAt } from "../support/settings-walk.js";
+import { flows } from "../support/simulate.js";
+import { sampleOrAll } from "../support/size.js";
+
+const folder = mkdtempSync(join(tmpdir(), "settings-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+const machine = join(folder, "topology.conf");
+writeFileSync(machine, "SwitchName=a Nodes=n[0-3]\nSwitchName=b Nodes=n[4-7]\nSwitchName=top Switches=a,b\n");
+
+/** These say what the input is, or how it is to be run. The tests of the readers and of sweeps cover them. */
+const NOT_SETTINGS = /^(\$schema|formatVersion|sweep|topology|jobs.0.workload)$|\.(path|names|routes|groups|matrix|startUnit)$/;
+
+/** Accepted, since they are true of the run, though nothing can turn on them. */
+const HARMLESS = [
+  "aggregation none: aggregation.slots", // The switches have them, and the scheme leaves them empty.
+  "workload many-to-many: jobs.0.transport.recovery", // Selective is what auto means for a plan, and the rest is refused.
+  "workload all-to-all optimal: jobs.0.transport.recovery",
+  "workload barrier: jobs.0.transport.nackInterval", // A message of one packet has no gap.
+];
+
+/** By the end of a key's path: values to try first, or where none follow from its default. */
+const VALUES = {
+  retries: [0],
+  giveUp: ["20us"],
+  timeout: ["15us"],
+  nackInterval: ["1us"],
+  baseRtt: ["4ms", "3us"],
+  "ecn.kmin": ["1KB"],
+  "ecn.kmax": ["41KB", "9us", "0.3bdp"],
+  "framing.minPayload": ["4000B"],
+  "host.gap": ["20us"],
+  minRate: ["60%"],
+  "topology.rate": ["25Gbps"],
+  "topology.delay": ["3us"],
+  "framing.timeStep": ["50ns"],
+  "fabric.buffer": ["300KB", "8KiB"],
+  "fabric.convergence": ["2us"],
+  highLimit: [0, 255],
+  headroom: ["1KB", "200KB"],
+  "byRate.0.rate": ["7Gbps"],
+  window: ["5KB", "20us"],
+  initialWindow: ["5KB"],
+  region: [4],
+  resend: ["20us"],
+  slots: [16],
+  uplinkRate: ["5Gbps"],
+  oversubscription: [2],
+  firstAddress: ["10.1.2.3"],
+  k: [2],
+  name: ["other"],
+  hosts: [4],
+  senders: [2],
+  receivers: [2],
+  period: ["300us", "3us"],
+  unit: [500],
+  "workload.guard": ["1us"],
+  skew: ["3us"],
+  fragment: [100],
+  channels: [3],
+  grid: [[6]],
+  server: [6],
+  servers: [3],
+  drain: ["1Gbps"],
+  throttle: ["1Gbps"],
+  dp: [2],
+  tp: [2],
+  pp: [2],
+  ep: [2],
+  hidden: [7],
+  "workload.size": [3000],
+  flops: [1],
+  elementBytes: [2],
+  src: [3],
+  dst: [7],
+  stop: ["5us"],
+  to: ["5us"],
+  link: [["leaf1", "spine1"]],
+  "faults.0.rate": ["10%"],
+  "faults.0.loss": [0.3],
+  count: [1],
+  sizeBins: [2],
+  maxFlows: [0],
+  "probes.ports": [[["leaf0", "spine1"]]],
+  "probes.from": ["9us"],
+  maxSamples: [2],
+  "flows.0.job": ["job1"],
+  row: [1],
+};
+
+const link = ["leaf0", "spine0"];
+const topology = { kind: "leaf-spine", leaves: 2, spines: 2, hostsPerLeaf: 4, uplinkRate: "10Gbps" };
+const crossing = (size) => flows([0, 4, size], [1, 4, size + 1], [2, 5, size, "2us"], [4, 0, size], [0, 6, size, "9us"], [5, 4, size, "9us"]);
+const BASE = { topology, jobs: [{ workload: crossing(100_000) }], stop: "20ms" };
+const other = { hosts: "all", workload: crossing(60_000) };
+
+/** Changes to a scenario that bring out what some settings are for. They are tried in this order. */
+const PLAIN = {};
+const LOSSY = { "fabric.loss": 0.1, "fabric.mtu": 1000 };
+const OUTAGE = { faults: ["spine0", "spine1"].map((spine) => ({ link: ["leaf0", spine], down: true, for: "12ms", at: "1us" })) };
+const LONG = { "jobs.0.workload": crossing(1_000_000), "topology.uplinkRate": "40Gbps" };
+const INCAST = { topology: { kind: "star", hosts: 13 }, "jobs.0.workload": { kind: "incast", size: "1MB" } };
+const RIVAL = { "jobs.1": other };
+const MARKED = { "fabric.ecn": { enabled: true, kmin: "2KB", kmax: "60KB" } };
+const DCQCN = { "transport.congestion": "dcqcn", ...MARKED };
+const CROWDED = { "jobs.1": { hosts: "all", transport: { congestion: "none" }, workload: crossing(200_000) }, ...MARKED };
+const WINDOW = { "transport.congestion": { kind: "none", window: "0.1bdp" } };
+const PACED = { "transport.congestion": { kind: "none", rate: "10Mbps" } };
+const PAUSED = { ...LONG, "fabric.buffer": "600KB" };
+const UNEVEN = { faults: [{ link, rate: "20%" }] };
+
+const TOPOLOGIES = {
+  star: [{ hosts: 8 }],
+  "leaf-spine": [topology],
+  "fat-tree": [{ k: 4 }, { pods: 2, leavesPerPod: 2, hostsPerLeaf: 2 }],
+  rail: [{ servers: 4, gpusPerServer: 2, serversPerLeaf: 2 }],
+  file: [{ path: machine }, { path: machine, parallelLinks: 2 }],
+};
+
+const size = 60_000;
+const pauses = { size, interval: "5us", iterations: 2 };
+const training = { parameters: 60_000, layers: 2, tokens: 32, compute: "4us" };
+/** Where a kind has forms that run in different ways, each is a kind of scenario. */
+const WORKLOADS = {
+  flows: [crossing(size)],
+  poisson: [{ sizes: 30_000, load: 0.5, duration: "20us" }],
+  "many-to-many": [{ size: 20_000, iterations: 2 }, { size: 20_000, iterations: 2, schedule: "shift" }],
+  "all-to-all": [{ size }, { size, algorithm: "optimal" }],
+  "all-reduce": [{ size }, { size, algorithm: "in-network" }],
+  "parameter-server": [{ size: 8000, compute: "1us" }],
+  pairs: [pauses],
+  stencil: [pauses],
+  storage: [{ ...pauses, servers: 2 }],
+  barrier: [{ iterations: 3 }],
+  trace: [{ path: "trace" }],
+  training: [training, { ...training, algorithm: "in-network" }],
+};
+
+const tenant = (hosts, server, more) => ({ hosts, workload: { kind: "parameter-server", server, size: 60_000, ...more } });
+const TENANTS = { jobs: [tenant([0, 1], 4, { iterations: 2, compute: "30us" }), tenant([2, 3], 5)], "aggregation.slots": 64 };
+const BORROWING = { "aggregation.guard": 0, "topology.uplinkRate": "100Gbps", "jobs.1.workload.compute": "31us", "jobs.1.workload.iterations": 2, "jobs.1.start": "15us" };
+
+const isUnder = (...starts) => ({ name }) => starts.some((start) => `${name}.`.startsWith(`${start}.`));
+const kindsAt = (name) => KEYS.find((key) => key.name === name).schema.enum;
+/** The keys of a section itself, and its choices, but not the keys of the choices' kinds. */
+const isGeneral = (section) => (key) => isUnder(section)(key) && Object.keys(key.under).length === 0;
+const isOf = (choice, kind) => ({ under }) => under[choice] === kind;
+
+/** Each kind of scenario: its title, the keys that it must heed, its forms, and the scenes to try on those. */
+const KINDS = [
+  ...kindsAt("topology").map((kind) => [
+    `topology ${kind}`,
+    isOf("topology", kind),
+    TOPOLOGIES[kind].map((own) => ({ topology: { ...own, kind }, "jobs.0.workload": { kind: "all-to-all", size } })),
+    [PLAIN],
+  ]),
+  ...kindsAt("fabric").map((kind) => [
+    `fabric ${kind}`,
+    (key) => isOf("fabric", kind)(key) || isGeneral("transport")(key),
+    [{ fabric: kind, ...(kind === "rapidio" && { "jobs.0.workload": crossing(30_000) }) }],
+    [
+      PLAIN,
+      DCQCN,
+      LOSSY,
+      OUTAGE,
+      WINDOW,
+      PACED,
+      { ...LOSSY, "fabric.trimming": false, "transport.balancing": "ecmp", "transport.ackEvery": 0 },
+      { "transport.recovery": "selective" },
+      { "jobs.1": { ...other, lane: 1 }, "fabric.arbitration": [{ lane: 1, priority: "high" }] },
+      { "jobs.1": { ...other, lane: 1 }, "fabric.arbitration": [{ lane: 1, weight: 8 }] },
+      PAUSED,
+      { ...PAUSED, "transport.congestion": "none" },
+      INCAST,
+    ],
+  ]),
+  ...kindsAt("jobs.0.workload").flatMap((kind) =>
+    (WORKLOADS[kind] ?? [{ size }]).map((own) => [
+      `workload ${kind} ${own.algorithm ?? own.schedule ?? ""}`.trim(),
+      (key) =>
+        isOf("jobs.0.workload", kind)(key) ||
+        (isGeneral("jobs")(key) && (["flows", "parameter-server"].includes(kind) || !/ecn.(kmin|pmax|byRate)/.test(key.name))) ||
+        (isOf("fabric", "infiniband")(key) && isUnder("fabric.host.overhead", "fabric.framing.header")(key)),
+      [{ jobs: [{ hosts: 6, workload: { kind, ...own } }] }],
+      [PLAIN, OUTAGE, PACED, WINDOW, CROWDED, LOSSY, { "jobs.0.workload.tp": 2 }, { "jobs.1.workload": { kind: "incast", size } }],
+    ]),
+  ),
+  ...kindsAt("aggregation").map((kind) => [
+    `aggregation ${kind}`,
+    isOf("aggregation", kind),
+    [{ aggregation: kind, ...TENANTS }],
+    [PLAIN, { "aggregation.ecn": "2KB" }, LOSSY, BORROWING, { "aggregation.slots": 512, "aggregation.guard": 0, "topology.uplinkRate": "100Gbps", "jobs.0.workload.size": "300KB", "jobs.1.workload.size": "300KB", "jobs.0.start": "1us" }],
+  ]),
+  ...kindsAt("transport.congestion").map((kind) => [
+    `control ${kind}`,
+    isOf("transport.congestion", kind),
+    [{ "transport.congestion": kind }],
+    [MARKED, { ...MARKED, "transport.congestion.increasePeriod": "5us" }, { ...LONG, ...MARKED, "transport.congestion.window": "2bdp" }, LONG, INCAST, { ...LONG, ...MARKED }, PAUSED, { ...LONG, ...UNEVEN, "transport.balancing": "libra" }, { ...INCAST, fabric: "ultra-ethernet" }],
+  ]),
+  ...kindsAt("transport.balancing").map((kind) => [
+    `balancer ${kind}`,
+    isOf("transport.balancing", kind),
+    [{ "transport.balancing": kind, ...MARKED }],
+    [PLAIN, { ...LONG, ...UNEVEN }, { ...LONG, ...LOSSY }, { ...LONG, ...LOSSY, "transport.balancing.freeze": "10us" }],
+  ]),
+  [
+    "any scenario",
+    (key) => Object.keys(key.under).length === 0 && !isUnder("jobs", "transport")(key),
+    [{ topology }],
+    [PLAIN, { faults: [{ link, down: true, at: "3us", for: "5us", every: "10us" }] }, { faults: [{ link, rate: "50%" }] }, { ...RIVAL, probes: { ports: [link], flows: [{}] } }, LONG, INCAST, { aggregation: "atp", ...TENANTS }],
+  ],
+];
+
+/** Beside a key, what it needs in order to be accepted at all. */
+const COMPANIONS = {
+  "fabric.pfc static": { "fabric.pfc": { kind: "static", pauseAbove: "40KB", resumeBelow: "8KB" } },
+  "pfc.byRate": { "fabric.pfc.byRate": [{ rate: "100Gbps", alpha: 0.02 }] },
+  "fabric.ecn.byRate": { "fabric.ecn.byRate": [{ rate: "10Gbps", kmin: "2KB", kmax: "60KB", pmax: 0.5 }] },
+  "transport.ecn.byRate": { "jobs.0.transport.ecn.byRate": [{ rate: "10Gbps", kmin: "2KB", kmax: "60KB", pmax: 0.5 }] },
+  stragglers: { "jobs.0.stragglers": [{ rank: 1, delay: "1us" }] },
+};
+
+function companionsOf({ name, under }) {
+  const kinds = Object.entries(under).filter(([choice]) => choice === "fabric.pfc" || name.startsWith("fabric.host") || name === "fabric.framing.header");
+  const found = Object.entries(COMPANIONS).filter(([part]) => name.includes(part) || kinds.some((pair) => pair.join(" ") === part));
+  return Object.assign(Object.fromEntries(kinds.map(([choice, kind]) => [`${choice}.kind`, kind])), ...found.map(([, own]) => own));
+}
+
+const known = new Map();
+function outcomeOnce(scenario) {
+  const text = JSON.stringify(scenario);
+  if (!known.has(text)) known.set(text, outcomeOf(scenario));
+  return known.get(text);
+}
+
+function valuesFor({ name, path, schema, isChoice }, settings) {
+  const given = Object.entries(VALUES).flatMap(([end, values]) => (`.${name}`.endsWith(`.${end}`) ? values : []));
+  const shared = path[2] === "transport" && (path[3] === "ecn" ? ["fabric", ...path.slice(3)] : path.slice(2));
+  const current = valueAt(settings, path) ?? (shared ? valueAt(settings, shared) : schema.default);
+  return [...new Set([...(isChoice ? [] : given), ...othersThan(current, schema)])].filter((value) => value !== current);
+}
+
+function isWellFormed(scenario) {
+  try {
+    return Boolean(checkScenario(scenario));
+  } catch {
+    return false;
+  }
+}
+
+/** "acts", "is refused" by name wherever it was tried, "is ignored", or "was not tried". */
+function verdictOn(key, forms, scenes, seed) {
+  let verdict = "was not tried";
+  const noteRefusal = ({ path, message }) => {
+    const isNamed = key.name.startsWith(path.join(".")) && path.length > 2;
+    if (verdict !== "is ignored" && (isNamed || message.includes("has no effect"))) verdict = "is refused";
+  };
+  for (const scene of scenes) {
+    for (const form of forms) {
+      const scenario = [form, scene, companionsOf(key)].reduce(changed, { ...BASE, seed });
+      const before = outcomeOnce(scenario);
+      if (before.refusal && scene === scenes[0]) noteRefusal(before.refusal);
+      for (const value of before.refusal ? [] : valuesFor(key, before.settings)) {
+        const other = changed(scenario, { [key.name]: value });
+        if (!isWellFormed(other)) continue;
+        const after = outcomeOf(other);
+        if (after.refusal) noteRefusal(after.refusal);
+        else if (after.figures !== before.figures) return "acts";
+        else verdict = "is ignored";
+      }
+    }
+    if (verdict === "is refused" && scene === scenes[0] && !key.name.includes("workload")) break;
+  }
+  return verdict;
+}
+
+const SETTINGS = KEYS.filter(({ name, schema }) => !NOT_SETTINGS.test(name) && schema.enum?.length !== 1);
+
+test("every key of the schema belongs to some kind of scenario", () => {
+  // A job's algorithms have the parameters of the scenario's, and the kinds of workload are told apart by their own keys.
+  const isRepeat = ({ under }) => Object.keys(under).some((choice) => choice.startsWith("jobs.0.transport"));
+  const left = SETTINGS.filter((key) => !isRepeat(key) && !KINDS.some(([, heeds]) => heeds(key)));
+  expect(left.map(({ name }) => name)).toEqual([]);
+  expect(SETTINGS.length).toBeGreaterThan(400);
+});
+
+test.each(KINDS)("%s heeds or refuses each of its settings", (title, heeds, forms, scenes) => {
+  const random = new RandomStream(1, "settings", title);
+  const seed = 1 + Math.floor(1000 * random.uniform());
+  const all = SETTINGS.filter((key) => heeds(key) && !HARMLESS.includes(`${title}: ${key.name}`) && new RegExp(process.env.ONLY ?? "").test(key.name));
+  const keys = random.shuffle(all).slice(0, sampleOrAll(1, undefined));
+  const verdicts = keys.map((key) => `${key.name} ${verdictOn(key, forms, scenes, seed)}`);
+  known.clear();
+  expect(verdicts.filter((verdict) => !/ (acts|is refused)$/.test(verdict)).sort()).toEqual([]);
+});
