@@ -11,6 +11,8 @@ export interface CreditPlan {
   readonly creditBytes: number;
   /** What the largest packet costs. */
   readonly frameCredits: number;
+  /** Whether an input's buffer has a queue for each output. Otherwise it is one FIFO. */
+  readonly virtualOutputQueues: boolean;
   readonly arbitration?: ArbitrationPlan | undefined;
 }
 
@@ -19,6 +21,7 @@ export interface CreditPlan {
  * packets cannot starve large ones.
  */
 export class Credits {
+  readonly virtualOutputQueues: boolean;
   /** By port and queue. */
   private readonly left: Int32Array;
   /** By port: whether the far end may forward a packet before it has all of it. */
@@ -34,6 +37,7 @@ export class Credits {
     private readonly framing: Framing,
     private readonly queues: number,
   ) {
+    this.virtualOutputQueues = plan.virtualOutputQueues;
     this.capacity = plan.capacity;
     this.creditBytes = plan.creditBytes;
     this.frameCredits = plan.frameCredits;

@@ -140,6 +140,11 @@ export const enum CreditFrame {
   Words = 4,
 }
 
+export const enum InputReady {
+  Queue = 2,
+  Words = 4,
+}
+
 export const enum TimeoutTimer {
   Connection = 2,
   Words = 4,

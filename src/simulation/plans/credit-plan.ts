@@ -26,7 +26,8 @@ export function planCredits(
   const byPort = (creditsAt: (port: number) => number) =>
     wiring.nodeOf.map((_, port) => (wiring.isNvLink(port) ? 0 : creditsAt(port)));
   if (fabric.kind === "rapidio") {
-    return { kind: "credits", capacity: byPort(() => fabric.buffers), creditBytes: ANY_PACKET_BYTES, frameCredits: 1 };
+    const capacity = byPort(() => fabric.buffers);
+    return { kind: "credits", capacity, creditBytes: ANY_PACKET_BYTES, frameCredits: 1, virtualOutputQueues: false };
   }
   const frameCredits = Math.ceil(frameBytes / BLOCK_BYTES);
   const given = fabric.buffer === "auto" ? undefined : Math.floor(toBytes(fabric.buffer) / BLOCK_BYTES);
@@ -45,6 +46,7 @@ export function planCredits(
     capacity,
     creditBytes: BLOCK_BYTES,
     frameCredits,
+    virtualOutputQueues: true,
     arbitration: arbitrationOf(fabric, lanes),
   };
 }

@@ -224,7 +224,7 @@ export const fabricSchema = choice(
       ),
       highLimit: withDefault(
         integer(0, 255),
-        255,
+        0,
         "4 KiB blocks of the high table before the low has a turn; 0 for a packet, 255 for no limit",
       ),
       host: withDefault(hostSchema, {}, "What a host spends on each message"),
