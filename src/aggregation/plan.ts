@@ -52,8 +52,9 @@ export interface AggregationPlan {
   /** The switches that any tenant uses, in rising order. */
   readonly switches: readonly number[];
   readonly headerBytes: number;
-  /** Infinity where nothing can be lost or stall. */
   readonly resendPs: number;
+  /** A tenant resends nothing until a link has lost one of its packets. */
+  readonly resendAwaitsLoss: boolean;
   /** By job: how many `leave` calls end it. */
   readonly ranks: readonly number[];
 }

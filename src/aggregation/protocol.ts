@@ -24,6 +24,7 @@ interface Parts {
   /** By host, and by switch. */
   readonly workers: Map<number, Worker>;
   readonly leases: Map<number, Lease>;
+  hasLost: boolean;
 }
 
 /** As `Count` and `Use` lay them out. A shard holds zeros for what is not its own. */
@@ -53,24 +54,36 @@ export class Aggregation implements DatagramProtocol {
     private readonly datagrams: Datagrams,
   ) {
     const { tenants, switches } = plan;
-    const { isLocal, engine, context } = datagrams;
+    const { engine, context } = datagrams;
     const counts = new Float64Array(tenants.length * Count.Fields);
     const all = tenants.map((tenant, id) => new Fragments(id, tenant, datagrams, plan.headerBytes));
     this.counts = counts;
     this.selection = new Selection(plan);
     const { regions, isIna } = this.selection;
     this.aggregators = switches.map((node) =>
-      isLocal(node) ? new Aggregator(plan, node, regions.get(node) as Region[], datagrams, all, counts) : undefined,
+      datagrams.isLocal(node)
+        ? new Aggregator(plan, node, regions.get(node) as Region[], datagrams, all, counts)
+        : undefined,
     );
     const aggregatorAt = new Map(switches.map((node, at) => [node, this.aggregators[at]]));
     this.parts = all.map((fragments, id) => {
       const { tenant } = fragments;
       this.byGroup.set(`${tenant.job} ${tenant.communicator} ${tenant.group}`, id);
       const multicast = new Multicast(tenant, mix32(context.transports[tenant.job].hashSalt + tenant.server));
-      const server = isLocal(tenant.server) ? new Server(fragments, plan, multicast, isIna, counts) : undefined;
-      const parts = { multicast, server, workers: new Map<number, Worker>(), leases: new Map<number, Lease>() };
+      const server = datagrams.isLocal(tenant.server)
+        ? new Server(fragments, plan, multicast, isIna, counts)
+        : undefined;
+      const parts = {
+        multicast,
+        server,
+        workers: new Map<number, Worker>(),
+        leases: new Map<number, Lease>(),
+        hasLost: false,
+      };
       tenant.workers.forEach((host, place) => {
-        const worker = isLocal(host) ? new Worker(fragments, plan, place, this.workers.length, counts) : undefined;
+        const worker = datagrams.isLocal(host)
+          ? new Worker(fragments, plan, place, this.workers.length, counts)
+          : undefined;
         this.workers.push(worker);
         if (worker) parts.workers.set(host, worker);
       });
@@ -110,6 +123,12 @@ export class Aggregation implements DatagramProtocol {
         datagrams.sendBy(port, packet);
   };
 
+  /** A tenant's loss is signalled as the complement of its number, and a rank's end as its job's. */
+  onLoss(packet: number): void {
+    const id = this.datagrams.arena.i32[packet + Packet.Connection];
+    if (this.plan.resendAwaitsLoss && !this.parts[id].hasLost) this.datagrams.signal(~id);
+  }
+
   onTimer(worker: number): void {
     this.workers[worker]?.onTimer();
   }
@@ -132,7 +151,15 @@ export class Aggregation implements DatagramProtocol {
     this.datagrams.signal(job);
   }
 
-  onSignal(atPs: number, job: number): void {
+  onSignal(atPs: number, tag: number): void {
+    if (tag >= 0) this.onLeft(atPs, tag);
+    else if (!this.parts[~tag].hasLost) {
+      this.parts[~tag].hasLost = true;
+      for (const worker of this.parts[~tag].workers.values()) worker.startResending(atPs);
+    }
+  }
+
+  private onLeft(atPs: number, job: number): void {
     if (++this.left[job] < this.plan.ranks[job]) return;
     this.plan.tenants.forEach((tenant, id) => {
       if (tenant.job !== job) return;

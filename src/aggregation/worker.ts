@@ -1,4 +1,4 @@
-import { backedOffPs, MOST_DOUBLINGS } from "../network/back-off.js";
+import { BackOff, WHOLE_RESENDS } from "../network/back-off.js";
 import type { JobCounters } from "../network/counters.js";
 import type { Datagrams } from "../network/datagrams.js";
 import { Packet, Size } from "../network/packet.js";
@@ -7,8 +7,6 @@ import { type AggregationPlan, GRANTS_PER_RESULT } from "./plan.js";
 
 /** As in TCP, a fragment is resent once results have come for this many later ones. */
 const REORDER_FRAGMENTS = 3;
-/** How long it goes on resending without a result. */
-const PATIENCE_PS = 10e12;
 
 const enum State {
   Tries = 1,
@@ -28,7 +26,8 @@ export class Worker {
   /** By sequence number, in rings. */
   private readonly mask: number;
   private readonly state: Uint8Array;
-  private readonly sentPs: Float64Array;
+  /** Empty while it resends nothing. */
+  private sentPs: Float64Array;
   /** By place in the window. Empty unless fragments are hashed. */
   private readonly slots: Int32Array;
   /** All workers answer a result's grants at once. If that alone earned a mark, no window could grow. */
@@ -47,7 +46,7 @@ export class Worker {
   private rttPs = 0;
   private progressPs = 0;
   private deadlinePs = 0;
-  private retries = 0;
+  private backOff: BackOff | undefined = undefined;
   private hasTimer = false;
   private port = 0;
   private routeUntilPs = Number.NEGATIVE_INFINITY;
@@ -69,7 +68,7 @@ export class Worker {
     this.burstBytes = GRANTS_PER_RESULT * tenant.workers.length * (tenant.fragmentBytes + plan.headerBytes);
     this.mask = size - 1;
     this.state = new Uint8Array(size);
-    this.sentPs = new Float64Array(Number.isFinite(plan.resendPs) ? size : 0);
+    this.sentPs = new Float64Array(plan.resendAwaitsLoss ? 0 : size);
     this.slots = plan.scheme.mapping === "hashed" ? firstSlots(id, tenant, plan.slots) : new Int32Array(0);
   }
 
@@ -91,6 +90,16 @@ export class Worker {
     if (this.grantedTo > this.next) this.sendGranted();
     else if (!this.fragments.tenant.serverTakesPart) this.sendReady(0);
     if (this.sentPs.length > 0 && !this.hasTimer) this.setTimer();
+  }
+
+  /** Called between windows, once its tenant has lost a packet. */
+  startResending(lossPs: number): void {
+    this.sentPs = new Float64Array(this.state.length);
+    if (this.tag < 0) return;
+    this.progressPs = Math.max(this.progressPs, lossPs + this.datagrams.engine.windowPs);
+    this.deadlinePs = this.progressPs + this.timeoutPs();
+    this.hasTimer = true;
+    this.datagrams.setTimer(this.host, lossPs + this.datagrams.engine.windowPs, this.timer);
   }
 
   receive(packet: number): void {
@@ -126,15 +135,15 @@ export class Worker {
     this.hasTimer = false;
     if (this.tag < 0) return;
     if (nowPs >= this.deadlinePs) {
-      this.hasGivenUp = nowPs - this.progressPs > PATIENCE_PS;
+      this.backOff ??= new BackOff(this.progressPs, this.timer);
+      this.backOff.onTimeout(nowPs);
+      this.hasGivenUp = this.backOff.exceeds(this.datagrams.context.transports[this.fragments.tenant.job].retryLimits);
       if (this.hasGivenUp) return;
       this.counters.timeouts++;
-      this.retries++;
-      this.deadlinePs = nowPs + backedOffPs(this.timeoutPs(), this.retries, this.timer);
+      this.deadlinePs = nowPs + this.backOff.waitPs(this.timeoutPs());
       this.resent = [];
       this.examined = this.firstMissing;
-      // After so long a silence, one fragment is enough to find out when it ends.
-      this.resendUntil(this.retries > MOST_DOUBLINGS ? Math.min(this.next, this.firstMissing + 1) : this.next);
+      this.resendUntil(this.backOff.retries > WHOLE_RESENDS ? Math.min(this.next, this.firstMissing + 1) : this.next);
       if (this.firstMissing === this.next) this.sendReady(Bit.Again);
     }
     this.setTimer();
@@ -229,11 +238,13 @@ export class Worker {
   private noteProgress(gracePs: number): void {
     this.progressPs = this.datagrams.engine.nowPs + gracePs;
     this.deadlinePs = this.progressPs + this.timeoutPs();
-    this.retries = 0;
+    this.backOff = undefined;
   }
 
   private setTimer(): void {
     this.hasTimer = true;
-    this.datagrams.setTimer(Math.min(this.deadlinePs - this.datagrams.engine.nowPs, this.timeoutPs()), this.timer);
+    // A result can bring the deadline nearer, but in a long silence that matters little.
+    const stepPs = this.backOff?.waitPs(this.timeoutPs()) ?? this.timeoutPs();
+    this.datagrams.setTimer(this.host, Math.min(this.deadlinePs, this.datagrams.engine.nowPs + stepPs), this.timer);
   }
 }

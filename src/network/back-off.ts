@@ -1,10 +1,40 @@
 import { mix32 } from "../engine/random.js";
 
-/** A timeout doubles with each retry, up to this many times. */
-export const MOST_DOUBLINGS = 6;
+/** The wait grows with the silence, so an outage costs few probes, and its end is noticed at most this share late. */
+const SHARE_OF_SILENCE = 1 / 8;
 
-/** From the second timeout on, each sender waits up to half as long again, so that they fall out of step. */
-export function backedOffPs(timeoutPs: number, retries: number, sender: number): number {
-  const jitter = retries < 2 ? 0 : (mix32(mix32(sender) + retries) >>> 1) / 2 ** 32;
-  return Math.round(timeoutPs * (1 << Math.min(retries, MOST_DOUBLINGS)) * (1 + jitter));
+/** After more timeouts in a row than this, one packet is enough to find out when a silence ends. */
+export const WHOLE_RESENDS = 6;
+
+/** When a sender stops trying. Either may be Infinity. */
+export interface RetryLimits {
+  readonly giveUpPs: number;
+  readonly retries: number;
+}
+
+/** A sender's timeouts since it last had an answer. It exists from the first of them. */
+export class BackOff {
+  retries = 0;
+  private silentPs = 0;
+
+  /** `sender` is any number that tells it from the others. */
+  constructor(
+    private readonly sincePs: number,
+    private readonly sender: number,
+  ) {}
+
+  onTimeout(nowPs: number): void {
+    this.retries++;
+    this.silentPs = nowPs - this.sincePs;
+  }
+
+  /** Up to half as long again, by a hash, so that senders fall out of step with each other and with a flapping link. */
+  waitPs(timeoutPs: number): number {
+    const jitter = (mix32(mix32(this.sender + (this.sincePs % 2 ** 30)) + this.retries) >>> 1) / 2 ** 32;
+    return Math.round(Math.max(timeoutPs, SHARE_OF_SILENCE * this.silentPs) * (1 + jitter));
+  }
+
+  exceeds({ giveUpPs, retries }: RetryLimits): boolean {
+    return this.silentPs > giveUpPs || this.retries > retries;
+  }
 }

@@ -5,7 +5,7 @@ import type { JobCounters } from "./counters.js";
 import type { Ports } from "./ports.js";
 import type { DelayRecorder } from "./recorders/delays.js";
 import type { Routing } from "./routing.js";
-import type { Patience, Transport } from "./transport.js";
+import type { TimeoutBudget, Transport } from "./transport.js";
 
 /** What the parts of the network share. Lists of jobs are in the scenario's order. */
 export interface NetworkContext {
@@ -17,6 +17,6 @@ export interface NetworkContext {
   readonly counters: readonly JobCounters[];
   readonly programs: readonly Program[];
   readonly delays: DelayRecorder;
-  readonly patience: Patience;
+  readonly timeoutBudget: TimeoutBudget;
   readonly trimming: boolean;
 }

@@ -1,6 +1,7 @@
 import { type Arena, Chain } from "../engine/arena.js";
 import type { Engine } from "../engine/engine.js";
 import type { Reduction } from "../engine/messaging.js";
+import { Record } from "../engine/record.js";
 import type { NetworkContext } from "./context.js";
 import type { OpenFlow } from "./hosts/senders.js";
 import { EventKind, Flag, NO_INPUT, NO_PORT, Packet, Size } from "./packet.js";
@@ -11,6 +12,8 @@ export interface DatagramProtocol extends Observer {
   /** Each of these may change the packet, and send it on or not. */
   atHost(host: number, packet: number): void;
   atSwitch(node: number, packet: number): void;
+  /** A link has lost the packet, or no route leads on. */
+  onLoss(packet: number): void;
   onTimer(tag: number): void;
   /** Called between windows in every shard, with the signals of all in one order. */
   onSignal(atPs: number, tag: number): void;
@@ -46,7 +49,7 @@ export class Datagrams {
   constructor(
     readonly context: NetworkContext,
     words: number,
-    readonly isLocal: (node: number) => boolean,
+    private readonly partitionOf: Int32Array,
     readonly queueOf: (lane: number) => number,
     readonly signal: (tag: number) => void,
   ) {
@@ -58,6 +61,7 @@ export class Datagrams {
   attach(protocol: DatagramProtocol, accept: Accept): void {
     this.protocol = protocol;
     this.accept = accept;
+    this.context.ports.losses.onDatagram = (packet) => protocol.onLoss(packet);
   }
 
   readonly arriveAtSwitch = (node: number, inPort: number, packet: number, tailPs: number): void => {
@@ -85,7 +89,10 @@ export class Datagrams {
       .now()
       .switchPort(transports[job].hashSalt, this.node, i32[packet + Packet.Src], dst, i32[packet + Packet.Ports]);
     if (port !== NO_PORT) this.sendBy(port, packet);
-    else counters[job].droppedBytes += i32[packet + Packet.Sizes] >>> Size.PayloadShift;
+    else {
+      counters[job].droppedBytes += i32[packet + Packet.Sizes] >>> Size.PayloadShift;
+      this.protocol.onLoss(packet);
+    }
   };
 
   /** The same, for a packet that the switch has made. The input's headroom is only for what came in by it. */
@@ -104,7 +111,12 @@ export class Datagrams {
     this.context.ports.sendOrQueue(port, queue, packet, EventKind.HostPortFree);
   };
 
-  setTimer(afterPs: number, tag: number): void {
-    this.engine.wake(afterPs, EventKind.DatagramTimer, tag);
+  isLocal(node: number): boolean {
+    return this.engine.owns(this.partitionOf[node]);
+  }
+
+  setTimer(host: number, atPs: number, tag: number): void {
+    const { engine } = this;
+    engine.post(this.partitionOf[host], atPs - engine.nowPs, EventKind.DatagramTimer, tag, Record.Words);
   }
 }

@@ -1,3 +1,4 @@
+import type { Widths } from "../topology/path-widths.js";
 import type { FastestPaths, Path } from "../topology/paths.js";
 import { dataWireBytes, type Framing, hostDelayPs, packetCount, serialisationPs } from "./framing.js";
 
@@ -45,4 +46,49 @@ function timeOnPathsPs(bytes: number, dataPath: Path, ackPath: Path, framing: Fr
     lastBeforePs = ownPs;
   }
   return (dataPath.isNvLink ? 0 : hostDelayPs(bytes, framing.host)) + lastPs + dataPath.latencyPs + ackPath.latencyPs;
+}
+
+/**
+ * A lower bound for a flow of two packets or more whose packets may take different paths. Each hop gives one: the time until a
+ * packet can reach it, for all bytes to cross its links together, and for the shortest packet to go on from there. So does the
+ * last full packet, which leaves its host after n - 2 others.
+ */
+export function spreadTimePs(
+  bytes: number,
+  there: FastestPaths,
+  widths: Widths,
+  back: FastestPaths,
+  framing: Framing,
+): number {
+  const packets = packetCount(bytes, framing);
+  const fullBytes = dataWireBytes(framing.mtuBytes, framing);
+  const lastBytes = dataWireBytes(bytes - (packets - 1) * framing.mtuBytes, framing);
+  const timePs = (wireBytes: number, rateBps: number) => serialisationPs(wireBytes, rateBps, framing.timeStepPs);
+  const boundsPs = new Array<number>(widths.length + 1).fill(Number.POSITIVE_INFINITY);
+  for (const { ratesBps, latencyPs } of there.paths) {
+    const [fullEndsPs, lastEndsPs] = [fullBytes, lastBytes].map((own) => endsPs(own, ratesBps, framing));
+    const hops = ratesBps.length;
+    ratesBps.forEach((rateBps, hop) => {
+      const [fullPs, lastPs] = [timePs(fullBytes, rateBps), timePs(lastBytes, rateBps)];
+      const reachPs = Math.min(fullEndsPs[hop] - fullPs, (packets - 1) * fullEndsPs[0] + lastEndsPs[hop] - lastPs);
+      const crossPs = Math.floor(((packets - 1) * fullPs + lastPs) * (rateBps / widths[hop]));
+      boundsPs[hop] = Math.min(boundsPs[hop], latencyPs + reachPs + crossPs + lastEndsPs[hops - 1] - lastEndsPs[hop]);
+    });
+    boundsPs[hops] = Math.min(boundsPs[hops], latencyPs + (packets - 2) * fullEndsPs[0] + fullEndsPs[hops - 1]);
+  }
+  const ackPs = back.paths.map(
+    ({ ratesBps, latencyPs }) => latencyPs + (endsPs(framing.ackBytes, ratesBps, framing).pop() as number),
+  );
+  return hostDelayPs(bytes, framing.host) + Math.max(...boundsPs) + Math.min(...ackPs);
+}
+
+/** By hop: when a lone packet has left on that link, but for the delays. */
+function endsPs(wireBytes: number, ratesBps: readonly number[], { timeStepPs, cutThrough }: Framing): number[] {
+  let [endPs, beforePs] = [0, 0];
+  return ratesBps.map((rateBps) => {
+    const ownPs = serialisationPs(wireBytes, rateBps, timeStepPs);
+    endPs += ownPs - (cutThrough ? Math.min(beforePs, ownPs) : 0);
+    beforePs = ownPs;
+    return endPs;
+  });
 }

@@ -6,8 +6,6 @@ import type { Wiring } from "../topology/wiring.js";
 /** The condition of each port's wire now, with the faults in force. */
 export class Links {
   readonly anyLoss: boolean;
-  /** When an NVLink may first lose a packet, or Infinity. */
-  readonly firstNvLinkLossPs: number;
   private readonly named: Map<number, Fault[]>;
   private readonly general: readonly Fault[];
   private readonly states: (LinkState | undefined)[];
@@ -21,8 +19,7 @@ export class Links {
     faults: readonly Fault[],
     private readonly seed: number,
   ) {
-    this.firstNvLinkLossPs = firstLossPs(wiring, faults, "nvlink");
-    this.anyLoss = Number.isFinite(Math.min(firstLossPs(wiring, faults), this.firstNvLinkLossPs));
+    this.anyLoss = wiring.topology.links.some(({ loss }) => loss > 0) || faults.some(({ down, loss }) => down || loss);
     this.named = faultsByPort(faults, wiring);
     this.general = faults.filter(({ ports }) => ports === undefined);
     this.states = new Array(wiring.portCount).fill(undefined);
@@ -66,14 +63,4 @@ export class Links {
     const faults = this.named.get(port) ?? (this.wiring.isNvLink(port) ? [] : this.general);
     return linkStateAt(this.wiring.linkOf(port), faults, atPs);
   }
-}
-
-/** When a link of that kind may first lose a packet, or Infinity. */
-export function firstLossPs(wiring: Wiring, faults: readonly Fault[], kind: "network" | "nvlink" = "network"): number {
-  const isOfKind = (port: number) => wiring.isNvLink(port) === (kind === "nvlink");
-  if (wiring.nodeOf.some((_, port) => wiring.linkOf(port).loss > 0 && isOfKind(port))) return 0;
-  const losing = faults.filter(
-    ({ down, loss, ports }) => (down || loss) && (ports?.some(isOfKind) ?? kind === "network"),
-  );
-  return losing.reduce((first, { atPs }) => Math.min(first, atPs), Number.POSITIVE_INFINITY);
 }

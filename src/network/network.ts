@@ -32,7 +32,7 @@ import { Notifier } from "./switches/notifier.js";
 import { PortControls } from "./switches/port-controls.js";
 import { Switches } from "./switches/switches.js";
 import { CONTROL_TURNS, Trimmer } from "./switches/trimming.js";
-import type { Patience, Transport } from "./transport.js";
+import type { TimeoutBudget, Transport } from "./transport.js";
 
 export interface NetworkPlan {
   readonly seed: number;
@@ -48,7 +48,7 @@ export interface NetworkPlan {
   readonly convergencePs: number;
   /** Every rate that a link ever has. */
   readonly ratesBps: ReadonlySet<number>;
-  readonly patience: Patience;
+  readonly timeoutBudget: TimeoutBudget;
   /** The lanes that some flow uses, in rising order. Only they get queues. */
   readonly lanes: readonly number[];
   /** Data packets in all flows. */
@@ -159,7 +159,7 @@ export class Network implements EventHandler {
       counters,
       programs: this.programs,
       delays: this.delays,
-      patience: plan.patience,
+      timeoutBudget: plan.timeoutBudget,
       trimming: trimming !== undefined,
     };
     const controls = transports.some(({ support }) => support.createPort)
@@ -171,7 +171,7 @@ export class Network implements EventHandler {
       new Datagrams(
         context,
         plan.datagrams.words,
-        (node) => engine.owns(partitions.of[node]),
+        partitions.of,
         (lane) => plan.lanes.indexOf(lane) + 1,
         (tag) => this.signals.push({ atPs: engine.nowPs, job: PROTOCOL, tag }),
       );
@@ -301,6 +301,10 @@ export class Network implements EventHandler {
       case EventKind.PortTimer:
         this.timerEvents++;
         this.controls?.onTimer(target, record);
+        break;
+      case EventKind.Loss:
+        this.timerEvents++;
+        senders.onLoss(target, record);
         break;
       case EventKind.Timeout:
         this.timerEvents++;

@@ -17,6 +17,7 @@ export const enum EventKind {
   SwitchPortFree,
   HostPortFree,
   Pacing,
+  Loss,
   Timeout,
   /** A host has prepared a message. */
   Prepared,
@@ -148,6 +149,13 @@ export const enum InputReady {
 export const enum TimeoutTimer {
   Connection = 2,
   Words = 4,
+}
+
+export const enum LossNotice {
+  Connection = 2,
+  /** A double, at words 4 and 5: when the lost packet, or the one that a lost ACK answered, was sent. */
+  SentPs = 2,
+  Words = 6,
 }
 
 export const enum Prepared {

@@ -8,6 +8,7 @@ import { type CreditPlan, Credits } from "./credits.js";
 import { type Framing, serialisationPs } from "./framing.js";
 import { LaneArbiter, nextInTurn } from "./lane-arbiter.js";
 import type { Links } from "./links.js";
+import { LossNotices } from "./loss-notices.js";
 import { CreditFrame, EventKind, Flag, Packet, PauseFrame, Queue, Size } from "./packet.js";
 import { Lane, Port, PortValue } from "./port-record.js";
 
@@ -43,6 +44,7 @@ export class Ports {
   readonly f64: Float64Array;
   readonly counters: PortCounters;
   readonly pauseLog: PauseEvent[] = [];
+  readonly losses: LossNotices;
   readonly credits: Credits | undefined;
   /** Undefined where lanes simply take turns. */
   readonly arbiter: LaneArbiter | undefined;
@@ -68,6 +70,7 @@ export class Ports {
     this.i32 = alignedWords(wiring.portCount << this.strideBits);
     this.f64 = doublesOver(this.i32);
     this.counters = emptyPortCounters(wiring.portCount);
+    this.losses = new LossNotices(engine, partitions);
     this.credits = options.credits && new Credits(options.credits, wiring, options.framing, options.queues);
     this.arbiter = options.credits?.arbitration && new LaneArbiter(options.credits.arbitration, wiring.portCount);
     for (let port = 0; port < wiring.portCount; port++) {
@@ -217,6 +220,7 @@ export class Ports {
     const words = arena.wordsOf(packet);
     const copy = this.transmit(port, arena.i32[packet + Packet.Sizes], arena.i32[packet + Packet.Flags], words);
     if (copy !== 0) arena.copyBody(packet, copy, words);
+    else this.losses.send(packet);
     return copy;
   };
 

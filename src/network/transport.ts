@@ -1,5 +1,6 @@
 import type { BalancedFlow, Balancer, BalancerSupport } from "./algorithms/balancer.js";
 import type { CongestionControl, FlowPath, NetworkSupport } from "./algorithms/congestion-control.js";
+import type { RetryLimits } from "./back-off.js";
 import type { JobCounters } from "./counters.js";
 import type { Framing, HostCosts } from "./framing.js";
 
@@ -16,11 +17,13 @@ export interface PathPlan {
   readonly counters: JobCounters;
   readonly path: FlowPath;
   readonly host: HostCosts | undefined;
-  /** The timeout, or the least that selective repeat makes it if `timeoutAdapts`. */
+  /** The timeout, or if `timeoutAdapts`, the least that measured round trips make it. */
   readonly timeoutPs: number;
   readonly timeoutAdapts: boolean;
-  /** Selective repeat has no timeout before this time. */
-  readonly firstTimeoutPs: number;
+  /** The timeout runs only once the connection has lost a packet: see `LossNotices`. */
+  readonly timeoutAwaitsLoss: boolean;
+  /** A timeout with no answer at all means that a link has failed, since congestion would have been heard of. */
+  readonly silenceIsOutage: boolean;
   readonly createControl: () => CongestionControl;
   readonly createBalancer: ((flow: BalancedFlow) => Balancer) | undefined;
 }
@@ -35,6 +38,8 @@ export interface Transport {
   readonly balancing: BalancerSupport;
   /** Whether one flow's packets may take different paths. */
   readonly multiPath: boolean;
+  /** The most paths that they can take, which may be Infinity. */
+  readonly mostPaths: number;
   /** Seeds the switches' hashes, and the balancers' random streams. */
   readonly hashSalt: number;
   readonly randomSalt: number;
@@ -47,7 +52,7 @@ export interface Transport {
   readonly pacing: boolean;
   /** Replaces each path's own round trip. */
   readonly baseRttPs: number | undefined;
-  readonly retries: number;
+  readonly retryLimits: RetryLimits;
   readonly nackIntervalPs: number;
   ecnAt(rateBps: number): EcnThresholds | undefined;
   /** These return what makes the algorithm's state for each flow on such a path. */
@@ -58,10 +63,10 @@ export interface Transport {
 }
 
 /** What default timeouts allow for queueing, beyond three round trips. */
-export interface Patience {
-  /** Nothing can be lost before this, which may be Infinity. Until then a timeout could only do harm. */
-  readonly firstLossPs: number;
-  readonly goBackPs: number;
-  /** Selective repeat measures the queues, and waits at least this. */
-  readonly selectivePs: number;
+export interface TimeoutBudget {
+  /** Whether only links lose packets, and no buffer does. */
+  readonly isLossless: boolean;
+  readonly fixedPs: number;
+  /** The least for a sender that measures the queues. */
+  readonly adaptivePs: number;
 }

@@ -1,7 +1,6 @@
 import { packetWords } from "../aggregation/fragment.js";
 import type { AggregationPlan } from "../aggregation/plan.js";
 import { dataWireBytes } from "../network/framing.js";
-import { firstLossPs } from "../network/links.js";
 import type { NetworkPlan } from "../network/network.js";
 import type { Transport } from "../network/transport.js";
 import { SettingError } from "../settings/errors.js";
@@ -9,6 +8,8 @@ import { LIMITS } from "../settings/limits.js";
 import { toBytes, toPs, toPsOrNever } from "../settings/schema.js";
 import { partition } from "../topology/partitions.js";
 import { PathFinder } from "../topology/paths.js";
+import { usableFaults } from "../topology/usable-faults.js";
+import { activeHostsOf } from "../workloads/job.js";
 import { BUILT_IN } from "./algorithms.js";
 import type { Experiment } from "./experiment.js";
 import { planAggregation } from "./plans/aggregation-plan.js";
@@ -47,7 +48,9 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const { wiring } = routes;
   const { lanes, packets } = checkTraffic(experiment, routes, framing);
 
-  const faults = planFaults(scenario.faults ?? [], wiring);
+  const faults = scenario.faults
+    ? usableFaults(routes, planFaults(scenario.faults, wiring), experiment.jobs.map(activeHostsOf))
+    : [];
   const ratesBps = networkRatesBps(wiring, faults);
   const scale = fabricScale(routes, framing);
   const context = { scenario, algorithms, scale, longestPathSwitches: routes.longestPathSwitches, ratesBps };
@@ -59,9 +62,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const queuePs = Math.ceil(longestQueuePs(buffers, wiring) / share);
   const isShallow = buffers.plan.kind === "queues" || buffers.plan.kind === "credits";
   const pathQueuesPs = isShallow ? routes.longestPathSwitches * queuePs : undefined;
-  const lossPs = buffers.lossless ? firstLossPs(wiring, faults) : 0;
-  const mayLose = Number.isFinite(Math.min(lossPs, firstLossPs(wiring, faults, "nvlink")));
-  const aggregation = planAggregation(experiment, { routes, paths, framing, mayLose });
+  const aggregation = planAggregation(experiment, { routes, paths, framing, isLossless: buffers.lossless });
   const period = {
     fromPs: toPs(measure.from),
     toPs: measure.to === undefined ? Number.POSITIVE_INFINITY : toPs(measure.to),
@@ -77,11 +78,11 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     faults,
     convergencePs: toPsOrNever(fabric.convergence),
     ratesBps,
-    patience: {
-      firstLossPs: lossPs,
-      goBackPs: pathQueuesPs ?? queuePs,
+    timeoutBudget: {
+      isLossless: buffers.lossless,
+      fixedPs: pathQueuesPs ?? queuePs,
       // A shared buffer can hold milliseconds, too long to wait for every loss.
-      selectivePs: pathQueuesPs ?? 0,
+      adaptivePs: pathQueuesPs ?? 0,
     },
     shuffleTies: fabric.tieBreak === "rotate",
     bufferBytes: buffers.totalBytes,

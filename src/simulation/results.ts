@@ -8,6 +8,7 @@ import type { FlowTimes } from "../workloads/flow-list.js";
 import type { Job } from "../workloads/job.js";
 import type { HostLog } from "../workloads/loops/loop-program.js";
 import type { RankLog } from "../workloads/ranks/rank-log.js";
+import { IdealTimes } from "./ideal-times.js";
 import type { Model } from "./model.js";
 import { fragmentFraming } from "./plans/aggregation-plan.js";
 import { mergeJob } from "./running/job-records.js";
@@ -138,17 +139,17 @@ export function mergeSeries(parts: readonly Series[]): Series {
   };
 }
 
-function idealTimes({ paths, transports, aggregation }: Model, job: number, { flows, ranks }: Job): Float64Array {
+function idealTimes(model: Model, job: number, { flows, ranks }: Job): Float64Array {
+  const { paths, transports, aggregation } = model;
+  const ideal = new IdealTimes(model, job);
   const { src, dst, bytes, isReduction } = flows;
   const { framing } = transports[job];
   const fragments =
     aggregation && ranks?.inNetwork && fragmentFraming(framing, ranks.inNetwork.fragmentBytes, aggregation.headerBytes);
   return bytes.map((size, row) => {
-    const there = paths.between(src[row], dst[row]);
-    const back = paths.between(dst[row], src[row]);
+    if (!isReduction?.[row] || !fragments) return ideal.of(src[row], dst[row], size);
     // Every member of a reduction waits for a buffer to come in, but a server does not wait for one to go out.
-    if (isReduction?.[row] && fragments) return idealTimePs(size, back, there, fragments);
-    return idealTimePs(size, there, back, framing);
+    return idealTimePs(size, paths.between(dst[row], src[row]), paths.between(src[row], dst[row]), fragments);
   });
 }
 

@@ -57,7 +57,7 @@ export class RouteHistory {
 
   private without(down: ReadonlySet<number>): Routes {
     const key = [...down].sort((a, b) => a - b).join();
-    const routes = this.kept.get(key) ?? new Routes(this.healthy.wiring, down);
+    const routes = this.kept.get(key) ?? new Routes(this.healthy.wiring, down, undefined, this.healthy);
     this.kept.delete(key);
     this.kept.set(key, routes);
     if (this.kept.size > ROUTES_KEPT) this.kept.delete(this.kept.keys().next().value as string);

@@ -46,6 +46,8 @@ export class Routes {
     readonly wiring: Wiring,
     readonly down: ReadonlySet<number> = new Set(),
     avoidsDeadlock = wiring.topology.avoidsDeadlock,
+    /** The routes over all cables, if these stand in for them during an outage. */
+    readonly healthy?: Routes,
   ) {
     const { nodes, forwarding, isClos } = wiring.topology;
     const switchPorts = nodes.map((_, node) => switchPortsOf(wiring, node).filter((port) => !down.has(port)));

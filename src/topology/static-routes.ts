@@ -22,7 +22,22 @@ export function staticRoutesOf(routes: Routes): StaticRoutes {
     const hosts = hostsOf(topology).length;
     const fits = hosts * (topology.nodes.length - hosts) <= LIMITS.routeEntries;
     own = fits && !(topology.isClos && routes.down.size === 0) ? new BalancedRoutes(routes) : new DModK(routes);
+    if (routes.healthy && !routes.healthy.given) own = repaired(routes, routes.healthy, own);
     known.set(routes, own);
   }
   return own;
+}
+
+/** An outage moves only the entries whose next hops it changes, so that it costs nothing to flows that it cannot touch. */
+function repaired(routes: Routes, healthy: Routes, fresh: StaticRoutes): StaticRoutes {
+  const before = staticRoutesOf(healthy);
+  return {
+    ordinalOf: fresh.ordinalOf,
+    port(switchNode, host, set) {
+      const oldSet = healthy.nextHops(switchNode, host);
+      let isSame = true;
+      for (let i = 0; isSame && i <= routes.sets[set]; i++) isSame = routes.sets[set + i] === healthy.sets[oldSet + i];
+      return isSame ? before.port(switchNode, host, oldSet) : fresh.port(switchNode, host, set);
+    },
+  };
 }

@@ -31,6 +31,18 @@ export function listedFlowsOf({ flows, loop }: Job): FlowList {
   return loop?.kind === "flows" ? loop.flows : flows;
 }
 
+/** The hosts that may send or receive for it. */
+export function activeHostsOf(job: Job): number[] {
+  const { ranks, loop } = job;
+  const server = ranks?.inNetwork?.server;
+  if (ranks) return server === undefined ? [...ranks.hosts] : [...ranks.hosts, server];
+  if (loop && loop.kind !== "flows") return [...loop.hosts, ...(loop.kind === "storage" ? loop.servers : [])];
+  const { src, dst } = listedFlowsOf(job);
+  const hosts = new Set(src);
+  for (const host of dst) hosts.add(host);
+  return [...hosts];
+}
+
 /** What the jobs send if all of them finish. */
 export function payloadBytesOf(jobs: readonly Job[]): number {
   let totalBytes = 0;

@@ -65,7 +65,7 @@ export class GoBackReceivers {
     if (kind === Flag.Ack ? !mayWait : this.mayNack(receiver, transport.nackIntervalPs)) {
       i32[packet + Packet.Psn] = receiver.expectedPsn;
       replies.acknowledge(receiver.port, packet, flags | kind, transport);
-    }
+    } else if (kind === Flag.Nack) this.discard(packet, flags);
     if ((flags & Flag.Marked) !== 0) replies.notify(receiver.port, packet, job, receiver);
     if (inOrder && (flags & Flag.Last) !== 0) {
       if ((flags & Flag.Lasting) === 0) this.table.close(dst, receiver);
@@ -84,6 +84,13 @@ export class GoBackReceivers {
     receiver.port = router.hostPort(salt, i32[packet + Packet.Src], sender, ports);
     receiver.route = router.routeFrom(receiver.port, salt, sender, ports);
     receiver.routeUntilPs = routing.untilPs();
+  }
+
+  /** A change of routes can reorder packets, so one that is thrown away unanswered may be all that a connection loses. */
+  private discard(packet: number, flags: number): void {
+    if (!this.context.timeoutBudget.isLossless) return;
+    this.engine.arena.i32[packet + Packet.Flags] = flags | Flag.Nack;
+    this.context.ports.losses.send(packet);
   }
 
   /** One NACK for each gap, and another only if the gap outlasts `intervalPs`. */

@@ -3,6 +3,8 @@ import type { Router } from "../router.js";
 import type { AckView } from "./ack-view.js";
 import { Sender } from "./sender.js";
 
+const MOST_DOUBLINGS = 6;
+
 /** Keeps to one path, and after a loss sends everything from the gap again. */
 export class GoBackSender extends Sender {
   private nextPsn = 0;
@@ -12,6 +14,9 @@ export class GoBackSender extends Sender {
   /** Where ACKs are coalesced: the latest packet that asked for one, and when. */
   private askedPsn = -1;
   private askedPs = 0;
+  /** When the latest lost packet that may still be missing was sent. */
+  private lostSentPs: number | undefined = undefined;
+  private wentBackPs: number | undefined = undefined;
 
   get ackedPackets(): number {
     return this.ackedPsn;
@@ -44,8 +49,8 @@ export class GoBackSender extends Sender {
 
   takePsn(nowPs: number): number {
     const psn = this.nextPsn++;
-    if (psn === this.ackedPsn && this.deadlinePs === Number.POSITIVE_INFINITY) {
-      this.deadlinePs = nowPs + this.backedOffPs(this.plan.timeoutPs);
+    if (psn === this.ackedPsn && this.deadlinePs === Number.POSITIVE_INFINITY && this.isTimed) {
+      this.deadlinePs = nowPs + this.waitPs();
     }
     if (psn < this.newPsn) this.counters.resent++;
     else {
@@ -63,15 +68,18 @@ export class GoBackSender extends Sender {
     const knownPsn = this.ackedPsn;
     if (psn > knownPsn) {
       this.ackedPsn = psn;
-      this.retries = 0;
+      this.backOff = undefined;
       this.nextPsn = Math.max(this.nextPsn, psn);
-      this.deadlinePs = this.nextPsn > psn ? nowPs + this.plan.timeoutPs : Number.POSITIVE_INFINITY;
+      if (this.lostSentPs !== undefined && (this.nextPsn === psn || nowPs - this.rttPs > this.lostSentPs)) {
+        this.lostSentPs = undefined;
+      }
+      this.deadlinePs = this.nextPsn > psn && this.isTimed ? nowPs + this.timeoutPs : Number.POSITIVE_INFINITY;
     }
     if ((ack.word(Packet.Flags) & Flag.Nack) !== 0 && psn >= knownPsn) {
       // A NACK that repeats an earlier one is no progress, and leaves the timeout running.
       if (this.nackedPsn !== psn) this.deadlinePs = Number.POSITIVE_INFINITY;
       this.nackedPsn = psn;
-      this.nextPsn = psn;
+      this.goBack(nowPs, psn);
       this.onLoss(nowPs, "nack");
     }
     this.onAck(nowPs, ack);
@@ -80,22 +88,51 @@ export class GoBackSender extends Sender {
   /** The timeout starts again with the next packet, so a paused sender spends no retries. */
   timeOut(nowPs: number): void {
     this.counters.timeouts++;
-    this.retries++;
-    this.nextPsn = this.ackedPsn;
+    const isSameOutage = this.plan.silenceIsOutage && this.backOff !== undefined;
+    this.noteSilence(nowPs, this.timeoutPs);
+    this.goBack(nowPs, this.ackedPsn);
     this.deadlinePs = Number.POSITIVE_INFINITY;
-    this.onLoss(nowPs, "timeout");
+    if (!isSameOutage) this.onLoss(nowPs, "timeout");
+  }
+
+  startTimeout(nowPs: number, sentPs: number): void {
+    if (this.nextPsn === this.ackedPsn || sentPs < (this.wentBackPs ?? 0)) return;
+    this.lostSentPs = Math.max(sentPs, this.lostSentPs ?? 0);
+    this.deadlinePs = Math.min(this.deadlinePs, nowPs + this.waitPs());
+  }
+
+  private get isTimed(): boolean {
+    return !this.plan.timeoutAwaitsLoss || this.lostSentPs !== undefined;
+  }
+
+  /** Going back costs a whole window, so where congestion may be the cause the timeout also doubles. */
+  private waitPs(): number {
+    const { backOff, plan, timeoutPs } = this;
+    if (backOff === undefined) return timeoutPs;
+    return backOff.waitPs(timeoutPs * (plan.silenceIsOutage ? 1 : 1 << Math.min(backOff.retries, MOST_DOUBLINGS)));
+  }
+
+  private get timeoutPs(): number {
+    return this.plan.timeoutAdapts ? this.timeoutAfter(this.rttPs || 0) : this.plan.timeoutPs;
+  }
+
+  private goBack(nowPs: number, psn: number): void {
+    this.nextPsn = psn;
+    this.wentBackPs = nowPs;
+    this.lostSentPs = undefined;
   }
 
   private hasRoom(): boolean {
     const inFlightBytes = (this.nextPsn - this.ackedPsn) * this.mtuBytes - this.shortBytes;
-    return inFlightBytes < this.control.windowBytes && this.retries < 2;
+    return inFlightBytes < this.control.windowBytes && (this.backOff === undefined || this.backOff.retries < 2);
   }
 
   /** InfiniBand's AckReq bit. The last packet of a message is answered without it. */
   private askForAck(psn: number, nowPs: number): void {
     if (psn === this.ackedPsn) this.askedPs = nowPs;
     const unaskedBytes = (psn - Math.max(this.askedPsn, this.ackedPsn - 1)) * this.plan.path.packetBytes;
-    const isDue = unaskedBytes >= this.transport.ackEveryBytes || 8 * (nowPs - this.askedPs) > this.plan.timeoutPs;
+    const isOld = this.isTimed && 8 * (nowPs - this.askedPs) > this.timeoutPs;
+    const isDue = isOld || unaskedBytes >= this.transport.ackEveryBytes;
     if (isDue || psn <= this.askedPsn || !this.hasRoom()) {
       this.flags |= Flag.AckRequest;
       this.askedPsn = psn;

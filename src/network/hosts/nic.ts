@@ -10,6 +10,8 @@ import { type Sender, SenderState } from "./sender.js";
 export interface SenderServices {
   /** Its deadline has come before its timer. */
   setTimer(sender: Sender): void;
+  /** A link has lost the packet that it sent then. */
+  lost(sender: Sender, sentPs: number): void;
   /** Gives it the routes in force, and perhaps another port. */
   route(sender: Sender): void;
   /** Hands it to the NIC of its port. */
@@ -203,7 +205,7 @@ export class Nic {
       for (let word = Packet.Words; word < words; word += 2) f64[(packet + word) >> 1] = 0;
       if (isLast) f64[((packet + words) >> 1) - 1] = ended.label;
       sender.stamp(engine.arena, packet);
-    }
+    } else this.services.lost(sender, engine.nowPs);
 
     if (isLast && sender.tellsInjection) this.services.injected(sender);
     this.lastQueue = sender.queue;

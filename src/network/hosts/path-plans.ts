@@ -33,23 +33,26 @@ export class PathPlans {
   }
 
   private networkPlan(job: number, there: FastestPaths, back: FastestPaths): PathPlan {
-    const { transports, counters, patience } = this.context;
+    const { transports, counters, timeoutBudget } = this.context;
     const transport = transports[job];
     const { framing, selective } = transport;
     const path = flowPathOf(transport, there, back, this.context.trimming);
     // A window that shrinks can leave a few packets whose ACK a selective receiver still holds back.
     const mayStall = selective && !framing.ackPerPacket && transport.names.congestion !== "none";
-    const needsTimeout = Number.isFinite(patience.firstLossPs) || mayStall;
-    const queuesPs = selective ? patience.selectivePs : patience.goBackPs;
+    const isAuto = transport.timeoutPs === undefined;
+    const timeoutAwaitsLoss = isAuto && timeoutBudget.isLossless && !mayStall;
+    const timeoutAdapts = isAuto && (selective || timeoutAwaitsLoss);
+    const queuesPs = timeoutAdapts ? timeoutBudget.adaptivePs : timeoutBudget.fixedPs;
     return {
       job,
       transport,
       counters: counters[job],
       path,
       host: framing.host,
-      timeoutPs: transport.timeoutPs ?? (needsTimeout ? 3 * path.baseRttPs + queuesPs : Number.POSITIVE_INFINITY),
-      timeoutAdapts: transport.timeoutPs === undefined && needsTimeout,
-      firstTimeoutPs: transport.timeoutPs === undefined && !mayStall ? patience.firstLossPs : 0,
+      timeoutPs: transport.timeoutPs ?? 3 * path.baseRttPs + queuesPs,
+      timeoutAdapts,
+      timeoutAwaitsLoss,
+      silenceIsOutage: timeoutAwaitsLoss || this.context.trimming,
       createControl: transport.controlFor(path),
       createBalancer: transport.balancerFor(path),
     };
@@ -57,23 +60,22 @@ export class PathPlans {
 
   /** Line rate within a fixed window. Neither of the job's algorithms takes part. */
   private nvLinkPlan(job: number, there: FastestPaths, back: FastestPaths): PathPlan {
-    const { transports, counters, patience, ports } = this.context;
+    const { transports, counters } = this.context;
     const transport = transports[job];
     const { framing } = transport;
     const path = flowPathOf(transport, there, back, this.context.trimming);
     // A round trip is longer under load, when an ACK waits for a data packet at each hop.
     const windowBytes = 2 * path.bdpBytes + 2 * framing.mtuBytes + transport.ackEveryBytes;
-    const mayLose = Number.isFinite(ports.links.firstNvLinkLossPs);
-    const timeoutPs = transport.timeoutPs ?? 3 * path.baseRttPs + patience.goBackPs;
     return {
       job,
       transport,
       counters: counters[job],
       path,
       host: undefined,
-      timeoutPs: mayLose ? timeoutPs : Number.POSITIVE_INFINITY,
-      timeoutAdapts: mayLose && transport.timeoutPs === undefined,
-      firstTimeoutPs: ports.links.firstNvLinkLossPs,
+      timeoutPs: transport.timeoutPs ?? 3 * path.baseRttPs,
+      timeoutAdapts: transport.timeoutPs === undefined,
+      timeoutAwaitsLoss: true,
+      silenceIsOutage: true,
       createControl: () => ({ rateBps: path.lineRateBps, windowBytes }),
       createBalancer: undefined,
     };

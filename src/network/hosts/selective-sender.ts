@@ -1,6 +1,7 @@
 import FlatQueue from "flatqueue";
 import type { Arena } from "../../engine/arena.js";
 import type { Endpoints } from "../../engine/messaging.js";
+import { WHOLE_RESENDS } from "../back-off.js";
 import { Flag, Packet, Selective } from "../packet.js";
 import type { Router } from "../router.js";
 import type { PathPlan } from "../transport.js";
@@ -18,8 +19,8 @@ const PEAK_TIMEOUTS = 8;
 
 /**
  * Sends on any number of paths, and resends only what was trimmed or is overdue. Order says nothing about loss. A packet
- * is overdue once it is older than the timeout and a later one has been answered; until one is, only the oldest is sent
- * again, as a probe, so that a queue or a pause cannot make it resend a whole window.
+ * is overdue once it is older than the timeout and a later one has been answered. Until one is, only the oldest is sent
+ * again, as a probe, so that a queue or a pause cannot make it resend a whole window; but an outage has taken them all.
  */
 export class SelectiveSender extends Sender {
   private readonly paths: FlowPaths;
@@ -41,11 +42,16 @@ export class SelectiveSender extends Sender {
   private answeredPs = Number.NEGATIVE_INFINITY;
   private probeIsDue = false;
   private probedPs = Number.NEGATIVE_INFINITY;
+  /** When the latest silence ended. */
+  private heardAgainPs = Number.NEGATIVE_INFINITY;
+  /** Packets that are sent after this have no timeout. */
+  private timedUntilPs: number;
 
   constructor(message: Readonly<Endpoints>, connection: number, queue: number, plan: PathPlan, nowPs: number) {
     super(message, connection, queue, plan, nowPs);
     this.paths = new FlowPaths(plan, message.src, message.dst, message.ports);
     this.timeoutPs = plan.timeoutPs;
+    this.timedUntilPs = plan.timeoutAwaitsLoss ? Number.NEGATIVE_INFINITY : Number.POSITIVE_INFINITY;
     this.ownPorts = message.ports;
     this.fixedPath = message.path;
   }
@@ -89,7 +95,8 @@ export class SelectiveSender extends Sender {
     this.serial = log.add(nowPs, psn, this.pathWord);
     if (log.length > counters.peakTracked) counters.peakTracked = log.length;
     // The receiver has no timer, so a packet asks for an ACK when the next one may be long in coming.
-    const mayPause = isResend || !this.canSend() || 8 * (nowPs - this.lastSendPs) > this.timeoutPs;
+    const isSlow = nowPs <= this.timedUntilPs && 8 * (nowPs - this.lastSendPs) > this.timeoutPs;
+    const mayPause = isResend || isSlow || !this.canSend();
     this.flags = mayPause ? this.flags | Flag.AckRequest : this.flags & ~Flag.AckRequest;
     if (this.deadlinePs === Number.POSITIVE_INFINITY) this.setDeadline();
     return psn;
@@ -105,7 +112,8 @@ export class SelectiveSender extends Sender {
     const flags = ack.word(Packet.Flags);
     const psn = ack.word(Selective.EchoPsn);
     const { acked } = this;
-    this.retries = 0;
+    if (this.backOff !== undefined) this.heardAgainPs = nowPs;
+    this.backOff = undefined;
     this.probeIsDue = false;
     if (this.plan.timeoutAdapts) this.adaptTimeout(nowPs);
     const signal = (flags & Flag.Marked) === 0 ? "good" : "marked";
@@ -133,24 +141,40 @@ export class SelectiveSender extends Sender {
   }
 
   timeOut(nowPs: number): void {
-    const { log } = this;
+    const { log, plan } = this;
     this.counters.timeouts++;
     while (this.deadlinePs <= nowPs) {
+      // An outage says nothing of congestion, so the control hears only of its first loss.
+      const isInSilence = this.backOff !== undefined || log.oldestSentPs <= this.heardAgainPs;
       if (log.oldestSentPs >= this.answeredPs) {
-        this.retries++;
+        this.noteSilence(nowPs, this.timeoutPs);
         this.probeIsDue = true;
       }
-      this.queueResend(log.oldestPsn);
-      this.paths.report(nowPs, log.oldestPath, "lost");
-      log.removeOldest();
-      this.onLoss(nowPs, "timeout");
+      this.resendOldest(nowPs);
+      if (!(plan.silenceIsOutage && isInSilence)) this.onLoss(nowPs, "timeout");
       this.setDeadline();
     }
+    if (!plan.silenceIsOutage || this.backOff === undefined || this.backOff.retries > WHOLE_RESENDS) return;
+    const untilPs = Math.min(nowPs - this.timeoutPs / 2, this.timedUntilPs);
+    for (; log.length > 0 && log.oldestSentPs <= untilPs; this.setDeadline()) this.resendOldest(nowPs);
+  }
+
+  startTimeout(nowPs: number, sentPs: number): void {
+    this.timedUntilPs = Math.max(this.timedUntilPs, sentPs);
+    this.setDeadline();
+    this.deadlinePs = Math.max(this.deadlinePs, nowPs);
   }
 
   private hasRoom(): boolean {
     const inFlight = this.newPsn - this.received - this.queuedResends;
     return inFlight <= 0 || inFlight * this.mtuBytes - this.shortBytes < this.control.windowBytes;
+  }
+
+  private resendOldest(nowPs: number): void {
+    const { log } = this;
+    this.queueResend(log.oldestPsn);
+    this.paths.report(nowPs, log.oldestPath, "lost");
+    log.removeOldest();
   }
 
   private queueResend(psn: number): void {
@@ -179,17 +203,19 @@ export class SelectiveSender extends Sender {
   private setDeadline(): void {
     const { log } = this;
     while (log.length > 0 && (log.oldestPsn < 0 || this.acked.has(log.oldestPsn))) log.removeOldest();
-    if (log.length === 0 || this.probeIsDue) this.deadlinePs = Number.POSITIVE_INFINITY;
+    const isTimed = log.length > 0 && log.oldestSentPs <= this.timedUntilPs;
+    if (!isTimed || this.probeIsDue) this.deadlinePs = Number.POSITIVE_INFINITY;
     else if (log.oldestSentPs < this.answeredPs) this.deadlinePs = log.oldestSentPs + this.timeoutPs;
-    else this.deadlinePs = Math.max(log.oldestSentPs, this.probedPs) + this.backedOffPs(this.timeoutPs);
-    if (this.deadlinePs < this.plan.firstTimeoutPs) this.deadlinePs = this.plan.firstTimeoutPs;
+    else
+      this.deadlinePs =
+        Math.max(log.oldestSentPs, this.probedPs) + (this.backOff?.waitPs(this.timeoutPs) ?? this.timeoutPs);
   }
 
-  /** timeout = 3 base round trips + 2 of the longest lately seen. */
+  /** It follows the longest round trip lately seen. */
   private adaptTimeout(nowPs: number): void {
     if (this.rttPs <= this.peakRttPs && nowPs < this.peakUntilPs) return;
     this.peakRttPs = Math.max(this.rttPs, Math.floor(this.peakRttPs / 2));
-    this.timeoutPs = Math.max(this.plan.timeoutPs, 3 * this.plan.path.baseRttPs + 2 * this.peakRttPs);
+    this.timeoutPs = this.timeoutAfter(this.peakRttPs);
     this.peakUntilPs = nowPs + PEAK_TIMEOUTS * this.timeoutPs;
   }
 }

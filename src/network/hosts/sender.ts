@@ -4,7 +4,7 @@ import { InputError } from "../../settings/errors.js";
 import { formatCount } from "../../settings/units.js";
 import { AlgorithmError, checkControl } from "../algorithms/algorithm-error.js";
 import type { Ack, CongestionControl, Notification } from "../algorithms/congestion-control.js";
-import { backedOffPs } from "../back-off.js";
+import { BackOff } from "../back-off.js";
 import type { JobCounters } from "../counters.js";
 import { packetCount } from "../framing.js";
 import { Flag, headerWord, NO_ROUTE } from "../packet.js";
@@ -64,8 +64,8 @@ export abstract class Sender {
   route = NO_ROUTE;
   /** The receiver is known to hold all packets before this. */
   ackedPsn = 0;
-  /** Timeouts since the last progress. */
-  retries = 0;
+  /** From a timeout until the next progress. */
+  backOff: BackOff | undefined = undefined;
   lastWireBytes = 0;
   lastSendPs = Number.NEGATIVE_INFINITY;
   nextSendPs = Number.NEGATIVE_INFINITY;
@@ -126,6 +126,8 @@ export abstract class Sender {
   abstract receive(nowPs: number, ack: AckView): void;
   /** The deadline has come. */
   abstract timeOut(nowPs: number): void;
+  /** A link has lost the packet that it sent at `sentPs`, or the answer to it. Only if `plan.timeoutAwaitsLoss`. */
+  abstract startTimeout(nowPs: number, sentPs: number): void;
 
   beforeSend(nowPs: number): void {
     try {
@@ -225,8 +227,14 @@ export abstract class Sender {
     }
   }
 
-  protected backedOffPs(timeoutPs: number): number {
-    return backedOffPs(timeoutPs, this.retries, this.src ^ (this.ports << 8));
+  protected timeoutAfter(rttPs: number): number {
+    return Math.max(this.plan.timeoutPs, 3 * this.plan.path.baseRttPs + 2 * rttPs);
+  }
+
+  /** A timeout has passed with no answer at all. */
+  protected noteSilence(nowPs: number, timeoutPs: number): void {
+    this.backOff ??= new BackOff(nowPs - timeoutPs, this.src ^ (this.ports << 8));
+    this.backOff.onTimeout(nowPs);
   }
 
   private failure(hook: string, nowPs: number, error: unknown): AlgorithmError {

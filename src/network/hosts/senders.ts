@@ -4,7 +4,7 @@ import type { PathFinder } from "../../topology/paths.js";
 import { HeaderView } from "../algorithms/header.js";
 import type { NetworkContext } from "../context.js";
 import { type HostCosts, Preparation } from "../framing.js";
-import { EventKind, Flag, Packet, Prepared, TimeoutTimer } from "../packet.js";
+import { EventKind, Flag, LossNotice, Packet, Prepared, TimeoutTimer } from "../packet.js";
 import { PortValue } from "../port-record.js";
 import { AckView } from "./ack-view.js";
 import { GoBackSender } from "./go-back-sender.js";
@@ -148,6 +148,18 @@ export class Senders implements SenderServices {
     programs[sender.job].onInjected?.(sender.src, ports.value(sender.port, PortValue.BusyUntilPs));
   }
 
+  onLoss(host: number, notice: number): void {
+    const { i32, f64 } = this.engine.arena;
+    const sender = this.byConnection[host][i32[notice + LossNotice.Connection]];
+    if (sender !== undefined) this.lost(sender, f64[(notice >> 1) + LossNotice.SentPs]);
+  }
+
+  lost(sender: Sender, sentPs: number): void {
+    if (!sender.plan.timeoutAwaitsLoss) return;
+    sender.startTimeout(this.engine.nowPs, sentPs);
+    if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
+  }
+
   /** ACKs move the deadline without an event. The timer follows it when it fires. */
   onTimer(host: number, timer: number): void {
     const { nowPs, arena } = this.engine;
@@ -155,7 +167,7 @@ export class Senders implements SenderServices {
     if (sender?.timerPs !== nowPs) return;
     sender.timerPs = Number.POSITIVE_INFINITY;
     if (sender.deadlinePs <= nowPs) sender.timeOut(nowPs);
-    if (sender.retries > sender.transport.retries) {
+    if (sender.backOff?.exceeds(sender.transport.retryLimits)) {
       this.close(sender);
       this.abandoned.push(sender);
       return;

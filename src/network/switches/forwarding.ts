@@ -100,6 +100,7 @@ export class Forwarding {
     const port = this.router.routes.wiring.peerOf[inPort];
     this.ports.counters.outageDrops[port]++;
     this.ports.countDrop(port, i32[packet + Packet.Sizes], i32[packet + Packet.Flags]);
+    this.ports.losses.send(packet);
   }
 
   private mark(port: number, queue: number, packet: number): void {

@@ -36,7 +36,7 @@ const known = new WeakMap<Results, Phase[]>();
 
 export function phasesOf(results: Results): readonly Phase[] {
   const { model, progress } = results;
-  if (!model.progress || !progress) return [];
+  if (!model.progress || !progress || model.progress.firstFaultPs < results.endPs) return [];
   if (!known.has(results)) known.set(results, findPhases(results, model.progress, progress));
   return known.get(results) as Phase[];
 }

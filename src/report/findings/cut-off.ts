@@ -50,7 +50,7 @@ export function explainCutOff(results: Results, faults: FaultHistory): Finding[]
     `${nodeName(results, host)} was cut off when the run ended: ${links} ${when}, and no other path joins it to ${nodeName(results, peer)}.`,
     `That stranded ${counted(own.length, "flow")} of ${jobNames}${own.length > 1 ? ", such as" : ":"} ${endsOf(results, own[0].job, own[0].tag)}.`,
     dead.some(isDueBack) &&
-      "A fault was due to end later, but the senders had given up or the run was stopped: see transport.retries.",
+      "A fault was due to end later, but the senders had given up or the run was stopped: see transport.giveUp and transport.retries.",
     others.length > 0 &&
       `${listed(others.map(([other]) => nodeName(results, other)))} ${others.length > 1 ? "were" : "was"} cut off too, with ${counted(stranded.length - own.length, "more flow")}.`,
   );

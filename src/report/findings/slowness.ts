@@ -1,4 +1,4 @@
-import { idealTimePs } from "../../network/ideal.js";
+import { IdealTimes } from "../../simulation/ideal-times.js";
 import type { JobResults, Results } from "../../simulation/results.js";
 import { measuredFlows, slowdownOf } from "../statistics.js";
 
@@ -40,6 +40,7 @@ export function judgeJobs(results: Results): JobSlowness[] {
     const { src, dst, count } = own.job.flows;
     const { startPs, endPs } = own.times;
     const rows = anyMeasured ? measured[job] : Int32Array.from({ length: count }, (_, row) => row);
+    const ideal = new IdealTimes(model, job);
     const slowdown = new Float64Array(count);
     let [judged, slow, sum, maxSlowdown, takenSumPs, idealSumPs] = [0, 0, 0, 0, 0, 0];
     for (let i = 0; i < rows.length; i++) {
@@ -48,10 +49,8 @@ export function judgeJobs(results: Results): JobSlowness[] {
       let takenPs = endPs[row] - startPs[row];
       let idealPs = own.idealPs[row];
       if (Number.isNaN(takenPs)) {
-        const [there, back] = [model.paths.between(src[row], dst[row]), model.paths.between(dst[row], src[row])];
-        const { framing } = model.transports[job];
         // The next packet's ACK may have been about to arrive.
-        idealPs = idealTimePs(bytes[job][row] + framing.mtuBytes, there, back, framing);
+        idealPs = ideal.of(src[row], dst[row], bytes[job][row] + model.transports[job].framing.mtuBytes);
         takenPs = Math.max(idealPs, results.endPs - startPs[row]);
       }
       slowdown[row] = slowdownOf(takenPs, idealPs);

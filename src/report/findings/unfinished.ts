@@ -22,7 +22,7 @@ export function explainUnfinished(results: Results): Finding[] {
   const gaveUp = openFlows.filter((flow) => flow.gaveUp);
   const underWay = openFlows.filter((flow) => !flow.gaveUp);
   const begun = [
-    describeOpen(results, gaveUp, "gave up after too many timeouts in a row (transport.retries)"),
+    describeOpen(results, gaveUp, "gave up after too long without an answer (transport.giveUp and transport.retries)"),
     describeOpen(
       results,
       underWay,

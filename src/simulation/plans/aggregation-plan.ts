@@ -38,7 +38,7 @@ interface Context {
   readonly routes: Routes;
   readonly paths: PathFinder;
   readonly framing: Framing;
-  readonly mayLose: boolean;
+  readonly isLossless: boolean;
 }
 
 /** Undefined where no job sums in the network. */
@@ -68,7 +68,8 @@ export function planAggregation({ scenario, jobs }: Experiment, context: Context
     slots: settings.slots,
     switches: [...sharers.keys()].sort((a, b) => a - b),
     headerBytes,
-    resendPs: context.mayLose || scheme.mapping === "hashed" ? toPs(settings.resend) : Number.POSITIVE_INFINITY,
+    resendPs: toPs(settings.resend),
+    resendAwaitsLoss: context.isLossless && scheme.mapping !== "hashed",
     ranks: jobs.map(({ ranks }) => ranks?.hosts.length ?? 0),
   };
 }

@@ -92,6 +92,9 @@ function planTransport(job: number, context: TransportContext, supports: Map<str
     support,
     balancing,
     multiPath,
+    mostPaths: multiPath
+      ? balancing.sourceRoutes || Number(settings.balancing.entropies) || Number.POSITIVE_INFINITY
+      : 1,
     hashSalt: saltOf(balancing, hashName([seed, "balancing", jobName])),
     randomSalt: hashName([seed, "paths", jobName]),
     selective,
@@ -100,7 +103,7 @@ function planTransport(job: number, context: TransportContext, supports: Map<str
     ackPriority: usesCredits(fabric) && settings.ackPriority === "nic" ? "data" : settings.ackPriority,
     pacing: settings.pacing,
     baseRttPs: settings.baseRtt === "path" ? undefined : baseRttPs,
-    retries: settings.retries,
+    retryLimits: { giveUpPs: toPs(settings.giveUp), retries: settings.retries ?? Number.POSITIVE_INFINITY },
     nackIntervalPs: toPsOrNever(settings.nackInterval),
     ecnAt: (rateBps) => ecn.get(rateBps),
     timeoutPs: settings.timeout === "auto" ? undefined : toPsOrNever(settings.timeout),

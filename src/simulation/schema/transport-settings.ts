@@ -1,4 +1,5 @@
 import type * as z from "zod/mini";
+import { LIMITS } from "../../settings/limits.js";
 import { type Parameters, schemaFields } from "../../settings/parameters.js";
 import {
   alsoAccepting,
@@ -11,6 +12,7 @@ import {
   quantity,
   section,
   size,
+  time,
   withDefault,
   within,
 } from "../../settings/schema.js";
@@ -30,7 +32,8 @@ export interface TransportSettings {
   readonly pacing: boolean;
   readonly baseRtt: Quantity;
   readonly timeout: Quantity;
-  readonly retries: number;
+  readonly giveUp: Quantity;
+  readonly retries?: number;
   readonly nackInterval: Quantity;
 }
 
@@ -79,11 +82,15 @@ export function transportSchemas(algorithms: Algorithms) {
       "The round trip that congestion controls assume: each path's own, the longest path's, or a given one",
     ],
     timeout: [timeOr("auto", "never"), "auto", "Time without progress before a sender resends"],
-    retries: [integer(0, 10_000), 50, "Times in a row that a flow resends after a timeout before it gives up"],
+    giveUp: [time(1000, LIMITS.timePs), "30s", "Time without an answer after which a flow stops resending"],
+    retries: [integer(0, 10_000), undefined, "A flow also gives up after more timeouts in a row than this"],
     nackInterval: [timeOr("never"), "never", "Time before a receiver repeats the NACK for a gap"],
   };
   const entries = Object.entries(fields);
-  const whole = entries.map(([key, [schema, fallback, help]]) => [key, withDefault(schema, fallback, help)]);
+  const whole = entries.map(([key, [schema, fallback, help]]) => [
+    key,
+    fallback === undefined ? optional(schema, help) : withDefault(schema, fallback, help),
+  ]);
   const partial = entries.map(([key, [schema, , help]]) => [key, optional(schema, help)]);
   const ecn = optional(ecnSchema(), "Marking thresholds for this job's packets");
   return {

@@ -1,0 +1,46 @@
+import { idealTimePs, spreadTimePs } from "../network/ideal.js";
+import { PathWidths } from "../topology/path-widths.js";
+import type { Path } from "../topology/paths.js";
+import { NONE } from "../topology/wiring.js";
+import type { Model } from "./model.js";
+
+/** The times of one job's messages alone in the healthy fabric, on the paths that its balancer may use. */
+export class IdealTimes {
+  private readonly widths: PathWidths | undefined;
+
+  constructor(
+    private readonly model: Model,
+    private readonly job: number,
+  ) {
+    const { mostPaths } = model.transports[job];
+    this.widths = mostPaths > 1 ? new PathWidths(model.routes, mostPaths) : undefined;
+  }
+
+  of(src: number, dst: number, bytes: number): number {
+    const { widths, model } = this;
+    const { paths, routes } = model;
+    const { framing } = model.transports[this.job];
+    const there = paths.between(src, dst);
+    const back = paths.between(dst, src);
+    let idealPs = idealTimePs(bytes, there, back, framing);
+    if (widths === undefined || bytes <= framing.mtuBytes || routes.wiring.shareServer(src, dst)) return idealPs;
+    const only = routes.wiring.onlyPortBetween(src, dst);
+    for (const port of only === NONE ? routes.portsToward(src, dst) : [only]) {
+      if (!widths.branches(port, dst)) continue;
+      const through = paths.through(port, dst);
+      const hasRoom = routes.wiring.onlyNicOf[dst] !== NONE && through.paths.every(isHeldByHosts);
+      const [{ ratesBps }] = through.paths;
+      // Listing all links is slow in a large fabric, and needless where one path alone keeps up with the hosts.
+      const isEnd = (hop: number) => hop === 0 || hop === ratesBps.length - 1;
+      const ownWidths = hasRoom
+        ? ratesBps.map((rateBps, hop) => (isEnd(hop) ? rateBps : Number.POSITIVE_INFINITY))
+        : widths.from(port, dst);
+      idealPs = Math.min(idealPs, spreadTimePs(bytes, through, ownWidths, back, framing));
+    }
+    return idealPs;
+  }
+}
+
+function isHeldByHosts({ ratesBps }: Path): boolean {
+  return Math.min(...ratesBps) === Math.min(ratesBps[0], ratesBps[ratesBps.length - 1]);
+}
