@@ -1,4 +1,4 @@
-import { backedOffPs, MOST_DOUBLINGS } from "../network/back-off.js";
+import { BackOff, WHOLE_RESENDS } from "../network/back-off.js";
 import type { JobCounters } from "../network/counters.js";
 import type { Datagrams } from "../network/datagrams.js";
 import { Packet, Size } from "../network/packet.js";
@@ -8,8 +8,6 @@ import { type AggregationPlan, GRANTS_PER_RESULT } from "./plan.js";
 
 /** As in TCP, a fragment is resent once results have come for this many later ones. */
 const REORDER_FRAGMENTS = 3;
-/** How long it goes on resending without a result. */
-const PATIENCE_PS = 10e12;
 
 /** Set in the tag of the timer that ends a pause between two fragments. */
 export const PACING_TIMER = 1 << 29;
@@ -32,7 +30,8 @@ export class Worker {
   /** By sequence number, in rings. */
   private readonly mask: number;
   private readonly state: Uint8Array;
-  private readonly sentPs: Float64Array;
+  /** Empty while it resends nothing. */
+  private sentPs: Float64Array;
   /** By place in the window. Empty unless fragments are hashed. */
   private readonly slots: Int32Array;
   /** All workers answer a result's grants at once. If that alone earned a mark, no window could grow. */
@@ -55,7 +54,7 @@ export class Worker {
   private rttPs = 0;
   private progressPs = 0;
   private deadlinePs = 0;
-  private retries = 0;
+  private backOff: BackOff | undefined = undefined;
   private hasTimer = false;
   private port = 0;
   private routeUntilPs = Number.NEGATIVE_INFINITY;
@@ -79,7 +78,7 @@ export class Worker {
     this.bytePs = BIT_PS / tenant.limitBps;
     this.mask = size - 1;
     this.state = new Uint8Array(size);
-    this.sentPs = new Float64Array(Number.isFinite(plan.resendPs) ? size : 0);
+    this.sentPs = new Float64Array(plan.resendAwaitsLoss ? 0 : size);
     this.slots = plan.scheme.mapping === "hashed" ? firstSlots(id, tenant, plan.slots) : new Int32Array(0);
   }
 
@@ -101,6 +100,16 @@ export class Worker {
     if (this.grantedTo > this.next) this.sendGranted();
     else if (!this.fragments.tenant.serverTakesPart) this.sendReady(0);
     if (this.sentPs.length > 0 && !this.hasTimer) this.setTimer();
+  }
+
+  /** Called between windows, once its tenant has lost a packet. */
+  startResending(lossPs: number): void {
+    this.sentPs = new Float64Array(this.state.length);
+    if (this.tag < 0) return;
+    this.progressPs = Math.max(this.progressPs, lossPs + this.datagrams.engine.windowPs);
+    this.deadlinePs = this.progressPs + this.timeoutPs();
+    this.hasTimer = true;
+    this.datagrams.setTimer(this.host, lossPs + this.datagrams.engine.windowPs, this.timer);
   }
 
   receive(packet: number): void {
@@ -136,15 +145,15 @@ export class Worker {
     this.hasTimer = false;
     if (this.tag < 0) return;
     if (nowPs >= this.deadlinePs) {
-      this.hasGivenUp = nowPs - this.progressPs > PATIENCE_PS;
+      this.backOff ??= new BackOff(this.progressPs, this.timer);
+      this.backOff.onTimeout(nowPs);
+      this.hasGivenUp = this.backOff.exceeds(this.datagrams.context.transports[this.fragments.tenant.job].retryLimits);
       if (this.hasGivenUp) return;
       this.counters.timeouts++;
-      this.retries++;
-      this.deadlinePs = nowPs + backedOffPs(this.timeoutPs(), this.retries, this.timer);
+      this.deadlinePs = nowPs + this.backOff.waitPs(this.timeoutPs());
       this.resent = [];
       this.examined = this.firstMissing;
-      // After so long a silence, one fragment is enough to find out when it ends.
-      this.resendUntil(this.retries > MOST_DOUBLINGS ? Math.min(this.next, this.firstMissing + 1) : this.next);
+      this.resendUntil(this.backOff.retries > WHOLE_RESENDS ? Math.min(this.next, this.firstMissing + 1) : this.next);
       if (this.firstMissing === this.next) this.sendReady(Bit.Again);
     }
     this.setTimer();
@@ -203,9 +212,8 @@ export class Worker {
   }
 
   private pauses(): boolean {
-    const waitPs = this.nextSendPs - this.datagrams.engine.nowPs;
-    if (waitPs <= 0) return false;
-    if (!this.isPausing) this.datagrams.setTimer(waitPs, PACING_TIMER | this.timer);
+    if (this.nextSendPs <= this.datagrams.engine.nowPs) return false;
+    if (!this.isPausing) this.datagrams.setTimer(this.host, this.nextSendPs, PACING_TIMER | this.timer);
     this.isPausing = true;
     return true;
   }
@@ -262,11 +270,13 @@ export class Worker {
   private noteProgress(gracePs: number): void {
     this.progressPs = this.datagrams.engine.nowPs + gracePs;
     this.deadlinePs = this.progressPs + this.timeoutPs();
-    this.retries = 0;
+    this.backOff = undefined;
   }
 
   private setTimer(): void {
     this.hasTimer = true;
-    this.datagrams.setTimer(Math.min(this.deadlinePs - this.datagrams.engine.nowPs, this.timeoutPs()), this.timer);
+    // A result can bring the deadline nearer, but in a long silence that matters little.
+    const stepPs = this.backOff?.waitPs(this.timeoutPs()) ?? this.timeoutPs();
+    this.datagrams.setTimer(this.host, Math.min(this.deadlinePs, this.datagrams.engine.nowPs + stepPs), this.timer);
   }
 }
