@@ -26,6 +26,25 @@ async function runsOf(parent, example, set) {
   });
 }
 
+/** Only a plan has a guard, and only a schedule without one has a balancer. */
+async function cornerTurns(folder) {
+  const { experiment, schedule } = studyAxes("many-to-many");
+  const only = (axis, keeps) => Object.fromEntries(Object.entries(axis).filter(([name]) => keeps(name)));
+  const runs = [];
+  for (const [part, unfit, schedules] of [
+    ["planned", /ecmp/, SCHEDULES.slice(0, 2)],
+    ["unplanned", /guard/, SCHEDULES.slice(2)],
+  ]) {
+    mkdirSync(join(folder, part));
+    const sweep = {
+      experiment: only(experiment, (name) => !unfit.test(name)),
+      schedule: only(schedule, (name) => schedules.includes(name)),
+    };
+    runs.push(...(await runsOf(join(folder, part), "many-to-many", { sweep })));
+  }
+  return runs;
+}
+
 function defaultCase(resultOf) {
   const measures = {
     "Completion (us)": ({ durationUs }) => short(durationUs),
@@ -105,13 +124,13 @@ function dispatch(runs) {
 }
 
 export async function tables(folder) {
-  const runs = await runsOf(folder, "many-to-many", { sweep: studyAxes("many-to-many") });
+  const runs = await cornerTurns(folder);
   const resultOf = (experiment, schedule) =>
     runs.find((run) => run.experiment === experiment && run.schedule === schedule);
   const named = (pattern) => distinct(runs, "experiment").filter((name) => pattern.test(name));
   const bySchedule = (pattern, cell = timeAndDelay) => ({
     header: ["Experiment", ...SCHEDULES.map(code)],
-    rows: named(pattern).map((name) => [code(name), ...SCHEDULES.map((schedule) => cell(resultOf(name, schedule)))]),
+    rows: named(pattern).map((name) => [code(name), ...SCHEDULES.map((schedule) => resultOf(name, schedule)).map((result) => (result ? cell(result) : ""))]),
   });
   return {
     default: defaultCase(resultOf),

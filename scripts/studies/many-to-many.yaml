@@ -16,7 +16,7 @@ experiment:
   # Four frames, at 50% and 95% of the rate that the bound allows.
   frames-50: { jobs.0.workload.iterations: 4, jobs.0.workload.period: 158.976us }
   frames-95: { jobs.0.workload.iterations: 4, jobs.0.workload.period: 83.672us }
-  # Clocks up to one slot and two slots apart.
+  # Clocks up to one slot and two slots apart. Only plans have a guard.
   skew-1: { jobs.0.workload.skew: 138ns }
   skew-2: example
   skew-1-guard: { jobs.0.workload.skew: 138ns, jobs.0.workload.guard: 138ns }
@@ -25,12 +25,6 @@ experiment:
   buffers-32: { fabric.buffers: 32 }
   taper-2: { topology.spines: 3 }
   store-and-forward: { fabric.forwarding: store-and-forward }
-  # Spines by hash, in place of d-mod-k.
+  # Spines by hash, in place of d-mod-k. A plan keeps its own paths.
   spines-ecmp: { transport.balancing: ecmp }
-# A plan keeps its own paths, and only a plan has a guard.
-schedule:
-  optimal: { jobs.0.workload.schedule: optimal, transport.balancing: null }
-  virtual-destination: { jobs.0.workload.schedule: virtual-destination, transport.balancing: null }
-  same-order: { jobs.0.workload.schedule: same-order, jobs.0.workload.guard: null }
-  random: { jobs.0.workload.schedule: random, jobs.0.workload.guard: null }
-  shift: { jobs.0.workload.schedule: shift, jobs.0.workload.guard: null }
+schedule: example
