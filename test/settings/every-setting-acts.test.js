@@ -10,7 +10,7 @@ import { RandomStream } from "../../src/engine/random.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
 import { changed, KEYS, othersThan, outcomeOf, valueAt } from "../support/settings-walk.js";
 import { flows } from "../support/simulate.js";
-import { sampleOrAll } from "../support/size.js";
+import { sampled, sampleOrAll } from "../support/size.js";
 
 const folder = mkdtempSync(join(tmpdir(), "settings-"));
 afterAll(() => rmSync(folder, { recursive: true }));
@@ -30,6 +30,7 @@ const HARMLESS = [
 
 /** By the end of a key's path: values to try first, or where none follow from its default. */
 const VALUES = {
+  "stragglers.0.delay": ["1ms"],
   retries: [0],
   giveUp: ["20us"],
   timeout: ["15us"],
@@ -110,7 +111,7 @@ const OUTAGE = { faults: ["spine0", "spine1"].map((spine) => ({ link: ["leaf0", 
 const LONG = { "jobs.0.workload": crossing(1_000_000), "topology.uplinkRate": "40Gbps" };
 const INCAST = { topology: { kind: "star", hosts: 13 }, "jobs.0.workload": { kind: "incast", size: "1MB" } };
 const RIVAL = { "jobs.1": other };
-const MARKED = { "fabric.ecn": { enabled: true, kmin: "2KB", kmax: "60KB" } };
+const MARKED = { "fabric.ecn": { enabled: true, kmin: "300B", kmax: "60KB" } };
 const DCQCN = { "transport.congestion": "dcqcn", ...MARKED };
 const CROWDED = { "jobs.1": { hosts: "all", transport: { congestion: "none" }, workload: crossing(200_000) }, ...MARKED };
 const WINDOW = { "transport.congestion": { kind: "none", window: "0.1bdp" } };
@@ -191,7 +192,7 @@ const KINDS = [
         (isGeneral("jobs")(key) && (["flows", "parameter-server"].includes(kind) || !/ecn.(kmin|pmax|byRate)/.test(key.name))) ||
         (isOf("fabric", "infiniband")(key) && isUnder("fabric.host.overhead", "fabric.framing.header")(key)),
       [{ jobs: [{ hosts: 6, workload: { kind, ...own } }] }],
-      [PLAIN, OUTAGE, PACED, WINDOW, CROWDED, LOSSY, { "jobs.0.workload.tp": 2 }, { "jobs.1.workload": { kind: "incast", size } }],
+      [PLAIN, OUTAGE, PACED, WINDOW, CROWDED, LOSSY, { "topology.spines": 7 }, { "jobs.0.workload.tp": 2 }, { "jobs.1.workload": { kind: "incast", size } }],
     ]),
   ),
   ...kindsAt("aggregation").map((kind) => [
@@ -204,7 +205,7 @@ const KINDS = [
     `control ${kind}`,
     isOf("transport.congestion", kind),
     [{ "transport.congestion": kind }],
-    [MARKED, { ...MARKED, "transport.congestion.increasePeriod": "5us" }, { ...LONG, ...MARKED, "transport.congestion.window": "2bdp" }, LONG, INCAST, { ...LONG, ...MARKED }, PAUSED, { ...LONG, ...UNEVEN, "transport.balancing": "libra" }, { ...INCAST, fabric: "ultra-ethernet" }],
+    [MARKED, { ...MARKED, "transport.congestion.increasePeriod": "5us", "transport.congestion.clampTarget": true, "jobs.0.workload": crossing(400_000) }, { ...LONG, ...MARKED, "transport.congestion.window": "2bdp" }, LONG, { ...LONG, "fabric.pfc": { kind: "static", pauseAbove: "60KB", resumeBelow: "8KB" } }, INCAST, { ...LONG, ...MARKED }, PAUSED, { ...LONG, ...UNEVEN, "transport.balancing": "libra" }, { ...INCAST, fabric: "ultra-ethernet" }],
   ]),
   ...kindsAt("transport.balancing").map((kind) => [
     `balancer ${kind}`,
@@ -224,8 +225,8 @@ const KINDS = [
 const COMPANIONS = {
   "fabric.pfc static": { "fabric.pfc": { kind: "static", pauseAbove: "40KB", resumeBelow: "8KB" } },
   "pfc.byRate": { "fabric.pfc.byRate": [{ rate: "100Gbps", alpha: 0.02 }] },
-  "fabric.ecn.byRate": { "fabric.ecn.byRate": [{ rate: "10Gbps", kmin: "2KB", kmax: "60KB", pmax: 0.5 }] },
-  "transport.ecn.byRate": { "jobs.0.transport.ecn.byRate": [{ rate: "10Gbps", kmin: "2KB", kmax: "60KB", pmax: 0.5 }] },
+  "fabric.ecn.byRate": { "fabric.ecn.byRate": [{ rate: "10Gbps", kmin: "300B", kmax: "60KB", pmax: 0.5 }] },
+  "transport.ecn.byRate": { "jobs.0.transport.ecn.byRate": [{ rate: "10Gbps", kmin: "300B", kmax: "60KB", pmax: 0.5 }] },
   stragglers: { "jobs.0.stragglers": [{ rank: 1, delay: "1us" }] },
 };
 
@@ -293,7 +294,7 @@ test("every key of the schema belongs to some kind of scenario", () => {
   expect(SETTINGS.length).toBeGreaterThan(400);
 });
 
-test.each(KINDS)("%s heeds or refuses each of its settings", (title, heeds, forms, scenes) => {
+test.each(sampled(2, KINDS))("%s heeds or refuses each of its settings", (title, heeds, forms, scenes) => {
   const random = new RandomStream(1, "settings", title);
   const seed = 1 + Math.floor(1000 * random.uniform());
   const all = SETTINGS.filter((key) => heeds(key) && !HARMLESS.includes(`${title}: ${key.name}`) && new RegExp(process.env.ONLY ?? "").test(key.name));

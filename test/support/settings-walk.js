@@ -85,7 +85,7 @@ export function outcomeOf(scenario) {
 export function othersThan(current, schema) {
   if (schema.enum) return schema.enum.filter((word) => word !== (current?.kind ?? current));
   if (schema.type === "boolean") return [!current];
-  if (current === undefined) return [];
+  if (current === undefined) return [2, "3us", "5Gbps"];
   if (typeof current === "number" && current > 0) {
     const { minimum = 0, maximum = 0 } = schema;
     const round = schema.type === "integer" || current > 16 ? Math.round : Number;
