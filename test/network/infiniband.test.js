@@ -46,12 +46,42 @@ test.each([
   [{}, 1 / 2],
   // A packet costs 65 blocks, and a lane sends while it has any left.
   [{ arbitration: [{ lane: 0, weight: 195 }] }, 3 / 4],
-  [{ arbitration: [{ lane: 0, priority: "high" }] }, 1],
-  [{ arbitration: [{ lane: 0, priority: "high" }], highLimit: 0 }, 1 / 2],
+  [{ arbitration: [{ lane: 0, priority: "high" }], highLimit: 255 }, 1],
+  [{ arbitration: [{ lane: 0, priority: "high" }] }, 1 / 2],
   [{ arbitration: [{ lane: 1, priority: "high" }], highLimit: 4 }, 1 / 5],
 ])("with %j, lanes share a switch's port and a host's alike", (fabric, share) => {
   expect(shareOf(fabric, [1, 2])).toBeCloseTo(share, 2);
   expect(shareOf(fabric, [1, 1])).toBeCloseTo(share, 2);
+});
+
+test("packets to random outputs nearly fill a switch, where FIFOs would stop at 59%", () => {
+  const workload = { kind: "many-to-many", senders: 32, receivers: 32, size: 4096, schedule: "random" };
+  const jobs = Array.from({ length: 20 }, (_, job) => ({ name: job, hosts: "all", workload }));
+  const packetUs = (8 * 4122) / 100_000;
+  expect((20 * 32 * packetUs) / infiniband({ topology: star(64), jobs }).summary.durationUs).toBeGreaterThan(0.9);
+});
+
+test("an all-to-all on a fabric that does not block takes about as long as on RoCE", () => {
+  const scenario = {
+    topology: { kind: "leaf-spine", leaves: 4, spines: 8, hostsPerLeaf: 8, rate: "400Gbps" },
+    transport: { balancing: "adaptive" },
+    workload: { kind: "all-to-all", size: "4MB" },
+  };
+  expect(infiniband(scenario).summary.durationUs / simulate(scenario).summary.durationUs).toBeLessThan(1.1);
+});
+
+test("a congested output fills the buffer that its queue shares, and so slows a flow to another", () => {
+  const topology = { kind: "leaf-spine", leaves: 2, spines: 1, hostsPerLeaf: 6 };
+  const victimShare = (lane) => {
+    const incast = flows(...[0, 8, 9, 10].map((src) => [src, 6, "5MB"]));
+    const jobs = [{ workload: incast }, { lane, start: "50us", workload: flows([1, 7, 4096 * 1000]) }];
+    const { flows: rows, link } = infiniband({ topology, jobs });
+    expect(link("host0", "leaf0").paused_us).toBeGreaterThan(0);
+    return 1 / rows[4].slowdown;
+  };
+  // It alternates with a flow that gets a quarter of a link; in a lane of its own it has the other three quarters.
+  expect(victimShare(0)).toBeCloseTo(1 / 4, 1);
+  expect(victimShare(1)).toBeCloseTo(3 / 4, 1);
 });
 
 test("a buffer smaller than a packet is refused", () => {

@@ -48,7 +48,7 @@ test("the timeout doubles while nothing gets through", () => {
 });
 
 test("a flow that never gets through gives up, and says so", () => {
-  const { summary } = simulate({ ...scenario, fabric: { loss: 1 }, transport: { retries: 3 } });
+  const { summary } = simulate({ ...scenario, fabric: { loss: 1 }, transport: { ...scenario.transport, retries: 3 } });
   expect(summary).toMatchObject({ status: "incomplete", packets: { timeouts: 4, resent: PACKETS + 2 } });
   expect(summary.findings[0].text).toMatch(/1 flow gave up .* host0 -> host1/);
 });

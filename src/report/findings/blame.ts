@@ -159,7 +159,9 @@ export class Blame {
     const links = isFull ? [link] : [...traffic.pathOf(flow), ...(traffic.otherLinks.get(flow) ?? [])];
     // A multi-path flow may have sent nothing by the faulty link, so a long queue elsewhere still counts.
     const isElsewhere = best >= 0 && !traffic.links.faults.has(traffic.links.mostQueued(link));
-    const hasRival = isFull || (isElsewhere && traffic.transportOf(flow).multiPath);
+    // A faulty link that a flow fills alone has lost the rest of its rate to the fault.
+    const isFullOfOthers = isFull && (met.flows[best] >= SHARED || traffic.links.faultyPorts(link).length === 0);
+    const hasRival = isFullOfOthers || (isElsewhere && traffic.transportOf(flow).multiPath);
     const wasCrowded = best >= 0 && met.flows[best] * traffic.pathBps(flow) >= SLOW_FLOW * traffic.links.rateBps(link);
     let port = faults.slowing(flow, links, "cost");
     if (port < 0 && !hasRival) port = faults.outage(flow);
