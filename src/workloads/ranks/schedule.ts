@@ -56,6 +56,8 @@ export interface Schedule {
   readonly communicators: readonly Communicator[];
   /** Where all of the work carries out one collective, as an MSCCL program does. */
   readonly implements?: { readonly kind: Collective; readonly bytes: number };
+  /** Where a trace seems to have lost its waits, since no compute depends on a transfer. */
+  readonly awaitsNoTransfer?: boolean;
 }
 
 /** Summed over all ranks. */
@@ -67,13 +69,19 @@ export interface TraceFacts {
 }
 
 /** The settings of a `trace` workload that some formats need. Each is absent unless the user gave it. */
-interface TraceOptions {
+export interface TraceOptions {
   /** MSCCL: the whole buffer. */
   readonly sizeBytes?: number;
   /** Chakra: operations a second, for nodes that give a count in place of a duration. */
   readonly flops?: number;
   /** Chakra: what one unit of `comm_size` stands for. */
   readonly elementBytes?: number;
+  /** Chakra: a collective with no group runs in the first of these that holds its rank. */
+  readonly defaultGroup?: readonly string[];
+  /** Chakra: the ranks along each dimension of `involved_dim`. */
+  readonly dimensions?: readonly number[];
+  /** Chakra: the rate of memory and storage nodes that give no duration. */
+  readonly memoryBps?: number;
 }
 
 /** `flops` is of the order that a current GPU sustains in 16-bit training. */
