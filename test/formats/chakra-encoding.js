@@ -37,7 +37,8 @@ function writeAttribute(writer, name, value) {
 }
 
 /** data_deps are written packed and ctrl_deps are not. `extra` holds numbers by field. */
-function writeNode(writer, { id, name, type, after = [], control = [], us, inputs, extra = {}, ...attributes }) {
+function writeNode(writer, node) {
+  const { id, name, type, after = [], control = [], us, inputs, outputs, extra = {}, ...attributes } = node;
   writer.fork();
   if (id) tag(writer, 1, 0).uint64(id);
   if (name) tag(writer, 2, 2).string(name);
@@ -47,10 +48,15 @@ function writeNode(writer, { id, name, type, after = [], control = [], us, input
   for (const earlier of after) writer.uint64(earlier);
   writer.ldelim();
   if (us) tag(writer, 7, 0).uint64(us);
-  if (inputs)
-    tag(tag(writer, 8, 2).fork(), 1, 2)
-      .string(inputs)
-      .ldelim();
+  for (const [field, values] of [
+    [8, inputs],
+    [9, outputs],
+  ]) {
+    if (values)
+      tag(tag(writer, field, 2).fork(), 1, 2)
+        .string(values)
+        .ldelim();
+  }
   for (const [key, value] of Object.entries(attributes)) if (value !== undefined) writeAttribute(writer, key, value);
   for (const [field, value] of Object.entries(extra)) tag(writer, field, 0).uint64(value);
   writer.ldelim();

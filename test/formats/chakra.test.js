@@ -1,6 +1,8 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
+import { RandomStream } from "../../src/engine/random.js";
+import { addControlEdges } from "../../src/formats/chakra/order.js";
 import { chakraFiles, isChakraPath } from "../../src/formats/chakra/trace.js";
 import { InputError } from "../../src/settings/errors.js";
 import { collectiveOf, OpKind } from "../../src/workloads/ranks/schedule.js";
@@ -139,14 +141,13 @@ describe("nodes", () => {
   });
 
   test.each([
-    [{ type: 2 }, /Memory and storage/],
-    [{ type: 42 }, /unknown type/],
+    [{ type: 2 }, /neither a duration/],
+    [{ type: 0, us: 1 }, /invalid type/],
     [compute(0, { us: 0 }), /neither a duration/],
-    [collective(0, { involved_dim: [true, false] }), /involved_dim/],
     [collective(0, { comm_priority: 1 }), /comm_priority/],
     [collective(0, { comm_type: 5 }), /root/],
     [{ type: 1, inputs: `['[{"pg_name": "0", "ra` }, /process groups/],
-  ])("what is not modelled gives one warning: %#", (node, warning) => {
+  ])("what has no effect gives one warning: %#", (node, warning) => {
     const { warnings } = trace([[node], [node]]);
     expect(warnings).toEqual([expect.stringMatching(warning)]);
     expect(warnings[0]).toMatch(/job.0.et: .*node 0, and 1 more/);
@@ -154,10 +155,40 @@ describe("nodes", () => {
 });
 
 describe("dependencies", () => {
-  test("ctrl_deps count only in a file without data_deps", () => {
+  test("ctrl_deps are followed beside data_deps, unless they name the node itself or close a cycle", () => {
     expect([...workOf([compute(1, { control: [1, 2] }), compute(2)]).needs]).toEqual([1, 0]);
-    expect([...workOf([compute(1, { control: [2] }), compute(2, { after: [1] })]).needs]).toEqual([0, 1]);
+    const { warnings, replay } = trace([
+      [compute(1, { control: [2] }), compute(2, { after: [1] }), compute(3, { control: [2] })],
+    ]);
+    expect([...replay().works[0].needs]).toEqual([0, 1, 1]);
+    expect(warnings).toEqual([expect.stringMatching(/close a cycle.*node 1 on node 2/)]);
   });
+
+  test("PyTorch's ctrl_deps are a call stack, and no order", () => {
+    const nodes = [compute(1, { rf_id: 1 }), compute(2, { after: [1] }), compute(3, { control: [2] })];
+    expect([...workOf(nodes).needs]).toEqual([0, 1, 0]);
+  });
+
+  test.each([1, 2, 3, 4, 5])(
+    "of random control edges, exactly those that close a cycle are left out: seed %i",
+    (seed) => {
+      const random = new RandomStream(seed, "edges");
+      const rows = [...Array(40).keys()];
+      const pick = () => random.shuffle([...rows]).slice(0, 1 + (seed % 2));
+      const edges = rows.map((row) => pick().filter((earlier) => (earlier * 7) % 40 < (row * 7) % 40));
+      const control = rows.map((row) => pick().filter((earlier) => earlier !== row));
+      const total = edges.flat().length + control.flat().length;
+      const unmet = addControlEdges(edges, control);
+      const upstream = (row) => {
+        const found = new Set(edges[row]);
+        for (const each of found) for (const earlier of edges[each]) found.add(earlier);
+        return found;
+      };
+      expect([unmet.length > 0, edges.flat().length + unmet.length]).toEqual([true, total]);
+      expect(rows.filter((row) => upstream(row).has(row))).toEqual([]);
+      expect(unmet.filter(([row, earlier]) => !upstream(earlier).has(row))).toEqual([]);
+    },
+  );
 
   test("one on a missing node is left out, with a warning", () => {
     const { warnings, replay } = trace([[compute(1, { after: [8] })]]);
@@ -174,7 +205,7 @@ describe("dependencies", () => {
 describe("groups", () => {
   test('the file wins over "0" as all ranks, and "1.0" is "1"', () => {
     const ranks = ["0", "0.0", "1.0", 1].map((pg_name) => [collective(1, { pg_name, comm_type: 2 }), collective(2)]);
-    const schedule = trace(ranks, groupFile({ 0: [0, 1], 1: { ranks: [3, 2] } })).replay();
+    const schedule = trace(ranks, groupFile({ 0: [0, 1], 1: { ranks: [3, 2] } })).replay({ defaultGroup: ["all"] });
     expect([0, 1, 2, 3].map((rank) => groupOf(schedule, rank).name)).toEqual(["0", "0", "1", "1"]);
     expect(groupOf(schedule, 2).ranks).toEqual([3, 2]);
     expect(groupOf(schedule, 2, 1).ranks).toEqual([0, 1, 2, 3]);
@@ -225,6 +256,20 @@ describe("a trace that cannot be replayed is still read", () => {
     ["a gap", [[], undefined, []], {}, /job.1.et: The file of rank 1 is missing/],
     ["a group's rank", [[]], groupFile({ 1: [0, 1] }), /job.1.et: .*missing, though group "1" holds rank 1/],
     ["PyTorch's world", [[metadata([{ pg_name: "0", ranks: [], group_size: 8 }])]], {}, /rank 1 is missing/],
+    [
+      "groups cut short",
+      [[{ type: 1, inputs: `['[{"pg_name": "0", "ranks": [], "group_size": 2}, {"pg_...']` }]],
+      {},
+      /rank 1 is missing/,
+    ],
+    [
+      "unread groups",
+      [[{ type: 1, inputs: `['[{"pg_name": "0", "ra` }, collective(1)]],
+      {},
+      /cannot be read. Set "defaultGroup"/,
+    ],
+    ["an unknown node", [[{ type: 42 }]], {}, /unknown type 42/],
+    ["an untimed load", [[{ type: 2, tensor_size: 8 }]], {}, /Set "memoryRate"/],
     ["a peer", [[send(1, 2)], []], {}, /node 1 has rank 2 as its comm_dst, but .*job.2.et is missing/],
     ["no peer", [[send(1)]], {}, /node 1 is a send with no comm_dst/],
     ["no source", [[receive(1)]], {}, /receive with no comm_src/],

@@ -6,13 +6,11 @@ import type { TraceFacts } from "../../workloads/ranks/schedule.js";
 
 const CAVEATS = {
   dangling: "A dependency on a node that is not in the file is left out",
-  control: "Where a file has data_deps, its ctrl_deps are not followed",
-  memory: "Memory and storage are not modelled, so their nodes take no time",
-  unknownType: "A node of an invalid or unknown type takes no time",
-  untimed: "A compute node with neither a duration nor num_ops takes no time",
-  dimensions: "involved_dim is not modelled, so a collective with no pg_name runs among all ranks",
-  priority: "comm_priority is not modelled",
-  root: "A trace does not say which rank is a collective's root, so the first of its group is",
+  control: "A control dependency that would close a cycle is left out",
+  invalid: "A node of the invalid type takes no time, as in ASTRA-sim",
+  untimed: "A node with neither a duration nor num_ops or tensor_size takes no time",
+  priority: "comm_priority has no effect, as under ASTRA-sim's LIFO and FIFO policies",
+  root: "The trace does not say which rank is a collective's root, so the first of its group is",
   metadata: "The process groups of a metadata node cannot be read, and are not used",
 } as const;
 export type Caveat = keyof typeof CAVEATS;
@@ -31,7 +29,12 @@ export class Findings {
     launchers: 0,
     nodes: 0,
     dependencies: 0,
+    restoredDependencies: 0,
   };
+  /** The settings that some node has taken. */
+  readonly used = new Set<"defaultGroup" | "dimensions" | "memoryRate">();
+  /** The first collective that runs among all ranks only because it names no group. */
+  unnamed: { readonly file: string; readonly node: string } | undefined;
   /** The first reason why the trace cannot be replayed. */
   obstacle: InputError | undefined;
   private readonly byCollective = new Map<Collective, { count: number; bytes: number }>();

@@ -1,4 +1,5 @@
 /** The process groups of a Chakra trace, from its group file and from PyTorch's metadata nodes. */
+import { getOrCreate } from "../../collections/maps.js";
 import { InputError, quote, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { isMapping } from "../../settings/schema.js";
@@ -36,11 +37,15 @@ export class Groups {
   readonly communicators: Group[][] = [];
   /** The highest rank that any group holds. */
   highest = { rank: -1, group: "" };
+  /** A group of several ranks but not all, if the files define one. */
+  partial: Group | undefined;
   private readonly ofFile = new GroupNames();
   /** By name and ranks: every member of a PyTorch group lists it again. */
   private readonly defined = new Map<string, ProcessGroup>();
   /** By rank: the first communicator past those that hold it. */
   private readonly firstFree = new Map<number, number>();
+  /** By their dimensions and first rank. */
+  private readonly ofGrid = new Map<string, ProcessGroup>();
   private world: ProcessGroup | undefined;
 
   constructor(private readonly rankCount: number) {}
@@ -82,27 +87,58 @@ export class Groups {
       // The JSON is a string inside a Python list.
       entries = JSON.parse(text.slice(2, -2));
     } catch {
+      // PyTorch cuts long strings short, but what is left still shows how many ranks there are at least.
+      for (const [, name, size] of text.matchAll(/"pg_name": ?"([^"]*)"[^{}]*"group_size": ?(\d+)/g)) {
+        this.noteRank(Number(size) - 1, name);
+      }
       return false;
     }
     if (!Array.isArray(entries) || !entries.every(isMapping)) return false;
     for (const { pg_name, ranks, group_size } of entries) {
-      if (!Array.isArray(ranks)) return false;
       const name = String(pg_name);
       if (this.ofFile.get(name)) continue;
       const size = isRank(group_size) ? group_size : this.rankCount;
+      this.noteRank(size - 1, name);
+      if (!Array.isArray(ranks)) return false;
       into.add(ranks.length > 0 ? this.define(name, ranks, file) : this.defineAll(name, size, file));
     }
     return true;
   }
 
-  /** No name means all ranks, and so does "0" unless it is defined. */
-  find(name: string | undefined, ofRank: GroupNames): ProcessGroup | undefined {
-    if (name !== undefined) {
-      const group = this.ofFile.get(name) ?? ofRank.get(name);
-      if (group || asNumber(name) !== 0) return group;
-    }
+  /** "0" means all ranks unless it is defined. */
+  find(name: string, ofRank: GroupNames): ProcessGroup | undefined {
+    return this.ofFile.get(name) ?? ofRank.get(name) ?? (asNumber(name) === 0 ? this.all() : undefined);
+  }
+
+  all(): ProcessGroup {
     this.world ??= this.add(everyRank(this.rankCount)[0]);
     return this.world;
+  }
+
+  /** The ranks that differ from `rank` only along the involved dimensions. As in ASTRA-sim, the first varies fastest. */
+  along(rank: number, sizes: readonly number[], involved: readonly boolean[]): ProcessGroup {
+    const axes: { size: number; stride: number; number: number }[] = [];
+    let [first, stride] = [rank, 1];
+    sizes.forEach((size, at) => {
+      if (involved[at] && size > 1) {
+        axes.push({ size, stride, number: at + 1 });
+        first -= (Math.floor(rank / stride) % size) * stride;
+      }
+      stride *= size;
+    });
+    const name = `dimensions [${axes.map(({ number }) => number).join(", ")}] from rank ${first}`;
+    return getOrCreate(this.ofGrid, name, () => {
+      let ranks = [first];
+      for (const { size, stride } of axes) {
+        const inner = ranks;
+        ranks = Array.from({ length: size }, (_, step) => inner.map((member) => member + step * stride)).flat();
+      }
+      return ranks.length === this.rankCount ? this.all() : this.add({ name, ranks });
+    });
+  }
+
+  private noteRank(rank: number, group: string): void {
+    if (rank > this.highest.rank) this.highest = { rank, group };
   }
 
   /** PyTorch lists no ranks for a group of all. Spelling them out in each rank's file would take quadratic time. */
@@ -123,8 +159,9 @@ export class Groups {
       }
       if (seen.has(rank)) throw refuse(`holds rank ${rank} twice`);
       seen.add(rank);
-      if (rank > this.highest.rank) this.highest = { rank, group: name };
+      this.noteRank(rank, name);
     }
+    if (seen.size > 1 && seen.size < this.rankCount) this.partial ??= { name, ranks };
     const group = this.add({ name, ranks }, seen);
     this.defined.set(key, group);
     return group;

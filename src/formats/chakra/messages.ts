@@ -13,9 +13,11 @@ export interface NodeMessage {
   readonly type: number;
   readonly ctrlDeps: readonly Long[];
   readonly dataDeps: readonly Long[];
+  readonly startTimeMicros: Long;
   readonly durationMicros: Long;
-  /** An IOInfo, left packed because it is most of a real trace and is seldom needed. */
+  /** Each is an IOInfo, left packed because they are most of a real trace and only some are needed. */
   readonly inputs: Uint8Array;
+  readonly outputs: Uint8Array;
   readonly attr: readonly AttributeMessage[];
 }
 
@@ -53,8 +55,10 @@ function load() {
         type: one(3, "int32"),
         ctrlDeps: many(4, "uint64"),
         dataDeps: many(5, "uint64"),
+        startTimeMicros: one(6, "uint64"),
         durationMicros: one(7, "uint64"),
         inputs: one(8, "bytes"),
+        outputs: one(9, "bytes"),
         attr: many(10, "Attribute"),
         storageOrOldAttribute: one(11, "bytes"),
         ...OLD_FIELDS,
@@ -72,7 +76,14 @@ function load() {
   return {
     reader: (bytes: Uint8Array) => Reader.create(bytes),
     node: (reader: Protobuf.Reader, length: number) => node.decode(reader, length) as unknown as NodeMessage,
-    ioValues: (bytes: Uint8Array) => (ioInfo.decode(bytes) as unknown as { values: string }).values,
+    /** Undefined if they are damaged. */
+    ioValues(bytes: Uint8Array): string | undefined {
+      try {
+        return (ioInfo.decode(bytes) as unknown as { values: string }).values;
+      } catch {
+        return undefined;
+      }
+    },
   };
 }
 

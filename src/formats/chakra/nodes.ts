@@ -35,7 +35,13 @@ export interface ChakraNode {
   readonly type: number;
   readonly controlDependencies: readonly NodeId[];
   readonly dataDependencies: readonly NodeId[];
+  readonly startUs: number;
   readonly durationUs: number;
+  /** Packed. */
+  readonly inputs: Uint8Array | undefined;
+  readonly outputs: Uint8Array | undefined;
+  /** In PyTorch: a call of its distributed library, or its record of a transfer or of a wait for one. */
+  readonly role: "c10d" | "record" | undefined;
   /** Of a node that may list PyTorch's process groups: its `inputs.values`. */
   readonly groupsText: string | undefined;
   onCpu?: boolean;
@@ -47,8 +53,14 @@ export interface ChakraNode {
   tag?: number;
   priority?: number;
   group?: string;
-  skipsDimension?: boolean;
+  involvedDimensions?: readonly boolean[];
+  tensorBytes?: number;
+  stream?: number;
+  thread?: number;
+  isFromPyTorch?: boolean;
 }
+
+export const isTransfer = ({ type }: ChakraNode): boolean => type >= NodeType.Send && type <= NodeType.Collective;
 
 /** In order of id. */
 export function readNodes(file: string): ChakraNode[] {
@@ -115,7 +127,7 @@ function hasOldSchema(message: NodeMessage): boolean {
 }
 
 function toNode(message: NodeMessage): ChakraNode {
-  const { name, type, inputs } = message;
+  const { name, type, inputs, outputs } = message;
   const id = toId(message.id);
   const shown = (name.length > NAME_CHARACTERS ? `${name.slice(0, NAME_CHARACTERS - 3)}...` : name).replace(
     /\p{Cc}/gu,
@@ -129,9 +141,14 @@ function toNode(message: NodeMessage): ChakraNode {
     type,
     controlDependencies: message.ctrlDeps.map(toId),
     dataDependencies: message.dataDeps.map(toId),
+    startUs: message.startTimeMicros.toNumber(),
     durationUs: message.durationMicros.toNumber(),
+    inputs: inputs.length > 0 ? inputs : undefined,
+    outputs: outputs.length > 0 ? outputs : undefined,
+    role: name.startsWith("c10d::") ? "c10d" : name.startsWith("record_param_comms") ? "record" : undefined,
     groupsText: mayListGroups ? decoders().ioValues(inputs) : undefined,
   };
+  if (mayListGroups && node.groupsText === undefined) throw new RangeError();
   for (const attribute of message.attr) {
     const set = ATTRIBUTES.get(attribute.name);
     set?.(node, Object.entries(attribute).find(([field]) => field !== "name")?.[1]);
@@ -141,7 +158,9 @@ function toNode(message: NodeMessage): ChakraNode {
 
 type Setter = (node: ChakraNode, value: AttributeValue | undefined) => void;
 
-function numeric(field: "numOps" | "commType" | "commSize" | "source" | "destination" | "tag" | "priority"): Setter {
+type TransferField = "commType" | "commSize" | "source" | "destination" | "tag" | "priority";
+
+function numeric(field: TransferField | "numOps" | "tensorBytes" | "stream" | "thread"): Setter {
   return (node, value) => {
     node[field] = toNumber(value);
   };
@@ -156,6 +175,12 @@ const ATTRIBUTES = new Map(
     comm_dst: numeric("destination"),
     comm_tag: numeric("tag"),
     comm_priority: numeric("priority"),
+    tensor_size: numeric("tensorBytes"),
+    stream: numeric("stream"),
+    tid: numeric("thread"),
+    rf_id(node) {
+      node.isFromPyTorch = true;
+    },
     is_cpu_op(node, value) {
       node.onCpu = Boolean(toNumber(value));
     },
@@ -163,7 +188,7 @@ const ATTRIBUTES = new Map(
       if (value !== undefined && value !== "") node.group = typeof value === "string" ? value : `${toNumber(value)}`;
     },
     involved_dim(node, value) {
-      node.skipsDimension = typeof value === "object" && "values" in value && value.values.includes(false);
+      if (typeof value === "object" && "values" in value) node.involvedDimensions = value.values;
     },
   }),
 );

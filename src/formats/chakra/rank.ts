@@ -1,13 +1,15 @@
 /** Turns the nodes of one rank into its work. */
-import { InputError, quote } from "../../settings/errors.js";
+import { quote } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import type { Collective } from "../../workloads/collectives/kinds.js";
-import type { Work } from "../../workloads/ranks/schedule.js";
+import type { TraceOptions, Work } from "../../workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
+import { dependenciesOf } from "./dependencies.js";
 import type { ChakraFiles, RankFile } from "./files.js";
 import type { Caveat, Findings } from "./findings.js";
-import { GroupNames, type Groups } from "./groups.js";
-import { type ChakraNode, type NodeId, NodeType, readNodes } from "./nodes.js";
+import { GroupNames, type Groups, type ProcessGroup } from "./groups.js";
+import { type ChakraNode, isTransfer, NodeType, readNodes } from "./nodes.js";
+import { type Call, restoreStreams } from "./streams.js";
 
 /** By comm_type. The second reduce-scatter is MPI's, with blocks of one size. */
 const COMM_TYPES: readonly (Collective | undefined)[] = [
@@ -23,12 +25,19 @@ const COMM_TYPES: readonly (Collective | undefined)[] = [
   "barrier",
 ];
 const ROOTED = new Set<Collective>(["reduce", "gather", "scatter", "broadcast"]);
+const DIMENSIONS_SHOWN = 12;
+
+export const SET_DEFAULT_GROUP =
+  'Set "defaultGroup" to all, or to the name or names of the groups in which such collectives run';
 
 /** Nodes that take no time have one of their own, so as not to queue behind compute. */
 const enum Processor {
   Gpu,
   Cpu,
   None,
+  Memory,
+  /** Each stream has one, since the recorded times of kernels already hold what they cost each other. */
+  FirstStream,
 }
 
 /** What a row's `amount` counts, until the options of a replay turn it into picoseconds or bytes. */
@@ -43,12 +52,14 @@ export interface RankWork {
   readonly work: Work;
   /** By row. */
   readonly measure: Uint8Array;
+  readonly hasStreams: boolean;
 }
 
 export interface TraceContext {
   readonly files: ChakraFiles;
   readonly groups: Groups;
   readonly findings: Findings;
+  readonly options: Pick<TraceOptions, "defaultGroup" | "dimensions" | "memoryBps">;
 }
 
 /** `previous` lends the names that are the same, which in generated traces is most of them. */
@@ -60,6 +71,8 @@ class RankReader {
   private readonly builder = new WorkBuilder();
   private readonly ownGroups = new GroupNames();
   private readonly measure: Uint8Array;
+  private lacksGroups = false;
+  private usualGroup: ProcessGroup | undefined;
 
   constructor(
     private readonly rank: number,
@@ -71,26 +84,36 @@ class RankReader {
   }
 
   read(knownNames: readonly string[]): RankWork {
-    const { nodes, file, trace, measure } = this;
+    const { nodes, file, trace, measure, builder } = this;
     for (const node of nodes) {
-      if (node.groupsText === undefined) continue;
-      if (!trace.groups.readMetadata(node.groupsText, file, this.ownGroups)) this.note("metadata", node);
+      if (node.groupsText === undefined || trace.groups.readMetadata(node.groupsText, file, this.ownGroups)) continue;
+      this.note("metadata", node);
+      this.lacksGroups = true;
     }
+    const edges = dependenciesOf(nodes, file, trace.findings);
+    const { ofRow, waits, calls } = restoreStreams(nodes, edges);
     nodes.forEach((node, row) => {
-      measure[row] = this.add(node, node.label === knownNames[row] ? knownNames[row] : node.label);
+      const name = node.label === knownNames[row] ? knownNames[row] : node.label;
+      measure[row] = this.add(node, name, ofRow[row], calls.get(row));
+      for (const earlier of edges[row]) builder.after(row, earlier);
     });
+    for (const [row, earlier] of waits) builder.after(row, earlier);
     trace.findings.totals.nodes += nodes.length;
-    this.addDependencies();
-    return { file, measure, work: this.builder.finish(`Rank ${this.rank}`, { file }) };
+    trace.findings.totals.restoredDependencies += waits.length;
+    const hasStreams = ofRow.some((stream) => stream !== undefined);
+    return { file, measure, hasStreams, work: builder.finish(`Rank ${this.rank}`, { file }) };
   }
 
-  private add(node: ChakraNode, name: string): Measure {
+  private add(node: ChakraNode, name: string, stream: number | undefined, call: Call | undefined): Measure {
     const { type } = node;
-    if (type === NodeType.Compute) return this.addCompute(node, name);
-    if (type < NodeType.Send || type > NodeType.Collective) {
-      if (type === NodeType.MemoryLoad || type === NodeType.MemoryStore || type === NodeType.Storage) {
-        this.note("memory", node);
-      } else if (type !== NodeType.Metadata) this.note("unknownType", node);
+    if (type === NodeType.Compute) return this.addCompute(node, name, stream);
+    if (type === NodeType.MemoryLoad || type === NodeType.MemoryStore || type === NodeType.Storage) {
+      this.builder.compute(name, node.durationUs || this.accessUs(node), Processor.Memory);
+      return Measure.Microseconds;
+    }
+    if (!isTransfer(node)) {
+      if (type === NodeType.Invalid) this.note("invalid", node);
+      else if (type !== NodeType.Metadata) this.block(node, `has the unknown type ${type}`);
       this.builder.compute(name, 0, Processor.None);
       return Measure.Microseconds;
     }
@@ -100,20 +123,32 @@ class RankReader {
       this.builder.compute(name, node.durationUs, Processor.Cpu);
       return Measure.Microseconds;
     }
-    if (type === NodeType.Collective) this.addCollective(node, name);
+    if (type === NodeType.Collective) this.addCollective(node, name, call);
     else this.addMessage(node, name);
     return Measure.Elements;
   }
 
-  private addCompute(node: ChakraNode, name: string): Measure {
+  private addCompute(node: ChakraNode, name: string, stream: number | undefined): Measure {
     const { totals } = this.trace.findings;
     const flop = node.durationUs === 0 ? this.amount(node, "num_ops", node.numOps) : 0;
     if (node.durationUs === 0 && node.numOps === undefined) this.note("untimed", node);
     totals.computes++;
     totals.computeUs += node.durationUs;
     totals.computeFlop += flop;
-    this.builder.compute(name, flop || node.durationUs, node.onCpu ? Processor.Cpu : Processor.Gpu);
+    const gpu = stream === undefined ? Processor.Gpu : Processor.FirstStream + stream;
+    this.builder.compute(name, flop || node.durationUs, node.onCpu ? Processor.Cpu : gpu);
     return flop > 0 ? Measure.Flop : Measure.Microseconds;
+  }
+
+  private accessUs(node: ChakraNode): number {
+    const { findings, options } = this.trace;
+    const bytes = this.amount(node, "tensor_size", node.tensorBytes);
+    if (node.tensorBytes === undefined) this.note("untimed", node);
+    if (bytes === 0) return 0;
+    findings.used.add("memoryRate");
+    if (options.memoryBps !== undefined) return (8e6 * bytes) / options.memoryBps;
+    this.block(node, 'reads or writes memory or storage, and has no duration. Set "memoryRate" to time it by its size');
+    return 0;
   }
 
   private addMessage(node: ChakraNode, name: string): void {
@@ -151,56 +186,74 @@ class RankReader {
     return peer ?? 0;
   }
 
-  private addCollective(node: ChakraNode, name: string): void {
-    const { groups, files, findings } = this.trace;
+  private addCollective(node: ChakraNode, name: string, call: Call | undefined): void {
     const kind = COMM_TYPES[node.commType ?? -1];
     const size = this.amount(node, "comm_size", node.commSize);
-    findings.countCollective(kind, size);
-    const group = groups.find(node.group, this.ownGroups);
+    this.trace.findings.countCollective(kind, size);
     if (node.commType === undefined) this.block(node, "is a collective with no comm_type");
     else if (kind === undefined) this.block(node, `has the unknown comm_type ${node.commType}`);
     else if (node.commSize === undefined && kind !== "barrier") this.block(node, "is a collective with no comm_size");
-    else if (group === undefined) {
-      const where = files.groupsPath
-        ? `${files.groupsPath} does not define`
-        : 'is not defined. Give the group file as "groups", or put it beside the trace as comm_group.json';
-      this.block(node, `names group ${quote(node.group)}, which ${where}`);
-    } else if (!group.members.has(this.rank)) {
-      this.block(node, `names group ${quote(group.name)}, but rank ${this.rank} is not in that group`);
-    }
+    const group = this.groupOf(node, call);
     if (kind === undefined || group === undefined) {
       // The row must still exist, for the search for cycles.
       this.builder.compute(name, 0, Processor.None);
       return;
     }
-    if (node.skipsDimension && node.group === undefined) this.note("dimensions", node);
     if (node.priority) this.note("priority", node);
-    if (ROOTED.has(kind)) this.note("root", node);
+    const root = ROOTED.has(kind) ? call?.root : 0;
+    if (root === undefined) this.note("root", node);
+    else if (root >= group.members.size) this.block(node, `has the root ${root}, which is past the files of its group`);
     const shares = kind === "all-gather" || kind === "gather" ? group.members.size : 1;
-    this.builder.collective(name, kind, kind === "barrier" ? 0 : size * shares, group.communicator);
+    this.builder.collective(name, kind, kind === "barrier" ? 0 : size * shares, group.communicator, root);
   }
 
-  private addDependencies(): void {
-    const { nodes, file, builder } = this;
-    const { findings } = this.trace;
-    const rows = new Map<NodeId, number>();
-    nodes.forEach(({ id, label }, row) => {
-      if (rows.has(id)) throw new InputError(`Two nodes have one id: ${nodes[row - 1].label} and ${label}.`, { file });
-      rows.set(id, row);
-    });
-    // Early traces keep their whole order in ctrl_deps. PyTorch's hold the call stack there, which is no order at all.
-    const byData = nodes.some((node) => node.dataDependencies.length > 0);
-    nodes.forEach((node, row) => {
-      if (byData && node.controlDependencies.length > 0) this.note("control", node);
-      for (const id of byData ? node.dataDependencies : node.controlDependencies) {
-        const earlier = rows.get(id);
-        if (earlier === undefined) findings.note("dangling", file, `${node.label} on node ${id}`);
-        else if (byData || earlier !== row) {
-          builder.after(row, earlier);
-          findings.totals.dependencies++;
-        }
-      }
-    });
+  /** Undefined if the replay is blocked. */
+  private groupOf(node: ChakraNode, call: Call | undefined): ProcessGroup | undefined {
+    const { groups, files } = this.trace;
+    const name = node.group ?? call?.record?.group;
+    if (name === undefined) {
+      const involved = node.involvedDimensions;
+      return involved?.includes(false) ? this.groupAlong(node, involved) : this.defaultGroup(node);
+    }
+    const group = groups.find(name, this.ownGroups);
+    if (group === undefined) {
+      const where = files.groupsPath
+        ? `${files.groupsPath} does not define`
+        : 'is not defined. Give the group file as "groups", or put it beside the trace as comm_group.json';
+      this.block(node, `names group ${quote(name)}, which ${where}`);
+    } else if (!group.members.has(this.rank)) {
+      this.block(node, `names group ${quote(group.name)}, but rank ${this.rank} is not in that group`);
+    }
+    return group;
+  }
+
+  private groupAlong(node: ChakraNode, involved: readonly boolean[]): ProcessGroup | undefined {
+    const { groups, findings, options } = this.trace;
+    const { dimensions } = options;
+    findings.used.add("dimensions");
+    if (dimensions && dimensions.length <= involved.length) return groups.along(this.rank, dimensions, involved);
+    const remedy = dimensions
+      ? `but "dimensions" has ${dimensions.length} sizes`
+      : 'and the trace does not give the sizes of those dimensions. Set "dimensions" to them, as in [8, 4]';
+    this.block(node, `has the involved_dim [${involved.slice(0, DIMENSIONS_SHOWN).join(", ")}], ${remedy}`);
+    return undefined;
+  }
+
+  private defaultGroup(node: ChakraNode): ProcessGroup | undefined {
+    const { groups, findings, options } = this.trace;
+    const names = options.defaultGroup;
+    findings.used.add("defaultGroup");
+    if (names === undefined) {
+      findings.unnamed ??= { file: this.file, node: `In rank ${this.rank}, ${node.label}` };
+      if (!this.lacksGroups) return groups.all();
+      this.block(node, `has no pg_name, and the rank's process groups cannot be read. ${SET_DEFAULT_GROUP}`);
+      return undefined;
+    }
+    this.usualGroup ??= names
+      .map((name) => groups.find(name, this.ownGroups) ?? (name === "all" ? groups.all() : undefined))
+      .find((group) => group?.members.has(this.rank));
+    if (!this.usualGroup) this.block(node, `has no pg_name, and no group of "defaultGroup" holds rank ${this.rank}`);
+    return this.usualGroup;
   }
 
   private amount(node: ChakraNode, attribute: string, value = 0): number {

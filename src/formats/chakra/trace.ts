@@ -2,17 +2,24 @@
 import { InputError, quote, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatBytes, formatCount, formatTime, PS_PER_S, PS_PER_US } from "../../settings/units.js";
-import { CHAKRA_DEFAULTS, type Trace, type Work } from "../../workloads/ranks/schedule.js";
-import { findChakraFiles } from "./files.js";
+import { CHAKRA_DEFAULTS, type Trace, type TraceOptions, type Work } from "../../workloads/ranks/schedule.js";
+import { type ChakraFiles, findChakraFiles } from "./files.js";
 import { Findings } from "./findings.js";
 import { Groups } from "./groups.js";
-import { Measure, type RankWork, readRank, type TraceContext } from "./rank.js";
+import { computeAwaitsTransfer, computeFollowsTransfer, computesAndTransfers } from "./overlap.js";
+import { Measure, type RankWork, readRank, SET_DEFAULT_GROUP, type TraceContext } from "./rank.js";
 
 export { isChakraPath } from "./files.js";
 
 /** Below `LIMITS.operations`, because each node may keep a name of its own on the heap. */
 const MAX_TRACE_NODES = 20_000_000;
 const MAX_TRACE_DEPENDENCIES = 400_000_000;
+
+const TAKEN_BY = {
+  defaultGroup: "collective of this trace is without a group",
+  dimensions: "collective of this trace takes its group from involved_dim",
+  memoryRate: "memory or storage node of this trace has a size in place of a duration",
+};
 
 /** Every file that `readChakra` would read. */
 export function chakraFiles(path: string, groupsPath?: string): string[] {
@@ -23,13 +30,16 @@ export function chakraFiles(path: string, groupsPath?: string): string[] {
 /** An incomplete trace is read, so that it can be inspected. Its `schedule` refuses. */
 export function readChakra(path: string, warn: Warn, groupsPath?: string): Trace {
   const files = findChakraFiles(path, groupsPath);
-  const groups = new Groups(files.ranks[files.ranks.length - 1].rank + 1);
-  if (files.groupsPath !== undefined) groups.readFile(files.groupsPath, groupsPath === undefined, warn);
-  const findings = new Findings();
-  const context = { files, groups, findings };
-  const ranks = readRanks(path, context);
+  const read = (options: TraceContext["options"], warnOfFile: Warn) => {
+    const groups = new Groups(files.ranks[files.ranks.length - 1].rank + 1);
+    if (files.groupsPath !== undefined) groups.readFile(files.groupsPath, groupsPath === undefined, warnOfFile);
+    const context = { files, groups, findings: new Findings(), options };
+    const ranks = readRanks(path, context);
+    return { ...context, ranks, obstacle: missingRank(context) ?? context.findings.obstacle ?? ambiguity(context) };
+  };
+  const plain = read({}, warn);
+  const { groups, findings, ranks, obstacle } = plain;
   findings.warn(warn);
-  const obstacle = missingRank(context) ?? findings.obstacle;
   if (!obstacle && ranks.length === 1 && findings.totals.collectives > 0) {
     warn(`${path}: Only rank 0 has a file, so its collectives move nothing. A replay needs the file of every rank.`);
   }
@@ -38,14 +48,19 @@ export function readChakra(path: string, warn: Warn, groupsPath?: string): Trace
     format: "chakra",
     ranks: ranks.length,
     facts: { ...findings.facts(), groups: groups.count, ...(obstacle && { cannotReplay: obstacle.message }) },
-    takes: ["flops", "elementBytes"],
-    schedule(count, { flops, elementBytes }) {
-      if (obstacle) throw obstacle;
-      if (count !== ranks.length) {
-        throw new InputError(`This trace has files for ${ranks.length} ranks, so it cannot run on ${count}.`, {
-          file: path,
-        });
-      }
+    takes: ["flops", "elementBytes", "defaultGroup", "dimensions", "memoryBps"],
+    schedule(count, options) {
+      const { flops, elementBytes, defaultGroup, dimensions, memoryBps } = options;
+      const missing = missingRank(plain);
+      if (missing) throw missing;
+      checkCount(path, files, count, options);
+      // These settings decide how a rank's work is built, so the files are read again.
+      const settings = { defaultGroup, dimensions, memoryRate: memoryBps };
+      const given = (["defaultGroup", "dimensions", "memoryRate"] as const).filter((key) => settings[key]);
+      const idle = given.find((key) => !findings.used.has(key));
+      if (idle) throw new InputError(`"${idle}" does nothing, since no ${TAKEN_BY[idle]}. Remove it.`, { file: path });
+      const settled = given.length > 0 ? read(options, () => {}) : plain;
+      if (settled.obstacle) throw settled.obstacle;
       if (assumesFlops && flops === undefined) {
         assumesFlops = false;
         const sizes =
@@ -56,10 +71,11 @@ export function readChakra(path: string, warn: Warn, groupsPath?: string): Trace
         );
       }
       return {
-        works: ranks.map((rank) =>
+        works: settled.ranks.map((rank) =>
           inUnits(rank, flops ?? CHAKRA_DEFAULTS.flops, elementBytes ?? CHAKRA_DEFAULTS.elementBytes),
         ),
-        communicators: groups.communicators,
+        communicators: settled.groups.communicators,
+        ...(awaitsNoTransfer(settled.ranks) && { awaitsNoTransfer: true }),
       };
     },
   };
@@ -87,6 +103,32 @@ function missingRank({ files, groups }: TraceContext): InputError | undefined {
       ? [ranks.length, `group ${quote(groups.highest.group)} holds rank ${groups.highest.rank}`]
       : [gap, `there is one for rank ${ranks[gap].rank}`];
   return new InputError(`The file of rank ${rank} is missing, though ${proof}.`, { file: files.pathOf(rank) });
+}
+
+/** The format has no count of ranks, so one that the scenario gives is all that can show that the last files are missing. */
+function checkCount(path: string, files: ChakraFiles, count: number, { dimensions }: TraceOptions): void {
+  const { length } = files.ranks;
+  const has = `This trace has files for ${formatCount(length)} rank${length === 1 ? "" : "s"}`;
+  if (count !== length) {
+    const remedy = `Add the missing files, from ${files.pathOf(length)}, or set the job's "hosts" to ${length}.`;
+    throw new InputError(`${has}, so it cannot run on ${formatCount(count)} hosts. ${remedy}`, { file: path });
+  }
+  const grid = dimensions?.reduce((product, size) => product * size) ?? length;
+  if (grid !== length) throw new InputError(`${has}, but "dimensions" makes ${formatCount(grid)}.`, { file: path });
+}
+
+function ambiguity({ groups: { partial }, findings: { unnamed } }: TraceContext): InputError | undefined {
+  if (!partial || !unnamed) return undefined;
+  const other = `group ${quote(partial.name)}, of ${formatCount(partial.ranks.length)} ranks`;
+  const reason = `${unnamed.node} has no pg_name. It may run among all ranks, or in a smaller group that the trace defines`;
+  return new InputError(`${reason}, such as ${other}. ${SET_DEFAULT_GROUP}.`, { file: unnamed.file });
+}
+
+/** A generated trace that simply ends with its transfers has lost no wait. */
+function awaitsNoTransfer(ranks: readonly RankWork[]): boolean {
+  const mayWait = ({ work, hasStreams }: RankWork) =>
+    hasStreams ? computesAndTransfers(work) : computeFollowsTransfer(work);
+  return ranks.some(mayWait) && !ranks.some(({ work }) => computeAwaitsTransfer(work));
 }
 
 /** With its amounts in whole picoseconds and bytes. */

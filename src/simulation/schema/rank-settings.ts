@@ -9,13 +9,16 @@ import {
   oneOf,
   optional,
   type Quantity,
+  rate,
   required,
   section,
   size,
   text,
   time,
   toBytes,
+  value,
   withDefault,
+  within,
 } from "../../settings/schema.js";
 import { ALGORITHMS } from "../../workloads/collectives/algorithms.js";
 import { IN_NETWORK, MOST_CHANNELS } from "../../workloads/collectives/group-layout.js";
@@ -77,6 +80,27 @@ const application = () => ({
   scale: withDefault(number(1e-12, 1e6), 1, "Multiplies every size and compute time"),
 });
 
+const MOST_DIMENSIONS = 32;
+
+const isName = (input: unknown) => Number.isInteger(input) || (typeof input === "string" && input !== "");
+
+const groupNames = () =>
+  value<string | number | (string | number)[]>(
+    "all, the name of a process group, or a list of such names",
+    { type: ["string", "integer", "array"] },
+    (input) => (Array.isArray(input) ? input.length > 0 && input.every(isName) : isName(input)),
+  );
+
+const dimensionSizes = () =>
+  value<number[]>(
+    `a list of 1 to ${MOST_DIMENSIONS} whole numbers above 0, such as [8, 4]`,
+    { type: "array", items: { type: "integer", minimum: 1 } },
+    (input) =>
+      Array.isArray(input) &&
+      within(input.length, 1, MOST_DIMENSIONS) &&
+      input.every((ranks) => Number.isInteger(ranks) && ranks > 0),
+  );
+
 /** The workloads in which ranks wait for each other. */
 export const rankWorkloads = {
   "all-reduce": { ...collective("all-reduce"), ...inNetwork() },
@@ -102,6 +126,9 @@ export const rankWorkloads = {
   trace: {
     path: required(text("the path of a trace"), "A Chakra folder, or a GOAL, AICB or MSCCL file"),
     groups: optional(text("the path of a JSON file"), "Chakra: the process groups, if they are not beside the trace"),
+    defaultGroup: optional(groupNames(), "Chakra: where a collective with no pg_name runs; all, or names of groups"),
+    dimensions: optional(dimensionSizes(), "Chakra: the ranks along each dimension of involved_dim, innermost first"),
+    memoryRate: optional(rate(), "Chakra: the rate of memory and storage nodes that give no duration"),
     size: optional(size(), "MSCCL: the whole buffer"),
     flops: withLateDefault(
       number(1, 1e21),
