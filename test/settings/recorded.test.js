@@ -76,7 +76,7 @@ const FORMS = [
 ];
 
 test("a record has the defaults that each form of workload takes, and no others", () => {
-  const jobs = FORMS.map(([workload]) => ({ hosts: [0, 1, 2], workload }));
+  const jobs = FORMS.map(([workload]) => ({ hosts: workload.kind === "trace" ? [0, 1] : [0, 1, 2], workload }));
   const has = recorded({ topology: STAR, fabric: { mtu: "1024B" }, aggregation: "a2tp", jobs });
   for (const [job, [, expected]] of FORMS.entries()) has(["jobs", job, "workload"], expected);
   has(["aggregation"], { increase: "1 # default" });

@@ -1,6 +1,6 @@
 import { quote, SettingError, type SettingPath } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
-import { toBytes, toPs } from "../../settings/schema.js";
+import { toBps, toBytes, toPs } from "../../settings/schema.js";
 import { formatCount } from "../../settings/units.js";
 import type { Wiring } from "../../topology/wiring.js";
 import { type CollectiveOptions, IN_NETWORK, type Seat } from "../../workloads/collectives/group-layout.js";
@@ -34,7 +34,14 @@ export interface RankInputs extends ExchangeInputs {
 
 export const hasRanks = (workload: WorkloadSettings): workload is RankWorkload => workload.kind in rankWorkloads;
 
-const OPTION_KEYS = { sizeBytes: "size", flops: "flops", elementBytes: "elementBytes" } as const;
+const OPTION_KEYS = {
+  sizeBytes: "size",
+  flops: "flops",
+  elementBytes: "elementBytes",
+  defaultGroup: "defaultGroup",
+  dimensions: "dimensions",
+  memoryBps: "memoryRate",
+} as const;
 
 /** Turns one job's settings into the work of its ranks. */
 export class RankPlanner implements Planner {
@@ -65,7 +72,10 @@ export class RankPlanner implements Planner {
     const { scenario, workload, job, path } = this;
     const hosts = rankHosts(given, { ranks: this.ranks }, { scenario, job, warn: this.inputs.warn });
     const { iterations } = workload;
-    const schedule = this.scaled(this.scheduleFor(hosts.length));
+    // Only its files count a Chakra trace's ranks, so they must match a job's own count or list of hosts.
+    const isCounted =
+      this.trace?.format === "chakra" && this.settings.hosts !== "free" && this.settings.hosts !== "all";
+    const schedule = this.scaled(this.scheduleFor((isCounted ? given : hosts).length));
     const operations = iterations * schedule.works.reduce((sum, work) => sum + Math.max(1, work.count), 0);
     this.checkCount(operations, LIMITS.operations, "operations over all ranks and iterations");
     this.checkCount(schedule.communicators.length, LIMITS.communicators, "process groups");
@@ -150,11 +160,14 @@ export class RankPlanner implements Planner {
       if (workload[key] === undefined || takes.some((taken) => taken === option)) continue;
       throw new SettingError([...path, key], `does not apply to a trace of the format ${format}. Remove it.`);
     }
-    const { size, flops, elementBytes } = workload;
+    const { size, flops, elementBytes, defaultGroup, dimensions, memoryRate } = workload;
     return (trace as Trace).schedule(ranks, {
       sizeBytes: size === undefined ? size : toBytes(size),
       flops,
       elementBytes,
+      defaultGroup: defaultGroup === undefined ? defaultGroup : [defaultGroup].flat().map(String),
+      dimensions,
+      memoryBps: memoryRate === undefined ? memoryRate : toBps(memoryRate),
     });
   }
 
