@@ -2,6 +2,7 @@ import { formatCount } from "../settings/units.js";
 import type { Scenario } from "../simulation/scenario.js";
 import { usesCredits } from "../simulation/schema/fabric-settings.js";
 import type { TransportSettings } from "../simulation/schema/transport-settings.js";
+import type { Job } from "../workloads/job.js";
 import { columns } from "./columns.js";
 import type { Spread, Summary } from "./records.js";
 import { aboutUs, counted, figure } from "./words.js";
@@ -39,14 +40,24 @@ function convergenceLine({ convergence }: Summary): string[] {
   return [`${settled}; Jain's index ${figure(jain)}, utilization ${figure(100 * utilization)}%`];
 }
 
-export function terminalSummary(summary: Summary, scenario: Scenario): string {
+/** A trace that lacks its last files runs on fewer ranks, which only this count may show. */
+function ranksOn(planned: readonly Job[]): string {
+  const counts = planned.flatMap(({ ranks, loop }) => (ranks ?? loop)?.hosts.length ?? []);
+  if (counts.length === 0) return "";
+  const total = counts.reduce((sum, count) => sum + count);
+  if (counts.length === 1) return `${counted(total, "rank")} on `;
+  const each = counts.length > MAX_JOBS_SHOWN ? "" : ` (${counts.map(formatCount).join(" + ")})`;
+  return `${counted(total, "rank")}${each} on `;
+}
+
+export function terminalSummary(summary: Summary, scenario: Scenario, planned: readonly Job[]): string {
   const { fabric, flows, packets, jobs } = summary;
   const cell = (value: number | null) => (value === null ? "-" : figure(value));
   const row = (label: string, { mean, p50, p99, max }: Spread) => [label, ...[mean, p50, p99, max].map(cell)];
   const trimmed = scenario.fabric.kind !== "ultra-ethernet" ? "" : `${formatCount(packets.trimmed)} trimmed, `;
   const parts = [
     [
-      `${counted(fabric.hosts, "host")}, ${counted(fabric.switches, "switch", "switches")}; ${scenario.fabric.kind}, MTU ${scenario.fabric.mtu}, ${flowControlName(scenario.fabric)}; ${transportName(scenario.transport)}; seed ${scenario.seed}`,
+      `${ranksOn(planned)}${counted(fabric.hosts, "host")}, ${counted(fabric.switches, "switch", "switches")}; ${scenario.fabric.kind}, MTU ${scenario.fabric.mtu}, ${flowControlName(scenario.fabric)}; ${transportName(scenario.transport)}; seed ${scenario.seed}`,
       `${summary.status === "complete" ? "Complete" : "INCOMPLETE"}: ${formatCount(flows.finished)} of ${counted(flows.total, "flow")} finished in ${aboutUs(summary.durationUs)}` +
         (flows.measured < flows.total
           ? `; statistics cover the ${formatCount(flows.measured)} in the measured period`

@@ -20,7 +20,7 @@ import { flowDelay, timesIdeal } from "./names.js";
 import { explainPauses } from "./pfc.js";
 import { explainAssumedRoutes, explainDetours } from "./routes.js";
 import { type JobSlowness, judgeJobs } from "./slowness.js";
-import { explainSteps } from "./steps.js";
+import { explainSteps, explainUnawaited } from "./steps.js";
 import { explainThrottling } from "./throttled.js";
 import { Traffic } from "./traffic.js";
 import { withMessagesInTurn } from "./turns.js";
@@ -32,7 +32,9 @@ const NOTABLE_SHARE = 0.1;
 
 /** Why a run came out as it did, most important first. docs/findings.md gives the rules. */
 export function findingsOf(results: Results, jobs: readonly JobSummary[]): Finding[] {
-  return [...explainRun(results, jobs), ...notesOn(results.model)];
+  const unawaited = explainUnawaited(results);
+  const ofRun = explainRun(results, jobs).filter(({ kind }) => kind !== "healthy" || unawaited.length === 0);
+  return [...unawaited, ...ofRun, ...notesOn(results.model)];
 }
 
 /** The findings that hold for any run of this model. */

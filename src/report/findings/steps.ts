@@ -12,6 +12,19 @@ const NOTABLE_SHARE = 0.2;
 /** In a symmetric job some rank leads by chance. One is named only if it computes this many times the mean. */
 const NOTABLE_COMPUTE = 1.02;
 
+/** A trace that has lost its waits hides the network, which matters more than anything that the run shows. */
+export function explainUnawaited(results: Results): Finding[] {
+  const jobs = [...results.jobs.keys()].filter((job) => results.jobs[job].job.ranks?.schedule.awaitsNoTransfer);
+  return jobs.slice(0, MAX_JOBS).map((job) => ({
+    kind: "unawaited",
+    text: sentences(
+      `Nothing waits for any transfer in the trace of ${jobName(results, job)}: no compute depends on a collective, send or receive.`,
+      "The network can delay only its end, so its time may be too short and may not follow the link rate.",
+      "If the program did wait, the trace needs those waits as data_deps, or its kernels' streams and tensors.",
+    ),
+  }));
+}
+
 /** What the longest jobs of ranks spent their time on, and what was amiss in any. */
 export function explainSteps(results: Results, jobs: readonly JobSummary[]): Finding[] {
   const finished = [...jobs.keys()].filter((job) => jobs[job].step !== null);
