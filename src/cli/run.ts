@@ -42,7 +42,7 @@ export async function run(fileOrExample: string, flags: RunFlags): Promise<Exit>
   write({ results, summary });
 
   const where = whereToLook("Results are", folder, flags.report && "report.html");
-  print(`${terminalSummary(summary, checked.scenario)}\n\n${where}`);
+  print(`${terminalSummary(summary, checked.scenario, model.experiment.jobs)}\n\n${where}`);
   if (summary.flows.measured === 0 && summary.flows.total > 0) warn("No flow starts in the period that measure gives.");
   if (results.probes && results.probes.intervalPs !== model.probes?.intervalPs) {
     const interval = aboutTime(results.probes.intervalPs);
