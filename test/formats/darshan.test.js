@@ -45,8 +45,14 @@ test("leaves out node-local files, unless local disks are all there is", () => {
   expect(() => read(DXT.replaceAll("fs_type: lustre", "fs_type: tmpfs"))).toThrow(/nothing crosses the network/);
 });
 
-test("warns of missing requests", () => {
-  expect(read(DXT.replace(/.*write 1.*/, "")).warnings).toEqual([expect.stringMatching(/^4: .*declares 3.*has 2/)]);
+test("text that lacks part of its log is inspected, but not replayed", () => {
+  const cut = DXT.replace(/.*write 1.*/, "");
+  expect(() => read(cut)).toThrow(/:4: .*declares 3.*has 2/);
+  expect(factsOf(cut).sends).toBe(factsOf(DXT).sends - 1);
+  expect(() => read(`${DXT}# *ERROR*: The DXT_POSIX module contains incomplete data!`)).toThrow(/--show-incomplete/);
+});
+
+test("warns of requests that Darshan did not record", () => {
   const partial = `${DXT}# *WARNING*: The DXT_POSIX module contains incomplete data!`;
   expect(read(partial).warnings).toEqual([expect.stringMatching(/out of memory for DXT_POSIX/)]);
 });

@@ -71,7 +71,6 @@ test.each([
   ['type="nop"', 'type="nop" pace="1"', /^8: The attribute "pace" of <step> is not used/],
   ["</gpu>", "<copy/></gpu>", /^12: The element <copy> in <gpu>/],
   ["</gpu>", "left over</gpu>", /^12: Text in <gpu>/],
-  ['type="r" cnt="2"', 'type="r" cnt="1"', /^10: .*sender on line 15 has 2/],
   ["allreduce", "scan", /^1: coll is "scan"/],
 ])("warns when %s becomes %s", (from, to, warning) => {
   expect(read(XML.replace(from, to)).warnings).toEqual([expect.stringMatching(warning)]);
@@ -90,5 +89,7 @@ test.each([
   ['deps="1"', 'deps="5"', 8, /step 5 of tb 0, which GPU 0 does not have/],
   ['type="s" cnt="1"', 'type="s" depid="1" deps="0"', 2, /GPU 0 has a dependency cycle.*tb 1 step 0 \(line 8\)/],
   ['type="r" cnt="2"', 'type="cpy"', 15, /no partner. From GPU 1 to GPU 0 on channel 2/],
+  ['type="r" cnt="2"', 'type="r" cnt="1"', 10, /sender on line 15 has 2/],
+  ['type="r" cnt="2"', 'type="r" count="2"', 10, /needs the attribute cnt/],
   ['name="echo"', 'minBytes="9" maxBytes="3"', 1, /below minBytes/],
 ])("refuses %s as %j", (from, to, line, reason) => expectRefusal(() => read(XML.replace(from, to)), line, reason));

@@ -1,6 +1,6 @@
 /** The text that `darshan-dxt-parser` prints: a block of requests for each file and rank. */
 import { getOrCreate } from "../../collections/maps.js";
-import type { Warn } from "../../settings/errors.js";
+import type { InputError, Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatCount, PS_PER_S } from "../../settings/units.js";
 import type { Layout } from "../../workloads/io-trace.js";
@@ -32,6 +32,8 @@ export interface Dxt {
   readonly hostOfRank: ReadonlyMap<number, string>;
   /** Those with requests. */
   readonly blocks: readonly DxtBlock[];
+  /** Why the text is not that of the whole log. It can be inspected, but not replayed. */
+  readonly shortfall: InputError | undefined;
 }
 
 /** Room for times that count from 1970. */
@@ -39,7 +41,7 @@ const MAX_SECONDS = 1e10;
 const ROW = "module, rank, write or read, segment, offset, length, start and end";
 
 export function parseDxt(file: string, text: string, warn: Warn): Dxt {
-  return new DxtReader(new DarshanLines(file, text, warn)).read(warn);
+  return new DxtReader(new DarshanLines(file, text, warn)).read();
 }
 
 class DxtReader {
@@ -52,7 +54,7 @@ class DxtReader {
 
   constructor(private readonly lines: DarshanLines) {}
 
-  read(warn: Warn): Dxt {
+  read(): Dxt {
     const { lines, blocks } = this;
     while (lines.nextLine()) {
       if (lines.content[0] === "#") this.readComment(lines.content);
@@ -61,10 +63,17 @@ class DxtReader {
     const odd = blocks.find(({ declared, bytes }) => declared !== undefined && declared !== bytes.length);
     if (odd) {
       const counts = `declares ${formatCount(odd.declared ?? 0)} requests, but has ${formatCount(odd.bytes.length)}`;
-      warn(lines.note(`This block ${counts}. Is the file cut short?`, odd.line));
+      const remedy =
+        "If the file is cut short, parse the log again. If you edited it, correct write_count and read_count.";
+      lines.shortfall ??= lines.error(`This block ${counts}. ${remedy}`, odd.line);
     }
     const filled = blocks.filter(({ bytes }) => bytes.length > 0);
-    return { ranks: lines.processes ?? this.ranks, hostOfRank: this.hostOfRank, blocks: filled };
+    return {
+      ranks: lines.processes ?? this.ranks,
+      hostOfRank: this.hostOfRank,
+      blocks: filled,
+      shortfall: lines.shortfall,
+    };
   }
 
   private readComment(comment: string): void {

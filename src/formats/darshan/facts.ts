@@ -28,7 +28,8 @@ function totalsOf(blocks: readonly DxtBlock[]): Totals {
 
 export function dxtFacts(path: string, text: string, warn: Warn) {
   const dxt = parseDxt(path, text, warn);
-  const { blocks } = dxt;
+  const { blocks, shortfall } = dxt;
+  if (shortfall) warn(shortfall.message);
   const posix = blocks.filter(({ module }) => module === "posix");
   const byFileSystem = new Map<string, number>();
   for (const block of posix) {
@@ -87,6 +88,7 @@ export function counterFacts(path: string, text: string, warn: Warn) {
     const file = { name: rest[0] ?? "", fsType: rest.at(-1)?.toLowerCase() ?? "" };
     if (name === "posix" && !isNodeLocal(file)) shared[key] += amount;
   }
+  if (lines.shortfall) warn(lines.shortfall.message);
   const modules = rows > 0 ? records : sums;
   return {
     ranks: lines.processes ?? null,

@@ -24,6 +24,8 @@ export function refuseBinaryDarshan(file: string): void {
 /** Gives comments too, as they hold data, and takes in those of the header. */
 export class DarshanLines extends Lines {
   processes: number | undefined;
+  /** Why the text holds less than the log does. */
+  shortfall: InputError | undefined;
 
   constructor(
     file: string,
@@ -51,7 +53,8 @@ export class DarshanLines extends Lines {
     const [, level, module] =
       /^#\s*\*(WARNING|ERROR)\*: The (\S+) module contains incomplete/i.exec(this.content) ?? [];
     if (level === undefined) return;
-    const remedy = level.toUpperCase() === "ERROR" ? " The parser stopped here: run it with --show-incomplete." : "";
-    this.warn(this.note(`Darshan ran out of memory for ${module}, so some of the job's I/O is missing.${remedy}`));
+    const cause = `Darshan ran out of memory for ${module}`;
+    if (level.toUpperCase() === "WARNING") this.warn(this.note(`${cause}, so some of the job's I/O is missing.`));
+    else this.shortfall ??= this.error(`${cause}, and the parser stopped here. Run it with --show-incomplete.`);
   }
 }

@@ -31,6 +31,7 @@ export function readIoTrace(path: string, warn: Warn): IoTrace {
   }
   if (format !== "darshan-dxt") throw wrongFormat(path, text, format, describeFormats(["darshan-dxt"]));
   const dxt = parseDxt(path, text, warn);
+  if (dxt.shortfall) throw dxt.shortfall;
   if (dxt.blocks.length === 0) throw new InputError(`This log has no DXT requests. ${HOW_TO_TRACE}`, { file: path });
   const blocks = replayedBlocks(path, dxt, warn);
   if (blocks.length === 0) {

@@ -1,7 +1,6 @@
 /** Which step of an MSCCL program receives what each one sends, and how large that is. */
 
 import { getOrCreate } from "../../collections/maps.js";
-import type { Warn } from "../../settings/errors.js";
 import { Place } from "../text/place.js";
 import type { Program, Step } from "./program.js";
 
@@ -15,8 +14,8 @@ interface Connection {
   readonly receives: Step[];
 }
 
-/** Refuses a step without a partner. */
-export function pairSteps({ file, gpus }: Program, warn: Warn): Message[] {
+/** Refuses a step without a partner, or with one of another size. */
+export function pairSteps({ file, gpus }: Program): Message[] {
   const connections = new Map<string, Connection>();
   const connection = (from: number, to: number, channel: number): Connection => {
     const name = `From GPU ${from} to GPU ${to} on channel ${channel}`;
@@ -40,7 +39,7 @@ export function pairSteps({ file, gpus }: Program, warn: Warn): Message[] {
   const odd = messages.find(({ send, receive }) => send.chunks !== receive.chunks);
   if (odd) {
     const sizes = `This step has cnt ${odd.receive.chunks}, but its sender on line ${odd.send.line} has ${odd.send.chunks}`;
-    warn(place.note(`${sizes}. Wherever they differ, the sender's counts.`, odd.receive.line));
+    throw place.error(`${sizes}. Give both the same cnt.`, odd.receive.line);
   }
   return messages;
 }

@@ -162,13 +162,15 @@ function readStep(step: Element): Step {
   if (!TYPES.has(type)) throw badValue(step, `type of <${step.name}>`, type, `one of ${[...TYPES].join(", ")}`);
   const awaitedBlock = step.whole("depid", NONE, MAX_ID, NONE);
   const [sends, receives] = [SENDING_TYPES.includes(type), RECEIVING_TYPES.includes(type)];
+  // Beside an attribute that we do not know, a missing cnt is more likely misspelt than 1.
+  const usualChunks = step.hasOnly(ATTRIBUTES.step) ? 1 : undefined;
   return {
     id: step.whole(step.name === "op" ? "step" : "s", 0, MAX_ID),
     line: step.line,
     type,
     sends,
     receives,
-    chunks: sends || receives ? step.whole("cnt", 0, MAX_CHUNKS, 1) : 0,
+    chunks: sends || receives ? step.whole("cnt", 0, MAX_CHUNKS, usualChunks) : 0,
     awaitedBlock,
     awaitedStep: awaitedBlock === NONE ? NONE : step.whole("deps", 0, MAX_ID),
   };

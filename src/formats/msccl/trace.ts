@@ -18,7 +18,7 @@ export function parseMsccl(file: string, text: string, warn: Warn): Trace {
   if (!kind && program.collective !== "custom") {
     note(`coll is ${quote(program.collective)}, which is not known. The steps run, but no bandwidth is worked out.`);
   }
-  const messages = pairSteps(program, warn);
+  const messages = pairSteps(program);
   const defaultBytes = defaultSizeBytes(program);
   // Made at once, so that a cycle is refused when the file is read.
   const defaultWorks = worksOf(program, messages, defaultBytes);

@@ -91,6 +91,10 @@ export class Element extends Place {
     return children;
   }
 
+  hasOnly(attributes: ReadonlySet<string>): boolean {
+    return [...this.attributes.keys()].every((key) => attributes.has(key));
+  }
+
   text(key: string): string | undefined {
     return this.attributes.get(key.toLowerCase());
   }
