@@ -95,7 +95,7 @@ function factsOf({ experiment, aggregation, transports }: Model, job: number) {
     passesNoCredit: ackPriority === "nic" && usesCredits(scenario.fabric),
     isExchange: exchange !== undefined,
     isPlanned: exchange?.plan !== undefined,
-    namesHosts: Array.isArray(hosts) || (workload.kind === "flows" && typeof hosts !== "number"),
+    namesHosts: typeof hosts !== "number" && (workload.kind === "flows" || (hosts !== "free" && hosts !== "all")),
   };
 }
 

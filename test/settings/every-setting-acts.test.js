@@ -80,6 +80,8 @@ const VALUES = {
   hidden: [7],
   "workload.size": [3000],
   flops: [1],
+  hold: ["1ms"],
+  dimensions: [[2]],
   elementBytes: [2],
   src: [3],
   dst: [7],
@@ -205,7 +207,7 @@ const KINDS = [
     `control ${kind}`,
     isOf("transport.congestion", kind),
     [{ "transport.congestion": kind }],
-    [MARKED, { ...MARKED, "transport.congestion.increasePeriod": "5us", "transport.congestion.clampTarget": true, "jobs.0.workload": crossing(400_000) }, { ...LONG, ...MARKED, "transport.congestion.window": "2bdp" }, LONG, { ...LONG, "fabric.pfc": { kind: "static", pauseAbove: "60KB", resumeBelow: "8KB" } }, INCAST, { ...LONG, ...MARKED }, PAUSED, { ...LONG, ...UNEVEN, "transport.balancing": "libra" }, { ...INCAST, fabric: "ultra-ethernet" }],
+    [MARKED, { ...MARKED, "transport.congestion.increasePeriod": "5us", "transport.congestion.clampTarget": true, "jobs.0.workload": crossing(400_000) }, { ...LONG, ...MARKED, "transport.congestion.window": "2bdp" }, LONG, { ...LONG, "fabric.pfc": { kind: "static", pauseAbove: "60KB", resumeBelow: "8KB" }, "topology.spines": 1, faults: [{ link: ["leaf1", 4], rate: "1%", at: "5us", for: "40us" }] }, INCAST, { ...LONG, ...MARKED }, PAUSED, { ...LONG, ...UNEVEN, "transport.balancing": "libra" }, { ...INCAST, fabric: "ultra-ethernet" }],
   ]),
   ...kindsAt("transport.balancing").map((kind) => [
     `balancer ${kind}`,
