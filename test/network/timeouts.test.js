@@ -81,3 +81,13 @@ test("a sum resends nothing for a loss in another tenant", () => {
   expect(summary.status).toBe("complete");
   expect(results.jobs.map(({ counters }) => Math.sign(counters.resent))).toEqual([1, 0]);
 });
+
+test("a background job goes on through an outage that the other job outlasts", () => {
+  const { summary, results } = simulate({
+    topology: { ...star(4), rate: "1Gbps" },
+    jobs: [{ workload: flows([0, 1, "100KB"]) }, { background: true, workload: flows([2, 3, "100KB"]) }],
+    faults: [{ at: "10us", link: ["host0", "leaf0"], down: true, for: "100ms" }],
+  });
+  expect(summary.status).toBe("complete");
+  expect(results.jobs[1].endPs).toBeGreaterThanOrEqual(results.jobs[0].endPs);
+});

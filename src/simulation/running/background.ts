@@ -1,12 +1,25 @@
 import type { Model } from "../model.js";
 import type { Shard } from "../shard.js";
 
-/** Jobs that only wait, and get nothing for this long, may be stuck for good. */
-const PATIENCE_PS = 50e9;
+/** Jobs that only wait, and get nothing for this long beyond any outage, may be stuck for good. */
+const STALL_PS = 50e9;
+/** Senders that have backed off notice the end of an outage up to a fifth late. */
+const OUTAGE_MARGIN = 1.25;
+
+/** The longest that a fault which ends, or which routes leave, can keep a flow waiting. */
+function longestOutagePs({ faults, convergencePs }: Model): number {
+  let longestPs = 0;
+  for (const { down, loss, atPs, forPs } of faults) {
+    const waitsPs = down ? [forPs, convergencePs] : down === false ? [atPs] : loss ? [forPs] : [];
+    longestPs = Math.max(longestPs, ...waitsPs.filter(Number.isFinite));
+  }
+  return longestPs;
+}
 
 /** Ends the background jobs once the others can do no more. */
 export class BackgroundWatch {
   private readonly foreground: readonly number[];
+  private readonly stallPs: number;
   private isWatching: boolean;
   private progress = 0;
   private progressPs = 0;
@@ -19,6 +32,7 @@ export class BackgroundWatch {
   ) {
     const { jobs } = model.experiment;
     this.foreground = [...jobs.keys()].filter((job) => !jobs[job].background);
+    this.stallPs = STALL_PS + OUTAGE_MARGIN * longestOutagePs(model);
     this.isWatching = this.foreground.length > 0 && this.foreground.length < jobs.length;
   }
 
@@ -34,7 +48,7 @@ export class BackgroundWatch {
     }
     if (timers > 0 || progress !== this.progress) this.progressPs = nowPs;
     this.progress = progress;
-    if (timers + messages === 0 || nowPs - this.progressPs > PATIENCE_PS) this.release();
+    if (timers + messages === 0 || nowPs - this.progressPs > this.stallPs) this.release();
   }
 
   /** Hosts that wait for each other all finish the iteration that the first of them has begun. */
