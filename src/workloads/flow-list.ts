@@ -92,6 +92,9 @@ export class FlowListBuilder {
   }
 }
 
+/** The simulator whose columns an ns-3 flow file has. */
+export type FlowDialect = "hpcc" | "conweave" | "dcqcn";
+
 /** A flow list as read from a file. */
 export interface FlowFile {
   readonly format: "csv" | "ns3-flows" | "htsim-matrix";
@@ -100,6 +103,8 @@ export interface FlowFile {
   readonly names?: readonly string[];
   /** The size of fabric that the file says it was written for. */
   readonly declaredHosts?: number;
+  /** Where the file counts packets: the size that `bytes` assumes for one, and by row when the flow stops sending. */
+  readonly counted?: { readonly packetBytes: number; readonly stopPs: Float64Array };
   readonly failures?: readonly FailedLink[];
 }
 
