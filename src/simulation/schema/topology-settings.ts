@@ -69,6 +69,7 @@ export const topologySchema = choice({
     ),
     names: optional(text("the path of a node-name-map"), "Names for the GUIDs in the output of ibnetdiscover"),
     routes: optional(text("the path of forwarding tables"), "The output of dump_fts or ibroute on the same fabric"),
+    tree: optional(text("the name of a tree topology"), "For topology.yaml: which of its trees to use"),
     rate: withLateDefault(
       rate(),
       CABLES.rate,
@@ -110,6 +111,7 @@ export function fileOptions(settings: Partial<FileSettings> = {}, fabric: typeof
     given: Object.entries(keys).flatMap(([key, setting]) => (setting === undefined ? [] : [key])),
     names,
     routes,
+    tree: keys.tree,
     rateBps: hostRate === undefined ? undefined : toBps(hostRate),
     uplinkBps: uplinkRate === undefined ? undefined : toBps(uplinkRate),
     parallelLinks,
