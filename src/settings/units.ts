@@ -8,6 +8,20 @@ export const BIT_PS = 8e12;
 
 const NUMBER_AND_UNIT = /^\s*\+?((?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?)\s*(?:([a-zµμ%][a-z/]*)\s*)?$/i;
 
+/** One, or a thousand where points group digits. Either is a likely count or number of bytes, so there it is refused. */
+export const POINT_OR_THOUSANDS = /^\s*\+?[1-9]\d{0,2}\.000(?![\de.])/i;
+
+/** For a setting that takes fractions, `1.000` is 1. */
+export function asDecimal(input: unknown): unknown {
+  return typeof input === "string" && POINT_OR_THOUSANDS.test(input) && input.endsWith("0") ? Number(input) : input;
+}
+
+/** A sentence for the refusal of a value such as `64,000` or `1.000`, or else nothing. */
+export function thousandsHint(input: unknown): string {
+  const [, whole, rest] = /^([1-9]\d{0,2})[.,](\d{3})\s*B?$/.exec(typeof input === "string" ? input : "") ?? [];
+  return whole ? ` It could mean ${whole}${rest} or ${Number(`${whole}.${rest}`)}: write no thousands separator.` : "";
+}
+
 export function splitQuantity(text: string): { amount: number; unit: string } | undefined {
   const match = NUMBER_AND_UNIT.exec(text);
   if (!match) return undefined;
@@ -83,7 +97,8 @@ export function parseBytes(text: string): number | undefined {
   if (!quantity) return undefined;
   const match = /^(?:([kmgt]i?)?(?:b|bytes?))?$/i.exec(quantity.unit);
   if (!match || /^[KMGT]i?b$/.test(quantity.unit)) return undefined;
-  if (!match[1]) return Number.isInteger(quantity.amount) ? quantity.amount : undefined;
+  if (!match[1])
+    return Number.isInteger(quantity.amount) && !POINT_OR_THOUSANDS.test(text) ? quantity.amount : undefined;
   return Math.round(quantity.amount * (PREFIXES.get(match[1].toLowerCase()) ?? 1));
 }
 

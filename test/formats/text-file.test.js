@@ -12,7 +12,6 @@ test("reads UTF-8 without its byte-order mark, packed or not", () => {
 test.each([
   ["a missing file", () => join(folder, "missing"), /no such file/],
   ["a folder", () => folder, /folder, not a file/],
-  ["UTF-16 without its mark", () => save(Buffer.from("src", "utf16le")), /UTF-16/],
   ["a large file", () => save("x".repeat(1001)), /larger than the limit of 1KB/],
   ["a file that unpacks too large", () => save(gzipSync("x".repeat(1001)), "a.gz"), /Unpacked.*1KB/],
   ["text named .gz", () => save("plain text", "a.gz"), /not gzip/],

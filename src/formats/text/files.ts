@@ -17,11 +17,7 @@ const REASONS = new Map([
 
 /** UTF-8, or UTF-16 with a byte-order mark. `maxBytes` bounds a `.gz` file both packed and unpacked. */
 export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes): string {
-  const text = legacyHookDecode(readFileBytes(path, maxBytes));
-  if (!text.includes("\0")) return text;
-  const reason =
-    "This is binary data, or UTF-16 without a byte-order mark. Save it as UTF-8 text, or a workbook as CSV.";
-  throw new InputError(reason, { file: path });
+  return legacyHookDecode(readFileBytes(path, maxBytes));
 }
 
 /** A `.gz` file is unpacked; with `sniffGzip`, so is any other that starts as gzip data does. */

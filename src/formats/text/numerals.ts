@@ -3,10 +3,10 @@ import type { Place } from "./place.js";
 
 const POINT_FOR_DECIMALS = /^[1-9]\d{0,2}(?:(?:,\d{3}){2,}(?:\.\d+)?|,\d{3}\.\d+)$/;
 const COMMA_FOR_DECIMALS = /^(?:[1-9]\d{0,2}(?:(?:\.\d{3}){2,}(?:,\d+)?|\.\d{3},\d+)|\d+,\d+)$/;
-const OTHER_GROUPS = /^[1-9]\d{0,2}(?:[\s_'’]\d{3})+(?:[.,]\d+)?$/;
+const OTHER_GROUPS = /^[1-9]\d{0,2}(?:[\s'’]\d{3})+(?:[.,]\d+)?$/;
 const EITHER_WAY = /^[1-9]\d{0,2}[.,]\d{3}$/;
-const PLAINLY_DECIMAL = /^(?![1-9]\d{0,2}\.\d{3}(?!\d))\d+\.\d+(?![\d.,_'’]|\s\d)/;
-const MARK = /[.,\s_'’]/;
+const PLAINLY_DECIMAL = /^(?![1-9]\d{0,2}\.\d{3}(?!\d))\d+\.\d+(?![\d.,'’]|\s\d)/;
+const MARK = /[.,\s'’]/;
 
 /** Rewrites the numbers of one file from a spreadsheet's spelling (`1,000,000`, `0,5`) to the plain one. */
 export class Numerals {
@@ -23,7 +23,7 @@ export class Numerals {
       this.sawDecimalPoint = true;
       return text;
     }
-    const digits = /^\d(?:[\d.,\s_'’]{0,100}\d)?/.exec(text)?.[0];
+    const digits = /^\d(?:[\d.,\s'’]{0,100}\d)?/.exec(text)?.[0];
     if (digits === undefined) return text;
     const plain = this.respell(digits);
     if (this.sawDecimalComma) this.refuseDoubtfulPoint();

@@ -24,7 +24,6 @@ export class Place {
 
 /** Names what a quotation of the file holds, but a terminal does not show as it is. */
 function hiddenCause(reason: string): string {
-  if (reason.includes("\ufffd")) return " \ufffd stands for bytes that are not UTF-8. Save the file as UTF-8.";
   const code = /\p{Cf}/u.exec(reason)?.[0].codePointAt(0)?.toString(16).toUpperCase();
   return code ? ` This holds the invisible character U+${code.padStart(4, "0")}. Type it again.` : "";
 }

@@ -7,6 +7,7 @@ import {
   formatCount,
   formatRate,
   formatTime,
+  POINT_OR_THOUSANDS,
   parseBytes,
   parseRateBps,
   parseTimePs,
@@ -48,7 +49,7 @@ export function readBytes(place: Place, what: string, text: string, unit = "B"):
   const plain = place.numerals.plain(text);
   const isBare = isNumber(plain);
   const inBytes = isBare && unit === "B";
-  if (inBytes && /^[1-9]\d{0,2}\.000$/.test(text)) {
+  if (inBytes && POINT_OR_THOUSANDS.test(text)) {
     throw place.error(
       `${what} is ${quote(text)}. Write ${Number(text)} or ${text.replace(".", "")}, whichever is meant.`,
     );

@@ -17,7 +17,7 @@ import {
 } from "yaml";
 import { InputError, type Location, quote } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
-import { formatCount } from "../../settings/units.js";
+import { formatCount, POINT_OR_THOUSANDS } from "../../settings/units.js";
 
 const GUID_DIGITS = 16;
 /** By what the faulty line holds. */
@@ -52,9 +52,9 @@ export function parseYaml(saved: string, locate: (line: number) => Location) {
   };
   const [fault] = [...document.errors, ...document.warnings];
   if (fault) throw invalid(fault.pos[0], fault.message);
-  if (second) throw invalid(second.range[0], "A file holds one scenario, without a second ---");
+  if (second) throw invalid(second.range[0], "A file holds one document, without a second ---");
   new Expansion(refuse, invalid).of(document.contents);
-  keepGuids(document);
+  keepSpellings(document, text, refuse);
   try {
     return { document, lines, data: document.toJS({ maxAliasCount: -1 }) as unknown };
   } catch (error) {
@@ -157,13 +157,20 @@ class Expansion {
   }
 }
 
-/** YAML takes an unquoted GUID for a number, and would round it. No host's number has that many digits. */
-function keepGuids(document: Document): void {
+/**
+ * Keeps as text what YAML would turn into another number than was meant: a GUID, which it would round, and `1.000`, which
+ * only its setting can tell from a thousand. No host's number has as many digits as a GUID.
+ */
+function keepSpellings(document: Document, text: string, refuse: Refuse): void {
   visit(document, {
     Scalar(_, node) {
       const { value, source = "" } = node;
-      if (typeof value !== "number" || !source.startsWith("0x")) return;
-      if (source.length === "0x".length + GUID_DIGITS || !Number.isSafeInteger(value)) node.value = source;
+      if (typeof value !== "number") return;
+      const offset = node.range?.[0] ?? 0;
+      if (/^0\d\d$/.test(source) && /(?<![\w.])[1-9]\d{0,2},$/.test(text.slice(Math.max(0, offset - 5), offset)))
+        throw refuse(offset, `The comma before ${source} begins another value. Write no thousands separator.`);
+      const isGuid = source.startsWith("0x") && (source.length === 2 + GUID_DIGITS || !Number.isSafeInteger(value));
+      if (isGuid || POINT_OR_THOUSANDS.test(source)) node.value = source;
     },
   });
 }
