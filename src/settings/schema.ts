@@ -1,7 +1,17 @@
 import * as z from "zod/mini";
 import { quote, SettingError, type SettingPath, suggestion } from "./errors.js";
 import { LIMITS } from "./limits.js";
-import { formatBytes, formatRate, formatTime, parseBytes, parseRateBps, parseShare, parseTimePs } from "./units.js";
+import {
+  asDecimal,
+  formatBytes,
+  formatRate,
+  formatTime,
+  parseBytes,
+  parseRateBps,
+  parseShare,
+  parseTimePs,
+  thousandsHint,
+} from "./units.js";
 
 // Compiling a parser for each object would take longer than the one parse that a command needs.
 z.config({ jitless: true });
@@ -74,7 +84,8 @@ export function integer(min: number, max: number) {
 
 export function number(min: number, max: number) {
   const accepts = (input: unknown) => typeof input === "number" && within(input, min, max);
-  return value<number>(`a number from ${min} to ${max}`, { type: "number", minimum: min, maximum: max }, accepts);
+  const json = { type: "number", minimum: min, maximum: max };
+  return z.pipe(z.transform(asDecimal), value<number>(`a number from ${min} to ${max}`, json, accepts));
 }
 
 /** A probability or a part of a whole. A percentage becomes a number. */
@@ -82,7 +93,9 @@ export function share() {
   const json = { type: ["number", "string"], minimum: 0, maximum: 1, pattern: "%\\s*$" };
   const accepts = (input: unknown) => typeof input === "number" && within(input, 0, 1);
   return z.pipe(
-    z.transform((input: unknown) => (typeof input === "string" && input.includes("%") ? parseShare(input) : input)),
+    z.transform((input: unknown) =>
+      typeof input === "string" && input.includes("%") ? parseShare(input) : asDecimal(input),
+    ),
     value<number>("a number from 0 to 1, or a percentage such as 5%", json, accepts),
   );
 }
@@ -201,7 +214,7 @@ export function check<Type extends z.ZodMiniType>(schema: Type, input: unknown):
   const found = valueAt(input, path);
   const expected = issues[0].message.replace(/(?<![.?])$/, ".");
   if (found === undefined || found === null) throw new SettingError(path, `is missing. Expected ${expected}`);
-  throw new SettingError(path, `${quote(found)} is not allowed. Expected ${expected}`);
+  throw new SettingError(path, `${quote(found)} is not allowed.${thousandsHint(found)} Expected ${expected}`);
 }
 
 /** What `check` would say against one value, if anything. */
