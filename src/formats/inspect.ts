@@ -1,6 +1,7 @@
 import type { Warn } from "../settings/errors.js";
 import { PS_PER_US } from "../settings/units.js";
 import { hostsOf, type Topology } from "../topology/topology.js";
+import type { SizeMatrix } from "../workloads/exchange.js";
 import type { FlowFile } from "../workloads/flow-list.js";
 import type { Trace } from "../workloads/ranks/schedule.js";
 import { meanBytes, type SizeDistribution, sizeAt } from "../workloads/size-distribution.js";
@@ -8,8 +9,7 @@ import { counterFacts, dxtFacts } from "./darshan/facts.js";
 import { parseFlows } from "./flow-file.js";
 import { countParts } from "./machines/machine.js";
 import { describeFormats, FORMATS, recognise, wrongFormat } from "./recognise.js";
-import { parseSizeMatrix, type SizeMatrix } from "./sizes/matrix.js";
-import { looksLikeMatrix } from "./sizes/matrix-cells.js";
+import { looksLikeMatrix, parseSizeMatrix } from "./sizes/matrix.js";
 import { parseSizeTable } from "./sizes/table.js";
 import { parseTopology, type TopologyFile } from "./topology-file.js";
 import { readTraceOrText, TRACE_FORMATS } from "./trace-file.js";
@@ -55,7 +55,7 @@ function inspectText(path: string, text: string, warn: Warn): Inspection {
     case "scenario":
       return { facts: { format } };
     case undefined: {
-      if (looksLikeMatrix(path, text)) return { facts: matrixFacts(parseSizeMatrix(path, text, {}, warn)) };
+      if (looksLikeMatrix(path, text)) return { facts: matrixFacts(parseSizeMatrix(path, text, {})) };
       throw wrongFormat(
         path,
         text,
@@ -105,7 +105,7 @@ function traceFacts({ format, ranks, facts: { sends, sendBytes, collectives, ...
   return { format, ranks: ranks ?? null, sends, sendBytes, collectives, ...more };
 }
 
-function flowFacts({ format, flows, names, declaredHosts }: FlowFile): Facts {
+function flowFacts({ format, flows, names, declaredHosts, counted }: FlowFile): Facts {
   const senders = new Set(flows.src);
   const receivers = new Set(flows.dst);
   const hosts = new Set([...senders, ...receivers]);
@@ -118,6 +118,7 @@ function flowFacts({ format, flows, names, declaredHosts }: FlowFile): Facts {
     senders: senders.size,
     receivers: receivers.size,
   };
+  if (counted) facts.assumptions = [`The file counts packets, and each has ${counted.packetBytes} B (fabric.mtu).`];
   if (format === "htsim-matrix") facts.triggeredSends = flows.startPs.filter(Number.isNaN).length;
   else if (flows.count > 0) {
     const [first, last] = range(flows.startPs);

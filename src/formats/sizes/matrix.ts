@@ -1,178 +1,217 @@
 /** A table of bytes, with a row for each sender and a column for each receiver. */
 
-import { quote, type Warn } from "../../settings/errors.js";
+import { quote } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
+import type { SizeMatrix } from "../../workloads/exchange.js";
+import { SPACES } from "../csv/rows.js";
 import { readTextFile } from "../text/files.js";
+import { Lines } from "../text/lines.js";
 import { Place } from "../text/place.js";
-import { strayUnit } from "../text/stray-unit.js";
-import { type Gap, parseSheet, type Row, SizeCells, tooManyCells } from "./matrix-cells.js";
-import { type Body, commonest, findBody, longestOf, type MatrixShape } from "./matrix-labels.js";
+import { statedUnit } from "../text/stated-unit.js";
+import { readBytes } from "../text/values.js";
+import {
+  findGrid,
+  type Grid,
+  isSizeLike,
+  longestOf,
+  type MatrixShape,
+  type Row,
+  readRows,
+  stem,
+  tooManyCells,
+} from "./matrix-grid.js";
 
 /** Room for the largest matrix in numpy's default format, at 25 characters a cell. */
 const MAX_FILE_BYTES = 128_000_000;
-
-export interface SizeMatrix {
-  readonly rows: number;
-  readonly columns: number;
-  /** `[row * columns + column]` */
-  readonly bytes: Float64Array;
-}
+const HEAD_LINES = 100;
 
 const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 
-/** `shape` holds the counts that the scenario gives. Messages count rows and columns from 1, without the labels. */
-export function readSizeMatrix(path: string, shape: MatrixShape, warn: Warn): SizeMatrix {
-  return parseSizeMatrix(path, readTextFile(path, MAX_FILE_BYTES), shape, warn);
+/** Messages count rows and columns from 1, without the labels. */
+export function readSizeMatrix(path: string, shape: MatrixShape): SizeMatrix {
+  return parseSizeMatrix(path, readTextFile(path, MAX_FILE_BYTES), shape);
 }
 
-export function parseSizeMatrix(file: string, text: string, shape: MatrixShape, warn: Warn): SizeMatrix {
-  const place = new Place(file);
-  const sheet = parseSheet(file, text);
-  const body = findBody(sheet, shape, place, warn);
-  const skip = body.labelled ? 1 : 0;
-  const columns = countColumns(body, shape, place, warn);
-  const senders = placeRows(body, sheet.gapBelow, shape, columns, place, warn);
-  checkWidths(body, senders.rowOf, columns, place);
-  checkShape(body, senders.count, columns, shape, place);
-  if (senders.count * columns > LIMITS.exchangePairs) throw tooManyCells(place);
+export function parseSizeMatrix(file: string, written: string, shape: MatrixShape): SizeMatrix {
+  const text = written.replace(/^"?sep=."?[,;\t]*(?=[\r\n])/i, "#");
+  const separator = separatorOf(headOf(file, text));
+  const place = new Place(file, 1);
+  const found = findGrid(readRows(text, separator, place), shape, place);
+  const grid = { ...found, rows: sendersOf(found, shape, place) };
+  const { rows, rowLabels, columnLabels } = grid;
+  const columns = countColumns(grid, shape, place);
+  if (rows.length * columns > LIMITS.exchangePairs) throw tooManyCells(place);
 
-  const sizes = new SizeCells(sheet, place);
-  const bytes = new Float64Array(senders.count * columns);
-  body.rows.forEach(({ cells, line }, index) => {
+  const hasBareSize = rows.some(({ cells }) => cells.some((cell) => /[1-9][\d.,]*$/.test(cell.slice(-30))));
+  const unit = (hasBareSize && statedUnit(file, text, rows[0].line)) || "B";
+  const bytes = new Float64Array(rows.length * columns);
+  rows.forEach(({ cells, line }, row) => {
     place.line = line;
-    const row = senders.rowOf[index];
-    let column = 0;
-    const where = (): string => nameCell(body, index, row, column);
-    for (; column + skip < cells.length; column++) {
-      const cell = cells[column + skip];
-      if (sheet.separator === "," && /^0\d\d$/.test(cell) && /^[1-9]\d{0,2}$/.test(cells[column + skip - 1] ?? ""))
-        throw place.error(`${where()} is ${quote(cell)}. Has a thousands separator split a number in two?`);
-      bytes[row * columns + column] = sizes.bytes(cell, where);
-    }
+    cells.forEach((cell, column) => {
+      // Whole numbers, and the floats of numpy and pandas, need none of the slower checks.
+      let size = unit === "B" && /^(?:[1-9]\d*(?:\.0)?|0|\d\.\d*e\+\d+)$/.test(cell) ? Number(cell) : Number.NaN;
+      if (cell === "" || cell === "-") size = 0;
+      if (!Number.isInteger(size) || size > LIMITS.flowBytes) {
+        const pair = rowLabels && columnLabels ? ` (${quote(rowLabels[row])} to ${quote(columnLabels[column])})` : "";
+        const what = `The size in row ${row + 1}, column ${column + 1}${pair}`;
+        if (/^-\.?\d/.test(cell)) throw place.error(`${what} is ${quote(cell)}, but a size cannot be negative.`);
+        if (/^0\d\d$/.test(cell) && /^[1-9]\d{0,2}$/.test(cells[column - 1] ?? ""))
+          throw place.error(`${what} is ${quote(cell)}. Has a thousands separator split a number in two?`);
+        // Where commas separate cells, they mark no decimals.
+        const isGrouped = separator === "," && /^[1-9]\d{0,2},\d{3}$/.test(cell);
+        size = readBytes(place, what, isGrouped ? cell.replace(",", "") : cell, unit);
+      }
+      bytes[row * columns + column] = size;
+    });
   });
-  const hasBareSize = body.rows.some(({ cells }) => cells.some((cell, at) => at >= skip && /^[1-9][\d.]*$/.test(cell)));
-  const doubt = hasBareSize && strayUnit(file, text, body.rows[0].line);
-  if (doubt) warn(doubt);
-  const matrix = { rows: senders.count, columns, bytes };
-  for (const kind of ["row", "column"] as const) {
-    if (!endsInTotals(matrix, kind)) continue;
-    const problem = `The last ${kind} is the sum of the others, and is read as sizes. Remove it if it holds totals.`;
-    warn(place.note(problem, body.rows.at(kind === "row" ? -1 : 0)?.line));
-  }
+  if (separator === ";") place.numerals.requireClearPoints();
+  const matrix = { rows: rows.length, columns, bytes };
+  for (const kind of ["row", "column"] as const) checkEdge(kind, matrix, grid, shape, place);
+  checkShape(grid, columns, shape, place);
+  if (
+    rowLabels &&
+    String(rowLabels) !== String(columnLabels) &&
+    String(rowLabels.toSorted()) === String(columnLabels?.toSorted())
+  )
+    throw place.error("The rows and the columns have the same labels in two orders. Sort both alike.", rows[0].line);
   return matrix;
 }
 
-/** Totals may have any label, or none. It takes two true sums to tell them from chance. */
-function endsInTotals({ rows, columns, bytes }: SizeMatrix, kind: "row" | "column"): boolean {
-  const [sums, terms, sumStep, termStep] = kind === "row" ? [columns, rows, 1, columns] : [rows, columns, columns, 1];
-  let telling = 0;
-  for (let sum = 0; sum < sums; sum++) {
-    const others = Array.from({ length: terms }, (_, term) => bytes[sum * sumStep + term * termStep]);
-    const last = others.pop();
-    if (others.reduce((total, size) => total + size, 0) !== last) return false;
-    if (others.filter(Boolean).length > 1) telling++;
-  }
-  return telling > 1;
+/** The first lines, without comments and with each quoted cell as a digit. */
+function headOf(file: string, text: string): string[] {
+  const lines = new Lines(file, text);
+  const head: string[] = [];
+  while (head.length < HEAD_LINES && lines.next())
+    head.push(lines.raw.replace(/"[^"]*"/g, "0").replace(/(?<!\S)#.*/, ""));
+  return head;
 }
 
-function nameCell({ rows, labelled, columnLabels }: Body, index: number, row: number, column: number): string {
-  const labels = [labelled ? rows[index].cells[0] : "", columnLabels?.[column] ?? ""];
-  const pair = labels.every(Boolean) ? ` (${labels.map(quote).join(" to ")})` : "";
-  return `The size in row ${row + 1}, column ${column + 1}${pair}`;
+/** Narrower tables are too like a faulty size distribution. */
+export function looksLikeMatrix(file: string, text: string): boolean {
+  const head = headOf(file, text).map((line) =>
+    line
+      .trim()
+      .split(/[,;|\t]| +/)
+      .slice(1),
+  );
+  const rows = head.filter((cells) => cells.length > 1 && cells.some(isSizeLike)).length;
+  return rows > 1 && rows >= head.length / 2;
 }
 
-/** The file's own count, except that blank columns at the end are receivers as far as the scenario has them. */
-function countColumns({ rows, labelled, columnLabels }: Body, shape: MatrixShape, place: Place, warn: Warn): number {
-  if (columnLabels) return columnLabels.length;
-  const skip = labelled ? 1 : 0;
-  const width = commonest(rows.map((row) => row.width)) - skip;
-  const longest = longestOf(rows) - skip;
-  const filled = Math.min(width, longest);
-  if (filled === 0 && shape.columns === undefined) throw place.error("This file holds labels, but no sizes.", 1);
-  if (shape.columns === undefined) {
-    if (filled < width) {
-      const fix = "If they are receivers, give receivers in the scenario.";
-      warn(place.note(`The blank columns after column ${filled} are not counted. ${fix}`, rows[0].line));
-    }
-    return filled;
-  }
-  const wanted = shape.columns;
-  if (longest < wanted && wanted <= width)
-    warn(place.note(`Receivers after column ${longest} get nothing, since their cells are blank.`, rows[0].line));
-  const someRowFits = rows.some((row) => row.cells.length - skip <= wanted && wanted <= row.width - skip);
-  const isRectangle = rows.every((row) => row.width === rows[0].width);
-  return someRowFits && !(isRectangle && longest > wanted) ? wanted : filled;
+/** A title may hold any separator, so the last two lines with a number in them decide. */
+function separatorOf(head: readonly string[]): string {
+  const sample = head
+    .filter((line) => /\d/.test(line))
+    .slice(-2)
+    .join("\n");
+  const commasGroup = /\d[ \t]+\d/.test(sample) && !/,(?!\d)/.test(sample);
+  if (sample.includes(";")) return ";";
+  if (sample.includes("|")) return "|";
+  if (sample.includes(",") && !commasGroup && !/[^,\s]\t+[^,\s]/.test(sample)) return ",";
+  return sample.includes("\t") && !/\d +\d/.test(sample) ? "\t" : SPACES;
 }
 
-function checkWidths({ rows, labelled }: Body, rowOf: readonly number[], columns: number, place: Place): void {
-  const skip = labelled ? 1 : 0;
-  const usualWidth = commonest(rows.map((row) => row.width));
-  rows.forEach(({ cells, width, line }, index) => {
-    const ragged = (found: number, problem: string): Error =>
-      place.error(`Row ${rowOf[index] + 1} has ${count(found, "column")}, not ${columns}: ${problem}`, line);
-    const filled = cells.length - skip;
-    if (filled > columns) {
-      const extra = cells.findIndex((cell, at) => at >= columns + skip && cell !== "");
-      throw ragged(filled, `column ${extra - skip + 1} holds ${quote(cells[extra])}.`);
-    }
-    // Where every line ends in a separator, a short row seems to end in a blank cell.
-    const written = width - skip - (width < usualWidth && filled < columns && width > cells.length ? 1 : 0);
-    const found = width - skip < columns ? width - skip : written;
-    if (found < columns) throw ragged(found, `column ${found + 1} is missing. Write 0 where nothing is sent.`);
-  });
-}
-
-function checkShape({ rows }: Body, found: number, columns: number, shape: MatrixShape, place: Place): void {
-  const { rows: senders = found, columns: receivers = columns } = shape;
-  if (found === senders && columns === receivers) return;
-  const has = `The matrix has ${count(found, "row")} and ${count(columns, "column")}`;
-  const needs = `the job has ${count(senders, "sender")} and ${count(receivers, "receiver")}`;
-  const fault = (what: string, is: number, wanted: number): string[] =>
-    is === wanted ? [] : [`${what} ${Math.min(is, wanted) + 1} is ${is < wanted ? "missing" : "one too many"}`];
-  const faults = [...fault("row", found, senders), ...fault("column", columns, receivers)].join(", and ");
-  const transposed = (shape.rows ?? columns) === columns && (shape.columns ?? found) === found;
-  const hint = transposed ? " Is it transposed? It needs a row for each sender." : "";
-  const at: Row = columns === receivers ? rows[Math.min(senders, rows.length - 1)] : rows[0];
-  throw place.error(`${has}, but ${needs}: ${faults}.${hint}`, at.line);
-}
-
-/**
- * The sender of each row. An empty row is spacing if the other rows have labels or are enough. It is a sender that
- * sends nothing if the count of senders leaves just one way to read it so.
- */
-function placeRows(body: Body, gapBelow: Gap, shape: MatrixShape, columns: number, place: Place, warn: Warn) {
-  const { rows } = body;
-  const packed = { count: rows.length, rowOf: rows.map((_, index) => index) };
-  if (body.labelled) return packed;
-  const inner = rows.slice(1).map((row) => row.gapAbove);
-  const above = rows[0].gapAbove;
-  const doubt = "An empty row could be spacing or a sender that sends nothing.";
-  if (shape.rows === undefined) {
-    const fix = "Remove it, write 0 in it, or give senders in the scenario.";
-    const gap = inner.find(({ withSeparators }) => withSeparators > 0);
-    if (gap) throw place.error(`${doubt} ${fix}`, gap.firstLine);
-    if (above.withSeparators > 0) warn(place.note(`${doubt} This one is read as spacing. ${fix}`, above.firstLine));
-    return packed;
-  }
-  const missing = shape.rows - rows.length;
-  if (missing <= 0) return packed;
-  for (const kind of ["withSeparators", "all"] as const) {
-    // An empty line at either end is too common to mean anything, unless that is all that a blank row can be.
-    const [before, after] = kind === "all" && columns > 1 ? [0, 0] : [above[kind], gapBelow[kind]];
-    const outer = missing - inner.reduce((sum, gap) => sum + gap[kind], 0);
-    if (outer > before + after || (outer < 0 && kind === "all")) continue;
-    const firstLine = [above, ...inner, gapBelow].find((gap) => gap[kind] > 0)?.firstLine;
-    if (outer < 0 || (outer > 0 && before > 0 && after > 0 && outer < before + after)) {
-      const counts = `The job has ${count(shape.rows, "sender")}, and the matrix has sizes in ${count(rows.length, "row")}.`;
-      throw place.error(`${doubt} ${counts} Write 0 in the rows that are senders.`, firstLine);
-    }
-    let next = Math.min(before, outer);
-    const rowOf = rows.map((row, index) => {
-      if (index > 0) next += 1 + row.gapAbove[kind];
-      return next;
+/** A row without sizes is a sender only if its label or the scenario's count says so. */
+function sendersOf({ rows, rowLabels, columnLabels }: Grid, shape: MatrixShape, place: Place): readonly Row[] {
+  const filled = rows.filter(({ cells }) => cells.length > 0);
+  if (filled.length === 0) throw place.error("This file holds labels, but no sizes.", 1);
+  const remark = rows.findLast(({ cells }) => cells.length > 0 && !cells.some(isSizeLike));
+  if (remark) throw place.error("This line holds no size. If it is a remark, begin it with #.", remark.line);
+  if (rowLabels) {
+    const known = new Set(
+      [...rowLabels.filter((_, at) => rows[at].cells.length > 0), ...(columnLabels ?? [])].map(stem),
+    );
+    rowLabels.forEach((label, at) => {
+      const { cells, line } = rows[at];
+      if (label === "")
+        throw place.error("This row has no label, unlike the others. Remove it, unless it is a sender.", line);
+      if (cells.length > 0 || known.has(stem(label)) || rows.length === shape.rows) return;
+      throw place.error(`${quote(label)} has no sizes. Write 0 if it is a sender, or begin the line with #.`, line);
     });
-    warn(place.note(`${count(missing, "sender")} with an empty row will send nothing.`, firstLine));
-    return { count: shape.rows, rowOf };
+    return rows;
   }
-  return packed;
+  if (rows.length === shape.rows) return rows;
+  const gap = rows.slice(0, shape.rows ? undefined : filled.length).find(({ cells }) => cells.length === 0);
+  if (!gap || filled.length >= (shape.rows ?? Infinity)) return filled;
+  const fix = `Remove it, or write 0 in it${shape.rows ? "" : ", or give senders in the scenario"}.`;
+  throw place.error(`An empty row could be spacing or a sender that sends nothing. ${fix}`, gap.line);
+}
+
+/** Blank columns at the end are receivers as far as labels or the scenario have them. */
+function countColumns({ rows, columnLabels }: Grid, shape: MatrixShape, place: Place): number {
+  const longest = longestOf(rows);
+  const widest = rows.reduce((most, { width }) => Math.max(most, width), 0);
+  const fits = rows.some(({ cells, width }) => cells.length <= (shape.columns ?? -1) && width >= (shape.columns ?? 0));
+  const columns = columnLabels?.length ?? (fits ? (shape.columns as number) : longest);
+  rows.forEach(({ cells, width, line }, row) => {
+    // Where every line ends in a separator, a short row seems to end in a blank cell.
+    const isShort =
+      width < columns || (cells.length > 0 && cells.length < columns && width < widest && widest > longest);
+    if (!isShort && cells.length <= columns) return;
+    const found = width < columns ? width : cells.length;
+    const problem = isShort
+      ? `column ${found + 1} is missing. Write 0 where nothing is sent, and # before a remark.`
+      : `column ${found} holds ${quote(cells.at(-1))}.`;
+    throw place.error(`Row ${row + 1} has ${count(found, "column")}, not ${columns}: ${problem}`, line);
+  });
+  return columns;
+}
+
+/** Refuses totals among the rows or columns, and labels that would put them in another order. */
+function checkEdge(kind: "row" | "column", matrix: SizeMatrix, grid: Grid, shape: MatrixShape, place: Place): void {
+  const [labels = [], given, key, length] =
+    kind === "row"
+      ? [grid.rowLabels, shape.rows, "senders", matrix.rows]
+      : [grid.columnLabels, shape.columns, "receivers", matrix.columns];
+  const refuse = (problem: string, at: number) => place.error(problem, grid.rows[kind === "row" ? at : 0].line);
+  const total = labels.findIndex((label) => /^(?:grand |sub)?(?:totals?|sum)\b/i.test(label));
+  if (total >= 0)
+    throw refuse(`A ${kind} is labelled ${quote(labels[total])}. Remove it: a matrix holds only sizes.`, total);
+
+  const isSeries =
+    labels.length > 0 && labels.every((label) => /^\D*\d+$/.test(label) && stem(label) === stem(labels[0]));
+  const numbers = isSeries ? labels.map((label) => Number(label.replace(/\D+/, ""))) : [];
+  const ranks = numbers.toSorted((a, b) => a - b);
+  const early = numbers.findIndex((number, at) => number !== ranks[at]);
+  if (early >= 0 && ranks[0] <= 1 && ranks.every((rank, at) => rank === ranks[0] + at))
+    throw refuse(
+      `The ${kind} ${quote(labels[early])} is out of order. Ranks take the ${kind}s in turn, so sort them.`,
+      early,
+    );
+
+  if (length === given || (isSeries && stem(labels[0]) !== "")) return;
+  const sum = [length - 1, 0].find((at) => holdsTotals(matrix, kind, at));
+  if (sum === undefined) return;
+  const fix = `Remove it if it holds totals. If not, give ${key}: ${length} in the scenario, or number the ${kind}s with labels such as h0, h1.`;
+  throw refuse(`The ${sum === 0 ? "first" : "last"} ${kind} is the sum of the others. ${fix}`, sum);
+}
+
+/** Whether row or column `at` is the sum of two or more others. The cell for the grand total may be empty. */
+function holdsTotals({ rows, columns, bytes }: SizeMatrix, kind: "row" | "column", at: number): boolean {
+  const [sums, terms, sumStep, termStep] = kind === "row" ? [columns, rows, 1, columns] : [rows, columns, columns, 1];
+  const used = new Set<number>();
+  for (let sum = 0; sum < sums; sum++) {
+    const stated = bytes[sum * sumStep + at * termStep];
+    // Three ranks that all send alike would look like two with their totals.
+    if (stated === 0 && sum === sums - 1 && at > 0 && Math.min(sums, terms) > 2 && sums + terms > 6) continue;
+    let others = 0;
+    for (let term = 0; term < terms; term++) {
+      const size = term === at ? 0 : bytes[sum * sumStep + term * termStep];
+      if (size > 0) used.add(term);
+      others += size;
+    }
+    if (others !== stated) return false;
+  }
+  return used.size > 1;
+}
+
+function checkShape({ rows }: Grid, columns: number, shape: MatrixShape, place: Place): void {
+  const { rows: senders = rows.length, columns: receivers = columns } = shape;
+  if (rows.length === senders && columns === receivers) return;
+  const has = `The matrix has ${count(rows.length, "row")} and ${count(columns, "column")}`;
+  const needs = `the job has ${count(senders, "sender")} and ${count(receivers, "receiver")}`;
+  const transposed = (shape.rows ?? columns) === columns && (shape.columns ?? rows.length) === rows.length;
+  const hint = transposed ? " Is it transposed? It needs a row for each sender." : "";
+  const at = columns === receivers ? rows[Math.min(senders, rows.length - 1)] : rows[0];
+  throw place.error(`${has}, but ${needs}.${hint}`, at.line);
 }
