@@ -19,8 +19,11 @@ test.each([
   ["another order and case", "START,Bytes,Destination,Source\n0,1e6,1,0\n1500 ns,2.5 kB,3.0,2\n"],
   ["units in the header", "src,dst,size (KB),start_us\n0,1,1000,0\n2,3,2.5,1.5\n"],
   ["cells that override the header's unit", "src,dst,size_MiB,Start time [seconds]\n0,1,1MB,0\n2,3,2500B,1.5e-6\n"],
+  ["another word for start", "src,dst,size,begin_us\n0,1,1MB,0\n2,3,2500,1.5\n"],
+  ["a unit in a comment", "# Sizes are in MB\nsrc,dst,size,arrival time (us)\n0,1,1,0\n2,3,0.0025,1.5\n"],
+  ["a unit in a comment below the header", "src,dst,size,start\n# size: KB\n0,1,1000,0\n2,3,2.5,1.5us\n"],
   ["decimal commas", "src;dst;size;start_us\n0;1;1.000.000;0\n2;3;2 500;1,5\n"],
-  ["thousands separators", 'src,dst,size,start_us\n0,1,"1,000,000",0\n2,3,2_500,1.500\n'],
+  ["thousands separators", 'src,dst,size,start_us\n0,1,"1,000,000",0\n2,3,2500,1.500\n'],
 ])("reads %s", (_, text) => {
   expect(readFlows(text)).toMatchObject({ format: "csv", rows: ROWS, warnings: [] });
 });
@@ -28,7 +31,7 @@ test.each([
 test("start is optional", () => {
   expect(readFlows("src,dst,size\n0,1,5\n")).toMatchObject({ rows: [[0, 1, 5, 0]], warnings: [] });
   expect(readFlows("#src,dst,size\n0,3,5\n").rows).toEqual([[0, 3, 5, 0]]);
-  expect(readFlows("src,dst,size,strat\n0,1,5,1us\n").warnings[0]).toMatch(/starts at 0. Did you mean "start"/);
+  expect(readFlows("src,dst,size,fct_us,tag\n0,1,5,9,x\n").warnings).toEqual([expect.stringMatching(/starts at 0/)]);
 });
 
 test("a result file reads back", () => {
@@ -78,22 +81,33 @@ test.each([
   ["src,dst,size\n-1,1,1", 2, /src is "-1"/],
   ["src,dst,size\n0,4294967297,1", 2, /dst is "4294967297"/],
   ['src,dst,size\n0,1,1\n0,"1,1\n0,1,1\n', 3, /never closed/],
+  ...["time", "Time (ms)", "timestamp", "t_ns", "strat"].map((name) => [
+    `src,dst,size,${name}\n0,1,5,7`,
+    1,
+    /could hold the flows' start/,
+  ]),
+  ["src,dst,size,Zeit\n0,1,5,7us", 2, /"Zeit" could hold the flows' start/],
+  ["src,dst,size,unit\n0,1,5,MB", 2, /"MB" has a cell of its own/],
+  ["# every row counts MB\nsrc,dst,size\n0,1,5", 1, /names a unit/],
+  ["# sizes in packets\nsrc,dst,size\n0,1,5", 1, /names a unit/],
+  ["src,dst,size,start\n0,1,64,000", 2, /64,000 could be two cells.*Write 64000/],
+  ["src dst size start\n0 1 64 000", 2, /thousands separator/],
+  ["src,dst,size,note\n0,1,65,536\n2,3,1000,x", 2, /thousands separator/],
+  ["src,dst,size,start_us\n0,1,65,536\n2,3,900", 2, /thousands separator/],
+  ["src,dst,size,start_us\n0,1,65,536,", 2, /thousands separator/],
+  ["src,dst,size,start_us,note\n0,1,9000,1,500", 2, /one start_us with a thousands/],
+  ["src,dst,size\n0,1,2_500", 2, /"2_500"/],
   ["0,1,1000\n1,2,1000\n", 1, /header that names src, dst and size/],
 ])("refuses %j", (text, line, reason) => expectRefusal(() => readFlows(text), line, reason));
 
 test.each([
-  ["Sizes in KB\nsrc,dst,size\n0,1,5\n", 1],
-  ["# size/MiB\nsrc,dst,size\n0,1,5\n", 1],
-  ["Sizes in KB\nsrc,dst,size_KB\n0,1,5\n", 0],
-  ["Sizes in KB\nsrc,dst,bytes\n0,1,5000\n", 0],
-  ["Sizes in KB\nsrc,dst,size\n0,1,5KB\n", 0],
-  ["# 64 KB each, at 10 GB/s\nsrc,dst,size\n0,1,64000\n", 0],
-])("a unit above the header of %j gives %i warnings", (text, count) => {
-  expect(readFlows(text).warnings).toEqual(Array(count).fill(expect.stringMatching(/^1: .* are read as bytes/)));
-});
-
-test("a size that may have spilt into the next cell is warned of", () => {
-  const warningsOf = (row) => readFlows(`src,dst,size,start_us\n${row}\n`).warnings;
-  expect(warningsOf("0,1,64,000")).toEqual([expect.stringMatching(/^2: .*If 64000 is meant/)]);
-  expect(["0,1,64,0", "0,1,64,100", "0,1,6400,000"].flatMap(warningsOf)).toEqual([]);
-});
+  ["Sizes in KB\nsrc,dst,size\n0,1,5\n", 5000],
+  ["# size/MiB\nsrc,dst,size\n0,1,5\n", 5 * 2 ** 20],
+  ["Sizes in KB\nsrc,dst,bytes\n0,1,5\n", 5],
+  ["Buffers in MB\nsrc,dst,size\n0,1,5KB\n", 5000],
+  ["# 64 KB each, at 10 GB/s\nsrc,dst,size\n0,1,64000\n", 64_000],
+  ["src,dst,size,start_us\n0,1,64,100\n", 64],
+  ["src,dst,size,port\n0,1,64,100\n0,1,9000,100\n", 64],
+  ["src,dst,size,port\n0,1,64B,100\n", 64],
+  ["size,src,dst\n64,100,101\n", 64],
+])("the first size of %j is %i bytes", (text, bytes) => expect(readFlows(text).rows[0][2]).toBe(bytes));

@@ -4,11 +4,19 @@ import { formatCount } from "../../settings/units.js";
 import { type FlowFile, FlowListBuilder } from "../../workloads/flow-list.js";
 import { Lines } from "../text/lines.js";
 import { Place } from "../text/place.js";
-import { strayUnit } from "../text/stray-unit.js";
+import { statedUnit } from "../text/stated-unit.js";
 import { badValue, isNumber, MAX_NODES, numberIn, readBytes, readHost, readTimePs } from "../text/values.js";
 import { onceEach } from "../text/warnings.js";
-import { type Columns, headerSeparator, readColumns, uncomment } from "./header.js";
-import { forEachRow } from "./rows.js";
+import {
+  type Column,
+  type Columns,
+  headerSeparator,
+  mayBeStart,
+  readColumns,
+  startInDoubt,
+  uncomment,
+} from "./header.js";
+import { forEachRow, SPACES } from "./rows.js";
 
 export function parseCsvFlows(file: string, text: string, warn: Warn): FlowFile {
   const { line, offset, separator } = findHeader(file, text);
@@ -16,12 +24,10 @@ export function parseCsvFlows(file: string, text: string, warn: Warn): FlowFile 
   let table: FlowTable | undefined;
   forEachRow(uncomment(text.slice(offset)), separator, place, (cells) => {
     if (table) table.add(cells);
-    else table = new FlowTable(cells, separator, place, warn);
+    else table = new FlowTable(cells, separator, place, warn, () => statedUnit(file, text, line) ?? "B");
   });
   if (!table) throw place.error("Expected a header that names src, dst and size.", line);
   if (separator === ";") place.numerals.requireClearPoints();
-  const doubt = table.hasBareBytes && strayUnit(file, text, line);
-  if (doubt) warn(doubt);
   return table.finish();
 }
 
@@ -55,8 +61,11 @@ function looksLikeFlow(line: string): boolean {
 }
 
 class FlowTable {
-  /** Whether a size has had no unit, in its cell or its heading. */
-  hasBareBytes = false;
+  /** Of bare sizes. Where the heading gives none, it is looked for at the first of them. */
+  private unit: string;
+  private hasShortRow = false;
+  /** By column: the first number that may go on in the next cell, and whether that column has numbers of its own. */
+  private readonly splits = new Map<Column, { refusal?: Error; nextHasNumbers?: boolean }>();
   private readonly columns: Columns;
   private readonly flows = new FlowListBuilder();
   private readonly names = new Map<string, number>();
@@ -67,9 +76,16 @@ class FlowTable {
     private readonly separator: string,
     private readonly place: Place,
     warn: Warn,
+    private readonly findUnit: () => string,
   ) {
     this.columns = readColumns(headings, place, warn);
     this.warnOnce = onceEach(warn);
+    const { src, dst, size, start } = this.columns;
+    this.unit = size.unit;
+    // Before the last column that every row must fill, a number in two cells would make the row too long.
+    const isLate = ({ index }: Column) => index >= Math.max(src.index, dst.index, size.index);
+    const groups = separator === "," || separator === SPACES;
+    for (const column of [size, start]) if (groups && column && isLate(column)) this.splits.set(column, {});
   }
 
   add(cells: readonly string[]): void {
@@ -81,13 +97,17 @@ class FlowTable {
     const src = this.host("src", cells[columns.src.index] ?? "");
     const dst = this.host("dst", cells[columns.dst.index] ?? "");
     const size = cells[columns.size.index] ?? "";
-    const bytes = readBytes(place, "size", size, columns.size.unit || "B");
-    this.checkThousands(size, cells[columns.size.index + 1] ?? "");
-    this.hasBareBytes ||= columns.size.unit === "" && bytes > 0 && isNumber(size);
+    this.checkThousands(cells);
+    this.checkUnread(cells);
+    if (this.unit === "" && /[1-9][\d.,]*$/.test(size.slice(-30))) this.unit = this.findUnit();
+    const bytes = readBytes(place, "size", size, this.unit || "B");
     this.flows.add(src, dst, bytes, this.startPs(cells), place.line);
   }
 
   finish(): FlowFile {
+    for (const [{ index }, { refusal, nextHasNumbers }] of this.splits) {
+      if (refusal && (this.hasShortRow || (!nextHasNumbers && this.columns.unread.includes(index + 1)))) throw refusal;
+    }
     const flows = this.flows.finish();
     return this.names.size > 0 ? { format: "csv", flows, names: [...this.names.keys()] } : { format: "csv", flows };
   }
@@ -105,11 +125,34 @@ class FlowTable {
     }
   }
 
-  /** A row that leaves out its last cell has room for the second half of `64,000`. */
-  private checkThousands(size: string, next: string): void {
-    if (this.separator !== "," || !/^0\d\d$/.test(next) || !/^\d{1,3}$/.test(size)) return;
-    const message = `The size is read as ${size}, and ${next} as the next cell. If ${size}${next} is meant, take out the comma.`;
-    this.warnOnce(this.place, message, "thousands");
+  /** A row that leaves out its last cell has room for the second half of `64,000`. Other rows may show that none does. */
+  private checkThousands(cells: readonly string[]): void {
+    const { headings, place, columns } = this;
+    this.hasShortRow ||= cells.length < headings.length;
+    for (const [{ index }, split] of this.splits) {
+      const [first = "", next = ""] = [cells[index], cells[index + 1]];
+      const half = index + 1 === columns.start?.index ? /^\d{3}$/ : /^\d{3}(?:\.\d+)? ?(?:[a-zµ]{0,2}[bs])?$/i;
+      if (first.length > 3 || !/^[1-9]\d*$/.test(first) || !half.test(next)) {
+        split.nextHasNumbers ||= isNumber(next);
+        continue;
+      }
+      split.refusal ??= place.error(
+        `${first}${this.separator}${next} could be two cells, or one ${headings[index]} with a thousands separator. Write ${first}${next}, or put a unit after ${first}.`,
+      );
+      if (next[0] === "0" || cells.length > headings.length) throw split.refusal;
+    }
+  }
+
+  /** Cells of other columns may show that these hold the start, or the size's unit. */
+  private checkUnread(cells: readonly string[]): void {
+    const { columns, headings, place } = this;
+    for (const index of columns.unread) {
+      const cell = cells[index] ?? "";
+      if (!columns.start && /^[\d.]+ ?[pnuµm]?s$/.test(cell) && mayBeStart(headings[index]))
+        throw startInDoubt(headings[index], place);
+      if (index === columns.size.index + 1 && /^[kmgt]i?b$/i.test(cell))
+        throw place.error(`The unit ${quote(cell)} has a cell of its own. Write it after the size, in the same cell.`);
+    }
   }
 
   private host(what: string, text: string): number {

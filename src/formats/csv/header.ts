@@ -1,6 +1,6 @@
 /** What the header row of a CSV flow list says. */
 
-import { quote, suggestion, type Warn } from "../../settings/errors.js";
+import { quote, type Warn } from "../../settings/errors.js";
 import { parseBytes, parseTimePs } from "../../settings/units.js";
 import type { Place } from "../text/place.js";
 import { SPACES, splitRow } from "./rows.js";
@@ -18,13 +18,15 @@ export interface Columns {
   readonly dst: Column;
   readonly size: Column;
   readonly start?: Column;
+  /** The indexes of the columns that are not read. */
+  readonly unread: readonly number[];
 }
 
 const HEADINGS: readonly (readonly [Role, RegExp])[] = [
   ["src", /^(?:src|source|sender|from)(?:[ _-]?(?:host|id))?$/i],
   ["dst", /^(?:dst|dest|destination|receiver|to)(?:[ _-]?(?:host|id))?$/i],
   ["size", /^(?:flow[ _-]?)?(?:size|bytes)(.*)$/is],
-  ["start", /^start(?:[ _-]?time)?(.*)$/is],
+  ["start", /^(?:flow[ _-]?)?(?:start|begin|arrival)(?:[ _-]?time)?(.*)$/is],
 ];
 
 const UNIT_WORDS = new Map([
@@ -37,6 +39,13 @@ const UNIT_WORDS = new Map([
   ["nsec", "ns"],
   ["nanoseconds", "ns"],
 ]);
+
+/** Words that make a heading a time, and those that make it another time than the start. */
+const TIME =
+  /time|stamp|when|offset|delay|launch|release|(?:^|[^a-z])(?:t\d?|ts|at|[pnuµm]?s|[num]?sec|[a-z]*seconds)(?![a-z])/i;
+const NO_START = /fct|ideal|duration|latency|rtt|(?<![a-z])end|finish|complet|deadline|\/s/i;
+
+export const mayBeStart = (heading: string): boolean => !NO_START.test(heading);
 
 function interpret(heading: string): { role: Role; unit: string } | undefined {
   for (const [role, pattern] of HEADINGS) {
@@ -99,10 +108,19 @@ export function readColumns(headings: readonly string[], place: Place, warn: War
     const missing = !src ? "src" : !dst ? "dst" : "size";
     throw place.error(`The header ${quote(headings.join(","))} has no ${missing} column. It needs src, dst and size.`);
   }
+  const time = start
+    ? undefined
+    : unread.find((heading) => (TIME.test(heading) && mayBeStart(heading)) || /^s[tar]{3,5}(?![a-z])/i.test(heading));
+  if (time !== undefined) throw startInDoubt(time, place);
   if (unread.length > 0) {
-    const misspelt = start ? "" : (unread.map((heading) => suggestion(heading, ["start"])).find(Boolean) ?? "");
     const effect = start ? "" : " There is no start column, so every flow starts at 0.";
-    warn(place.note(`These columns are not read: ${unread.slice(0, 20).map(quote).join(", ")}.${effect}${misspelt}`));
+    warn(place.note(`These columns are not read: ${unread.slice(0, 20).map(quote).join(", ")}.${effect}`));
   }
-  return { src, dst, size, start };
+  const read = [src, dst, size, start].map((column) => column?.index);
+  return { src, dst, size, start, unread: [...headings.keys()].filter((index) => !read.includes(index)) };
+}
+
+export function startInDoubt(heading: string, place: Place): Error {
+  const fix = "Name it start, with its unit as in start_us. If it holds something else, remove it.";
+  return place.error(`The column ${quote(heading)} could hold the flows' start times. ${fix}`);
 }
