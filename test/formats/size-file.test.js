@@ -1,9 +1,11 @@
 import { expect, test } from "vitest";
 import { readSizeFile } from "../../src/formats/size-file.js";
+import { meanBytes } from "../../src/workloads/size-distribution.js";
 import { expectRefusal, fromText } from "./helpers.js";
 import { NS3_FLOWS, SIZES } from "./samples.js";
 
 const read = fromText(readSizeFile);
+const readIn = (unitBytes) => fromText((path, warn) => readSizeFile(path, warn, unitBytes));
 const EXPECTED = { bytes: [0, 1000, 3000], probability: [0, 0.5, 1], warnings: [] };
 
 test.each([
@@ -20,11 +22,10 @@ test.each([
 ])("reads %s", (_, text) => expect(read(text)).toEqual(EXPECTED));
 
 test("sizes may repeat, and the first probability may be above 0", () => {
-  expect(read("9 0.25\n9 0.5\n20 1\n")).toMatchObject({ bytes: [9, 9, 20], probability: [0.25, 0.5, 1] });
+  expect(read("90 0.25\n90 0.5\n200 1\n")).toMatchObject({ bytes: [90, 90, 200], probability: [0.25, 0.5, 1] });
 });
 
 test.each([
-  [`2000\n${SIZES}`, /^1: The stated mean of 2,000.*1,250/],
   ["0,0,low\n1000,0.5,middle\n3000,1,high\n", /^1: The column that holds "low"/],
   ["0 0 0\n1000 7 0.5\n3000 7 1\n", /^1: The column that holds "0"/],
 ])("warns of what it does not use in %j", (text, warning) => {
@@ -42,6 +43,11 @@ test.each([
   ["0,\n1000,0.5\n3000,1\n", 1, /too small to be the mean/],
   ["row,size,cdf\n0,0,0\n1,1000,0.5\n2,3000,1\n", 2, /numbers the rows/],
   ["size (packets) cdf\n1 0\n9 1\n", 1, /"packets"/],
+  [`1700\n${SIZES}`, 1, /stated mean is 1,700.*1,250 if interpolated, and 2,000 as steps/],
+  ["<100 0.1\n1000 0.5\n3000 1\n", 1, /title or the first point/],
+  ["100,000,0.5\n500,000,1\n", 1, /thousands separator/],
+  ["0 1000 0.5\n1000 3000 1\n", 1, /first two columns/],
+  ["# Switch buffer (MB): 32\n150,0.5\n300,1\n", 1, /names a unit/],
   ["0 0\n10.000 1\n", 2, /10 or 10000/],
   ["0 0\n1e300 1\n", 2, /"1e300"/],
   ["0 1\n", 1, /0 bytes/],
@@ -51,20 +57,39 @@ test.each([
 test.each([
   ["Message (KB),CDF", 1000],
   ["msg_kb cdf", 1000],
+  ["Sizes in KB\nsize,cdf", 1000],
   ["# Mean (MB): 1.7\nsize_bytes,cdf", 1],
   ["# Mean (MB): 1.7\nsize (B),cdf", 1],
   ["# From trace_mb.txt", 1],
-])("takes the unit from the columns' heading in %j", (heading, unitBytes) => {
-  expect(read(`${heading}\n15,0.5\n30,1\n`)).toMatchObject({ bytes: [15 * unitBytes, 30 * unitBytes], warnings: [] });
+])("takes the unit from %j", (heading, unitBytes) => {
+  expect(read(`${heading}\n150,0.5\n300,1\n`)).toMatchObject({
+    bytes: [150 * unitBytes, 300 * unitBytes],
+    warnings: [],
+  });
 });
 
 test.each([
-  ["Sizes in KB\nsize,cdf", 1000, /^1: .*read in KB/],
-  ["# Switch buffer (MB): 32", 1e6, /^1: .*read in MB/],
-  ["# size_kb\n# 4,000 bytes a packet", 1, /^2: .*read in B/],
-])("says which unit it took from the title in %j", (title, unitBytes, warning) => {
-  const expected = { bytes: [15 * unitBytes, 30 * unitBytes], warnings: [expect.stringMatching(warning)] };
-  expect(read(`${title}\n15,0.5\n30,1\n`)).toMatchObject(expected);
+  ["2 1 0\n2 1 0.5\n10 1 0.8\n1000 1 1\n", 103.8],
+  ["6 1 0\n100 1 0.1\n20000 1 1\n", 9050.3],
+  ["1,0.5\n3,0.75\n997,1\n", 126],
+  ["size (packets) cdf\n100 0\n900 1\n", 500],
+])("%j may count packets, which the unit settles", (text, mean) => {
+  expectRefusal(() => read(text), 1, /packets.*unit: 1460B/);
+  for (const unit of [1, 1460]) expect(meanBytes(readIn(unit)(text))).toBeCloseTo(mean * unit);
+});
+
+test.each(["70 1 0\n70 1 0.3\n150 1 1\n", "0 0\n3 6\n150 100\n", "# sizes in bytes\n2 1 0\n150 1 1\n"])(
+  "%j is in bytes",
+  (text) => expect(read(text).bytes.at(-1)).toBe(150),
+);
+
+test("a unit that the file contradicts is refused", () => {
+  expectRefusal(() => readIn(1460)("size (KB),cdf\n1,0\n9,1\n"), 1, /Keep one/);
+  expectRefusal(() => readIn(1460)("0 0\n9KB 1\n"), 1, /their own units/);
+});
+
+test("a stated mean that only steps give makes them steps", () => {
+  expect(meanBytes(read(`2000\n${SIZES}`))).toBe(2000);
 });
 
 test("between semicolons, a point before three digits is a decimal one only if another number shows it", () => {

@@ -2,14 +2,18 @@
 
 import { quote, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
-import { formatCount, parseBytes, splitQuantity } from "../../settings/units.js";
-import { meanBytes, type SizeDistribution } from "../../workloads/size-distribution.js";
+import { formatBytes, formatCount, parseBytes, splitQuantity } from "../../settings/units.js";
+import { meanBytes, type SizeDistribution, sizeAt } from "../../workloads/size-distribution.js";
 import { isTitle, joinUnits } from "../text/fields.js";
 import { Lines } from "../text/lines.js";
 import type { Place } from "../text/place.js";
+import { statedUnit } from "../text/stated-unit.js";
 import { badValue, isNumber, numberIn, readBytes } from "../text/values.js";
 
 const MAX_POINTS = 1_000_000;
+/** The smallest Ethernet frame. Distributions in packets begin far below it, and ConWeave's in bytes above it. */
+const FRAME_BYTES = 64;
+const ASK_UNIT = "Give the workload unit: 1460B for packets as in pFabric and pHost, or unit: 1B for bytes.";
 const POINT = 'a size and its cumulative probability, such as "10000 0.15"';
 const UNIT_IN_HEADING =
   /(?:^\W*|[([_]|(?:size|length)s?[\s_([/]*(?:in[ _])?)([kmgt]i?b(?:ytes?|its?)?|(?:kilo|mega|giga)b(?:ytes?|its?)|bits|packets|pkts)(?![a-z/]|\.[a-z])/i;
@@ -19,77 +23,102 @@ const PROBABILITY_FIRST =
   /^\W*(?:cdf|prob|percent|cumul|fraction)\w*(?: ?\(%\))?"?[,;|\s]+"?(?:flow.?)?(?:size|bytes)\S*(?: \(\w+\))?\W*$/i;
 
 interface Heading {
-  /** Of bare sizes. */
-  readonly unit: string;
+  /** Of bare sizes, if the file or the scenario says. */
+  readonly unitBytes: number | undefined;
   readonly isReversed: boolean;
 }
 
 interface Point {
   readonly bytes: number;
+  readonly hasUnit: boolean;
   /** A fraction or a percentage: the last point tells which. */
   readonly share: number;
   readonly hasPercentSign: boolean;
   readonly line: number;
 }
 
-export function parseSizeTable(file: string, text: string, warn: Warn): SizeDistribution {
+export function parseSizeTable(file: string, text: string, warn: Warn, unitBytes?: number): SizeDistribution {
   const lines = new Lines(file, text);
   const advance = (): void => {
     if (!lines.next()) throw lines.error(`Expected lines that each hold ${POINT}, but found none.`);
   };
-  for (advance(); isTitle(lines.fields); advance()) {
-    if (lines.fields.length <= 3 && isNumber(lines.fields.at(-1) ?? "")) {
-      warn(lines.note(`${quote(lines.content)} is taken for a title and is not read.`));
-    }
-  }
+  let title: { fields: string[]; line: number } | undefined;
+  for (advance(); isTitle(lines.fields); advance()) title = { fields: lines.fields, line: lines.line };
   const firstLine = lines.line;
-  const heading = readHeading(new Lines(file, text), firstLine, warn);
   const hasMean = lines.fields.length === 1 && isNumber(lines.fields[0]);
-  const statedMean = hasMean ? Number(lines.fields[0]) * (parseBytes(`1${heading.unit}`) ?? 1) : undefined;
+  const mean = hasMean ? Number(lines.fields[0]) : undefined;
   if (hasMean) advance();
 
-  const distribution = toDistribution(readPoints(lines, heading, warn), lines);
-  if (statedMean === undefined) return distribution;
-  if (statedMean < distribution.bytes[0]) {
-    throw lines.error(`${statedMean} is too small to be the mean size. Expected ${POINT}.`, firstLine);
+  const columns = pointFields(lines.fields).length;
+  const heading = readHeading(new Lines(file, text), firstLine, unitBytes);
+  const points = readPoints(lines, heading, warn);
+  if (title?.fields.length === columns && Number(title.fields.at(-1)) < points[0].share) {
+    const fix = "Begin a title with #, or a point with its size.";
+    throw lines.error(`${quote(title.fields.join(" "))} could be a title or the first point. ${fix}`, title.line);
   }
-  const mean = meanBytes(distribution);
-  if (Math.abs(statedMean - mean) > 0.01 * mean) {
-    const used = `Sizes are interpolated linearly, which gives a mean of ${formatCount(mean)}.`;
-    warn(lines.note(`The stated mean of ${formatCount(statedMean)} bytes is not used. ${used}`, firstLine));
-  }
-  return distribution;
+  const distribution = toDistribution(points, lines);
+  const isBare = !points.some(({ hasUnit }) => hasUnit);
+  if (unitBytes !== undefined && points.every(({ hasUnit, bytes }) => hasUnit || bytes === 0))
+    throw lines.error(
+      "These sizes have their own units, so the workload's unit cannot apply. Leave it out.",
+      firstLine,
+    );
+  if (heading.unitBytes === undefined && isBare && mayCountPackets(distribution, columns))
+    throw lines.error(`These sizes are so small that they could count packets, not bytes. ${ASK_UNIT}`, firstLine);
+  return mean === undefined ? distribution : withMean(distribution, mean * (heading.unitBytes ?? 1), lines, firstLine);
 }
 
-/** What the lines above the table, which may be comments, say about its columns. The nearest counts. */
-function readHeading(lines: Lines, tableLine: number, warn: Warn): Heading {
-  let [heading, headingLine] = ["", 0];
-  let [unit, line] = ["B", 0];
-  let sawMultiple = false;
+/** Files in packets mostly have three columns. Of two, some in bytes begin as low, so there half the flows must be tiny. */
+function mayCountPackets(sizes: SizeDistribution, columns: number): boolean {
+  if (!sizes.bytes.every(Number.isInteger)) return false;
+  if (columns === 3) return sizes.bytes.some((size) => size > 0 && size < FRAME_BYTES);
+  return sizes.bytes[0] > 0 && sizeAt(sizes, 0.5) < FRAME_BYTES;
+}
+
+/** A stated mean tells whether sizes lie between the points or, as in Homa's files, only on them. */
+function withMean(linear: SizeDistribution, stated: number, place: Place, line: number): SizeDistribution {
+  if (stated < linear.bytes[0])
+    throw place.error(`${stated} is too small to be the mean size. Expected ${POINT}.`, line);
+  const steps = {
+    bytes: linear.bytes.flatMap((size) => [size, size]),
+    probability: linear.probability.flatMap((share, i) => [linear.probability[i - 1] ?? 0, share]),
+  };
+  const fitting = [linear, steps].find((sizes) => Math.abs(meanBytes(sizes) - stated) <= 0.01 * stated);
+  if (fitting) return fitting;
+  const means = `${formatCount(meanBytes(linear))} if interpolated, and ${formatCount(meanBytes(steps))} as steps`;
+  const fix = "Mend the points, or remove this line to interpolate them.";
+  throw place.error(`The stated mean is ${formatCount(stated)} bytes, but the points give ${means}. ${fix}`, line);
+}
+
+/** What the line above the table, which may be a comment, says about its columns. */
+function readHeading(lines: Lines, tableLine: number, given: number | undefined): Heading {
+  let [heading, line] = ["", 0];
   while (lines.line < tableLine - 1 && lines.nextRaw()) {
-    if (!/\w/.test(lines.raw)) continue;
-    [heading, headingLine] = [lines.raw.slice(0, 1000), lines.line];
-    const named = UNIT_IN_HEADING.exec(heading)?.[1] ?? (BYTES_IN_HEADING.test(heading) ? "B" : undefined);
-    if (named) [unit, line] = [named, lines.line];
-    sawMultiple ||= unit !== "B";
+    if (/\w/.test(lines.raw)) [heading, line] = [lines.raw.slice(0, 1000), lines.line];
   }
-  if (parseBytes(`1${unit}`) === undefined) {
-    throw lines.error(`The heading gives sizes in ${quote(unit)}. Use B, KB, MB, GB, KiB, MiB or GiB.`, line);
-  }
+  const isReversed = PROBABILITY_FIRST.test(heading);
+  const named = UNIT_IN_HEADING.exec(heading)?.[1] ?? (BYTES_IN_HEADING.test(heading) ? "B" : undefined);
   // A title's unit may be that of something else, such as a mean or a buffer.
-  if (sawMultiple && !(line === headingLine && SHARE_IN_HEADING.test(heading))) {
-    const remedy = 'If that is wrong, put a heading such as "size (B), cdf" right above the table.';
-    warn(lines.note(`Sizes without a unit are read in ${unit}, going by this line. ${remedy}`, line));
+  const isOfSizes = SHARE_IN_HEADING.test(heading) || /^p/i.test(named ?? "");
+  const unit = (isOfSizes ? named : undefined) ?? (given ? undefined : statedUnit(lines.file, lines.text, tableLine));
+  const unitBytes = unit === undefined ? given : (parseBytes(`1${unit}`) ?? given);
+  if (unit !== undefined && unitBytes === undefined) {
+    const fix = /^p/i.test(unit) ? ASK_UNIT : "Use B, KB, MB, GB, KiB, MiB or GiB.";
+    throw lines.error(`The heading gives sizes in ${quote(unit)}. ${fix}`, line);
   }
-  return { unit, isReversed: PROBABILITY_FIRST.test(heading) };
+  if (given !== undefined && unitBytes !== given)
+    throw lines.error(`The heading gives sizes in ${unit}, but the workload's unit is ${given}B. Keep one.`, line);
+  return { unitBytes, isReversed };
 }
 
 /** From the current line to the end. */
-function readPoints(lines: Lines, { unit, isReversed }: Heading, warn: Warn): Point[] {
+function readPoints(lines: Lines, { unitBytes = 1, isReversed }: Heading, warn: Warn): Point[] {
   const columns = pointFields(lines.fields).length;
   const hasSemicolons = lines.content.includes(";");
   const points: Point[] = [];
   let unread: string | undefined;
+  let middleIsSize = columns === 3;
+  let middleIsThousands = columns === 3;
   do {
     const fields = pointFields(lines.fields);
     if (isTitle(fields) || fields.length < 2 || fields.length > 3) throw lines.unexpected(POINT);
@@ -98,8 +127,11 @@ function readPoints(lines: Lines, { unit, isReversed }: Heading, warn: Warn): Po
     const surplus = columns === 3 && Number(fields[1]) !== 1 ? fields[1] : joinUnits(lines.fields)[columns];
     if (surplus !== undefined) unread ??= lines.note(`The column that holds ${quote(surplus)} is not read.`);
     if (isReversed) fields.reverse();
-    const bytes = readSize(lines, fields[0], unit);
-    points.push({ bytes, ...readShare(lines, fields[columns - 1]), line: lines.line });
+    const hasUnit = /[a-z]$/i.test(fields[0]);
+    const bytes = hasUnit ? readBytes(lines, "The size", fields[0]) : readSize(lines, fields[0], unitBytes);
+    middleIsSize &&= Number(fields[1]) > Number(fields[0]);
+    middleIsThousands &&= /^[1-9]\d{0,2} \d{3}$/.test(`${fields[0]} ${fields[1]}`);
+    points.push({ bytes, hasUnit, ...readShare(lines, fields[columns - 1]), line: lines.line });
   } while (lines.next());
   if (hasSemicolons) lines.numerals.requireClearPoints();
 
@@ -111,14 +143,24 @@ function readPoints(lines: Lines, { unit, isReversed }: Heading, warn: Warn): Po
   ) {
     throw lines.error("The first column only numbers the rows. Remove it: the size comes first.", points[0].line);
   }
+  if (middleIsThousands)
+    throw lines.error("A thousands separator splits each size in two. Take it out.", points[0].line);
+  if (middleIsSize)
+    throw lines.error(
+      "Either of the first two columns could hold the sizes. Keep one: of a range, its upper end.",
+      points[0].line,
+    );
   if (unread) warn(unread);
   return points;
 }
 
 /** A point of a curve may lie between whole bytes. */
-function readSize(place: Place, text: string, unit: string): number {
-  const bytes = unit === "B" && !/^[1-9]\d{0,2}\.\d{3}$/.test(text) ? numberIn(place, text) : Number.NaN;
-  return bytes <= LIMITS.flowBytes ? bytes : readBytes(place, "The size", text, unit);
+function readSize(place: Place, text: string, unitBytes: number): number {
+  if (unitBytes === 1 && /^[1-9]\d{0,2}\.\d{3}$/.test(text)) return readBytes(place, "The size", text);
+  // Fifteen digits hide the rounding of the product.
+  const bytes = Number((numberIn(place, text) * unitBytes).toPrecision(15));
+  if (bytes <= LIMITS.flowBytes) return bytes;
+  throw badValue(place, "The size", text, `a number, or a size such as 64KB, up to ${formatBytes(LIMITS.flowBytes)}`);
 }
 
 function readShare(place: Place, text: string): Pick<Point, "share" | "hasPercentSign"> {

@@ -49,6 +49,10 @@ export const workloadSchema = choice({
       DEFAULT_START_UNIT,
       "What start means in an htsim matrix; us by default",
     ),
+    dialect: optional(
+      oneOf("hpcc", "conweave", "dcqcn"),
+      "Whose columns an ns-3 flow file has; by default its numbers tell",
+    ),
   },
   permutation: { size: required(size(), "Bytes that each host sends to one other") },
   incast: { size: required(size(), "Bytes that each other host sends to rank 0") },
@@ -61,6 +65,7 @@ export const workloadSchema = choice({
       "web-search",
       "Flow sizes",
     ),
+    unit: optional(size(1), "What the sizes in a distribution's file count, such as 1460B for packets or 1B for bytes"),
     load: required(
       quantity("a share of the hosts' link rate, above 0 and at most 2, such as 0.5 or 50%", (load) =>
         within(parseShare(load), 1e-9, 2),

@@ -1,23 +1,30 @@
 import { RandomStream } from "../../engine/random.js";
 import type { Warn } from "../../settings/errors.js";
 import { InputError, quote, SettingError } from "../../settings/errors.js";
-import { toBytes, toPs } from "../../settings/schema.js";
-import { parseBytes, parseShare } from "../../settings/units.js";
+import { toBytes, toPs, toPsOrNever } from "../../settings/schema.js";
+import { formatTime, parseBytes, parseShare } from "../../settings/units.js";
 import type { Wiring } from "../../topology/wiring.js";
-import { type FlowFile, type FlowList, FlowListBuilder, type StartUnit } from "../../workloads/flow-list.js";
+import {
+  type FlowDialect,
+  type FlowFile,
+  type FlowList,
+  FlowListBuilder,
+  type StartUnit,
+} from "../../workloads/flow-list.js";
 import type { PoissonTraffic } from "../../workloads/generators.js";
 import { expectedFlows, incast, permutation, poisson } from "../../workloads/generators.js";
 import { BUILT_IN_SIZES, type SizeDistribution } from "../../workloads/size-distribution.js";
 import type { Scenario } from "../scenario.js";
 import { DEFAULT_START_UNIT, type WorkloadSettings } from "../schema/job-settings.js";
 import type { HostNames } from "./host-names.js";
+import { firstCutShort } from "./packet-flows.js";
 import { type Allotment, type Planner, rankHosts } from "./planner.js";
 
 export type FlowWorkload = Extract<WorkloadSettings, { kind: "flows" | "permutation" | "incast" | "poisson" }>;
 
 export interface FlowInputs {
-  readFlows(path: string, startUnit: StartUnit): FlowFile;
-  readSizes(path: string): SizeDistribution;
+  readFlows(path: string, startUnit: StartUnit, dialect?: FlowDialect): FlowFile;
+  readSizes(path: string, unitBytes?: number): SizeDistribution;
   warn: Warn;
 }
 
@@ -55,7 +62,8 @@ export class FlowPlanner implements Planner {
 
   plan({ hosts, wiring }: Allotment): { flows: FlowList } {
     const { workload } = this;
-    const flows = workload.kind === "flows" ? this.givenFlows(workload) : this.drawnFlows(workload, hosts, wiring);
+    const flows =
+      workload.kind === "flows" ? this.givenFlows(workload, wiring) : this.drawnFlows(workload, hosts, wiring);
     const { name } = this.scenario.jobs[this.job];
     if (flows.count === 0) this.inputs.warn(`Job ${quote(name)} has no flows: it sends nothing.`);
     return { flows };
@@ -72,13 +80,18 @@ export class FlowPlanner implements Planner {
   }
 
   private arrivals(
-    { sizes, load, duration, fanIn }: Extract<FlowWorkload, { kind: "poisson" }>,
+    { sizes, unit, load, duration, fanIn }: Extract<FlowWorkload, { kind: "poisson" }>,
     hosts: readonly number[],
     wiring: Wiring,
   ): PoissonTraffic {
     const ports = hosts.flatMap((host) => wiring.networkPortsOf(host));
     const capacityBps = ports.reduce((sum, port) => sum + wiring.rateBps[port], 0);
-    this.sizes ??= builtInSizes(sizes) ?? this.inputs.readSizes(String(sizes));
+    const builtIn = builtInSizes(sizes);
+    if (builtIn && unit !== undefined) {
+      const problem = `applies only to a distribution in a file, and ${quote(sizes)} is in bytes. Leave it out.`;
+      throw new SettingError(["jobs", this.job, "workload", "unit"], problem);
+    }
+    this.sizes ??= builtIn ?? this.inputs.readSizes(String(sizes), unit === undefined ? undefined : toBytes(unit));
     return {
       sizes: this.sizes,
       offeredBps: (parseShare(load) as number) * capacityBps,
@@ -87,12 +100,17 @@ export class FlowPlanner implements Planner {
     };
   }
 
-  private givenFlows({ list, path, startUnit }: Extract<WorkloadSettings, { kind: "flows" }>): FlowList {
+  private givenFlows(
+    { list, path, startUnit, dialect }: Extract<WorkloadSettings, { kind: "flows" }>,
+    wiring: Wiring,
+  ): FlowList {
     const { job } = this;
     const at = ["jobs", job, "workload"];
     if ((list === undefined) === (path === undefined))
       throw new SettingError(at, `needs list or path, ${list ? "not both" : "to give its flows"}.`);
-    const file = path === undefined ? undefined : this.inputs.readFlows(path, startUnit ?? DEFAULT_START_UNIT);
+    const file = path === undefined ? undefined : this.inputs.readFlows(path, startUnit ?? DEFAULT_START_UNIT, dialect);
+    if (dialect !== undefined && file?.format !== "ns3-flows")
+      throw new SettingError([...at, "dialect"], "applies only to an ns-3 flow file. Leave it out.");
     if (file?.format === "htsim-matrix") this.defaults = { startUnit: DEFAULT_START_UNIT };
     else if (startUnit !== undefined) {
       throw new SettingError(
@@ -108,8 +126,21 @@ export class FlowPlanner implements Planner {
     const flows = file ? this.resolveHosts(file) : builder.finish();
     // htsim turns such a flow round at its switch, and its matrices may rely on that.
     const loop = file?.format === "htsim-matrix" ? -1 : flows.src.findIndex((src, row) => src === flows.dst[row]);
-    if (loop < 0) return flows;
+    if (loop < 0) return file?.counted ? this.inPackets(flows, file.counted, wiring) : flows;
     throw flowError(this.scenario, job, flows, loop, `src and dst are both host ${flows.src[loop]}. They must differ.`);
+  }
+
+  /** Each packet that the file counts is a full one of this fabric. */
+  private inPackets(given: FlowList, { packetBytes, stopPs }: NonNullable<FlowFile["counted"]>, wiring: Wiring) {
+    const { scenario, job } = this;
+    const mtuBytes = toBytes(scenario.fabric.mtu);
+    const flows = { ...given, bytes: given.bytes.map((bytes) => (bytes / packetBytes) * mtuBytes) };
+    const jobStartPs = toPs(scenario.jobs[job].start);
+    const row = firstCutShort(flows, stopPs, toPsOrNever(scenario.stop ?? "never") - jobStartPs, wiring);
+    if (row === undefined) return flows;
+    const problem = `Its hosts' links cannot carry this flow's packets of ${mtuBytes} B (fabric.mtu) before its stop, and a flow cannot be cut short here.`;
+    const fix = `Give it fewer packets, or end the run by then with stop: ${formatTime(jobStartPs + stopPs[row])}.`;
+    throw flowError(scenario, job, flows, row, `${problem} ${fix}`);
   }
 
   private resolveHosts({ flows, names = [], declaredHosts }: FlowFile): FlowList {
