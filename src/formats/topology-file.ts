@@ -1,4 +1,5 @@
-import { InputError, SettingError, type Warn } from "../settings/errors.js";
+import { InputError, SettingError, type SettingPath, type Warn } from "../settings/errors.js";
+import { isMapping } from "../settings/schema.js";
 import { formatTime } from "../settings/units.js";
 import { type FileOptions, fileOptions } from "../simulation/schema/topology-settings.js";
 import type { Topology } from "../topology/topology.js";
@@ -23,7 +24,7 @@ const MACHINES = {
   ibnetdiscover: { parse: parseIbnetdiscover, keys: ["names", "routes", "rate", "uplinkRate", "delay"] },
   "slurm-topology": {
     parse: parseSlurmTopology,
-    keys: ["rate", "uplinkRate", "parallelLinks", "oversubscription", "delay"],
+    keys: ["tree", "rate", "uplinkRate", "parallelLinks", "oversubscription", "delay"],
   },
 };
 
@@ -35,10 +36,33 @@ export interface TopologyFile extends Partial<Machine> {
   readonly topology: Topology;
 }
 
+/**
+ * An unchecked scenario that names no kind of fabric gets InfiniBand if its topology is the dump of such a machine.
+ * `find` turns a path of the scenario into the file's.
+ */
+export function withFileFabric(
+  scenario: Readonly<Record<string, unknown>>,
+  find: (path: string, at: SettingPath) => string,
+) {
+  const { topology } = scenario;
+  const fabric = scenario.fabric ?? {};
+  if (!isMapping(fabric) || (fabric.kind ?? null) !== null || !isMapping(topology)) return scenario;
+  if (String(topology.kind).toLowerCase() !== "file" || typeof topology.path !== "string" || !topology.path)
+    return scenario;
+  const path = find(topology.path, ["topology", "path"]);
+  if (recognise(path, readTextFile(path)) !== "ibnetdiscover") return scenario;
+  if ((fabric.pfc ?? null) !== null) {
+    const problem =
+      "is a key of roce, and the topology is that of an InfiniBand machine. To run it as RoCE, add kind: roce.";
+    throw new SettingError(["fabric", "pfc"], problem);
+  }
+  return { ...scenario, fabric: { ...fabric, kind: "infiniband" } };
+}
+
 /** For a run, which needs switches and must say what it assumes. */
 export function readTopologyFile(path: string, warn: Warn, options = fileOptions()): TopologyFile {
   const found = parseTopology(path, readTextFile(path), warn, options);
-  if (found.unusable) throw new InputError(found.unusable, { file: path });
+  if (found.unusable) throw new InputError(found.unusable, { file: path, line: 1 });
   if (found.assumptions?.length) warn(`${path}: Assumed, as the file does not say: ${found.assumptions.join(" ")}`);
   if (options.routes === undefined) return found;
   const forwarding = readForwardingTables(options.routes, found.topology, warn);

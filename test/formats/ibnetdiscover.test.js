@@ -85,7 +85,7 @@ test("says what it assumes, until the user sets it", () => {
   expect(read(text, {}).warnings).toEqual([expect.stringMatching(/rate \(3\) run at 100Gbps.*delay is 1us/)]);
   const set = read(text, { rate: "7Gbps", uplinkRate: "9Gbps", delay: "1ns" });
   expect([gbpsOf(set), set.warnings]).toEqual([[200, 200, 40, 7, 9, 9, 54.55], []]);
-  expect(read(BLOCKS, { rate: "7Gbps", delay: "1ns" }).warnings).toEqual([expect.stringMatching(/change nothing/)]);
+  expect(() => read(BLOCKS, { rate: "7Gbps" })).toThrow(/topology.rate: would change nothing/);
 });
 
 test("refuses a key that cannot apply", () => {
@@ -98,7 +98,7 @@ test("a node-name-map names nodes by node or port GUID", () => {
   const found = read(BLOCKS, { names, delay: "1ns" });
   expect(namesOf(found)).toEqual(expect.arrayContaining(["spine-one", "gpu01/mlx5_2"]));
   expect(found.warnings).toEqual([expect.stringMatching(/:5: .*already has a name/)]);
-  expect(read(BLOCKS, { names: save('0x1 "a"'), delay: "1ns" }).warnings[0]).toMatch(/None of these GUIDs/);
+  expectRefusal(() => read(BLOCKS, { names: save('0x1 "a"') }), 1, /None of these GUIDs/);
   expectRefusal(() => read(BLOCKS, { names: save('0xb00 "a"\n0xb0g "b"') }), 2, /a GUID and a name/);
 });
 
@@ -112,6 +112,10 @@ test("equal descriptions get distinct names, and localhost is no machine", () =>
 test("warns of a dump that is cut short, and of stray lines", () => {
   expect(read(BLOCKS.slice(0, BLOCKS.indexOf("Ca 2"))).warnings).toEqual([expect.stringMatching(/c40.*cut short/)]);
   expect(read(inSpine("--More--")).warnings).toEqual([expect.stringMatching(/^21: "--More--" is neither/)]);
+});
+
+test("a dump that lacks a switch's cables is refused", () => {
+  expect(() => read(BLOCKS.slice(0, BLOCKS.lastIndexOf("Switch")))).toThrow(/cut short: it lacks the cables of S-/);
 });
 
 test.each([

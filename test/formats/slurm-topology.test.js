@@ -89,6 +89,57 @@ test("refuses a file that is included twice", () => {
   expectRefusal(() => read(line + line), 2, /included twice/);
 });
 
+const TREE = `
+  tree:
+    switches:
+      - { switch: top, children: "mid,s3" }
+      - switch: mid
+        children: s[1-2]
+      - switch: s1
+        nodes: n[08-11]
+      - switch: s2
+        nodes: [n01, n02, n03]
+      - switch: s3
+        children:
+        nodes: login
+`;
+const OTHER = "- topology: other\n  tree: { switches: [{ switch: 007, nodes: a }] }\n";
+const BLOCK = "- topology: b\n  cluster_default: true\n  block: { blocks: [{ block: b1, nodes: x }] }\n";
+
+test.each([
+  ["one tree", `---\n- topology: main${TREE}`],
+  ["sorted keys", `# Generated\n- cluster_default: true\n  topology: main${TREE}`],
+  ["scontrol's empty plugins", `%YAML 1.1\n---\n- topology: main\n  block: {}\n  flat: false${TREE}...\n`],
+  ["a tree beside a default of blocks", `${BLOCK}- topology: main${TREE}`],
+  ["a default tree", `${OTHER}- topology: main\n  cluster_default: true${TREE}`],
+])("topology.yaml with %s is the topology.conf of that tree", (_, text) => {
+  expect(read(text).topology).toEqual(read(SLURM).topology);
+});
+
+test("among trees without a default, the scenario names one", () => {
+  const text = `${OTHER}- topology: main${TREE}`;
+  expect(() => read(text)).toThrow(/"other", "main".*topology.tree/);
+  expect(read(text, { tree: "main" }).topology).toEqual(read(SLURM).topology);
+  expect(read(text, { tree: "other" }).topology.nodes[1].name).toBe("node007");
+  expect(() => read(text, { tree: "none" })).toThrow(/no tree of this file/);
+  expect(() => read(SLURM, { tree: "main" })).toThrow(/only to topology.yaml/);
+});
+
+test.each([
+  ["nodes: login", "node: login", 13, /Did you mean "nodes"/],
+  ["n[08-11]", "n[11-08]", 7, /backwards/],
+])("a fault in topology.yaml has its line", (right, wrong, line, reason) =>
+  expectRefusal(() => read(`- topology: main${TREE.replace(right, wrong)}`), line, reason),
+);
+
+test.each([
+  ["RingName=r0 RingIndex=0 Nodes=n[01-04] RingSize=4", "ring"],
+  ["TorusName=t Dims=2x2x1 Nodes=n[01-04]", "torus3d"],
+  ["- topology: r\n  ring:\n    rings:\n      - ring: r0\n        nodes: n[01-04]", "ring"],
+])("%j has hosts, and no switches to run on", (text, plugin) => {
+  expect(factsOf(text)).toMatchObject({ hosts: 4, unusable: expect.stringContaining(`${plugin} plugin`) });
+});
+
 test("blocks can be inspected, but not run", () => {
   const text = "BlockName=b1 Nodes=n[1-4]\nBlockSizes=4";
   expect(factsOf(text)).toMatchObject({ hosts: 4, switches: 0, links: 0, blocks: 1 });

@@ -1,6 +1,6 @@
 /** An InfiniBand subnet from the output of `ibnetdiscover`. */
 
-import type { Warn } from "../../settings/errors.js";
+import { SettingError, type Warn } from "../../settings/errors.js";
 import { formatCount, formatRate, parseInfiniBandRateBps } from "../../settings/units.js";
 import type { FileOptions } from "../../simulation/schema/topology-settings.js";
 import type { CableEnd, Link, Topology } from "../../topology/topology.js";
@@ -39,13 +39,14 @@ export function parseIbnetdiscover(file: string, text: string, options: FileOpti
 
   const map = options.names === undefined ? undefined : readNameMap(options.names, warn);
   if (map && !devices.some((device) => guidsOf(device).some((guid) => map.has(guid)))) {
-    warn(`${options.names}: None of these GUIDs is in ${file}, so no name changes.`);
+    throw new Place(String(options.names)).error(`None of these GUIDs is in ${file}. Use the map of that fabric.`);
   }
   const nodes = nameDevices(devices, map);
   const numbers = new Map(devices.map((device, number) => [device, number]));
   const cables = dump.cables.filter(({ ends }) => ends.every(({ device }) => numbers.has(device)));
   const assumed = new Set<number>();
   let unrated = 0;
+  const idle = new Set(options.given.filter((key) => key === "rate" || key === "uplinkRate"));
   const links = cables
     .filter((cable) => !isLoopback(cable))
     .map((cable): Link => {
@@ -53,7 +54,9 @@ export function parseIbnetdiscover(file: string, text: string, options: FileOpti
       let rateBps = bpsOf(speedOf(cable));
       if (Number.isNaN(rateBps)) {
         unrated++;
-        const given = (nodes[a].isSwitch && nodes[b].isSwitch ? options.uplinkBps : undefined) ?? options.rateBps;
+        const isUplink = nodes[a].isSwitch && nodes[b].isSwitch && options.uplinkBps !== undefined;
+        const given = isUplink ? options.uplinkBps : options.rateBps;
+        idle.delete(isUplink ? "uplinkRate" : "rate");
         rateBps = given ?? options.defaults.rateBps;
         if (given === undefined) assumed.add(rateBps);
       }
@@ -61,8 +64,10 @@ export function parseIbnetdiscover(file: string, text: string, options: FileOpti
       return { a, b, rateBps, delayPs, loss: 0, ends: [cableEnd(cable.ends[0]), cableEnd(cable.ends[1])] };
     });
 
-  if (unrated === 0 && (options.rateBps ?? options.uplinkBps) !== undefined) {
-    warn(`${file}: This file gives every cable's rate, so topology.rate and uplinkRate change nothing.`);
+  for (const key of idle) {
+    const problem =
+      "would change nothing: the dump gives those cables' rates. Leave it out. To slow a link, use faults.";
+    throw new SettingError(["topology", key], problem);
   }
   for (const doubt of doubtsAbout(dump)) warn(`${file}: ${doubt}`);
   const topology = inStableOrder({ nodes, links });
@@ -73,11 +78,17 @@ export function parseIbnetdiscover(file: string, text: string, options: FileOpti
       (rateBps) => `Cables of no known rate (${formatCount(unrated)}) run at ${formatRate(rateBps)} (topology.rate).`,
     ),
     defaulted: assumed.size > 0 ? ["rate", "delay"] : ["delay"],
-    unusable:
-      switches > 0
-        ? undefined
-        : "This dump has no switches: the port that ibnetdiscover used was down, or not cabled to a switch. Find an active port with ibstat, and run ibnetdiscover -C ADAPTER -P PORT.",
+    unusable: faultOf(devices),
   };
+}
+
+function faultOf(devices: readonly Device[]): string | undefined {
+  const switches = devices.filter(({ kind }) => kind === "switch");
+  if (switches.length === 0)
+    return "This dump has no switches: the port that ibnetdiscover used was down, or not cabled to a switch. Find an active port with ibstat, and run ibnetdiscover -C ADAPTER -P PORT.";
+  const unlisted = switches.filter(({ isListed }) => !isListed).map(({ id }) => id);
+  if (unlisted.length === 0) return undefined;
+  return `This dump is cut short: it lacks the cables of ${someOf(unlisted)}, which it shows only at the far end of others. Use the whole output of ibnetdiscover.`;
 }
 
 function doubtsAbout({ devices, cables }: Dump): string[] {

@@ -15,7 +15,16 @@ export interface SlurmRecord {
 
 const KEYS = ["SwitchName", "Switches", "Nodes", "LinkSpeed", "BlockName", "BlockSizes", "BlockLevels", "RingName"];
 /** What `scontrol show topology` adds. */
-const SHOWN_KEYS = ["Level", "BlockIndex", "BlockSize", "AggregatedBlock", "RingIndex"];
+const SHOWN_KEYS = [
+  "Level",
+  "BlockIndex",
+  "BlockSize",
+  "AggregatedBlock",
+  "RingIndex",
+  "RingSize",
+  "TorusName",
+  "Dims",
+];
 const MAX_INCLUDES = 1000;
 
 export function parseSlurmRecords(file: string, text: string, warn: Warn): SlurmRecord[] {

@@ -1,6 +1,6 @@
-/** A tree of switches from Slurm's topology.conf. */
+/** A tree of switches from Slurm's topology.conf or topology.yaml. */
 
-import { quote, type Warn } from "../../settings/errors.js";
+import { quote, SettingError, type Warn } from "../../settings/errors.js";
 import { expandHostList } from "../../settings/host-list.js";
 import type { FileOptions } from "../../simulation/schema/topology-settings.js";
 import { checkCount } from "../text/values.js";
@@ -8,15 +8,16 @@ import { onceEach, someOf } from "../text/warnings.js";
 import { distinctNames, inStableOrder, type Machine, tally } from "./machine.js";
 import { cableTree, type TreeSwitch } from "./slurm-cables.js";
 import { parseSlurmRecords, type SlurmRecord } from "./slurm-records.js";
+import { parseSlurmYaml, SLURM_YAML, type SlurmChoice } from "./slurm-yaml.js";
 
 interface Listing {
   readonly switches: Map<string, { nodes: Set<string>; children: Set<string> }>;
   readonly nodes: Set<string>;
-  readonly groups: { block: number; ring: number };
+  readonly groups: { block: number; ring: number; torus3d: number };
 }
 
 function listingOf(records: readonly SlurmRecord[], warn: Warn): Listing {
-  const listing: Listing = { switches: new Map(), nodes: new Set(), groups: { block: 0, ring: 0 } };
+  const listing: Listing = { switches: new Map(), nodes: new Set(), groups: { block: 0, ring: 0, torus3d: 0 } };
   const { switches, groups } = listing;
   const warnOnce = onceEach(warn);
   let entries = 0;
@@ -34,6 +35,7 @@ function listingOf(records: readonly SlurmRecord[], warn: Warn): Listing {
     if (name === undefined) {
       if (values.has("blockname")) groups.block++;
       else if (values.has("ringname")) groups.ring++;
+      else if (values.has("torusname")) groups.torus3d++;
       else if (!["blocksizes", "blocklevels", "aggregatedblock"].some((key) => values.has(key))) {
         throw place.error("This line has no SwitchName. To continue the line before, end that with a backslash.");
       }
@@ -54,8 +56,15 @@ function listingOf(records: readonly SlurmRecord[], warn: Warn): Listing {
   return listing;
 }
 
+function recordsOf(file: string, text: string, { tree }: FileOptions, warn: Warn): SlurmChoice {
+  if (SLURM_YAML.test(text)) return parseSlurmYaml(file, text, tree);
+  if (tree !== undefined) throw new SettingError(["topology", "tree"], "applies only to topology.yaml. Leave it out.");
+  return { records: parseSlurmRecords(file, text, warn) };
+}
+
 export function parseSlurmTopology(file: string, text: string, options: FileOptions, warn: Warn): Machine {
-  const { switches, nodes, groups } = listingOf(parseSlurmRecords(file, text, warn), warn);
+  const { records, assumption, unusable } = recordsOf(file, text, options, warn);
+  const { switches, nodes, groups } = listingOf(records, warn);
   const [hostNames, switchNames] = [[...nodes].sort(), [...switches.keys()].sort()];
   const hostNumbers = new Map(hostNames.map((name, number) => [name, number]));
   const switchNumbers = new Map(switchNames.map((name, index) => [name, hostNames.length + index]));
@@ -72,8 +81,8 @@ export function parseSlurmTopology(file: string, text: string, options: FileOpti
   });
   const { links, assumptions } = cableTree(file, tree, hostNames.length, options);
   const names = distinctNames([...hostNames, ...switchNames]);
-  const plugin = groups.block > 0 ? "block" : groups.ring > 0 ? "ring" : undefined;
-  const cause = plugin ? `it is for Slurm's ${plugin} plugin, which only groups nodes` : "it has no SwitchName line";
+  const plugin = Object.entries(groups).find(([, count]) => count > 0)?.[0];
+  const cause = plugin ? `it is for Slurm's ${plugin} plugin, which only groups nodes` : "it has no tree";
   return {
     topology: inStableOrder({ nodes: names.map((name, id) => ({ name, isSwitch: id >= hostNames.length })), links }),
     facts: {
@@ -85,11 +94,11 @@ export function parseSlurmTopology(file: string, text: string, options: FileOpti
       blocks: groups.block,
       ...(groups.ring > 0 && { rings: groups.ring }),
     },
-    assumptions,
+    assumptions: assumption ? [assumption, ...assumptions] : assumptions,
     defaulted: options.oversubscription === undefined ? ["rate", "delay", "parallelLinks"] : ["rate", "delay"],
     unusable:
       switches.size > 0
-        ? undefined
-        : `This file describes no switches: ${cause}. Use a topology.conf of the tree plugin (SwitchName lines), the output of ibnetdiscover, or a generated topology such as leaf-spine.`,
+        ? unusable
+        : `This file describes no switches: ${cause}. Use a topology of the tree plugin, the output of ibnetdiscover, or a generated topology such as leaf-spine.`,
   };
 }
