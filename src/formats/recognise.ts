@@ -2,6 +2,7 @@ import { type InputError, quote } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { headerSeparator, uncomment } from "./csv/header.js";
 import { splitRow } from "./csv/rows.js";
+import { SLURM_YAML } from "./machines/slurm-yaml.js";
 import { isPoint, pointFields } from "./sizes/table.js";
 import { isTitle } from "./text/fields.js";
 import { Lines } from "./text/lines.js";
@@ -12,7 +13,7 @@ const DESCRIPTIONS = {
   "simai-topology": 'a SimAI topology (first line "nodes gpusPerServer nvSwitches switches links gpuType")',
   "htsim-topology": "an htsim topology (Nodes, Tiers, Podsize)",
   ibnetdiscover: "the output of ibnetdiscover",
-  "slurm-topology": "Slurm's topology.conf (SwitchName lines)",
+  "slurm-topology": "Slurm's topology.conf (SwitchName lines) or topology.yaml",
   "darshan-dxt": "the output of darshan-dxt-parser",
   "darshan-counters": "the output of darshan-parser",
   csv: "a CSV flow list (a header that names src, dst and size)",
@@ -46,7 +47,8 @@ const TOOL_LINES: readonly (readonly [Format, RegExp])[] = [
     "ibnetdiscover",
     /^[ \t]*(?:(?:switch|h?ca|rt)[ \t]+(?:\d+[ \t]+"|: 0x)|(?:sw|ca)[ \t]+\d+[ \t]+\d+[ \t]+0x|DR path )/im,
   ],
-  ["slurm-topology", /^[ \t]*(?:(?:switch|block|ring)name[ \t]*=|include[ \t]+\S+\.conf\b)/im],
+  ["slurm-topology", /^[ \t]*(?:(?:switch|block|ring|torus)name[ \t]*=|include[ \t]+\S+\.conf\b)/im],
+  ["slurm-topology", SLURM_YAML],
 ];
 
 /** Tells the format from the content alone. Whether the file is sound is for its reader to say. */
