@@ -7,7 +7,7 @@ import { withOverride } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
 import { readSizeFile } from "../formats/size-file.js";
 import { readSizeMatrix } from "../formats/sizes/matrix.js";
-import { readTopologyFile } from "../formats/topology-file.js";
+import { readTopologyFile, withFileFabric } from "../formats/topology-file.js";
 import { quote, SettingError, type SettingPath, type Warn } from "../settings/errors.js";
 import { isMapping } from "../settings/schema.js";
 import { type Algorithms, BUILT_IN, ROLES, type Role } from "../simulation/algorithms.js";
@@ -41,9 +41,9 @@ function fileInputs(warn: Warn, traces: TraceReaders | undefined): Inputs {
       const { topology, defaulted } = readTopologyFile(path, warn, options);
       return { ...topology, defaulted };
     },
-    readFlows: (path, startUnit) => readFlowFile(path, startUnit, warn),
-    readSizes: (path) => readSizeFile(path, warn),
-    readMatrix: (path, shape) => readSizeMatrix(path, shape, warn),
+    readFlows: (path, startUnit, dialect) => readFlowFile(path, startUnit, warn, dialect),
+    readSizes: (path, unitBytes) => readSizeFile(path, warn, unitBytes),
+    readMatrix: readSizeMatrix,
     readIoTrace: (path) => readIoTrace(path, warn),
     readTrace: (path, groupsPath) => (traces as TraceReaders).readTraceFile(path, warn, groupsPath),
     warn,
@@ -95,6 +95,7 @@ export async function checkSource(source: ScenarioSource, known = BUILT_IN): Pro
       data = withOverride(data, { path: at.map(String), value: plugin.definition.name, origin: kind }, 0);
     }
   }
+  data = locating(() => withFileFabric(data as ScenarioSource["data"], find));
   const given = locating(() => checkScenario(data, algorithms));
   const hasTrace = given.jobs.some(({ workload }) => workload.kind === "trace");
   const traces = hasTrace ? await import("../formats/trace-file.js") : undefined;
