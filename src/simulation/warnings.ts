@@ -10,7 +10,7 @@ import { FABRIC_DEFAULTS } from "./schema/fabric-settings.js";
 /** Combinations of settings that are allowed, but rarely meant. */
 export function doubtsAbout(model: Model, algorithms: Algorithms): string[] {
   const {
-    experiment: { scenario, topology },
+    experiment: { scenario },
     transports,
   } = model;
   const fabricEcn = FABRIC_DEFAULTS[scenario.fabric.kind].ecn;
@@ -37,11 +37,6 @@ export function doubtsAbout(model: Model, algorithms: Algorithms): string[] {
   if (scenario.aggregation && scenario.aggregation.kind !== "none" && !model.aggregation) {
     doubts.push(
       "aggregation has no effect: no job is a parameter-server, or has an in-network all-reduce between hosts.",
-    );
-  }
-  if (scenario.fabric.kind === "roce" && topology.nodes.some(({ guid }) => guid !== undefined)) {
-    doubts.push(
-      "The topology is that of an InfiniBand machine, but runs as roce. For InfiniBand, add fabric: infiniband",
     );
   }
   const stateful = transports.filter(({ support }) => support.createPort);

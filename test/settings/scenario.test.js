@@ -3,7 +3,7 @@ import { BUILT_IN } from "../../src/simulation/algorithms.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
 import { doubtsAbout } from "../../src/simulation/warnings.js";
-import { experimentOf, graph } from "../support/simulate.js";
+import { experimentOf } from "../support/simulate.js";
 
 const base = { topology: { kind: "star", hosts: 4 }, jobs: [{ workload: { kind: "incast", size: 1 } }] };
 
@@ -67,17 +67,6 @@ test("a program's value that is not plain data is refused like any other", () =>
   circle.push(circle);
   expect(() => checkScenario({ ...STAR, seed: 1n })).toThrow(/^seed: 1n is not allowed/);
   expect(() => checkScenario({ ...STAR, stop: circle })).toThrow(/^stop: a value that is not plain data/);
-});
-
-test("an InfiniBand machine that runs as RoCE gets a warning", () => {
-  const topology = graph(2, [
-    [0, 2],
-    [1, 2],
-  ]);
-  topology.nodes[2].guid = "0002c90300a1b2c0";
-  const doubtsOn = (fabric) => doubtsAbout(buildModel(experimentOf({ ...STAR, topology, fabric })), BUILT_IN);
-  expect(doubtsOn("roce")).toEqual([expect.stringMatching(/add fabric: infiniband/)]);
-  expect(doubtsOn("infiniband").join()).not.toMatch(/InfiniBand machine/);
 });
 
 test("a misspelt key kind is named as the cause, and not as missing", () => {
