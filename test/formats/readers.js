@@ -32,7 +32,7 @@ const beside = (path, name) => join(dirname(path), name);
 
 const scenario = (path) => new ScenarioFile(path).data;
 const config = (path, warn) => convertNs3(path, () => "input", warn).settings;
-const matrix = (path, warn) => readSizeMatrix(path, {}, warn);
+const matrix = (path) => readSizeMatrix(path, {});
 const facts = (path, warn) => inspectFile(path, warn).facts;
 const topology = (path, warn, keys) => readTopologyFile(path, warn, fileOptions(keys)).topology;
 const ofFabric = (key) => (path, warn) => topology(beside(path, "fabric.txt"), warn, { [key]: path });

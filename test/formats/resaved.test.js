@@ -81,7 +81,7 @@ test.each([
   ["a YAML scenario", "a: { size:1MB }\n", 1, /colon needs a space/],
   ["a YAML scenario", "seed: 1\nstop: {{ end }}\n", 2, /key must be a word/],
   ["a CSV flow list", "src;dst;size;start_us\n0;1;500;1.250\n", 2, /could mean 1250 or 1.25/],
-  ["a CSV flow list", legacy("src,dst,size,start\n0,1,500,2µs\n"), 2, /not UTF-8/],
+  ["a CSV flow list", legacy("src,dst,size,start\n0,1,500,2µs\n"), 2, /start is "2\ufffds"/],
   ["a CSV flow list", "src,dst,size\n0,1,500\u200b\n", 2, /invisible character U\+200B/],
   ["a size matrix", "n/a,0,1000\n300,8192,5\n7000,12,0\n", 1, /row 1, column 1 is "n\/a"/],
   ["a size matrix", "#DIV/0!,0,1000\n300,8192,5\n7000,12,0\n", 1, /row 1, column 1 is "#DIV\/0!"/],
