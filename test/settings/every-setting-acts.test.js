@@ -18,7 +18,7 @@ const machine = join(folder, "topology.conf");
 writeFileSync(machine, "SwitchName=a Nodes=n[0-3]\nSwitchName=b Nodes=n[4-7]\nSwitchName=top Switches=a,b\n");
 
 /** These say what the input is, or how it is to be run. The tests of the readers and of sweeps cover them. */
-const NOT_SETTINGS = /^(\$schema|formatVersion|sweep|topology|jobs.0.workload)$|\.(path|names|routes|groups|matrix|startUnit)$/;
+const NOT_SETTINGS = /^(\$schema|formatVersion|sweep|topology|jobs.0.workload)$|\.(path|names|routes|groups|matrix|startUnit|dialect|tree)$/;
 
 /** Accepted, since they are true of the run, though nothing can turn on them. */
 const HARMLESS = [
@@ -80,7 +80,7 @@ const VALUES = {
   hidden: [7],
   "workload.size": [3000],
   flops: [1],
-  hold: ["1ms"],
+  hold: [0],
   dimensions: [[2]],
   elementBytes: [2],
   src: [3],
