@@ -130,7 +130,10 @@ export async function tables(folder) {
   const named = (pattern) => distinct(runs, "experiment").filter((name) => pattern.test(name));
   const bySchedule = (pattern, cell = timeAndDelay) => ({
     header: ["Experiment", ...SCHEDULES.map(code)],
-    rows: named(pattern).map((name) => [code(name), ...SCHEDULES.map((schedule) => resultOf(name, schedule)).map((result) => (result ? cell(result) : ""))]),
+    rows: named(pattern).map((name) => [
+      code(name),
+      ...SCHEDULES.map((schedule) => resultOf(name, schedule)).map((result) => (result ? cell(result) : "")),
+    ]),
   });
   return {
     default: defaultCase(resultOf),

@@ -40,8 +40,8 @@ const IDLE: readonly Row[] = [
   ["workload", "channels queuePairs", (job) => job.isTenant && !job.hasCollectives, "an in-network sum is one stream of fragments"],
   ["workload", "channels queuePairs", (job) => job.isPlanned, "a planned exchange cannot be split"],
   ["workload", "fragment", (job) => !job.asksForSums, "only the algorithm in-network has fragments"],
-  ["workload", "unit guard", (job) => !job.isPlanned, "only a planned schedule has slots. Choose optimal or virtual-destination"],
-  ["workload", "skew", (job) => !job.isExchange, "ranks have no clocks without a plan. Give the job stragglers"],
+  ["workload", "unit guard", (job) => job.mayBePlanned && !job.isPlanned, "only a planned schedule has slots. Choose optimal or virtual-destination"],
+  ["workload", "skew", (job) => job.mayBePlanned && !job.isExchange, "ranks have no clocks without a plan. Give the job stragglers"],
   ["job", "placement", (job) => job.namesHosts, "the job names its hosts. Give it a count of hosts"],
 ];
 
@@ -94,6 +94,7 @@ function factsOf({ experiment, aggregation, transports }: Model, job: number) {
     sprays: transports[job].multiPath,
     passesNoCredit: ackPriority === "nic" && usesCredits(scenario.fabric),
     isExchange: exchange !== undefined,
+    mayBePlanned: workload.kind === "many-to-many" || workload.kind === "all-to-all",
     isPlanned: exchange?.plan !== undefined,
     namesHosts: typeof hosts !== "number" && (workload.kind === "flows" || (hosts !== "free" && hosts !== "all")),
   };

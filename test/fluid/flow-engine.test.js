@@ -99,7 +99,8 @@ describe("a flow with few paths", () => {
     workload: flows([0, topology.k ? 15 : 2, SIZE]),
     ...more,
   });
-  const used = ({ links }) => links.flatMap((own) => ((own.payloadBytes ?? own.payload_bytes) > 0 ? `${own.from} ${own.to}` : []));
+  const used = ({ links }) =>
+    links.flatMap((own) => ((own.payloadBytes ?? own.payload_bytes) > 0 ? `${own.from} ${own.to}` : []));
 
   test.each([1, 2, 3, 8, 9])("has the rate of its %i source routes", (paths) => {
     const { durationUs } = fluid(lone(thin, { kind: "libra", paths })).summary;
@@ -123,7 +124,9 @@ describe("a flow with few paths", () => {
 
   test("leaves one that dies", () => {
     const balancing = { kind: "libra", paths: 2 };
-    const link = used(fluid(lone(thin, balancing))).find((name) => name.startsWith("leaf0 spine")).split(" ");
+    const link = used(fluid(lone(thin, balancing)))
+      .find((name) => name.startsWith("leaf0 spine"))
+      .split(" ");
     const run = fluid(lone(thin, balancing, { faults: [{ link, down: true }], fabric: { convergence: "never" } }));
     expect(run.summary.durationUs / (10 * SIZE_US)).toBeCloseTo(1, 1);
   });

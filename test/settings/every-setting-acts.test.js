@@ -18,7 +18,8 @@ const machine = join(folder, "topology.conf");
 writeFileSync(machine, "SwitchName=a Nodes=n[0-3]\nSwitchName=b Nodes=n[4-7]\nSwitchName=top Switches=a,b\n");
 
 /** These say what the input is, or how it is to be run. The tests of the readers and of sweeps cover them. */
-const NOT_SETTINGS = /^(\$schema|formatVersion|sweep|topology|jobs.0.workload)$|\.(path|names|routes|groups|matrix|startUnit|dialect|tree)$/;
+const NOT_SETTINGS =
+  /^(\$schema|formatVersion|sweep|topology|jobs.0.workload)$|\.(path|names|routes|groups|matrix|startUnit|dialect|tree)$/;
 
 /** Accepted, since they are true of the run, though nothing can turn on them. */
 const HARMLESS = [
@@ -51,6 +52,7 @@ const VALUES = {
   "byRate.0.rate": ["7Gbps"],
   window: ["5KB", "20us"],
   initialWindow: ["5KB"],
+  increaseBytes: ["10KB"],
   region: [4],
   resend: ["20us"],
   slots: [16],
@@ -80,7 +82,6 @@ const VALUES = {
   hidden: [7],
   "workload.size": [3000],
   flops: [1],
-  hold: [0],
   dimensions: [[2]],
   elementBytes: [2],
   src: [3],
@@ -102,20 +103,26 @@ const VALUES = {
 
 const link = ["leaf0", "spine0"];
 const topology = { kind: "leaf-spine", leaves: 2, spines: 2, hostsPerLeaf: 4, uplinkRate: "10Gbps" };
-const crossing = (size) => flows([0, 4, size], [1, 4, size + 1], [2, 5, size, "2us"], [4, 0, size], [0, 6, size, "9us"], [5, 4, size, "9us"]);
+const crossing = (size) =>
+  flows([0, 4, size], [1, 4, size + 1], [2, 5, size, "2us"], [4, 0, size], [0, 6, size, "9us"], [5, 4, size, "9us"]);
 const BASE = { topology, jobs: [{ workload: crossing(100_000) }], stop: "20ms" };
 const other = { hosts: "all", workload: crossing(60_000) };
 
 /** Changes to a scenario that bring out what some settings are for. They are tried in this order. */
 const PLAIN = {};
 const LOSSY = { "fabric.loss": 0.1, "fabric.mtu": 1000 };
-const OUTAGE = { faults: ["spine0", "spine1"].map((spine) => ({ link: ["leaf0", spine], down: true, for: "12ms", at: "1us" })) };
+const OUTAGE = {
+  faults: ["spine0", "spine1"].map((spine) => ({ link: ["leaf0", spine], down: true, for: "12ms", at: "1us" })),
+};
 const LONG = { "jobs.0.workload": crossing(1_000_000), "topology.uplinkRate": "40Gbps" };
 const INCAST = { topology: { kind: "star", hosts: 13 }, "jobs.0.workload": { kind: "incast", size: "1MB" } };
 const RIVAL = { "jobs.1": other };
 const MARKED = { "fabric.ecn": { enabled: true, kmin: "300B", kmax: "60KB" } };
 const DCQCN = { "transport.congestion": "dcqcn", ...MARKED };
-const CROWDED = { "jobs.1": { hosts: "all", transport: { congestion: "none" }, workload: crossing(200_000) }, ...MARKED };
+const CROWDED = {
+  "jobs.1": { hosts: "all", transport: { congestion: "none" }, workload: crossing(200_000) },
+  ...MARKED,
+};
 const WINDOW = { "transport.congestion": { kind: "none", window: "0.1bdp" } };
 const PACED = { "transport.congestion": { kind: "none", rate: "10Mbps" } };
 const PAUSED = { ...LONG, "fabric.buffer": "600KB" };
@@ -136,7 +143,10 @@ const training = { parameters: 60_000, layers: 2, tokens: 32, compute: "4us" };
 const WORKLOADS = {
   flows: [crossing(size)],
   poisson: [{ sizes: 30_000, load: 0.5, duration: "20us" }],
-  "many-to-many": [{ size: 20_000, iterations: 2 }, { size: 20_000, iterations: 2, schedule: "shift" }],
+  "many-to-many": [
+    { size: 20_000, iterations: 2 },
+    { size: 20_000, iterations: 2, schedule: "shift" },
+  ],
   "all-to-all": [{ size }, { size, algorithm: "optimal" }],
   "all-reduce": [{ size }, { size, algorithm: "in-network" }],
   "parameter-server": [{ size: 8000, compute: "1us" }],
@@ -148,15 +158,33 @@ const WORKLOADS = {
   training: [training, { ...training, algorithm: "in-network" }],
 };
 
-const tenant = (hosts, server, more) => ({ hosts, workload: { kind: "parameter-server", server, size: 60_000, ...more } });
-const TENANTS = { jobs: [tenant([0, 1], 4, { iterations: 2, compute: "30us" }), tenant([2, 3], 5)], "aggregation.slots": 64 };
-const BORROWING = { "aggregation.guard": 0, "topology.uplinkRate": "100Gbps", "jobs.1.workload.compute": "31us", "jobs.1.workload.iterations": 2, "jobs.1.start": "15us" };
+const tenant = (hosts, server, more) => ({
+  hosts,
+  workload: { kind: "parameter-server", server, size: 60_000, ...more },
+});
+const TENANTS = {
+  jobs: [tenant([0, 1], 4, { iterations: 2, compute: "30us" }), tenant([2, 3], 5)],
+  "aggregation.slots": 64,
+};
+const BORROWING = {
+  "aggregation.guard": 0,
+  "topology.uplinkRate": "100Gbps",
+  "jobs.1.workload.compute": "31us",
+  "jobs.1.workload.iterations": 2,
+  "jobs.1.start": "15us",
+};
 
-const isUnder = (...starts) => ({ name }) => starts.some((start) => `${name}.`.startsWith(`${start}.`));
+const isUnder =
+  (...starts) =>
+  ({ name }) =>
+    starts.some((start) => `${name}.`.startsWith(`${start}.`));
 const kindsAt = (name) => KEYS.find((key) => key.name === name).schema.enum;
 /** The keys of a section itself, and its choices, but not the keys of the choices' kinds. */
 const isGeneral = (section) => (key) => isUnder(section)(key) && Object.keys(key.under).length === 0;
-const isOf = (choice, kind) => ({ under }) => under[choice] === kind;
+const isOf =
+  (choice, kind) =>
+  ({ under }) =>
+    under[choice] === kind;
 
 /** Each kind of scenario: its title, the keys that it must heed, its forms, and the scenes to try on those. */
 const KINDS = [
@@ -191,23 +219,67 @@ const KINDS = [
       `workload ${kind} ${own.algorithm ?? own.schedule ?? ""}`.trim(),
       (key) =>
         isOf("jobs.0.workload", kind)(key) ||
-        (isGeneral("jobs")(key) && (["flows", "parameter-server"].includes(kind) || !/ecn.(kmin|pmax|byRate)/.test(key.name))) ||
+        (isGeneral("jobs")(key) &&
+          (["flows", "parameter-server"].includes(kind) || !/ecn.(kmin|pmax|byRate)/.test(key.name))) ||
         (isOf("fabric", "infiniband")(key) && isUnder("fabric.host.overhead", "fabric.framing.header")(key)),
       [{ jobs: [{ hosts: 6, workload: { kind, ...own } }] }],
-      [PLAIN, OUTAGE, PACED, WINDOW, CROWDED, LOSSY, { "topology.spines": 7 }, { "jobs.0.workload.tp": 2 }, { "jobs.1.workload": { kind: "incast", size } }],
+      [
+        PLAIN,
+        OUTAGE,
+        PACED,
+        WINDOW,
+        CROWDED,
+        LOSSY,
+        { "topology.spines": 7 },
+        { "jobs.0.workload.tp": 2 },
+        { "jobs.1.workload": { kind: "incast", size } },
+      ],
     ]),
   ),
   ...kindsAt("aggregation").map((kind) => [
     `aggregation ${kind}`,
     isOf("aggregation", kind),
     [{ aggregation: kind, ...TENANTS }],
-    [PLAIN, { "aggregation.ecn": "2KB" }, LOSSY, BORROWING, { "aggregation.slots": 512, "aggregation.guard": 0, "topology.uplinkRate": "100Gbps", "jobs.0.workload.size": "300KB", "jobs.1.workload.size": "300KB", "jobs.0.start": "1us" }],
+    [
+      PLAIN,
+      { "aggregation.ecn": "2KB" },
+      LOSSY,
+      BORROWING,
+      {
+        "aggregation.slots": 512,
+        "aggregation.guard": 0,
+        "topology.uplinkRate": "100Gbps",
+        "jobs.0.workload.size": "300KB",
+        "jobs.1.workload.size": "300KB",
+        "jobs.0.start": "1us",
+      },
+    ],
   ]),
   ...kindsAt("transport.congestion").map((kind) => [
     `control ${kind}`,
     isOf("transport.congestion", kind),
     [{ "transport.congestion": kind }],
-    [MARKED, { ...MARKED, "transport.congestion.increasePeriod": "5us", "transport.congestion.clampTarget": true, "jobs.0.workload": crossing(400_000) }, { ...LONG, ...MARKED, "transport.congestion.window": "2bdp" }, LONG, { ...LONG, "fabric.pfc": { kind: "static", pauseAbove: "60KB", resumeBelow: "8KB" }, "topology.spines": 1, faults: [{ link: ["leaf1", 4], rate: "1%", at: "5us", for: "40us" }] }, INCAST, { ...LONG, ...MARKED }, PAUSED, { ...LONG, ...UNEVEN, "transport.balancing": "libra" }, { ...INCAST, fabric: "ultra-ethernet" }],
+    [
+      MARKED,
+      {
+        ...MARKED,
+        "transport.congestion.increasePeriod": "5us",
+        "transport.congestion.clampTarget": true,
+        "jobs.0.workload": crossing(400_000),
+      },
+      { ...LONG, ...MARKED, "transport.congestion.window": "2bdp" },
+      LONG,
+      {
+        ...LONG,
+        "topology.uplinkRate": "100Gbps",
+        "fabric.pfc": { kind: "static", pauseAbove: "30KB", resumeBelow: "8KB" },
+      },
+      INCAST,
+      { ...LONG, ...MARKED },
+      PAUSED,
+      { ...LONG, ...UNEVEN, "transport.balancing": "libra" },
+      { ...INCAST, fabric: "ultra-ethernet" },
+    ],
   ]),
   ...kindsAt("transport.balancing").map((kind) => [
     `balancer ${kind}`,
@@ -219,7 +291,15 @@ const KINDS = [
     "any scenario",
     (key) => Object.keys(key.under).length === 0 && !isUnder("jobs", "transport")(key),
     [{ topology }],
-    [PLAIN, { faults: [{ link, down: true, at: "3us", for: "5us", every: "10us" }] }, { faults: [{ link, rate: "50%" }] }, { ...RIVAL, probes: { ports: [link], flows: [{}] } }, LONG, INCAST, { aggregation: "atp", ...TENANTS }],
+    [
+      PLAIN,
+      { faults: [{ link, down: true, at: "3us", for: "5us", every: "10us" }] },
+      { faults: [{ link, rate: "50%" }] },
+      { ...RIVAL, probes: { ports: [link], flows: [{}] } },
+      LONG,
+      INCAST,
+      { aggregation: "atp", ...TENANTS },
+    ],
   ],
 ];
 
@@ -228,14 +308,19 @@ const COMPANIONS = {
   "fabric.pfc static": { "fabric.pfc": { kind: "static", pauseAbove: "40KB", resumeBelow: "8KB" } },
   "pfc.byRate": { "fabric.pfc.byRate": [{ rate: "100Gbps", alpha: 0.02 }] },
   "fabric.ecn.byRate": { "fabric.ecn.byRate": [{ rate: "10Gbps", kmin: "300B", kmax: "60KB", pmax: 0.5 }] },
-  "transport.ecn.byRate": { "jobs.0.transport.ecn.byRate": [{ rate: "10Gbps", kmin: "300B", kmax: "60KB", pmax: 0.5 }] },
+  "transport.ecn.byRate": {
+    "jobs.0.transport.ecn.byRate": [{ rate: "10Gbps", kmin: "300B", kmax: "60KB", pmax: 0.5 }],
+  },
   stragglers: { "jobs.0.stragglers": [{ rank: 1, delay: "1us" }] },
 };
 
 function companionsOf({ name, under }) {
-  const kinds = Object.entries(under).filter(([choice]) => choice === "fabric.pfc" || name.startsWith("fabric.host") || name === "fabric.framing.header");
-  const found = Object.entries(COMPANIONS).filter(([part]) => name.includes(part) || kinds.some((pair) => pair.join(" ") === part));
-  return Object.assign(Object.fromEntries(kinds.map(([choice, kind]) => [`${choice}.kind`, kind])), ...found.map(([, own]) => own));
+  const kinds = Object.entries(under).filter(([choice]) => choice.startsWith("fabric"));
+  const isNeeded = (part) => name.includes(part) || kinds.some((pair) => pair.join(" ") === part);
+  return Object.assign(
+    Object.fromEntries(kinds.map(([choice, kind]) => [`${choice}.kind`, kind])),
+    ...Object.entries(COMPANIONS).flatMap(([part, own]) => (isNeeded(part) ? own : [])),
+  );
 }
 
 const known = new Map();
@@ -249,7 +334,9 @@ function valuesFor({ name, path, schema, isChoice }, settings) {
   const given = Object.entries(VALUES).flatMap(([end, values]) => (`.${name}`.endsWith(`.${end}`) ? values : []));
   const shared = path[2] === "transport" && (path[3] === "ecn" ? ["fabric", ...path.slice(3)] : path.slice(2));
   const current = valueAt(settings, path) ?? (shared ? valueAt(settings, shared) : schema.default);
-  return [...new Set([...(isChoice ? [] : given), ...othersThan(current, schema)])].filter((value) => value !== current);
+  return [...new Set([...(isChoice ? [] : given), ...othersThan(current, schema)])].filter(
+    (value) => value !== current,
+  );
 }
 
 function isWellFormed(scenario) {
@@ -273,9 +360,9 @@ function verdictOn(key, forms, scenes, seed) {
       const before = outcomeOnce(scenario);
       if (before.refusal && scene === scenes[0]) noteRefusal(before.refusal);
       for (const value of before.refusal ? [] : valuesFor(key, before.settings)) {
-        const other = changed(scenario, { [key.name]: value });
-        if (!isWellFormed(other)) continue;
-        const after = outcomeOf(other);
+        const varied = changed(scenario, { [key.name]: value });
+        if (!isWellFormed(varied)) continue;
+        const after = outcomeOf(varied);
         if (after.refusal) noteRefusal(after.refusal);
         else if (after.figures !== before.figures) return "acts";
         else verdict = "is ignored";
@@ -289,7 +376,7 @@ function verdictOn(key, forms, scenes, seed) {
 const SETTINGS = KEYS.filter(({ name, schema }) => !NOT_SETTINGS.test(name) && schema.enum?.length !== 1);
 
 test("every key of the schema belongs to some kind of scenario", () => {
-  // A job's algorithms have the parameters of the scenario's, and the kinds of workload are told apart by their own keys.
+  // A job's algorithms have the same parameters as the scenario's.
   const isRepeat = ({ under }) => Object.keys(under).some((choice) => choice.startsWith("jobs.0.transport"));
   const left = SETTINGS.filter((key) => !isRepeat(key) && !KINDS.some(([, heeds]) => heeds(key)));
   expect(left.map(({ name }) => name)).toEqual([]);
@@ -299,7 +386,7 @@ test("every key of the schema belongs to some kind of scenario", () => {
 test.each(sampled(2, KINDS))("%s heeds or refuses each of its settings", (title, heeds, forms, scenes) => {
   const random = new RandomStream(1, "settings", title);
   const seed = 1 + Math.floor(1000 * random.uniform());
-  const all = SETTINGS.filter((key) => heeds(key) && !HARMLESS.includes(`${title}: ${key.name}`) && new RegExp(process.env.ONLY ?? "").test(key.name));
+  const all = SETTINGS.filter((key) => heeds(key) && !HARMLESS.includes(`${title}: ${key.name}`));
   const keys = random.shuffle(all).slice(0, sampleOrAll(1, undefined));
   const verdicts = keys.map((key) => `${key.name} ${verdictOn(key, forms, scenes, seed)}`);
   known.clear();

@@ -55,12 +55,15 @@ test.each([
   expect((await checkScenario(settings)).settings).toEqual(settings);
 });
 
-test.each(["roce", "ultra-ethernet", "infiniband", "rapidio"])("the defaults of %s are never refused", async (fabric) => {
-  for (const name of Object.keys(WORKLOADS)) {
-    const { settings } = await checked(name, { fabric });
-    expect((await checkScenario(settings)).settings).toEqual(settings);
-  }
-});
+test.each(["roce", "ultra-ethernet", "infiniband", "rapidio"])(
+  "the defaults of %s are never refused",
+  async (fabric) => {
+    for (const name of Object.keys(WORKLOADS)) {
+      const { settings } = await checked(name, { fabric });
+      expect((await checkScenario(settings)).settings).toEqual(settings);
+    }
+  },
+);
 
 test("nor are the first release's", async () => {
   const fabric = { kind: "ultra-ethernet", framing: { header: "64B", ack: "64B", cnp: "64B", trimmed: "64B" } };

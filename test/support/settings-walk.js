@@ -1,8 +1,11 @@
 /** Finds the scenario's keys in its JSON Schema, and tries other values for them. */
 import { readTopologyFile } from "../../src/formats/topology-file.js";
+import { summarise } from "../../src/report/summary.js";
+import { flowRecords, linkRecords, statsRecords } from "../../src/report/tables.js";
 import { SettingError } from "../../src/settings/errors.js";
 import { BUILT_IN } from "../../src/simulation/algorithms.js";
 import { prepareExperiment } from "../../src/simulation/experiment.js";
+import { isFlowEngine } from "../../src/simulation/flow-limits.js";
 import { FlowSimulation } from "../../src/simulation/flow-simulation.js";
 import { refuseIdleSettings } from "../../src/simulation/idle-settings.js";
 import { buildModel } from "../../src/simulation/model.js";
@@ -10,8 +13,6 @@ import { checkScenario } from "../../src/simulation/scenario.js";
 import { scenarioJsonSchema } from "../../src/simulation/schema/json-schema.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { Simulation } from "../../src/simulation/simulation.js";
-import { summarise } from "../../src/report/summary.js";
-import { flowRecords, linkRecords, statsRecords } from "../../src/report/tables.js";
 import { FILES } from "./random-combinations.js";
 
 /** A key's `path` goes into the first item of a list. `under` has the kind that each choice on the way must have. */
@@ -21,7 +22,9 @@ function* keysOf(node, path = [], under = {}) {
   const mapping = options.find((option) => option.properties);
   if (kinds.length > 0) {
     yield { path, under, schema: { enum: kinds.map(({ properties }) => properties.kind.const) }, isChoice: true };
-    for (const { properties: { kind, ...properties } } of kinds)
+    for (const {
+      properties: { kind, ...properties },
+    } of kinds)
       yield* keysOf({ properties }, path, { ...under, [path.join(".")]: kind.const });
   } else if (mapping) {
     for (const [key, child] of Object.entries(mapping.properties)) yield* keysOf(child, [...path, key], under);
@@ -72,7 +75,7 @@ export function outcomeOf(scenario) {
     if (error instanceof SettingError) return { refusal: error };
     throw error;
   }
-  const simulation = scenario.engine === "flow" ? new FlowSimulation(model) : new Simulation([new Shard(model, {})]);
+  const simulation = isFlowEngine(model) ? new FlowSimulation(model) : new Simulation([new Shard(model, {})]);
   while (simulation.advance(1e6));
   const results = simulation.finish();
   const { packets, convergence, durationUs } = summarise(results);
@@ -90,7 +93,9 @@ export function othersThan(current, schema) {
     const { minimum = 0, maximum = 0 } = schema;
     const round = schema.type === "integer" || current > 16 ? Math.round : Number;
     const near = [current / 8, current * 8, current / 2, current * 2, minimum].map(round);
-    return near.map((value) => Math.max(minimum, Math.min(maximum || value, value))).filter((value) => value !== current);
+    return near
+      .map((value) => Math.max(minimum, Math.min(maximum || value, value)))
+      .filter((value) => value !== current);
   }
   if (Number.parseFloat(current) === 0)
     return typeof schema.type === "string" ? [1, 3, 1000] : ["3us", "8KB", "40B", "5Gbps", "200ns", 0.03];

@@ -12,7 +12,11 @@ const planOf = ({ summary }) => summary.jobs[0].exchange.plan;
 test.each([
   ["roce", workload, { link }],
   ["infiniband", { ...workload, schedule: "virtual-destination" }, { link, at: "5us" }],
-  ["ultra-ethernet", { kind: "all-to-all", algorithm: "optimal", size: 240_000 }, { link: link.toReversed(), oneWay: true }],
+  [
+    "ultra-ethernet",
+    { kind: "all-to-all", algorithm: "optimal", size: 240_000 },
+    { link: link.toReversed(), oneWay: true },
+  ],
   ["rapidio", { ...workload, size: 2560, iterations: 2 }, { link, for: "1s" }],
 ])("on %s, %j is as fast with a dead spine as with none there", (fabric, own, fault) => {
   const jobs = [{ start: "5us", workload: own }];
@@ -50,7 +54,10 @@ test.each([
 });
 
 test("an exchange waits for the only way, if that comes back", () => {
-  const faults = [{ link, down: true }, ...[1, 2].map((at) => ({ link: ["leaf0", `spine${at}`], down: true, for: "30us" }))];
+  const faults = [
+    { link, down: true },
+    ...[1, 2].map((at) => ({ link: ["leaf0", `spine${at}`], down: true, for: "30us" })),
+  ];
   const run = simulate(exchange(faults));
   expect(run.summary.status).toBe("complete");
   expect(run.link("spine0", "leaf1").payload_bytes + run.link("leaf1", "spine0").payload_bytes).toBe(0);
