@@ -1,4 +1,4 @@
-import { existsSync, statSync } from "node:fs";
+import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { isChakraPath } from "../formats/chakra/files.js";
 import { readIoTrace } from "../formats/darshan/trace.js";
@@ -59,10 +59,13 @@ export function scenarioPath(fileOrExample: string): string {
 
 /** The absolute path of an input, or a refusal. A trace's may be only the prefix of its files' names. */
 function findInput(source: ScenarioSource, given: string, at: SettingPath, isTrace: boolean): string {
+  // In a folder that is reached through a link, `..` may be meant from where it really lies.
+  const real = resolve(existsSync(source.folder) ? realpathSync(source.folder) : source.folder, given);
   const beside = resolve(source.folder, given);
   // A path typed on the command line may also be meant from the current folder.
   const places = source.overrideOf(at)?.origin.startsWith("--") ? [beside, resolve(given)] : [beside];
-  const path = places.find(existsSync) ?? (isTrace ? places.find(isChakraPath) : undefined);
+  const tried = [...places, real];
+  const path = tried.find(existsSync) ?? (isTrace ? tried.find(isChakraPath) : undefined);
   if (path !== undefined) return path;
   const names = at.at(-1) === "sizes" ? `, one size, or one of ${[...BUILT_IN_SIZES.keys()].join(", ")}` : "";
   const expected = `a path from the scenario's folder${places.length > 1 ? " or the current one" : ""}${names}`;
