@@ -24,8 +24,21 @@ export function readTextFile(path: string, maxBytes: number = LIMITS.fileBytes):
   throw new InputError(reason, { file: path });
 }
 
+let filesRead: Set<string> | undefined;
+
+/** Also gives the files that `work` read, among them those that another file includes. */
+export function notingReads<Result>(work: () => Result): [Result, string[]] {
+  filesRead = new Set();
+  try {
+    return [work(), [...filesRead]];
+  } finally {
+    filesRead = undefined;
+  }
+}
+
 /** A `.gz` file is unpacked; with `sniffGzip`, so is any other that starts as gzip data does. */
 export function readFileBytes(file: string, maxBytes: number, { sniffGzip = false } = {}): Buffer {
+  filesRead?.add(file);
   const namedGzip = /\.gz$/i.test(file);
   const tooLarge = `larger than the limit of ${formatBytes(maxBytes)}`;
   let reason: string;
