@@ -4,20 +4,26 @@ import type { Observation } from "../../report/interference/observation.js";
 import type { JobInterference, Remedy, SkippedRemedy, TriedRemedy } from "../../report/interference/records.js";
 import { type Runs, rivalsOf, victimOf } from "../../report/interference/slowdowns.js";
 import { ranked } from "../../report/lists.js";
-import { recordScenario } from "../../report/scenario-record.js";
 import { buildChecked, checkSource } from "../../runtime/load.js";
 import { InputError } from "../../settings/errors.js";
 import type { Algorithms } from "../../simulation/algorithms.js";
 import type { Experiment } from "../../simulation/experiment.js";
+import type { Scenario } from "../../simulation/scenario.js";
 import { type Change, type Patient, REMEDIES } from "./remedy-list.js";
 import type { Runner } from "./runner.js";
 
 export const remedyFile = (name: string) => `remedy-${name}.yaml`;
 
+export interface RemedyScenario {
+  /** The first line of its file. */
+  readonly heading: string;
+  readonly scenario: Scenario;
+}
+
 interface Remedies {
   readonly remedies: readonly Remedy[];
-  /** The text of each scenario, by its file's name. */
-  readonly scenarios: Readonly<Record<string, string>>;
+  /** By the name of each one's file. */
+  readonly scenarios: Readonly<Record<string, RemedyScenario>>;
 }
 
 interface Candidate extends Change {
@@ -108,7 +114,7 @@ export async function tryRemedies(
         .filter(({ name }) => tried.some((remedy) => remedy.name === name))
         .map(({ name, description, experiment }) => [
           remedyFile(name),
-          `# ${description.replace(/[^ -~\p{L}]/gu, "?")}\n${recordScenario(experiment.scenario, algorithms)}`,
+          { heading: `# ${description.replace(/[^ -~\p{L}]/gu, "?")}\n`, scenario: experiment.scenario },
         ]),
     ),
   };
