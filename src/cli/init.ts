@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { listed } from "../report/words.js";
 import { findExample } from "../runtime/examples.js";
@@ -23,7 +23,7 @@ export function init(name: string): void {
   for (const [, file] of text.matchAll(/\.\/([\w-]+\.\w+)/g)) {
     files.set(file, readFileSync(join(dirname(example.file), file), "utf8"));
   }
-  const file = [...files.keys()].find(existsSync);
+  const file = [...files.keys()].find((path) => lstatSync(path, { throwIfNoEntry: false }));
   if (file) throw new InputError("This file exists already. Move it away to get a fresh copy.", { file });
   writeFilesWhole(".", Object.fromEntries([...files].map(([path, content]) => [path, [content]])), scenario);
   print(`Wrote ${listed([...files.keys()], files.size)}. Next: ${nextCommand(text, scenario)}`);

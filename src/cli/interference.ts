@@ -8,9 +8,9 @@ import { studyCases } from "../studies/interference/cases.js";
 import { checkJobCount, study, studyWriter } from "../studies/interference/study.js";
 import { runnerInThreads } from "../studies/interference/threads.js";
 import { Exit } from "./exit.js";
-import { abortOn } from "./interrupt.js";
+import { abortOnInterrupt } from "./interrupt.js";
 import { ProgressLine } from "./progress.js";
-import { type OpenScenario, openScenario, type ScenarioFlags, splitChanges, whereToLook } from "./scenario.js";
+import { keptIn, type OpenScenario, openScenario, type ScenarioFlags, splitChanges, whereToLook } from "./scenario.js";
 import { print, tell, warningOnce } from "./terminal.js";
 
 export interface InterferenceFlags extends ScenarioFlags {
@@ -29,7 +29,8 @@ interface Context extends OpenScenario {
 }
 
 /** What to print, and why work was left unfinished, if any was. */
-type Outcome = { readonly text: string; readonly unfinished: string | undefined } | undefined;
+type Outcome =
+  { readonly text: string; readonly unfinished: string | undefined; readonly isWritten: boolean } | undefined;
 
 async function studyOne(context: Context, { remedies = false }: InterferenceFlags): Promise<Outcome> {
   const { signal, progress } = context;
@@ -47,11 +48,11 @@ async function studyOne(context: Context, { remedies = false }: InterferenceFlag
     },
   });
   const done = await study({ source, checked, model }, { runner, remedies, signal });
-  write(done);
+  const isWritten = write(done);
   const { status, findings } = done.found;
   const unfinished =
     status === "complete" ? undefined : (findings.find(({ kind }) => kind === "unfinished") ?? findings[0]).text;
-  return { text: interferenceText(done.found), unfinished };
+  return { text: interferenceText(done.found), unfinished, isWritten };
 }
 
 async function studyMany(context: Context, flags: InterferenceFlags): Promise<Outcome> {
@@ -65,22 +66,24 @@ async function studyMany(context: Context, flags: InterferenceFlags): Promise<Ou
   const axes = readAxes(withAxes, flags.vary ?? [], flags.seeds);
   let [ended, cases] = [0, 1];
   const show = () => progress.update(ended / cases, () => `${ended} of ${counted(cases, "case")}`);
-  const sweep = await studyCases(source, fixed, axes, {
+  const done = await studyCases(source, fixed, axes, {
     ...context,
     runner: runnerInThreads({ ...context, onProgress: show }),
     onProgress(...counts) {
       [ended, cases] = counts;
     },
   });
-  const left = sweep?.cases.filter(({ status }) => status !== "complete").length;
+  if (!done) return undefined;
+  const { sweep, isWritten } = done;
+  const left = sweep.cases.filter(({ status }) => status !== "complete").length;
   const unfinished = left
-    ? `${left} of ${counted(cases, "case")} did not finish. interference.json says why.`
+    ? `${left} of ${counted(cases, "case")} did not finish.${isWritten ? " interference.json says why." : ""}`
     : undefined;
-  return sweep && { text: sweepText(sweep), unfinished };
+  return { text: sweepText(sweep), unfinished, isWritten };
 }
 
 export async function interference(fileOrExample: string, flags: InterferenceFlags): Promise<Exit> {
-  const interrupt = abortOn("SIGINT", "SIGTERM");
+  const interrupt = abortOnInterrupt();
   // When one run fails, the others are of no use.
   const ending = new AbortController();
   interrupt.addEventListener("abort", () => ending.abort());
@@ -99,7 +102,8 @@ export async function interference(fileOrExample: string, flags: InterferenceFla
     ending.abort();
   });
   if (!outcome) return Exit.Interrupted;
-  print(`${outcome.text}\n\n${whereToLook("Results are", context.folder, "report.html")}`);
+  const { folder } = context;
+  print(`${outcome.text}\n\n${outcome.isWritten ? whereToLook("Results are", folder, "report.html") : keptIn(folder)}`);
   if (outcome.unfinished === undefined) return Exit.Finished;
   tell(outcome.unfinished);
   return interrupt.aborted ? Exit.Interrupted : Exit.Unfinished;

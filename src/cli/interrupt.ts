@@ -1,9 +1,9 @@
 /**
- * Aborts on any of these signals. Repeats are absorbed, since they would end the process before it has written its
- * results: people press Ctrl-C twice, and npm and `timeout` pass on a signal that the process has had already.
+ * Aborts on Ctrl-C, and on SIGTERM, which `timeout` and batch systems send. Repeats are absorbed, since they would end the
+ * process before it has written its results: people press Ctrl-C twice, and npm passes on a signal that we have had already.
  */
-export function abortOn(...signals: readonly NodeJS.Signals[]): AbortSignal {
+export function abortOnInterrupt(): AbortSignal {
   const interrupt = new AbortController();
-  for (const name of signals) process.on(name, () => interrupt.abort());
+  for (const name of ["SIGINT", "SIGTERM"]) process.on(name, () => interrupt.abort());
   return interrupt.signal;
 }

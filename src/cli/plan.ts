@@ -3,6 +3,7 @@ import { describePlan, summarisePlan } from "../report/plan/summary.js";
 import { textPicture } from "../report/plan/text-picture.js";
 import { asBuilt, buildChecked, checkSource } from "../runtime/load.js";
 import { plannedJob, writePlan } from "../runtime/plan-to-folder.js";
+import { abortOnInterrupt } from "./interrupt.js";
 import { openScenario, type ScenarioFlags, whereToLook } from "./scenario.js";
 import { print, tell, warn } from "./terminal.js";
 
@@ -20,6 +21,8 @@ export async function plan(fileOrExample: string, flags: PlanFlags): Promise<voi
   const model = buildChecked(checked, keep);
   const planned = plannedJob(checked, model, { name: flags.job, option: "--job" }, keep);
   const summary = summarisePlan(planned);
+  // Until here a signal ends the command at once. From here it would leave the folder half written.
+  abortOnInterrupt();
   writePlan(folder, planned, summary, asBuilt(checked, model));
 
   for (const message of warnings) warn(message);

@@ -6,9 +6,9 @@ import { buildChecked, checkSource } from "../runtime/load.js";
 import { resultWriter, runModel } from "../runtime/run-to-folder.js";
 import { chooseThreads } from "../runtime/threads/thread-count.js";
 import { Exit } from "./exit.js";
-import { abortOn } from "./interrupt.js";
+import { abortOnInterrupt } from "./interrupt.js";
 import { ProgressLine } from "./progress.js";
-import { openScenario, type ScenarioFlags, whereToLook } from "./scenario.js";
+import { keptIn, openScenario, type ScenarioFlags, whereToLook } from "./scenario.js";
 import { print, tell, warn } from "./terminal.js";
 
 export interface RunFlags extends ScenarioFlags {
@@ -18,8 +18,7 @@ export interface RunFlags extends ScenarioFlags {
 }
 
 export async function run(fileOrExample: string, flags: RunFlags): Promise<Exit> {
-  // SIGTERM keeps its usual effect, as the way out of a plug-in that never returns.
-  const signal = abortOn("SIGINT");
+  const signal = abortOnInterrupt();
 
   const { source, changes, folder } = openScenario(fileOrExample, flags);
   const changed = source.with(changes);
@@ -39,9 +38,9 @@ export async function run(fileOrExample: string, flags: RunFlags): Promise<Exit>
     signal,
     onProgress: ({ done, nowPs }) => progress.update(done, () => `at ${aboutTime(nowPs)}`),
   }).finally(() => progress.clear());
-  write({ results, summary });
+  const isWritten = write({ results, summary });
 
-  const where = whereToLook("Results are", folder, flags.report && "report.html");
+  const where = isWritten ? whereToLook("Results are", folder, flags.report && "report.html") : keptIn(folder);
   print(`${terminalSummary(summary, checked.scenario)}\n\n${where}`);
   if (summary.flows.measured === 0 && summary.flows.total > 0) warn("No flow starts in the period that measure gives.");
   if (results.probes && results.probes.intervalPs !== model.probes?.intervalPs) {

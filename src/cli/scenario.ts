@@ -4,6 +4,7 @@ import { join, parse } from "node:path";
 import { type Override, parseOverride } from "../formats/overrides.js";
 import { ScenarioFile } from "../formats/scenario-file.js";
 import { scenarioPath } from "../runtime/load.js";
+import { EARLIER_KEPT } from "../runtime/output-folder.js";
 import { InputError } from "../settings/errors.js";
 
 export interface ScenarioFlags {
@@ -51,3 +52,6 @@ export function splitChanges(changes: readonly Override[]): { ofAxes: Override[]
 export function whereToLook(subject: string, folder: string, page: string | false): string {
   return `${subject} in ${folder}${page ? `. Open ${join(folder, page)}` : ""}`;
 }
+
+/** The last line of a command that was interrupted in a folder with whole results. */
+export const keptIn = (folder: string): string => `${folder}: ${EARLIER_KEPT}`;

@@ -6,7 +6,7 @@ import { readAxes } from "../studies/axes.js";
 import { runSweep } from "../studies/sweep.js";
 import { sweepSummary } from "../studies/sweep-summary.js";
 import { Exit } from "./exit.js";
-import { abortOn } from "./interrupt.js";
+import { abortOnInterrupt } from "./interrupt.js";
 import { ProgressLine } from "./progress.js";
 import { openScenario, type ScenarioFlags, splitChanges, whereToLook } from "./scenario.js";
 import { type SlurmFlags, slurmOptions } from "./slurm.js";
@@ -19,7 +19,7 @@ export interface SweepFlags extends ScenarioFlags, SlurmFlags {
 }
 
 export async function sweep(fileOrExample: string, flags: SweepFlags): Promise<Exit> {
-  const signal = abortOn("SIGINT", "SIGTERM");
+  const signal = abortOnInterrupt();
   const slurm = slurmOptions(flags);
 
   const { source, changes, folder } = openScenario(fileOrExample, flags, "-sweep");
@@ -53,7 +53,9 @@ export async function sweep(fileOrExample: string, flags: SweepFlags): Promise<E
   if (unmeasured.length > 0) warn(`In ${counted(unmeasured.length, "run")}, no flow starts in the measured period.`);
   const { queued } = outcome;
   if (queued?.runs !== runs.length) {
-    const where = whereToLook(queued ? "Results so far are" : "Results are", folder, flags.report && "report.html");
+    const where = outcome.isWritten
+      ? whereToLook(queued ? "Results so far are" : "Results are", folder, flags.report && "report.html")
+      : `The tables in ${folder} are those of the earlier sweep, until this one has ended.`;
     print(`${sweepSummary(outcome.sweep, outcome.reused)}\n\n${where}`);
   }
   if (queued) {

@@ -17,6 +17,8 @@ export interface SweepRunRecord {
   /** Why it failed. */
   readonly error?: string;
   readonly summary?: Summary;
+  /** The build of fabricsim that made its results. */
+  readonly build?: string;
   readonly stats: readonly StatsRecord[];
   /** Every setting in force, by dotted path, but the seed. Empty if the run's scenario was refused. */
   readonly settings: Readonly<Record<string, string>>;

@@ -24,6 +24,7 @@ import { BUILT_IN } from "../simulation/algorithms.js";
 import { buildModel } from "../simulation/model.js";
 import { type ExchangeRequest, planRequest } from "./exchange-request.js";
 import { asBuilt, buildChecked, checkSource, scenarioPath } from "./load.js";
+import { refuseUnwritten } from "./output-folder.js";
 import { plannedJob, writePlan } from "./plan-to-folder.js";
 import { prepared, preparedFor } from "./prepared.js";
 import { resultWriter, runModel } from "./run-to-folder.js";
@@ -171,7 +172,7 @@ export async function simulate(scenario: CheckedScenario, options: SimulateOptio
     settling: () => settlingRecords(results),
     switchMemory: () => [...memoryRecords(results)],
     fairness: () => fairnessRecords(results),
-    write: (folder) => resultWriter(checked, model, { folder, report })(outcome),
+    write: (folder) => refuseUnwritten(resultWriter(checked, model, { folder, report })(outcome), folder),
   };
 }
 

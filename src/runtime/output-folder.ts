@@ -1,11 +1,10 @@
+import { createHash } from "node:crypto";
 import {
   closeSync,
-  existsSync,
+  lstatSync,
   mkdirSync,
   mkdtempSync,
   openSync,
-  readFileSync,
-  realpathSync,
   renameSync,
   rmSync,
   statSync,
@@ -13,7 +12,7 @@ import {
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { InputError } from "../settings/errors.js";
-import { refuseLaterFormat } from "./stored-format.js";
+import { claimFolder, INDEXES, type IndexedCommand, indexIn, storedText } from "./folder-claim.js";
 
 /** File names, and each one's text in pieces. */
 export type Files = Record<string, Iterable<string>>;
@@ -94,64 +93,79 @@ export function writeFileWhole(path: string, text: Iterable<string>): void {
   writeFilesWhole(dirname(path), { [basename(path)]: typeof text === "string" ? [text] : text }, path);
 }
 
-/** Replaces files of one folder, but none until all have been written. */
-export function writeFilesWhole(folder: string, files: Files, shownAs = folder): void {
+/** Replaces files of one folder, but none until all have been written and `beforePlacing` has returned. */
+export function writeFilesWhole(folder: string, files: Files, shownAs = folder, beforePlacing = () => {}): void {
   staging(folder, shownAs, (scratch) => {
     for (const [name, pieces] of Object.entries(files)) writePieces(join(scratch, name), pieces);
+    beforePlacing();
     for (const name of Object.keys(files)) renameSync(join(scratch, name), join(folder, name));
   });
 }
 
-/** A folder for results. New ones are written aside in full before any earlier one is touched. */
-export class OutputFolder {
-  /** Fails now, before any work is done, if `names` cannot be written or would replace one of `inputs`. */
-  constructor(
-    readonly path: string,
-    names: readonly string[],
-    inputs: readonly string[],
-    /** It lists the other files, and is put in place last: a folder that has one holds a whole set of results. */
-    private readonly indexName = "summary.json",
-  ) {
-    staging(path, path, () => {});
-    const index = this.earlierIndex();
-    refuseLaterFormat({ formatVersion: index.formatVersion ?? 0 }, join(path, indexName));
-    const read = new Set(inputs.map((input) => realpathSync(input)));
-    const earlier = this.earlierFiles(index);
-    for (const name of names) {
-      const file = join(path, name);
-      if (!existsSync(file)) continue;
-      if (statSync(file).isDirectory()) throw new InputError("A folder is in the way of this result.", { file });
-      if (read.has(realpathSync(file)) && !(name === "scenario.yaml" && earlier.includes(name))) {
-        throw new InputError("The results would replace this input. Choose another folder with --out.", { file });
-      }
-    }
-  }
+/** Makes the folder, and fails if nothing can be written there. */
+export function checkWritable(folder: string, shownAs = folder): void {
+  staging(folder, shownAs, () => {});
+}
 
-  /** `index` becomes the index file, with the list of files added. */
-  write(index: object, files: Files): void {
-    const names = Object.keys(files);
-    staging(this.path, this.path, (scratch) => {
-      for (const name of names) writePieces(join(scratch, name), files[name]);
-      writePieces(join(scratch, this.indexName), [`${JSON.stringify({ ...index, files: names }, null, 2)}\n`]);
-      const stale = this.earlierFiles().filter((name) => !names.includes(name));
-      for (const name of [this.indexName, ...stale]) rmSync(join(this.path, name), { force: true });
-      for (const name of [...names, this.indexName]) renameSync(join(scratch, name), join(this.path, name));
+function sealed(text: string): string {
+  const digest = createHash("sha256").update(text).digest("hex").slice(0, 12);
+  return `${text}# Another import replaces this file only as long as it is not edited (${digest}).\n`;
+}
+
+/** Writes a scenario that its user will edit. It replaces only an empty file, or one that is as an import left it. */
+export function writeImported(file: string, text: string): void {
+  const earlier = storedText(file);
+  const isOurs = earlier === sealed(earlier.slice(0, earlier.lastIndexOf("\n", earlier.length - 2) + 1));
+  checkWritable(dirname(file), file);
+  const found = lstatSync(file, { throwIfNoEntry: false });
+  if (found && !found.isDirectory() && !isOurs && !(found.isFile() && found.size === 0)) {
+    throw new InputError("This file exists, and is not as an import left it. Move it away, or give -o another name.", {
+      file,
     });
   }
+  writeFileWhole(file, sealed(text));
+}
 
-  /** Only what an earlier run listed is ever removed: the folder may hold the user's own files too. */
-  private earlierFiles({ formatVersion, files } = this.earlierIndex()): string[] {
-    return formatVersion && Array.isArray(files)
-      ? files.filter((name) => typeof name === "string" && /^\w[\w.-]*$/.test(name))
-      : [];
+/** What to say when `OutputFolder.write` has written nothing. */
+export const EARLIER_KEPT = "The whole results that were there are kept, and these partial ones are not written.";
+
+/** For the library, whose callers see no terminal. */
+export function refuseUnwritten(isWritten: boolean, folder: string): void {
+  if (!isWritten) throw new InputError(`${EARLIER_KEPT} Write them to another folder.`, { file: folder });
+}
+
+/** A folder for one command's results. New ones are written aside in full before any earlier one is touched. */
+export class OutputFolder {
+  /** Fails now, before any work is done, if `names` cannot be written or would replace what is not the command's. */
+  constructor(
+    readonly path: string,
+    private readonly command: IndexedCommand,
+    names: readonly string[],
+    inputs: readonly string[],
+  ) {
+    checkWritable(path);
+    claimFolder(path, command, [...names, INDEXES[command]], inputs);
   }
 
-  /** It is empty where there is no index, or the file of that name is no JSON. */
-  private earlierIndex(): { formatVersion?: number; files?: unknown } {
-    try {
-      return JSON.parse(readFileSync(join(this.path, this.indexName), "utf8")) ?? {};
-    } catch {
-      return {};
-    }
+  /**
+   * `index` becomes the index file, with the list of files added. Interrupted results never replace those that ended by
+   * themselves: it then returns false.
+   */
+  write(index: object, files: Files, isInterrupted = false): boolean {
+    const { path, command } = this;
+    const earlier = indexIn(path, command);
+    if (isInterrupted && earlier && !earlier.interrupted) return false;
+    const indexName = INDEXES[command];
+    const names = Object.keys(files);
+    const whole = { ...index, ...(isInterrupted && { interrupted: true }), files: names };
+    staging(path, path, (scratch) => {
+      for (const name of names) writePieces(join(scratch, name), files[name]);
+      writePieces(join(scratch, indexName), [`${JSON.stringify(whole, null, 2)}\n`]);
+      // Again, since others have had the time of a whole run to write here. The index is the first to go.
+      const stale = claimFolder(path, command, [...names, indexName]).filter((name) => !names.includes(name));
+      for (const name of stale) rmSync(join(path, name), { force: true });
+      for (const name of [...names, indexName]) renameSync(join(scratch, name), join(path, name));
+    });
+    return true;
   }
 }

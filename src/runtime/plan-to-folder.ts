@@ -3,16 +3,15 @@ import { planPage } from "../report/plan/page.js";
 import type { PlanSummary } from "../report/plan/records.js";
 import type { Planned } from "../report/plan/summary.js";
 import { idsCsv, routesCsv, scheduleCsv } from "../report/plan/tables.js";
-import { recordScenario } from "../report/scenario-record.js";
 import { listed } from "../report/words.js";
 import { InputError, quote, SettingError, suggestion, type Warn } from "../settings/errors.js";
 import { formatCount } from "../settings/units.js";
 import type { Model } from "../simulation/model.js";
 import type { Checked } from "./load.js";
 import { OutputFolder } from "./output-folder.js";
+import { recordIn } from "./stored-paths.js";
 
 const MAX_RAPIDIO_IDS = 65_536;
-const INDEX = "plan.json";
 
 /** Without a `name`, the only exchange is meant. `option` is what messages call the way to give one. */
 interface JobChoice {
@@ -69,11 +68,11 @@ export function withIds(parts: Omit<Planned, "addressing">, fabricKind: string):
 
 export function writePlan(folder: string, planned: Planned, summary: PlanSummary, checked: Checked | undefined): void {
   const files = {
-    ...(checked && { "scenario.yaml": [recordScenario(checked.scenario, checked.algorithms)] }),
+    ...(checked && { "scenario.yaml": [recordIn(folder, checked.scenario, checked.algorithms)] }),
     "schedule.csv": scheduleCsv(planned),
     "ids.csv": idsCsv(planned),
     "routes.csv": routesCsv(planned),
     "plan.html": [planPage(planned, summary)],
   };
-  new OutputFolder(folder, [INDEX, ...Object.keys(files)], checked?.files ?? [], INDEX).write(summary, files);
+  new OutputFolder(folder, "plan", Object.keys(files), checked?.files ?? []).write(summary, files);
 }

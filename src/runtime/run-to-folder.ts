@@ -6,7 +6,6 @@ import { reportPage } from "../report/pages/report-page.js";
 import { FLOW_COLUMNS, flowSeries, PORT_COLUMNS, portSeries, seriesCsv } from "../report/probe-series.js";
 import { operationsCsv } from "../report/ranks/operations.js";
 import type { Summary } from "../report/records.js";
-import { recordScenario } from "../report/scenario-record.js";
 import { summarise } from "../report/summary.js";
 import { flowsCsv, linksCsv, statsCsv } from "../report/tables.js";
 import { traceJson } from "../report/trace.js";
@@ -18,6 +17,7 @@ import type { Checked } from "./load.js";
 import { OutputFolder } from "./output-folder.js";
 import { pageScript } from "./page-script.js";
 import { withPluginLines } from "./plugin-lines.js";
+import { recordIn, withoutFolders } from "./stored-paths.js";
 import { driveOnThreads, type Threads } from "./threads/threaded-run.js";
 
 export interface RunOptions extends DriveOptions {
@@ -45,13 +45,14 @@ export async function runModel(model: Model, options: RunOptions): Promise<Outco
     ? driveOnThreads(model, threads, driving)
     : drive(model, driving)
   ).catch((error) => Promise.reject(withPluginLines(error)));
-  return { results, summary: summarise(results) };
+  const summary = summarise(results);
+  return { results, summary: { ...summary, findings: withoutFolders(summary.findings, model.experiment.scenario) } };
 }
 
-/** Checks now that the folder can take the results, and returns the function that writes them. */
-export function resultWriter(checked: Checked, model: Model, options: FolderOptions): (outcome: Outcome) => void {
+/** Checks now that the folder can take the results, and returns the function that writes them and says if it did. */
+export function resultWriter(checked: Checked, model: Model, options: FolderOptions): (outcome: Outcome) => boolean {
   const { probes, progress } = model;
-  const scenarioYaml = recordScenario(model.experiment.scenario, checked.algorithms);
+  const scenarioYaml = recordIn(options.folder, model.experiment.scenario, checked.algorithms);
   const files: Record<string, ((outcome: Outcome) => Iterable<string>) | false | undefined> = {
     "scenario.yaml": () => [scenarioYaml],
     "flows.csv": ({ results }) => flowsCsv(results),
@@ -81,10 +82,15 @@ export function resultWriter(checked: Checked, model: Model, options: FolderOpti
       ]),
   };
   const wanted = Object.entries(files).flatMap(([name, make]) => (make ? [{ name, make }] : []));
-  const folder = new OutputFolder(options.folder, ["summary.json", ...wanted.map(({ name }) => name)], checked.files);
+  const folder = new OutputFolder(
+    options.folder,
+    "run",
+    wanted.map(({ name }) => name),
+    checked.files,
+  );
   return (outcome) => {
     const texts = wanted.map(({ name, make }) => [name, make(outcome)]);
-    folder.write(outcome.summary, Object.fromEntries(texts));
+    return folder.write(outcome.summary, Object.fromEntries(texts), outcome.results.ending.cause === "interrupted");
   };
 }
 

@@ -63,8 +63,8 @@ export function readAxes(source: ScenarioSource, varied: readonly string[], seed
   return { axes: [...axes.values()], seedAxis, seedCount: seedCount ?? 1 };
 }
 
-export function labelsOf({ axes }: Axes): SweepAxis[] {
-  return axes.map(({ name, choices }) => ({ name, labels: choices.map(({ label }) => label) }));
+export function labelsOf({ axes }: Axes, stored: (label: string) => string): SweepAxis[] {
+  return axes.map(({ name, choices }) => ({ name, labels: choices.map(({ label }) => stored(label)) }));
 }
 
 function reject(origin: string, problem: string): never {

@@ -2,14 +2,17 @@ import { parse } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Override } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
+import { notingReads } from "../formats/text/files.js";
 import { buildChecked, type Checked, checkSource } from "../runtime/load.js";
+import { mapPaths, pathFrom } from "../runtime/stored-paths.js";
 import { InputError, type Warn } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { formatCount } from "../settings/units.js";
 import { type Axes, isSeed } from "./axes.js";
 import { combinationsOf, inOrder, refuseClashes } from "./combine.js";
-import { digest, Fingerprinter } from "./fingerprint.js";
+import { digest, type Fingerprint, Fingerprinter } from "./fingerprint.js";
 import { flatSettings } from "./flat-settings.js";
+import { type Wanted, wantedOf } from "./other-builds.js";
 
 export interface PlannedRun {
   /** Of its folder. */
@@ -20,7 +23,9 @@ export interface PlannedRun {
   /** They turn the file into this run's scenario, but for the seed. */
   readonly overrides: readonly Override[];
   readonly settings: Readonly<Record<string, string>>;
-  readonly fingerprint: string;
+  /** These two are absent if its settings are refused before its files are read. */
+  readonly fingerprint?: Fingerprint;
+  readonly wanted?: Wanted;
   /** Why it cannot run. */
   readonly refusal?: InputError;
 }
@@ -32,6 +37,8 @@ export interface Plan {
 }
 
 interface PlanOptions {
+  /** Of the results, from which `settings` gives paths. */
+  readonly folder: string;
   readonly signal: AbortSignal;
   readonly warn: Warn;
   onProgress(checked: number, combinations: number): void;
@@ -67,23 +74,28 @@ export async function planSweep(
     const overrides = inOrder([...fixed, ...varied]);
     const checked = await orRefusal(() => checkSource(source.with(overrides)));
     const isRefused = checked instanceof InputError;
-    const settings = isRefused ? {} : flatSettings(checked.scenario);
+    const settings = isRefused
+      ? {}
+      : flatSettings(mapPaths(checked.scenario, (path) => pathFrom(options.folder, path)));
     if (!isRefused) for (const file of checked.files) inputs.add(file);
 
     // Reading the inputs and drawing the traffic is costly, so it ends with the first seed that passes.
-    let fingerprint = "";
+    let known: Pick<PlannedRun, "fingerprint" | "wanted"> = {};
+    let hasPassed = false;
     for (const seed of seedsOf(axes, source, overrides)) {
       let refusal = isRefused ? checked : undefined;
-      if (!isRefused && !fingerprint) {
-        const outcome = await orRefusal(() => {
-          buildChecked(withSeed(checked, seed), options.warn);
-          return fingerprinter.of(checked);
-        });
-        if (outcome instanceof InputError) refusal = outcome;
-        else fingerprint = outcome;
+      if (!isRefused && !hasPassed) {
+        const [built, read] = notingReads(() => refusalOr(() => buildChecked(withSeed(checked, seed), options.warn)));
+        const fingerprint = await orRefusal(() => fingerprinter.of(checked, read));
+        refusal = [built, fingerprint].find((outcome) => outcome instanceof InputError);
+        hasPassed = !refusal;
+        for (const file of read) inputs.add(file);
+        const model = built instanceof InputError ? undefined : built;
+        const wanted = wantedOf(source.with(overrides).data, checked, read, model);
+        if (!(fingerprint instanceof InputError)) known = { fingerprint, wanted };
       }
       if (options.signal.aborted) return undefined;
-      runs.push({ name: runName(axes, labels, seed), labels, seed, overrides, settings, fingerprint, refusal });
+      runs.push({ name: runName(axes, labels, seed), labels, seed, overrides, settings, ...known, refusal });
     }
     options.onProgress(index + 1, combinations.length);
   }
@@ -98,16 +110,21 @@ export function withSeed(checked: Checked, seed: number): Checked {
   return { ...checked, scenario: { ...checked.scenario, seed } };
 }
 
-/** It also lets the event loop turn, so that Ctrl-C is seen. */
-async function orRefusal<Result>(work: () => Result | Promise<Result>): Promise<Result | InputError> {
-  await nextTurn();
+function asRefusal(error: unknown): InputError {
+  if (error instanceof InputError) return error;
+  throw error;
+}
+
+function refusalOr<Result>(work: () => Result): Result | InputError {
   try {
-    return await work();
+    return work();
   } catch (error) {
-    if (error instanceof InputError) return error;
-    throw error;
+    return asRefusal(error);
   }
 }
+
+/** It also lets the event loop turn, so that Ctrl-C is seen. */
+const orRefusal = <Result>(work: () => Result | Promise<Result>) => nextTurn().then(work).catch(asRefusal);
 
 function seedsOf({ seedAxis, seedCount }: Axes, source: ScenarioSource, overrides: readonly Override[]): number[] {
   if (seedAxis) return seedAxis.choices.map(({ label }) => Number(label));

@@ -1,80 +1,86 @@
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { StatsRecord, Summary } from "../report/records.js";
+import { INDEXES, isPlainName, RECEIPT, refuseOthersFiles, storedJson } from "../runtime/folder-claim.js";
 import { refuseLaterFormat, type Stored } from "../runtime/stored-format.js";
 import { isMapping } from "../settings/schema.js";
 import { FORMAT_VERSION } from "../simulation/scenario.js";
 
-/** It is the first file to arrive in a run's folder and the last to go, so it always names all that is ours there. */
-const RECEIPT = "sweep-run.json";
 /** It arrives last and goes first, as in any results folder. */
-const INDEX = "summary.json";
+const INDEX = INDEXES.run;
+export const PAGE = "report.html";
+/** The one release whose receipts name no build. */
+const FIRST_RELEASE = "0.1.0";
 
 export interface RunResults {
   readonly summary: Summary;
   readonly stats: readonly StatsRecord[];
+  readonly build: string;
+  readonly hasReport: boolean;
 }
 
-interface Receipt extends RunResults, Stored {
+/** It is the first file to arrive in a run's folder and the last to go, so it always names all that is ours there. */
+export interface Receipt extends Pick<RunResults, "summary" | "stats">, Stored {
   /** A digest of everything that the files depend on. */
   readonly key: string;
+  /** Those of its fingerprint. */
+  readonly build?: string;
+  readonly inputs?: string;
   readonly bytesByFile: Readonly<Record<string, number>>;
 }
 
-function parseReceipt(folder: string): Receipt | undefined {
-  try {
-    return JSON.parse(readFileSync(join(folder, RECEIPT), "utf8"));
-  } catch {
-    return undefined;
-  }
-}
-
 /** A damaged receipt counts as none, and so does one that names a file outside its folder. */
-function readReceipt(folder: string): Receipt | undefined {
-  const receipt = parseReceipt(folder);
+export function readReceipt(folder: string): Receipt | undefined {
+  const receipt = storedJson<Receipt>(join(folder, RECEIPT));
   if (!isMapping(receipt?.bytesByFile)) return undefined;
-  return Object.keys(receipt.bytesByFile).every((name) => /^\w[\w.-]*$/.test(name)) ? receipt : undefined;
+  return Object.keys(receipt.bytesByFile).every(isPlainName) ? receipt : undefined;
 }
 
 export function refuseLaterRun(folder: string): void {
-  refuseLaterFormat(parseReceipt(folder), join(folder, RECEIPT));
+  const file = join(folder, RECEIPT);
+  refuseLaterFormat(storedJson(file), file);
+}
+
+/** Throws if one of `names` is there, and no sweep wrote it. A damaged receipt still says whose the folder is. */
+export function refuseOthersIn(folder: string, names: readonly string[]): void {
+  const receipt = readReceipt(folder);
+  const own = receipt ? Object.keys(receipt.bytesByFile) : existsSync(join(folder, RECEIPT)) ? names : [];
+  refuseOthersFiles(folder, "sweep", names, own);
 }
 
 const sizeOf = (folder: string, name: string) => statSync(join(folder, name), { throwIfNoEntry: false })?.size;
 
+/** The results that a receipt describes, if its files are all there at their full size, but perhaps `spared`. */
+export function wholeResults(folder: string, receipt: Receipt, spared?: string): RunResults | undefined {
+  const { summary, stats, build = FIRST_RELEASE, bytesByFile } = receipt;
+  const isWhole = (name: string) => name in bytesByFile && sizeOf(folder, name) === bytesByFile[name];
+  if (!Object.keys(bytesByFile).every((name) => name === spared || isWhole(name))) return undefined;
+  return { summary, stats, build, hasReport: isWhole(PAGE) };
+}
+
 /** The results in a run's folder, if they are whole and were made with this key. */
 export function finishedRun(folder: string, key: string): RunResults | undefined {
   const receipt = readReceipt(folder);
-  if (receipt?.key !== key) return undefined;
-  const isWhole = Object.entries(receipt.bytesByFile).every(([name, bytes]) => sizeOf(folder, name) === bytes);
-  return isWhole ? { summary: receipt.summary, stats: receipt.stats } : undefined;
+  return receipt?.key === key ? wholeResults(folder, receipt) : undefined;
 }
 
-/** Moves a whole set of results from `scratch` into a run's folder, in place of any earlier one. */
-export function placeRun(scratch: string, folder: string, key: string, results: RunResults): void {
-  const names = [
-    ...readdirSync(scratch)
-      .filter((name) => name !== INDEX)
-      .sort(),
-    INDEX,
-  ];
+/** Gives the files in `scratch` a receipt, and moves them into a run's folder. */
+export function placeRun(scratch: string, folder: string, facts: Omit<Receipt, keyof Stored | "bytesByFile">): void {
+  const names = readdirSync(scratch).sort();
   const bytesByFile = Object.fromEntries(names.map((name) => [name, sizeOf(scratch, name)]));
-  const receipt = { formatVersion: FORMAT_VERSION, key, bytesByFile, ...results };
+  const receipt = { formatVersion: FORMAT_VERSION, ...facts, bytesByFile };
   writeFileSync(join(scratch, RECEIPT), `${JSON.stringify(receipt)}\n`);
+  moveRun(scratch, folder);
+}
+
+/** Moves a whole run in place of any earlier one. The user's own files stay. */
+export function moveRun(from: string, folder: string): void {
+  const listed = (place: string) => Object.keys(readReceipt(place)?.bytesByFile ?? {}).filter((name) => name !== INDEX);
+  const names = [...listed(from), INDEX];
+  refuseOthersIn(folder, names);
   mkdirSync(folder, { recursive: true });
   // Only now, since nothing that follows needs room on the disk.
-  removeFiles(folder);
-  for (const name of [RECEIPT, ...names]) renameSync(join(scratch, name), join(folder, name));
-}
-
-/** Returns whether the folder held a run. The user's own files stay. */
-function removeFiles(folder: string): boolean {
-  const receipt = readReceipt(folder);
-  if (!receipt) return false;
-  for (const name of [INDEX, ...Object.keys(receipt.bytesByFile), RECEIPT]) rmSync(join(folder, name), { force: true });
-  return true;
-}
-
-export function removeRun(folder: string): void {
-  if (removeFiles(folder) && readdirSync(folder).length === 0) rmdirSync(folder);
+  for (const name of [INDEX, ...listed(folder)]) rmSync(join(folder, name), { force: true });
+  for (const name of [RECEIPT, ...names]) renameSync(join(from, name), join(folder, name));
+  if (readdirSync(from).length === 0) rmdirSync(from);
 }

@@ -7,6 +7,7 @@ import type { Output } from "../runtime/threads/output.js";
 import { InputError, type Warn } from "../settings/errors.js";
 import { formatCount } from "../settings/units.js";
 import type { Experiment } from "../simulation/experiment.js";
+import type { Fingerprint } from "./fingerprint.js";
 
 const MAX_WORKERS = 1024;
 
@@ -24,7 +25,7 @@ export interface RunTask {
   readonly data: ScenarioSource["data"];
   readonly overrides: readonly Override[];
   readonly seed: number;
-  readonly fingerprint: string;
+  readonly fingerprint: Fingerprint | undefined;
   readonly folder: string;
   readonly key: string;
   readonly title: string;

@@ -1,31 +1,36 @@
-import { existsSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { sweepPage } from "../report/pages/sweep-page.js";
 import type { SweepRecord } from "../report/sweep-record.js";
-import { type Files, OutputFolder, writeFilesWhole } from "../runtime/output-folder.js";
+import { claimFolder, filesOf, INDEXES, RUNS, storedText } from "../runtime/folder-claim.js";
+import { checkWritable, type Files, writeFilesWhole } from "../runtime/output-folder.js";
 import { pageScript } from "../runtime/page-script.js";
 import { InputError } from "../settings/errors.js";
 import type { Plan } from "./plan.js";
-import { refuseLaterRun } from "./run-folder.js";
+import { moveRun, PAGE, readReceipt, refuseLaterRun, refuseOthersIn } from "./run-folder.js";
+import type { SweepRun } from "./sweep-run.js";
 import { sweepCsv, sweepStatsCsv } from "./sweep-tables.js";
 
-export const RUNS = "runs";
-const PAGE = "report.html";
+/** The error of a run that was still to come when the tables were written. */
+export const NOT_RUN = "The sweep ended before this run did.";
 const TABLES = { "stats.csv": sweepStatsCsv, "sweep.csv": sweepCsv };
+/** What every run writes, and the other commands' indexes. */
+const RUN_FILES = ["scenario.yaml", "flows.csv", "links.csv", "stats.csv", ...Object.values(INDEXES)];
 
 /** Where a sweep's tables, page and runs go. */
 export class SweepFolder {
+  private readonly pages: string[];
+
   /** Fails now, before any work is done, if the results cannot be written or would replace something else. */
   constructor(
     readonly path: string,
     { runs, inputs }: Plan,
-    private readonly report: boolean,
+    report: boolean,
   ) {
-    if (["summary.json", "flows.csv", "links.csv"].every((name) => existsSync(join(path, name)))) {
-      throw new InputError("This folder holds the results of a single run. Choose another with --out.", { file: path });
-    }
-    new OutputFolder(path, [...Object.keys(TABLES), PAGE], inputs);
-    new OutputFolder(join(path, RUNS), [], []);
+    this.pages = report ? [PAGE] : [];
+    checkWritable(path);
+    claimFolder(path, "sweep", [...Object.keys(TABLES), ...this.pages], inputs);
+    checkWritable(join(path, RUNS));
     const runsPath = realpathSync(join(path, RUNS));
     for (const name of readdirSync(runsPath)) refuseLaterRun(this.runPath(name));
     const folders = new Set(runs.map(({ name }) => join(runsPath, name)));
@@ -37,23 +42,40 @@ export class SweepFolder {
     return join(this.path, RUNS, name);
   }
 
-  /** For when the runs change, so that a sweep that is killed leaves no earlier tables to be taken for its own. */
-  removeTables(): void {
-    this.removePage();
-    for (const name of Object.keys(TABLES)) rmSync(join(this.path, name), { force: true });
+  /**
+   * Where a run is to be made. One that replaces another waits beside it until the tables are written, so a sweep that is
+   * stopped leaves the earlier tables and their runs as they were.
+   */
+  workPath(name: string): string {
+    const path = this.runPath(name);
+    return readReceipt(path) ? `${path}.new` : path;
   }
 
-  write(sweep: SweepRecord): void {
+  /** Fails before the work if a run's folder holds files that no sweep wrote. */
+  checkRoomFor(name: string): void {
+    const path = this.runPath(name);
+    if (!existsSync(path)) return;
+    checkWritable(path);
+    refuseOthersIn(path, [...RUN_FILES, ...this.pages]);
+  }
+
+  /** Whether an earlier sweep ended by itself, and left its tables. */
+  hasWholeTables(): boolean {
+    const isOurs = filesOf(this.path, "sweep").includes("sweep.csv");
+    return isOurs && !storedText(join(this.path, "sweep.csv")).includes(NOT_RUN);
+  }
+
+  write(sweep: SweepRecord, runs: readonly SweepRun[]): void {
     const files: Files = Object.fromEntries(Object.entries(TABLES).map(([name, lines]) => [name, lines(sweep)]));
-    if (this.report) files[PAGE] = [sweepPage(sweep, { script: pageScript() })];
-    writeFilesWhole(this.path, files);
-    if (!this.report) this.removePage();
-  }
-
-  /** A file of that name may also be the user's. */
-  private removePage(): void {
-    const file = join(this.path, PAGE);
-    if (existsSync(file) && readFileSync(file).includes('"page":"sweep"')) rmSync(file);
+    for (const page of this.pages) files[page] = [sweepPage(sweep, { script: pageScript() })];
+    const earlier = claimFolder(this.path, "sweep", Object.keys(files));
+    writeFilesWhole(this.path, files, this.path, () => {
+      // The earlier tables go first, so that none ever describes runs that have been replaced.
+      for (const name of earlier) rmSync(join(this.path, name));
+      for (const { name, task, results } of runs) {
+        if (results && task.folder !== this.runPath(name)) moveRun(task.folder, this.runPath(name));
+      }
+    });
   }
 
   /** Removes the scratch folders of writers that were stopped. */

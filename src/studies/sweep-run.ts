@@ -1,6 +1,6 @@
 import type { Warn } from "../settings/errors.js";
 import type { PlannedRun } from "./plan.js";
-import { type RunResults, removeRun } from "./run-folder.js";
+import type { RunResults } from "./run-folder.js";
 import type { RunFailure, RunTask } from "./run-thread.js";
 
 /** A run of a sweep, and what has become of it so far. */
@@ -21,17 +21,7 @@ export interface RunningOptions {
 
 export const isOpen = ({ results, error }: SweepRun): boolean => !results && error === undefined;
 
-/** The folder of a failed run must not show what an earlier version of it gave. */
-export function discardEarlier({ task }: SweepRun, warn: Warn): void {
-  try {
-    removeRun(task.folder);
-  } catch (error) {
-    warn(`${task.folder} holds stale results, which cannot be removed: ${(error as Error).message}`);
-  }
-}
-
-export function failRun(run: SweepRun, { message, stack, isWrite }: RunFailure, warn: Warn): void {
+export function failRun(run: SweepRun, { message, stack }: RunFailure, warn: Warn): void {
   run.error = message;
-  if (!isWrite) discardEarlier(run, warn);
   warn(`${run.name} failed: ${stack ? `This is a fault in fabricsim. Please report it.\n${stack}` : message}`);
 }

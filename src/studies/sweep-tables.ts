@@ -3,7 +3,14 @@ import type { SweepRecord, SweepRunRecord } from "../report/sweep-record.js";
 import { FIGURES } from "../report/sweep-runs.js";
 import { STATS_HEADER, statsLine } from "../report/tables.js";
 
-const SWEEP_HEADER = ["status", ...FIGURES.map(({ column }) => column), "unfinished", "folder", "error"].join();
+const SWEEP_HEADER = [
+  "status",
+  ...FIGURES.map(({ column }) => column),
+  "unfinished",
+  "folder",
+  "error",
+  "fabricsim_build",
+].join();
 
 /** Names that an axis cannot have. */
 export const RESULT_COLUMNS = `seed,${SWEEP_HEADER},${STATS_HEADER}`.split(",");
@@ -18,11 +25,11 @@ function* byRun({ axes, runs }: SweepRecord, header: string, linesOf: (run: Swee
 }
 
 export function sweepCsv(sweep: SweepRecord): Iterable<string> {
-  return byRun(sweep, SWEEP_HEADER, ({ status, summary, folder, error }) => {
+  return byRun(sweep, SWEEP_HEADER, ({ status, summary, folder, error, build }) => {
     const figures = FIGURES.map(({ of }) => summary && of(summary));
     const unfinished = summary && summary.flows.total - summary.flows.finished;
     const numbers = [...figures, unfinished].map(numberCell);
-    return [[status, ...numbers, summary ? folder : "", error ? textCell(error) : ""].join()];
+    return [[status, ...numbers, summary ? folder : "", error ? textCell(error) : "", textCell(build ?? "")].join()];
   });
 }
 

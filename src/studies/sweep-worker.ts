@@ -1,8 +1,10 @@
 // The thread of one run of a sweep, or of runs that are only observed.
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { parentPort, workerData } from "node:worker_threads";
 import { ScenarioSource } from "../formats/scenario-file.js";
+import { notingReads } from "../formats/text/files.js";
 import { statsRecords } from "../report/tables.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
 import { WriteError, writeError } from "../runtime/output-folder.js";
@@ -36,9 +38,10 @@ function failureOf(error: NodeJS.ErrnoException): RunFailure {
 
 async function run({ file, data, overrides, seed, fingerprint, folder, key, title, report }: RunTask): Promise<void> {
   const checked = withSeed(await checkSource(new ScenarioSource(data, dirname(file), file).with(overrides)), seed);
-  const model = buildChecked(checked, (text) => post({ kind: "warning", text }));
+  const [model, read] = notingReads(() => buildChecked(checked, (text) => post({ kind: "warning", text })));
   // Taken after all has been read, so that results never carry the fingerprint of files that did not make them.
-  if (new Fingerprinter().of(checked) !== fingerprint) {
+  const found = new Fingerprinter().of(checked, read);
+  if (!isDeepStrictEqual(found, fingerprint)) {
     throw new InputError("An input file, a plug-in or fabricsim itself changed during the sweep. Run the sweep again.");
   }
 
@@ -50,8 +53,8 @@ async function run({ file, data, overrides, seed, fingerprint, folder, key, titl
     report,
     onProgress: ({ done }) => post({ kind: "progress", done }),
   });
-  writing(folder, () => placeRun(scratch, folder, key, { summary, stats: statsRecords(results) }));
-  rmSync(scratch, { recursive: true, force: true });
+  const { build, inputs } = found;
+  writing(folder, () => placeRun(scratch, folder, { key, build, inputs, summary, stats: statsRecords(results) }));
 }
 
 async function observeAll({ experiments, plugins }: ObserveTask): Promise<void> {

@@ -5,19 +5,22 @@ import type { Override } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
 import type { SweepRecord, SweepRunRecord } from "../report/sweep-record.js";
 import { counted } from "../report/words.js";
+import { RUNS } from "../runtime/folder-claim.js";
 import { WriteError } from "../runtime/output-folder.js";
+import { textFrom } from "../runtime/stored-paths.js";
 import type { Warn } from "../settings/errors.js";
 import { type Axes, labelsOf } from "./axes.js";
 import { digest } from "./fingerprint.js";
 import { inParallel } from "./in-parallel.js";
+import { otherBuildsRun } from "./other-builds.js";
 import { type PlannedRun, planSweep, titleOf } from "./plan.js";
 import { finishedRun } from "./run-folder.js";
 import { checkWorkers, type RunTask, runInThread } from "./run-thread.js";
 import { FolderJobs } from "./slurm/jobs.js";
 import type { SlurmOptions } from "./slurm/options.js";
 import { SlurmSweep } from "./slurm/slurm-sweep.js";
-import { RUNS, SweepFolder } from "./sweep-folder.js";
-import { discardEarlier, failRun, isOpen, type RunningOptions, type SweepRun } from "./sweep-run.js";
+import { NOT_RUN, SweepFolder } from "./sweep-folder.js";
+import { failRun, isOpen, type RunningOptions, type SweepRun } from "./sweep-run.js";
 
 interface SweepOptions extends RunningOptions {
   readonly folder: string;
@@ -30,6 +33,8 @@ interface SweepOptions extends RunningOptions {
 interface SweepOutcome {
   readonly sweep: SweepRecord;
   readonly reused: number;
+  /** False if runs are left, and the folder keeps an earlier sweep's whole tables. */
+  readonly isWritten: boolean;
   /** The runs that are left with Slurm, and the numbers of its jobs. */
   readonly queued?: { readonly runs: number; readonly jobs: readonly string[] };
 }
@@ -45,8 +50,7 @@ export async function runSweep(
   if (!options.slurm) checkWorkers(options.workers);
   const unlessAborted = (error: unknown) => (signal.aborted ? undefined : Promise.reject(error));
   const plan = await planSweep(source, fixed, axes, {
-    signal,
-    warn,
+    ...options,
     onProgress: (checked, all) => options.onProgress("checking", checked / all, `checking ${all} combinations`),
   }).catch(unlessAborted);
   if (!plan) return undefined;
@@ -54,11 +58,8 @@ export async function runSweep(
   // Before any results are read: a task that ends in between has then left them.
   const jobs = await FolderJobs.of(options.folder, signal).catch(unlessAborted);
   if (!jobs) return undefined;
-  const runs = plan.runs.map((run): SweepRun => {
-    const task = taskOf(source, axes, run, folder.runPath(run.name), report);
-    const results = run.refusal ? undefined : finishedRun(task.folder, task.key);
-    return { ...run, task, results, error: run.refusal?.message };
-  });
+  const fromHere = textFrom(options.folder);
+  const runs = plan.runs.map((run) => takenUp(run, taskOf(source, axes, run, report, fromHere), folder));
   const reused = runs.filter(({ results }) => results).length;
   // Only while no task is at work, since tasks keep their scratch folders here too.
   const tidy = () => jobs.isQuiet() && folder.tidy();
@@ -68,37 +69,67 @@ export async function runSweep(
   const cluster = options.slurm && new SlurmSweep(jobs, runs, options.slurm, options);
   await cluster?.submitMissing().catch(unlessAborted);
 
-  const refused = runs.filter(({ refusal }) => refusal);
-  warnOfRefusals(refused, warn);
-  if (cluster && reused < runs.length) folder.removeTables();
+  warnOfRefusals(runs, warn);
+  warnOfOtherBuilds(runs, warn);
   try {
     if (!cluster) await runAll(runs.filter(isOpen), folder, options);
     else if (!options.slurm?.detach) await cluster.wait();
   } finally {
     tidy();
   }
-  for (const run of refused) discardEarlier(run, warn);
 
-  const sweep = { title: titleOf(source), axes: labelsOf(axes), runs: runs.map((run) => recordOf(run, report)) };
-  folder.write(sweep);
+  const records = runs.map((run) => recordOf(run, fromHere));
+  const sweep = { title: titleOf(source), axes: labelsOf(axes, fromHere), runs: records };
   const left = runs.filter(isOpen).length;
+  const isWritten = left === 0 || !folder.hasWholeTables();
+  if (isWritten) folder.write(sweep, runs);
   if (left === 0) jobs.closeEnded();
   const ids = jobs.liveIds();
-  return { sweep, reused, queued: left > 0 && ids.length > 0 ? { runs: left, jobs: ids } : undefined };
+  return { sweep, reused, isWritten, queued: left > 0 && ids.length > 0 ? { runs: left, jobs: ids } : undefined };
 }
 
-function taskOf(source: ScenarioSource, { axes }: Axes, run: PlannedRun, folder: string, report: boolean): RunTask {
+function taskOf(
+  source: ScenarioSource,
+  { axes }: Axes,
+  run: PlannedRun,
+  report: boolean,
+  stored: (label: string) => string,
+): Omit<RunTask, "folder"> {
   const { file = "scenario", data } = source;
   const { overrides, seed, fingerprint } = run;
-  const labels = axes.map(({ name }, axis) => `${name} ${run.labels[axis]}`);
+  const labels = axes.map(({ name }, axis) => `${name} ${stored(run.labels[axis])}`);
   const title = `${titleOf(source)}: ${[...labels, `seed ${seed}`].join(", ")}`;
   const key = digest(JSON.stringify([fingerprint, seed, report && title]));
-  return { kind: "folder", file, data, overrides, seed, fingerprint, folder, key, title, report };
+  return { kind: "folder", file, data, overrides, seed, fingerprint, key, title, report };
 }
 
-function warnOfRefusals(refused: readonly SweepRun[], warn: Warn): void {
-  for (const [error, [first, ...others]] of groupBy(refused, ({ error }) => error)) {
+/** A run with the results that the folder has for it already. */
+function takenUp({ wanted, ...run }: PlannedRun, task: Omit<RunTask, "folder">, folder: SweepFolder): SweepRun {
+  const path = folder.runPath(run.name);
+  const results =
+    (run.refusal ? undefined : finishedRun(path, task.key)) ??
+    (wanted && run.fingerprint && otherBuildsRun(path, run.fingerprint, wanted));
+  if (results) return { ...run, task: { ...task, folder: path }, results };
+  if (run.refusal) return { ...run, task: { ...task, folder: path }, error: run.refusal.message };
+  folder.checkRoomFor(run.name);
+  const work = folder.workPath(run.name);
+  return { ...run, task: { ...task, folder: work }, results: finishedRun(work, task.key) };
+}
+
+function warnOfRefusals(runs: readonly SweepRun[], warn: Warn): void {
+  for (const [error, [first, ...others]] of groupBy(runs, ({ refusal }) => refusal?.message)) {
+    if (error === undefined) continue;
     warn(`${first.name}${others.length > 0 ? ` and ${counted(others.length, "other")}` : ""} cannot run: ${error}`);
+  }
+}
+
+function warnOfOtherBuilds(runs: readonly SweepRun[], warn: Warn): void {
+  const kept = runs.filter(({ results, fingerprint }) => results && results.build !== fingerprint?.build);
+  for (const [build, own] of groupBy(kept, ({ results }) => results?.build)) {
+    warn(
+      `Keeping ${counted(own.length, "run")} that build ${build} of fabricsim made. This is build ` +
+        `${own[0].fingerprint?.build}, whose numbers may differ. To have it make them all, choose another folder with --out.`,
+    );
   }
 }
 
@@ -127,7 +158,6 @@ async function runAll(runs: readonly SweepRun[], folder: SweepFolder, options: S
     const failure = await runInThread(run.task, { signal, warn, onProgress });
     run.results = finishedRun(run.task.folder, run.task.key);
     if (failure?.isWrite) return ending.abort(new WriteError(failure.message, { file: folder.path }));
-    if (!signal.aborted || run.results) folder.removeTables();
     // Ctrl-C also reaches the compiler of plug-ins, whose end is no fault of the run.
     if (failure && !run.results && !signal.aborted) failRun(run, failure, warn);
     shares.delete(run);
@@ -137,9 +167,10 @@ async function runAll(runs: readonly SweepRun[], folder: SweepFolder, options: S
   if (signal.reason instanceof WriteError) throw signal.reason;
 }
 
-function recordOf({ name, labels, seed, settings, results, error }: SweepRun, report: boolean): SweepRunRecord {
-  const run = { folder: `${RUNS}/${name}`, labels, seed, settings, stats: [], hasReport: false };
-  if (results) return { ...run, ...results, status: results.summary.status, hasReport: report };
-  if (error !== undefined) return { ...run, status: "failed", error };
-  return { ...run, status: "incomplete", error: "The sweep ended before this run did." };
+function recordOf(given: SweepRun, stored: (text: string) => string): SweepRunRecord {
+  const { name, labels, seed, settings, results, error } = given;
+  const run = { folder: `${RUNS}/${name}`, labels: labels.map(stored), seed, settings, stats: [], hasReport: false };
+  if (results) return { ...run, ...results, status: results.summary.status };
+  if (error !== undefined) return { ...run, status: "failed", error: stored(error) };
+  return { ...run, status: "incomplete", error: NOT_RUN };
 }

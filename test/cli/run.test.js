@@ -61,10 +61,10 @@ longTest("init copies the matrices that only an example's sweep names", () => {
 test("one seed gives the same bytes, also from the recorded scenario; another seed does not", () => {
   const here = workspace(FILES);
   here.run("run", "study/s.yaml", "--out", "a", "--seed", "5", "--set", "transport.congestion=dctcp");
-  here.run("run", "study/s.yaml", "--out", "deep/er/b", "--set", "seed=5", "--set", "transport.congestion=dctcp");
+  here.run("run", "study/s.yaml", "--out", "b", "--set", "seed=5", "--set", "transport.congestion=dctcp");
   here.run("run", "a/scenario.yaml", "--out", "c");
   here.run("run", "a/scenario.yaml", "--out", "d", "--seed", "6");
-  expect(here.contents("deep/er/b")).toEqual(here.contents("a"));
+  expect(here.contents("b")).toEqual(here.contents("a"));
   expect(here.contents("c")).toEqual(here.contents("a"));
   expect(here.read("d/flows.csv")).not.toBe(here.read("a/flows.csv"));
   expect(here.read("a/scenario.yaml")).toMatch(/kmin: 10KB\n.*pmax: 1 # from dctcp\n.*gain: 0.0625 # default\n/s);
@@ -99,14 +99,18 @@ async function longRun(here) {
   return { child, progress };
 }
 
-test("a long run shows its progress, and Ctrl-C keeps partial results", async () => {
+test("a long run shows its progress, and SIGTERM keeps partial results as Ctrl-C does", async () => {
   const here = workspace();
   const { child, progress } = await longRun(here);
   expect(progress).toMatch(/^About [\d,]+ data packets: roughly .* of memory.*--engine flow/);
   expect(progress).toMatch(/% done, at .*, about .* left/);
-  child.kill("SIGINT");
+  child.kill("SIGTERM");
   expect((await once(child, "exit"))[0]).toBe(130);
-  expect(here.json("o/summary.json")).toMatchObject({ status: "incomplete", flows: { finished: 0 } });
+  expect(here.json("o/summary.json")).toMatchObject({
+    status: "incomplete",
+    interrupted: true,
+    flows: { finished: 0 },
+  });
   expect(here.json("o/summary.json").packets.data).toBeGreaterThan(0);
 });
 
@@ -118,7 +122,7 @@ longTest("more Ctrl-Cs do not cost the partial results", async () => {
   expect(here.json("o/summary.json").status).toBe("incomplete");
 });
 
-longTest("earlier results outlive bad input and a killed run, and only they are ever replaced", async () => {
+longTest("earlier results outlive bad input, a kill and Ctrl-C, and only they are ever replaced", async () => {
   const here = workspace({ "o/notes.txt": "mine" });
   here.run("run", "incast", "--out", "o", "--export", "ns3");
   const earlier = here.contents("o");
@@ -126,6 +130,10 @@ longTest("earlier results outlive bad input and a killed run, and only they are 
   const { child } = await longRun(here);
   child.kill("SIGKILL");
   await once(child, "exit");
+  expect(here.contents("o")).toEqual(earlier);
+  const second = await longRun(here);
+  second.child.kill("SIGINT");
+  expect((await once(second.child, "exit"))[0]).toBe(130);
   expect(here.contents("o")).toEqual(earlier);
   expect(here.run("run", "o/scenario.yaml", "--out", "o").status).toBe(0);
   expect(Object.keys(earlier).filter((name) => !here.list("o").includes(name))).toEqual(["fct.txt", "pfc.txt"]);

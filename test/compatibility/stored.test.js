@@ -1,12 +1,12 @@
 // What users stored with the first release of formatVersion 1 still opens, and is still written whole.
-import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { COMMANDS, STORED } from "../../scripts/compatibility/stored.js";
 import { workspace } from "../support/cli.js";
 import { parseCsv } from "../support/csv.js";
-import { sampleOrAll } from "../support/size.js";
+import { sampled, sampleOrAll } from "../support/size.js";
 
 const stored = (name) => join(STORED, "outputs", name);
 const read = (...path) => readFileSync(join(...path), "utf8");
@@ -92,25 +92,69 @@ test("a stored remedy runs as it is", () => {
   expect(stdout).toContain("Complete");
 });
 
-test("a stored sweep is taken up again, and its tables and page are rebuilt", () => {
+test("a stored sweep keeps its runs, and its tables and page are rebuilt", () => {
   const here = copyOfStored();
   const sweep = (...more) => here.succeed(...COMMANDS.sweep, "--out", "outputs/sweep", ...more);
-  const rows = (folder) =>
-    parseCsv(read(folder, "sweep.csv")).map(({ scheme, folder, status }) => [scheme, folder, status]);
-  const [[, firstRun]] = rows(stored("sweep"));
-  // Its receipt says which files are a run's own. So they go when the run is made anew, and the user's stay.
-  for (const file of ["notes.txt", "report.html"]) here.write(`outputs/sweep/${firstRun}/${file}`, "earlier");
-  sweep("--no-report");
-  expect(
-    ["notes.txt", "report.html"].map((file) => existsSync(here.path(`outputs/sweep/${firstRun}/${file}`))),
-  ).toEqual([true, false]);
-
-  sweep();
-  for (const file of ["sweep.csv", "stats.csv", "report.html"]) rmSync(here.path(`outputs/sweep/${file}`));
+  const rows = (folder) => parseCsv(read(folder, "sweep.csv"));
+  const runs = (folder) => filesUnder(join(folder, "runs")).map((name) => [name, read(folder, "runs", name)]);
+  const folder = here.path("outputs/sweep");
   expect(sweep().stdout).toContain("2 reused");
-  expect(rows(here.path("outputs/sweep"))).toEqual(rows(stored("sweep")));
-  expect(here.read("outputs/sweep/report.html")).toContain("trimming");
-  expectWhole("sweep", here.path("outputs/sweep"));
+  expect(runs(folder)).toEqual(runs(stored("sweep")));
+  expect(rows(folder)).toMatchObject(rows(stored("sweep")).map((row) => ({ ...row, fabricsim_build: "0.1.0" })));
+  expect(read(folder, "stats.csv")).toBe(read(stored("sweep"), "stats.csv"));
+  expect(read(folder, "report.html")).toContain("trimming");
+
+  // Its receipt says which files are a run's own. So they go when the run is made anew, and the user's stay.
+  const notes = `outputs/sweep/${rows(folder)[0].folder}/notes.txt`;
+  here.write(notes, "mine");
+  expect(sweep("--set", "topology.delay=1100ns").stdout).toContain("0 reused");
+  expect(here.read(notes)).toBe("mine");
+  expectWhole("sweep", folder);
+});
+
+/** The stored run of files.yaml as a sweep's, with a receipt like the first release's, which names no build or input. */
+function storedSweepOfFiles() {
+  const here = copyOfStored();
+  const run = here.path("outputs/swept/runs/seed-1");
+  cpSync(stored("files"), run, { recursive: true });
+  // A sweep's run lies two folders deeper.
+  writeFileSync(join(run, "scenario.yaml"), read(run, "scenario.yaml").replaceAll("../../", "../../../../"));
+  const bytesByFile = Object.fromEntries(readdirSync(run).map((name) => [name, statSync(join(run, name)).size]));
+  const summary = JSON.parse(read(run, "summary.json"));
+  const receipt = join(run, "sweep-run.json");
+  writeFileSync(receipt, JSON.stringify({ formatVersion: 1, key: "0", bytesByFile, summary, stats: [] }));
+  for (const name of readdirSync(here.path("scenarios"))) utimesSync(here.path(`scenarios/${name}`), 1000, 1000);
+  utimesSync(receipt, 2000, 2000);
+  return here;
+}
+
+test.each(
+  sampled(2, [
+    ["nothing", 1, () => {}],
+    [
+      "a topology",
+      0,
+      (here) => here.write("scenarios/topology.txt", here.read("scenarios/topology.txt").replace("1us", "2us")),
+    ],
+    [
+      "a plug-in",
+      0,
+      (here) => here.write("scenarios/window.ts", here.read("scenarios/window.ts").replace("0.9", "0.8")),
+    ],
+    [
+      "a flow file with an old date",
+      0,
+      (here) => {
+        here.write("scenarios/flows.csv", "src,dst,size\n1,0,2MB\n2,0,1KB\n");
+        utimesSync(here.path("scenarios/flows.csv"), 1000, 1000);
+      },
+    ],
+  ]),
+)("after a change to %s, a stored sweep with files reuses %i runs", (_, reused, change) => {
+  const here = storedSweepOfFiles();
+  change(here);
+  const { stdout } = here.succeed("sweep", "scenarios/files.yaml", "--out", "outputs/swept", "--no-report");
+  expect(stdout).toContain(`${reused} reused`);
 });
 
 test("each scenario and index that was written carries its formatVersion", () => {

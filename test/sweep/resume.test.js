@@ -15,13 +15,13 @@ const HELD_SWEEP = `${INCAST}transport: { congestion: ./held.js }
 sweep: { transport.congestion.packets: [1, 3, 4] }`;
 
 /** Starts the sweep, and returns when its first run has finished and its second cannot. */
-async function held(space) {
+async function held(space, first = "packets-1_seed-1") {
   space.write("hold", "");
   const child = space.begin("--workers", "1");
   onTestFinished(() => child.kill("SIGKILL"));
   const ended = once(child, "close");
   const isHeld = () =>
-    existsSync(join(space.folder, "out/runs/packets-1_seed-1/summary.json")) &&
+    existsSync(join(space.folder, `out/runs/${first}/summary.json`)) &&
     space.list("out/runs").some((name) => name.startsWith(".writing-") && space.list(`out/runs/${name}`).length === 0);
   await expect.poll(isHeld, { timeout: 30_000, interval: 10 }).toBe(true);
   return { child, ended, release: () => rmSync(join(space.folder, "hold")) };
@@ -38,7 +38,7 @@ longTest("4 algorithms by 3 seeds give the same files with 1, 2 and 4 workers", 
 longTest(
   "after SIGKILL the same command ends with the files of an undisturbed sweep, and repeats nothing",
   async () => {
-    const space = study(HELD_SWEEP, { ...HELD, "out/sweep.csv": "from an earlier sweep" });
+    const space = study(HELD_SWEEP, HELD);
     const { child, ended, release } = await held(space);
     child.kill("SIGKILL");
     await ended;
@@ -62,6 +62,21 @@ longTest("Ctrl-C ends even a run that is stuck, and the tables hold what has fin
   expect(space.list("out/runs")).toEqual(["packets-1_seed-1"]);
   release();
   expect(reusedBy(space.sweep())).toBe(1);
+});
+
+longTest("a sweep that is stopped leaves the earlier one whole, and goes on from where it was", async () => {
+  const space = study(HELD_SWEEP, HELD);
+  space.sweep();
+  const earlier = space.tree("out");
+  space.write("s.yaml", HELD_SWEEP.replace("20KB", "30KB"));
+  const { child, ended, release } = await held(space, "packets-1_seed-1.new");
+  child.kill("SIGTERM");
+  expect((await ended)[0]).toBe(130);
+  expect(space.tree("out")).toMatchObject(earlier);
+  release();
+  expect(reusedBy(space.sweep())).toBe(1);
+  space.sweep("--out", "calm");
+  expect(space.tree("out")).toEqual(space.tree("calm"));
 });
 
 longTest("editing the scenario does not disturb a sweep, and editing its plug-in fails the runs to come", async () => {
@@ -116,15 +131,33 @@ jobs: [{ workload: { kind: flows, path: flows.csv } }]
   }
 });
 
-longTest("another build of the simulator runs afresh", () => {
-  const space = study(INCAST);
+test("another build keeps the runs whose settings and files are the same, and says who made each", () => {
+  const scenario = "topology: { kind: star, hosts: 2 }\njobs: [{ workload: { kind: flows, path: flows.csv } }]\n";
+  const space = study(scenario, { "flows.csv": "src,dst,size,start\n0,1,2KB,0us\n" });
   space.sweep();
+  const stamps = space.stamps("out/runs");
   cpSync(dirname(CLI), join(space.folder, "dist"), { recursive: true });
-  const args = ["dist/cli.js", "sweep", "s.yaml", "--out", "out"];
-  const sweep = () => spawnSync(process.execPath, args, { cwd: space.folder, encoding: "utf8" });
-  expect(reusedBy(sweep())).toBe(1);
   appendFileSync(join(space.folder, "dist/sweep-worker.js"), "\n// Changed\n");
+  const args = ["dist/cli.js", "sweep", "s.yaml", "--out", "out", "--seeds", "2"];
+  const sweep = () => spawnSync(process.execPath, args, { cwd: space.folder, encoding: "utf8" });
+  const { stderr } = sweep();
+  expect(space.stamps("out/runs")).toMatchObject(stamps);
+  const [first, second] = space.rows().map((row) => row.fabricsim_build);
+  expect(first).not.toBe(second);
+  expect(stderr).toContain(`Keeping 1 run that build ${first} of fabricsim made. This is build ${second}`);
+  expect(space.read("out/report.html")).toContain(first);
+  space.write("flows.csv", "src,dst,size,start\n0,1,2KB,1us\n");
   expect(reusedBy(sweep())).toBe(0);
+});
+
+longTest("a changed file that a topology includes is run afresh", () => {
+  const scenario = INCAST.replace(/\{ kind: star.*/, "{ kind: file, path: topology.conf }");
+  const leaf = (nodes) => `SwitchName=b Nodes=m[1-${nodes}]\n`;
+  const conf = "SwitchName=a Nodes=n[1-2]\nSwitchName=top Switches=a,b\nInclude more.conf\n";
+  const space = study(scenario, { "topology.conf": conf, "more.conf": leaf(2) });
+  space.sweep();
+  space.write("more.conf", leaf(3));
+  expect(reusedBy(space.sweep())).toBe(0);
 });
 
 longTest("a folder that is not whole is made again, and the user's own files stay", () => {
@@ -142,15 +175,20 @@ longTest("a folder that is not whole is made again, and the user's own files sta
   expect(space.tree("out")).toEqual(whole);
 });
 
-longTest("a run that now fails leaves no earlier results, and --no-report no earlier pages", () => {
+longTest("a run that is now refused or fails keeps its results, and --no-report leaves no earlier pages", () => {
   const space = study(`${INCAST}sweep: { transport.congestion: [none, ./mine.js] }`, { "mine.js": plugin() });
   const pages = () => Object.keys(space.tree("out")).filter((name) => name.endsWith("report.html"));
   space.sweep();
   expect(pages()).toHaveLength(3);
-  space.write("mine.js", plugin('throw new Error("broken")'));
-  expect(space.attempt("--no-report").status).toBe(3);
-  expect(space.list("out/runs")).toEqual(["congestion-none_seed-1"]);
+  const stamps = space.stamps("out/runs");
+  for (const broken of [plugin('throw new Error("broken")'), "not a plug-in"]) {
+    space.write("mine.js", broken);
+    expect(space.attempt().status).toBe(3);
+    expect(space.rows()[1]).toMatchObject({ status: "failed", folder: "", fct_mean_us: "" });
+    expect(space.stamps("out/runs")).toEqual(stamps);
+  }
+  space.write("mine.js", plugin());
+  expect(reusedBy(space.sweep())).toBe(2);
+  space.sweep("--no-report");
   expect(pages()).toEqual([]);
-  expect(reusedBy(space.attempt())).toBe(0);
-  expect(pages()).toHaveLength(2);
 });

@@ -5,13 +5,14 @@ import type { InterferenceCase, InterferenceSweep } from "../../report/interfere
 import { casesCsv } from "../../report/interference/tables.js";
 import { buildChecked, checkSource } from "../../runtime/load.js";
 import { OutputFolder } from "../../runtime/output-folder.js";
+import { textFrom } from "../../runtime/stored-paths.js";
 import { InputError, type Warn } from "../../settings/errors.js";
 import { FORMAT_VERSION } from "../../simulation/scenario.js";
 import { type Axes, labelsOf } from "../axes.js";
 import { inParallel } from "../in-parallel.js";
 import { type PlannedRun, planSweep, titleOf, withSeed } from "../plan.js";
 import type { Runner } from "./runner.js";
-import { checkJobCount, INDEX, study } from "./study.js";
+import { checkJobCount, study } from "./study.js";
 
 interface CaseOptions {
   readonly folder: string;
@@ -50,28 +51,29 @@ export async function studyCases(
   fixed: readonly Override[],
   axes: Axes,
   options: CaseOptions,
-): Promise<InterferenceSweep | undefined> {
-  const { signal, warn } = options;
-  const plan = await planSweep(source, fixed, axes, { signal, warn, onProgress() {} });
+): Promise<{ sweep: InterferenceSweep; isWritten: boolean } | undefined> {
+  const plan = await planSweep(source, fixed, axes, { ...options, onProgress() {} });
   if (!plan) return undefined;
   const { overrides } = plan.runs.find(({ refusal }) => !refusal) as PlannedRun;
   checkJobCount(await checkSource(source.with(overrides)));
-  const folder = new OutputFolder(options.folder, [INDEX, "interference.csv", "report.html"], plan.inputs, INDEX);
+  const folder = new OutputFolder(options.folder, "interference", ["interference.csv", "report.html"], plan.inputs);
 
   const cases: InterferenceCase[] = [];
+  const fromHere = textFrom(options.folder);
   let ended = 0;
   options.onProgress(0, plan.runs.length);
   await inParallel(plan.runs, options.workers, async (run, at) => {
-    cases[at] = await runCase(source, run, options);
+    const found = await runCase(source, run, options);
+    cases[at] = { ...found, labels: found.labels.map(fromHere), error: found.error && fromHere(found.error) };
     options.onProgress(++ended, plan.runs.length);
   });
 
   const sweep: InterferenceSweep = {
     formatVersion: FORMAT_VERSION,
     status: cases.every(({ status }) => status === "complete") ? "complete" : "incomplete",
-    axes: labelsOf(axes),
+    axes: labelsOf(axes, fromHere),
     cases,
   };
-  folder.write(sweep, { "interference.csv": casesCsv(sweep), "report.html": [casesPage(sweep, titleOf(source))] });
-  return sweep;
+  const files = { "interference.csv": casesCsv(sweep), "report.html": [casesPage(sweep, titleOf(source))] };
+  return { sweep, isWritten: folder.write(sweep, files, options.signal.aborted && sweep.status !== "complete") };
 }

@@ -1,5 +1,6 @@
 import type { InterferenceSummary } from "../../report/interference/records.js";
 import { type CheckedScenario, checkOptions } from "../../runtime/library.js";
+import { refuseUnwritten } from "../../runtime/output-folder.js";
 import { preparedFor } from "../../runtime/prepared.js";
 import { runnerHere } from "./runner.js";
 import { checkJobCount, study, studyWriter } from "./study.js";
@@ -28,6 +29,6 @@ export async function interference(
   const done = await study(subject, { runner: runnerHere(signal), remedies, signal });
   return {
     summary: structuredClone(done.found),
-    write: (folder) => studyWriter(folder, subject.checked, remedies)(done),
+    write: (folder) => refuseUnwritten(studyWriter(folder, subject.checked, remedies)(done), folder),
   };
 }

@@ -5,20 +5,18 @@ import { interferencePage } from "../../report/interference/page.js";
 import type { InterferenceSummary } from "../../report/interference/records.js";
 import { type Runs, slowdownsOf } from "../../report/interference/slowdowns.js";
 import type { Finding } from "../../report/records.js";
-import { recordScenario } from "../../report/scenario-record.js";
 import { listed } from "../../report/words.js";
 import type { Checked } from "../../runtime/load.js";
 import { OutputFolder } from "../../runtime/output-folder.js";
+import { recordIn, textFrom, withoutFolders } from "../../runtime/stored-paths.js";
 import { quote, SettingError } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import type { Model } from "../../simulation/model.js";
 import { FORMAT_VERSION } from "../../simulation/scenario.js";
-import { remedyFile, tryRemedies, withoutRemedies } from "./remedies.js";
+import { type RemedyScenario, remedyFile, tryRemedies, withoutRemedies } from "./remedies.js";
 import { REMEDIES } from "./remedy-list.js";
 import type { Runner } from "./runner.js";
 import { makeRuns } from "./runs.js";
-
-export const INDEX = "interference.json";
 
 interface Subject {
   readonly source: ScenarioSource;
@@ -35,7 +33,8 @@ interface StudyOptions {
 interface Study {
   readonly found: InterferenceSummary;
   /** Those of the remedies, by file name. */
-  readonly scenarios: Readonly<Record<string, string>>;
+  readonly scenarios: Readonly<Record<string, RemedyScenario>>;
+  readonly isInterrupted: boolean;
 }
 
 export function checkJobCount({ scenario: { jobs }, locating }: Checked): void {
@@ -80,7 +79,7 @@ export async function study({ source, checked, model }: Subject, options: StudyO
     kind: "unfinished",
     text: "The study was interrupted. What it had not run yet has no figures.",
   };
-  const findings = [
+  const all = [
     ...(signal?.aborted ? [interrupted] : []),
     ...caveats.filter((caveat) => !isNote(caveat)),
     ...explainSlowdowns(jobs, isWhole),
@@ -88,23 +87,34 @@ export async function study({ source, checked, model }: Subject, options: StudyO
     ...explainSpreading(tried?.remedies ?? [], jobs, model.routes.wiring.topology),
     ...caveats.filter(isNote),
   ];
+  const findings = withoutFolders(all, checked.scenario);
   const status = isComplete && !signal?.aborted ? "complete" : "incomplete";
   return {
     found: { formatVersion: FORMAT_VERSION, status, jobs, findings, ...(tried && { remedies: tried.remedies }) },
     scenarios: tried?.scenarios ?? {},
+    isInterrupted: signal?.aborted ?? false,
   };
 }
 
-/** Checks now that the folder can take the results, and returns the function that writes them. */
-export function studyWriter(path: string, checked: Checked, withRemedies: boolean): (study: Study) => void {
+/** Checks now that the folder can take the results, and returns the function that writes them and says if it did. */
+export function studyWriter(path: string, checked: Checked, withRemedies: boolean): (study: Study) => boolean {
   const { scenario, algorithms, files } = checked;
-  const remedies = withRemedies ? Object.keys(REMEDIES).map(remedyFile) : [];
-  const folder = new OutputFolder(path, [INDEX, "scenario.yaml", "report.html", ...remedies], files, INDEX);
+  const remedyFiles = withRemedies ? Object.keys(REMEDIES).map(remedyFile) : [];
+  const folder = new OutputFolder(path, "interference", ["scenario.yaml", "report.html", ...remedyFiles], files);
   const title = listed(scenario.jobs.map(({ name }) => name));
-  return ({ found, scenarios }) =>
-    folder.write(found, {
-      "scenario.yaml": [recordScenario(scenario, algorithms)],
+  const fromHere = textFrom(path);
+  return ({ found: given, scenarios, isInterrupted }) => {
+    const remedies = given.remedies?.map((one) => (one.applies ? one : { ...one, reason: fromHere(one.reason) }));
+    const found = { ...given, remedies };
+    const texts = Object.entries(scenarios).map(([name, remedy]) => [
+      name,
+      [remedy.heading, recordIn(path, remedy.scenario, algorithms)],
+    ]);
+    const written = {
+      "scenario.yaml": [recordIn(path, scenario, algorithms)],
       "report.html": [interferencePage(found, title)],
-      ...Object.fromEntries(Object.entries(scenarios).map(([name, text]) => [name, [text]])),
-    });
+      ...Object.fromEntries(texts),
+    };
+    return folder.write(found, written, isInterrupted);
+  };
 }

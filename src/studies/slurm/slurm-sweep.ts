@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { counted, listed } from "../../report/words.js";
 import { finishedRun } from "../run-folder.js";
-import { discardEarlier, failRun, isOpen, type RunningOptions, type SweepRun } from "../sweep-run.js";
+import { failRun, isOpen, type RunningOptions, type SweepRun } from "../sweep-run.js";
 import { maxArrayTasks } from "./commands.js";
 import type { ArrayTask, FolderJobs } from "./jobs.js";
 import type { SlurmOptions } from "./options.js";
@@ -83,10 +83,7 @@ export class SlurmSweep {
     for (const [task, runs] of tasks) {
       const lost = runs.filter(isOpen);
       const error = lost.length > 0 ? this.endingOf(task) : undefined;
-      for (const run of lost) {
-        run.error = error;
-        discardEarlier(run, warn);
-      }
+      for (const run of lost) run.error = error;
     }
   }
 

@@ -1,0 +1,90 @@
+// Stored files name no absolute path, so that results can be moved with their inputs, and shared.
+import { existsSync, realpathSync } from "node:fs";
+import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import type { Finding } from "../report/records.js";
+import { recordScenario } from "../report/scenario-record.js";
+import { type Algorithms, ROLES } from "../simulation/algorithms.js";
+import { mapInputPaths } from "../simulation/experiment.js";
+import type { Scenario } from "../simulation/scenario.js";
+import type { JobTransportSettings } from "../simulation/schema/transport-settings.js";
+
+/** The same scenario with the absolute path of each input file and plug-in replaced. */
+export function mapPaths(scenario: Scenario, map: (path: string) => string): Scenario {
+  const withPlugins = <Transport extends JobTransportSettings>(transport: Transport): Transport => {
+    const roles = ROLES.flatMap((role) => {
+      const choice = transport[role];
+      return choice && isAbsolute(choice.kind) ? [[role, { ...choice, kind: map(choice.kind) }]] : [];
+    });
+    return { ...transport, ...Object.fromEntries(roles) };
+  };
+  const mapped = mapInputPaths(scenario, (path) => map(path));
+  const transport = withPlugins(mapped.transport);
+  const jobs = mapped.jobs.map((job) => (job.transport ? { ...job, transport: withPlugins(job.transport) } : job));
+  return { ...mapped, transport, jobs };
+}
+
+/** Each once, in the scenario's order. */
+export function pathsIn(scenario: Scenario): string[] {
+  const paths = new Set<string>();
+  mapPaths(scenario, (path) => {
+    paths.add(path);
+    return path;
+  });
+  return [...paths];
+}
+
+/** Without symbolic links. The end of the path need not exist yet. */
+function realPath(path: string): string {
+  if (existsSync(path)) return realpathSync(path);
+  return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+}
+
+/** The path itself, and then each folder above it. */
+const lineage = (path: string): string[] => (dirname(path) === path ? [path] : [path, ...lineage(dirname(path))]);
+
+/**
+ * The way to an absolute path from where `folder` really lies, since that is what `..` means inside it. Links on the way
+ * to the file are kept, unless following them gives a way with fewer steps up.
+ */
+export function pathFrom(folder: string, path: string): string {
+  const start = realPath(resolve(folder));
+  const stepsUp = (steps: readonly string[]) => steps.filter((step) => step === "..").length;
+  const [steps] = lineage(dirname(path))
+    .reverse()
+    .map((above) => relative(start, join(realPath(above), relative(above, path))).split(sep))
+    .sort((a, b) => stepsUp(a) - stepsUp(b));
+  // Without the dot, a file could be taken for an algorithm or a distribution of the same name.
+  return (steps[0] === ".." || isAbsolute(steps.join(sep)) ? steps : [".", ...steps]).join("/");
+}
+
+/** The text of a scenario that is stored in `folder`. */
+export function recordIn(folder: string, scenario: Scenario, algorithms: Algorithms): string {
+  const ways = new Map(pathsIn(scenario).map((path) => [path, pathFrom(folder, path)]));
+  const wayTo = (path: string) => ways.get(path) ?? path;
+  const renamed = <Definition extends { name: string }>(definitions: readonly Definition[]) =>
+    definitions.map((one) => (ways.has(one.name) ? { ...one, name: wayTo(one.name) } : one));
+  const stored = { congestion: renamed(algorithms.congestion), balancing: renamed(algorithms.balancing) };
+  return recordScenario(mapPaths(scenario, wayTo), ways.size > 0 ? stored : algorithms);
+}
+
+/** Findings name a scenario's files without their folders, so they are the same wherever those lie. */
+export function withoutFolders(findings: readonly Finding[], scenario: Scenario): Finding[] {
+  const folders = pathsIn(scenario)
+    .flatMap((path) => (lineage(path).length > 2 ? dirname(path) + sep : []))
+    .sort((a, b) => b.length - a.length);
+  return findings.map((finding) => ({
+    ...finding,
+    text: folders.reduce((text, folder) => text.replaceAll(folder, ""), finding.text),
+  }));
+}
+
+/** Returns a function that makes each absolute path in a message or a label one from `folder`. */
+export function textFrom(folder: string): (text: string) => string {
+  const ways = [resolve(folder), realPath(resolve(folder))].flatMap((start) =>
+    lineage(start).map((above, stepsUp) => [join(above, sep), "../".repeat(stepsUp) || "./"] as const),
+  );
+  const wayFrom = new Map(ways.sort(([a], [b]) => b.length - a.length));
+  const starts = [...wayFrom.keys()].map((start) => start.replace(/[^\w/]/g, "\\$&"));
+  const pattern = new RegExp(`(?<=^|[\\s"'[(=,])(?:${starts.join("|")})(?=\\S)`, "g");
+  return (text) => text.replace(pattern, (start) => wayFrom.get(start) ?? start);
+}
