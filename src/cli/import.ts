@@ -4,7 +4,7 @@ import { Document, isMap, isScalar, type Scalar, visit } from "yaml";
 import { convertHtsim } from "../formats/htsim/import.js";
 import type { HtsimProgram } from "../formats/htsim/program.js";
 import { convertNs3 } from "../formats/ns3/import.js";
-import { writeFileWhole } from "../runtime/output-folder.js";
+import { writeImported } from "../runtime/output-folder.js";
 import { InputError, SettingError, type Warn } from "../settings/errors.js";
 import { type Inputs, mapInputPaths, prepareExperiment } from "../simulation/experiment.js";
 import { buildModel } from "../simulation/model.js";
@@ -59,7 +59,7 @@ function runImport(convert: Converter, flags: ImportFlags): void {
   check(imported, sources);
   const text = toYaml(imported);
   if (out === undefined) print(text.trimEnd());
-  else writeFileWhole(out, text);
+  else writeImported(out, text);
   for (const message of warnings) warn(message);
 }
 
