@@ -173,13 +173,14 @@ function reportLink({ folder }: RunRow): HTMLElement {
 
 function runTable({ axes, runs, totals }: SweepData): HTMLElement {
   const figures = Object.values(RUN_FIGURES);
-  const head = [...axes.map(({ name }) => name), "Seed", "Status", ...figures, "Findings or error", ""];
+  const head = [...axes.map(({ name }) => name), "Seed", "Status", ...figures, "Findings or error", "Build", ""];
   const rows = runs.map((run) => [
     ...run.labels.map((label, axis) => axes[axis].labels[label]),
     String(run.seed),
     badge(run.status),
     ...run.figures.map((value) => orDash(value)),
     run.error ?? run.findings.join(", "),
+    run.build ?? "",
     run.hasReport && reportLink(run),
   ]);
   const firstFigure = axes.length + 2;

@@ -75,6 +75,7 @@ export interface RunRow {
   readonly seed: number;
   readonly status: "complete" | "incomplete" | "failed";
   readonly error?: string;
+  readonly build?: string;
   readonly hasReport: boolean;
   /** Those of `RUN_FIGURES`. */
   readonly figures: readonly (number | null)[];

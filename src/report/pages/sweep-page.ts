@@ -50,9 +50,9 @@ function axisOf({ name, labels }: SweepAxis): Axis {
   return { name: clip(name), labels: labels.map((label) => clip(label)), amounts };
 }
 
-function rowOf({ folder, seed, status, error, hasReport, summary }: SweepRunRecord, labels: number[]): RunRow {
+function rowOf({ folder, seed, status, error, hasReport, summary, build }: SweepRunRecord, labels: number[]): RunRow {
   return {
-    ...{ folder, labels, seed, status, hasReport },
+    ...{ folder, labels, seed, status, hasReport, build },
     error: error && clip(error, MAX_ERROR_CHARACTERS),
     figures: Object.keys(RUN_FIGURES).map(
       (name) => (summary && FIGURES.find(({ column }) => column === name)?.of(summary)) ?? null,
