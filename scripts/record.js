@@ -1,8 +1,8 @@
 // Records the built package's interface in test/compatibility, and stores each result folder that is not there yet.
 // It refuses a change that would break users. --force records it anyway, and stores all result folders anew.
 import { execFileSync } from "node:child_process";
-import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join, relative } from "node:path";
+import { existsSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { breaks, currentLines, LIST_NAMES, recordedLines, recordFile } from "./compatibility/interface.js";
@@ -11,7 +11,7 @@ import { COMMANDS, STORED } from "./compatibility/stored.js";
 const CLI = fileURLToPath(new URL("../dist/cli.js", import.meta.url));
 const { force } = parseArgs({ options: { force: { type: "boolean" } } }).values;
 
-/** Pages are left out, being mostly a chart library. Paths to inputs become relative, so that any checkout can run them. */
+/** Pages are left out, being mostly a chart library. */
 function store(args, folder) {
   rmSync(folder, { recursive: true, force: true });
   execFileSync(process.execPath, [CLI, ...args, "--out", folder], {
@@ -20,9 +20,6 @@ function store(args, folder) {
   });
   for (const file of readdirSync(folder, { recursive: true }).map((name) => join(folder, name))) {
     if (file.endsWith(".html")) rmSync(file);
-    else if (statSync(file).isFile()) {
-      writeFileSync(file, readFileSync(file, "utf8").replaceAll(STORED, relative(dirname(file), STORED)));
-    }
   }
 }
 
