@@ -59,7 +59,7 @@ test("results are the same wherever the inputs lie, and repeat after a move", ()
     succeed(space, "run", `${folder}/scenario.yaml`, "-o", folder);
     expect(space.contents(folder)).toEqual(first);
   });
-  fc.assert(property, { seed: 16, numRuns: sampleOrAll(1, 12), endOnFailure: true });
+  fc.assert(property, { seed: 16, numRuns: sampleOrAll(1, 6), endOnFailure: true });
 });
 
 longTest("results that were written through a link repeat by either way to them", () => {

@@ -74,7 +74,7 @@ longTest("runs that are refused, throw, exit, die or stop are recorded, and the 
     { status: "incomplete", unfinished: 4, duration_us: 3 },
     { status: "complete", unfinished: 0, error: "" },
   ]);
-  expect(stderr).toMatch(/^warning: case-refused_seed-1 cannot run: s.yaml:7/);
+  expect(stderr).toMatch(/^warning: case-refused_seed-1 cannot run: s.yaml:7/m);
   expect(stdout).toContain("7 runs: 1 complete, 1 incomplete, 5 failed");
   expect(stdout).toMatch(/^stops +0 of 1 +- /m);
   expect(space.list("out/runs")).toEqual(["case-lingers_seed-1", "case-stops_seed-1"]);

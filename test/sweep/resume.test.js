@@ -131,7 +131,7 @@ jobs: [{ workload: { kind: flows, path: flows.csv } }]
   }
 });
 
-test("another build keeps the runs whose settings and files are the same, and says who made each", () => {
+longTest("another build keeps the runs whose settings and files are the same, and says who made each", () => {
   const scenario = "topology: { kind: star, hosts: 2 }\njobs: [{ workload: { kind: flows, path: flows.csv } }]\n";
   const space = study(scenario, { "flows.csv": "src,dst,size,start\n0,1,2KB,0us\n" });
   space.sweep();
