@@ -1,5 +1,6 @@
 import type { Collective } from "./collectives/kinds.js";
 import { communicatorOf, type Degrees, groupSize, type Parallelism, parallelGroups } from "./parallel-groups.js";
+import { type Direction, type Pass, passesOf } from "./pipeline.js";
 import type { Schedule, Work } from "./ranks/schedule.js";
 import { WorkBuilder } from "./ranks/work-builder.js";
 
@@ -14,8 +15,6 @@ export interface Training {
   /** What one layer hands the next for one micro-batch. */
   readonly activationBytes: number;
 }
-
-type Direction = "forward" | "backward";
 
 /** One step of Megatron-style training, with a 1F1B pipeline. */
 export function trainingStep(training: Training): Schedule {
@@ -52,29 +51,22 @@ class Stage {
 
   build(): Work {
     const { microBatches, degrees } = this.training;
-    const warmUp = degrees.pp - 1 - this.stage;
-    for (let turn = 0; turn < microBatches + warmUp; turn++) {
-      if (turn < microBatches) this.pass("forward", turn);
-      if (turn >= warmUp) this.pass("backward", turn - warmUp);
-    }
+    for (const pass of passesOf({ stages: degrees.pp, microBatches, chunks: 1 }, this.stage)) this.pass(pass);
     return this.work.finish();
   }
 
-  private pass(direction: Direction, microBatch: number): void {
+  private pass({ direction, microBatch, from, to }: Pass): void {
     const { degrees, microBatches, activationBytes } = this.training;
     const forward = direction === "forward";
-    const step = forward ? 1 : -1;
-    const isStage = (stage: number) => stage >= 0 && stage < degrees.pp;
-    const onward = step * degrees.dp * degrees.tp;
+    const stageRanks = degrees.dp * degrees.tp;
     const name = `${direction} pass ${microBatch}`;
-    if (isStage(this.stage - step)) this.block(this.work.receive(name, -onward, this.slice(activationBytes)));
+    const bytes = this.slice(activationBytes);
+    if (from !== undefined) this.block(this.work.receive(name, from * stageRanks, bytes));
     for (const layer of forward ? this.layers : this.layers.toReversed()) {
       this.layer(direction, `${name}, layer ${layer}`);
       if (!forward && microBatch === microBatches - 1) this.reduceGradients(layer);
     }
-    if (isStage(this.stage + step)) {
-      this.block(this.work.send(name, onward, this.slice(activationBytes), { buffered: true }));
-    }
+    if (to !== undefined) this.block(this.work.send(name, to * stageRanks, bytes, { buffered: true }));
   }
 
   private layer(direction: Direction, name: string): void {
