@@ -2,7 +2,7 @@ import { getOrCreate } from "../../collections/maps.js";
 import { quote } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatCount, PS_PER_NS } from "../../settings/units.js";
-import { ANY, type Work } from "../../workloads/ranks/schedule.js";
+import { ANY, MOST_NICS, type Work } from "../../workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
 import { badValue, numberIn, readWhole } from "../text/values.js";
 import type { GoalWords } from "./words.js";
@@ -11,7 +11,9 @@ import type { GoalWords } from "./words.js";
 const UNSIGNED_ANY = 2 ** 32 - 1;
 const EXACT_DIGITS = 15;
 const FIRST_LONG_TAG = 10 ** EXACT_DIGITS;
-const MAX_UNIT = { cpu: 2 ** 31 - 1, nic: 255 };
+const MAX_UNIT = { cpu: 2 ** 31 - 1, nic: MOST_NICS - 1 };
+/** LogGOPSim's default for S: a send of up to this size ends locally. */
+const EAGER_BYTES = 65_535;
 /** A Map holds 2^24 keys. */
 const MAX_RANK_OPERATIONS = 16_000_000;
 
@@ -23,6 +25,8 @@ export class GoalTally {
   duplicateLabels = 0;
   duplicateLine = 0;
   unusedOptionLine = 0;
+  /** The highest `nic` of any send, plus 1. */
+  nics = 1;
   readonly longTags = new Map<string, number>();
 }
 
@@ -99,12 +103,16 @@ export class GoalBlock {
       case "send": {
         const bytes = this.readSizeBytes();
         const peer = this.readPeer("to");
-        const { tag, nic } = this.readOptions("tag", "nic");
-        return builder.send(name, peer, bytes, { tag, channel: nic });
+        const { tag, cpu = 0, nic = 0 } = this.readOptions("tag", "cpu", "nic");
+        this.tally.nics = Math.max(this.tally.nics, nic + 1);
+        const row = builder.send(name, peer, bytes, { tag, channel: nic, buffered: bytes <= EAGER_BYTES });
+        return builder.onProcessor(row, cpu);
       }
       case "recv": {
         const bytes = this.readSizeBytes();
-        return builder.receive(name, this.readPeer("from"), bytes, this.readOptions("tag").tag);
+        const peer = this.readPeer("from");
+        const { tag, cpu = 0, nic } = this.readOptions("tag", "cpu", "nic");
+        return builder.onProcessor(builder.receive(name, peer, bytes, tag, nic), cpu);
       }
       default:
         throw words.error(`Expected send, recv or calc, but found ${quote(verb)}.`);

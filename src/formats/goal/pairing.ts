@@ -1,8 +1,8 @@
 import { getOrCreate } from "../../collections/maps.js";
-import { ANY, OpKind, type Work } from "../../workloads/ranks/schedule.js";
+import { ANY, isSend, OpKind, type Work } from "../../workloads/ranks/schedule.js";
 
-/** Operations without a partner. */
-export class Unmatched {
+/** Operations that share a fault. */
+class Faulty {
   count = 0;
   /** Such as "l3 (line 7) of rank 2". */
   example = "";
@@ -13,19 +13,22 @@ export class Unmatched {
 }
 
 export interface Pairing {
-  readonly sends: Unmatched;
-  readonly receives: Unmatched;
+  /** These two have no partner. */
+  readonly sends: Faulty;
+  readonly receives: Faulty;
+  /** Receives that name another `nic` than their send. */
+  readonly otherNics: Faulty;
   /** Pairs whose two ends state different sizes. */
   sizeMismatches: number;
 }
 
 /** Pairs sends with receives in the order of the file, one receiving rank at a time to keep memory small. */
 export function pairMessages(works: readonly Work[]): Pairing {
-  const pairing = { sends: new Unmatched(), receives: new Unmatched(), sizeMismatches: 0 };
+  const pairing = { sends: new Faulty(), receives: new Faulty(), otherNics: new Faulty(), sizeMismatches: 0 };
   // By receiver: the rank and row of each send.
   const incoming = works.map((): number[] => []);
   works.forEach(({ count, kind, peer }, rank) => {
-    for (let row = 0; row < count; row++) if (kind[row] === OpKind.Send) incoming[peer[row]].push(rank, row);
+    for (let row = 0; row < count; row++) if (isSend(kind[row])) incoming[peer[row]].push(rank, row);
   });
   for (const [rank, sends] of incoming.entries()) pairAt(works, rank, sends, pairing);
   return pairing;
@@ -57,6 +60,7 @@ function pairAt(works: readonly Work[], rank: number, sends: readonly number[], 
       if (next[exact] > 0) byTag.set(sender.tag[send], next[exact]);
       else byTag.delete(sender.tag[send]);
       if (work.amount[exact] !== sender.amount[send]) pairing.sizeMismatches++;
+      if (work.unit[exact] !== sender.unit[send]) pairing.otherNics.add(work, rank, exact);
     }
     // What a wildcard takes depends on timing, so each is credited with any one send that is left over.
     const row = exact ?? wildcards.pop();

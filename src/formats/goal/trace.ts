@@ -2,7 +2,7 @@
 import { quote, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatCount, PS_PER_NS } from "../../settings/units.js";
-import { OpKind, type Trace, type TraceFacts, type Work } from "../../workloads/ranks/schedule.js";
+import { isSend, OpKind, type Trace, type TraceFacts, type Work } from "../../workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
 import { readWhole } from "../text/values.js";
 import { GoalBlock, GoalTally } from "./block.js";
@@ -29,8 +29,9 @@ export function parseGoal(file: string, text: string, warn: Warn): Trace {
   return {
     format: "goal",
     ranks,
+    nics: tally.nics,
     facts: factsOf(works, blocks.size, tally, pairing),
-    takes: [],
+    takes: ["nics"],
     schedule: () => ({ works, communicators: [] }),
   };
 }
@@ -74,26 +75,28 @@ function checkMissingBlocks(words: GoalWords, ranks: number, blocks: ReadonlyMap
   warn(words.note(`The file has blocks for ${counts}. The others do nothing.`));
 }
 
-function warnOfOddities(words: GoalWords, tally: GoalTally, { sends, receives }: Pairing, warn: Warn): void {
+function warnOfOddities(words: GoalWords, tally: GoalTally, { sends, receives, otherNics }: Pairing, warn: Warn): void {
   if (tally.duplicateLabels > 0) {
     const count = `${formatCount(tally.duplicateLabels)} in the file`;
     const message = `This label repeats one of its rank (${count}). Dependencies mean the first that bears it.`;
     warn(words.note(message, tally.duplicateLine));
   }
   if (tally.unusedOptionLine > 0) {
-    const message = "Here and below, cpu is used only on a calc, nic only on a send, and tag only on a send or recv.";
-    warn(words.note(message, tally.unusedOptionLine));
+    warn(words.note("Here and below, a tag or nic means nothing on a calc.", tally.unusedOptionLine));
   }
   for (const [{ count, example }, what] of [
     [sends, "Sends that no recv takes"],
     [receives, "Receives that no send matches, and so never end"],
+    [otherNics, "Receives whose message comes in by its send's nic, and not by their own"],
   ] as const) {
     if (count > 0) warn(`${words.file}: ${what}: ${formatCount(count)}, such as ${example}.`);
   }
 }
 
 function factsOf(works: readonly Work[], rankBlocks: number, tally: GoalTally, pairing: Pairing): TraceFacts {
-  const [sends, receives, computes] = [OpKind.Send, OpKind.Receive, OpKind.Compute].map((kind) => total(works, kind));
+  const sends = total(works, isSend);
+  const receives = total(works, (kind) => kind === OpKind.Receive);
+  const computes = total(works, (kind) => kind === OpKind.Compute);
   return {
     sends: sends.count,
     sendBytes: sends.amount,
@@ -104,6 +107,7 @@ function factsOf(works: readonly Work[], rankBlocks: number, tally: GoalTally, p
     computeNs: computes.amount / PS_PER_NS,
     requires: tally.requires,
     irequires: tally.irequires,
+    ...(tally.nics > 1 && { nics: tally.nics }),
     rankBlocks,
     activeRanks: works.filter(({ count }) => count > 0).length,
     untagged: tally.untagged,
@@ -114,11 +118,11 @@ function factsOf(works: readonly Work[], rankBlocks: number, tally: GoalTally, p
   };
 }
 
-function total(works: readonly Work[], kind: OpKind): { count: number; amount: number } {
+function total(works: readonly Work[], isCounted: (kind: OpKind) => boolean): { count: number; amount: number } {
   const sum = { count: 0, amount: 0 };
   for (const work of works) {
     for (let row = 0; row < work.count; row++) {
-      if (work.kind[row] !== kind) continue;
+      if (!isCounted(work.kind[row])) continue;
       sum.count++;
       sum.amount += work.amount[row];
     }

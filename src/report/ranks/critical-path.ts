@@ -2,7 +2,7 @@ import { Router } from "../../network/router.js";
 import type { Results } from "../../simulation/results.js";
 import { MessageField, portsOfConnection } from "../../workloads/message-log.js";
 import { CauseKind, ComputeField, OperationField, type RankLog, splitCause } from "../../workloads/ranks/rank-log.js";
-import { Groups, type RankPlan } from "../../workloads/ranks/rank-plan.js";
+import { Groups, hostOf, type RankPlan } from "../../workloads/ranks/rank-plan.js";
 import { collectiveOf } from "../../workloads/ranks/schedule.js";
 import { loadOf } from "../flow-load.js";
 import { addTo } from "../lists.js";
@@ -91,14 +91,15 @@ function longest(timesPs: Map<number, number>): [number, number][] {
 }
 
 /** A message's time goes to the link of its path that was busiest over the run. */
-function byBusiestPort(results: Results, job: number, { hosts }: RankPlan, connectionPs: Map<number, number>) {
+function byBusiestPort(results: Results, job: number, plan: RankPlan, connectionPs: Map<number, number>) {
   const router = new Router(results.model.routes);
-  const ranks = hosts.length;
+  const ranks = plan.hosts.length;
   const portPs = new Map<number, number>();
   for (const [key, timePs] of connectionPs) {
     const connection = Math.floor(key / ranks);
-    const ports = portsOfConnection(Math.floor(connection / ranks));
-    const load = loadOf(router, results.model.transports[job], hosts[key % ranks], hosts[connection % ranks], ports);
+    const index = Math.floor(connection / ranks);
+    const [src, dst] = [key, connection].map((end) => hostOf(plan, end % ranks, index));
+    const load = loadOf(router, results.model.transports[job], src, dst, portsOfConnection(index));
     const busiest = [...load.keys()].reduce((a, b) => (utilizationOf(results, b) > utilizationOf(results, a) ? b : a));
     addTo(portPs, busiest, timePs);
   }

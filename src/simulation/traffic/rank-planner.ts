@@ -34,16 +34,24 @@ export interface RankInputs extends ExchangeInputs {
 
 export const hasRanks = (workload: WorkloadSettings): workload is RankWorkload => workload.kind in rankWorkloads;
 
-const OPTION_KEYS = { sizeBytes: "size", flops: "flops", elementBytes: "elementBytes" } as const;
+const OPTION_KEYS = {
+  sizeBytes: "size",
+  flops: "flops",
+  elementBytes: "elementBytes",
+  dialect: "dialect",
+  nics: "nics",
+} as const;
 
 /** Turns one job's settings into the work of its ranks. */
 export class RankPlanner implements Planner {
+  /** Counts each adapter of a rank, since each takes a host. */
   readonly ranks: number | undefined;
   /** A count, or a list of one. */
   readonly servers: number | readonly HostName[] | undefined;
   readonly defaults: Record<string, unknown> = {};
   private readonly trace: Trace | undefined;
   private readonly matrix: SizeMatrix | undefined;
+  private readonly nics: number;
   private readonly settings: JobSettings;
   private readonly path: SettingPath;
 
@@ -58,12 +66,16 @@ export class RankPlanner implements Planner {
     this.path = ["jobs", job, "workload"];
     this.trace = workload.kind === "trace" ? inputs.readTrace(workload.path, workload.groups) : undefined;
     this.matrix = workload.kind === "all-to-all" ? matrixOf(workload, this.path, inputs) : undefined;
-    this.ranks = workload.kind === "training" ? trainingRanks(workload) : (this.trace?.ranks ?? this.matrix?.rows);
+    this.nics = workload.kind === "trace" && this.trace?.nics ? (workload.nics ?? this.trace.nics) : 1;
+    const ranks = workload.kind === "training" ? trainingRanks(workload) : (this.trace?.ranks ?? this.matrix?.rows);
+    this.ranks = ranks && ranks * this.nics;
   }
 
   plan({ hosts: given, servers, wiring, mostFlows }: Allotment): { ranks: RankPlan } {
-    const { scenario, workload, job, path } = this;
-    const hosts = rankHosts(given, { ranks: this.ranks }, { scenario, job, warn: this.inputs.warn });
+    const { scenario, workload, job, path, nics } = this;
+    this.checkNics(given.length);
+    const nicHosts = rankHosts(given, { ranks: this.ranks }, { scenario, job, warn: this.inputs.warn });
+    const hosts = nicHosts.filter((_, at) => at % nics === 0);
     const { iterations } = workload;
     const schedule = this.scaled(this.scheduleFor(hosts.length));
     const operations = iterations * schedule.works.reduce((sum, work) => sum + Math.max(1, work.count), 0);
@@ -87,6 +99,8 @@ export class RankPlanner implements Planner {
       ...placed,
       ...this.stragglers(schedule),
       hosts,
+      nics,
+      nicHosts,
       iterations,
       inNetwork: this.inNetwork(options, servers),
       mismatches,
@@ -94,6 +108,17 @@ export class RankPlanner implements Planner {
       bytes: volume.bytes * iterations,
     };
     return { ranks };
+  }
+
+  private checkNics(hosts: number): void {
+    const { nics, ranks: needed = 0 } = this;
+    if (nics === 1 || hosts >= needed) return;
+    const each = `each of its ${formatCount(needed / nics)} ranks has ${nics} nics, and each nic is a host`;
+    const remedy = "Give it more hosts, or set the workload's nics to the adapters that a rank has.";
+    throw new SettingError(
+      ["jobs", this.job, "hosts"],
+      `this trace needs ${formatCount(needed)} hosts, and has ${formatCount(hosts)}: ${each}. ${remedy}`,
+    );
   }
 
   private warnOfIdle(volume: ReturnType<typeof volumeOf>, options: CollectiveOptions): void {
@@ -150,11 +175,12 @@ export class RankPlanner implements Planner {
       if (workload[key] === undefined || takes.some((taken) => taken === option)) continue;
       throw new SettingError([...path, key], `does not apply to a trace of the format ${format}. Remove it.`);
     }
-    const { size, flops, elementBytes } = workload;
+    const { size, flops, elementBytes, dialect } = workload;
     return (trace as Trace).schedule(ranks, {
       sizeBytes: size === undefined ? size : toBytes(size),
       flops,
       elementBytes,
+      dialect,
     });
   }
 

@@ -10,6 +10,9 @@ export interface RankPlan {
   readonly seats: readonly Seat[];
   readonly delaysPs: readonly number[];
   readonly computeFactors: readonly number[];
+  /** Each adapter of a rank is a host: `nicHosts[rank * nics + nic]`. The first is the rank's own. */
+  readonly nics: number;
+  readonly nicHosts: readonly number[];
   readonly iterations: number;
   readonly options: CollectiveOptions;
   /** Without a `server`, the first rank of each group is its server. */
@@ -18,6 +21,16 @@ export interface RankPlan {
   /** In all iterations. */
   readonly messages: number;
   readonly bytes: number;
+}
+
+/** The host at `rank`'s end of its `index`-th connection to a peer. */
+export function hostOf({ nics, nicHosts }: RankPlan, rank: number, index: number): number {
+  return nicHosts[rank * nics + (index % nics)];
+}
+
+/** Pairs of hosts that belong to one rank. An event on one acts on the other at once, so they must share a partition. */
+export function linkedHosts({ hosts, nics, nicHosts }: RankPlan): [number, number][] {
+  return nics === 1 ? [] : nicHosts.map((host, at) => [host, hosts[Math.floor(at / nics)]]);
 }
 
 /** The first collective of a group on which its ranks disagree. It can never end. */

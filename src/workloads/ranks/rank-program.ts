@@ -1,10 +1,10 @@
 import type { Messaging, Program } from "../../engine/messaging.js";
 import type { Job } from "../job.js";
-import { flowsOfLogs, portsOfConnection } from "../message-log.js";
+import { flowsOfLogs, MessageField, portsOfConnection } from "../message-log.js";
 import type { Repeats } from "../repeats.js";
 import { Rank, START_TIMER } from "./rank.js";
 import type { RankLog } from "./rank-log.js";
-import { Groups, type RankPlan } from "./rank-plan.js";
+import { Groups, hostOf, type RankPlan } from "./rank-plan.js";
 import { ANY, OpKind } from "./schedule.js";
 
 /** Runs the local ranks of a job. They learn of each other only through messages. */
@@ -20,9 +20,10 @@ export class RankProgram implements Program {
     repeats: Repeats,
   ) {
     const context = { plan, lane: job.lane, messaging, repeats, groups: new Groups(plan), ...numberTags(plan) };
-    plan.hosts.forEach((host, rank) => {
+    plan.nicHosts.forEach((host, at) => {
+      const rank = Math.floor(at / plan.nics);
       this.rankOf.set(host, rank);
-      if (messaging.isLocal(host)) this.ranks.set(host, new Rank(context, rank));
+      if (messaging.isLocal(host)) this.ranks.set(host, this.ranks.get(plan.hosts[rank]) ?? new Rank(context, rank));
     });
   }
 
@@ -66,10 +67,23 @@ function numberTags({ schedule }: RankPlan) {
 }
 
 /** The messages that the ranks sent, as flows. `logs` are by rank. */
-export function flowsOfRanks({ hosts }: RankPlan, logs: readonly RankLog[], jobStartPs: number) {
+export function flowsOfRanks(plan: RankPlan, logs: readonly RankLog[], jobStartPs: number) {
+  const { hosts, nics, nicHosts } = plan;
+  const indexOf = (connection: number) => Math.floor(connection / hosts.length);
   const byHost = logs.map(({ messages }, rank) => ({ host: hosts[rank], messages }));
-  return flowsOfLogs(byHost, jobStartPs, {
-    dstOf: (connection) => hosts[connection % hosts.length],
-    portsOf: (connection) => portsOfConnection(Math.floor(connection / hosts.length)),
+  const listed = flowsOfLogs(byHost, jobStartPs, {
+    dstOf: (connection) => hostOf(plan, connection % hosts.length, indexOf(connection)),
+    portsOf: (connection) => portsOfConnection(indexOf(connection)),
   });
+  if (nics === 1) return listed;
+  // A rank's adapters share its log.
+  const { flows, firstRows } = listed;
+  logs.forEach(({ messages }, rank) => {
+    let row = firstRows.get(hosts[rank]) as number;
+    for (const host of nicHosts.slice(rank * nics, (rank + 1) * nics)) firstRows.set(host, row);
+    for (let at = MessageField.Connection; at < messages.length; at += MessageField.Count) {
+      flows.src[row++] = hostOf(plan, rank, indexOf(messages[at]));
+    }
+  });
+  return listed;
 }

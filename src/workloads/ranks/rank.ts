@@ -8,7 +8,7 @@ import { type CollectiveHost, type CollectiveRun, type Cursor, RankCollectives }
 import { CauseKind, ComputeField, causeOf, OperationField, type RankLog } from "./rank-log.js";
 import type { Groups, RankPlan } from "./rank-plan.js";
 import { ENTRIES, RankSender } from "./rank-sender.js";
-import { ANY, collectiveOf, OpKind, peerOf, type Work } from "./schedule.js";
+import { ANY, collectiveOf, isSend, OpKind, peerOf, type Work } from "./schedule.js";
 
 /** What the ranks of a job have in common. */
 interface RankContext {
@@ -33,9 +33,11 @@ interface Processor {
   readonly waiting: FlatQueue<number>;
   /** The compute in progress, as a cause; NaN for none. */
   running: number;
+  /** Sends and receives that begin when that compute ends; as `~row`, receives that then end. */
+  readonly held: number[];
 }
 
-const idleProcessor = (): Processor => ({ waiting: new FlatQueue(), running: Number.NaN });
+const idleProcessor = (): Processor => ({ waiting: new FlatQueue(), running: Number.NaN, held: [] });
 
 /** Carries out one rank's work, iteration after iteration. Streams of collectives are odd, and those of tags even. */
 export class Rank implements CollectiveHost {
@@ -71,7 +73,7 @@ export class Rank implements CollectiveHost {
     this.work = plan.schedule.works[rank];
     this.needs = new Int32Array(this.work.count).fill(ENDED);
     this.mailbox = new Mailbox(plan.hosts.length, hasWildcards);
-    this.sender = new RankSender(messaging, plan.hosts, rank, lane);
+    this.sender = new RankSender(messaging, plan, rank, lane);
     this.collectives = new RankCollectives(this, plan.hosts.length, plan.options.queuePairs);
   }
 
@@ -85,6 +87,11 @@ export class Rank implements CollectiveHost {
       processor.running = Number.NaN;
       this.computing--;
       this.toServe.push(processor);
+      for (const row of processor.held) {
+        if (row < 0) this.end(~row);
+        else this.ready.push(row);
+      }
+      processor.held.length = 0;
       this.end(timer - 1);
     }
     this.proceed();
@@ -197,11 +204,16 @@ export class Rank implements CollectiveHost {
       this.toServe.push(processor);
       return;
     }
+    const busy = this.busyProcessorOf(row);
+    if (busy) {
+      busy.held.push(row);
+      return;
+    }
     this.release(row, true);
     if (kind === OpKind.Receive) {
       const tag = this.work.tag[row] === ANY ? ANY : (this.context.tags.get(this.work.tag[row]) as number);
       if (this.mailbox.receive(row, peerOf(this.work, row, this.rank), tag)) this.end(row);
-    } else if (kind === OpKind.Send || kind === OpKind.BufferedSend) this.send(row, kind === OpKind.BufferedSend);
+    } else if (isSend(kind)) this.send(row, kind === OpKind.BufferedSend);
     else this.join(row);
   }
 
@@ -239,7 +251,10 @@ export class Rank implements CollectiveHost {
 
   private deliver(src: number, tag: number): void {
     const row = this.mailbox.deliver(src, tag);
-    if (row !== NO_ROW) this.end(row);
+    if (row === NO_ROW) return;
+    const busy = this.busyProcessorOf(row);
+    if (busy) busy.held.push(~row);
+    else this.end(row);
   }
 
   private join(row: number): void {
@@ -280,6 +295,12 @@ export class Rank implements CollectiveHost {
   private processorOf(row: number): Processor {
     const unit = this.work.unit[row];
     return getOrCreate(this.processors, unit, idleProcessor);
+  }
+
+  /** The processor that a send or receive needs, if it is computing. */
+  private busyProcessorOf(row: number): Processor | undefined {
+    const processor = this.work.processor && this.processors.get(this.work.processor[row]);
+    return processor && !Number.isNaN(processor.running) ? processor : undefined;
   }
 
   private logOperation(row: number, bytes: number): number {

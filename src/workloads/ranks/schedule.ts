@@ -33,6 +33,8 @@ export interface Work {
    * to its peer it takes. A collective: its communicator.
    */
   readonly unit: Int32Array;
+  /** If given: the processor that must be idle for a send to start, and for a receive to start and to end. */
+  readonly processor?: Int32Array;
   /** How many dependencies each has. */
   readonly needs: Int32Array;
   /** Those that wait for row r are `waiters[firstWaiter[r]]` up to `firstWaiter[r + 1]`; as `~row` if only for its start. */
@@ -74,7 +76,18 @@ interface TraceOptions {
   readonly flops?: number;
   /** Chakra: what one unit of `comm_size` stands for. */
   readonly elementBytes?: number;
+  /** AICB: whose rule gives an all-gather's size. */
+  readonly dialect?: Dialect;
+  /** GOAL: the adapters of each rank. */
+  readonly nics?: number;
 }
+
+/** The simulators that read the text of AICB workloads. */
+export const DIALECTS = ["simai", "astra-sim"] as const;
+export type Dialect = (typeof DIALECTS)[number];
+
+/** GOAL numbers a rank's adapters in a byte. */
+export const MOST_NICS = 256;
 
 /** `flops` is of the order that a current GPU sustains in 16-bit training. */
 export const CHAKRA_DEFAULTS = { flops: 400e12, elementBytes: 1 };
@@ -84,6 +97,8 @@ export interface Trace {
   readonly format: "chakra" | "goal" | "aicb" | "msccl";
   /** Undefined where the file does not say: the job's hosts then decide. */
   readonly ranks: number | undefined;
+  /** The adapters of each rank, if it may have several. */
+  readonly nics?: number;
   readonly facts: TraceFacts;
   /** The options that this format reads. To give another is an error. */
   readonly takes: readonly (keyof TraceOptions)[];
@@ -91,6 +106,7 @@ export interface Trace {
   schedule(ranks: number, options: TraceOptions): Schedule;
 }
 
+export const isSend = (kind: number): boolean => kind === OpKind.Send || kind === OpKind.BufferedSend;
 export const isCollective = (kind: number): boolean => kind >= OpKind.FirstCollective;
 export const collectiveOf = (kind: number): Collective => COLLECTIVES[kind - OpKind.FirstCollective];
 

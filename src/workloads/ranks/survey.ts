@@ -3,7 +3,7 @@ import { getOrCreate } from "../../collections/maps.js";
 import type { GroupLayout } from "../collectives/group-layout.js";
 import { busFactor, type Collective } from "../collectives/kinds.js";
 import type { Groups, Mismatch } from "./rank-plan.js";
-import { collectiveOf, isCollective, OpKind, peerOf, type Schedule, type Work } from "./schedule.js";
+import { collectiveOf, isCollective, isSend, peerOf, type Schedule, type Work } from "./schedule.js";
 
 interface Sends {
   messages: number;
@@ -23,7 +23,7 @@ export function volumeOf({ works }: Schedule, groups: Groups, queuePairs: number
   for (let rank = 0; rank < works.length && volume.messages <= mostMessages; rank++) {
     const { count, kind, amount, peer, unit } = works[rank];
     for (let row = 0; row < count && volume.messages <= mostMessages; row++) {
-      if (kind[row] === OpKind.Send || kind[row] === OpKind.BufferedSend) {
+      if (isSend(kind[row])) {
         if (peerOf(works[rank], row, rank) === rank) continue;
         volume.messages++;
         volume.bytes += amount[row];

@@ -13,6 +13,7 @@ export class WorkBuilder {
   private readonly tag: number[] = [];
   private readonly unit: number[] = [];
   private readonly names: string[] = [];
+  private readonly processor: number[] = [];
   /** Dependency i is of `later[i]` on `earlier[i]`. */
   private readonly earlier: number[] = [];
   private readonly later: number[] = [];
@@ -31,12 +32,19 @@ export class WorkBuilder {
     return this.add(name, buffered ? OpKind.BufferedSend : OpKind.Send, bytes, peer, tag, channel);
   }
 
-  receive(name: string, peer: number, bytes: number, tag = 0): number {
-    return this.add(name, OpKind.Receive, bytes, peer, tag, 0);
+  receive(name: string, peer: number, bytes: number, tag = 0, channel = 0): number {
+    return this.add(name, OpKind.Receive, bytes, peer, tag, channel);
   }
 
   collective(name: string, kind: Collective, bytes: number, communicator: number, root = 0): number {
     return this.add(name, OpKind.FirstCollective + COLLECTIVES.indexOf(kind), bytes, root, 0, communicator);
+  }
+
+  /** Makes the send or receive in `row` wait while `processor` computes. Once any does, the others wait for processor 0. */
+  onProcessor(row: number, processor: number): number {
+    while (this.processor.length < row) this.processor.push(0);
+    this.processor[row] = processor;
+    return row;
   }
 
   /** `row` starts once `earlier` has ended. Either may be added later than this call. */
@@ -80,6 +88,7 @@ export class WorkBuilder {
       relativePeers: this.relativePeers,
       tag: Float64Array.from(this.tag),
       unit: Int32Array.from(this.unit),
+      ...(this.processor.length > 0 && { processor: Int32Array.from(this.kind, (_, row) => this.processor[row] ?? 0) }),
       names: this.names,
     };
   }
