@@ -5,7 +5,7 @@ import { formatCount } from "../../settings/units.js";
 import type { Collective } from "../../workloads/collectives/kinds.js";
 import type { Parallelism } from "../../workloads/parallel-groups.js";
 import { Lines } from "../text/lines.js";
-import { readBytes, readTimePs, readWhole } from "../text/values.js";
+import { isNumber, readBytes, readTimePs, readWhole } from "../text/values.js";
 
 const POLICIES = [
   "HYBRID_TRANSFORMER_FWD_IN_BCKWD",
@@ -33,6 +33,8 @@ const KINDS = new Map<string, Collective>([
   ["ALLTOALL", "all-to-all"],
   ["BROADCAST", "broadcast"],
 ]);
+
+const COLLECTIVE_WORD = /^(?:NONE|ALL(?:REDUCE|GATHER|TOALL)|REDUCESCATTER|BROADCAST)/i;
 
 const KEYS = ["model_parallel_NPU_group", "ep", "pp", "vpp", "ga", "all_gpus", "pp_comm", "mode"] as const;
 const ROW_KEYS = ["checkpoints", "checkpoint_initiates", "DLRM_LAST_BOTTOM_LAYER"] as const;
@@ -69,7 +71,13 @@ export interface AicbFile {
   readonly pp: number;
   readonly gpus?: number;
   readonly microBatches?: number;
+  /** `vpp`: the parts of the model on each stage. */
+  readonly chunks?: number;
   readonly stageBytes?: number;
+  /** `mode: 1`, in which AICB writes inference. */
+  readonly isInference: boolean;
+  /** Whether the header has a key that ASTRA-sim 1 cannot read. */
+  readonly hasSimAiKeys: boolean;
   /** Positions in `rows`, ascending, as are the next two. */
   readonly checkpoints: readonly number[];
   readonly recomputeAt: readonly number[];
@@ -77,8 +85,25 @@ export interface AicbFile {
   readonly rows: readonly Row[];
 }
 
+export const isTransformer = (policy: Policy): boolean => policy.startsWith("HYBRID_TRANSFORMER");
+
 const policyOf = (word: string) => POLICIES.find((policy) => policy === word.toUpperCase());
 const headerWords = (lines: Lines): string[] => lines.fields.join(" ").match(/[^\s:=]+/g) ?? [""];
+
+const isRow = ({ fields }: Lines): boolean =>
+  fields.length >= ROW_FIELDS && [3, 6, 9].every((at) => COLLECTIVE_WORD.test(fields[at]));
+
+function hasRow(text: string): boolean {
+  const lines = new Lines("", text);
+  for (let seen = 0; seen < HEAD_LINES && lines.next(); seen++) if (isRow(lines)) return true;
+  return false;
+}
+
+/** Whether only a row count lies between this line and a row, which shows a header whatever its policy. */
+function standsAboveRows({ text, offset }: Lines): boolean {
+  const below = new Lines("", text.slice(offset, offset + HEAD_CHARACTERS));
+  return below.next() && below.fields.length === 1 && isNumber(below.fields[0]) && below.next() && isRow(below);
+}
 
 /** Moves past any title. */
 function findHeader(lines: Lines): boolean {
@@ -86,17 +111,20 @@ function findHeader(lines: Lines): boolean {
     const [first, second] = headerWords(lines);
     if (/^HYBRID_\w+$/.test(first) || keyOf(second ?? "") === "model_parallel_NPU_group") return true;
     if (policyOf(first) && (second === undefined || first.includes("_") || keyOf(second))) return true;
+    if (standsAboveRows(lines)) return true;
   }
   return false;
 }
 
 export function looksLikeAicb(text: string): boolean {
-  const lines = new Lines("", text.slice(0, HEAD_CHARACTERS));
+  const head = text.slice(0, HEAD_CHARACTERS);
+  if (hasRow(head)) return true;
+  const lines = new Lines("", head);
   if (!findHeader(lines)) return false;
   if (lines.content.includes("_")) return true;
   // "Data" or "Model" alone may be the title of another format's table.
   for (let seen = 0; seen < 2 && lines.next(); seen++) {
-    if (lines.fields.some((field) => /^(?:NONE|ALL(?:REDUCE|GATHER|TOALL)|REDUCESCATTER)/i.test(field))) return true;
+    if (lines.fields.some((field) => COLLECTIVE_WORD.test(field))) return true;
   }
   return /^\s*(?:MICRO|MODEL|DATA)\s+\d+\s*$/.test(lines.text);
 }
@@ -123,11 +151,17 @@ export function parseAicbFile(path: string, text: string, warn: Warn): AicbFile 
     pp: whole("pp", 0) || 1,
     gpus: whole("all_gpus"),
     microBatches: whole("ga", 0),
+    chunks: whole("vpp", 0),
+    isInference: single("mode", (text) => readWhole(lines, "mode", text, 0, 1)) === 1,
+    hasSimAiKeys: KEYS.some((key) => key !== "model_parallel_NPU_group" && values.has(key)),
     stageBytes: single("pp_comm", (text) => readBytes(lines, "pp_comm", text)),
     checkpoints: readRowList(lines, "checkpoints", values),
     recomputeAt: readRowList(lines, "checkpoint_initiates", values),
     lastBottomRow: whole("DLRM_LAST_BOTTOM_LAYER", 0) ?? 0,
   };
+  if (header.pp > 1 && !isTransformer(policy)) {
+    throw lines.error(`${policy} has no pipeline. Remove pp, or use the policy HYBRID_TRANSFORMER.`);
+  }
   const rows = readRows(lines, policy);
   const beyond = [...header.checkpoints, ...header.recomputeAt, header.lastBottomRow].find((row) => row >= rows.length);
   if (beyond) {
@@ -156,13 +190,13 @@ function keyOf(word: string): Key | undefined {
 function readKeys(lines: Lines, words: readonly string[], warn: Warn): Map<Key, string[]> {
   const values = new Map<Key, string[]>();
   let current: string[] | undefined;
-  for (const word of words) {
+  for (const [at, word] of words.entries()) {
     if (/^\p{L}/u.test(word)) {
       const key = keyOf(word);
       current = [];
       if (key && values.has(key)) throw lines.error(`${key} is given twice.`);
       if (key) values.set(key, current);
-      else warn(lines.note(`The unknown key ${quote(word)} is ignored.${suggestion(word, ALL_KEYS)}`));
+      else passOverKey(lines, word, at + 1 < words.length, warn);
     } else if (current) current.push(word);
     else if (/DLRM/i.test(lines.fields[0])) {
       // ASTRA-sim writes this value without its key.
@@ -171,6 +205,13 @@ function readKeys(lines: Lines, words: readonly string[], warn: Warn): Map<Key, 
     } else throw lines.error(`The value ${quote(word)} has no key before it, such as model_parallel_NPU_group:.`);
   }
   return values;
+}
+
+/** SimAI passes over keys that it does not know, and its forks add some. A misspelt one would lose its value. */
+function passOverKey(lines: Lines, word: string, hasValue: boolean, warn: Warn): void {
+  const meant = suggestion(word, ALL_KEYS);
+  if (meant || !hasValue) throw lines.error(`Unknown key ${quote(word)}.${meant} Expected ${ALL_KEYS.join(", ")}.`);
+  warn(lines.note(`The key ${quote(word)} is ignored, as it is by SimAI.`));
 }
 
 function readRowList(lines: Lines, key: Key, values: ReadonlyMap<Key, string[]>): number[] {

@@ -3,10 +3,19 @@
 import type { Warn } from "../../settings/errors.js";
 import { formatCount, PS_PER_NS } from "../../settings/units.js";
 import { type Degrees, parallelGroups } from "../../workloads/parallel-groups.js";
-import { everyRank, type Schedule, type Trace, type TraceFacts } from "../../workloads/ranks/schedule.js";
+import {
+  type Communicator,
+  type Dialect,
+  everyRank,
+  type Trace,
+  type TraceFacts,
+} from "../../workloads/ranks/schedule.js";
 import { Place } from "../text/place.js";
-import { type AicbFile, PHASE_WORDS, PHASES, parseAicbFile } from "./file.js";
-import { aicbWork, isHybrid, recomputations } from "./work.js";
+import { dialectOf } from "./dialect.js";
+import { type AicbFile, PHASE_WORDS, PHASES, parseAicbFile, type Row } from "./file.js";
+import { layoutOf } from "./layout.js";
+import { type GatheredBytes, isHybrid, Step } from "./step.js";
+import { recomputations, runRows, runStage } from "./work.js";
 
 export { looksLikeAicb } from "./file.js";
 
@@ -21,30 +30,80 @@ export function parseAicb(path: string, text: string, warn: Warn): Trace {
     const limit = `more than the limit of ${formatCount(MAX_RECOMPUTED_ROWS)}`;
     throw header.error(`These checkpoints make ${formatCount(recomputed)} rows run again, ${limit}.`);
   }
-  const { work, unissued } = aicbWork(file);
+  warnOfUnused(file, header, warn);
+  const layout = file.pp > 1 && file.rows.length > 0 ? layoutOf(file, recomputed, header) : undefined;
+  if (layout && layout.pieces[0][0].shares > 1) {
+    const parts = `${file.microBatches || 1} micro-batches (ga) of ${file.chunks || 1} layers (vpp)`;
+    warn(header.note(`The rows do not repeat as ${parts}, so each row is divided evenly among them.`));
+  }
+  if (layout && !file.stageBytes) warn(header.note("With no pp_comm, the messages between stages are empty."));
+
+  const schedule: Trace["schedule"] = (ranks, { dialect = dialectOf(file) }) => {
+    const degrees = degreesOf(file, ranks, header, warn);
+    const communicators = [...parallelGroups(degrees), everyRank(ranks), everyRank(ranks)];
+    const own = { ranks: ranks / file.pp, bytes: sentBytes(file, degrees.tp) };
+    const stages = Array.from({ length: file.pp }, (_, stage) => {
+      const step = new Step(gatheredBytes(dialect, communicators, header));
+      if (layout) runStage(step, file, layout, { ...own, stage });
+      else runRows(step, file);
+      return step.builder.finish();
+    });
+    return { works: Array.from({ length: ranks }, (_, rank) => stages[Math.floor(rank / own.ranks)]), communicators };
+  };
+  return { format: "aicb", ranks: file.gpus, facts: factsOf(file), takes: ["dialect"], schedule };
+}
+
+/** What the file holds, and its policy never uses in ASTRA-sim or SimAI either. */
+function warnOfUnused(file: AicbFile, header: Place, warn: Warn): void {
+  const { policy, rows, tp = 1, recomputeAt } = file;
+  const step = new Step((bytes) => bytes);
+  runRows(step, file);
+  const unissued = PHASES.flatMap((phase) =>
+    rows.filter((row) => row[phase].exchange && !step.issued[phase].has(row)).map((row) => ({ row, phase })),
+  );
   if (unissued.length > 0) {
     const [{ row, phase }] = unissued;
     const others = unissued.length > 1 ? `, nor ${formatCount(unissued.length - 1)} more` : "";
-    warn(header.note(`${file.policy} does not issue this ${PHASE_WORDS[phase]} collective${others}.`, row.line));
+    warn(header.note(`${policy} does not issue this ${PHASE_WORDS[phase]} collective${others}.`, row.line));
   }
-  if (file.pp > 1) {
-    const lost = "Messages between stages (pp_comm) and the pipeline's bubble are not simulated";
-    warn(header.note(`The ${file.pp} pipeline stages each replay the rows, side by side. ${lost}.`));
-  }
-  if (isHybrid(file.policy) && file.tp === undefined) {
-    const fix = "Add model_parallel_NPU_group: N to this line to divide them.";
-    warn(header.note(`All ranks form one tensor-parallel group, which leaves no data parallelism. ${fix}`));
-  }
-  const schedule = (ranks: number): Schedule => ({
-    works: new Array(ranks).fill(work),
-    communicators: [...parallelGroups(degreesOf(file, ranks, header, warn)), everyRank(ranks), everyRank(ranks)],
-  });
-  return { format: "aicb", ranks: file.gpus, facts: factsOf(file), takes: [], schedule };
+  if (tp > 1 && !isHybrid(policy)) warn(header.note(`${policy} does not divide ranks by model_parallel_NPU_group.`));
+  if (recomputeAt.length > recomputations(file).size) warn(header.note(`${policy} does not use checkpoints.`));
+}
+
+function gatheredBytes(dialect: Dialect | undefined, groups: readonly Communicator[], header: Place): GatheredBytes {
+  return (bytes, communicator, { line }) => {
+    const ranks = groups[communicator][0].ranks.length;
+    if (dialect === "simai" || ranks === 1 || bytes === 0) return bytes;
+    if (dialect === "astra-sim") return bytes * ranks;
+    const doubt = "This all-gather's size is the gathered result in SimAI, but one rank's input in ASTRA-sim 1";
+    const remedy = "Give the workload dialect: simai or dialect: astra-sim.";
+    throw header.error(`${doubt}, and nothing shows which the file is for. ${remedy}`, line);
+  };
+}
+
+/**
+ * Each rank of a tensor-parallel group sends its slice of an activation. `pp_comm` is the whole, except that AICB writes
+ * the slice under sequence parallelism, where a layer ends by scattering the whole.
+ */
+function sentBytes({ stageBytes = 0, rows }: AicbFile, tp: number): number {
+  const scatters = (bytes: number) =>
+    rows.some(({ forward: { exchange } }) => exchange?.word === "REDUCESCATTER" && exchange.bytes === bytes);
+  return scatters(stageBytes * tp) && !scatters(stageBytes) ? stageBytes : Math.ceil(stageBytes / tp);
+}
+
+/** Whether the row has a collective that one tensor-parallel group of all ranks would leave without peers. */
+function needsReplicas(row: Row, { policy }: AicbFile): boolean {
+  const phases = row.policy === "HYBRID_MODEL_DATA" && policy !== row.policy ? PHASES : (["weightGradient"] as const);
+  return isHybrid(row.policy) && phases.some((phase) => row[phase].exchange !== undefined);
 }
 
 function degreesOf(file: AicbFile, ranks: number, header: Place, warn: Warn): Degrees {
-  const { pp } = file;
-  const tp = file.tp ?? (isHybrid(file.policy) ? Math.ceil(ranks / pp) : 1);
+  const { policy, pp } = file;
+  if (file.tp === undefined && ranks > pp && file.rows.some((row) => needsReplicas(row, file))) {
+    const doubt = `${policy} divides the ranks into model-parallel and data-parallel groups, but their size is not given.`;
+    throw header.error(`${doubt} Add model_parallel_NPU_group: N to this line.`);
+  }
+  const tp = file.tp ?? (isHybrid(policy) ? Math.ceil(ranks / pp) : 1);
   const dp = ranks / (tp * pp);
   if (!Number.isInteger(dp)) {
     const needed = `a multiple of ${tp * pp} ranks (model_parallel_NPU_group ${tp} x pp ${pp})`;
@@ -58,10 +117,12 @@ function degreesOf(file: AicbFile, ranks: number, header: Place, warn: Warn): De
       header.note(`ep ${ep} does not divide the data-parallel degree ${dp}, so expert groups are consecutive ranks.`),
     );
   }
-  return { dp, tp, pp, ep };
+  // This policy's replicas take the groups of consecutive ranks, whose size is `tp`.
+  return policy === "HYBRID_MODEL_DATA" ? { dp: tp, tp: dp, pp, ep } : { dp, tp, pp, ep };
 }
 
-function factsOf({ policy, rows, tp, ep, pp, gpus, microBatches, stageBytes }: AicbFile): TraceFacts {
+function factsOf(file: AicbFile): TraceFacts {
+  const { policy, rows, tp, ep, pp, gpus, microBatches, chunks, stageBytes } = file;
   const perRank: Record<string, number> = {};
   const add = (key: string, amount: number) => {
     perRank[key] = (perRank[key] ?? 0) + amount;
@@ -79,7 +140,9 @@ function factsOf({ policy, rows, tp, ep, pp, gpus, microBatches, stageBytes }: A
   }
   const counted = gpus ?? tp ?? 1;
   const smallestJob = counted === 1 ? "one rank" : `one tensor-parallel group of ${counted} ranks`;
-  const given = Object.entries({ tp, ep, pp, microBatches, stageBytes }).filter(([, value]) => value !== undefined);
+  const given = Object.entries({ dialect: dialectOf(file), tp, ep, pp, microBatches, chunks, stageBytes }).filter(
+    ([, value]) => value !== undefined,
+  );
   return {
     sends: 0,
     sendBytes: 0,

@@ -1,85 +1,42 @@
 /** The order in which each policy runs the rows of an AICB workload. */
-import { communicatorOf, PARALLELISMS } from "../../workloads/parallel-groups.js";
-import type { Work } from "../../workloads/ranks/schedule.js";
-import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
-import { type AicbFile, PHASE_WORDS, PHASES, type Phase, type Policy, type Row } from "./file.js";
+import { passesOf } from "../../workloads/pipeline.js";
+import { type AicbFile, PHASES, type Policy } from "./file.js";
+import { type Layout, type Piece, whole } from "./layout.js";
+import type { Step } from "./step.js";
 
-/** Two communicators of all ranks follow the parallel groups, so that activations do not queue behind gradients. */
-const ALL_FOR_ACTIVATIONS = PARALLELISMS.length;
-const ALL_FOR_GRADIENTS = PARALLELISMS.length + 1;
-/** Updates after a collective that does not block must not hold up the next row. */
-const BACKGROUND_PROCESSOR = 1;
-
-/** Whether the policy divides the ranks into tensor-parallel and data-parallel groups. */
-export const isHybrid = (policy: Policy): boolean => policy.startsWith("HYBRID") && !policy.includes("DLRM");
-
-export interface AicbWork {
-  readonly work: Work;
-  /** Where the file has a collective that its policy never issues. */
-  readonly unissued: readonly { readonly row: Row; readonly phase: Phase }[];
-}
-
-export function aicbWork(file: AicbFile): AicbWork {
-  const step = new Step();
+/** The whole step of a workload without a pipeline. */
+export function runRows(step: Step, file: AicbFile): void {
   ORDERS[file.policy](step, file);
-  const unissued = PHASES.flatMap((phase) =>
-    file.rows.filter((row) => row[phase].exchange && !step.issued[phase].has(row)).map((row) => ({ row, phase })),
-  );
-  return { work: step.builder.finish(), unissued };
 }
 
-class Step {
-  readonly builder = new WorkBuilder();
-  readonly issued = { forward: new Set<Row>(), inputGradient: new Set<Row>(), weightGradient: new Set<Row>() };
-  /** What the next operation waits for. */
-  private awaited: number[] = [];
-
-  compute(row: Row, phase: Phase): void {
-    const { computePs } = row[phase];
-    if (computePs > 0) this.awaited = [this.follow(this.builder.compute(nameOf(row, phase), computePs))];
-  }
-
-  /** Starts the row's collective, if it has one, and returns what to `wait` for. */
-  issue(row: Row, phase: Phase): number | undefined {
-    const { exchange } = row[phase];
-    if (!exchange) return undefined;
-    this.issued[phase].add(row);
-    const name = nameOf(row, phase);
-    const communicator = exchange.group ? communicatorOf(exchange.group) : usualCommunicator(row.policy, phase);
-    const collective = this.follow(this.builder.collective(name, exchange.kind, exchange.bytes, communicator));
-    if (row.updatePs === 0) return collective;
-    const update = this.builder.compute(`update after ${name}`, row.updatePs, BACKGROUND_PROCESSOR);
-    this.builder.after(update, collective);
-    return update;
-  }
-
-  wait(issued: number | undefined): void {
-    if (issued !== undefined) this.awaited.push(issued);
-  }
-
-  /** Compute, and then a collective that blocks. */
-  run(row: Row, phase: Phase): void {
-    this.compute(row, phase);
-    const issued = this.issue(row, phase);
-    if (issued !== undefined) this.awaited = [issued];
-  }
-
-  weightGradient(row: Row): void {
-    this.compute(row, "weightGradient");
-    this.issue(row, "weightGradient");
-  }
-
-  private follow(operation: number): number {
-    for (const earlier of this.awaited) this.builder.after(operation, earlier);
-    return operation;
-  }
+export interface Stage {
+  readonly stage: number;
+  /** In each stage. */
+  readonly ranks: number;
+  /** What a rank sends to the next stage after a pass. */
+  readonly bytes: number;
 }
 
-const nameOf = (row: Row, phase: Phase): string => `${row.name} (${PHASE_WORDS[phase]}, line ${row.line})`;
-
-function usualCommunicator(policy: Policy, phase: Phase): number {
-  if (phase === "weightGradient") return isHybrid(policy) ? communicatorOf("DP") : ALL_FOR_GRADIENTS;
-  return isHybrid(policy) ? communicatorOf("TP") : ALL_FOR_ACTIVATIONS;
+export function runStage(step: Step, file: AicbFile, { opening, pieces, closing }: Layout, own: Stage): void {
+  const { builder } = step;
+  const { forward, backward } = transformerPasses(step, file);
+  const pipeline = { stages: file.pp, microBatches: pieces.length, chunks: pieces[0].length };
+  forward(opening);
+  for (const { direction, microBatch, chunk, from, to } of passesOf(pipeline, own.stage)) {
+    const piece = pieces[microBatch][chunk];
+    const name = `${direction} pass ${microBatch}${pipeline.chunks > 1 ? `, chunk ${chunk}` : ""}`;
+    // Two interleaved stages send each other both activations and gradients.
+    const tag = direction === "forward" ? 0 : 1;
+    const talks = direction === "forward" || !file.isInference;
+    const send = () => {
+      if (talks && to !== undefined) step.block(builder.send(name, to * own.ranks, own.bytes, { tag, buffered: true }));
+    };
+    if (talks && from !== undefined) step.block(builder.receive(name, from * own.ranks, own.bytes, tag));
+    (direction === "forward" ? forward : backward)(piece, send);
+  }
+  forward(closing);
+  backward(closing);
+  backward(opening);
 }
 
 type Order = (step: Step, file: AicbFile) => void;
@@ -100,15 +57,31 @@ export function recomputations({ policy, checkpoints, recomputeAt }: AicbFile): 
   );
 }
 
-const transformer: Order = (step, file) => {
+/** Each calls `handOn` when the piece's output is ready: going backward, that is before its last weight gradient. */
+function transformerPasses(step: Step, file: AicbFile) {
   const { rows } = file;
   const checkpoints = recomputations(file);
-  forwardPass(step, file);
-  for (let at = rows.length - 1; at >= 0; at--) {
-    if (checkpoints.has(at)) forwardPass(step, { rows: rows.slice(checkpoints.get(at), at) });
-    step.run(rows[at], "inputGradient");
-    step.weightGradient(rows[at]);
-  }
+  return {
+    forward(piece: Piece, handOn?: () => void): void {
+      step.part = piece;
+      forwardPass(step, { rows: rows.slice(piece.from, piece.to) });
+      handOn?.();
+    },
+    backward(piece: Piece, handOn?: () => void): void {
+      step.part = piece;
+      for (let at = piece.to - 1; at >= piece.from; at--) {
+        if (checkpoints.has(at)) forwardPass(step, { rows: rows.slice(checkpoints.get(at), at) });
+        step.run(rows[at], "inputGradient");
+        if (at === piece.from) handOn?.();
+        step.weightGradient(rows[at]);
+      }
+    },
+  };
+}
+
+const transformer: Order = (step, file) => {
+  const { forward, backward } = transformerPasses(step, file);
+  for (const pass of [forward, backward]) pass(whole(0, file.rows.length));
 };
 
 /** A row's input-gradient collective overlaps its weight-gradient compute. */
