@@ -20,7 +20,7 @@ import {
 import { ALGORITHMS } from "../../workloads/collectives/algorithms.js";
 import { IN_NETWORK, MOST_CHANNELS } from "../../workloads/collectives/group-layout.js";
 import type { Collective } from "../../workloads/collectives/kinds.js";
-import { CHAKRA_DEFAULTS } from "../../workloads/ranks/schedule.js";
+import { CHAKRA_DEFAULTS, DIALECTS, MOST_NICS } from "../../workloads/ranks/schedule.js";
 import { exchangeFields, onePacket } from "./exchange-settings.js";
 import { host } from "./host-settings.js";
 import { trainingFields } from "./training-settings.js";
@@ -103,6 +103,11 @@ export const rankWorkloads = {
     path: required(text("the path of a trace"), "A Chakra folder, or a GOAL, AICB or MSCCL file"),
     groups: optional(text("the path of a JSON file"), "Chakra: the process groups, if they are not beside the trace"),
     size: optional(size(), "MSCCL: the whole buffer"),
+    dialect: optional(oneOf(...DIALECTS), "AICB: the simulator that the file is for, where the file does not show it"),
+    nics: optional(
+      integer(1, MOST_NICS),
+      "GOAL: adapters of a rank, each a host; by default as many as its sends name",
+    ),
     flops: withLateDefault(
       number(1, 1e21),
       CHAKRA_DEFAULTS.flops,
