@@ -9,6 +9,7 @@ import { LIMITS } from "../settings/limits.js";
 import { toBytes, toPs, toPsOrNever } from "../settings/schema.js";
 import { partition } from "../topology/partitions.js";
 import { PathFinder } from "../topology/paths.js";
+import { linkedHosts } from "../workloads/ranks/rank-plan.js";
 import { BUILT_IN } from "./algorithms.js";
 import type { Experiment } from "./experiment.js";
 import { planAggregation } from "./plans/aggregation-plan.js";
@@ -71,7 +72,10 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     seed: scenario.seed,
     routes,
     paths,
-    partitions: partition(wiring),
+    partitions: partition(
+      wiring,
+      experiment.jobs.flatMap(({ ranks }) => (ranks ? linkedHosts(ranks) : [])),
+    ),
     framing,
     buffer: buffers.plan,
     faults,

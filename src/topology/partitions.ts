@@ -14,10 +14,10 @@ const HOSTS_PER_PARTITION = 64;
 const SHORTEST_CROSSING_PS = 10_000;
 
 /**
- * A partition is a GPU server, a switch with its first 64 other hosts, or a further group of 64. It depends on nothing
- * but the topology.
+ * A partition is a GPU server, a switch with its first 64 other hosts, or a further group of 64. Those that hold a pair
+ * of `linked` hosts are joined. The window depends on nothing but the topology.
  */
-export function partition(wiring: Wiring): Partitions {
+export function partition(wiring: Wiring, linked: readonly (readonly [number, number])[] = []): Partitions {
   const { nodes, links } = wiring.topology;
   const parent = Int32Array.from(nodes, (_, node) => node);
   const rootOf = (start: number): number => {
@@ -44,6 +44,9 @@ export function partition(wiring: Wiring): Partitions {
     const isNvLink = wiring.isNvSwitch(a) || wiring.isNvSwitch(b);
     if (isNvLink || delayPs < SHORTEST_CROSSING_PS) parent[rootOf(a)] = rootOf(b);
   }
+  let windowPs = MAX_WINDOW_PS;
+  for (const { a, b, delayPs } of links) if (rootOf(a) !== rootOf(b)) windowPs = Math.min(windowPs, delayPs);
+  for (const [a, b] of linked) parent[rootOf(a)] = rootOf(b);
 
   const numberOf = new Int32Array(nodes.length).fill(-1);
   let count = 0;
@@ -52,8 +55,6 @@ export function partition(wiring: Wiring): Partitions {
     if (numberOf[root] < 0) numberOf[root] = count++;
     return numberOf[root];
   });
-  let windowPs = MAX_WINDOW_PS;
-  for (const { a, b, delayPs } of links) if (of[a] !== of[b]) windowPs = Math.min(windowPs, delayPs);
   return { count, of, windowPs };
 }
 
