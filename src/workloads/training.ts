@@ -12,6 +12,8 @@ export interface Training {
   readonly computePs: number;
   /** Of the whole model. */
   readonly gradientBytes: number;
+  /** The part of those that belongs to experts, of which each rank of an expert group holds its share. */
+  readonly expertBytes: number;
   /** What one layer hands the next for one micro-batch. */
   readonly activationBytes: number;
 }
@@ -87,10 +89,14 @@ class Stage {
 
   /** Nothing waits for it but the end of the step. */
   private reduceGradients(layer: number): void {
-    const { degrees, layers, gradientBytes } = this.training;
-    if (degrees.dp === 1) return;
-    const bytes = portion(this.slice(gradientBytes), layers, layer);
-    this.follow(this.work.collective(`gradients of layer ${layer}`, "all-reduce", bytes, communicatorOf("DP")));
+    const { degrees, layers, gradientBytes, expertBytes } = this.training;
+    const reduce = (parallelism: Parallelism, name: string, allBytes: number) => {
+      if (groupSize(parallelism, degrees) === 1) return;
+      const bytes = portion(this.slice(allBytes), layers, layer);
+      this.follow(this.work.collective(`${name} of layer ${layer}`, "all-reduce", bytes, communicatorOf(parallelism)));
+    };
+    reduce("DP", "gradients", gradientBytes - expertBytes);
+    if (expertBytes > 0) reduce("DP_EP", "experts' gradients", Math.ceil(expertBytes / degrees.ep));
   }
 
   /** `thirds` of the time of one half of a layer, forward and backward together. */

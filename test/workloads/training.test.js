@@ -64,7 +64,9 @@ describe("a step", () => {
     const sizes = { parameters: 7_000_007, layers: 7, hidden: 100, tokens: 10, compute: "1000001ps" };
     const { works } = scheduleOf({ ...sizes, dp: 4, tp: 2, pp: 3, ep: 2, microBatches: 5 });
     const stages = [...new Set(works)];
-    expect(stages.map(gradientBytes)).toEqual([2_000_002, 2_000_002, 3_000_003]);
+    expect(stages.map(gradientBytes)).toEqual([80_000, 80_000, 120_000]);
+    const experts = stages.map((work) => sum(collectivesOf(work, "DP_EP").map(([, bytes]) => bytes)));
+    expect(sum(experts)).toBe(Math.ceil((7_000_007 - 4 * 100 * 100 * 7) / 2));
     stages.forEach((work, stage) => {
       const perStep = 4 * 5 * [2, 2, 3][stage];
       expect(collectivesOf(work, "TP")).toEqual(new Array(perStep).fill(["all-reduce", 2000]));
@@ -72,6 +74,11 @@ describe("a step", () => {
       expect(amountsOf(work, OpKind.BufferedSend)).toEqual(new Array([5, 10, 5][stage]).fill(1000));
       expect(sum(amountsOf(work, OpKind.Compute))).toBe(1_000_001);
     });
+  });
+
+  test("of a dense model reduces all of its gradients over the replicas", () => {
+    const { works } = scheduleOf({ parameters: 7_000_007, layers: 7, dp: 4, tp: 2, pp: 3 });
+    expect([...new Set(works)].map(gradientBytes)).toEqual([2_000_002, 2_000_002, 3_000_003]);
   });
 
   test("derives hidden from the model's size", () => {
@@ -108,7 +115,8 @@ describe("replayed", () => {
     const tensor = perStep * activation;
     const experts = (perStep * activation) / 2 / 2;
     const pipeline = (3 * activation) / 2;
-    const gradients = 2 * (3 / 4) * (2e6 / 4);
+    const attention = 4 * 64 * 64 * 8 * 2;
+    const gradients = 2 * (3 / 4) * (attention / 4) + (2e6 - attention) / 2 / 4;
     for (const host of ["host0", "host15"]) {
       expect(+link(host, "leaf0").payload_bytes).toBe(tensor + experts + pipeline + gradients);
     }
