@@ -79,6 +79,8 @@ export function trainingSchedule(settings: TrainingSettings, ranks: number, path
     microBatches,
     computePs: toPs(settings.compute),
     gradientBytes: parameters * bytesPerValue,
+    // Attention has 4 hidden^2 weights in a layer, and the experts have the rest.
+    expertBytes: ep > 1 ? Math.max(0, parameters - 4 * hidden * hidden * layers) * bytesPerValue : 0,
     activationBytes: tokens * hidden * bytesPerValue,
   };
   return trainingStep(training);
