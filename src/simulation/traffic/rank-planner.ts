@@ -15,7 +15,7 @@ import {
   type Trace,
   type Work,
 } from "../../workloads/ranks/schedule.js";
-import { findMismatches, volumeOf } from "../../workloads/ranks/survey.js";
+import { findMismatches, type Volume, volumeOf } from "../../workloads/ranks/survey.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
 import type { Scenario } from "../scenario.js";
 import { onePacket } from "../schema/exchange-settings.js";
@@ -90,7 +90,8 @@ export class RankPlanner implements Planner {
       const problem = `sends more messages than the limit of ${formatCount(LIMITS.flows)} flows and messages for all jobs together.`;
       throw new SettingError(path, `${problem} Use fewer iterations or channels, or an algorithm with fewer steps.`);
     }
-    this.warnOfIdle(volume, options);
+    this.refuseIdleSettings(volume, options);
+    this.warnOfIdle(volume);
     const takesChannels = "queuePairs" in workload && volume.collectives.size > 0;
     if (takesChannels) this.defaults.channels = defaultChannels(scenario);
     if (this.trace?.format === "chakra") Object.assign(this.defaults, CHAKRA_DEFAULTS);
@@ -121,20 +122,26 @@ export class RankPlanner implements Planner {
     );
   }
 
-  private warnOfIdle(volume: ReturnType<typeof volumeOf>, options: CollectiveOptions): void {
+  private refuseIdleSettings(
+    { collectives }: Volume,
+    { algorithms, channels = 1, queuePairs }: CollectiveOptions,
+  ): void {
+    const refuse = (key: string, lacking: string) =>
+      new SettingError([...this.path, key], `does nothing, since this workload has no ${lacking}. Remove it.`);
     const applied = tunedCollective(this.workload);
+    if (!this.matrix && !collectives.has(applied) && algorithms[applied] !== "ring") throw refuse("algorithm", applied);
+    if (collectives.size > 0) return;
+    const lacking = this.matrix ? "collective to divide: a matrix is sent as single messages" : "collective";
+    if (channels > 1) throw refuse("channels", lacking);
+    if (queuePairs > 1) throw refuse("queuePairs", lacking);
+  }
+
+  private warnOfIdle(volume: Volume): void {
     const name = `Job ${quote(this.settings.name)}`;
     if (volume.loneCollectives > 0) {
       const count = formatCount(volume.loneCollectives);
       this.inputs.warn(`${name} has collectives on groups of one rank, which move nothing: ${count} over all ranks.`);
     }
-    const idle = [
-      !this.matrix && !volume.collectives.has(applied) && options.algorithms[applied] !== "ring" && "algorithm",
-      volume.collectives.size === 0 && options.channels !== undefined && "channels",
-      volume.collectives.size === 0 && options.queuePairs > 1 && "queuePairs",
-    ].filter(Boolean);
-    if (idle.length > 0)
-      this.inputs.warn(`${name} has no collective to which these settings apply: ${idle.join(", ")}.`);
     if (volume.messages === 0) this.inputs.warn(`${name} sends nothing: 0 bytes enter the network.`);
   }
 
@@ -143,8 +150,9 @@ export class RankPlanner implements Planner {
     const { workload, path } = this;
     const given = "fragment" in workload ? workload.fragment : undefined;
     if (algorithms["all-reduce"] !== IN_NETWORK) {
-      if (given !== undefined) this.inputs.warn(`${path.join(".")}.fragment applies only to the algorithm in-network.`);
-      return undefined;
+      // A whole packet is the default, and what other algorithms send too.
+      if (given === undefined || toBytes(given) === mtuBytes) return undefined;
+      throw new SettingError([...path, "fragment"], "applies only to the algorithm in-network. Remove it.");
     }
     if (servers.length > 1) throw new SettingError([...path, "server"], `names ${servers.length} hosts. Expected one.`);
     const usual = (servers.length > 0 ? serverFragment : onePacket)(this.scenario);

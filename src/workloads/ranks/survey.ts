@@ -10,7 +10,7 @@ interface Sends {
   bytes: number;
 }
 
-interface Volume extends Sends {
+export interface Volume extends Sends {
   /** Counted once for each rank. */
   loneCollectives: number;
   collectives: Set<Collective>;
