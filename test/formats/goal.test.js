@@ -14,7 +14,7 @@ const GOAL = ranks(
 
 test("operations and dependencies", () => {
   const [first, second] = worksOf(GOAL);
-  expect([...first.kind]).toEqual([OpKind.Compute, OpKind.Send, OpKind.Compute, OpKind.Send]);
+  expect([...first.kind]).toEqual([OpKind.Compute, OpKind.BufferedSend, OpKind.Compute, OpKind.BufferedSend]);
   expect([...first.amount]).toEqual([1.5e6, 64, 0, 8]);
   expect([...first.unit]).toEqual([2, 1, 0, 0]);
   expect([...first.tag]).toEqual([0, 7, 0, 0]);
@@ -53,10 +53,8 @@ test("tags too long for a double stay apart", () => {
 
 test.each([
   [ranks("a: calc 1\na: calc 2"), /^4: This label repeats/],
-  [
-    ranks("send 1b to 1 cpu 1\nsend 1b to 1 cpu 2", "recv 1b from 0\nrecv 1b from 0"),
-    /^3: .*cpu is used only on a calc/,
-  ],
+  [ranks("calc 1 nic 1\ncalc 1 tag 2"), /^3: .*means nothing on a calc/],
+  [ranks("send 1b to 1", "r: recv 1b from 0 nic 1"), /its send's nic.*: 1, such as r \(line 6\) of rank 1/],
   [ranks("s: send 1b to 1"), /no recv takes: 1, such as s \(line 3\) of rank 0/],
   [ranks("", "r: recv 1b from 0"), /never end: 1, such as r \(line 6\) of rank 1/],
   ["num_ranks 3\nrank 1 { calc 1 }", /blocks for 1 of its 3 ranks/],

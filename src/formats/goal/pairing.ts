@@ -12,6 +12,8 @@ class Faulty {
   }
 }
 
+export const NO_PARTNER = -1;
+
 export interface Pairing {
   /** These two have no partner. */
   readonly sends: Faulty;
@@ -20,11 +22,20 @@ export interface Pairing {
   readonly otherNics: Faulty;
   /** Pairs whose two ends state different sizes. */
   sizeMismatches: number;
+  /** By rank and row of a send: the row of its receive, or `NO_PARTNER`. */
+  readonly receiveOf: readonly Int32Array[];
 }
 
 /** Pairs sends with receives in the order of the file, one receiving rank at a time to keep memory small. */
 export function pairMessages(works: readonly Work[]): Pairing {
-  const pairing = { sends: new Faulty(), receives: new Faulty(), otherNics: new Faulty(), sizeMismatches: 0 };
+  const receiveOf = works.map(({ count }) => new Int32Array(count).fill(NO_PARTNER));
+  const pairing = {
+    sends: new Faulty(),
+    receives: new Faulty(),
+    otherNics: new Faulty(),
+    sizeMismatches: 0,
+    receiveOf,
+  };
   // By receiver: the rank and row of each send.
   const incoming = works.map((): number[] => []);
   works.forEach(({ count, kind, peer }, rank) => {
@@ -65,7 +76,10 @@ function pairAt(works: readonly Work[], rank: number, sends: readonly number[], 
     // What a wildcard takes depends on timing, so each is credited with any one send that is left over.
     const row = exact ?? wildcards.pop();
     if (row === undefined) pairing.sends.add(sender, sends[at], send);
-    else isPaired[row] = 1;
+    else {
+      isPaired[row] = 1;
+      pairing.receiveOf[sends[at]][send] = row;
+    }
   }
   for (let row = 0; row < work.count; row++) {
     if (work.kind[row] === OpKind.Receive && isPaired[row] === 0) pairing.receives.add(work, rank, row);

@@ -7,6 +7,7 @@ import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
 import { readWhole } from "../text/values.js";
 import { GoalBlock, GoalTally } from "./block.js";
 import { type Pairing, pairMessages } from "./pairing.js";
+import { findRendezvous } from "./rendezvous.js";
 import { GoalWords } from "./words.js";
 
 const HEAD_CHARACTERS = 100_000;
@@ -26,13 +27,19 @@ export function parseGoal(file: string, text: string, warn: Warn): Trace {
   const works = Array.from({ length: ranks }, (_, rank) => blocks.get(rank) ?? idle);
   const pairing = pairMessages(works);
   warnOfOddities(words, tally, pairing, warn);
+  const { handshakes, deadlocked } = findRendezvous(works, pairing);
+  if (deadlocked.length > 0) {
+    const [{ sender, send }] = deadlocked;
+    const which = `${formatCount(deadlocked.length)}, such as ${works[sender].names[send]} of rank ${sender}`;
+    warn(`${file}: Large sends that end without their recv, since waiting for it would deadlock: ${which}.`);
+  }
   return {
     format: "goal",
     ranks,
     nics: tally.nics,
     facts: factsOf(works, blocks.size, tally, pairing),
     takes: ["nics"],
-    schedule: () => ({ works, communicators: [] }),
+    schedule: () => ({ works, communicators: [], handshakes }),
   };
 }
 

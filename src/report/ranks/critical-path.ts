@@ -24,6 +24,11 @@ export function criticalPathOf(results: Results, job: number, plan: RankPlan, lo
   let atPs = last.endPs;
   let { kind, rank, entry } = splitCause(last.endCause, ranks);
   while (kind !== CauseKind.Start) {
+    if (kind === CauseKind.Handshake) {
+      // The signal's own delay counts with what began the receive.
+      ({ kind, rank, entry } = splitCause(logs[rank].handshakes.get(entry) as number, ranks));
+      continue;
+    }
     if (kind === CauseKind.Message) ({ rank, entry } = lastToJoin.get(rank + ranks * entry) ?? { rank, entry });
     const { computes, messages } = logs[rank];
     const isCompute = kind === CauseKind.Compute;

@@ -7,6 +7,8 @@ export interface RankLog {
   readonly messages: Float64Array;
   readonly computes: Float64Array;
   readonly operations: Float64Array;
+  /** By the entry of a handshake in which the rank receives: the cause of that receive's start. */
+  readonly handshakes: ReadonlyMap<number, number>;
   /** NaN until it happens. */
   readonly startPs: number;
   readonly endPs: number;
@@ -39,7 +41,8 @@ export const enum CauseKind {
   Start = 0,
   Compute = 1,
   Message = 2,
-  Count = 3,
+  Handshake = 3,
+  Count = 4,
 }
 
 /** `entry` counts in the rank's log of that kind. */

@@ -5,9 +5,9 @@ import type { Repeats } from "../repeats.js";
 import { Rank, START_TIMER } from "./rank.js";
 import type { RankLog } from "./rank-log.js";
 import { Groups, hostOf, type RankPlan } from "./rank-plan.js";
-import { ANY, OpKind } from "./schedule.js";
+import { ANY, type Handshake, OpKind } from "./schedule.js";
 
-/** Runs the local ranks of a job. They learn of each other only through messages. */
+/** Runs the local ranks of a job. They learn of each other only through messages and handshakes. */
 export class RankProgram implements Program {
   /** The local ones, by host. An array would cost every small job as much as the whole fabric. */
   private readonly ranks = new Map<number, Rank>();
@@ -24,6 +24,10 @@ export class RankProgram implements Program {
       const rank = Math.floor(at / plan.nics);
       this.rankOf.set(host, rank);
       if (messaging.isLocal(host)) this.ranks.set(host, this.ranks.get(plan.hosts[rank]) ?? new Rank(context, rank));
+    });
+    plan.schedule.handshakes?.forEach(({ sender, send, receiver, receive }, index) => {
+      this.ranks.get(plan.hosts[sender])?.handshakes.add(send, index);
+      this.ranks.get(plan.hosts[receiver])?.handshakes.add(receive, index);
     });
   }
 
@@ -44,6 +48,12 @@ export class RankProgram implements Program {
 
   onReceived(label: number, src: number, dst: number): void {
     (this.ranks.get(dst) as Rank).onReceived(label, this.rankOf.get(src) as number);
+  }
+
+  onSignal(atPs: number, handshake: number): void {
+    const { hosts, schedule } = this.plan;
+    const { sender } = (schedule.handshakes as readonly Handshake[])[handshake];
+    this.ranks.get(hosts[sender])?.onSignal(atPs, handshake);
   }
 
   /** By rank; undefined for those that are not local. */

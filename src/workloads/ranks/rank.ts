@@ -5,6 +5,7 @@ import type { Messaging } from "../../engine/messaging.js";
 import type { Repeats } from "../repeats.js";
 import { Mailbox } from "./mailbox.js";
 import { type CollectiveHost, type CollectiveRun, type Cursor, RankCollectives } from "./rank-collectives.js";
+import { RankHandshakes } from "./rank-handshakes.js";
 import { CauseKind, ComputeField, causeOf, OperationField, type RankLog } from "./rank-log.js";
 import type { Groups, RankPlan } from "./rank-plan.js";
 import { ENTRIES, RankSender } from "./rank-sender.js";
@@ -22,7 +23,7 @@ interface RankContext {
   readonly hasWildcards: boolean;
 }
 
-/** The timer that starts a rank. The one that ends a compute is its row plus 1. */
+/** The timer that starts a rank. The one that ends a compute is its row plus 1, and those of handshakes follow. */
 export const START_TIMER = 0;
 
 /** In `needs`, once an operation has ended. */
@@ -41,6 +42,7 @@ const idleProcessor = (): Processor => ({ waiting: new FlatQueue(), running: Num
 
 /** Carries out one rank's work, iteration after iteration. Streams of collectives are odd, and those of tags even. */
 export class Rank implements CollectiveHost {
+  readonly handshakes: RankHandshakes;
   private readonly work: Work;
   private readonly needs: Int32Array;
   private readonly ready: number[] = [];
@@ -72,6 +74,7 @@ export class Rank implements CollectiveHost {
     const { plan, messaging, lane, hasWildcards } = context;
     this.work = plan.schedule.works[rank];
     this.needs = new Int32Array(this.work.count).fill(ENDED);
+    this.handshakes = new RankHandshakes(plan.schedule.handshakes ?? []);
     this.mailbox = new Mailbox(plan.hosts.length, hasWildcards);
     this.sender = new RankSender(messaging, plan, rank, lane);
     this.collectives = new RankCollectives(this, plan.hosts.length, plan.options.queuePairs);
@@ -81,7 +84,8 @@ export class Rank implements CollectiveHost {
     if (timer === START_TIMER) {
       this.wake(this.causeOf(CauseKind.Start, this.rank, 0));
       this.times.startPs = this.times.nowPs;
-    } else {
+    } else if (timer > this.work.count) this.onHandshake(timer - this.work.count - 1);
+    else {
       const processor = this.processorOf(timer - 1);
       this.wake(processor.running);
       processor.running = Number.NaN;
@@ -97,6 +101,12 @@ export class Rank implements CollectiveHost {
     this.proceed();
   }
 
+  /** The receive of one of this rank's sends began at `atPs`. */
+  onSignal(atPs: number, handshake: number): void {
+    const { plan, messaging } = this.context;
+    messaging.setTimer(plan.hosts[this.rank], atPs + messaging.signalDelayPs, this.work.count + 1 + handshake);
+  }
+
   onSent(entry: number): void {
     this.hasTalked = true;
     this.wake(this.causeOf(CauseKind.Message, this.rank, entry));
@@ -106,7 +116,7 @@ export class Rank implements CollectiveHost {
       else this.endCollective(owner);
     } else {
       this.communicating--;
-      if (owner !== NO_ROW) this.end(owner);
+      if (owner !== NO_ROW && this.handshakes.onAcknowledged(owner)) this.end(owner);
     }
     this.proceed();
   }
@@ -140,10 +150,19 @@ export class Rank implements CollectiveHost {
       messages: this.sender.log.filled,
       computes: this.computes.filled,
       operations: this.operations.filled,
+      handshakes: this.handshakes.causes,
       endCause: this.endCause,
       pending: Number.isNaN(endPs) ? [...this.needs.keys()].filter((row) => this.needs[row] === 0) : [],
       unreceived: this.mailbox.unreceived,
     };
+  }
+
+  private onHandshake(index: number): void {
+    const { handshakes } = this;
+    const { send, receiver } = handshakes.all[index];
+    if (!handshakes.onSignal(send)) return;
+    this.wake(this.causeOf(CauseKind.Handshake, receiver, handshakes.entryOf(index, this.iteration)));
+    this.end(send);
   }
 
   private causeOf(kind: CauseKind, rank: number, entry: number): number {
@@ -211,6 +230,8 @@ export class Rank implements CollectiveHost {
     }
     this.release(row, true);
     if (kind === OpKind.Receive) {
+      const handshake = this.handshakes.onReceiveBegun(row, this.iteration, this.cause);
+      if (handshake !== undefined) this.context.messaging.signal(handshake);
       const tag = this.work.tag[row] === ANY ? ANY : (this.context.tags.get(this.work.tag[row]) as number);
       if (this.mailbox.receive(row, peerOf(this.work, row, this.rank), tag)) this.end(row);
     } else if (isSend(kind)) this.send(row, kind === OpKind.BufferedSend);

@@ -4,7 +4,7 @@ import { COLLECTIVES, type Collective } from "../collectives/kinds.js";
 
 export const enum OpKind {
   Compute,
-  /** Ends when the sender learns that all of it has arrived. It does not wait for the receive. */
+  /** Ends when the sender learns that all of it has arrived. It waits for the receive only by a `Handshake`. */
   Send,
   /** A send that ends as soon as it is handed to the adapter. */
   BufferedSend,
@@ -30,7 +30,7 @@ export interface Work {
   readonly tag: Float64Array;
   /**
    * Compute: its processor, which runs one operation at a time, the lowest row first. A send: which of the connections
-   * to its peer it takes. A collective: its communicator.
+   * to its peer it takes, and so which adapter. A collective: its communicator.
    */
   readonly unit: Int32Array;
   /** If given: the processor that must be idle for a send to start, and for a receive to start and to end. */
@@ -52,10 +52,19 @@ export interface Group {
 /** Groups with no rank in common. A rank's collective runs in the one that holds the rank. */
 export type Communicator = readonly Group[];
 
+/** A send that does not end before a receive of another rank has begun. The two are rows of those ranks' work. */
+export interface Handshake {
+  readonly sender: number;
+  readonly send: number;
+  readonly receiver: number;
+  readonly receive: number;
+}
+
 export interface Schedule {
   /** By rank. Ranks that do the same share one object. */
   readonly works: readonly Work[];
   readonly communicators: readonly Communicator[];
+  readonly handshakes?: readonly Handshake[];
   /** Where all of the work carries out one collective, as an MSCCL program does. */
   readonly implements?: { readonly kind: Collective; readonly bytes: number };
 }
