@@ -71,7 +71,9 @@ export class Shard {
     );
     this.mayLead =
       this.observers.every((observer) => observer === this.network.timeline) &&
-      model.experiment.jobs.every(({ background, flows }) => !background && !flows.triggers?.length);
+      model.experiment.jobs.every(
+        ({ background, flows, ranks }) => !background && !flows.triggers?.length && !ranks?.schedule.handshakes?.length,
+      );
     this.repeats = model.experiment.jobs.map((job) => new Repeats(iterationsOf(job), job));
     this.programs = model.experiment.jobs.map((_, job) =>
       this.network.addProgram((messaging) => createProgram(model, job, messaging, this.repeats[job])),
