@@ -16,7 +16,7 @@ const MOE = fileOf(transformer("ep: 2 pp: 1 vpp: 2 ga: 1 all_gpus: 8 checkpoints
 
 /** When each operation starts, in ns, if a collective takes 1,000 ns. */
 function startsNs(text, ranks = 8) {
-  const [work] = read(text).schedule(ranks, {}).works;
+  const [work] = read(text).schedule(ranks, { dialect: "simai" }).works;
   const starts = new Array(work.count).fill(0);
   const found = { end: 0 };
   for (let row = 0; row < work.count; row++) {
@@ -74,11 +74,11 @@ describe("groups", () => {
     ]);
   });
 
-  test("stay inside a pipeline stage, and all ranks share one work", () => {
+  test("stay inside a pipeline stage, whose ranks share one work", () => {
     const trace = read(fileOf(transformer("ep: 2 pp: 2 all_gpus: 16 pp_comm: 4096.0"), ...ROWS));
     expect(groupsOf(trace, 16, 9).at(-1)).toBe("all-reduce 9,11,13,15");
-    expect(new Set(trace.schedule(16, {}).works).size).toBe(1);
-    expect(trace.warnings).toEqual([expect.stringMatching(/^1: The 2 pipeline stages .* not simulated/)]);
+    expect(new Set(trace.schedule(16, {}).works).size).toBe(2);
+    expect(trace.warnings).toEqual([]);
   });
 
   test("of experts are consecutive ranks where ep exceeds the replicas", () => {
@@ -94,9 +94,59 @@ describe("groups", () => {
     expect(groups.slice(-2)).toEqual(["all-reduce 0,2", "all-reduce 0,1,2,3"]);
   });
 
+  test("of replicas are consecutive ranks under HYBRID_MODEL_DATA", () => {
+    const trace = read(fileOf("HYBRID_MODEL_DATA model_parallel_NPU_group: 2", ROWS[0]));
+    expect(groupsOf(trace, 6, 1)).toEqual(["all-gather 1,4", "all-reduce 0,1,2"]);
+  });
+
+  test("need a size where replicas exchange gradients", () => {
+    expectRefusal(() => read(fileOf("HYBRID_DATA_MODEL", ROWS[0])).schedule(8, {}), 1, /Add model_parallel_NPU_group/);
+    const forwardOnly = read(fileOf("HYBRID_DATA_MODEL", "a -1 1 ALLREDUCE 100 0 NONE 0 0 NONE 0 0"));
+    expect(groupsOf(forwardOnly, 3, 0)).toEqual(["all-reduce 0,1,2"]);
+  });
+
   test("that do not fit the job are refused", () => {
     expectRefusal(() => read(MOE).schedule(7, {}), 1, /multiple of 2 ranks .* has 7/);
     expectRefusal(() => read(MOE.replace("ep: 2", "ep: 3")).schedule(8, {}), 1, /ep is 3/);
+  });
+});
+
+describe("sizes", () => {
+  const row = (word, name = "layer") => `${name} -1 0 ${word} 1000 0 NONE 0 0 NONE 0 0`;
+  const bytesOf = (text, options = {}) => read(text).schedule(8, options).works[0].amount[0];
+  const either = transformer("checkpoints: 0 checkpoint_initiates: 0");
+
+  test.each([
+    ["MODEL", 8000],
+    ["MODEL all_gpus: 8", 8000],
+    ["DISTRIBUTED_INFERENCE", 8000],
+    ["HYBRID_DLRM 0", 8000],
+    ["HYBRID_TRANSFORMER model_parallel_NPU_group: 4", 4000],
+    ["HYBRID_MODEL_DATA model_parallel_NPU_group: 2", 2000],
+    ["HYBRID_TRANSFORMER model_parallel_NPU_group: 4 ep: 1", 1000],
+    [transformer("all_gpus: 8"), 1000],
+  ])("under %s an all-gather of 1,000 bytes gathers %i, and other sizes are as written", (header, bytes) => {
+    const words = ["ALLGATHER", "ALLREDUCE", "REDUCESCATTER", "ALLTOALL"];
+    expect(words.map((word) => bytesOf(fileOf(header, row(word))))).toEqual([bytes, 1000, 1000, 1000]);
+  });
+
+  test("AICB's names and collectives show its files", () => {
+    expect(bytesOf(fileOf("MICRO", row("ALLGATHER", "micro_test")))).toBe(1000);
+    expect(bytesOf(fileOf(either, row("ALLGATHER"), row("BROADCAST")))).toBe(1000);
+  });
+
+  test.each([
+    ["MICRO", 8000],
+    [either, 2000],
+  ])("under %s an all-gather needs the dialect", (header, gathered) => {
+    const text = fileOf(header, row("ALLGATHER"));
+    expectRefusal(() => bytesOf(text), 3, /dialect: simai or dialect: astra-sim/);
+    expect(["simai", "astra-sim"].map((dialect) => bytesOf(text, { dialect }))).toEqual([1000, gathered]);
+    expect(bytesOf(fileOf(header, row("REDUCESCATTER")))).toBe(1000);
+  });
+
+  test("the dialect is not needed for a group of one rank", () => {
+    expect(bytesOf(fileOf(either.replace(": 2", ": 1"), row("ALLGATHER")))).toBe(1000);
   });
 });
 
@@ -107,8 +157,14 @@ describe("order", () => {
   ];
 
   test.each([
-    ["HYBRID_TRANSFORMER", { 10: [1], 40: [1009], 50: [2025], 60: [3057], 20: [3059], 30: [4063], end: 5063 }],
-    ["HYBRID_DATA_MODEL", { 10: [1], 40: [1009], 50: [2025], 60: [2057], 30: [3057], end: 4057 }],
+    [
+      "HYBRID_TRANSFORMER model_parallel_NPU_group: 2",
+      { 10: [1], 40: [1009], 50: [2025], 60: [3057], 20: [3059], 30: [4063], end: 5063 },
+    ],
+    [
+      "HYBRID_DATA_MODEL model_parallel_NPU_group: 2",
+      { 10: [1], 40: [1009], 50: [2025], 60: [2057], 30: [3057], end: 4057 },
+    ],
     ["MODEL", { 10: [1], 40: [1009], 50: [2025], end: 3031 }],
     ["DATA", { 60: [41], 30: [1041], end: 2041 }],
     ["HYBRID_DLRM 0", { 10: [1], 60: [1041], 20: [1057], 30: [2041], end: 3041 }],
@@ -131,10 +187,10 @@ describe("order", () => {
     expect(read(fileOf("DATA", ...rows)).warnings).toEqual([
       "3: DATA does not issue this forward collective, nor 3 more.",
     ]);
-    expect(read(MOE.replace("all_gpus", "all_gpu")).warnings[0]).toMatch(
-      /"all_gpu" is ignored. Did you mean "all_gpus"/,
-    );
-    expect(read(fileOf("HYBRID_TRANSFORMER", ...rows)).warnings[0]).toMatch(/one tensor-parallel group/);
+    expect(read(MOE.replace("ep: 2", "cluster_id: 7 ep: 2")).warnings[0]).toMatch(/"cluster_id" is ignored/);
+    expect(read(fileOf("MICRO model_parallel_NPU_group: 2", ...rows)).warnings[0]).toMatch(/does not divide ranks/);
+    const header = "HYBRID_TRANSFORMER checkpoints: 1 0 checkpoint_initiates: 1 1";
+    expect(read(fileOf(header, ...rows)).warnings[0]).toMatch(/does not use checkpoints/);
   });
 });
 
@@ -145,6 +201,13 @@ test.each([
   ["half a row", MOE.slice(0, -10), 4, /12 fields .* has 10. The file may be cut short/],
   ["no count", MOE.replace("\n2\n", "\n"), 2, /the row count/],
   ["an unknown policy", MOE.replace("BCKWD", "BACKWD"), 1, /Did you mean "HYBRID_TRANSFORMER_FWD_IN_BCKWD"/],
+  ["a policy like no other", fileOf("ZERO3", ROWS[0]), 1, /Unknown policy "ZERO3".* DATA, MODEL, MICRO/],
+  ["such a policy under a title", `My step\n\n${fileOf("DATA_CUSTOM", ROWS[0])}`, 3, /Unknown policy "DATA_CUSTOM"/],
+  ["a policy of two words", fileOf("DATA PARALLEL", ROWS[0]), 1, /Unknown key "PARALLEL"/],
+  ["no policy", `1\n${ROWS[0]}\n`, 1, /Expected a first line that begins with HYBRID/],
+  ["a misspelt key", MOE.replace("all_gpus", "all_gpu"), 1, /Did you mean "all_gpus"/],
+  ["stages under a policy without any", fileOf("DATA pp: 2", ROWS[0]), 1, /DATA has no pipeline/],
+  ["too many passes", fileOf(transformer("pp: 1000 ga: 1000 vpp: 1000"), ROWS[0]), 1, /limit of 2,000,000 rows/],
   ["an unknown collective", MOE.replace("ALLGATHER", "ALL_GATHER"), 3, /Did you mean "ALLGATHER"/],
   ["a negative size", MOE.replace(" 100 ", " -100 "), 3, /forward size is "-100"/],
   ["a key without a value", MOE.replace("ep: 2", "ep:"), 1, /ep needs one value/],

@@ -14,7 +14,8 @@ describe.skipIf(!existsSync(root))("AICB samples", () => {
   test.each(samples)("%s", (file, stated) => {
     const text = readFileSync(join(root, file), "utf8");
     expect(looksLikeAicb(text)).toBe(true);
-    const trace = parseAicb(file, text, () => {});
+    const trace = parseAicb(file, text, expect.fail);
+    expect(trace.facts.dialect).toBe("simai");
 
     const computeNs = /compute ns fwd\/ig\/wg=([\d/]+)/.exec(stated)[1].split("/");
     const perRank = Object.fromEntries(
@@ -33,6 +34,6 @@ describe.skipIf(!existsSync(root))("AICB samples", () => {
     expect(trace.ranks).toBe(gpus && +gpus);
     if (gpus) expect(trace.facts.collectives).toBe(collectives * gpus);
     const { works } = trace.schedule(trace.ranks ?? 64, {});
-    expect(works[0].kind.filter(isCollective)).toHaveLength(collectives);
+    for (const work of new Set(works)) expect(work.kind.filter(isCollective)).toHaveLength(collectives);
   });
 });

@@ -1,6 +1,7 @@
 /** Finds the micro-batches, and the chunks of each, in the rows of a pipeline stage. The file marks neither. */
 import { getOrCreate } from "../../collections/maps.js";
 import { formatCount } from "../../settings/units.js";
+import { edgeOf } from "../../workloads/even-split.js";
 import type { Place } from "../text/place.js";
 import { CLOSING_ROW, OPENING_ROW } from "./dialect.js";
 import { type AicbFile, PHASES, type Row } from "./file.js";
@@ -38,11 +39,8 @@ export function layoutOf(file: AicbFile, recomputedRows: number, header: Place):
 
   let rowsRun = 0;
   const pieces = batches.map((batch) => {
-    const layers = repeatsIn(rows, batch, chunks);
-    // The embedding joins the first layer, and the output the last. A backward pass ends with the first chunk.
-    const own = layers?.with(0, { ...layers[0], from: batch.from }) ?? sharesOf(batch, chunks).reverse();
-    own[chunks - 1] = { ...own[chunks - 1], to: batch.to };
-    for (const piece of own) rowsRun += Math.max(1, piece.to - piece.from);
+    const own = chunksOf(rows, batch, chunks);
+    for (const piece of own) rowsRun += piece.to - piece.from;
     if (pp * (rowsRun + rows.length - (to - from) + recomputedRows * own[0].shares) > MAX_PIPELINE_ROWS) {
       const limit = `more than the limit of ${formatCount(MAX_PIPELINE_ROWS)} rows`;
       throw header.error(`With this pp, vpp and ga, the stages together run ${limit}.`);
@@ -50,6 +48,17 @@ export function layoutOf(file: AicbFile, recomputedRows: number, header: Place):
     return own;
   });
   return { opening: whole(0, batches[0].from), closing: whole(batches[microBatches - 1].to, rows.length), pieces };
+}
+
+/** A chunk is a layer. Where layers differ, each gets as many rows as the next. */
+function chunksOf(rows: readonly Row[], batch: Piece, count: number): Piece[] {
+  const { from, to } = batch;
+  // A backward pass ends with the first chunk, which so has the last share.
+  if (to - from < count) return sharesOf(batch, count).reverse();
+  const layers = repeatsIn(rows, batch, count);
+  // The embedding joins the first layer, and the output the last.
+  const edge = (at: number) => (layers && at > 0 && at < count ? layers[at].from : from + edgeOf(to - from, count, at));
+  return Array.from({ length: count }, (_, at) => ({ ...batch, from: edge(at), to: edge(at + 1) }));
 }
 
 function sharesOf(piece: Piece, count: number): Piece[] {
