@@ -15,7 +15,7 @@ import {
   type Trace,
   type Work,
 } from "../../workloads/ranks/schedule.js";
-import { findMismatches, volumeOf } from "../../workloads/ranks/survey.js";
+import { findMismatches, type Volume, volumeOf } from "../../workloads/ranks/survey.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
 import type { Scenario } from "../scenario.js";
 import { onePacket } from "../schema/exchange-settings.js";
@@ -41,16 +41,20 @@ const OPTION_KEYS = {
   defaultGroup: "defaultGroup",
   dimensions: "dimensions",
   memoryBps: "memoryRate",
+  dialect: "dialect",
+  nics: "nics",
 } as const;
 
 /** Turns one job's settings into the work of its ranks. */
 export class RankPlanner implements Planner {
+  /** Counts each adapter of a rank, since each takes a host. */
   readonly ranks: number | undefined;
   /** A count, or a list of one. */
   readonly servers: number | readonly HostName[] | undefined;
   readonly defaults: Record<string, unknown> = {};
   private readonly trace: Trace | undefined;
   private readonly matrix: SizeMatrix | undefined;
+  private readonly nics: number;
   private readonly settings: JobSettings;
   private readonly path: SettingPath;
 
@@ -65,12 +69,16 @@ export class RankPlanner implements Planner {
     this.path = ["jobs", job, "workload"];
     this.trace = workload.kind === "trace" ? inputs.readTrace(workload.path, workload.groups) : undefined;
     this.matrix = workload.kind === "all-to-all" ? matrixOf(workload, this.path, inputs) : undefined;
-    this.ranks = workload.kind === "training" ? trainingRanks(workload) : (this.trace?.ranks ?? this.matrix?.rows);
+    this.nics = workload.kind === "trace" && this.trace?.nics ? (workload.nics ?? this.trace.nics) : 1;
+    const ranks = workload.kind === "training" ? trainingRanks(workload) : (this.trace?.ranks ?? this.matrix?.rows);
+    this.ranks = ranks && ranks * this.nics;
   }
 
   plan({ hosts: given, servers, wiring, mostFlows }: Allotment): { ranks: RankPlan } {
-    const { scenario, workload, job, path } = this;
-    const hosts = rankHosts(given, { ranks: this.ranks }, { scenario, job, warn: this.inputs.warn });
+    const { scenario, workload, job, path, nics } = this;
+    this.checkNics(given.length);
+    const nicHosts = rankHosts(given, { ranks: this.ranks }, { scenario, job, warn: this.inputs.warn });
+    const hosts = nicHosts.filter((_, at) => at % nics === 0);
     const { iterations } = workload;
     // Only its files count a Chakra trace's ranks, so they must match a job's own count or list of hosts.
     const isCounted =
@@ -88,7 +96,8 @@ export class RankPlanner implements Planner {
       const problem = `sends more messages than the limit of ${formatCount(LIMITS.flows)} flows and messages for all jobs together.`;
       throw new SettingError(path, `${problem} Use fewer iterations or channels, or an algorithm with fewer steps.`);
     }
-    this.warnOfIdle(volume, options);
+    this.refuseIdleSettings(volume, options);
+    this.warnOfIdle(volume);
     const takesChannels = "queuePairs" in workload && volume.collectives.size > 0;
     if (takesChannels) this.defaults.channels = defaultChannels(scenario);
     if (this.trace?.format === "chakra") Object.assign(this.defaults, CHAKRA_DEFAULTS);
@@ -97,6 +106,8 @@ export class RankPlanner implements Planner {
       ...placed,
       ...this.stragglers(schedule),
       hosts,
+      nics,
+      nicHosts,
       iterations,
       inNetwork: this.inNetwork(options, servers),
       mismatches,
@@ -106,20 +117,37 @@ export class RankPlanner implements Planner {
     return { ranks };
   }
 
-  private warnOfIdle(volume: ReturnType<typeof volumeOf>, options: CollectiveOptions): void {
+  private checkNics(hosts: number): void {
+    const { nics, ranks: needed = 0 } = this;
+    if (nics === 1 || hosts >= needed) return;
+    const each = `each of its ${formatCount(needed / nics)} ranks has ${nics} nics, and each nic is a host`;
+    const remedy = "Give it more hosts, or set the workload's nics to the adapters that a rank has.";
+    throw new SettingError(
+      ["jobs", this.job, "hosts"],
+      `this trace needs ${formatCount(needed)} hosts, and has ${formatCount(hosts)}: ${each}. ${remedy}`,
+    );
+  }
+
+  private refuseIdleSettings(
+    { collectives }: Volume,
+    { algorithms, channels = 1, queuePairs }: CollectiveOptions,
+  ): void {
+    const refuse = (key: string, lacking: string) =>
+      new SettingError([...this.path, key], `does nothing, since this workload has no ${lacking}. Remove it.`);
     const applied = tunedCollective(this.workload);
+    if (!this.matrix && !collectives.has(applied) && algorithms[applied] !== "ring") throw refuse("algorithm", applied);
+    if (collectives.size > 0) return;
+    const lacking = this.matrix ? "collective to divide: a matrix is sent as single messages" : "collective";
+    if (channels > 1) throw refuse("channels", lacking);
+    if (queuePairs > 1) throw refuse("queuePairs", lacking);
+  }
+
+  private warnOfIdle(volume: Volume): void {
     const name = `Job ${quote(this.settings.name)}`;
     if (volume.loneCollectives > 0) {
       const count = formatCount(volume.loneCollectives);
       this.inputs.warn(`${name} has collectives on groups of one rank, which move nothing: ${count} over all ranks.`);
     }
-    const idle = [
-      !this.matrix && !volume.collectives.has(applied) && options.algorithms[applied] !== "ring" && "algorithm",
-      volume.collectives.size === 0 && options.channels !== undefined && "channels",
-      volume.collectives.size === 0 && options.queuePairs > 1 && "queuePairs",
-    ].filter(Boolean);
-    if (idle.length > 0)
-      this.inputs.warn(`${name} has no collective to which these settings apply: ${idle.join(", ")}.`);
     if (volume.messages === 0) this.inputs.warn(`${name} sends nothing: 0 bytes enter the network.`);
   }
 
@@ -128,8 +156,9 @@ export class RankPlanner implements Planner {
     const { workload, path } = this;
     const given = "fragment" in workload ? workload.fragment : undefined;
     if (algorithms["all-reduce"] !== IN_NETWORK) {
-      if (given !== undefined) this.inputs.warn(`${path.join(".")}.fragment applies only to the algorithm in-network.`);
-      return undefined;
+      // A whole packet is the default, and what other algorithms send too.
+      if (given === undefined || toBytes(given) === mtuBytes) return undefined;
+      throw new SettingError([...path, "fragment"], "applies only to the algorithm in-network. Remove it.");
     }
     if (servers.length > 1) throw new SettingError([...path, "server"], `names ${servers.length} hosts. Expected one.`);
     const usual = (servers.length > 0 ? serverFragment : onePacket)(this.scenario);
@@ -160,7 +189,7 @@ export class RankPlanner implements Planner {
       if (workload[key] === undefined || takes.some((taken) => taken === option)) continue;
       throw new SettingError([...path, key], `does not apply to a trace of the format ${format}. Remove it.`);
     }
-    const { size, flops, elementBytes, defaultGroup, dimensions, memoryRate } = workload;
+    const { size, flops, elementBytes, defaultGroup, dimensions, memoryRate, dialect } = workload;
     return (trace as Trace).schedule(ranks, {
       sizeBytes: size === undefined ? size : toBytes(size),
       flops,
@@ -168,6 +197,7 @@ export class RankPlanner implements Planner {
       defaultGroup: defaultGroup === undefined ? defaultGroup : [defaultGroup].flat().map(String),
       dimensions,
       memoryBps: memoryRate === undefined ? memoryRate : toBps(memoryRate),
+      dialect,
     });
   }
 

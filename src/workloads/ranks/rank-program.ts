@@ -1,13 +1,13 @@
 import type { Messaging, Program } from "../../engine/messaging.js";
 import type { Job } from "../job.js";
-import { flowsOfLogs, portsOfConnection } from "../message-log.js";
+import { flowsOfLogs, MessageField, portsOfConnection } from "../message-log.js";
 import type { Repeats } from "../repeats.js";
 import { Rank, START_TIMER } from "./rank.js";
 import type { RankLog } from "./rank-log.js";
-import { Groups, type RankPlan } from "./rank-plan.js";
-import { ANY, OpKind } from "./schedule.js";
+import { Groups, hostOf, type RankPlan } from "./rank-plan.js";
+import { ANY, type Handshake, OpKind } from "./schedule.js";
 
-/** Runs the local ranks of a job. They learn of each other only through messages. */
+/** Runs the local ranks of a job. They learn of each other only through messages and handshakes. */
 export class RankProgram implements Program {
   /** The local ones, by host. An array would cost every small job as much as the whole fabric. */
   private readonly ranks = new Map<number, Rank>();
@@ -20,9 +20,14 @@ export class RankProgram implements Program {
     repeats: Repeats,
   ) {
     const context = { plan, lane: job.lane, messaging, repeats, groups: new Groups(plan), ...numberTags(plan) };
-    plan.hosts.forEach((host, rank) => {
+    plan.nicHosts.forEach((host, at) => {
+      const rank = Math.floor(at / plan.nics);
       this.rankOf.set(host, rank);
-      if (messaging.isLocal(host)) this.ranks.set(host, new Rank(context, rank));
+      if (messaging.isLocal(host)) this.ranks.set(host, this.ranks.get(plan.hosts[rank]) ?? new Rank(context, rank));
+    });
+    plan.schedule.handshakes?.forEach(({ sender, send, receiver, receive }, index) => {
+      this.ranks.get(plan.hosts[sender])?.handshakes.add(send, index);
+      this.ranks.get(plan.hosts[receiver])?.handshakes.add(receive, index);
     });
   }
 
@@ -43,6 +48,12 @@ export class RankProgram implements Program {
 
   onReceived(label: number, src: number, dst: number): void {
     (this.ranks.get(dst) as Rank).onReceived(label, this.rankOf.get(src) as number);
+  }
+
+  onSignal(atPs: number, handshake: number): void {
+    const { hosts, schedule } = this.plan;
+    const { sender } = (schedule.handshakes as readonly Handshake[])[handshake];
+    this.ranks.get(hosts[sender])?.onSignal(atPs, handshake);
   }
 
   /** By rank; undefined for those that are not local. */
@@ -66,10 +77,23 @@ function numberTags({ schedule }: RankPlan) {
 }
 
 /** The messages that the ranks sent, as flows. `logs` are by rank. */
-export function flowsOfRanks({ hosts }: RankPlan, logs: readonly RankLog[], jobStartPs: number) {
+export function flowsOfRanks(plan: RankPlan, logs: readonly RankLog[], jobStartPs: number) {
+  const { hosts, nics, nicHosts } = plan;
+  const indexOf = (connection: number) => Math.floor(connection / hosts.length);
   const byHost = logs.map(({ messages }, rank) => ({ host: hosts[rank], messages }));
-  return flowsOfLogs(byHost, jobStartPs, {
-    dstOf: (connection) => hosts[connection % hosts.length],
-    portsOf: (connection) => portsOfConnection(Math.floor(connection / hosts.length)),
+  const listed = flowsOfLogs(byHost, jobStartPs, {
+    dstOf: (connection) => hostOf(plan, connection % hosts.length, indexOf(connection)),
+    portsOf: (connection) => portsOfConnection(indexOf(connection)),
   });
+  if (nics === 1) return listed;
+  // A rank's adapters share its log.
+  const { flows, firstRows } = listed;
+  logs.forEach(({ messages }, rank) => {
+    let row = firstRows.get(hosts[rank]) as number;
+    for (const host of nicHosts.slice(rank * nics, (rank + 1) * nics)) firstRows.set(host, row);
+    for (let at = MessageField.Connection; at < messages.length; at += MessageField.Count) {
+      flows.src[row++] = hostOf(plan, rank, indexOf(messages[at]));
+    }
+  });
+  return listed;
 }

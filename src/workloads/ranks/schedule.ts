@@ -4,7 +4,7 @@ import { COLLECTIVES, type Collective } from "../collectives/kinds.js";
 
 export const enum OpKind {
   Compute,
-  /** Ends when the sender learns that all of it has arrived. It does not wait for the receive. */
+  /** Ends when the sender learns that all of it has arrived. It waits for the receive only by a `Handshake`. */
   Send,
   /** A send that ends as soon as it is handed to the adapter. */
   BufferedSend,
@@ -30,9 +30,11 @@ export interface Work {
   readonly tag: Float64Array;
   /**
    * Compute: its processor, which runs one operation at a time, the lowest row first. A send: which of the connections
-   * to its peer it takes. A collective: its communicator.
+   * to its peer it takes, and so which adapter. A collective: its communicator.
    */
   readonly unit: Int32Array;
+  /** If given: the processor that must be idle for a send to start, and for a receive to start and to end. */
+  readonly processor?: Int32Array;
   /** How many dependencies each has. */
   readonly needs: Int32Array;
   /** Those that wait for row r are `waiters[firstWaiter[r]]` up to `firstWaiter[r + 1]`; as `~row` if only for its start. */
@@ -50,10 +52,19 @@ export interface Group {
 /** Groups with no rank in common. A rank's collective runs in the one that holds the rank. */
 export type Communicator = readonly Group[];
 
+/** A send that does not end before a receive of another rank has begun. The two are rows of those ranks' work. */
+export interface Handshake {
+  readonly sender: number;
+  readonly send: number;
+  readonly receiver: number;
+  readonly receive: number;
+}
+
 export interface Schedule {
   /** By rank. Ranks that do the same share one object. */
   readonly works: readonly Work[];
   readonly communicators: readonly Communicator[];
+  readonly handshakes?: readonly Handshake[];
   /** Where all of the work carries out one collective, as an MSCCL program does. */
   readonly implements?: { readonly kind: Collective; readonly bytes: number };
   /** Where a trace seems to have lost its waits, since no compute depends on a transfer. */
@@ -82,7 +93,18 @@ export interface TraceOptions {
   readonly dimensions?: readonly number[];
   /** Chakra: the rate of memory and storage nodes that give no duration. */
   readonly memoryBps?: number;
+  /** AICB: whose rule gives an all-gather's size. */
+  readonly dialect?: Dialect;
+  /** GOAL: the adapters of each rank. */
+  readonly nics?: number;
 }
+
+/** The simulators that read the text of AICB workloads. */
+export const DIALECTS = ["simai", "astra-sim"] as const;
+export type Dialect = (typeof DIALECTS)[number];
+
+/** GOAL numbers a rank's adapters in a byte. */
+export const MOST_NICS = 256;
 
 /** `flops` is of the order that a current GPU sustains in 16-bit training. */
 export const CHAKRA_DEFAULTS = { flops: 400e12, elementBytes: 1 };
@@ -92,6 +114,8 @@ export interface Trace {
   readonly format: "chakra" | "goal" | "aicb" | "msccl";
   /** Undefined where the file does not say: the job's hosts then decide. */
   readonly ranks: number | undefined;
+  /** The adapters of each rank, if it may have several. */
+  readonly nics?: number;
   readonly facts: TraceFacts;
   /** The options that this format reads. To give another is an error. */
   readonly takes: readonly (keyof TraceOptions)[];
@@ -99,6 +123,7 @@ export interface Trace {
   schedule(ranks: number, options: TraceOptions): Schedule;
 }
 
+export const isSend = (kind: number): boolean => kind === OpKind.Send || kind === OpKind.BufferedSend;
 export const isCollective = (kind: number): boolean => kind >= OpKind.FirstCollective;
 export const collectiveOf = (kind: number): Collective => COLLECTIVES[kind - OpKind.FirstCollective];
 
