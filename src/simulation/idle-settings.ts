@@ -39,7 +39,6 @@ const IDLE: readonly Row[] = [
   ["aggregation", "increase", (job) => job.scheme === "static", "the windows of static are fixed"],
   ["workload", "channels queuePairs", (job) => job.isTenant && !job.hasCollectives, "an in-network sum is one stream of fragments"],
   ["workload", "channels queuePairs", (job) => job.isPlanned, "a planned exchange cannot be split"],
-  ["workload", "fragment", (job) => !job.asksForSums, "only the algorithm in-network has fragments"],
   ["workload", "unit guard", (job) => job.mayBePlanned && !job.isPlanned, "only a planned schedule has slots. Choose optimal or virtual-destination"],
   ["workload", "skew", (job) => job.mayBePlanned && !job.isExchange, "ranks have no clocks without a plan. Give the job stragglers"],
   ["job", "placement", (job) => job.namesHosts, "the job names its hosts. Give it a count of hosts"],
@@ -87,7 +86,6 @@ function factsOf({ experiment, aggregation, transports }: Model, job: number) {
     isTenant,
     hasCollectives,
     onlySums: !hasCollectives && !hasSends,
-    asksForSums: ranks?.inNetwork !== undefined,
     scheme: scenario.aggregation?.kind,
     hasFixedLimit: congestion.kind === "none" && (congestion.rate !== "100%" || congestion.window !== "unlimited"),
     isMarked: Boolean(ecn.enabled),
@@ -137,7 +135,6 @@ function defaultsOf(scenario: Scenario, algorithms: Algorithms) {
   const workload = {
     ...EXCHANGE_DEFAULTS,
     unit: onePacket(scenario),
-    fragment: onePacket(scenario),
     channels: 1,
     queuePairs: 1,
   };

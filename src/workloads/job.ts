@@ -35,7 +35,7 @@ export function listedFlowsOf({ flows, loop }: Job): FlowList {
 export function activeHostsOf(job: Job): number[] {
   const { ranks, loop } = job;
   const server = ranks?.inNetwork?.server;
-  if (ranks) return server === undefined ? [...ranks.hosts] : [...ranks.hosts, server];
+  if (ranks) return server === undefined ? [...ranks.nicHosts] : [...ranks.nicHosts, server];
   if (loop && loop.kind !== "flows") return [...loop.hosts, ...(loop.kind === "storage" ? loop.servers : [])];
   const { src, dst } = listedFlowsOf(job);
   const hosts = new Set(src);

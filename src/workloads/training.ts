@@ -1,5 +1,6 @@
 import type { Collective } from "./collectives/kinds.js";
 import { communicatorOf, type Degrees, groupSize, type Parallelism, parallelGroups } from "./parallel-groups.js";
+import { type Direction, type Pass, passesOf } from "./pipeline.js";
 import type { Schedule, Work } from "./ranks/schedule.js";
 import { WorkBuilder } from "./ranks/work-builder.js";
 
@@ -11,11 +12,11 @@ export interface Training {
   readonly computePs: number;
   /** Of the whole model. */
   readonly gradientBytes: number;
+  /** The part of those that belongs to experts, of which each rank of an expert group holds its share. */
+  readonly expertBytes: number;
   /** What one layer hands the next for one micro-batch. */
   readonly activationBytes: number;
 }
-
-type Direction = "forward" | "backward";
 
 /** One step of Megatron-style training, with a 1F1B pipeline. */
 export function trainingStep(training: Training): Schedule {
@@ -52,29 +53,22 @@ class Stage {
 
   build(): Work {
     const { microBatches, degrees } = this.training;
-    const warmUp = degrees.pp - 1 - this.stage;
-    for (let turn = 0; turn < microBatches + warmUp; turn++) {
-      if (turn < microBatches) this.pass("forward", turn);
-      if (turn >= warmUp) this.pass("backward", turn - warmUp);
-    }
+    for (const pass of passesOf({ stages: degrees.pp, microBatches, chunks: 1 }, this.stage)) this.pass(pass);
     return this.work.finish();
   }
 
-  private pass(direction: Direction, microBatch: number): void {
+  private pass({ direction, microBatch, from, to }: Pass): void {
     const { degrees, microBatches, activationBytes } = this.training;
     const forward = direction === "forward";
-    const step = forward ? 1 : -1;
-    const isStage = (stage: number) => stage >= 0 && stage < degrees.pp;
-    const onward = step * degrees.dp * degrees.tp;
+    const stageRanks = degrees.dp * degrees.tp;
     const name = `${direction} pass ${microBatch}`;
-    if (isStage(this.stage - step)) this.block(this.work.receive(name, -onward, this.slice(activationBytes)));
+    const bytes = this.slice(activationBytes);
+    if (from !== undefined) this.block(this.work.receive(name, from * stageRanks, bytes));
     for (const layer of forward ? this.layers : this.layers.toReversed()) {
       this.layer(direction, `${name}, layer ${layer}`);
       if (!forward && microBatch === microBatches - 1) this.reduceGradients(layer);
     }
-    if (isStage(this.stage + step)) {
-      this.block(this.work.send(name, onward, this.slice(activationBytes), { buffered: true }));
-    }
+    if (to !== undefined) this.block(this.work.send(name, to * stageRanks, bytes, { buffered: true }));
   }
 
   private layer(direction: Direction, name: string): void {
@@ -95,10 +89,14 @@ class Stage {
 
   /** Nothing waits for it but the end of the step. */
   private reduceGradients(layer: number): void {
-    const { degrees, layers, gradientBytes } = this.training;
-    if (degrees.dp === 1) return;
-    const bytes = portion(this.slice(gradientBytes), layers, layer);
-    this.follow(this.work.collective(`gradients of layer ${layer}`, "all-reduce", bytes, communicatorOf("DP")));
+    const { degrees, layers, gradientBytes, expertBytes } = this.training;
+    const reduce = (parallelism: Parallelism, name: string, allBytes: number) => {
+      if (groupSize(parallelism, degrees) === 1) return;
+      const bytes = portion(this.slice(allBytes), layers, layer);
+      this.follow(this.work.collective(`${name} of layer ${layer}`, "all-reduce", bytes, communicatorOf(parallelism)));
+    };
+    reduce("DP", "gradients", gradientBytes - expertBytes);
+    if (expertBytes > 0) reduce("DP_EP", "experts' gradients", Math.ceil(expertBytes / degrees.ep));
   }
 
   /** `thirds` of the time of one half of a layer, forward and backward together. */

@@ -26,7 +26,6 @@ test.each([
   ["sum", "transport.timeout", "1ms"],
   ["training", "jobs.0.workload.queuePairs", 2, { "jobs.0.workload.pp": 2 }],
   ["ring", "aggregation", "flexina"],
-  ["ring", "jobs.0.workload.fragment", 100],
   ["ring", "jobs.0.placement", "random", { "jobs.0.hosts": [0, 1] }],
   ["ring", "transport.ackPriority", "nic", { fabric: "infiniband" }],
   ["planned", "transport.balancing", "spray"],

@@ -23,7 +23,7 @@ import {
 import { ALGORITHMS } from "../../workloads/collectives/algorithms.js";
 import { IN_NETWORK, MOST_CHANNELS } from "../../workloads/collectives/group-layout.js";
 import type { Collective } from "../../workloads/collectives/kinds.js";
-import { CHAKRA_DEFAULTS } from "../../workloads/ranks/schedule.js";
+import { CHAKRA_DEFAULTS, DIALECTS, MOST_NICS } from "../../workloads/ranks/schedule.js";
 import { exchangeFields, onePacket } from "./exchange-settings.js";
 import { host } from "./host-settings.js";
 import { trainingFields } from "./training-settings.js";
@@ -130,6 +130,11 @@ export const rankWorkloads = {
     dimensions: optional(dimensionSizes(), "Chakra: the ranks along each dimension of involved_dim, innermost first"),
     memoryRate: optional(rate(), "Chakra: the rate of memory and storage nodes that give no duration"),
     size: optional(size(), "MSCCL: the whole buffer"),
+    dialect: optional(oneOf(...DIALECTS), "AICB: the simulator that the file is for, where the file does not show it"),
+    nics: optional(
+      integer(1, MOST_NICS),
+      "GOAL: adapters of a rank, each a host; by default as many as its sends name",
+    ),
     flops: withLateDefault(
       number(1, 1e21),
       CHAKRA_DEFAULTS.flops,

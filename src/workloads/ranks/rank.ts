@@ -5,10 +5,11 @@ import type { Messaging } from "../../engine/messaging.js";
 import type { Repeats } from "../repeats.js";
 import { Mailbox } from "./mailbox.js";
 import { type CollectiveHost, type CollectiveRun, type Cursor, RankCollectives } from "./rank-collectives.js";
+import { RankHandshakes } from "./rank-handshakes.js";
 import { CauseKind, ComputeField, causeOf, OperationField, type RankLog } from "./rank-log.js";
 import type { Groups, RankPlan } from "./rank-plan.js";
 import { ENTRIES, RankSender } from "./rank-sender.js";
-import { ANY, collectiveOf, OpKind, peerOf, type Work } from "./schedule.js";
+import { ANY, collectiveOf, isSend, OpKind, peerOf, type Work } from "./schedule.js";
 
 /** What the ranks of a job have in common. */
 interface RankContext {
@@ -22,7 +23,7 @@ interface RankContext {
   readonly hasWildcards: boolean;
 }
 
-/** The timer that starts a rank. The one that ends a compute is its row plus 1. */
+/** The timer that starts a rank. The one that ends a compute is its row plus 1, and those of handshakes follow. */
 export const START_TIMER = 0;
 
 /** In `needs`, once an operation has ended. */
@@ -33,12 +34,15 @@ interface Processor {
   readonly waiting: FlatQueue<number>;
   /** The compute in progress, as a cause; NaN for none. */
   running: number;
+  /** Sends and receives that begin when that compute ends; as `~row`, receives that then end. */
+  readonly held: number[];
 }
 
-const idleProcessor = (): Processor => ({ waiting: new FlatQueue(), running: Number.NaN });
+const idleProcessor = (): Processor => ({ waiting: new FlatQueue(), running: Number.NaN, held: [] });
 
 /** Carries out one rank's work, iteration after iteration. Streams of collectives are odd, and those of tags even. */
 export class Rank implements CollectiveHost {
+  readonly handshakes: RankHandshakes;
   private readonly work: Work;
   private readonly needs: Int32Array;
   private readonly ready: number[] = [];
@@ -70,8 +74,9 @@ export class Rank implements CollectiveHost {
     const { plan, messaging, lane, hasWildcards } = context;
     this.work = plan.schedule.works[rank];
     this.needs = new Int32Array(this.work.count).fill(ENDED);
+    this.handshakes = new RankHandshakes(plan.schedule.handshakes ?? []);
     this.mailbox = new Mailbox(plan.hosts.length, hasWildcards);
-    this.sender = new RankSender(messaging, plan.hosts, rank, lane);
+    this.sender = new RankSender(messaging, plan, rank, lane);
     this.collectives = new RankCollectives(this, plan.hosts.length, plan.options.queuePairs);
   }
 
@@ -79,15 +84,27 @@ export class Rank implements CollectiveHost {
     if (timer === START_TIMER) {
       this.wake(this.causeOf(CauseKind.Start, this.rank, 0));
       this.times.startPs = this.times.nowPs;
-    } else {
+    } else if (timer > this.work.count) this.onHandshake(timer - this.work.count - 1);
+    else {
       const processor = this.processorOf(timer - 1);
       this.wake(processor.running);
       processor.running = Number.NaN;
       this.computing--;
       this.toServe.push(processor);
+      for (const row of processor.held) {
+        if (row < 0) this.end(~row);
+        else this.ready.push(row);
+      }
+      processor.held.length = 0;
       this.end(timer - 1);
     }
     this.proceed();
+  }
+
+  /** The receive of one of this rank's sends began at `atPs`. */
+  onSignal(atPs: number, handshake: number): void {
+    const { plan, messaging } = this.context;
+    messaging.setTimer(plan.hosts[this.rank], atPs + messaging.signalDelayPs, this.work.count + 1 + handshake);
   }
 
   onSent(entry: number): void {
@@ -99,7 +116,7 @@ export class Rank implements CollectiveHost {
       else this.endCollective(owner);
     } else {
       this.communicating--;
-      if (owner !== NO_ROW) this.end(owner);
+      if (owner !== NO_ROW && this.handshakes.onAcknowledged(owner)) this.end(owner);
     }
     this.proceed();
   }
@@ -133,10 +150,19 @@ export class Rank implements CollectiveHost {
       messages: this.sender.log.filled,
       computes: this.computes.filled,
       operations: this.operations.filled,
+      handshakes: this.handshakes.causes,
       endCause: this.endCause,
       pending: Number.isNaN(endPs) ? [...this.needs.keys()].filter((row) => this.needs[row] === 0) : [],
       unreceived: this.mailbox.unreceived,
     };
+  }
+
+  private onHandshake(index: number): void {
+    const { handshakes } = this;
+    const { send, receiver } = handshakes.all[index];
+    if (!handshakes.onSignal(send)) return;
+    this.wake(this.causeOf(CauseKind.Handshake, receiver, handshakes.entryOf(index, this.iteration)));
+    this.end(send);
   }
 
   private causeOf(kind: CauseKind, rank: number, entry: number): number {
@@ -197,11 +223,18 @@ export class Rank implements CollectiveHost {
       this.toServe.push(processor);
       return;
     }
+    const busy = this.busyProcessorOf(row);
+    if (busy) {
+      busy.held.push(row);
+      return;
+    }
     this.release(row, true);
     if (kind === OpKind.Receive) {
+      const handshake = this.handshakes.onReceiveBegun(row, this.iteration, this.cause);
+      if (handshake !== undefined) this.context.messaging.signal(handshake);
       const tag = this.work.tag[row] === ANY ? ANY : (this.context.tags.get(this.work.tag[row]) as number);
       if (this.mailbox.receive(row, peerOf(this.work, row, this.rank), tag)) this.end(row);
-    } else if (kind === OpKind.Send || kind === OpKind.BufferedSend) this.send(row, kind === OpKind.BufferedSend);
+    } else if (isSend(kind)) this.send(row, kind === OpKind.BufferedSend);
     else this.join(row);
   }
 
@@ -239,7 +272,10 @@ export class Rank implements CollectiveHost {
 
   private deliver(src: number, tag: number): void {
     const row = this.mailbox.deliver(src, tag);
-    if (row !== NO_ROW) this.end(row);
+    if (row === NO_ROW) return;
+    const busy = this.busyProcessorOf(row);
+    if (busy) busy.held.push(~row);
+    else this.end(row);
   }
 
   private join(row: number): void {
@@ -280,6 +316,12 @@ export class Rank implements CollectiveHost {
   private processorOf(row: number): Processor {
     const unit = this.work.unit[row];
     return getOrCreate(this.processors, unit, idleProcessor);
+  }
+
+  /** The processor that a send or receive needs, if it is computing. */
+  private busyProcessorOf(row: number): Processor | undefined {
+    const processor = this.work.processor && this.processors.get(this.work.processor[row]);
+    return processor && !Number.isNaN(processor.running) ? processor : undefined;
   }
 
   private logOperation(row: number, bytes: number): number {
