@@ -1,3 +1,5 @@
+import { keysOf } from "./address.js";
+
 export type Child = Node | string | false | undefined;
 
 /** Strings become text nodes, never markup: this is what keeps users' names inert. */
@@ -44,7 +46,10 @@ export function chooser<Value>(
   onChoose: (value: Value) => void,
 ): Child {
   if (options.length < 2) return undefined;
-  const select = element("select", "", ...options.map(([, text]) => element("option", "", text)));
+  const keys = keysOf(options.map(([, text]) => text));
+  const select = element("select", "", ...options.map(([, text], place) => new Option(text, keys[place])));
+  // Otherwise Back puts the browser's own memory of a choice into the list, and sends no event.
+  select.autocomplete = "off";
   select.ariaLabel = label;
   select.selectedIndex = options.findIndex(([value]) => value === chosen);
   select.addEventListener("change", () => onChoose(options[select.selectedIndex][0]));

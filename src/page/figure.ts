@@ -1,3 +1,4 @@
+import { keepInAddress } from "./address.js";
 import { type Child, element } from "./dom.js";
 
 export interface Drawing {
@@ -29,6 +30,7 @@ export function figureCard(title: string, draw: (redraw: () => void) => Drawing)
     [...card.querySelectorAll("select")].find((select) => select.ariaLabel === focused)?.focus();
   };
   redraw();
+  keepInAddress(card);
   return card;
 }
 

@@ -8,11 +8,12 @@ import { sweepSections } from "./sweep.js";
 const data: ReportData | SweepData = JSON.parse(document.getElementById("data")?.textContent ?? "");
 document.title = `${data.title} · fabricsim ${data.page}`;
 document.head.append(element("style", "", style));
-document.body.append(
-  element(
-    "main",
-    "",
-    element("h1", "", data.title),
-    ...(data.page === "report" ? reportSections(data) : sweepSections(data)),
-  ),
-);
+
+function draw(): void {
+  const sections = data.page === "report" ? reportSections(data) : sweepSections(data);
+  document.querySelector("main")?.remove();
+  document.body.append(element("main", "", element("h1", "", data.title), ...sections));
+}
+
+draw();
+addEventListener("hashchange", draw);
