@@ -73,6 +73,8 @@ function keyFigures({ summary: { flows, packets, durationUs } }: ReportData): HT
     "section",
     "",
     element("dl", "tiles", ...tiles),
+    flows.finished < flows.total &&
+      note("Here and below, FCT and slowdown leave out the flows that did not finish, which may be the slowest."),
     flows.measured < flows.total &&
       note(`FCT and slowdown cover the ${counted(flows.measured, "flow")} in the measured period.`),
   );

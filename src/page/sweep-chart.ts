@@ -1,5 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import type { Estimate, Statistic, SweepData } from "../report/pages/sweep-data.js";
+import type { Doubt, Estimate, Statistic, SweepData } from "../report/pages/sweep-data.js";
 import { counted } from "../report/words.js";
 import { chart, FULL_WIDTH, MARGIN_LEFT, type Point, tips } from "./chart.js";
 import { fitted, lineLegend, lineStyle, strokeOf } from "./legend.js";
@@ -8,14 +8,26 @@ import type { View } from "./sweep-view.js";
 import { exactly, extent, inUnit, type Unit, unitOfBytes, unitOfUs, wideScale } from "./units.js";
 
 const PANEL_HEIGHT = 280;
+const ARROW_LENGTH = 18;
 const FACETS = { fx: "fx", fy: "fy" };
+
+export const DOUBTS: Record<Doubt, { name: string; meaning: string }> = {
+  incomplete: {
+    name: "incomplete runs",
+    meaning: "Hollow points have incomplete runs, whose statistics leave out their unfinished flows.",
+  },
+  unsettled: {
+    name: "rates that never settled",
+    meaning: "Hollow points with an arrow are lower bounds: a phase that never settled counts only with its length.",
+  },
+};
 
 /** An estimate as it is drawn. Its interval runs from `low` to `high`. */
 interface DrawnEstimate extends Point {
   readonly low: number;
   readonly high: number;
   readonly line: number;
-  readonly isPartial: 0 | 1;
+  readonly doubt: Doubt | null;
 }
 
 function unitOf({ unit }: Statistic, largest: number): Unit {
@@ -51,13 +63,13 @@ export function sweepChart(data: SweepData, view: View, estimates: readonly Esti
   });
 
   const points = estimates.map((estimate): DrawnEstimate => {
-    const [, mean, margin, , isPartial] = estimate;
+    const [, mean, margin, , doubt] = estimate;
     const line = labelOf(view.lines, estimate);
     const dodge = ((x.spread ?? 0) * (lines.indexOf(line) - (lines.length - 1) / 2)) / lines.length;
     const reach = look.hasIntervals ? (margin ?? 0) : 0;
     const [y, low, high] = [mean, mean - reach, mean + reach].map((value) => value / unit.size);
     const place = { ...facetOf(labelOf(view.panels, estimate)), x: x.at(estimate) + dodge };
-    return { ...place, y, low, high, line, isPartial, tip: describe(data, view, estimate, unit) };
+    return { ...place, y, low, high, line, doubt, tip: describe(data, view, estimate, unit) };
   });
   const y = valueScale(view.statistic, unit, points, look.isLog);
   const marks = lines.map((line) => lineMarks(points, line, x, y.domain[0]));
@@ -68,6 +80,11 @@ export function sweepChart(data: SweepData, view: View, estimates: readonly Esti
   }));
   const legend =
     view.lines < 0 ? [] : lines.map((line) => ({ name: axes[view.lines].labels[line], ...lineStyle(line) }));
+  // A saved figure has no caption, so its legend says why points are hollow.
+  const hollow = [...new Set(points.flatMap(({ doubt }) => doubt ?? []))].map((doubt) => ({
+    name: `Hollow: ${DOUBTS[doubt].name}`,
+    colour: "none",
+  }));
   const rows = Math.ceil(panels.length / columns);
   return chart(
     {
@@ -86,7 +103,7 @@ export function sweepChart(data: SweepData, view: View, estimates: readonly Esti
         tips(points, FACETS),
       ],
     },
-    lineLegend(legend, MARGIN_LEFT, width - 24),
+    lineLegend([...legend, ...hollow], MARGIN_LEFT, width - 24),
   );
 }
 
@@ -113,17 +130,21 @@ function lineMarks(points: readonly DrawnEstimate[], line: number, { isCategory 
       { ...bar, y1: ({ low }) => Math.max(foot, low), y2: "high" },
     ),
     isCategory ? null : Plot.line(own, { ...FACETS, x: "x", y: "y", ...strokeOf(style) }),
-    Plot.dot(own, { ...dot, fill: ({ isPartial }) => (isPartial ? "white" : style.colour) }),
+    Plot.vector(
+      own.filter(({ doubt }) => doubt === "unsettled"),
+      { ...FACETS, x: "x", y: "y", anchor: "start", length: ARROW_LENGTH, stroke: style.colour },
+    ),
+    Plot.dot(own, { ...dot, fill: ({ doubt }) => (doubt ? "white" : style.colour) }),
   ];
 }
 
 function describe({ axes, cells }: SweepData, view: View, estimate: Estimate, unit: Unit): string {
-  const [cell, mean, margin, seeds, isPartial, bin] = estimate;
+  const [cell, mean, margin, seeds, doubt, bin] = estimate;
   const interval = margin === null ? "" : ` ± ${inUnit(margin, unit)}`;
   return [
-    `${view.statistic.name}: ${inUnit(mean, unit)}${interval}`,
+    `${view.statistic.name}: ${doubt === "unsettled" ? "over " : ""}${inUnit(mean, unit)}${interval}`,
     ...axes.map(({ name, labels }, axis) => `${name}: ${labels[cells[cell][axis]]}`),
     ...(bin === undefined ? [] : [`Flow size: ${binName(view.scope.bins[bin])}`]),
-    counted(seeds, "seed") + (isPartial ? ", incomplete" : ""),
+    counted(seeds, "seed") + (doubt ? `, with ${DOUBTS[doubt].name}` : ""),
   ].join("\n");
 }

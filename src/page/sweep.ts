@@ -1,8 +1,8 @@
-import { RUN_FIGURES, type RunRow, type SweepData, UNFINISHED } from "../report/pages/sweep-data.js";
+import { RUN_FIGURES, type RunRow, type SweepData } from "../report/pages/sweep-data.js";
 import { counted, figure } from "../report/words.js";
 import { badge, type Child, chooser, element, note, section, table } from "./dom.js";
 import { type Drawing, figureCard } from "./figure.js";
-import { suitsLog, sweepChart } from "./sweep-chart.js";
+import { DOUBTS, suitsLog, sweepChart } from "./sweep-chart.js";
 import {
   estimatesOf,
   FLOW_SIZE,
@@ -47,22 +47,26 @@ function comparison(data: SweepData): HTMLElement {
   let view = openingView(data);
   let wantsLog: boolean | undefined;
   let hasIntervals = true;
-  let wantsPartial = false;
+  let wantsDoubtful = false;
   return figureCard("Comparison", (redraw): Drawing => {
-    if (!view) return { content: "No run has results." };
+    const lacking =
+      data.totals.failed + data.totals.incomplete > 0 &&
+      "A combination has no point if a failed or incomplete run of it lacks the statistic.";
+    if (!view) return { content: "No combination has results for all its seeds." };
     const controls = controlsOf(data, view, (changed) => {
       if (changed.statistic.name !== view?.statistic.name) wantsLog = undefined;
       view = changed;
       redraw();
     });
     const all = shownEstimates(data, view);
-    if (all.length === 0) return { content: "No run has this statistic for these choices.", controls };
-    // Beside complete runs, one that lost its slowest flows can look the best, and a saved figure has no caption.
-    const whole = all.filter(([, , , , isPartial]) => !isPartial);
-    const isMixed = whole.length > 0 && whole.length < all.length;
-    const estimates = isMixed && !wantsPartial ? whole : all;
-    const choosePartial = (shown: boolean) => {
-      wantsPartial = shown;
+    if (all.length === 0) return { content: "There is no point for these choices.", controls, caption: [lacking] };
+    // Beside sound points, one in doubt can look the best.
+    const sound = all.filter(([, , , , doubt]) => !doubt);
+    const doubts = [...new Set(all.flatMap(([, , , , doubt]) => doubt ?? []))];
+    const isMixed = sound.length > 0 && doubts.length > 0;
+    const estimates = isMixed && !wantsDoubtful ? sound : all;
+    const chooseDoubtful = (shown: boolean) => {
+      wantsDoubtful = shown;
       redraw();
     };
     const [least, most] = extent(estimates.map(([, mean]) => mean));
@@ -77,32 +81,31 @@ function comparison(data: SweepData): HTMLElement {
       redraw();
     };
     const [fewest, seeds] = extent(estimates.map(([, , , count]) => count));
+    const hasMargins = estimates.some(([, , margin]) => margin !== null);
     return {
       content: sweepChart(data, view, estimates, { isLog, hasIntervals }),
       controls: [
         ...controls,
         allowsLog && chooser("Scale", SCALES, isLog, chooseScale),
-        seeds > 1 && chooser("Intervals", VISIBILITY, hasIntervals, chooseIntervals),
-        isMixed && chooser("Incomplete points", VISIBILITY, wantsPartial, choosePartial),
+        hasMargins && chooser("Intervals", VISIBILITY, hasIntervals, chooseIntervals),
+        isMixed && chooser("Incomplete points", VISIBILITY, wantsDoubtful, chooseDoubtful),
       ],
       caption: [
         seeds === 1
           ? "Each point is one run; more seeds would give confidence intervals."
           : `Means over ${fewest < seeds ? `${fewest} to ` : ""}${seeds} seeds.`,
-        seeds > 1 &&
+        hasMargins &&
           hasIntervals &&
           "Bars are 95% confidence intervals (Student's t), cut off at the foot of the axis.",
         view.x === FLOW_SIZE &&
           view.scope.bins.some(({ share }) => share) &&
           "Bins are equally full, and each is named by its largest flow.",
-        whole.length > 0 &&
-          data.totals.incomplete > 0 &&
-          view.statistic.name !== UNFINISHED &&
-          "Filled points leave out incomplete runs.",
-        estimates.length > whole.length &&
-          "Hollow points have only incomplete runs, whose statistics leave out their unfinished flows.",
-        estimates.length < all.length &&
-          `Hidden: ${counted(all.length - estimates.length, "point")} with only incomplete runs.`,
+        ...doubts.map((doubt) => {
+          const count = all.filter((estimate) => estimate[4] === doubt).length;
+          const { name, meaning } = DOUBTS[doubt];
+          return estimates === all ? meaning : `Hidden: ${counted(count, "point")} with ${name}.`;
+        }),
+        lacking,
         ...omissions(data, view),
       ],
     };

@@ -8,20 +8,28 @@ const MAX_LABEL_CHARACTERS = 48;
 
 const shortened = (label: string) => clip(label, MAX_LABEL_CHARACTERS);
 
-/** Means over seeds, for the terminal. Only complete runs count: the others leave out their slowest flows. */
+/** Means over seeds, for the terminal. A run that did not end is likely the slowest, so its combination has none. */
 export function sweepSummary({ axes, runs }: SweepRecord, reused: number): string {
   const groups = byCombination(runs);
-  const figures = FIGURES.flatMap(({ heading, of }) =>
-    heading && runs.some(({ summary }) => summary && of(summary) !== null) ? [{ heading, of }] : [],
+  const figures = FIGURES.flatMap(({ column, heading, of }) =>
+    heading && runs.some(({ summary }) => summary && of(summary) !== null) ? [{ column, heading, of }] : [],
   );
+  const notes = new Set<string>();
   const rows = groups.slice(0, MAX_ROWS).map((group) => {
+    const labels = group[0].labels.map(shortened);
     const complete = group.flatMap(({ status, summary }) => (status === "complete" && summary ? [summary] : []));
-    const means = figures.map(({ of }) => {
+    if (complete.length < group.length) {
+      notes.add("A combination has no means unless all its runs are complete: the others may be the slowest.");
+      return [...labels, `${complete.length} of ${group.length}`, ...figures.map(() => "-")];
+    }
+    const means = figures.map(({ column, of }) => {
       const values = complete.flatMap((summary) => of(summary) ?? []);
-      return values.length === 0 ? "-" : figure(meanOf(values));
+      if (values.length === 0) return "-";
+      const isBound = column === "settling_mean_us" && complete.some(({ convergence }) => convergence?.unsettled);
+      if (isBound) notes.add("A settling time after > is a lower bound: the rates of some phase never settled.");
+      return `${isBound ? ">" : ""}${figure(meanOf(values))}`;
     });
-    const seeds = complete.length === group.length ? String(group.length) : `${complete.length} of ${group.length}`;
-    return [...group[0].labels.map(shortened), seeds, ...means];
+    return [...labels, String(group.length), ...means];
   });
   const header = [...axes.map(({ name }) => shortened(name)), "seeds", ...figures.map(({ heading }) => heading)];
   const table = columns([header, ...rows], [...header.keys()].slice(axes.length));
@@ -32,5 +40,5 @@ export function sweepSummary({ axes, runs }: SweepRecord, reused: number): strin
     return count > 0 ? [`${count} ${wanted}`] : [];
   });
   const heading = `${counted(runs.length, "run")}: ${tally.join(", ")}; ${reused} reused`;
-  return `${heading}\n\nMeans over the seeds of complete runs:\n${table}${more}`;
+  return [`${heading}\n\nMeans over the seeds:\n${table}${more}`, ...notes].join("\n");
 }

@@ -47,6 +47,16 @@ export const figureOf = (page, title) => page.locator("figure", { has: page.getB
 export const textsOf = (figure, label) => figure.locator(`svg [aria-label="${label}"] text`).allTextContents();
 export const choose = (page, name, label) => page.getByLabel(name, { exact: true }).selectOption({ label });
 
+/** What the lists say, and what the figures show. */
+export const stateOf = (page) =>
+  page.evaluate(() => ({
+    lists: Array.from(
+      document.querySelectorAll("select"),
+      (list) => `${list.ariaLabel}: ${list.selectedOptions[0].text}`,
+    ),
+    figures: Array.from(document.querySelectorAll('svg > g:not([aria-label="tip"]), figcaption'), (part) => part.innerHTML),
+  }));
+
 /** The lines of the tip that appears with the pointer on the middle of `target`. */
 export async function tipAt(figure, target) {
   await target.hover({ force: true });

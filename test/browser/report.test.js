@@ -11,6 +11,7 @@ import {
   openHtml,
   pageScript,
   savedTexts,
+  stateOf,
   textsOf,
   tipAt,
 } from "./browser.js";
@@ -64,6 +65,9 @@ test("a run's report shows its findings, and draws, explains and saves every fig
   expect(await figureOf(page, "Slowdown").locator("figcaption").textContent()).toMatch(/^7 finished flows.*2 MB/);
   await choose(page, "Colour by", "Time paused");
   expect(await textsOf(figureOf(page, "Fabric"), "legend")).toContain("Time paused");
+  const chosen = await stateOf(page);
+  await page.reload();
+  expect(await stateOf(page)).toEqual(chosen);
 });
 
 test("hovering gives the values of the result files", async () => {
@@ -97,6 +101,11 @@ test("a run that starts at 2 s counts its time from there", async () => {
 
 test.each([
   ["no flow finished", { stop: "20us", workload: flows([0, 1, "1MB"]) }, "No measured flow finished."],
+  [
+    "its figures leave out a flow",
+    { stop: "20us", workload: flows([0, 1, "1MB"], [2, 3, "1KB"]) },
+    "leave out the flows that did not finish",
+  ],
   ["no flow began", { stop: "20us", workload: flows([0, 1, "1MB", "1ms"]) }, "No flow began."],
   ["there was one tiny flow", { workload: flows([0, 1, 1]) }, "1 finished flow."],
   [

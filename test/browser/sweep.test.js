@@ -1,9 +1,19 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { sweepPage } from "../../src/report/pages/sweep-page.js";
-import { failedRun, HOSTILE, sweepOf, sweepRun } from "../pages/support.js";
+import { failedRun, HOSTILE, settlingRun, sweepOf, sweepRun } from "../pages/support.js";
 import { workspace } from "../support/cli.js";
-import { choose, expectNoBadNumbers, open, openHtml, pageScript, savedTexts, textsOf, tipAt } from "./browser.js";
+import {
+  choose,
+  expectNoBadNumbers,
+  open,
+  openHtml,
+  pageScript,
+  savedTexts,
+  stateOf,
+  textsOf,
+  tipAt,
+} from "./browser.js";
 
 const openSweep = (names, runs) => openHtml(sweepPage(sweepOf(names, runs), { script: pageScript() }));
 const dotsOf = (figure) => figure.locator('svg > [aria-label="dot"] :is(path, circle)');
@@ -19,7 +29,7 @@ const runs = ["0.3", "0.5"].flatMap((load) =>
   ),
 );
 
-test("a sweep's page opens on p99 slowdown by flow size, and leads to each run's report", async () => {
+test("a sweep's page opens on p99 slowdown by flow size, and leads to a run's report and back", async () => {
   const space = workspace({
     "scenario.json": {
       topology: { kind: "star", hosts: 4 },
@@ -35,8 +45,17 @@ test("a sweep's page opens on p99 slowdown by flow size, and leads to each run's
   expect(texts).toEqual(expect.arrayContaining(["dcqcn", "hpcc", "load = 0.2", "load = 0.4", "Flow size"]));
   expect(texts.join()).toContain("p99 slowdown");
   expect(await dotsOf(figure).count()).toBe(2 * 2 * 4);
+
+  await choose(page, "Statistic", "mean FCT");
+  await choose(page, "Plot by", "jobs.0.workload.load");
+  const ofSweep = await stateOf(page);
   await page.getByRole("link", { name: "report" }).first().click();
-  await page.getByRole("heading", { name: "Throughput per job" }).waitFor();
+  await choose(page, "Colour by", "Peak queue");
+  const ofRun = await stateOf(page);
+  await page.goBack();
+  expect(await stateOf(page)).toEqual(ofSweep);
+  await page.goForward();
+  expect(await stateOf(page)).toEqual(ofRun);
 });
 
 test("hovering gives a point's mean and interval, whichever axis it is plotted by", async () => {
@@ -82,11 +101,81 @@ test("beside complete runs, a point of incomplete ones is drawn only when asked 
   const page = await openSweep(["k"], [sweepRun(["4"], 1, 2), sweepRun(["64"], 1, 3, { status: "incomplete" })]);
   const figure = page.locator("figure");
   expect(await dotsOf(figure).count()).toBe(1);
-  expect(await figure.textContent()).toContain("Hidden: 1 point with only incomplete runs.");
+  expect(await figure.textContent()).toContain("Hidden: 1 point with incomplete runs.");
   await choose(page, "Incomplete points", "shown");
   expect(await dotsOf(figure).last().getAttribute("fill")).toBe("white");
-  expect(await tipAt(figure, dotsOf(figure).last())).toContain("1 seed, incomplete");
+  expect(await tipAt(figure, dotsOf(figure).last())).toContain("1 seed, with incomplete runs");
   expect(await figure.textContent()).toContain("Hollow points");
+});
+
+test("a scheme that never settled is no ordinary point, in the page or in the saved figure", async () => {
+  const page = await openSweep(["scheme"], [settlingRun("calm", 1, 40, 0), settlingRun("wild", 1, 10, 2)]);
+  const figure = page.locator("figure");
+  await choose(page, "Statistic", "mean settling time");
+  expect(await dotsOf(figure).count()).toBe(1);
+  expect(await figure.textContent()).toContain("Hidden: 1 point with rates that never settled.");
+  await choose(page, "Incomplete points", "shown");
+  expect(await dotsOf(figure).last().getAttribute("fill")).toBe("white");
+  expect(await figure.locator('[aria-label="vector"] path').count()).toBe(1);
+  expect(await tipAt(figure, dotsOf(figure).last())).toContain("mean settling time: over 10 µs");
+  expect(await savedTexts(figure)).toContain("Hollow: rates that never settled");
+});
+
+test("every choice outlasts a reload", async () => {
+  const cutShort = sweepRun(["0.5", "third"], 1, 900, { jobs: ["web", "backup"], status: "incomplete" });
+  const page = await openSweep(["load", "scheme"], [...runs, cutShort]);
+  const choices = [
+    ["Intervals", "hidden"],
+    ["Lines", "load"],
+    ["Plot by", "scheme"],
+    ["Lines", "none"],
+    ["load", "0.5"],
+    ["Job", "All jobs"],
+    ["Statistic", "dropped packets"],
+    ["Incomplete points", "shown"],
+    ["Scale", "linear"],
+    ["Plot by", "load"],
+    ["scheme", HOSTILE],
+  ];
+  for (const [name, label] of choices) {
+    await choose(page, name, label);
+    const chosen = await stateOf(page);
+    expect(chosen.lists).toContain(`${name}: ${label}`);
+    await page.reload();
+    expect(await stateOf(page), name).toEqual(chosen);
+  }
+});
+
+test("choices outlast a reload where names are alike", async () => {
+  const labels = ["a", "b"].map((end) => `${"long ".repeat(30)}${end}`);
+  const own = labels.flatMap((label, at) => [1, 2].map((k) => sweepRun([label, String(k)], 1, k + 5 * at)));
+  const page = await openSweep(["Lines", "none"], own);
+  await page.getByLabel("Lines", { exact: true }).selectOption({ index: 2 });
+  await page.getByLabel("Lines", { exact: true }).last().selectOption({ index: 1 });
+  const chosen = await stateOf(page);
+  await page.reload();
+  expect(await stateOf(page)).toEqual(chosen);
+});
+
+test("a changed address changes the view, and what the page does not offer is passed over", async () => {
+  const page = await openSweep(["load", "scheme"], runs);
+  const opening = await stateOf(page);
+  await choose(page, "Statistic", "mean FCT");
+  const chosen = await stateOf(page);
+  const file = page.url().split("#")[0];
+  for (const [address, state] of [
+    ["Job=gone&Plot+by=7&Scale=&__proto__=x&%E0%A4=%&load=0.5", opening],
+    ["Lines=%3Cb%3E&Statistic=mean+FCT", chosen],
+  ]) {
+    await page.goto(`${file}#${address}`);
+    await expect.poll(() => stateOf(page)).toEqual(state);
+  }
+  await page.goBack();
+  await expect.poll(() => stateOf(page)).toEqual(opening);
+
+  await page.goto(`${file}#Plot+by=load&Lines=load&Panels=load`);
+  await page.reload();
+  expect((await stateOf(page)).lists.filter((list) => list.endsWith(": load"))).toEqual(["Panels: load"]);
 });
 
 test("labels, errors and folders stay text", async () => {
@@ -100,7 +189,7 @@ test("labels, errors and folders stay text", async () => {
 });
 
 test.each([
-  ["every run failed", ["scheme"], [failedRun(["a"], 1, "broke")], "No run has results."],
+  ["every run failed", ["scheme"], [failedRun(["a"], 1, "broke")], "No combination has results"],
   ["only seeds vary", [], [1, 2].map((seed) => sweepRun([], seed, seed)), "Means over 2 seeds."],
   ["no run is complete", ["k"], [sweepRun(["64"], 1, 3, { status: "incomplete" })], "Hollow points"],
 ])("the page says so when %s", async (_, names, own, sentence) => {

@@ -92,6 +92,16 @@ test("the root of back-pressure is named, though the victim never crosses it", a
   expect(found.findings[0].text).toContain('leaf1 -> host6, which "victim" never crosses');
 });
 
+test("a job with an unfinished flow has no slowdown, unless the measured period leaves that flow out", async () => {
+  const mixed = flows("mixed", { src: 1, dst: 5, size: "10KB" }, { src: 1, dst: 0, size: "1MB", start: "20us" });
+  const scenario = { ...STAR, stop: "140us", jobs: [mixed, big("rival", 2, 0)] };
+  const found = await study(scenario);
+  const unknown = { slowdown: { mean: null, p99: null, max: null } };
+  expect(jobsOf(found).mixed).toMatchObject({ ...unknown, wholeRun: unknown, unfinished: 1 });
+  expect(kindsOf(found)).not.toContain("no-interference");
+  expect(jobsOf(await study({ ...scenario, measure: { to: "10us" } })).mixed.slowdown).toEqual(ONE);
+});
+
 test("a background job's repeats are each compared with their own time alone", async () => {
   const list = [
     { src: 1, dst: 0, size: "200KB" },

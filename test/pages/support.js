@@ -56,6 +56,12 @@ export function sweepRun(labels, seed, value, { bins = [[1, 9, value]], jobs = [
   };
 }
 
+export function settlingRun(scheme, seed, meanUs, unsettled) {
+  const run = sweepRun([scheme], seed, 2);
+  run.summary.convergence = { settlingUs: { mean: meanUs, max: meanUs }, unsettled, jain: 0.5, utilization: 1 };
+  return run;
+}
+
 export const failedRun = (labels, seed, error) => ({
   ...{ folder: "runs/failed", labels, seed, error },
   ...{ status: "failed", stats: [], settings: {}, hasReport: false },

@@ -1,45 +1,58 @@
 import { expect, test } from "vitest";
 import { FLOW_SIZE, NONE, openingView, shownEstimates, withRole } from "../../src/page/sweep-view.js";
 import { sweepPage } from "../../src/report/pages/sweep-page.js";
-import { dataOf, failedRun, sweepOf, sweepRun } from "./support.js";
+import { dataOf, failedRun, settlingRun, sweepOf, sweepRun } from "./support.js";
 
 const pageOf = (names, runs) => sweepPage(sweepOf(names, runs), { script: "" });
 const reduced = (names, runs) => dataOf(pageOf(names, runs));
 const statistic = (scope, wanted) => scope.statistics.find(({ name }) => name === wanted);
 
-test("a cell has the mean and interval of its seeds, without those that failed", () => {
+test("a cell has the mean and interval of its seeds, and none if one of them failed", () => {
   const { scopes, totals, runs } = reduced(
     ["scheme"],
     [
       ...[2, 4, 6].map((value, seed) => sweepRun(["a"], seed, value)),
-      sweepRun(["b"], 0, 7, { status: "incomplete" }),
+      sweepRun(["b"], 0, 7),
       failedRun(["b"], 1, "broke"),
     ],
   );
   // 4.302653 * 2 / sqrt(3)
-  expect(statistic(scopes[0], "p99 slowdown").overall).toEqual([
-    [0, 4, 4.96828, 3, 0],
-    [1, 7, null, 1, 1],
-  ]);
-  expect(statistic(scopes[0], "p95 FCT").overall[0]).toEqual([0, 40, 49.6828, 3, 0]);
+  expect(statistic(scopes[0], "p99 slowdown").overall).toEqual([[0, 4, 4.96828, 3, null]]);
+  expect(statistic(scopes[0], "p95 FCT").overall[0]).toEqual([0, 40, 49.6828, 3, null]);
   expect(statistic(scopes[0], "dropped packets").overall[0][1]).toBe(4);
-  expect(totals).toEqual({ runs: 5, failed: 1, incomplete: 1, cells: 2 });
+  expect(totals).toEqual({ runs: 5, failed: 1, incomplete: 0, cells: 2 });
   expect(runs[0]).toMatchObject({ status: "failed", error: "broke", labels: [1] });
 });
 
-test("an incomplete run is never averaged with complete ones, except to count unfinished flows", () => {
+test("one incomplete run puts all its cell's means in doubt, but that of unfinished flows", () => {
   const bins = (value) => [
     [1, 5, value],
     [6, 9, value],
   ];
-  const runs = [8, 10, 1].map((value, seed) => sweepRun([], seed, value, { bins: bins(value) }));
+  const runs = [8, 10, 3].map((value, seed) => sweepRun([], seed, value, { bins: bins(value) }));
   runs[2].status = "incomplete";
   runs[2].summary.flows.finished = 2;
   const [scope] = reduced([], runs).scopes;
   const { overall, bySize } = statistic(scope, "p99 slowdown");
   for (const estimate of [overall[0], bySize[0], bySize[1]])
-    expect(estimate.slice(0, 5)).toEqual([0, 9, 12.7062, 2, 0]);
-  expect(statistic(scope, "unfinished flows").overall).toEqual([[0, 1, 4.30265, 3, 0]]);
+    expect(estimate.slice(0, 5)).toEqual([0, 7, null, 3, "incomplete"]);
+  expect(statistic(scope, "unfinished flows").overall).toEqual([[0, 1, 4.30265, 3, null]]);
+});
+
+test("no mean stands on the seeds that got far enough to have the statistic", () => {
+  const runs = [sweepRun([], 1, 2), sweepRun([], 2, 2, { status: "incomplete" })];
+  runs[0].summary.jobs[0].step = { durationUs: 5, exposedUs: 1 };
+  const [scope] = reduced([], runs).scopes;
+  expect(statistic(scope, "step time")).toBeUndefined();
+  expect(statistic(scope, "duration").overall).toHaveLength(1);
+});
+
+test("settling times are in doubt where any seed never settled, and the rest of convergence is not", () => {
+  const runs = [settlingRun("calm", 1, 40, 0), settlingRun("wild", 1, 10, 0), settlingRun("wild", 2, 20, 3)];
+  const [scope] = reduced(["scheme"], runs).scopes;
+  const doubtsOf = (name) => statistic(scope, name).overall.map(([, , , , doubt]) => doubt);
+  for (const name of ["mean settling time", "max settling time"]) expect(doubtsOf(name)).toEqual([null, "unsettled"]);
+  for (const name of ["unsettled phases", "Jain's index"]) expect(doubtsOf(name)).toEqual([null, null]);
 });
 
 test("equally full bins are matched by place, even where two have the same edges", () => {

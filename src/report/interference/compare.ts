@@ -51,10 +51,14 @@ export function ratio(timeUs: number | null, baseUs: number | null): number | nu
   return timeUs === null || baseUs === null ? null : rounded(Math.max(timeUs, 1e-6) / Math.max(baseUs, 1e-6));
 }
 
-/** Selects operations by their times together, and compares those that ended in both runs. */
+/**
+ * Selects operations by their times together, and compares them. One that a run left unfinished may be the slowest, so
+ * then there are no figures.
+ */
 export function compare(together: JobObservation, alone: JobObservation, isSelected: Selection): Comparison {
   const timesUs = { together: [] as number[][], alone: [] as number[][] };
   let operations = 0;
+  let isCutShort = false;
   for (const [key, own] of together.series) {
     const aloneUs = alone.series.get(key)?.durationUs ?? [];
     const isCompared = (_: number, at: number) =>
@@ -63,7 +67,11 @@ export function compare(together: JobObservation, alone: JobObservation, isSelec
     timesUs.together.push(chosenUs);
     timesUs.alone.push(aloneUs.filter(isCompared));
     operations += chosenUs.length;
+    isCutShort ||= own.durationUs.some(
+      (timeUs, at) => (Number.isNaN(timeUs) || Number.isNaN(aloneUs[at])) && isSelected(own, at),
+    );
   }
+  if (isCutShort) return { operations, slowdown: NO_FIGURES, togetherUs: NO_FIGURES, aloneUs: NO_FIGURES };
   const [togetherUs, aloneUs] = [figuresOf(together, timesUs.together), figuresOf(together, timesUs.alone)];
   const slowdown = {
     mean: ratio(togetherUs.mean, aloneUs.mean),

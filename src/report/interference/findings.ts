@@ -45,11 +45,12 @@ function explainVictim(job: JobInterference, hasSeveralOthers: boolean): Finding
   const oneByOne = by.reduce((sum, other) => sum + Math.max(0, other.slowdown - 1), 0);
   const isInConcert = job.untested.length === 0 && (slowdown.mean ?? 0) - NOTABLE_SLOWDOWN > IN_CONCERT * oneByOne;
   const share = job.overlapShare ?? 0;
+  const whole = wholeRun.slowdown.mean;
   const text = sentences(
     `Job ${quote(name)} is slowed ${factor(slowdown.mean)} times${blamed.length > 0 ? ` by ${listed(blamed, 4)}` : ""}:`,
     `its ${timed} take ${timeText(togetherUs.mean)} on average, against ${timeText(aloneUs.mean)} alone, and ${factor(slowdown.p99)} times as long at the 99th percentile.`,
     share < 0.995 &&
-      `That is for the ${percent(share)} of them that overlap; over the whole run the slowdown is ${factor(wholeRun.slowdown.mean)}.`,
+      `That is for the ${percent(share)} of them that overlap${whole === null ? "" : `; over the whole run the slowdown is ${factor(whole)}`}.`,
     isInConcert && "No job does that much by itself: it takes several at once.",
     culprits.length > 0 && describePlaces(name, culprits[0]),
   );
@@ -63,7 +64,7 @@ export function explainSlowdowns(jobs: readonly JobInterference[], isComplete: b
     chosen.length === 0
       ? []
       : [{ kind, text: capital(say(named(chosen.map(({ name }) => name)), chosen.length === 1)) }];
-  const spared = jobs.filter((job) => job.operations > 0 && !isSlowed(job));
+  const spared = jobs.filter((job) => job.togetherUs.mean !== null && !isSlowed(job));
   const isExact = ({ slowdown }: JobInterference) => Object.values(slowdown).every((value) => value === 1);
   const hasTail = ({ slowdown }: JobInterference) => (slowdown.p99 ?? 0) >= NOTABLE_TAIL;
   return [
@@ -99,7 +100,8 @@ export function explainSlowdowns(jobs: readonly JobInterference[], isComplete: b
     ...about(
       "unfinished",
       jobs.filter(({ unfinished }) => unfinished > 0),
-      (who) => `some operations of ${who} did not end, and are left out. They may be the slowest.`,
+      (who) =>
+        `some operations of ${who} did not end. They may be the slowest, so no figure that would count them is given. If the run was stopped, raise stop, or set measure.to to before they start.`,
     ),
     ...about(
       "untested",

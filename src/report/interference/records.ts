@@ -1,7 +1,7 @@
 /** The shape of interference.json. docs/interference.md describes each field. */
 import type { Finding } from "../records.js";
 
-/** All are null when no operation could be compared. */
+/** All are null when there is no operation to compare, or one of them did not end. */
 export type Figures = Readonly<Record<"mean" | "p99" | "max", number | null>>;
 
 /** The same operations, beside other jobs and alone. */

@@ -7,21 +7,23 @@ export interface Axis {
   readonly amounts?: readonly number[];
 }
 
+/**
+ * Why a mean may flatter its cell. An incomplete run lacks its slowest flows. A phase that never settled counts only with its
+ * length, so the mean is a lower bound.
+ */
+export type Doubt = "incomplete" | "unsettled";
+
 /** A statistic's mean over a cell's seeds. */
 export type Estimate = readonly [
   cell: number,
   mean: number,
-  /** Half the width of its 95% confidence interval. One seed gives none. */
+  /** Half the width of its 95% confidence interval. One seed gives none, and nor does a mean in doubt. */
   margin: number | null,
   seeds: number,
-  /** 1 where no run of the cell is complete, so that the mean is of runs that were cut short. */
-  isPartial: 0 | 1,
+  doubt: Doubt | null,
   /** For a size bin: an index into the scope's `bins`. */
   bin?: number,
 ];
-
-/** The one statistic that is as true of an incomplete run as of a complete one. */
-export const UNFINISHED = "unfinished flows";
 
 export interface Statistic {
   readonly name: string;

@@ -5,11 +5,14 @@ import type { SweepRunRecord } from "../sweep-record.js";
 import { clip } from "../words.js";
 import { marginOf } from "./confidence.js";
 import { brief } from "./reduce.js";
-import { type Estimate, type Scope, type SizeBin, type Statistic, UNFINISHED } from "./sweep-data.js";
+import type { Doubt, Estimate, Scope, SizeBin, Statistic } from "./sweep-data.js";
 
 /** The runs of each cell. */
 type Cells = readonly (readonly SweepRunRecord[])[];
-type Reading = readonly [name: string, unit: Statistic["unit"], value: number | null];
+type Reading = readonly [name: string, unit: Statistic["unit"], value: number | null, doubt?: Doubt];
+
+/** The one statistic that is as true of an incomplete run as of a complete one. */
+const UNFINISHED = "unfinished flows";
 
 /** Each takes about 35 bytes of the page, and up to 50. */
 const MAX_ESTIMATES = 60_000;
@@ -61,6 +64,7 @@ function flowReadings(flows: Pick<JobSummary, "slowdown" | "fctUs" | "durationUs
 }
 
 function runReadings({ flows, packets, durationUs, convergence }: Summary): Reading[] {
+  const doubt = convergence?.unsettled ? "unsettled" : undefined;
   return [
     ...flowReadings({ ...flows, durationUs }, flows.total - flows.finished),
     ...spreadReadings("delay_us", packets.delayUs),
@@ -68,8 +72,8 @@ function runReadings({ flows, packets, durationUs, convergence }: Summary): Read
       (key): Reading => [`${key} packets`, "number", packets[key]],
     ),
     ...(["pauses", "timeouts", "notifications"] as const).map((key): Reading => [key, "number", packets[key]]),
-    ["mean settling time", "us", convergence?.settlingUs.mean ?? null],
-    ["max settling time", "us", convergence?.settlingUs.max ?? null],
+    ["mean settling time", "us", convergence?.settlingUs.mean ?? null, doubt],
+    ["max settling time", "us", convergence?.settlingUs.max ?? null, doubt],
     ["unsettled phases", "number", convergence?.unsettled ?? null],
     ["Jain's index", "number", convergence?.jain ?? null],
     ["utilization", "number", convergence?.utilization ?? null],
@@ -99,8 +103,6 @@ function binsOf(stats: readonly StatsRecord[]): StatsRecord[][] {
   return bins;
 }
 
-const isComplete = ({ status }: SweepRunRecord) => status === "complete";
-
 interface Sample {
   readonly run: SweepRunRecord;
   readonly readings: readonly Reading[];
@@ -115,21 +117,23 @@ function scopeOf(
   const statistics = new Map<string, Statistic>();
   const bins: SizeBin[] = [];
   const estimate = (samples: readonly Sample[], cell: number, bin?: number) => {
-    // An incomplete run lacks its slowest flows, so it would flatter the mean of complete ones.
-    const hasComplete = cells[cell].some(isComplete);
+    const cutShort = cells[cell].filter(({ status }) => status !== "complete");
     const byName = new Map<string, Map<SweepRunRecord, number>>();
+    const doubts = new Map<string, Doubt>();
     for (const { run, readings } of samples) {
-      for (const [name, unit, value] of readings) {
+      for (const [name, unit, value, doubt] of readings) {
         if (!statistics.has(name)) statistics.set(name, { name, unit, overall: [], bySize: [] });
-        const counts = isComplete(run) || !hasComplete || name === UNFINISHED;
-        if (counts && value !== null) byName.set(name, (byName.get(name) ?? new Map()).set(run, value));
+        if (value !== null) byName.set(name, (byName.get(name) ?? new Map()).set(run, value));
+        if (doubt) doubts.set(name, doubt);
       }
     }
     for (const [name, byRun] of byName) {
+      // The runs that did not end are likely the slowest, so no mean goes without them.
+      if (!cutShort.every((run) => byRun.has(run))) continue;
       const values = [...byRun.values()];
-      const margin = marginOf(values);
-      const isPartial = hasComplete || name === UNFINISHED ? 0 : 1;
-      const found = [cell, brief(meanOf(values)), margin && brief(margin), values.length, isPartial] as const;
+      const doubt = cutShort.length > 0 && name !== UNFINISHED ? "incomplete" : (doubts.get(name) ?? null);
+      const margin = doubt ? null : marginOf(values);
+      const found = [cell, brief(meanOf(values)), margin && brief(margin), values.length, doubt] as const;
       const entry: Estimate = bin === undefined ? found : [...found, bin];
       statistics.get(name)?.[bin === undefined ? "overall" : "bySize"].push(entry);
     }
