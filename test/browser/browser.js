@@ -54,7 +54,10 @@ export const stateOf = (page) =>
       document.querySelectorAll("select"),
       (list) => `${list.ariaLabel}: ${list.selectedOptions[0].text}`,
     ),
-    figures: Array.from(document.querySelectorAll('svg > g:not([aria-label="tip"]), figcaption'), (part) => part.innerHTML),
+    figures: Array.from(
+      document.querySelectorAll('svg > g:not([aria-label="tip"]), figcaption'),
+      (part) => part.innerHTML,
+    ),
   }));
 
 /** The lines of the tip that appears with the pointer on the middle of `target`. */
