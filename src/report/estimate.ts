@@ -4,23 +4,15 @@ import { checkForFlowEngine } from "../simulation/flow-limits.js";
 import type { Model } from "../simulation/model.js";
 import { workOf } from "../simulation/running/workshare.js";
 import { messagesOf } from "../workloads/job.js";
+import { censusIn, memoryBytesOf } from "./footprint.js";
 import { aboutBytes, aboutWait, counted } from "./words.js";
 
 /** Round figures from the benchmark's machine. A hop includes its share of the ACKs. */
-const COST = { hopS: 0.6e-6, messageS: 5e-6 };
-const RUN_BYTES = { fixed: 80e6, port: 3000, message: 200 };
-/** Each of several threads has a copy of the model. */
-const THREAD_BYTES = { fixed: 50e6, port: 1000, message: 200 };
-const NOTABLE_S = 10;
+const COST = { hopS: 0.6e-6, messageS: 5e-6, connectionS: 10e-6 };
+const NOTABLE = { seconds: 10, bytes: 500e6 };
 const HOURS_S = 3600;
 
-const messagesIn = ({ experiment }: Model) => experiment.jobs.reduce((sum, job) => sum + messagesOf(job), 0);
-
-export function memoryBytesOf(model: Model, threads: number): number {
-  const bytesAt = ({ fixed, port, message }: typeof RUN_BYTES) =>
-    fixed + port * model.routes.wiring.portCount + message * messagesIn(model);
-  return bytesAt(RUN_BYTES) + (threads > 1 ? threads * bytesAt(THREAD_BYTES) : 0);
-}
+const roughly = (count: number) => Number(count.toPrecision(2));
 
 function suitsFlowEngine(model: Model): boolean {
   try {
@@ -32,18 +24,23 @@ function suitsFlowEngine(model: Model): boolean {
   }
 }
 
-/** What a packet-level run will cost, unless that is little. */
+/** What a run will cost, unless that is little. */
 export function estimateOf(model: Model, threads: number, cores: number): string | undefined {
   const { jobs, scenario } = model.experiment;
-  if (scenario.engine === "flow") return undefined;
+  const { connections, briefConnections } = censusIn(model);
+  const messageCount = jobs.reduce((sum, job) => sum + messagesOf(job), 0);
   const { share, hops, usefulThreads } = workOf(model);
-  const seconds =
-    (hops * COST.hopS + share * messagesIn(model) * COST.messageS) / Math.min(threads, cores, usefulThreads);
-  if (seconds < NOTABLE_S) return undefined;
-  const packets = formatCount(Number((share * model.packets).toPrecision(2)));
-  const memory = aboutBytes(Number(memoryBytesOf(model, threads).toPrecision(1)));
+  const startingS = messageCount * COST.messageS + (connections + briefConnections) * COST.connectionS;
+  const isPacketLevel = scenario.engine !== "flow";
+  // The flow engine's time depends on how flows meet, which no count tells.
+  const seconds = isPacketLevel ? (hops * COST.hopS + share * startingS) / Math.min(threads, cores, usefulThreads) : 0;
+  const bytes = memoryBytesOf(model, threads);
+  if (seconds < NOTABLE.seconds && bytes < NOTABLE.bytes) return undefined;
+  const memory = `${aboutBytes(roughly(bytes))} of memory`;
   return [
-    `About ${packets} data packets: roughly ${aboutWait(seconds, 1)} on ${counted(threads, "thread")}, and ${memory} of memory.`,
+    isPacketLevel
+      ? `About ${formatCount(roughly(share * model.packets))} data packets: roughly ${aboutWait(seconds, 1)} on ${counted(threads, "thread")}, and ${memory}.`
+      : `About ${formatCount(roughly(messageCount))} flows: roughly ${memory}.`,
     jobs.some(({ background }) => background) && "Background jobs add to that.",
     scenario.stop !== undefined && "The stop time may end it sooner.",
     seconds >= HOURS_S && suitsFlowEngine(model) && "With --engine flow it would be much quicker, and less exact.",

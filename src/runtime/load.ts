@@ -18,6 +18,7 @@ import { checkScenario, type Scenario } from "../simulation/scenario.js";
 import { doubtsAbout } from "../simulation/warnings.js";
 import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
 import { findExample } from "./examples.js";
+import { roomCheckFor } from "./memory.js";
 import { isPluginPath, loadPlugin } from "./plugins.js";
 
 /** A scenario that has passed every check that needs none of its input files. Its paths are absolute. */
@@ -123,11 +124,15 @@ function kindsOf(role: Role, data: Readonly<Record<string, unknown>>): [SettingP
   });
 }
 
-/** Reads the input files and makes the last checks. After this, only a plug-in can fail. */
-export function buildChecked({ scenario, algorithms, traces, locating }: Checked, warn: Warn): Model {
+/**
+ * Reads the input files and makes the last checks. After this, only a plug-in can fail. `runsHere` is false for a model that is only
+ * looked at, or that another machine will run: its run need not fit in this process.
+ */
+export function buildChecked({ scenario, algorithms, traces, locating }: Checked, warn: Warn, runsHere = true): Model {
   // A refusal is one message, so warnings wait until the checks have passed.
   const warnings: string[] = [];
-  const inputs = fileInputs((message) => warnings.push(message), traces);
+  const checkRoom = runsHere ? roomCheckFor(scenario) : undefined;
+  const inputs = { ...fileInputs((message) => warnings.push(message), traces), checkRoom };
   const model = locating(() => buildModel(prepareExperiment(scenario, inputs), algorithms));
   if (scenario.engine === "flow") locating(() => checkForFlowEngine(model));
   for (const message of [...doubtsAbout(model, algorithms), ...warnings]) warn(message);

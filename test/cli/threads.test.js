@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 import { buildSync } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
-import { memoryBytesOf } from "../../src/report/estimate.js";
+import { memoryBytesOf } from "../../src/report/footprint.js";
 import { createMeeting } from "../../src/runtime/threads/shared-team.js";
 import { automaticThreads } from "../../src/runtime/threads/thread-count.js";
 import { buildModel } from "../../src/simulation/model.js";

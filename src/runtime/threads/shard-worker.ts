@@ -6,6 +6,7 @@ import { buildModel } from "../../simulation/model.js";
 import { Member } from "../../simulation/running/team.js";
 import { Shard } from "../../simulation/shard.js";
 import { endingIfUnfinished } from "../../simulation/simulation.js";
+import { asShortage } from "../memory.js";
 import { withPluginLines } from "../plugin-lines.js";
 import { withPlugins } from "../plugins.js";
 import { forwardOutput } from "./output.js";
@@ -37,6 +38,6 @@ async function run({ experiment, plugins, recording, owners, meeting, index }: S
 
 forwardOutput(post);
 run(workerData).catch((thrown) => {
-  const error = withPluginLines(thrown) as Error;
+  const error = withPluginLines(asShortage(thrown)) as Error;
   post({ kind: "failure", message: error.message, stack: error instanceof InputError ? undefined : error.stack });
 });

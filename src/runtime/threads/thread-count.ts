@@ -1,9 +1,11 @@
-import { availableParallelism, totalmem } from "node:os";
-import { memoryBytesOf } from "../../report/estimate.js";
+import { availableParallelism } from "node:os";
+import { addressBytesOf, memoryBytesOf } from "../../report/footprint.js";
+import { counted } from "../../report/words.js";
 import type { Warn } from "../../settings/errors.js";
 import { type Algorithms, BUILT_IN, ROLES } from "../../simulation/algorithms.js";
 import type { Model } from "../../simulation/model.js";
 import { workOf } from "../../simulation/running/workshare.js";
+import { addressRoomBytes, residentLimitBytes } from "../memory.js";
 import { pluginsOf } from "../plugins.js";
 import type { Threads } from "./threaded-run.js";
 
@@ -11,11 +13,17 @@ import type { Threads } from "./threaded-run.js";
 const MOST_THREADS = 64;
 const MOST_AUTOMATIC_THREADS = 16;
 
+function threadsThatFit(model: Model, most: number, memoryBytes: number): number {
+  const addressBytes = addressRoomBytes();
+  let count = most;
+  while (count > 1 && (memoryBytesOf(model, count) > memoryBytes || addressBytesOf(model, count) > addressBytes))
+    count--;
+  return count;
+}
+
 /** Threads may fill half of the memory, since the estimate of it is rough. */
 export function automaticThreads(model: Model, cores: number, memoryBytes: number): number {
-  let count = Math.min(cores, workOf(model).usefulThreads, MOST_AUTOMATIC_THREADS);
-  while (count > 1 && memoryBytesOf(model, count) > memoryBytes / 2) count--;
-  return count;
+  return threadsThatFit(model, Math.min(cores, workOf(model).usefulThreads, MOST_AUTOMATIC_THREADS), memoryBytes / 2);
 }
 
 /**
@@ -31,7 +39,13 @@ export function chooseThreads(model: Model, algorithms: Algorithms, asked: numbe
       "Algorithms that are given as objects cannot travel to threads, so the run uses one. Give their paths.");
   if (obstacle && (asked ?? 1) > 1) warn(obstacle);
   if (obstacle) return { count: 1, plugins };
-  const memoryBytes = Math.min(totalmem(), process.constrainedMemory() || Number.POSITIVE_INFINITY);
-  const count = asked ?? (own > 0 ? 1 : automaticThreads(model, availableParallelism(), memoryBytes));
-  return { count: Math.min(count, model.partitions.count, MOST_THREADS), plugins };
+  const memoryBytes = residentLimitBytes();
+  const wanted = asked ?? (own > 0 ? 1 : automaticThreads(model, availableParallelism(), memoryBytes));
+  const most = Math.min(wanted, model.partitions.count, MOST_THREADS);
+  const count = threadsThatFit(model, most, memoryBytes);
+  if (count < most)
+    warn(
+      `Memory is too short for ${most} threads, so the run uses ${counted(count, "thread")}. Its results are the same.`,
+    );
+  return { count, plugins };
 }

@@ -7,10 +7,11 @@ import type { Routes } from "../../topology/routes.js";
 import { NONE, type Wiring } from "../../topology/wiring.js";
 import type { FlowList } from "../../workloads/flow-list.js";
 import { type Job, laneOf, listedFlowsOf } from "../../workloads/job.js";
-import type { LoopPlan, NeighboursPlan, StoragePlan } from "../../workloads/loops/loop-plan.js";
+import type { NeighboursPlan, StoragePlan } from "../../workloads/loops/loop-plan.js";
 import type { RankPlan } from "../../workloads/ranks/rank-plan.js";
 import { isCollective } from "../../workloads/ranks/schedule.js";
 import type { Experiment } from "../experiment.js";
+import { censusOf } from "../traffic/census.js";
 import { flowError } from "../traffic/flow-planner.js";
 
 /** By node: the lowest node that cables join it to. */
@@ -59,12 +60,11 @@ function checkLoop(loop: NeighboursPlan | StoragePlan, routes: Routes, job: numb
 }
 
 /** About how many data packets a job of ranks or loops sends. Its messages are not listed before the run. */
-function unlistedPackets({ ranks, loop }: Job, { mtuBytes }: Framing, job: number): number {
-  const { messages, bytes } = ranks ?? (loop as LoopPlan);
-  const packets = (loop?.iterations ?? 1) * (messages + Math.floor(bytes / mtuBytes));
+function unlistedPackets(job: Job, { mtuBytes }: Framing, index: number): number {
+  const packets = Math.round(censusOf(job, mtuBytes).packets);
   if (packets <= LIMITS.packetsPerJob) return packets;
   const problem = `sends about ${formatCount(packets)} packets; the limit is ${formatCount(LIMITS.packetsPerJob)}.`;
-  throw new SettingError(["jobs", job, "workload"], `${problem}${ranks ? " Lower it with scale." : ""}`);
+  throw new SettingError(["jobs", index, "workload"], `${problem}${job.ranks ? " Lower it with scale." : ""}`);
 }
 
 function flowProblem(job: Job, flows: FlowList, row: number, routes: Routes, framing: Framing): string | undefined {

@@ -1,10 +1,11 @@
 import { quote, SettingError } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
-import { toPs } from "../../settings/schema.js";
+import { toBytes, toPs } from "../../settings/schema.js";
 import type { Wiring } from "../../topology/wiring.js";
 import { FlowListBuilder } from "../../workloads/flow-list.js";
 import { iterationsOf, type Job, messagesOf, payloadBytesOf } from "../../workloads/job.js";
 import type { Scenario } from "../scenario.js";
+import { type Census, type CheckRoom, censusOf, sumOf } from "./census.js";
 import { ExchangePlanner, slottedScheduleOf } from "./exchange-planner.js";
 import { type FlowInputs, FlowPlanner } from "./flow-planner.js";
 import { HostNames } from "./host-names.js";
@@ -13,7 +14,9 @@ import { isLoop, type LoopInputs, LoopPlanner } from "./loop-planner.js";
 import { checkFlowCount, type Planner } from "./planner.js";
 import { hasRanks, type RankInputs, RankPlanner } from "./rank-planner.js";
 
-export interface TrafficInputs extends FlowInputs, RankInputs, LoopInputs {}
+export interface TrafficInputs extends FlowInputs, RankInputs, LoopInputs {
+  readonly checkRoom?: CheckRoom | undefined;
+}
 
 const NO_FLOWS = new FlowListBuilder().finish();
 
@@ -36,11 +39,13 @@ export class TrafficPlanner {
     const { hosts, servers } = new JobPlacement(scenario, wiring, names, planners);
     // Listing flows takes time and memory, so too many are refused before the first job's are listed.
     let mostFlows: number = LIMITS.flows;
-    for (const [job, planner] of planners.entries()) {
-      const count = planner.listedFlows?.(hosts[job], wiring) ?? 0;
-      checkFlowCount(job, count, mostFlows);
-      mostFlows -= count;
-    }
+    const listed = planners.map((planner, job) => {
+      const flows = planner.listedFlows?.(hosts[job], wiring) ?? 0;
+      checkFlowCount(job, flows, mostFlows);
+      mostFlows -= flows;
+      return sumOf({ flows });
+    });
+    this.checkRoom(listed);
     mostFlows = LIMITS.flows;
     const jobs = scenario.jobs.map(({ name, start, lane, background }, job) => {
       this.checkStragglers(job, planners[job]);
@@ -52,7 +57,14 @@ export class TrafficPlanner {
       mostFlows -= messages;
       return background ? { ...this.repeating(job, planned), background: { mostIterations } } : planned;
     });
+    this.checkRoom(jobs.map((job) => censusOf(job, toBytes(scenario.fabric.mtu))));
+
     return { jobs, defaults: planners.map(({ defaults }) => defaults) };
+  }
+
+  private checkRoom(byJob: readonly Census[]): void {
+    const sizes = byJob.map(({ flows, messages }) => flows + messages);
+    this.inputs.checkRoom?.(sumOf({ ports: this.wiring.portCount }, ...byJob), sizes.indexOf(Math.max(...sizes)));
   }
 
   private checkStragglers(job: number, planner: Planner): void {

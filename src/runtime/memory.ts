@@ -1,0 +1,73 @@
+/** The memory that this process may use, and the refusal of a run that needs more. */
+import { existsSync, readFileSync } from "node:fs";
+import { totalmem } from "node:os";
+import { getHeapStatistics } from "node:v8";
+import { type Footprint, leastFootprintOf } from "../report/footprint.js";
+import { aboutBytes } from "../report/words.js";
+import { InputError, SettingError } from "../settings/errors.js";
+import { formatCount } from "../settings/units.js";
+import type { Scenario } from "../simulation/scenario.js";
+import type { CheckRoom } from "../simulation/traffic/census.js";
+
+const UNLIMITED = Number.POSITIVE_INFINITY;
+/** Node reserves about this much at its start. More than that may be garbage, or another thread's for a while. */
+const MOST_OWN_ADDRESS_BYTES = 900e6;
+
+/** The number after `label` in one of Linux's files. There is none on other systems, or for `unlimited`. */
+function procFigure(file: string, label: string): number | undefined {
+  const path = `/proc/${file}`;
+  const found = existsSync(path) && new RegExp(`^${label}\\s+(\\d+)`, "m").exec(readFileSync(path, "utf8"));
+  return found ? Number(found[1]) : undefined;
+}
+
+/** V8's own figure includes the young generation, where nothing stays. */
+function heapLimitBytes(): number {
+  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(" ");
+  const givenMiB = Number([...flags.matchAll(/--max[-_]old[-_]space[-_]size=(\d+)/g)].at(-1)?.[1]);
+  return Math.min(getHeapStatistics().heap_size_limit, givenMiB * 2 ** 20 || UNLIMITED);
+}
+
+/** The machine's, or less by a cgroup's limit. */
+export const residentLimitBytes = (): number => Math.min(totalmem(), process.constrainedMemory() || UNLIMITED);
+
+/** What `ulimit -v` leaves beside Node itself. */
+export function addressRoomBytes(): number {
+  const limitBytes = procFigure("self/limits", "Max address space");
+  if (limitBytes === undefined) return UNLIMITED;
+  return limitBytes - Math.min(MOST_OWN_ADDRESS_BYTES, 1024 * (procFigure("self/status", "VmSize:") ?? 0));
+}
+
+function roomOfProcess(): Footprint {
+  // Other systems make swap as they need it.
+  const swapBytes = 1024 * (procFigure("meminfo", "SwapTotal:") ?? UNLIMITED);
+  return {
+    heapBytes: heapLimitBytes(),
+    memoryBytes: residentLimitBytes() + swapBytes,
+    addressBytes: addressRoomBytes(),
+  };
+}
+
+const SHORTAGES: Record<keyof Footprint, (has: string) => string> = {
+  memoryBytes: (has) => `memory, and the machine or its cgroup gives this process ${has}. Give it more memory`,
+  addressBytes: (has) => `memory, and ulimit -v leaves ${has} beside Node's own. Raise that limit`,
+  heapBytes: (has) => `heap memory, and Node allows ${has}. Raise that with NODE_OPTIONS=--max-old-space-size=<MiB>`,
+};
+
+const roughly = (bytes: number) => aboutBytes(Number(Math.max(0, bytes).toPrecision(3)));
+
+export function roomCheckFor(scenario: Pick<Scenario, "engine" | "stop">, room = roomOfProcess()): CheckRoom {
+  return (census, job) => {
+    const least = leastFootprintOf(census, scenario);
+    const short = (Object.keys(SHORTAGES) as (keyof Footprint)[]).find((key) => least[key] > room[key]);
+    if (!short) return;
+    const size = `about ${formatCount(census.flows + census.messages)} flows and messages on ${formatCount(census.ports)} ports`;
+    const problem = `the run has ${size}, which need at least ${roughly(least[short])} of ${SHORTAGES[short](roughly(room[short]))}, or make the run smaller.`;
+    throw new SettingError(["jobs", job, "workload"], problem);
+  };
+}
+
+/** Queues, and flows that pile up, can take more than was known before the run. That is no fault of ours. */
+export function asShortage<Thrown>(error: Thrown): Thrown | InputError {
+  if (!(error instanceof RangeError && error.message === "Array buffer allocation failed")) return error;
+  return new InputError("The run is out of memory. Give the process more, or make the run smaller.");
+}
