@@ -17,7 +17,7 @@ export async function plan(fileOrExample: string, flags: PlanFlags): Promise<voi
   // A refusal is one message, so warnings wait for the plan.
   const warnings: string[] = [];
   const keep = (message: string) => warnings.push(message);
-  const model = buildChecked(checked, keep);
+  const model = buildChecked(checked, keep, false);
   const planned = plannedJob(checked, model, { name: flags.job, option: "--job" }, keep);
   const summary = summarisePlan(planned);
   writePlan(folder, planned, summary, asBuilt(checked, model));

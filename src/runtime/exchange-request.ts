@@ -55,7 +55,7 @@ export async function planRequest(input: unknown, warn: Warn): Promise<Planned> 
   if ((request.size === undefined) === (matrix === undefined)) throw new InputError("Give either size or matrix.");
   const jobs = [{ workload: { kind: "flows", list: [] } }];
   const checked = await checkSource(new ScenarioSource({ topology, fabric, jobs }, "."));
-  const { routes, framing } = buildChecked(checked, () => {});
+  const { routes, framing } = buildChecked(checked, () => {}, false);
 
   const hosts = hostsOf(routes.wiring.topology);
   const senders = chooseHosts("senders", request.senders ?? matrix?.length, hosts);

@@ -34,6 +34,8 @@ export interface Plan {
 interface PlanOptions {
   readonly signal: AbortSignal;
   readonly warn: Warn;
+  /** False under Slurm, whose nodes have other memory than this process. */
+  readonly runsHere?: boolean;
   onProgress(checked: number, combinations: number): void;
 }
 
@@ -76,7 +78,7 @@ export async function planSweep(
       let refusal = isRefused ? checked : undefined;
       if (!isRefused && !fingerprint) {
         const outcome = await orRefusal(() => {
-          buildChecked(withSeed(checked, seed), options.warn);
+          buildChecked(withSeed(checked, seed), options.warn, options.runsHere);
           return fingerprinter.of(checked);
         });
         if (outcome instanceof InputError) refusal = outcome;

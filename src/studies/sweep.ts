@@ -47,6 +47,7 @@ export async function runSweep(
   const plan = await planSweep(source, fixed, axes, {
     signal,
     warn,
+    runsHere: !options.slurm,
     onProgress: (checked, all) => options.onProgress("checking", checked / all, `checking ${all} combinations`),
   }).catch(unlessAborted);
   if (!plan) return undefined;
