@@ -2,6 +2,7 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "@commander-js/extra-typings";
+import { asShortage } from "../runtime/memory.js";
 import { blamePlugins } from "../runtime/plugin-lines.js";
 import { InputError } from "../settings/errors.js";
 import { Exit } from "./exit.js";
@@ -19,7 +20,8 @@ process.exit = () => {
   throw new InputError("A plug-in must not call process.exit.");
 };
 
-function explain(error: unknown): Exit {
+function explain(thrown: unknown): Exit {
+  const error = asShortage(thrown);
   if (error instanceof CommanderError) return error.exitCode === 0 ? Exit.Finished : Exit.BadInput;
   if (error instanceof InputError) {
     tell(`error: ${error.message}`);

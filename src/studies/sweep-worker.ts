@@ -5,6 +5,7 @@ import { parentPort, workerData } from "node:worker_threads";
 import { ScenarioSource } from "../formats/scenario-file.js";
 import { statsRecords } from "../report/tables.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
+import { asShortage } from "../runtime/memory.js";
 import { WriteError, writeError } from "../runtime/output-folder.js";
 import { withPlugins } from "../runtime/plugins.js";
 import { runToFolder } from "../runtime/run-to-folder.js";
@@ -65,5 +66,5 @@ async function observeAll({ experiments, plugins }: ObserveTask): Promise<void> 
 const task: RunTask | ObserveTask = workerData;
 (task.kind === "folder" ? run(task) : observeAll(task)).then(
   () => post({ kind: "ended" }),
-  (error) => post({ kind: "ended", failure: failureOf(error) }),
+  (error) => post({ kind: "ended", failure: failureOf(asShortage(error)) }),
 );
