@@ -67,6 +67,8 @@ export function terminalSummary(summary: Summary, scenario: Scenario): string {
       [1, 2, 3, 4],
     ),
   ];
+  if (flows.finished < flows.total)
+    parts.push("FCT and slowdown leave out the flows that did not finish, which may be the slowest.");
   if (jobs.length > 1 || scenario.jobs[0].transport) {
     const rows = jobs
       .slice(0, MAX_JOBS_SHOWN)
