@@ -41,6 +41,8 @@ interface PlanOptions {
   readonly folder: string;
   readonly signal: AbortSignal;
   readonly warn: Warn;
+  /** False under Slurm, whose nodes have other memory than this process. */
+  readonly runsHere?: boolean;
   onProgress(checked: number, combinations: number): void;
 }
 
@@ -85,7 +87,7 @@ export async function planSweep(
     for (const seed of seedsOf(axes, source, overrides)) {
       let refusal = isRefused ? checked : undefined;
       if (!isRefused && !hasPassed) {
-        const [built, read] = notingReads(() => refusalOr(() => buildChecked(withSeed(checked, seed), options.warn)));
+        const [built, read] = notingReads(() => refusalOr(() => buildChecked(withSeed(checked, seed), options.warn, options.runsHere)));
         const fingerprint = await orRefusal(() => fingerprinter.of(checked, read));
         refusal = [built, fingerprint].find((outcome) => outcome instanceof InputError);
         hasPassed = !refusal;

@@ -7,6 +7,7 @@ import { ScenarioSource } from "../formats/scenario-file.js";
 import { notingReads } from "../formats/text/files.js";
 import { statsRecords } from "../report/tables.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
+import { asShortage } from "../runtime/memory.js";
 import { WriteError, writeError } from "../runtime/output-folder.js";
 import { withPlugins } from "../runtime/plugins.js";
 import { runToFolder } from "../runtime/run-to-folder.js";
@@ -68,5 +69,5 @@ async function observeAll({ experiments, plugins }: ObserveTask): Promise<void> 
 const task: RunTask | ObserveTask = workerData;
 (task.kind === "folder" ? run(task) : observeAll(task)).then(
   () => post({ kind: "ended" }),
-  (error) => post({ kind: "ended", failure: failureOf(error) }),
+  (error) => post({ kind: "ended", failure: failureOf(asShortage(error)) }),
 );
