@@ -18,7 +18,7 @@ export async function plan(fileOrExample: string, flags: PlanFlags): Promise<voi
   // A refusal is one message, so warnings wait for the plan.
   const warnings: string[] = [];
   const keep = (message: string) => warnings.push(message);
-  const model = buildChecked(checked, keep);
+  const model = buildChecked(checked, keep, false);
   const planned = plannedJob(checked, model, { name: flags.job, option: "--job" }, keep);
   const summary = summarisePlan(planned);
   // Until here a signal ends the command at once. From here it would leave the folder half written.

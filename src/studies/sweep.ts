@@ -51,6 +51,7 @@ export async function runSweep(
   const unlessAborted = (error: unknown) => (signal.aborted ? undefined : Promise.reject(error));
   const plan = await planSweep(source, fixed, axes, {
     ...options,
+    runsHere: !options.slurm,
     onProgress: (checked, all) => options.onProgress("checking", checked / all, `checking ${all} combinations`),
   }).catch(unlessAborted);
   if (!plan) return undefined;
