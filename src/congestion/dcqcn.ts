@@ -15,6 +15,10 @@ const params = {
   alphaPeriod: param.time("max(1us, 0.0625rtt)", "How often alpha is updated"),
   cutPeriod: param.time("max(4us, 0.25rtt)", "The rate is cut at most once in this time"),
   increasePeriod: param.time("max(300us, 18.75rtt)", "Time without a cut before each increase"),
+  increaseBytes: param.bytes(
+    "unlimited",
+    "Payload acknowledged without a cut before each increase by the byte counter",
+  ),
   fastRecoverySteps: param.integer(1, "Increases that only return towards the target rate"),
   additiveIncrease: param.rate("0.02%", "Added to the target rate in the next increase", { allowZero: true }),
   hyperIncrease: param.rate("0.2%", "Added to the target rate in all later increases", { allowZero: true }),
@@ -24,13 +28,29 @@ const params = {
   ...rateParams("unlimited"),
 };
 
+/** NVIDIA's defaults for ConnectX-4 and later, with the names that its driver gives them. */
+const connectxParams = {
+  ...params,
+  gain: param.number(1 - 1019 / 1024, `${params.gain.help} (1 - dce_tcp_g / 1024)`),
+  alphaPeriod: param.time("1us", `${params.alphaPeriod.help} (dce_tcp_rtt)`),
+  cutPeriod: param.time("4us", `${params.cutPeriod.help} (rate_reduce_monitor_period)`),
+  increasePeriod: param.time("300us", `${params.increasePeriod.help} (rpg_time_reset)`),
+  increaseBytes: param.bytes(`${64 * 32_767}B`, `${params.increaseBytes.help} (64 rpg_byte_reset)`),
+  additiveIncrease: param.rate("5Mbps", `${params.additiveIncrease.help} (rpg_ai_rate)`, { allowZero: true }),
+  hyperIncrease: param.rate("50Mbps", `${params.hyperIncrease.help} (rpg_hai_rate)`, { allowZero: true }),
+  minRate: param.rate("1Mbps", `${params.minRate.help} (rpg_min_rate)`),
+};
+
 const NEVER = Number.POSITIVE_INFINITY;
 
 /** Its three timers have no events: they catch up whenever the flow acts. None runs before the first notification. */
 class Dcqcn extends RateBasedControl implements CongestionControl {
   private targetBps: number;
   private alpha = 1;
-  private stage = 0;
+  /** Increases since the last cut, by the timer and by the byte counter. */
+  private timerStage = 0;
+  private byteStage = 0;
+  private countedBytes = 0;
   private notifiedForAlpha = false;
   private firstCutPs = NEVER;
   private alphaPs = NEVER;
@@ -47,7 +67,7 @@ class Dcqcn extends RateBasedControl implements CongestionControl {
 
   beforeSend(nowPs: number): void {
     while (this.cutPs <= nowPs || this.increasePs <= nowPs) {
-      if (this.increasePs <= this.cutPs) this.increase();
+      if (this.increasePs <= this.cutPs) this.increaseByTimer();
       else this.cut();
     }
   }
@@ -55,6 +75,8 @@ class Dcqcn extends RateBasedControl implements CongestionControl {
   onAck(nowPs: number, ack: Ack): void {
     if (ack.marked && this.settings.notifyBy === "ack") this.onNotification(nowPs);
     else this.beforeSend(nowPs);
+    this.countedBytes += ack.bytes;
+    if (this.countedBytes >= this.settings.increaseBytes) this.increaseByBytes();
   }
 
   onNotification(nowPs: number): void {
@@ -82,23 +104,36 @@ class Dcqcn extends RateBasedControl implements CongestionControl {
 
   private cut(): void {
     this.updateAlpha(this.cutPs);
-    if (this.stage > 0 || this.settings.clampTarget) this.targetBps = this.rateBps;
+    if (this.timerStage + this.byteStage > 0 || this.settings.clampTarget) this.targetBps = this.rateBps;
     this.setRate(this.rateBps * (1 - this.alpha / 2));
-    this.stage = 0;
+    this.timerStage = this.byteStage = this.countedBytes = 0;
     this.increasePs = this.cutPs + this.settings.increasePeriod;
     this.cutPs = NEVER;
   }
 
+  private increaseByTimer(): void {
+    this.increase();
+    this.timerStage++;
+    this.increasePs = this.rateBps < this.path.lineRateBps ? this.increasePs + this.settings.increasePeriod : NEVER;
+  }
+
+  private increaseByBytes(): void {
+    this.countedBytes = 0;
+    if (this.increasePs === NEVER) return;
+    this.increase();
+    this.byteStage++;
+  }
+
+  /** Fast recovery ends when either counter has had its steps, and hyper increase waits for both. */
   private increase(): void {
-    const { fastRecoverySteps, additiveIncrease, hyperIncrease, increasePeriod } = this.settings;
-    const { lineRateBps } = this.path;
-    if (this.stage >= fastRecoverySteps) {
-      const stepBps = this.stage === fastRecoverySteps ? additiveIncrease : hyperIncrease;
-      this.targetBps = Math.min(lineRateBps, this.targetBps + stepBps);
+    const { fastRecoverySteps, additiveIncrease, hyperIncrease, increaseBytes } = this.settings;
+    const { timerStage } = this;
+    const byteStage = increaseBytes === NEVER ? timerStage : this.byteStage;
+    if (Math.max(timerStage, byteStage) >= fastRecoverySteps) {
+      const stepBps = Math.min(timerStage, byteStage) > fastRecoverySteps ? hyperIncrease : additiveIncrease;
+      this.targetBps = Math.min(this.path.lineRateBps, this.targetBps + stepBps);
     }
     this.setRate(Math.ceil((this.rateBps + this.targetBps) / 2));
-    this.stage++;
-    this.increasePs = this.rateBps < lineRateBps ? this.increasePs + increasePeriod : NEVER;
   }
 }
 
@@ -111,10 +146,19 @@ function power(base: number, exponent: number): number {
   return result;
 }
 
-export default defineCongestionControl({
+const dcqcn = defineCongestionControl({
   name: "dcqcn",
-  summary: "Cuts the rate on ECN marks and recovers by timers, as RoCE adapters do (Zhu et al., SIGCOMM 2015)",
+  summary: "Cuts the rate on ECN marks and recovers by timers, with the constants of ns-3 (Zhu et al., SIGCOMM 2015)",
   params,
   network: ({ notifyBy, cnpInterval }) => (notifyBy === "cnp" ? { notificationIntervalPs: cnpInterval } : {}),
   create: (settings, path) => new Dcqcn(settings, path),
+});
+
+export default dcqcn;
+
+export const connectx = defineCongestionControl({
+  ...dcqcn,
+  name: "dcqcn-connectx",
+  summary: "DCQCN with the constants and the byte counter of NVIDIA's ConnectX adapters",
+  params: connectxParams,
 });

@@ -1,5 +1,5 @@
 import type { CongestionControlDefinition } from "./api.js";
-import dcqcn from "./dcqcn.js";
+import dcqcn, { connectx } from "./dcqcn.js";
 import dctcp from "./dctcp.js";
 import facc from "./facc.js";
 import hpcc from "./hpcc.js";
@@ -12,6 +12,7 @@ import timely from "./timely.js";
 export const CONGESTION_CONTROLS: readonly CongestionControlDefinition[] = [
   none,
   dcqcn,
+  connectx,
   hpcc,
   timely,
   dctcp,

@@ -28,6 +28,37 @@ describe("DCQCN", () => {
     expect(rateAt(control, 1e6)).toBe(100);
   });
 
+  test("ConnectX's constants cut to 1 Mb/s, and its byte counter raises the rate between timers", () => {
+    const floored = create("dcqcn-connectx");
+    for (let us = 0; us < 200; us++) floored.onNotification(us * US);
+    expect(floored.rateBps).toBe(1e6);
+
+    const control = create("dcqcn-connectx");
+    control.onNotification(0);
+    const cut = 100 * (1 - (1019 / 1024) ** 4 / 2);
+    control.onAck(10 * US, { bytes: 64 * 32_767 - 1 });
+    expect(rateAt(control, 10)).toBeCloseTo(cut, 6);
+    control.onAck(10 * US, { bytes: 1 });
+    expect(rateAt(control, 10)).toBeCloseTo((cut + 100) / 2, 6);
+  });
+
+  test("with a byte counter, hyper increase waits for both counters", () => {
+    const control = create("dcqcn-connectx", { clampTarget: true, increaseBytes: 1000 });
+    control.onNotification(0);
+    control.onNotification(5 * US);
+    /** An increase takes the rate halfway to the target. */
+    const targetAfter = (step) => {
+      const beforeBps = control.rateBps;
+      step();
+      return 2 * control.rateBps - beforeBps;
+    };
+    control.beforeSend(8 * US);
+    const byTimer = (us) => targetAfter(() => control.beforeSend(us * US));
+    const byBytes = () => targetAfter(() => control.onAck(910 * US, { bytes: 1000 }));
+    const targets = [byTimer(308), byTimer(608), byTimer(908), byBytes(), byBytes(), byBytes()];
+    expect(targets.slice(1).map((bps, i) => Math.round((bps - targets[i]) / 1e6))).toEqual([5, 5, 5, 5, 50]);
+  });
+
   test("its periods stretch on a long path", () => {
     const control = create("dcqcn", {}, { ...PATH, baseRttPs: 160 * US });
     control.onNotification(0);
