@@ -189,10 +189,12 @@ export const fabricSchema = choice(
     },
     "ultra-ethernet": {
       mtu: mtu(),
+      // 122 = Ethernet 14 + IP 20 + UDP 8 + delivery 12 + semantics 44 + checksum 4 + preamble and gap 20. An ACK has 32
+      // for those 12 and 44, its selective bitmap included. 84 is the shortest Ethernet frame.
       framing: withDefault(
         section({
-          ...framingSchema({ header: 64, minPayload: 0, ack: 64, selectiveAck: 0, cnp: 64 }),
-          trimmed: frame(1, "64B", "What is left of a trimmed packet"),
+          ...framingSchema({ header: 122, minPayload: 0, ack: 98, selectiveAck: 0, cnp: 98 }),
+          trimmed: frame(1, "84B", "What is left of a trimmed packet"),
         }),
         {},
         "Bytes on the wire",
