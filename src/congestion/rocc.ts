@@ -11,16 +11,33 @@ import {
   type Values,
 } from "./api.js";
 
+/** In a short queue the three thresholds keep their proportions, with `floorAbove` at 0.8 of it. */
+const shareOfQueue = (us: number) => ({
+  defaultAtMost: ({ queuePs }: { queuePs: number }) => (0.8 * queuePs * us) / 52.8,
+});
+
 // The published settings for 100 Gb/s. Queues are given as the time that they take to send: 24 us is 300 KB.
 const params = {
-  period: param.time("max(40us, 2rtt)", "How often a port works out its fair rate and sends it"),
-  target: param.time("max(24us, 1.2rtt)", "The queue Qref that a port aims for"),
-  halveAbove: param.time("max(48us, 2.4rtt)", "Qmid: a queue that grows by this much in a period halves the rate"),
-  floorAbove: param.time("max(52.8us, 2.64rtt)", "Qmax: a queue this long sets the rate to its least"),
+  period: param.time("max(40us, 2rtt)", "How often a port works out its fair rate and sends it", {
+    defaultAtMost: ({ baseRttPs, queuePs }) => Math.max(2 * baseRttPs, 0.6 * queuePs),
+  }),
+  target: param.time("max(24us, 1.2rtt)", "The queue Qref that a port aims for", shareOfQueue(24)),
+  halveAbove: param.time(
+    "max(48us, 2.4rtt)",
+    "Qmid: a queue that grows by this much in a period halves the rate",
+    shareOfQueue(48),
+  ),
+  floorAbove: param.time(
+    "max(52.8us, 2.64rtt)",
+    "Qmax: a queue this long sets the rate to its least",
+    shareOfQueue(52.8),
+  ),
   alpha: param.number(0.45, "Gain on the queue's distance from the target", { max: 100 }),
   beta: param.number(2.25, "Gain on the queue's growth", { max: 100 }),
   minShare: param.number(0.001, "The least fair rate, as a share of the port's", { min: 1e-6 }),
-  recovery: param.time("max(100us, 5rtt)", "A sender doubles its rate after each such time without feedback"),
+  recovery: param.time("max(100us, 5rtt)", "A sender doubles its rate after each such time without feedback", {
+    defaultAtMost: ({ baseRttPs, queuePs }) => Math.max(5 * baseRttPs, 1.5 * queuePs),
+  }),
 };
 type Settings = Values<typeof params>;
 
@@ -115,6 +132,13 @@ export default defineCongestionControl({
   name: "rocc",
   summary: "Each port works out a fair rate by PI control and sends it to its flows (Taheri et al., CoNEXT 2020)",
   params,
-  network: (settings) => ({ repace: true, createPort: (port) => new RoccPort(settings, port) }),
+  network(settings, { longestQueuePs }) {
+    if (settings.target > longestQueuePs) {
+      throw new RangeError(
+        `target can never be reached: a full queue takes ${(longestQueuePs / 1e6).toFixed(1)} us to send. Lower it, or give the switches more room`,
+      );
+    }
+    return { repace: true, createPort: (port) => new RoccPort(settings, port) };
+  },
   create: (settings, path) => new Rocc(settings, path),
 });

@@ -9,13 +9,19 @@ import {
   type Values,
 } from "./api.js";
 
-// The published thresholds hold up to a round trip of 16 us, and stretch with it beyond.
+// The published thresholds hold up to a round trip of 16 us, and stretch with it beyond. They shrink to fit a short queue.
 const params = {
   weight: param.number(0.875, "Weight of the newest change of RTT in the gradient"),
   beta: param.number(0.8, "Strength of a decrease"),
-  lowRtt: param.time("max(50us, 3.125rtt)", "Below this RTT the rate always rises"),
-  highRtt: param.time("max(500us, 31.25rtt)", "Above this RTT the rate always falls"),
-  minRtt: param.time("max(20us, 1.25rtt)", "The gradient is the change of RTT over this"),
+  lowRtt: param.time("max(50us, 3.125rtt)", "Below this RTT the rate always rises", {
+    defaultAtMost: ({ baseRttPs, queuePs }) => baseRttPs + 0.2 * queuePs,
+  }),
+  highRtt: param.time("max(500us, 31.25rtt)", "Above this RTT the rate always falls", {
+    defaultAtMost: ({ baseRttPs, queuePs }) => baseRttPs + 0.8 * queuePs,
+  }),
+  minRtt: param.time("max(20us, 1.25rtt)", "The gradient is the change of RTT over this", {
+    defaultAtMost: ({ queuePs }) => 0.6 * queuePs,
+  }),
   additiveIncrease: param.rate("0.1%", "Added to the rate in an increase", { allowZero: true }),
   hyperIncrease: param.rate("0.5%", "Added instead after hyperAfter increases in a row", { allowZero: true }),
   hyperAfter: param.integer(5, "Increases in a row before the larger step"),
@@ -30,6 +36,7 @@ class Timely extends RateBasedControl implements CongestionControl {
   private previousRttPs = 0;
   private changePs = 0;
   private increases = 0;
+  private nextLossCutPs = 0;
 
   constructor(
     private readonly settings: Values<typeof params>,
@@ -44,6 +51,15 @@ class Timely extends RateBasedControl implements CongestionControl {
     if (this.roundEndBytes > 0) this.update(rttPs);
     this.roundEndBytes = ack.sentBytes;
     this.previousRttPs = rttPs;
+  }
+
+  /** A short queue drops what would show as delay, and going back ends no round. So a gap counts as an endless RTT. */
+  onLoss(nowPs: number, cause: "nack" | "timeout"): void {
+    const { baseRttPs, queuePs } = this.path;
+    if (cause !== "nack" || queuePs === undefined || nowPs < this.nextLossCutPs) return;
+    this.nextLossCutPs = nowPs + baseRttPs + queuePs;
+    this.setRate(this.rateBps * (1 - this.settings.beta));
+    this.increases = 0;
   }
 
   private update(rttPs: number): void {
@@ -63,6 +79,14 @@ export default defineCongestionControl({
   name: "timely",
   summary: "Follows the gradient of the round-trip time (Mittal et al., SIGCOMM 2015)",
   params,
-  network: () => ({ headerBytes: TIMESTAMP_BYTES }),
+  network({ lowRtt }, { longestRttPs, longestQueuePs, longestPathSwitches }) {
+    const mostPs = longestRttPs + longestPathSwitches * longestQueuePs;
+    if (lowRtt > mostPs) {
+      throw new RangeError(
+        `lowRtt can never be reached: with full queues a round trip takes ${(mostPs / 1e6).toFixed(1)} us. Lower it, or give the switches more room`,
+      );
+    }
+    return { headerBytes: TIMESTAMP_BYTES };
+  },
   create: (settings, path) => new Timely(settings, path),
 });

@@ -9,6 +9,11 @@ export interface Scale {
   readonly bdpBytes: number;
 }
 
+/** A scale with the time that a full queue takes to send, which is Infinity for a deep shared buffer. */
+export interface QueueScale extends Scale {
+  readonly queuePs: number;
+}
+
 /** An algorithm's parameter, declared once: checking, help and the recorded scenario all come from this. */
 export interface Parameter<Value> {
   readonly default: string | number | boolean;
@@ -16,7 +21,7 @@ export interface Parameter<Value> {
   /** @internal */
   readonly schema: schema.Schema;
   /** @internal */
-  resolve(setting: unknown, scale: Scale): Value;
+  resolve(setting: unknown, scale: QueueScale): Value;
 }
 
 export type Parameters = Readonly<Record<string, Parameter<unknown>>>;
@@ -25,9 +30,15 @@ export type Values<Declared extends Parameters> = {
   readonly [Name in keyof Declared]: Declared[Name] extends Parameter<infer Value> ? Value : never;
 };
 
-export function resolveParameters(declared: Parameters, settings: Record<string, unknown>, scale: Scale) {
+export function resolveParameters(
+  declared: Parameters,
+  settings: Record<string, unknown>,
+  scale: Scale,
+  queuePs = Number.POSITIVE_INFINITY,
+) {
+  const whole = { ...scale, queuePs };
   return Object.fromEntries(
-    Object.entries(declared).map(([name, item]) => [name, item.resolve(settings[name], scale)]),
+    Object.entries(declared).map(([name, item]) => [name, item.resolve(settings[name], whole)]),
   );
 }
 
@@ -55,11 +66,24 @@ const readBytes = (text: string, { bdpBytes }: Scale) =>
 /** For checking ranges before any path is known. */
 const TYPICAL: Scale = { lineRateBps: 1e11, baseRttPs: 1e7, bdpBytes: 125_000 };
 
+interface RelativeOptions {
+  readonly allowZero?: boolean;
+  /** Bounds the default, so that a threshold can follow the queue. Any other value is taken as it is. */
+  readonly defaultAtMost?: (scale: QueueScale) => number;
+}
+
 function relative(read: (text: string, scale: Scale) => number, what: string, example: string, max: number) {
-  return (fallback: string, help: string, { allowZero = false } = {}): Parameter<number> => {
+  return (
+    fallback: string,
+    help: string,
+    { allowZero = false, defaultAtMost }: RelativeOptions = {},
+  ): Parameter<number> => {
     const expected = `${what}${allowZero ? "" : " above 0"}, such as ${example}`;
     const accepts = (text: string) => schema.within(read(text, TYPICAL), allowZero ? 0 : 1, max);
-    const resolve = (setting: unknown, scale: Scale) => Math.max(allowZero ? 0 : 1, read(String(setting), scale));
+    const resolve = (setting: unknown, scale: QueueScale) => {
+      const most = defaultAtMost && setting === fallback ? Math.round(defaultAtMost(scale)) : Number.POSITIVE_INFINITY;
+      return Math.max(allowZero ? 0 : 1, Math.min(most, read(String(setting), scale)));
+    };
     return { ...plain(schema.quantity(expected, accepts), fallback, help), resolve };
   };
 }

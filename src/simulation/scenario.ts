@@ -1,5 +1,5 @@
 import type * as z from "zod/mini";
-import { quote, SettingError } from "../settings/errors.js";
+import { quote, SettingError, type SettingPath } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import {
   check,
@@ -196,4 +196,9 @@ function checkedJobs(given: Given, algorithms: Algorithms): JobSettings[] {
 /** The scenario's transport, with the job's own keys in their place. */
 export function transportOf({ transport, jobs }: Scenario, job: number): TransportSettings & JobTransportSettings {
   return { ...transport, ...jobs[job].transport };
+}
+
+/** Where a job's transport gets one of its keys from. */
+export function transportPath({ jobs }: Scenario, job: number, key: keyof TransportSettings): SettingPath {
+  return [...(jobs[job].transport?.[key] === undefined ? [] : ["jobs", job]), "transport", key];
 }

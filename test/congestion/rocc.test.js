@@ -11,7 +11,7 @@ const settings = resolveParameters(rocc.params, defaults, PATH);
 function fairRates(...queues) {
   const rates = [];
   const port = { nowPs: 0, rateBps: 1e11, setTimer() {}, notify: (_, bps) => rates.push(Math.round(bps / 1e5) / 100) };
-  const control = rocc.network(settings).createPort(port);
+  const control = rocc.network(settings, { longestQueuePs: Infinity }).createPort(port);
   control.onEnqueue({ flow: 0 });
   for (const queue of queues) {
     port.queueBytes = 600 * queue;

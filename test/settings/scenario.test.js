@@ -1,5 +1,4 @@
 import { expect, test } from "vitest";
-import { BUILT_IN } from "../../src/simulation/algorithms.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
 import { doubtsAbout } from "../../src/simulation/warnings.js";
@@ -30,17 +29,6 @@ test("a job's parameters without a kind belong to the scenario's algorithm", () 
   const jobs = [{ ...base.jobs[0], transport: { congestion: { window: "2bdp" } } }];
   const scenario = checkScenario({ ...base, jobs, transport: { congestion: { kind: "hpcc", maxStage: 3 } } });
   expect(scenario.jobs[0].transport.congestion).toMatchObject({ kind: "hpcc", maxStage: 3, window: "2bdp" });
-});
-
-test("settings that undo an algorithm are doubted, and ordinary ones are not", () => {
-  const doubts = (changes) => doubtsAbout(buildModel(experimentOf({ ...base, ...changes })), BUILT_IN);
-  expect(doubts({ transport: { congestion: "libra", nackInterval: "5us" } })).toEqual([
-    "transport.nackInterval has no effect with selective repeat.",
-  ]);
-  const recorded = checkScenario(base).fabric;
-  expect(doubts({ fabric: recorded, transport: { congestion: "dctcp" } })).toEqual([expect.stringContaining("ECN")]);
-  expect(doubts({ transport: { pacing: false } })).toEqual([expect.stringContaining("no effect")]);
-  expect(doubts({ fabric: recorded, transport: { congestion: "hpcc", pacing: false } })).toEqual([]);
 });
 
 const STAR = { topology: { kind: "star", hosts: 2 }, jobs: [{ workload: { kind: "incast", size: 1 } }] };
@@ -75,7 +63,7 @@ test("an InfiniBand machine that runs as RoCE gets a warning", () => {
     [1, 2],
   ]);
   topology.nodes[2].guid = "0002c90300a1b2c0";
-  const doubtsOn = (fabric) => doubtsAbout(buildModel(experimentOf({ ...STAR, topology, fabric })), BUILT_IN);
+  const doubtsOn = (fabric) => doubtsAbout(buildModel(experimentOf({ ...STAR, topology, fabric })));
   expect(doubtsOn("roce")).toEqual([expect.stringMatching(/add fabric: infiniband/)]);
   expect(doubtsOn("infiniband").join()).not.toMatch(/InfiniBand machine/);
 });

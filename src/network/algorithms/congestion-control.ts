@@ -14,6 +14,8 @@ export interface FlowPath extends Scale {
   readonly packetBytes: number;
   /** Whether switches trim what they have no room for. */
   readonly trimming: boolean;
+  /** The time that a full queue takes to send. Absent for a deep shared buffer. */
+  readonly queuePs?: number;
 }
 
 /** The numbers that a switch gave to `notify`. A receiver's CNP has none. The object is reused: do not keep it. */
@@ -98,8 +100,12 @@ export interface NetworkSupport {
 export interface FabricFacts {
   readonly longestPathSwitches: number;
   readonly mtuBytes: number;
-  /** The room in a lane of a port of that rate; Infinity where ports share a buffer. */
+  /** The room in a lane of a port of that rate, or with credits of one input; Infinity for a deep shared buffer. */
   queueBytes(rateBps: number): number;
+  /** The base round trip of the longest path. */
+  readonly longestRttPs: number;
+  /** No queue takes longer to send than this, so a threshold beyond it is never reached. */
+  readonly longestQueuePs: number;
 }
 
 /** Keys of a scenario's `transport`, written as there. */

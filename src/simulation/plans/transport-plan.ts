@@ -5,18 +5,22 @@ import type {
   FabricFacts,
   NetworkSupport,
 } from "../../network/algorithms/congestion-control.js";
+import { dataWireBytes } from "../../network/framing.js";
 import { BY_DESTINATION } from "../../network/router.js";
-import type { EcnThresholds, Transport } from "../../network/transport.js";
+import type { Transport } from "../../network/transport.js";
 import { SettingError, type SettingPath } from "../../settings/errors.js";
 import { type Parameters, resolveParameters, type Scale, type Values } from "../../settings/parameters.js";
 import { toBytes, toPs, toPsOrNever } from "../../settings/schema.js";
-import { formatBytes, formatRate } from "../../settings/units.js";
+import { BIT_PS } from "../../settings/units.js";
+import type { Wiring } from "../../topology/wiring.js";
 import { type Algorithms, named } from "../algorithms.js";
-import { type Scenario, transportOf } from "../scenario.js";
-import { type EcnSettings, framingOf, portBytes, usesCredits } from "../schema/fabric-settings.js";
+import { type Scenario, transportOf, transportPath } from "../scenario.js";
+import { type EcnSettings, FABRIC_DEFAULTS, framingOf, usesCredits } from "../schema/fabric-settings.js";
 import type { AlgorithmSettings, TransportSettings } from "../schema/transport-settings.js";
 import { slottedScheduleOf } from "../traffic/exchange-planner.js";
-import { byRate } from "./buffer-plan.js";
+import { planEcn } from "./ecn-plan.js";
+import { type QueueDepth, queueDepthOf } from "./queue-depth.js";
+import { checkTransports } from "./transport-checks.js";
 
 const MOST = { headerNumbers: 112, headerBytes: 2000, notificationBytes: 2000, sourceRoutes: 65_536 };
 
@@ -27,29 +31,44 @@ export interface TransportContext {
   readonly scale: Scale;
   readonly longestPathSwitches: number;
   readonly ratesBps: ReadonlySet<number>;
+  readonly wiring: Wiring;
+  readonly lanes: readonly number[];
+}
+
+interface Context extends TransportContext {
+  readonly depth: QueueDepth;
+  /** The least time that any port takes to send a full queue. */
+  readonly queuePs: number;
 }
 
 /** Jobs with one congestion control and equal parameters share its support, and so its state in switches. */
-export function planTransports(context: TransportContext): Transport[] {
+export function planTransports(given: TransportContext): Transport[] {
+  const { scenario, scale, wiring, lanes, ratesBps } = given;
+  const framing = framingOf(scenario.fabric);
+  const frameBytes = dataWireBytes(framing.mtuBytes, framing);
+  const depth = queueDepthOf(scenario.fabric, { wiring, lanes, frameBytes, ratesBps, longestRttPs: scale.baseRttPs });
+  const queuePs = [...ratesBps].reduce(
+    (least, rateBps) => Math.min(least, (depth.bytesAt(rateBps) * BIT_PS) / rateBps),
+    Number.POSITIVE_INFINITY,
+  );
+  const context = { ...given, depth, queuePs };
   const supports = new Map<string, Support>();
-  return context.scenario.jobs.map((_, job) => planTransport(job, context, supports));
+  const transports = scenario.jobs.map((_, job) => planTransport(job, context, supports));
+  checkTransports(scenario, transports, scale);
+  return transports;
 }
 
 type Support = ReturnType<typeof networkSupport>;
 
-function planTransport(job: number, context: TransportContext, supports: Map<string, Support>): Transport {
-  const { scenario, scale, algorithms } = context;
+function planTransport(job: number, context: Context, supports: Map<string, Support>): Transport {
+  const { scenario, scale, algorithms, depth, ratesBps, queuePs } = context;
   const { fabric, seed } = scenario;
   const { name: jobName, transport: own, workload } = scenario.jobs[job];
   const settings = transportOf(scenario, job);
-  const pathOf = (key: keyof TransportSettings) => [
-    ...(own?.[key] === undefined ? [] : ["jobs", job]),
-    "transport",
-    key,
-  ];
+  const pathOf = (key: keyof TransportSettings) => transportPath(scenario, job, key);
   const control = named(algorithms.congestion, settings.congestion.kind) as CongestionControlDefinition;
   const balancer = named(algorithms.balancing, settings.balancing.kind) as BalancerDefinition;
-  const key = JSON.stringify([control.name, resolveParameters(control.params, settings.congestion, scale)]);
+  const key = JSON.stringify([control.name, resolveParameters(control.params, settings.congestion, scale, queuePs)]);
   const support =
     supports.get(key) ?? networkSupport(askOf(control, settings.congestion, context, pathOf("congestion")));
   supports.set(key, support);
@@ -73,7 +92,12 @@ function planTransport(job: number, context: TransportContext, supports: Map<str
   const selective = Boolean(needsSelective) || settings.recovery === "selective";
 
   const ecnPath = own?.ecn ? ["jobs", job, "transport", "ecn"] : ["fabric", "ecn"];
-  const ecn = ecnByRate((own?.ecn ?? fabric.ecn) as Required<EcnSettings>, context, ecnPath);
+  const ecn = planEcn(
+    (own?.ecn ?? fabric.ecn) as Required<EcnSettings>,
+    control.ecn ?? FABRIC_DEFAULTS[fabric.kind].ecn,
+    { fabric, depth, ratesBps, longestRttPs: scale.baseRttPs },
+    ecnPath,
+  );
   const framing = framingOf(fabric);
   const headerBytes = support.headerBytes + balancing.headerBytes;
   const baseRttPs = settings.baseRtt === "longest" ? scale.baseRttPs : toPs(settings.baseRtt);
@@ -105,11 +129,12 @@ function planTransport(job: number, context: TransportContext, supports: Map<str
     ecnAt: (rateBps) => ecn.get(rateBps),
     timeoutPs: settings.timeout === "auto" ? undefined : toPsOrNever(settings.timeout),
     controlFor(path) {
-      const values = resolveParameters(control.params, settings.congestion, path);
-      return () => control.create(values, path);
+      const values = resolveParameters(control.params, settings.congestion, path, queuePs);
+      const known = Number.isFinite(queuePs) ? { ...path, queuePs } : path;
+      return () => control.create(values, known);
     },
     balancerFor(path) {
-      const values = resolveParameters(balancer.params, settings.balancing, path);
+      const values = resolveParameters(balancer.params, settings.balancing, path, queuePs);
       return balancer.create?.bind(balancer, values);
     },
   };
@@ -124,15 +149,19 @@ function saltOf({ byDestination, unsalted }: BalancerSupport, hash: number): num
 function askOf<Asked extends object>(
   algorithm: { name: string; params: Parameters; network?(params: Values<Parameters>, fabric: FabricFacts): Asked },
   settings: AlgorithmSettings,
-  { scenario: { fabric }, scale, longestPathSwitches }: TransportContext,
+  { scenario: { fabric }, scale, longestPathSwitches, depth, queuePs }: Context,
   path: SettingPath,
 ): Partial<Asked> {
-  const queueBytes = (rateBps: number) =>
-    "queue" in fabric ? portBytes(fabric.queue, rateBps, { bdp: scale.baseRttPs }) : Number.POSITIVE_INFINITY;
-  const facts = { longestPathSwitches, mtuBytes: toBytes(fabric.mtu), queueBytes };
+  const facts = {
+    longestPathSwitches,
+    mtuBytes: toBytes(fabric.mtu),
+    queueBytes: depth.bytesAt,
+    longestRttPs: scale.baseRttPs,
+    longestQueuePs: depth.longestPs,
+  };
   let asked: Partial<Asked>;
   try {
-    asked = algorithm.network?.(resolveParameters(algorithm.params, settings, scale), facts) ?? {};
+    asked = algorithm.network?.(resolveParameters(algorithm.params, settings, scale, queuePs), facts) ?? {};
   } catch (error) {
     throw new SettingError(path, `${algorithm.name}: ${(error as Error).message}.`);
   }
@@ -179,21 +208,4 @@ function balancerSupport(asked: BalancerSupport) {
     atSwitch,
   } = asked;
   return { headerBytes, sourceRoutes, queueDelays, unsalted, byDestination, atSwitch };
-}
-
-function ecnByRate(ecn: Required<EcnSettings>, { ratesBps, scale }: TransportContext, path: SettingPath) {
-  const thresholds = new Map<number, EcnThresholds>();
-  if (!ecn.enabled) return thresholds;
-  const exceptions = byRate(ecn.byRate);
-  for (const rateBps of ratesBps) {
-    const { kmin, kmax, pmax } = exceptions.get(rateBps) ?? ecn;
-    const kminBytes = portBytes(kmin, rateBps, { bdp: scale.baseRttPs });
-    const kmaxBytes = portBytes(kmax, rateBps, { bdp: scale.baseRttPs });
-    if (kminBytes > kmaxBytes) {
-      const problem = `kmin (${kmin}) is above kmax (${kmax}): ${formatBytes(kminBytes)} and ${formatBytes(kmaxBytes)} at ${formatRate(rateBps)}. Set both, with kmin at most kmax.`;
-      throw new SettingError(path, problem);
-    }
-    thresholds.set(rateBps, { kminBytes, kmaxBytes, pmax });
-  }
-  return thresholds;
 }
