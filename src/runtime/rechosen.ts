@@ -1,0 +1,78 @@
+// A recorded scenario spells out what its algorithms brought with them. When one is replaced, that goes with it.
+import { resolve } from "node:path";
+import type { ScenarioSource } from "../formats/scenario-file.js";
+import { InputError } from "../settings/errors.js";
+import { isMapping } from "../settings/schema.js";
+import { type Algorithms, named, ROLES } from "../simulation/algorithms.js";
+import { checkScenario } from "../simulation/scenario.js";
+import { kindOf } from "../simulation/schema/transport-defaults.js";
+import { isPluginPath, loadPlugin } from "./plugins.js";
+
+/** An algorithm may bring these keys of a transport, and these of its ECN thresholds. */
+const TRANSPORT_KEYS = ["balancing", "ackPriority", "ackEvery", "baseRtt"];
+const ECN_KEYS = ["enabled", "kmin", "kmax", "pmax"];
+
+type Path = readonly string[];
+
+const at = (data: unknown, path: Path): unknown =>
+  path.reduce((node, key) => (isMapping(node) || Array.isArray(node) ? Reflect.get(node, key) : undefined), data);
+
+/** The path of a key in the scenario's own transport, or in that of a job. */
+function pathOf(job: Path, key: string): Path {
+  if (!ECN_KEYS.includes(key)) return [...job, "transport", key];
+  return job.length === 0 ? ["fabric", "ecn", key] : [...job, "transport", "ecn", key];
+}
+
+/** Restores the defaults of the keys that a record has only from the algorithms that its overrides replace. */
+export async function withoutInherited(source: ScenarioSource, known: Algorithms): Promise<ScenarioSource> {
+  const { written, data } = source;
+  const keys = [...TRANSPORT_KEYS, ...ECN_KEYS];
+  const isRecord =
+    ["formatVersion", "measure"].every((key) => key in written) &&
+    keys.every((key) => at(written, pathOf([], key)) !== undefined);
+  if (!isRecord || !Array.isArray(written.jobs)) return source;
+  const owners: Path[] = [[], ...written.jobs.map((_, job) => ["jobs", String(job)])];
+  const kindsIn = (scenario: unknown, owner: Path) =>
+    ROLES.map((role) => kindOf(at(scenario, pathOf(owner, role)) ?? at(scenario, pathOf([], role))));
+  if (owners.every((owner) => kindsIn(written, owner).join() === kindsIn(data, owner).join())) return source;
+
+  const inherited: Path[] = [];
+  const isFreed = new Set<string>();
+  for (const owner of owners) {
+    if (owner.length > 0 && at(written, [...owner, "transport"]) === undefined) continue;
+    const plain = await plainScenario(source, kindsIn(written, owner), known);
+    for (const key of plain ? keys : []) {
+      const path = pathOf(owner, key);
+      const isDefault = JSON.stringify(at(written, path)) === JSON.stringify(at(plain, pathOf([], key)));
+      // Without its own value a job takes the scenario's, so that must be a default too.
+      if (!isDefault || (owner.length > 0 && !isFreed.has(key))) continue;
+      if (owner.length === 0) isFreed.add(key);
+      if (at(data, path) === at(written, path) && !source.overrideOf(path)) inherited.push(path);
+    }
+  }
+  return source.with(inherited.map((path) => ({ path, value: null, origin: source.locationOf(path) })));
+}
+
+/** The record's fabric with nothing set but its algorithms, and the balancer that it would have by default. */
+async function plainScenario({ written, folder }: ScenarioSource, kinds: readonly unknown[], known: Algorithms) {
+  let algorithms = known;
+  const names = [...kinds];
+  try {
+    for (const [index, role] of ROLES.entries()) {
+      const kind = kinds[index];
+      if (!isPluginPath(kind) || named<{ name: string }>(known[role], kind)) continue;
+      const { definition } = await loadPlugin(resolve(folder, kind), role);
+      algorithms = { ...algorithms, [role]: [...algorithms[role], definition] };
+      names[index] = definition.name;
+    }
+    const [congestion, balancing] = names;
+    const scenario = { topology: written.topology, fabric: kindOf(written.fabric), jobs: [{ workload: "flows" }] };
+    const plain = checkScenario({ ...scenario, transport: { congestion, balancing } }, algorithms);
+    const usual = checkScenario({ ...scenario, transport: { congestion } }, algorithms).transport.balancing;
+    return { ...plain, transport: { ...plain.transport, balancing: usual } };
+  } catch (error) {
+    // The plug-in that is replaced may be gone. What it brought is then not known, and stays.
+    if (error instanceof InputError) return undefined;
+    throw error;
+  }
+}
