@@ -23,14 +23,20 @@ export class ScenarioSource {
     readonly file?: string,
     private readonly text?: { document: Document; lines: LineCounter },
     private readonly overrides: readonly Override[] = [],
+    /** The data before any override. */
+    readonly written = data,
   ) {}
 
   with(overrides: readonly Override[]): ScenarioSource {
     const data = overrides.reduce<unknown>((changed, override) => withOverride(changed, override, 0), this.data);
-    return new ScenarioSource(data as ScenarioSource["data"], this.folder, this.file, this.text, [
-      ...this.overrides,
-      ...overrides,
-    ]);
+    return new ScenarioSource(
+      data as ScenarioSource["data"],
+      this.folder,
+      this.file,
+      this.text,
+      [...this.overrides, ...overrides],
+      this.written,
+    );
   }
 
   /** `file:line` of a setting, or of the nearest thing to it that the file has. */

@@ -19,6 +19,7 @@ import { doubtsAbout } from "../simulation/warnings.js";
 import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
 import { findExample } from "./examples.js";
 import { isPluginPath, loadPlugin } from "./plugins.js";
+import { withoutInherited } from "./rechosen.js";
 
 /** A scenario that has passed every check that needs none of its input files. Its paths are absolute. */
 export interface Checked {
@@ -72,7 +73,8 @@ function findInput(source: ScenarioSource, given: string, at: SettingPath, isTra
   );
 }
 
-export async function checkSource(source: ScenarioSource, known = BUILT_IN): Promise<Checked> {
+export async function checkSource(changed: ScenarioSource, known = BUILT_IN): Promise<Checked> {
+  const source = await withoutInherited(changed, known);
   const locating = <Result>(work: () => Result) => source.locating(work);
   const files = new Set(source.file === undefined ? [] : [source.file]);
   const find = (given: string, at: SettingPath, isTrace = false): string => {
@@ -130,7 +132,7 @@ export function buildChecked({ scenario, algorithms, traces, locating }: Checked
   const inputs = fileInputs((message) => warnings.push(message), traces);
   const model = locating(() => buildModel(prepareExperiment(scenario, inputs), algorithms));
   if (scenario.engine === "flow") locating(() => checkForFlowEngine(model));
-  for (const message of [...doubtsAbout(model, algorithms), ...warnings]) warn(message);
+  for (const message of [...doubtsAbout(model), ...warnings]) warn(message);
   return model;
 }
 
