@@ -116,6 +116,9 @@ function planTransport(job: number, context: Context, supports: Map<string, Supp
     support,
     balancing,
     multiPath,
+    mostPaths: multiPath
+      ? balancing.sourceRoutes || Number(settings.balancing.entropies) || Number.POSITIVE_INFINITY
+      : 1,
     hashSalt: saltOf(balancing, hashName([seed, "balancing", jobName])),
     randomSalt: hashName([seed, "paths", jobName]),
     selective,
@@ -124,7 +127,7 @@ function planTransport(job: number, context: Context, supports: Map<string, Supp
     ackPriority: usesCredits(fabric) && settings.ackPriority === "nic" ? "data" : settings.ackPriority,
     pacing: settings.pacing,
     baseRttPs: settings.baseRtt === "path" ? undefined : baseRttPs,
-    retries: settings.retries,
+    retryLimits: { giveUpPs: toPs(settings.giveUp), retries: settings.retries ?? Number.POSITIVE_INFINITY },
     nackIntervalPs: toPsOrNever(settings.nackInterval),
     ecnAt: (rateBps) => ecn.get(rateBps),
     timeoutPs: settings.timeout === "auto" ? undefined : toPsOrNever(settings.timeout),
