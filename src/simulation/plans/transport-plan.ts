@@ -19,6 +19,7 @@ import { type EcnSettings, FABRIC_DEFAULTS, framingOf, usesCredits } from "../sc
 import type { AlgorithmSettings, TransportSettings } from "../schema/transport-settings.js";
 import { slottedScheduleOf } from "../traffic/exchange-planner.js";
 import { planEcn } from "./ecn-plan.js";
+import { networkRatesBps } from "./fabric-scale.js";
 import { type QueueDepth, queueDepthOf } from "./queue-depth.js";
 import { checkTransports } from "./transport-checks.js";
 
@@ -47,7 +48,8 @@ export function planTransports(given: TransportContext): Transport[] {
   const framing = framingOf(scenario.fabric);
   const frameBytes = dataWireBytes(framing.mtuBytes, framing);
   const depth = queueDepthOf(scenario.fabric, { wiring, lanes, frameBytes, ratesBps, longestRttPs: scale.baseRttPs });
-  const queuePs = [...ratesBps].reduce(
+  // The rates that faults bring must change nothing before their time.
+  const queuePs = [...networkRatesBps(wiring, [])].reduce(
     (least, rateBps) => Math.min(least, (depth.bytesAt(rateBps) * BIT_PS) / rateBps),
     Number.POSITIVE_INFINITY,
   );
