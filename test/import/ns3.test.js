@@ -84,7 +84,7 @@ describe("settings", () => {
 
   test.each([
     [{ GLOBAL_T: 0, HAS_WIN: 1 }, { transport: { baseRtt: "path", congestion: { window: "1bdp" } } }],
-    [{ RATE_BOUND: 0, ACK_HIGH_PRIO: 0 }, { transport: { pacing: false, ackPriority: "data" } }],
+    [{ RATE_BOUND: 0, HAS_WIN: 1, ACK_HIGH_PRIO: 0 }, { transport: { pacing: false, ackPriority: "data" } }],
     [{ PACKET_PAYLOAD_SIZE: 4000 }, { fabric: { mtu: "4000B" }, transport: { baseRtt: "6.72us" } }],
     [{ ENABLE_QCN: 0 }, { fabric: { ecn: "off" } }],
     [{ ENABLE_PFC: 0 }, { fabric: { pfc: { kind: "off" } }, transport: { timeout: "auto" } }],

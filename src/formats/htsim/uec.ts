@@ -65,7 +65,8 @@ export function uecSettings(flags: HtsimFlags, network: HtsimNetwork, flows: Flo
       framing: { header: "64B", minPayload: "0B", ack: "64B", selectiveAck: "0B", trimmed: `${trimmedBytes}B` },
       queue: waiting(queue),
       trimming,
-      ecn: { kmin: waiting(low), kmax: waiting(high), pmax: 1 },
+      // htsim takes a threshold that its queue cannot pass, and then never marks.
+      ecn: low > 1 && low >= queue ? "off" : { kmin: waiting(low), kmax: waiting(high), pmax: 1 },
     },
     transport: {
       congestion: congestionOf(flags, scale, trimming),

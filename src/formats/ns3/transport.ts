@@ -53,8 +53,11 @@ export function transportOf(config: Ns3Config, algorithm: Ns3Algorithm, fabric: 
     minRate: formatRate(Math.max(1, config.need("MIN_RATE", "100Mb/s"))),
   };
   const follows = control && hasWindow && { windowFollowsRate: config.need("VAR_WIN", 0) };
+  // With neither a bound on the rate nor a window, marks slow no flow.
+  const isIdle = config.get("RATE_BOUND") === false && !hasWindow && ["dcqcn", "dctcp"].includes(algorithm);
+  if (isIdle) config.warnAbout("RATE_BOUND", "leaves flows without a window no congestion control, as in ns-3.");
   return {
-    congestion: { kind: algorithm, ...control, window, ...follows },
+    congestion: isIdle ? { kind: "none", window } : { kind: algorithm, ...control, window, ...follows },
     balancing: { kind: "ecmp", hashSeed: "node-number" },
     ackPriority: config.need("ACK_HIGH_PRIO", 0) ? "nic" : "data",
     pacing: config.get("RATE_BOUND") ?? true,
