@@ -4,16 +4,11 @@ import { doubtsAboutRoutes } from "./route-warnings.js";
 
 /** Combinations of settings that are allowed, but rarely meant. */
 export function doubtsAbout(model: Model): string[] {
-  const { scenario, topology } = model.experiment;
+  const { scenario } = model.experiment;
   const doubts: string[] = [];
   if (scenario.aggregation && scenario.aggregation.kind !== "none" && !model.aggregation) {
     doubts.push(
       "aggregation has no effect: no job is a parameter-server, or has an in-network all-reduce between hosts.",
-    );
-  }
-  if (scenario.fabric.kind === "roce" && topology.nodes.some(({ guid }) => guid !== undefined)) {
-    doubts.push(
-      "The topology is that of an InfiniBand machine, but runs as roce. For InfiniBand, add fabric: infiniband",
     );
   }
   return [...new Set([...doubts, ...doubtsAboutCredits(model), ...doubtsAboutRoutes(model)])];
