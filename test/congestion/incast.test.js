@@ -32,12 +32,14 @@ test.each(Object.keys(FABRICS).flatMap((fabric) => INCASTS.map((incast) => [fabr
   "on %s, every control beats none with %i senders of %i packets at %i Gb/s",
   (name, senders, packets, gbps) => {
     const fabric = FABRICS[name];
+    // RapidIO's links are slower, and its seven packets of credit could not fill these.
+    const [rateGbps, mtuBytes] = fabric.kind === "rapidio" ? [gbps / 10, 256] : [gbps, 4096];
     const harm = (congestion) => {
       const { summary } = simulate({
-        topology: { kind: "star", hosts: senders + 1, rate: `${gbps}Gbps` },
+        topology: { kind: "star", hosts: senders + 1, rate: `${rateGbps}Gbps` },
         fabric,
         transport: { congestion },
-        workload: { kind: "incast", size: packets * (fabric.kind === "rapidio" ? 256 : 4096) },
+        workload: { kind: "incast", size: packets * mtuBytes },
       });
       expect(summary.status).toBe("complete");
       return { lost: summary.packets.dropped + summary.packets.trimmed, delayUs: summary.packets.delayUs.mean };
