@@ -21,6 +21,7 @@ import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
 import { findExample } from "./examples.js";
 import { roomCheckFor } from "./memory.js";
 import { isPluginPath, loadPlugin } from "./plugins.js";
+import { withoutInherited } from "./rechosen.js";
 
 /** A scenario that has passed every check that needs none of its input files. Its paths are absolute. */
 export interface Checked {
@@ -77,7 +78,8 @@ function findInput(source: ScenarioSource, given: string, at: SettingPath, isTra
   );
 }
 
-export async function checkSource(source: ScenarioSource, known = BUILT_IN): Promise<Checked> {
+export async function checkSource(changed: ScenarioSource, known = BUILT_IN): Promise<Checked> {
+  const source = await withoutInherited(changed, known);
   const locating = <Result>(work: () => Result) => source.locating(work);
   const files = new Set(source.file === undefined ? [] : [source.file]);
   const find = (given: string, at: SettingPath, isTrace = false): string => {
@@ -141,7 +143,7 @@ export function buildChecked({ scenario, algorithms, traces, locating }: Checked
   const model = locating(() => buildModel(prepareExperiment(scenario, inputs), algorithms));
   if (scenario.engine === "flow") locating(() => checkForFlowEngine(model));
   locating(() => refuseIdleSettings(model, algorithms));
-  for (const message of [...doubtsAbout(model, algorithms), ...warnings]) warn(message);
+  for (const message of [...doubtsAbout(model), ...warnings]) warn(message);
   return model;
 }
 
