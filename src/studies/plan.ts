@@ -87,7 +87,9 @@ export async function planSweep(
     for (const seed of seedsOf(axes, source, overrides)) {
       let refusal = isRefused ? checked : undefined;
       if (!isRefused && !hasPassed) {
-        const [built, read] = notingReads(() => refusalOr(() => buildChecked(withSeed(checked, seed), options.warn, options.runsHere)));
+        const [built, read] = notingReads(() =>
+          refusalOr(() => buildChecked(withSeed(checked, seed), options.warn, options.runsHere)),
+        );
         const fingerprint = await orRefusal(() => fingerprinter.of(checked, read));
         refusal = [built, fingerprint].find((outcome) => outcome instanceof InputError);
         hasPassed = !refusal;

@@ -71,7 +71,11 @@ test.each(["ultra-ethernet", "infiniband"])("on %s a flapping link costs no wind
 });
 
 test("a sum resends nothing for a loss in another tenant", () => {
-  const sum = (hosts, more) => ({ hosts, workload: { kind: "all-reduce", size: "1MB", algorithm: "in-network" }, ...more });
+  const sum = (hosts, more) => ({
+    hosts,
+    workload: { kind: "all-reduce", size: "1MB", algorithm: "in-network" },
+    ...more,
+  });
   const { summary, results } = simulate({
     topology: star(8),
     aggregation: { kind: "flexina", resend: "1us" },
