@@ -70,7 +70,8 @@ class Libra implements CongestionControl {
    * Nothing says where a packet was dropped, and an outage takes a whole window. So all the losses between two ACKs take
    * at most half of it. If a path was at fault, it is back within a few round trips.
    */
-  onLoss(): void {
+  onLoss(_nowPs: number, _cause: string, isSameOutage?: boolean): void {
+    if (isSameOutage) return;
     if (2 * (this.windowBytes - this.path.mtuBytes) >= this.answeredBytes) this.giveUpPacket();
     else this.setWindow(Math.min(this.windowBytes, this.answeredBytes / 2));
   }

@@ -95,8 +95,8 @@ class Nscc implements CongestionControl {
     if (!this.quickAdapt(nowPs, true, 0, inFlight)) this.setWindow(this.cwnd - packetBytes);
   }
 
-  onLoss(): void {
-    this.setWindow(this.cwnd - this.path.packetBytes);
+  onLoss(_nowPs: number, _cause: string, isSameOutage?: boolean): void {
+    if (!isSameOutage) this.setWindow(this.cwnd - this.path.packetBytes);
   }
 
   /** Sets the window to what was delivered in the last period, if that was very little. True if nothing else may act. */

@@ -6,7 +6,7 @@ const SHARE_OF_SILENCE = 1 / 8;
 /** After more timeouts in a row than this, one packet is enough to find out when a silence ends. */
 export const WHOLE_RESENDS = 6;
 
-/** When a sender stops trying. Either may be Infinity. */
+/** When a sender stops trying. */
 export interface RetryLimits {
   readonly giveUpPs: number;
   readonly retries: number;

@@ -19,6 +19,7 @@ import { checkScenario, type Scenario } from "../simulation/scenario.js";
 import { doubtsAbout } from "../simulation/warnings.js";
 import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
 import { findExample } from "./examples.js";
+import { withMarkedTenants, withoutIdleSettings } from "./first-records.js";
 import { roomCheckFor } from "./memory.js";
 import { isPluginPath, loadPlugin } from "./plugins.js";
 import { withoutInherited } from "./rechosen.js";
@@ -26,6 +27,7 @@ import { withoutInherited } from "./rechosen.js";
 /** A scenario that has passed every check that needs none of its input files. Its paths are absolute. */
 export interface Checked {
   readonly scenario: Scenario;
+  readonly source: ScenarioSource;
   /** The built-in ones and the scenario's plug-ins. */
   readonly algorithms: Algorithms;
   /** The scenario's own file, then every input and plug-in source. */
@@ -103,7 +105,10 @@ export async function checkSource(changed: ScenarioSource, known = BUILT_IN): Pr
     }
   }
   data = locating(() => withFileFabric(data as ScenarioSource["data"], find));
-  const given = locating(() => checkScenario(data, algorithms));
+  const given = withMarkedTenants(
+    source,
+    locating(() => checkScenario(data, algorithms)),
+  );
   const hasTrace = given.jobs.some(({ workload }) => workload.kind === "trace");
   const traces = hasTrace ? await import("../formats/trace-file.js") : undefined;
   const scenario = locating(() =>
@@ -118,7 +123,7 @@ export async function checkSource(changed: ScenarioSource, known = BUILT_IN): Pr
     files.delete(workload.path);
     for (const file of traces.traceFiles(workload.path, workload.groups)) files.add(file);
   }
-  return { scenario, algorithms, files: [...files], traces, locating };
+  return { scenario, source, algorithms, files: [...files], traces, locating };
 }
 
 /** Wherever an unchecked scenario names an algorithm. */
@@ -135,16 +140,20 @@ function kindsOf(role: Role, data: Readonly<Record<string, unknown>>): [SettingP
  * Reads the input files and makes the last checks. After this, only a plug-in can fail. `runsHere` is false for a model that is only
  * looked at, or that another machine will run: its run need not fit in this process.
  */
-export function buildChecked({ scenario, algorithms, traces, locating }: Checked, warn: Warn, runsHere = true): Model {
-  // A refusal is one message, so warnings wait until the checks have passed.
-  const warnings: string[] = [];
-  const checkRoom = runsHere ? roomCheckFor(scenario) : undefined;
-  const inputs = { ...fileInputs((message) => warnings.push(message), traces), checkRoom };
-  const model = locating(() => buildModel(prepareExperiment(scenario, inputs), algorithms));
-  if (scenario.engine === "flow") locating(() => checkForFlowEngine(model));
-  locating(() => refuseIdleSettings(model, algorithms));
-  for (const message of [...doubtsAbout(model), ...warnings]) warn(message);
-  return model;
+export function buildChecked(checked: Checked, warn: Warn, runsHere = true): Model {
+  const { algorithms, traces, locating } = checked;
+  const build = (scenario: Scenario) => {
+    // A refusal is one message, so warnings wait until the checks have passed.
+    const warnings: string[] = [];
+    const checkRoom = runsHere ? roomCheckFor(scenario) : undefined;
+    const inputs = { ...fileInputs((message) => warnings.push(message), traces), checkRoom };
+    const model = buildModel(prepareExperiment(scenario, inputs), algorithms);
+    if (scenario.engine === "flow") checkForFlowEngine(model);
+    refuseIdleSettings(model, algorithms);
+    for (const message of [...doubtsAbout(model), ...warnings]) warn(message);
+    return model;
+  };
+  return locating(() => withoutIdleSettings(checked, warn, build));
 }
 
 /** With the defaults that only building it could settle, as it is to be recorded. */

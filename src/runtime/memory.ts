@@ -4,7 +4,7 @@ import { totalmem } from "node:os";
 import { getHeapStatistics } from "node:v8";
 import { type Footprint, leastFootprintOf } from "../report/footprint.js";
 import { aboutBytes } from "../report/words.js";
-import { InputError, SettingError } from "../settings/errors.js";
+import { SettingError } from "../settings/errors.js";
 import { formatCount } from "../settings/units.js";
 import type { Scenario } from "../simulation/scenario.js";
 import type { CheckRoom } from "../simulation/traffic/census.js";
@@ -64,10 +64,4 @@ export function roomCheckFor(scenario: Pick<Scenario, "engine" | "stop">, room =
     const problem = `the run has ${size}, which need at least ${roughly(least[short])} of ${SHORTAGES[short](roughly(room[short]))}, or make the run smaller.`;
     throw new SettingError(["jobs", job, "workload"], problem);
   };
-}
-
-/** Queues, and flows that pile up, can take more than was known before the run. That is no fault of ours. */
-export function asShortage<Thrown>(error: Thrown): Thrown | InputError {
-  if (!(error instanceof RangeError && error.message === "Array buffer allocation failed")) return error;
-  return new InputError("The run is out of memory. Give the process more, or make the run smaller.");
 }

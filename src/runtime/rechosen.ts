@@ -11,6 +11,7 @@ import { isPluginPath, loadPlugin } from "./plugins.js";
 /** An algorithm may bring these keys of a transport, and these of its ECN thresholds. */
 const TRANSPORT_KEYS = ["balancing", "ackPriority", "ackEvery", "baseRtt"];
 const ECN_KEYS = ["enabled", "kmin", "kmax", "pmax"];
+const KEYS = [...TRANSPORT_KEYS, ...ECN_KEYS];
 
 type Path = readonly string[];
 
@@ -23,14 +24,18 @@ function pathOf(job: Path, key: string): Path {
   return job.length === 0 ? ["fabric", "ecn", key] : [...job, "transport", "ecn", key];
 }
 
+/** Whether a scenario spells out its defaults, as a result folder's does. */
+export function isRecord(written: ScenarioSource["written"]): boolean {
+  return (
+    ["formatVersion", "measure"].every((key) => key in written) &&
+    KEYS.every((key) => at(written, pathOf([], key)) !== undefined)
+  );
+}
+
 /** Restores the defaults of the keys that a record has only from the algorithms that its overrides replace. */
 export async function withoutInherited(source: ScenarioSource, known: Algorithms): Promise<ScenarioSource> {
   const { written, data } = source;
-  const keys = [...TRANSPORT_KEYS, ...ECN_KEYS];
-  const isRecord =
-    ["formatVersion", "measure"].every((key) => key in written) &&
-    keys.every((key) => at(written, pathOf([], key)) !== undefined);
-  if (!isRecord || !Array.isArray(written.jobs)) return source;
+  if (!isRecord(written) || !Array.isArray(written.jobs)) return source;
   const owners: Path[] = [[], ...written.jobs.map((_, job) => ["jobs", String(job)])];
   const kindsIn = (scenario: unknown, owner: Path) =>
     ROLES.map((role) => kindOf(at(scenario, pathOf(owner, role)) ?? at(scenario, pathOf([], role))));
@@ -41,7 +46,7 @@ export async function withoutInherited(source: ScenarioSource, known: Algorithms
   for (const owner of owners) {
     if (owner.length > 0 && at(written, [...owner, "transport"]) === undefined) continue;
     const plain = await plainScenario(source, kindsIn(written, owner), known);
-    for (const key of plain ? keys : []) {
+    for (const key of plain ? KEYS : []) {
       const path = pathOf(owner, key);
       const isDefault = JSON.stringify(at(written, path)) === JSON.stringify(at(plain, pathOf([], key)));
       // Without its own value a job takes the scenario's, so that must be a default too.

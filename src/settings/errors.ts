@@ -28,6 +28,17 @@ export class SettingError extends InputError {
   }
 }
 
+/** A setting that cannot act. `equivalent` is a value that says so outright, or null for the default. */
+export class IdleSettingError extends SettingError {
+  constructor(
+    path: SettingPath,
+    problem: string,
+    readonly equivalent: unknown = null,
+  ) {
+    super(path, problem);
+  }
+}
+
 /** Receives what the user should know, but which does not stop the command. */
 export type Warn = (message: string) => void;
 

@@ -1,6 +1,6 @@
 /** Refuses settings that can act on none of the traffic that they are meant for. */
 import { getOrCreate } from "../collections/maps.js";
-import { SettingError, type SettingPath } from "../settings/errors.js";
+import { IdleSettingError, type SettingPath } from "../settings/errors.js";
 import { check, isMapping } from "../settings/schema.js";
 import { parseBytes, parseTimePs } from "../settings/units.js";
 import { Groups, type RankPlan } from "../workloads/ranks/rank-plan.js";
@@ -68,7 +68,7 @@ export function refuseIdleSettings(model: Model, algorithms: Algorithms): void {
         if (!changed) return;
         const inner = changed.slice(place.length).filter((part) => part !== "kind");
         const remedy = reason.includes(". ") ? ", or remove it" : ". Remove it";
-        throw new SettingError([...path, ...inner], `has no effect: ${reason}${remedy}.`);
+        throw new IdleSettingError([...path, ...inner], `has no effect: ${reason}${remedy}.`);
       });
     }
   }

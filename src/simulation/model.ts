@@ -6,6 +6,7 @@ import type { Transport } from "../network/transport.js";
 import { SettingError } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { toBytes, toPs, toPsOrNever } from "../settings/schema.js";
+import type { Fault } from "../topology/faults.js";
 import { partition } from "../topology/partitions.js";
 import { PathFinder } from "../topology/paths.js";
 import { usableFaults } from "../topology/usable-faults.js";
@@ -35,6 +36,8 @@ export interface Model extends NetworkPlan {
   readonly slots: readonly (SlotTiming | undefined)[];
   readonly aggregation: AggregationPlan | undefined;
   readonly stopPs: number;
+  /** With those that `faults` leaves out, since no job can meet them. */
+  readonly allFaults: readonly Fault[];
 }
 
 export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model {
@@ -49,9 +52,8 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const { wiring } = routes;
   const { lanes, packets } = checkTraffic(experiment, routes, framing);
 
-  const faults = scenario.faults
-    ? usableFaults(routes, planFaults(scenario.faults, wiring), experiment.jobs.map(activeHostsOf))
-    : [];
+  const allFaults = planFaults(scenario.faults ?? [], wiring);
+  const faults = allFaults.length === 0 ? [] : usableFaults(routes, allFaults, experiment.jobs.map(activeHostsOf));
   const ratesBps = networkRatesBps(wiring, faults);
   const scale = fabricScale(routes, framing);
   const context = { scenario, algorithms, scale, longestPathSwitches: routes.longestPathSwitches, ratesBps };
@@ -80,6 +82,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     framing,
     buffer: buffers.plan,
     faults,
+    allFaults,
     convergencePs: toPsOrNever(fabric.convergence),
     ratesBps,
     timeoutBudget: {

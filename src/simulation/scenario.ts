@@ -166,6 +166,9 @@ export function checkScenario(input: unknown, algorithms = BUILT_IN): Scenario {
 export const sumsInNetwork = ({ workload }: Pick<JobSettings, "workload">) =>
   "algorithm" in workload && workload.algorithm === "in-network";
 
+export const isTenant = (job: Pick<JobSettings, "workload">) =>
+  job.workload.kind === "parameter-server" || sumsInNetwork(job);
+
 type Given = Pick<z.output<ReturnType<typeof buildSchema>>, "fabric" | "transport" | "jobs">;
 
 /** A setting comes from the user, else from the algorithm, else from the fabric. */
@@ -173,10 +176,10 @@ function ecnOf({ fabric, transport }: Given, algorithms: Algorithms, job?: Given
   const own = job?.transport;
   const { kind } = own?.congestion ?? transport.congestion;
   // The windows of in-network sums follow marks under any congestion control.
-  const isTenant = job && (job.workload.kind === "parameter-server" || sumsInNetwork(job));
+  const followsMarks = job !== undefined && isTenant(job);
   return {
     ...fabricDefaults(fabric.kind).ecn,
-    ...(usesCredits(fabric) && kind === "none" && !isTenant && { enabled: false }),
+    ...(usesCredits(fabric) && kind === "none" && !followsMarks && { enabled: false }),
     ...named(algorithms.congestion, kind)?.ecn,
     ...fabric.ecn,
     ...own?.ecn,

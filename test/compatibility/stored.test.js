@@ -194,3 +194,41 @@ test.each([
   expect(stderr).toContain(index);
   expect(contents()).toEqual(before);
 });
+
+test("a stored scenario opens with settings that did nothing, and gives what it gave without them", () => {
+  const here = copyOfStored();
+  const record = parse(here.read("outputs/files/scenario.yaml"));
+  const run = (name, scenario, ...flags) => {
+    here.write(`outputs/files/${name}.json`, JSON.stringify(scenario));
+    return here.run("run", `outputs/files/${name}.json`, "--no-report", "--out", name, ...flags);
+  };
+  const plain = { ...record, transport: { ...record.transport, recovery: "selective" } };
+  const idle = { ...plain, aggregation: "atp", transport: { ...plain.transport, nackInterval: "50us" } };
+  expect(run("plain", plain).status).toBe(0);
+  const { status, stderr } = run("idle", idle);
+  expect(status).toBe(0);
+  expect(stderr).toMatch(/transport\.nackInterval had no effect/);
+  expect(stderr).toMatch(/aggregation had no effect/);
+  expect(here.read("idle/flows.csv")).toBe(here.read("plain/flows.csv"));
+  expect(run("typed", plain, "--set", "aggregation=atp").status).toBe(2);
+  expect(run("later", { ...idle, transport: { ...idle.transport, giveUp: "30s" } }).status).toBe(2);
+});
+
+test("a stored tenant on a credit fabric keeps its marks", () => {
+  const here = workspace();
+  const workload = { kind: "parameter-server", size: "200KB" };
+  here.write(
+    "s.json",
+    JSON.stringify({ topology: { kind: "star", hosts: 9 }, fabric: "infiniband", jobs: [{ workload }] }),
+  );
+  expect(here.run("run", "s.json", "--no-report", "--out", "now").status).toBe(0);
+  const record = parse(here.read("now/scenario.yaml"));
+  // The first release had neither key, and recorded the fabric's marks as off.
+  record.transport.giveUp = undefined;
+  record.jobs[0].transport = undefined;
+  expect(record.fabric.ecn.enabled).toBe(false);
+  here.write("first.json", JSON.stringify(record));
+  expect(here.run("run", "first.json", "--no-report", "--out", "first").status).toBe(0);
+  expect(JSON.parse(here.read("first/summary.json")).packets.marked).toBeGreaterThan(0);
+  expect(here.read("first/flows.csv")).toBe(here.read("now/flows.csv"));
+});

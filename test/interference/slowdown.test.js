@@ -82,7 +82,7 @@ test("the root of back-pressure is named, though the victim never crosses it", a
   const found = await study({
     topology,
     fabric: "infiniband",
-    jobs: [flows("victim", { src: 1, dst: 7, size: "500KB" }), incast],
+    jobs: [flows("victim", { src: 1, dst: 7, size: "500KB", start: "20us" }), incast],
   });
   const [{ links, slowdown }] = found.jobs[0].by;
   // The shared link moves at the incast's fifth of the root, and the victim's packets take turns with the incast's.

@@ -9,7 +9,7 @@ test("any combination is refused, delivers every byte once, or says why it could
   const outcomes = [];
   const check = (scenario) => void outcomes.push(checkedOutcome(scenario));
   fc.assert(fc.property(randomCombination, check), { seed: 11, numRuns: sampleOrAll(100, 1500), unbiased: true });
-  expect(outcomes.filter((outcome) => outcome === "complete").length).toBeGreaterThan(outcomes.length / 3);
+  expect(outcomes.filter((outcome) => outcome === "complete").length).toBeGreaterThan(outcomes.length / 2);
   expect(outcomes).toContain("refused");
   expect(outcomes).toContain("cut off");
 });

@@ -10,6 +10,8 @@ import { experimentOf, flows, graph } from "./simulate.js";
 const any = fc.constantFrom;
 const kind = (kinds, fields) => fc.record({ kind: any(...kinds.split(" ")), ...fields });
 const seldom = (...values) => fc.oneof({ weight: 4, arbitrary: any(undefined) }, any(...values));
+/** For what most transports refuse. */
+const rarely = (value) => fc.oneof({ weight: 19, arbitrary: any(undefined) }, any(value));
 
 /** Two hosts on each switch. Shortest paths round a ring can deadlock. */
 const ring = any(4, 5).map((count) => {
@@ -134,9 +136,9 @@ const transport = fc.record({
   ackPriority: seldom("data", "nic", "control"),
   ackEvery: seldom(0, "16KiB"),
   recovery: seldom("selective", "selective", "go-back-n"),
-  pacing: seldom(false),
+  pacing: rarely(false),
   baseRtt: seldom("longest", "20us"),
-  nackInterval: seldom("10us"),
+  nackInterval: rarely("10us"),
 });
 
 const job = fc.record({

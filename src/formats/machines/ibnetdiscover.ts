@@ -1,6 +1,6 @@
 /** An InfiniBand subnet from the output of `ibnetdiscover`. */
 
-import { SettingError, type Warn } from "../../settings/errors.js";
+import { IdleSettingError, type Warn } from "../../settings/errors.js";
 import { formatCount, formatRate, parseInfiniBandRateBps } from "../../settings/units.js";
 import type { FileOptions } from "../../simulation/schema/topology-settings.js";
 import type { CableEnd, Link, Topology } from "../../topology/topology.js";
@@ -67,7 +67,7 @@ export function parseIbnetdiscover(file: string, text: string, options: FileOpti
   for (const key of idle) {
     const problem =
       "would change nothing: the dump gives those cables' rates. Leave it out. To slow a link, use faults.";
-    throw new SettingError(["topology", key], problem);
+    throw new IdleSettingError(["topology", key], problem);
   }
   for (const doubt of doubtsAbout(dump)) warn(`${file}: ${doubt}`);
   const topology = inStableOrder({ nodes, links });

@@ -58,8 +58,11 @@ export interface CongestionControl {
   onAck?(nowPs: number, ack: Ack): void;
   /** A congestion notification packet (CNP) has arrived, from the receiver or a switch. */
   onNotification?(nowPs: number, notification: Notification): void;
-  /** The sender is about to resend: with go-back-N all from the gap on, with selective repeat one packet. */
-  onLoss?(nowPs: number, cause: "nack" | "timeout"): void;
+  /**
+   * The sender is about to resend: with go-back-N all from the gap on, with selective repeat one packet. `isSameOutage` says that an
+   * earlier call has told of the link failure that took it, and that congestion cannot be the cause.
+   */
+  onLoss?(nowPs: number, cause: "nack" | "timeout", isSameOutage?: boolean): void;
   /** A switch trimmed a packet, which will be resent. `nack` acknowledges nothing. */
   onTrim?(nowPs: number, nack: Ack, atLastHop: boolean): void;
 }

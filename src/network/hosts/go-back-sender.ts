@@ -92,7 +92,7 @@ export class GoBackSender extends Sender {
     this.noteSilence(nowPs, this.timeoutPs);
     this.goBack(nowPs, this.ackedPsn);
     this.deadlinePs = Number.POSITIVE_INFINITY;
-    if (!isSameOutage) this.onLoss(nowPs, "timeout");
+    this.onLoss(nowPs, "timeout", isSameOutage);
   }
 
   startTimeout(nowPs: number, sentPs: number): void {

@@ -144,19 +144,17 @@ export class SelectiveSender extends Sender {
     const { log, plan } = this;
     this.counters.timeouts++;
     while (this.deadlinePs <= nowPs) {
-      // An outage says nothing of congestion, so the control hears only of its first loss.
       const isInSilence = this.backOff !== undefined || log.oldestSentPs <= this.heardAgainPs;
       if (log.oldestSentPs >= this.answeredPs) {
         this.noteSilence(nowPs, this.timeoutPs);
         this.probeIsDue = true;
       }
-      this.resendOldest(nowPs);
-      if (!(plan.silenceIsOutage && isInSilence)) this.onLoss(nowPs, "timeout");
+      this.resendOldest(nowPs, plan.silenceIsOutage && isInSilence);
       this.setDeadline();
     }
     if (!plan.silenceIsOutage || this.backOff === undefined || this.backOff.retries > WHOLE_RESENDS) return;
     const untilPs = Math.min(nowPs - this.timeoutPs / 2, this.timedUntilPs);
-    for (; log.length > 0 && log.oldestSentPs <= untilPs; this.setDeadline()) this.resendOldest(nowPs);
+    for (; log.length > 0 && log.oldestSentPs <= untilPs; this.setDeadline()) this.resendOldest(nowPs, true);
   }
 
   startTimeout(nowPs: number, sentPs: number): void {
@@ -170,11 +168,12 @@ export class SelectiveSender extends Sender {
     return inFlight <= 0 || inFlight * this.mtuBytes - this.shortBytes < this.control.windowBytes;
   }
 
-  private resendOldest(nowPs: number): void {
+  private resendOldest(nowPs: number, isSameOutage: boolean): void {
     const { log } = this;
     this.queueResend(log.oldestPsn);
     this.paths.report(nowPs, log.oldestPath, "lost");
     log.removeOldest();
+    this.onLoss(nowPs, "timeout", isSameOutage);
   }
 
   private queueResend(psn: number): void {

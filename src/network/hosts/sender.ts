@@ -218,9 +218,9 @@ export abstract class Sender {
     }
   }
 
-  protected onLoss(nowPs: number, cause: "nack" | "timeout"): void {
+  protected onLoss(nowPs: number, cause: "nack" | "timeout", isSameOutage = false): void {
     try {
-      this.control.onLoss?.(nowPs, cause);
+      this.control.onLoss?.(nowPs, cause, isSameOutage);
       checkControl(this.control);
     } catch (error) {
       throw this.failure("onLoss", nowPs, error);

@@ -88,8 +88,8 @@ export class LinkHistory {
 /** By port, in rising order: the links that some fault changed during the run. */
 export type FaultHistory = ReadonlyMap<number, LinkHistory>;
 
-export function faultHistoryOf(results: Results): FaultHistory {
-  const { faults, routes } = results.model;
+export function faultHistoryOf(results: Results, faults = results.model.faults): FaultHistory {
+  const { routes } = results.model;
   const byPort = [
     ...faultsByPort(
       faults.filter(({ ports }) => ports !== undefined),

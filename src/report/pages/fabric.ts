@@ -38,7 +38,7 @@ export function fabricData(results: Results): FabricData {
   }
 
   const whole = links.length <= MAX_CABLES;
-  const faults = faultHistoryOf(results);
+  const faults = faultHistoryOf(results, results.model.allFaults);
   const faultOf = (port: number) => {
     const history = faults.get(port);
     return history && describeSpells(results, history, port);

@@ -1,5 +1,5 @@
 import type { EcnThresholds } from "../../network/transport.js";
-import { SettingError, type SettingPath } from "../../settings/errors.js";
+import { IdleSettingError, SettingError, type SettingPath } from "../../settings/errors.js";
 import { type Quantity, toBytes } from "../../settings/schema.js";
 import { BIT_PS, formatBytes, formatRate } from "../../settings/units.js";
 import { type EcnSettings, type FabricSettings, portBytes } from "../schema/fabric-settings.js";
@@ -55,6 +55,6 @@ function checkReach(thresholds: Map<number, EcnThresholds>, { fabric, depth }: E
   if ([...thresholds].some(([rateBps, { kminBytes }]) => kminBytes <= behindBytes(rateBps))) return;
   for (const [rateBps, { kminBytes }] of thresholds) {
     const problem = `kmin can never be reached: it is ${formatBytes(kminBytes)} at ${formatRate(rateBps)}, where at most ${formatBytes(behindBytes(rateBps))} wait behind a packet. Lower kmin, give the switches more room, or set ecn: off.`;
-    throw new SettingError(path, problem);
+    throw new IdleSettingError(path, problem, "off");
   }
 }

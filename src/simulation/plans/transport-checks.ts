@@ -1,7 +1,7 @@
 import { groupBy } from "../../collections/maps.js";
 import { dataWireBytes } from "../../network/framing.js";
 import type { Transport } from "../../network/transport.js";
-import { quote, SettingError } from "../../settings/errors.js";
+import { IdleSettingError, quote, SettingError } from "../../settings/errors.js";
 import type { Scale } from "../../settings/parameters.js";
 import { type Scenario, transportOf, transportPath } from "../scenario.js";
 
@@ -36,7 +36,7 @@ function checkNackIntervals(scenario: Scenario, transports: readonly Transport[]
   for (const users of groupBy(jobs, (job) => pathOf(job).join()).values()) {
     if (users.some((job) => !transports[job].selective)) continue;
     const problem = `${transportOf(scenario, users[0]).nackInterval} could not act: it is for go-back-n, and job ${quote(transports[users[0]].jobName)} uses selective repeat. Remove it, or set it to never.`;
-    throw new SettingError(pathOf(users[0]), problem);
+    throw new IdleSettingError(pathOf(users[0]), problem);
   }
 }
 

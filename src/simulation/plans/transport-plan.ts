@@ -129,7 +129,7 @@ function planTransport(job: number, context: Context, supports: Map<string, Supp
     ackPriority: usesCredits(fabric) && settings.ackPriority === "nic" ? "data" : settings.ackPriority,
     pacing: settings.pacing,
     baseRttPs: settings.baseRtt === "path" ? undefined : baseRttPs,
-    retryLimits: { giveUpPs: toPs(settings.giveUp), retries: settings.retries ?? Number.POSITIVE_INFINITY },
+    retryLimits: { giveUpPs: toPs(settings.giveUp), retries: settings.retries },
     nackIntervalPs: toPsOrNever(settings.nackInterval),
     ecnAt: (rateBps) => ecn.get(rateBps),
     timeoutPs: settings.timeout === "auto" ? undefined : toPsOrNever(settings.timeout),

@@ -33,7 +33,7 @@ export interface TransportSettings {
   readonly baseRtt: Quantity;
   readonly timeout: Quantity;
   readonly giveUp: Quantity;
-  readonly retries?: number;
+  readonly retries: number;
   readonly nackInterval: Quantity;
 }
 
@@ -83,14 +83,11 @@ export function transportSchemas(algorithms: Algorithms) {
     ],
     timeout: [timeOr("auto", "never"), "auto", "Time without progress before a sender resends"],
     giveUp: [time(1000, LIMITS.timePs), "30s", "Time without an answer after which a flow stops resending"],
-    retries: [integer(0, 10_000), undefined, "A flow also gives up after more timeouts in a row than this"],
+    retries: [integer(0, 10_000), 10_000, "A flow also gives up after more timeouts in a row than this"],
     nackInterval: [timeOr("never"), "never", "Time before a receiver repeats the NACK for a gap"],
   };
   const entries = Object.entries(fields);
-  const whole = entries.map(([key, [schema, fallback, help]]) => [
-    key,
-    fallback === undefined ? optional(schema, help) : withDefault(schema, fallback, help),
-  ]);
+  const whole = entries.map(([key, [schema, fallback, help]]) => [key, withDefault(schema, fallback, help)]);
   const partial = entries.map(([key, [schema, , help]]) => [key, optional(schema, help)]);
   const ecn = optional(ecnSchema(), "Marking thresholds for this job's packets");
   return {

@@ -1,4 +1,4 @@
-import { quote, SettingError, type SettingPath } from "../../settings/errors.js";
+import { IdleSettingError, quote, SettingError, type SettingPath } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { toBps, toBytes, toPs } from "../../settings/schema.js";
 import { formatCount } from "../../settings/units.js";
@@ -133,7 +133,7 @@ export class RankPlanner implements Planner {
     { algorithms, channels = 1, queuePairs }: CollectiveOptions,
   ): void {
     const refuse = (key: string, lacking: string) =>
-      new SettingError([...this.path, key], `does nothing, since this workload has no ${lacking}. Remove it.`);
+      new IdleSettingError([...this.path, key], `does nothing, since this workload has no ${lacking}. Remove it.`);
     const applied = tunedCollective(this.workload);
     if (!this.matrix && !collectives.has(applied) && algorithms[applied] !== "ring") throw refuse("algorithm", applied);
     if (collectives.size > 0) return;
@@ -158,7 +158,7 @@ export class RankPlanner implements Planner {
     if (algorithms["all-reduce"] !== IN_NETWORK) {
       // A whole packet is the default, and what other algorithms send too.
       if (given === undefined || toBytes(given) === mtuBytes) return undefined;
-      throw new SettingError([...path, "fragment"], "applies only to the algorithm in-network. Remove it.");
+      throw new IdleSettingError([...path, "fragment"], "applies only to the algorithm in-network. Remove it.");
     }
     if (servers.length > 1) throw new SettingError([...path, "server"], `names ${servers.length} hosts. Expected one.`);
     const usual = (servers.length > 0 ? serverFragment : onePacket)(this.scenario);
