@@ -17,6 +17,7 @@ const params = {
   maxStage: param.integer(0, "Additive increases before a multiplicative one"),
   fastReact: param.flag(true, "React to every ACK, not once a round trip"),
   sampleFeedback: param.flag(false, "Within a round trip, ignore hops that have no queue"),
+  ratePerHop: param.flag(false, "Keep a rate for each hop, and send at the lowest"),
   hops: param.integer(0, "Hop records that a packet has room for; 0 for as many as the longest path needs", {
     max: 22,
   }),
@@ -42,6 +43,9 @@ class Hpcc extends RateBasedControl implements CongestionControl {
   /** The last record from each port, those of the first path in its order. */
   private readonly previous: number[] = [];
   private otherPorts: Map<number, number> | undefined = undefined;
+  /** With `ratePerHop`, by record. */
+  private hopStates: { utilization: number; referenceBps: number; stage: number }[] | undefined = undefined;
+  private lowestBps = 0;
   /** A queue of this many bytes counts as 1 on a link at line rate. */
   private readonly fullQueueBytes: number;
 
@@ -61,13 +65,14 @@ class Hpcc extends RateBasedControl implements CongestionControl {
       this.roundEndBytes = ack.sentBytes;
       return;
     }
-    const { fastReact, targetUtilization, maxStage, additiveIncrease } = this.settings;
+    const { fastReact, targetUtilization, maxStage, additiveIncrease, ratePerHop } = this.settings;
     const endsRound = ack.ackedBytes > this.roundEndBytes;
     if (!(endsRound || fastReact) || !this.measure(ack, endsRound)) return;
 
     const load = this.utilization / targetUtilization;
     const multiply = load >= 1 || this.stage >= maxStage;
-    this.setRate((multiply ? this.referenceBps / load : this.referenceBps) + additiveIncrease);
+    const wholePathBps = (multiply ? this.referenceBps / load : this.referenceBps) + additiveIncrease;
+    this.setRate(ratePerHop ? this.lowestBps : wholePathBps);
     if (!endsRound) return;
     this.referenceBps = this.rateBps;
     this.stage = multiply ? 0 : this.stage + 1;
@@ -79,6 +84,8 @@ class Hpcc extends RateBasedControl implements CongestionControl {
     const { previous } = this;
     const { lineRateBps, baseRttPs } = this.path;
     const skipIdle = this.settings.sampleFeedback && !endsRound;
+    const { ratePerHop } = this.settings;
+    this.lowestBps = lineRateBps;
     let worst = -1;
     let worstIntervalPs = 0;
     for (let hop = 0, end = header.get(0) * PER_HOP; hop < end; hop += PER_HOP) {
@@ -86,11 +93,15 @@ class Hpcc extends RateBasedControl implements CongestionControl {
       const queueBytes = header.get(1 + hop + QUEUE_BYTES);
       const timePs = header.get(1 + hop + TIME_PS);
       const intervalPs = timePs - previous[last + TIME_PS];
-      if (intervalPs <= 0 || (skipIdle && queueBytes === 0)) continue;
+      if (intervalPs <= 0 || (skipIdle && queueBytes === 0)) {
+        if (ratePerHop) this.lowestBps = Math.min(this.lowestBps, this.hopState(last).referenceBps);
+        continue;
+      }
       const sentBytes = header.get(1 + hop + SENT_BYTES);
       const txRateBps = ((sentBytes - previous[last + SENT_BYTES]) * BIT_PS) / intervalPs;
       const standingBytes = Math.min(queueBytes, previous[last + QUEUE_BYTES]);
       const u = (txRateBps + (standingBytes * lineRateBps) / this.fullQueueBytes) / header.get(1 + hop + RATE_BPS);
+      if (ratePerHop) this.lowestBps = Math.min(this.lowestBps, this.hopRateBps(last, u, intervalPs, endsRound));
       if (u > worst) {
         worst = u;
         worstIntervalPs = intervalPs;
@@ -103,6 +114,28 @@ class Hpcc extends RateBasedControl implements CongestionControl {
     const weight = Math.min(1, worstIntervalPs / baseRttPs);
     this.utilization += weight * (worst - this.utilization);
     return true;
+  }
+
+  private hopState(record: number) {
+    this.hopStates ??= [];
+    this.hopStates[record / PER_HOP] ??= { utilization: 1, referenceBps: this.path.lineRateBps, stage: 0 };
+    return this.hopStates[record / PER_HOP];
+  }
+
+  /** The flow's rules, applied to one hop's own utilisation, reference rate and stage. */
+  private hopRateBps(record: number, u: number, intervalPs: number, endsRound: boolean): number {
+    const { targetUtilization, maxStage, additiveIncrease, minRate } = this.settings;
+    const state = this.hopState(record);
+    state.utilization += Math.min(1, intervalPs / this.path.baseRttPs) * (u - state.utilization);
+    const load = state.utilization / targetUtilization;
+    const multiply = load >= 1 || state.stage >= maxStage;
+    const wantedBps = (multiply ? state.referenceBps / load : state.referenceBps) + additiveIncrease;
+    const rateBps = Math.min(this.path.lineRateBps, Math.max(minRate, wantedBps));
+    if (endsRound) {
+      state.referenceBps = rateBps;
+      state.stage = multiply ? 0 : state.stage + 1;
+    }
+    return rateBps;
   }
 
   /** Off the first path. A port's first record only starts its history. */
