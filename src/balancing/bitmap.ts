@@ -8,7 +8,7 @@ const PENALTIES = { good: 0, marked: 1, trimmed: 4, lost: MAX_PENALTY };
 export class Bitmap implements Balancer {
   readonly stateBytes: number;
   private readonly spray: Spray;
-  private penalties: number[] | undefined = undefined;
+  private penalties: Uint8Array | undefined = undefined;
 
   constructor(
     private readonly entropies: number,
@@ -33,12 +33,12 @@ export class Bitmap implements Balancer {
 
   onFeedback(_nowPs: number, { path, signal }: Feedback): void {
     if (signal === "good") return;
-    this.penalties ??= new Array<number>(this.entropies).fill(0);
+    this.penalties ??= new Uint8Array(this.entropies);
     this.penalties[path] = Math.min(MAX_PENALTY, this.penalties[path] + PENALTIES[signal]);
   }
 }
 
-export const bitmapParams = { entropies: entropiesParam(64, 4096) };
+export const bitmapParams = { entropies: entropiesParam(64) };
 
 export default defineBalancer({
   name: "bitmap",

@@ -1,7 +1,10 @@
 import { type BalancedFlow, type Balancer, defineBalancer, param } from "./api.js";
 
-export function entropiesParam(fallback: number, max = 65_536) {
-  return param.integer(fallback, "Entropy values that a flow uses; switches hash them to paths", { min: 1, max });
+export function entropiesParam(fallback: number) {
+  return param.integer(fallback, "Entropy values that a flow uses; switches hash them to paths", {
+    min: 1,
+    max: 65_536,
+  });
 }
 
 /** Takes each entropy value once a round, from a new start every round. */
