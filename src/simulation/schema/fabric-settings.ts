@@ -25,6 +25,7 @@ import {
   within,
 } from "../../settings/schema.js";
 import { BIT_PS, parseBytes, parseTimePs, splitQuantity } from "../../settings/units.js";
+import { host } from "./host-settings.js";
 
 const MAX_BUFFER_BYTES = 1e15;
 
@@ -183,6 +184,14 @@ export const fabricSchema = choice(
         ),
         "auto",
         "Packet memory of each switch",
+      ),
+      bufferBySwitch: optional(
+        list(
+          section({ switches: list(host(), "a list of switches", LIMITS.switches), buffer: size(1, MAX_BUFFER_BYTES) }),
+          "a list of { switches, buffer }",
+          LIMITS.switches,
+        ),
+        "Other sizes of buffer for certain switches",
       ),
       pfc: withDefault(alsoAccepting(pfcSchema, ON_OR_OFF), "dynamic", "Priority flow control"),
       ...switching(),
