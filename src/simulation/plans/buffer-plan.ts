@@ -1,9 +1,10 @@
 import type { BufferPlan } from "../../network/switches/buffers.js";
-import { SettingError } from "../../settings/errors.js";
+import { SettingError, type SettingPath } from "../../settings/errors.js";
 import { type Quantity, toBps, toBytes } from "../../settings/schema.js";
 import { BIT_PS, formatBytes, formatCount } from "../../settings/units.js";
 import type { Wiring } from "../../topology/wiring.js";
 import { type CreditFabric, type FabricSettings, portBytes, usesCredits } from "../schema/fabric-settings.js";
+import { HostNames } from "../traffic/host-names.js";
 import { laneBytes, planCredits } from "./credit-plan.js";
 
 /** 64 ports of 40 us at 100 Gb/s make 32 MB, the pool of a common data-centre switch. */
@@ -93,6 +94,7 @@ function planSharedBuffers(fabric: Fabric<"roce">, { wiring, lanes, frameBytes }
   const lossless = pfc.kind !== "off" && headroomBytes.every(fits);
 
   const { nodes } = wiring.topology;
+  const exceptional = buffersBySwitch(fabric, wiring);
   const poolBytes = new Float64Array(nodes.length);
   const totalBytes = new Float64Array(nodes.length);
   nodes.forEach(({ isSwitch, isNvSwitch, name }, node) => {
@@ -107,13 +109,14 @@ function planSharedBuffers(fabric: Fabric<"roce">, { wiring, lanes, frameBytes }
       largestBytes = Math.max(largestBytes, bytes);
     }
     const autoPoolBytes = pfc.kind === "static" ? 0 : Math.ceil(Math.max(sumBytes, POOL_MIN_PORTS * largestBytes));
-    totalBytes[node] = fabric.buffer === "auto" ? setAsideBytes + autoPoolBytes : toBytes(fabric.buffer);
+    const { buffer, path } = exceptional.get(node) ?? { buffer: fabric.buffer, path: ["fabric", "buffer"] };
+    totalBytes[node] = buffer === "auto" ? setAsideBytes + autoPoolBytes : toBytes(buffer);
     poolBytes[node] = totalBytes[node] - setAsideBytes;
     const neededBytes = pfc.kind === "off" ? frameBytes : setAsideBytes;
-    if (fabric.buffer !== "auto" && totalBytes[node] < neededBytes) {
+    if (buffer !== "auto" && totalBytes[node] < neededBytes) {
       const what = pfc.kind === "off" ? "one packet" : "the headroom and reserves of its ports";
-      const problem = `${fabric.buffer} is too small: ${name} needs ${formatCount(neededBytes)} bytes for ${what}. Give at least that, or auto.`;
-      throw new SettingError(["fabric", "buffer"], problem);
+      const problem = `${buffer} is too small: ${name} needs ${formatCount(neededBytes)} bytes for ${what}. Give at least that, or auto.`;
+      throw new SettingError(path, problem);
     }
   });
 
@@ -143,6 +146,24 @@ function planSharedBuffers(fabric: Fabric<"roce">, { wiring, lanes, frameBytes }
           resumeGapBytes: toBytes(pfc.resumeGap),
         };
   return { plan, totalBytes, lossless };
+}
+
+/** By node: the setting that replaces `fabric.buffer`, and where it stands. */
+function buffersBySwitch({ bufferBySwitch = [] }: Fabric<"roce">, wiring: Wiring) {
+  const buffers = new Map<number, { buffer: Quantity; path: SettingPath }>();
+  const names = new HostNames(wiring.topology);
+  bufferBySwitch.forEach(({ switches, buffer }, index) => {
+    const entry = ["fabric", "bufferBySwitch", index];
+    const path = [...entry, "switches"];
+    for (const given of switches) {
+      const node = names.nodeAt(given, path);
+      const { name, isSwitch, isNvSwitch } = wiring.topology.nodes[node];
+      if (!isSwitch || isNvSwitch) throw new SettingError(path, `${name} has no buffer. Expected a network switch.`);
+      if (buffers.has(node)) throw new SettingError(path, `${name} is listed twice. Give it one size.`);
+      buffers.set(node, { buffer, path: [...entry, "buffer"] });
+    }
+  });
+  return buffers;
 }
 
 export function byRate<Entry extends { rate: Quantity }>(entries: readonly Entry[]): Map<number, Entry> {
