@@ -30,6 +30,8 @@ export interface Experiment {
   readonly scenario: Scenario;
   readonly topology: Topology;
   readonly jobs: readonly Job[];
+  /** A port of each cable that an input file says has failed before the run. */
+  readonly failedPorts: readonly number[];
 }
 
 export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experiment {
@@ -57,13 +59,13 @@ export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experimen
     isClos: settings.kind !== "file",
     firstAddress: address?.split(".").reduce((high, byte) => (high << 8) | Number(byte), 0),
   };
-  const { jobs, defaults } = new TrafficPlanner(scenario, new Wiring(topology), inputs).plan();
+  const { jobs, defaults, failedPorts } = new TrafficPlanner(scenario, new Wiring(topology), inputs).plan();
   const complete = {
     ...scenario,
     topology: filled(topologySchema, settings, machineDefaults(given.defaulted ?? [], cables)),
     jobs: scenario.jobs.map((job, at) => ({ ...job, workload: filled(workloadSchema, job.workload, defaults[at]) })),
   };
-  return { scenario: complete, topology, jobs };
+  return { scenario: complete, topology, jobs, failedPorts };
 }
 
 /** The check puts the keys in the schema's order, so that a recorded scenario is recorded again as it was. */

@@ -16,7 +16,7 @@ import { longestQueuePs, planBuffers } from "./plans/buffer-plan.js";
 import { type ConvergencePlan, planConvergence } from "./plans/convergence-plan.js";
 import { leastCreditShare } from "./plans/credit-plan.js";
 import { fabricScale, networkRatesBps } from "./plans/fabric-scale.js";
-import { planFaults } from "./plans/fault-plan.js";
+import { planFaults, withFailures } from "./plans/fault-plan.js";
 import { planProbes } from "./plans/probe-plan.js";
 import { planSlots, type SlotTiming } from "./plans/slot-timing.js";
 import { checkTraffic } from "./plans/traffic-checks.js";
@@ -47,7 +47,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const { wiring } = routes;
   const { lanes, packets } = checkTraffic(experiment, routes, framing);
 
-  const faults = planFaults(scenario.faults ?? [], wiring);
+  const faults = withFailures(planFaults(scenario.faults ?? [], wiring), experiment.failedPorts, wiring);
   const ratesBps = networkRatesBps(wiring, faults);
   const scale = fabricScale(routes, framing);
   const context = { scenario, algorithms, scale, longestPathSwitches: routes.longestPathSwitches, ratesBps };

@@ -15,6 +15,8 @@ export interface Fault {
   readonly rateBps?: number;
   readonly down?: boolean;
   readonly loss?: number;
+  /** It came before the run, so routes have already converged. */
+  readonly isKnown?: boolean;
 }
 
 /** It holds from `fromPs` until just before `untilPs`. */

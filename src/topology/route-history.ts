@@ -30,7 +30,8 @@ export class RouteHistory {
     private readonly convergencePs: number,
   ) {
     const outages = Number.isFinite(convergencePs) ? faults.filter(({ down }) => down !== undefined) : [];
-    this.faults = faultsByPort(outages, healthy.wiring);
+    const backdated = outages.map((fault) => (fault.isKnown ? { ...fault, atPs: -convergencePs } : fault));
+    this.faults = faultsByPort(backdated, healthy.wiring);
     for (const port of this.faults.keys()) if (isOnlyCable(healthy.wiring, port)) this.faults.delete(port);
     this.changes = this.faults.size > 0;
   }

@@ -114,3 +114,6 @@ export interface FailedLink {
 
 /** What `start` means in an htsim matrix: its programs disagree. */
 export type StartUnit = "us" | "ns" | "ps" | "ignored";
+
+/** Runs last milliseconds, so a start of 0.1 s or more was probably written in picoseconds. */
+export const SUSPECT_START_US = 100_000;

@@ -34,6 +34,18 @@ export function planFaults(faults: readonly FaultSettings[], wiring: Wiring): Fa
   });
 }
 
+/** Adds an outage for each of the cables that failed before the run, unless a fault already says as much. */
+export function withFailures(faults: readonly Fault[], failedPorts: readonly number[], wiring: Wiring): Fault[] {
+  const never = Number.POSITIVE_INFINITY;
+  const lasting = faults.filter(
+    ({ down, atPs, forPs, ports }) => down && atPs === 0 && forPs === never && ports?.length === 2,
+  );
+  const stated = new Set(lasting.flatMap(({ ports }) => ports ?? []));
+  const outage = { atPs: 0, forPs: never, everyPs: never, count: 1, down: true, isKnown: true };
+  const added = failedPorts.filter((port) => !stated.has(port));
+  return [...added.map((port) => ({ ...outage, ports: [port, wiring.peerOf[port]] })), ...faults];
+}
+
 /** By fault: the first node's port of each cable that it names. */
 function namedPorts(faults: readonly FaultSettings[], wiring: Wiring): number[][] {
   const names = new HostNames(wiring.topology);

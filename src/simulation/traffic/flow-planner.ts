@@ -11,6 +11,7 @@ import { BUILT_IN_SIZES, type SizeDistribution } from "../../workloads/size-dist
 import type { Scenario } from "../scenario.js";
 import { DEFAULT_START_UNIT, type WorkloadSettings } from "../schema/job-settings.js";
 import type { HostNames } from "./host-names.js";
+import { checkMicroseconds, failedPorts } from "./htsim-matrix.js";
 import { type Allotment, type Planner, rankHosts } from "./planner.js";
 
 export type FlowWorkload = Extract<WorkloadSettings, { kind: "flows" | "permutation" | "incast" | "poisson" }>;
@@ -38,6 +39,7 @@ export function flowError(scenario: Scenario, job: number, flows: FlowList, row:
 /** Turns one job's settings into a list of flows. */
 export class FlowPlanner implements Planner {
   defaults: object | undefined;
+  failedPorts: number[] = [];
   private sizes: SizeDistribution | undefined;
 
   constructor(
@@ -55,7 +57,8 @@ export class FlowPlanner implements Planner {
 
   plan({ hosts, wiring }: Allotment): { flows: FlowList } {
     const { workload } = this;
-    const flows = workload.kind === "flows" ? this.givenFlows(workload) : this.drawnFlows(workload, hosts, wiring);
+    const flows =
+      workload.kind === "flows" ? this.givenFlows(workload, wiring) : this.drawnFlows(workload, hosts, wiring);
     const { name } = this.scenario.jobs[this.job];
     if (flows.count === 0) this.inputs.warn(`Job ${quote(name)} has no flows: it sends nothing.`);
     return { flows };
@@ -87,7 +90,10 @@ export class FlowPlanner implements Planner {
     };
   }
 
-  private givenFlows({ list, path, startUnit }: Extract<WorkloadSettings, { kind: "flows" }>): FlowList {
+  private givenFlows(
+    { list, path, startUnit }: Extract<WorkloadSettings, { kind: "flows" }>,
+    wiring: Wiring,
+  ): FlowList {
     const { job } = this;
     const at = ["jobs", job, "workload"];
     if ((list === undefined) === (path === undefined))
@@ -99,6 +105,10 @@ export class FlowPlanner implements Planner {
         [...at, "startUnit"],
         "applies only to an htsim matrix. Other flows carry their own units.",
       );
+    }
+    if (file?.format === "htsim-matrix") {
+      if (startUnit === undefined) checkMicroseconds(file.flows, [...at, "startUnit"]);
+      this.failedPorts = failedPorts(file.failures ?? [], wiring, path as string);
     }
     const builder = new FlowListBuilder();
     for (const [row, { src, dst, size, start }] of (list ?? []).entries()) {

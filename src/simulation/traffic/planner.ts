@@ -23,6 +23,8 @@ export interface Planner {
   readonly servers?: HostName | readonly HostName[];
   /** The defaults of the keys that apply only to this form of the workload, or to its file. Complete after `plan`. */
   readonly defaults?: object | undefined;
+  /** A port of each cable that its file says has failed. Complete after `plan`. */
+  readonly failedPorts?: readonly number[];
   /** About how many flows `plan` would list, where that is quick to tell. */
   listedFlows?(hosts: readonly number[], wiring: Wiring): number;
   plan(allotment: Allotment): Pick<Partial<Job>, "flows" | "ranks" | "exchange" | "loop">;

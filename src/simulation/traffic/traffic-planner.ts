@@ -30,7 +30,7 @@ export class TrafficPlanner {
   }
 
   /** `defaults` has those of each job's planner. */
-  plan(): { jobs: Job[]; defaults: Planner["defaults"][] } {
+  plan(): { jobs: Job[]; defaults: Planner["defaults"][]; failedPorts: number[] } {
     const { scenario, wiring, names } = this;
     const planners = scenario.jobs.map((_, job) => this.plannerOf(job));
     const { hosts, servers } = new JobPlacement(scenario, wiring, names, planners);
@@ -52,7 +52,8 @@ export class TrafficPlanner {
       mostFlows -= messages;
       return background ? { ...this.repeating(job, planned), background: { mostIterations } } : planned;
     });
-    return { jobs, defaults: planners.map(({ defaults }) => defaults) };
+    const failedPorts = [...new Set(planners.flatMap((planner) => planner.failedPorts ?? []))];
+    return { jobs, defaults: planners.map(({ defaults }) => defaults), failedPorts };
   }
 
   private checkStragglers(job: number, planner: Planner): void {
