@@ -3,7 +3,7 @@ import { LIMITS } from "../settings/limits.js";
 import { headerSeparator, uncomment } from "./csv/header.js";
 import { splitRow } from "./csv/rows.js";
 import { isPoint, pointFields } from "./sizes/table.js";
-import { isTitle } from "./text/fields.js";
+import { isTitle, joinUnits } from "./text/fields.js";
 import { Lines } from "./text/lines.js";
 import { isNumber } from "./text/values.js";
 
@@ -106,6 +106,10 @@ function byShape(rows: readonly string[][]): Format | undefined {
     const hasLink = rows.some((row) => pointFields(row).length > 3 || /(?:ps|\/s)$/i.test(row[2] ?? ""));
     const listsSwitches = second?.length === 1 || (second?.length === 2 && first[1] === "2");
     if (hasLink || listsSwitches || second === undefined) return "ns3-topology";
+  }
+  // Forks add the ToRs, and perhaps two rates. A size matrix has rows of one length, or rising numbers as labels.
+  if ([4, 6].includes(first.length) && first.every(isNumber) && Number(first[0]) > Number(first[1])) {
+    if (second?.length === 1 || rows.slice(2).some((row) => joinUnits(row).length === 5)) return "ns3-topology";
   }
   const points = first.length === 1 ? rows.slice(1) : rows;
   return points.length > 0 && points.every(isPoint) ? "size-distribution" : undefined;

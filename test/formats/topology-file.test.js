@@ -21,6 +21,8 @@ describe("ns-3 topology", () => {
 
   test.each([
     ["commas", NS3_TOPOLOGY.replaceAll(" ", ",").replace("\n1\n", ",,\n1,,,,\n")],
+    ["a fork's count of ToRs", NS3_TOPOLOGY.replace("4 1 4", "4 1 1 4")],
+    ["a fork's count of ToRs and rates", NS3_TOPOLOGY.replace("4 1 4", "4 1 1 4 25000000000 100000000000")],
     ["semicolons", NS3_TOPOLOGY.replaceAll(" ", ";")],
     ["a space before units", NS3_TOPOLOGY.replace(/(Gbps|ns)/g, " $1")],
     ["column headings", NS3_TOPOLOGY.replace("\n1\n", "\n1\nsrc dst rate delay error\n")],
@@ -40,6 +42,7 @@ describe("ns-3 topology", () => {
   test.each([
     ["4 1 4", "1000000000000 1 4", 1, /"1000000000000".*1 to 294,912/],
     ["4 1 4", "290000 1 4", 1, /289,999 hosts/],
+    ["4 1 4", "4 1 4 1", 1, /ToR switches is "4".*0 to 1/],
     ["4 1 4", "4 1 5", 1, /declares 5 links.*after 4/],
     ["4 1 4", "4 2 4", 3, /last 1 of the 2 switch ids/],
     ["4 1 4\n1", "4 2 4\n1 1", 2, /Switch 1 is listed twice/],
