@@ -123,6 +123,7 @@ importCommand
   .description("import an experiment of the HPCC ns-3 simulator or a fork of it")
   .argument("<config>", "its config.txt")
   .option(...OUT_FILE, path)
+  .option("--topology <file>", "the topology, in place of the config's TOPOLOGY_FILE", path)
   .addHelpText("after", more("docs/importing.md", "import ns3 config.txt -o hpcc.yaml"))
   .action(async (config, flags) => (await import("./import.js")).importNs3(config, flags));
 
@@ -134,6 +135,14 @@ importCommand
   .option(...OUT_FILE, path)
   .addOption(
     new Option("--program <name>", "whose flags they are, if they do not tell").choices(["roce", "uec"] as const),
+  )
+  .addOption(
+    new Option("--start-unit <unit>", "the unit of the matrix's start times").choices([
+      "us",
+      "ns",
+      "ps",
+      "ignored",
+    ] as const),
   )
   .addHelpText(
     "after",
