@@ -10,7 +10,7 @@ import { type Inputs, mapInputPaths, prepareExperiment } from "../simulation/exp
 import { buildModel } from "../simulation/model.js";
 import { checkScenario } from "../simulation/scenario.js";
 import type { Topology } from "../topology/topology.js";
-import type { FlowFile } from "../workloads/flow-list.js";
+import type { FlowFile, StartUnit } from "../workloads/flow-list.js";
 import { print, warn } from "./terminal.js";
 
 interface ImportFlags {
@@ -24,7 +24,7 @@ interface Imported {
   /** By the dotted path of the setting that each stands above. */
   readonly comments: Readonly<Record<string, string>>;
   readonly topology?: Topology;
-  readonly flowFile: FlowFile;
+  readonly flowFile?: FlowFile;
   /** The same fault in the other simulator's terms. */
   explain?(error: SettingError): InputError | undefined;
 }
@@ -34,13 +34,16 @@ type Converter = (refer: (path: string) => string, warn: Warn) => Imported;
 const MAX_STEPS_UP = 2;
 const MAX_INLINE_CHARACTERS = 100;
 
-export function importNs3(config: string, flags: ImportFlags): void {
+export function importNs3(config: string, flags: ImportFlags & { readonly topology?: string }): void {
   refuseToOverwrite(config, flags);
-  runImport((refer, note) => convertNs3(config, refer, note), flags);
+  runImport((refer, note) => convertNs3(config, refer, note, flags.topology), flags);
 }
 
-export function importHtsim(theirs: string[], flags: ImportFlags & { readonly program?: HtsimProgram }): void {
-  runImport((refer, note) => convertHtsim(theirs, flags.program, refer, note), flags);
+export function importHtsim(
+  theirs: string[],
+  flags: ImportFlags & { readonly program?: HtsimProgram; readonly startUnit?: StartUnit },
+): void {
+  runImport((refer, note) => convertHtsim(theirs, flags.program, refer, note, flags.startUnit), flags);
 }
 
 function runImport(convert: Converter, flags: ImportFlags): void {
@@ -105,6 +108,9 @@ function toYaml({ title, settings, comments }: Imported): string {
   const document = new Document(settings, { aliasDuplicateObjects: false });
   document.commentBefore = ` ${title}`;
   visit(document, {
+    Seq(_, list) {
+      list.flow = list.items.every(isScalar);
+    },
     Map(_, map) {
       map.flow = map.items.every(({ value }) => isScalar(value)) && JSON.stringify(map).length <= MAX_INLINE_CHARACTERS;
     },

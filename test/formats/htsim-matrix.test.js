@@ -31,7 +31,7 @@ test.each([
 test.each([
   ["ps", 5e6, []],
   ["ns", 5e9, []],
-  ["us", 5e12, [expect.stringMatching(/^3: .*picoseconds/)]],
+  ["us", 5e12, []],
   ["ignored", 0, [expect.stringMatching(/^3: Start times are ignored/)]],
 ])("start 5000000 in %s", (unit, startPs, warnings) => {
   const text = matrix("0->1 start 5000000 size 1", "0->1 start 5e6 size 1");
@@ -51,10 +51,13 @@ test("messages of one connection follow each other, unless one starts later", ()
   expect(warnings).toEqual([expect.stringMatching(/^3: msg/)]);
 });
 
-test("prio and failure lines get one warning each", () => {
+test("prio gets one warning, and failure lines are kept", () => {
   const flows = matrix(...Array(2).fill("0->1 start 0 size 1 prio 5"));
-  const { warnings } = readFlows(`Failures 2\n${flows}${"failure switch_type AGG switch_id 0 link_id 0\n".repeat(2)}`);
-  expect(warnings).toEqual([expect.stringMatching(/^4: prio/), expect.stringMatching(/^6: failure/)]);
+  const { warnings, failures } = readFlows(
+    `Failures 2\n${flows}${"failure switch_type AGG switch_id 0 link_id 0\n".repeat(2)}`,
+  );
+  expect(warnings).toEqual([expect.stringMatching(/^4: prio/)]);
+  expect(failures).toEqual([6, 7].map((line) => ({ tier: 1, switchId: 0, uplink: 0, line })));
 });
 
 test.each([

@@ -13,7 +13,8 @@ const FILES = {
   "8.cm": matrix(8),
   "32.cm": matrix(32),
   "late.cm": matrix(16, 40),
-  "fraction.cm": matrix(16, 40.9),
+  "picoseconds.cm": matrix(16, 70_000),
+  "generated.cm": matrix(16, 5e10),
   "cut.cm": failing("AGG switch_id 3 link_id 1"),
   "cut-leaf.cm": failing("TOR switch_id 3 link_id 1"),
   "cut-nothing.cm": failing("AGG switch_id 3 link_id 2"),
@@ -24,8 +25,8 @@ const FILES = {
 };
 
 /** `split` makes the arguments out of the line, in which the files above have their full paths. */
-export function importFlags(line, { program, split = (text) => text.split(" ") } = {}) {
+export function importFlags(line, { program, startUnit, split = (text) => text.split(" ") } = {}) {
   const folder = folderOf(FILES);
   const args = split(line.replace(/\S+\.(?:cm|topo|csv)\b/g, (name) => join(folder, name)));
-  return imported(folder, (options) => importHtsim(args, { ...options, program }));
+  return imported(folder, (options) => importHtsim(args, { ...options, program, startUnit }));
 }

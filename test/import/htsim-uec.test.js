@@ -4,7 +4,7 @@ import { InputError } from "../../src/settings/errors.js";
 import { importFlags } from "./htsim-helpers.js";
 
 /** The last -tm counts. */
-const importUec = (flags) => importFlags(`-tm 16.cm ${flags}`.trim(), { program: "uec" });
+const importUec = (flags, startUnit) => importFlags(`-tm 16.cm ${flags}`.trim(), { program: "uec", startUnit });
 
 /** Of 4,150 B. The default bandwidth-delay product is 42.2 of them, which htsim rounds up. */
 const packets = (count) => `${count * 4150}B`;
@@ -21,7 +21,7 @@ test("the defaults follow from a round trip of 12 us + 6 * (4150 + 64) B at 100 
     fabric: {
       kind: "ultra-ethernet",
       mtu: "4086B",
-      framing: { header: "64B", minPayload: "0B", ack: "64B", selectiveAck: "0B", trimmed: "64B" },
+      framing: { header: "64B", minPayload: "0B", ack: "64B", selectiveAck: "0B", cnp: "64B", trimmed: "64B" },
       queue: packets(43 - 1),
       trimming: true,
       ecn: { kmin: packets(9 - 1), kmax: packets(35 - 1), pmax: 1 },
@@ -72,6 +72,8 @@ test.each([
   ["-load_balancing_algo oblivious -paths 1", balancing({ kind: "spray", entropies: 1 })],
   ["-load_balancing_algo bitmap -paths 128", balancing({ kind: "bitmap", entropies: 128 })],
   ["-load_balancing_algo reps -paths 100", balancing({ kind: "reps", entropies: 100, ring: 8 })],
+  ["-load_balancing_algo reps_legacy", balancing({ kind: "reps", ring: 1024, freeze: "0us" })],
+  ["-paths 8192", balancing({ kind: "mixed", entropies: 8192 })],
   ["-strat ecmp_ar -load_balancing_algo oblivious -q 100", balancing({ kind: "adaptive", step: "1.66us" })],
   ["-planes 1 -queue_type composite -host_queue_type fair_prio -seed 0", { seed: 0 }],
 ])("%s", (flags, expected) => {
@@ -95,40 +97,51 @@ test("-failed slows whole spines in two tiers", () => {
   );
 });
 
-test("a failure line cuts a link", () => {
-  expect(importUec("-tm cut.cm")).toMatchObject({
-    faults: [{ link: ["spine3", "core3", 0], down: true }],
-    fabric: { convergence: "0us" },
-    warnings: [expect.stringContaining("Routes avoid those links from the start")],
-  });
+test("failure lines are left to the run", () => {
+  const { faults, warnings } = importUec("-tm cut.cm");
+  expect([faults, warnings]).toEqual([undefined, [expect.stringContaining("routes avoid them")]]);
+});
+
+const starts = (startUnit) => ({ jobs: [{ workload: { startUnit } }] });
+
+test.each([
+  ["-tm picoseconds.cm -load_balancing_algo ecmp", { ...balancing({ kind: "ecmp" }), ...starts("ps"), stop: "100ms" }],
+  ["-tm generated.cm -paths 65535", { ...balancing({ kind: "mixed", entropies: 65_535 }), ...starts("ps") }],
+  ["-paths 65535 -load_balancing_algo reps", balancing({ kind: "reps", entropies: 65_535, ring: 1024 })],
+  [
+    "-sender_cc_only -load_balancing_algo freezing -exit_freeze 100000000 -enable_qa_gate",
+    { ...balancing({ kind: "reps", ring: 8, freeze: "100us" }), fabric: { queue: packets(34) }, warnings: [] },
+  ],
+  ["-print_stats_flows -end 20", { stop: "20ms", ...starts("ps") }],
+])("the REPS and ATLAHS trees' %s", (flags, expected) => {
+  expect(importUec(flags)).toMatchObject(expected);
+});
+
+test("an -end that no run can reach means never", () => {
+  expect(importUec("-end 100000000000").stop).toBeUndefined();
 });
 
 test.each([
-  ["-receiver_cc_only", "-receiver_cc_only is not modelled: receivers give no credit"],
-  ["-Ai 0.01", "-ai 0.01 is not modelled"],
-  ["-planes 2", "-planes 2 is not modelled"],
-  ["-queue_type aeolus", "-queue_type aeolus is not modelled"],
-  ["-sender_cc_algo dctcp", "becomes standard DCTCP"],
+  ["-tm picoseconds.cm", "after -end"],
+  ["-tm generated.cm -end 0", "very late"],
+  ["-tm late.cm -load_balancing_algo ecmp", "very early"],
+])("the starts of %s are unclear until their unit is given", (flags, doubt) => {
+  expect(() => importUec(flags)).toThrow(new RegExp(`${doubt}.*--start-unit`));
+  expect(importUec(flags, "ns")).toMatchObject(starts("ns"));
+});
+
+test.each([
+  ["-Ai 0.01", "-ai 0.01 has no effect"],
   ["-sender_cc_algo constant -qa_gate 2", "-qa_gate 2 has no effect"],
   ["-cwnd 64", "-cwnd 64 is above the largest window"],
-  ["-load_balancing_algo reps_legacy", "becomes reps with a long ring"],
   ["-paths 48", "-paths 48 is not a power of two"],
-  ["-paths 8192", "mixed has 4096 values at most"],
-  ["-strat ecmp_rr", "-strat ecmp_rr is not modelled"],
-  ["-strat ecmp_host_ar", "-strat ecmp_host_ar is not modelled"],
-  ["-strat ecmp_ar -ar_method bandwidth", "-ar_method bandwidth is not modelled"],
-  ["-strat ecmp_ar -ar_granularity flow -ar_sticky_delta 5", "-ar_granularity flow is not modelled"],
   ["-strat ecmp_ar -load_balancing_algo reps", "-load_balancing_algo reps is not used"],
   ["-strat ecmp_ar -paths 8", "-paths 8 has no effect"],
   ["-strat ecmp_host_ecn -ecn 1 2", "-ecn 1 2 has no effect"],
   ["-ar_method pq", "-ar_method pq has no effect"],
   ["-disable_trim -trimsize 128", "-trimsize 128 has no effect"],
   ["-q 50 -queue_size_bdp_factor 2", "-queue_size_bdp_factor 2 has no effect beside -q"],
-  ["-tm 12.cm -topo 12.topo -linkspeed 400000", "Here they follow the hosts' links in -topo"],
-  ["-tm fraction.cm", "fractions of a microsecond"],
-  ["-tm cut-leaf.cm", "This failure is not applied"],
   ["-log flow_events", "htsim's logs are not written"],
-  ["-sack_treshold 1", 'is not a flag of htsim_uec, and is not used. Did you mean "-sack_threshold"?'],
 ])("%s gets a warning", (flags, message) => {
   expect(importUec(flags).warnings).toEqual([expect.stringContaining(message)]);
 });
@@ -143,7 +156,20 @@ test.each([
   ["-trimsize 32", "Expected a whole number from 64"],
   ["-failed -1", "-failed -1 is not allowed"],
   ["-load_balancing_algo rep", 'Did you mean "reps"?'],
-  ["-sender_cc_algo swift", "Expected one of nscc, dctcp, constant"],
+  ["-sender_cc_algo swift", "Expected one of nscc, constant"],
+  ["-sender_cc_algo dctcp", "-sender_cc_algo dctcp is not modelled. Give nscc or constant."],
+  ["-receiver_cc_only", "-receiver_cc_only is not modelled. Receivers give no credit"],
+  ["-load_balancing_algo freezing", "-sender_cc_only is needed"],
+  ["-load_balancing_algo plb", "-load_balancing_algo plb is not modelled"],
+  ["-planes 2", "-planes 2 is not modelled"],
+  ["-queue_type aeolus", "-queue_type aeolus is not modelled"],
+  ["-host_queue_type prio", "-host_queue_type prio is not modelled"],
+  ["-strat ecmp_rr", "-strat ecmp_rr is not modelled"],
+  ["-strat ecmp_ar -ar_method bandwidth", "-ar_method bandwidth is not modelled"],
+  ["-strat ecmp_ar -ar_granularity flow", "-ar_granularity flow is not modelled"],
+  ["-tm 12.cm -topo 12.topo -linkspeed 400000", "Give -linkspeed 100000"],
+  ["-sack_treshold 1", 'is not a known flag of htsim_uec. Did you mean "-sack_threshold"?'],
+  ["-tm cut-leaf.cm", "a meaning only for the AGG switches"],
   ["-goal a.bin", "names a GOAL schedule"],
   ["-tm cut-nothing.cm", "AGG switch 3 has no link 2"],
   ["-tm cut-short.cm", "failure switch_type AGG switch_id N link_id N"],
@@ -166,7 +192,7 @@ test.each([
 
 /** A value that is not the default, for flags that do not take the number 2. */
 const VALUES = {
-  tm: "late.cm",
+  tm: "cut.cm",
   topo: "12.topo -tm 12.cm",
   tiers: "2 -tm 8.cm",
   mtu: "2000",
@@ -183,14 +209,20 @@ const VALUES = {
 /** -nodes is only checked, -q sizes a queue that never drops, and the others ask for the default. */
 const IDLE = { roce: ["nodes", "q"], uec: ["nodes", "sender_cc", "sender_cc_only"] };
 
-test.each(["roce", "uec"])("each flag of htsim_%s changes the scenario or is named in a warning", (program) => {
-  const importWith = (flags) => importFlags(`-tm 16.cm -mtu 4000 ${flags}`, { program });
-  const plain = importWith("").text;
-  const silent = Object.keys(ARITY[program]).filter((flag) => {
-    const { text, warnings } = importWith(
-      `-${flag} ${flag === "nodes" ? 16 : (VALUES[flag] ?? "2 ".repeat(ARITY[program][flag]))}`,
-    );
-    return text === plain && !warnings.some((warning) => warning.startsWith(`warning: -${flag} `));
-  });
-  expect(silent).toEqual(IDLE[program]);
-});
+test.each(["roce", "uec"])(
+  "each flag of htsim_%s changes the scenario, or is named in a warning or a refusal",
+  (program) => {
+    const base = `-tm 16.cm -mtu 4000${program === "uec" ? " -sender_cc_only" : ""}`;
+    const plain = importFlags(base, { program }).text;
+    const silent = Object.keys(ARITY[program]).filter((flag) => {
+      const value = flag === "nodes" ? 16 : (VALUES[flag] ?? "2 ".repeat(ARITY[program][flag]));
+      try {
+        const { text, warnings } = importFlags(`${base} -${flag} ${value}`, { program });
+        return text === plain && !warnings.some((warning) => warning.startsWith(`warning: -${flag} `));
+      } catch (error) {
+        return !new RegExp(`^-${flag} .*is not modelled`).test(error.message);
+      }
+    });
+    expect(silent).toEqual(IDLE[program]);
+  },
+);

@@ -42,7 +42,7 @@ test.each([
     "-tm late.cm -dcqcn 10",
     {
       fabric: { mtu: "4000B", ecn: { kmin: "40KB", kmax: "40KB" } },
-      transport: { congestion: { kind: "dcqcn", cnpInterval: "50us" } },
+      transport: { congestion: { kind: "dcqcn", cnpInterval: "50us", gain: 1 / 256, notifyBy: "cnp" } },
       jobs: [{ workload: { startUnit: "us" } }],
     },
   ],
@@ -61,22 +61,22 @@ test.each([
 
 test.each([
   ["-tm 16.cm", "-mtu is not given, so it is 9000"],
-  ["-mtu 4000 -tm late.cm", "has start times. They are ignored, as in Broadcom's"],
-  ["-mtu 4000 -tm 16.cm -strat ecmp_ar", "-strat ecmp_ar is not modelled"],
-  ["-mtu 4000 -tm 16.cm -strat ecmp_host_ar 50", "-strat ecmp_host_ar 50 is not modelled"],
-  ["-mtu 4000 -tm 16.cm -queue_type composite", "-queue_type composite is not modelled"],
-  ["-mtu 4000 -tm 16.cm -start_delta 5", "-start_delta 5 is not modelled"],
-  ["-mtu 4000 -tm 16.cm -nic_burst 4", "-nic_burst 4 is not modelled"],
   ["-mtu 4000 -tm 16.cm -paths 64", "-paths 64 has no effect, here or in htsim_roce"],
   ["-mtu 4000 -tm 16.cm -conns 1", "-conns 1 has no effect"],
-  ["-mtu 4000 -tm 16.cm -o log.dat", "-o log.dat is not modelled: htsim's logs are not written"],
-  ["-mtu 4000 -tm cut.cm", "failure lines take no link down by themselves"],
-  ["-mtu 4000 -tm 16.cm -linkspeeds 5", '"-linkspeeds 5" is not a flag of htsim_roce, and is not used. Did you mean'],
+  ["-mtu 4000 -tm 16.cm -o log.dat", "-o log.dat is not used: htsim's logs are not written"],
+  ["-mtu 4000 -tm cut.cm", "Those links are down and routes avoid them, where htsim_roce ignores them"],
 ])("%s gets a warning", (line, message) => {
   expect(importRoce(line).warnings).toEqual([expect.stringContaining(message)]);
 });
 
 test.each([
+  ["-tm late.cm", /Broadcom's htsim_roce ignores.*--start-unit/],
+  ["-tm 16.cm -strat ecmp_ar", "-strat ecmp_ar is not modelled"],
+  ["-tm 16.cm -strat ecmp_host_ar 50", "-strat ecmp_host_ar 50 is not modelled"],
+  ["-tm 16.cm -queue_type composite", "-queue_type composite is not modelled. Give lossless_input."],
+  ["-tm 16.cm -start_delta 5", "-start_delta 5 is not modelled"],
+  ["-tm 16.cm -nic_burst 4", "-nic_burst 4 is not modelled"],
+  ["-tm 16.cm -linkspeeds 5", '"-linkspeeds 5" is not a known flag of htsim_roce. Did you mean'],
   ["-nodes 16", "-tm is missing"],
   ["-tm none.cm", "There is no such file"],
   ["-tm flows.csv", "is not an htsim matrix"],

@@ -7,9 +7,11 @@ import { CONFIG, configWith, FLOWS, folderOf, imported, TOPOLOGY } from "./helpe
 
 const FILES = { "config.txt": CONFIG, "topology.txt": TOPOLOGY, "flow.txt": FLOWS };
 
-function importFiles(files, config = "config.txt") {
+function importFiles(files, config = "config.txt", topology = undefined) {
   const folder = folderOf({ ...FILES, ...files });
-  return imported(folder, (options) => importNs3(join(folder, config), options));
+  return imported(folder, (options) =>
+    importNs3(join(folder, config), { ...options, topology: topology && join(folder, topology) }),
+  );
 }
 
 const importWith = (changes, files) => importFiles({ "config.txt": configWith(changes), ...files });
@@ -91,6 +93,8 @@ describe("settings", () => {
     [{ ERROR_RATE_PER_LINK: "1e-4" }, { fabric: { loss: 0.0001 }, transport: { timeout: "auto" } }],
     [{ RP_TIMER: 55.9 }, { transport: { congestion: { increasePeriod: "55us" } } }],
     [{ CC_MODE: 8, DCTCP_RATE_AI: "0Mb/s" }, { transport: { congestion: { additiveIncrease: "1bps" } } }],
+    [{ CC_MODE: 3, MULTI_RATE: 1 }, { transport: { congestion: { ratePerHop: true } } }],
+    [{ CC_MODE: 3, MULTI_RATE: 0 }, { transport: { congestion: { ratePerHop: false } } }],
     [{ RANDOM_SEED: 7 }, { seed: 7 }],
     [
       { LINK_DOWN: "100 4 5" },
@@ -114,6 +118,14 @@ describe("settings", () => {
     const { transport, warnings } = importWith({ RATE_AI: undefined, RP_TIMER: undefined, U_TARGET: undefined });
     expect(transport.congestion).toMatchObject({ additiveIncrease: "20Mbps", increasePeriod: "300us" });
     expect(warnings).toEqual(["warning: config.txt: Not set, so assumed: RP_TIMER 300, RATE_AI 20Mbps."]);
+  });
+
+  test.each([
+    [1, { kmin: "32us", kmax: "128us", pmax: 0.2 }],
+    [8, { kmin: "24us", kmax: "24us", pmax: 1 }],
+  ])("without ECN maps, CC_MODE %i has the launcher's thresholds", (mode, ecn) => {
+    const { fabric } = importWith({ CC_MODE: mode, KMIN_MAP: undefined, KMAX_MAP: undefined, PMAX_MAP: undefined });
+    expect(fabric.ecn).toEqual(ecn);
   });
 
   test("a rate that the ECN maps lack marks everything, as in ns-3", () => {
@@ -150,7 +162,6 @@ describe("LIBRA's simulator", () => {
     [{ SW_FAST_CNP: 0 }, "dcqcn", { ...SPRAYING, gain: 0 }, "52B", "takes paths in turn"],
     [{ CC_MODE: 3 }, "hpcc", SPRAYING, "38B", "selects LIBRA's balancer"],
     [{ ENABLE_SEANET: 0, SW_FAST_CNP: 0 }, "dcqcn", { kind: "ecmp", hashSeed: "node-number" }, "60B", ""],
-    [{ ENABLE_SEANET: 0 }, "dcqcn", { kind: "ecmp", hashSeed: "node-number" }, "60B", "SW_FAST_CNP 1 is not modelled"],
   ])("%o keeps the file's congestion control", (changes, kind, balancing, ack, message) => {
     const { topology, fabric, transport, warnings } = importLibra(changes);
     expect(topology.firstAddress).toBe("11.0.0.2");
@@ -164,10 +175,11 @@ describe("LIBRA's simulator", () => {
     expect(warnings.slice(-1)).toEqual(message ? [expect.stringContaining(message)] : []);
   });
 
-  test("LIBRA cannot do without a window", () => {
-    const { transport, warnings } = importLibra({ HAS_WIN: 0 });
-    expect(transport.congestion).toEqual({ kind: "libra" });
-    expect(warnings).toContainEqual(expect.stringContaining("HAS_WIN 0 is not modelled"));
+  test.each([
+    [{ HAS_WIN: 0 }, "HAS_WIN 0 is not modelled"],
+    [{ ENABLE_SEANET: 0 }, "SW_FAST_CNP 1 is not modelled"],
+  ])("%o is refused", (changes, message) => {
+    expect(() => importLibra(changes)).toThrow(message);
   });
 
   test("any of its keys marks its config, and the others are assumed", () => {
@@ -175,7 +187,7 @@ describe("LIBRA's simulator", () => {
     expect(transport).toMatchObject({ recovery: "selective", timeout: "123.6us" });
     expect(warnings).toEqual([
       "warning: config.txt: Not set, so assumed: ENABLE_SEANET 0, SW_FAST_CNP 0, RETRANSMISSION_TIME_FACTOR 20.",
-      "warning: config.txt:30: SWITCH_DEBUG_LOG 1 is not modelled: no log is written.",
+      "warning: config.txt:30: SWITCH_DEBUG_LOG 1 asks for a trace or log of ns-3, which is not written.",
     ]);
   });
 });
@@ -193,11 +205,8 @@ describe("reading", () => {
 
   test.each([
     [{ LINK_DOWN: "100 4 5" }, "This fabric can lose packets"],
-    [{ L2_BACK_TO_ZERO: 1 }, "L2_BACK_TO_ZERO 1 is not modelled"],
-    [{ L2_ACK_INTERVAL: 4000 }, "L2_ACK_INTERVAL 4000 is not modelled"],
-    [{ CC_MODE: 3, HAS_WIN: 1, MULTI_RATE: 1 }, "MULTI_RATE 1 is not modelled"],
-    [{ CC_MODE: 10, HAS_WIN: 1 }, "CC_MODE 10 (HPCC-PINT) is not modelled"],
-    [{ CC_MODE: 2 }, "CC_MODE 2 is taken as no congestion control"],
+    [{ CC_MODE: 12 }, "CC_MODE 12 is no congestion control"],
+    [{ ENABLE_WINGS: 0 }, '"ENABLE_WINGS" is not a known key'],
     [{ RATE_BOND: 0 }, '"RATE_BOND" is not a known key, and is not used. Did you mean "RATE_BOUND"?'],
     [{ BUFFER_SIZE: "8 16" }, '"16" follows a whole setting'],
     [{ "# CC_MODE": 3 }, "config.txt:30: CC_MODE is in a comment and is not used"],
@@ -209,7 +218,14 @@ describe("reading", () => {
   });
 
   test("settings without effect get no warning", () => {
-    const idle = { LINK_DOWN: "0 0 0", ENABLE_PFC: 1, PAUSE_TIME: 5, MULTI_RATE: 1, CNP_OUTPUT_FILE: "cnp.txt" };
+    const idle = {
+      LINK_DOWN: "0 0 0",
+      ENABLE_PFC: 1,
+      PAUSE_TIME: 5,
+      L2_ACK_INTERVAL: 256,
+      MON_START: 0,
+      CNP_OUTPUT_FILE: "c",
+    };
     expect(importWith(idle).warnings).toEqual([]);
   });
 
@@ -225,22 +241,92 @@ describe("reading", () => {
     [{ LINK_DOWN: "100 0 5" }, /config.txt:30: LINK_DOWN 100 0 5 cannot be used: no cable joins host0 to switch5/],
     [{ LINK_DOWN: "100 4 9" }, /config.txt:30: LINK_DOWN 100 4 9 cannot be used: there is no node 9/],
     [{ RETRANSMISSION_TIME_FACTOR: 0 }, /config.txt:30: RETRANSMISSION_TIME_FACTOR 0 cannot be used/],
-    [{ FLOW_FILE: undefined }, /config.txt: FLOW_FILE is missing/],
-    [{ FLOW_FILE: "none.txt" }, /config.txt:2: FLOW_FILE none.txt names no file/],
+    [{ TOPOLOGY_FILE: undefined }, /config.txt: TOPOLOGY_FILE is missing.*--topology/],
+    [{ TOPOLOGY_FILE: "none.txt" }, /config.txt:1: TOPOLOGY_FILE none.txt names no file.*--topology/],
+    [{ L2_BACK_TO_ZERO: 1 }, /config.txt:30: L2_BACK_TO_ZERO 1 asks for go-back-0/],
+    [{ L2_ACK_INTERVAL: 4000 }, /L2_ACK_INTERVAL 4000 .*not modelled.*transport.ackEvery/],
+    [{ ENABLE_IRN: 1 }, /ENABLE_IRN 1 .*not modelled/],
+    [{ LB_MODE: 9 }, /LB_MODE 9 .*not modelled/],
+    [{ PAUSE_TIME: 0 }, /PAUSE_TIME 0 .*not modelled/],
+    [{ CC_MODE: 10 }, /CC_MODE 10 asks for HPCC-PINT/],
+    [{ CC_MODE: 2 }, /CC_MODE 2 asks for the algorithm of another fork/],
+    [{ ENABLE_WINGS: 1 }, /config.txt:30: "ENABLE_WINGS 1" turns on a feature of another fork/],
   ])("%o is refused", (changes, message) => {
     expect(() => importWith(changes)).toThrow(InputError);
     expect(() => importWith(changes)).toThrow(message);
   });
 
   test("what a run would refuse is refused, and nothing is written", () => {
-    const folder = folderOf({ ...FILES, "topology.txt": TOPOLOGY.replaceAll("1us", "1ms") });
+    const folder = folderOf({
+      ...FILES,
+      "topology.txt": TOPOLOGY.replaceAll("1us", "9us").replaceAll("00Gbps", "000Gbps"),
+    });
     const output = join(folder, "scenario.yaml");
     expect(() => importNs3(join(folder, "config.txt"), { out: output })).toThrow(
       /config.txt:6: BUFFER_SIZE 8 .*too small/,
     );
     expect(existsSync(output)).toBe(false);
     expect(() => importFiles({ "flow.txt": FLOWS.replace("2 3 3", "2 9 3") })).toThrow(/case-\w+.flow.txt:3: .*9/);
+    expect(() => importFiles({ "flow.txt": FLOWS.replace("2 3 3", "2 3 0") })).toThrow("uses priority 0");
     expect(() => importFiles({ "config.txt": TOPOLOGY })).toThrow("This is not an ns-3 config");
+  });
+});
+
+describe("the configs of ASTRA-sim and SimAI", () => {
+  test.each(["40000000000000.00", "1e30", "9001", "99999s"])("a stop time of %s means never", (time) => {
+    const { stop, warnings } = importWith({ SIMULATOR_STOP_TIME: time });
+    expect([stop, warnings]).toEqual([undefined, []]);
+  });
+
+  test.each([
+    ["is missing", { FLOW_FILE: undefined }, {}],
+    ["names no file", { FLOW_FILE: "/etc/sim/flow1.txt" }, {}],
+    ["has no flows", {}, { "flow.txt": "0\n" }],
+    ["has no flows", {}, { "flow.txt": "" }],
+  ])("a FLOW_FILE that %s leaves a job to replace", (problem, changes, files) => {
+    const { jobs, text, warnings } = importWith(changes, files);
+    expect(jobs).toEqual([
+      { name: "placeholder", workload: { kind: "flows", list: [{ src: 0, dst: 3, size: "1MB" }] } },
+    ]);
+    expect(text).toMatch(/Replace this job.*\njobs:/);
+    expect(warnings).toEqual([expect.stringMatching(new RegExp(`FLOW_FILE .*${problem}.*placeholder`))]);
+  });
+
+  test.each([undefined, "none.txt", "topology.txt"])("--topology replaces a TOPOLOGY_FILE of %s", (written) => {
+    // Two servers of two GPUs. The ECN maps lack the NVLinks' rate, which no marking port has.
+    const links = [0, 1, 2, 3].flatMap((gpu) => [
+      `${gpu} ${4 + (gpu >> 1)} 2880Gbps 25ns 0`,
+      `${gpu} 6 400Gbps 500ns 0`,
+    ]);
+    const files = {
+      "config.txt": configWith({ TOPOLOGY_FILE: written }),
+      gpus: `7 2 2 1 8 H100\n4 5 6\n${links.join("\n")}`,
+    };
+    const { topology, fabric, warnings } = importFiles(files, "config.txt", "gpus");
+    expect([topology.path, warnings]).toEqual(["gpus", []]);
+    expect(fabric.ecn.byRate.map(({ rate }) => rate)).toEqual(["400Gbps"]);
+  });
+});
+
+describe("buffers", () => {
+  const MIB = 2 ** 20;
+
+  test("only the ends of a link whose headroom does not fit get it on top", () => {
+    const links = ["0 2 100Gbps 1us", "2 3 400Gbps 1us", "3 4 400Gbps 2ms", "1 4 100Gbps 1us"];
+    const topology = `5 3 4\n2 3 4\n${links.join(" 0\n")} 0\n`;
+    const { fabric } = importFiles({ "topology.txt": topology, "flow.txt": "1\n0 1 3 100 1000 2\n" });
+    expect(fabric).toMatchObject({ buffer: "8MiB", pfc: { headroom: "3delay" } });
+    // 3 * 2 ms * 50 GB/s
+    expect(fabric.bufferBySwitch).toEqual([{ switches: ["switch3", "switch4"], buffer: `${8 * MIB + 300e6}B` }]);
+  });
+
+  test("a second priority leaves the shared pool as it is in ns-3", () => {
+    const { fabric, warnings } = importFiles({ "flow.txt": FLOWS.replace("2 3 3", "2 3 4") });
+    const setAsideBytes = 2 * 37_500 + 150_000 + 3 * 4096;
+    expect(fabric.bufferBySwitch).toEqual([
+      { switches: ["switch4", "switch5"], buffer: `${8 * MIB + setAsideBytes}B` },
+    ]);
+    expect(warnings).toEqual([]);
   });
 });
 

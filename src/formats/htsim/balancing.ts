@@ -1,70 +1,61 @@
 /** htsim's ways to choose paths, as balancers. */
-import { BIT_PS, formatTime, PS_PER_US } from "../../settings/units.js";
+import { LIMITS } from "../../settings/limits.js";
+import { BIT_PS, formatTime } from "../../settings/units.js";
 import type { Clos } from "../../topology/clos.js";
 import type { HtsimFlags } from "./flags.js";
-import { MAX_DELAY_US } from "./network.js";
+import { treeOf } from "./trees.js";
 
-const STRATEGIES = [
-  "ecmp_host",
-  "ecmp_host_ecn",
-  "reactive_ecn",
-  "ecmp_ar",
-  "ecmp_host_ar",
-  "ecmp_rr",
-  "rr_ecmp",
-] as const;
-const SWITCH_STRATEGIES = ["ecmp_ar", "ecmp_rr", "rr_ecmp"];
-const ALGORITHMS = ["mixed", "bitmap", "oblivious", "reps", "reps_legacy"] as const;
-const MAX_PATHS = 10_000;
-const MAX_BITMAP_PATHS = 4096;
+const STRATEGIES = ["ecmp_host", "ecmp_host_ecn", "reactive_ecn", "ecmp_ar"] as const;
+const OTHER_STRATEGIES = ["ecmp_host_ar", "ecmp_rr", "rr_ecmp"];
+const ALGORITHMS = ["mixed", "bitmap", "oblivious", "reps", "reps_legacy", "ecmp", "freezing", "incremental"] as const;
+const OTHER_ALGORITHMS = ["flowlet", "mp", "mprdma", "nvidia", "plb"];
+/** An entropy value has 16 bits. */
+const MAX_PATHS = 65_536;
+const FREEZE_PS = 1e10;
 
 /** htsim tells queues apart at this share of their size, and at twice and four times as much. */
 const STEP_SHARE = 0.05;
 
 export function adaptiveRouting(flags: HtsimFlags, clos: Clos, queueBytes: number) {
-  const method = flags.oneOf("ar_method", ["queue", "pq", "pause", "bandwidth", "flowcount", "pb", "qb", "pqb"]);
-  if (method !== "queue" && method !== "pq") flags.unmodelled("ar_method", "ports are compared by pause and queue");
+  flags.modelled("ar_method", ["queue", "pq"], ["pause", "bandwidth", "flowcount", "pb", "qb", "pqb"]);
   return { kind: "adaptive", step: formatTime(Math.round((STEP_SHARE * queueBytes * BIT_PS) / clos.tiers[1].rateBps)) };
 }
 
 /** These strategies also swap the switches' queues for ones that mark every packet above half their size. */
 export function marksAtHalf(flags: HtsimFlags): boolean {
-  return ["ecmp_host_ecn", "reactive_ecn", "rr_ecmp"].includes(flags.oneOf("strat", STRATEGIES));
+  return flags.modelled("strat", STRATEGIES, OTHER_STRATEGIES).endsWith("_ecn");
 }
 
 export function uecBalancing(flags: HtsimFlags, clos: Clos, queueBytes: number): object {
-  const strategy = flags.oneOf("strat", STRATEGIES);
-  const algorithm = flags.oneOf("load_balancing_algo", ALGORITHMS);
-  if (strategy === "ecmp_host_ar") {
-    flags.unmodelled("strat", "switches always follow the hash, as with ecmp_host");
-    flags.unmodelled("ar_method", "routing is not adaptive");
-  }
-  if (!SWITCH_STRATEGIES.includes(strategy)) return senderBalancing(flags, algorithm);
+  const algorithm = flags.modelled("load_balancing_algo", ALGORITHMS, OTHER_ALGORITHMS);
+  if (flags.modelled("strat", STRATEGIES, OTHER_STRATEGIES) !== "ecmp_ar") return senderBalancing(flags, algorithm);
   if (flags.has("load_balancing_algo") && algorithm !== "oblivious") {
-    flags.warnAbout("load_balancing_algo", `is not used: -strat ${strategy} chooses the paths.`);
+    flags.warnAbout("load_balancing_algo", "is not used: -strat ecmp_ar chooses the paths.");
   }
-  if (strategy !== "ecmp_ar") {
-    flags.unmodelled("strat", "each packet takes its switches' least loaded ports, and not the next in turn");
-    return { kind: "adaptive" };
-  }
-  if (flags.oneOf("ar_granularity", ["packet", "flow"]) === "packet") return adaptiveRouting(flags, clos, queueBytes);
-  flags.unmodelled("ar_granularity", "each flowlet takes a random path from its sender, and not the switches' best");
-  flags.unmodelled("ar_method", "routing is not adaptive");
-  const gapUs = flags.decimal("ar_sticky_delta", "us", 0, MAX_DELAY_US) ?? 10;
-  return { kind: "flowlet", gap: formatTime(Math.max(1, Math.round(gapUs * PS_PER_US))) };
+  flags.modelled("ar_granularity", ["packet"], ["flow"]);
+  return adaptiveRouting(flags, clos, queueBytes);
 }
 
 function senderBalancing(flags: HtsimFlags, algorithm: (typeof ALGORITHMS)[number]): object {
   const entropies = flags.whole("paths", 1, MAX_PATHS) ?? 64;
-  if (algorithm === "reps") return { kind: "reps", entropies, ring: 8, freeze: "10ms", explore: 16 };
-  if (algorithm === "reps_legacy") {
-    flags.warnAbout("load_balancing_algo", "becomes reps with a long ring. Its first window is random, not in order.");
-    return { kind: "reps", entropies, ring: 1024, freeze: "0us", explore: 0 };
+  const tree = treeOf(flags);
+  // In the REPS tree, reps is what the others call reps_legacy.
+  switch (algorithm === "reps" && (tree === "reps" || tree === "fork") ? "reps_legacy" : algorithm) {
+    // The flow's id is hashed too, so the number of values does not matter.
+    case "ecmp":
+      return { kind: "ecmp" };
+    case "reps":
+    case "freezing": {
+      const freezePs = flags.whole("exit_freeze", 0, LIMITS.timePs) ?? FREEZE_PS;
+      return { kind: "reps", entropies, ring: 8, freeze: formatTime(freezePs), explore: 16 };
+    }
+    case "reps_legacy":
+      return { kind: "reps", entropies, ring: 1024, freeze: "0us", explore: 0 };
+    case "incremental":
+      return { kind: "spray", entropies };
   }
-  if (!Number.isInteger(Math.log2(entropies))) {
+  if (!Number.isInteger(Math.log2(entropies)) && tree === "uec") {
     flags.warnAbout("paths", "is not a power of two, so htsim uses only some of the values. Here all are used.");
   }
-  if (algorithm === "oblivious") return { kind: "spray", entropies };
-  if (entropies > MAX_BITMAP_PATHS) flags.unmodelled("paths", `${algorithm} has ${MAX_BITMAP_PATHS} values at most`);
-  return { kind: algorithm, entropies: Math.min(entropies, MAX_BITMAP_PATHS) };
+  return { kind: algorithm === "oblivious" ? "spray" : algorithm, entropies };
 }

@@ -42,6 +42,11 @@ export class HtsimFlags {
     return this.has(flag);
   }
 
+  /** Looks at a flag without counting it as used. */
+  says(flag: HtsimFlag, word: string): boolean {
+    return this.values.get(flag)?.[0]?.toLowerCase() === word;
+  }
+
   text(flag: HtsimFlag, index = 0): string | undefined {
     this.heeded.add(flag);
     return this.values.get(flag)?.[index];
@@ -67,14 +72,15 @@ export class HtsimFlags {
     throw this.error(flag, `is not allowed. Expected one of ${words.join(", ")}.${suggestion(word, words)}`);
   }
 
-  /** Warns if the flag is given. `instead` says what happens here. */
-  unmodelled(flag: HtsimFlag, instead: string): void {
-    if (this.has(flag)) this.warnAbout(flag, `is not modelled: ${instead}.`);
+  /** Refuses a flag that is given, since the results would be those of another experiment. */
+  refuse(flag: HtsimFlag, remedy: string): void {
+    if (this.has(flag)) throw this.error(flag, `is not modelled. ${remedy}`);
   }
 
-  /** Of the words that the flag takes, only the first is modelled. */
-  onlyFirst(flag: HtsimFlag, words: readonly string[], instead: string): void {
-    if (this.oneOf(flag, words) !== words[0]) this.unmodelled(flag, `${instead}, as with ${words[0]}`);
+  /** As `oneOf`, and refuses the `others`, which htsim takes too. */
+  modelled<const Word extends string>(flag: HtsimFlag, words: readonly Word[], others: readonly string[]): Word {
+    if (others.includes(this.text(flag)?.toLowerCase() ?? "")) this.refuse(flag, `Give ${words.join(" or ")}.`);
+    return this.oneOf(flag, words);
   }
 
   /** `message` follows the flag and its values. */
@@ -99,10 +105,8 @@ export class HtsimFlags {
     const arity = ARITY[this.program];
     if (!Object.hasOwn(arity, name)) {
       const known = Object.keys(arity).map((flag) => `-${flag}`);
-      this.warn(
-        `${quote([word, ...values].join(" "))} is not a flag of htsim_${this.program}, and is not used.${suggestion(word, known)}`,
-      );
-      return;
+      const problem = `${quote([word, ...values].join(" "))} is not a known flag of htsim_${this.program}.`;
+      throw new InputError(`${problem}${suggestion(word, known)} To import without it, leave it out.`);
     }
     const count = arity[name];
     const hasThreshold = name === "strat" && values[0] === "ecmp_host_ar" && values.length === 2;

@@ -2,21 +2,22 @@
 import { InputError, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
 import { formatTime, PS_PER_US } from "../../settings/units.js";
+import type { StartUnit } from "../../workloads/flow-list.js";
 import { readFlowFile } from "../flow-file.js";
-import { cutLinks, slowedLinks } from "./faults.js";
+import { slowedLinks } from "./faults.js";
 import { HtsimFlags } from "./flags.js";
-import { FAILURES_NOTE } from "./matrix.js";
 import { locate, readNetwork } from "./network.js";
-import type { HtsimProgram } from "./program.js";
+import { FORK_LOGS, type HtsimFlag, type HtsimProgram } from "./program.js";
 import { roceSettings } from "./roce.js";
+import { endUsOf, startUnitOf, treeOf } from "./trees.js";
 import { uecSettings } from "./uec.js";
 
 const COMMENTS = {
   "transport.balancing": "The hash is not htsim's, so single flows differ from it as they do between its seeds.",
-  stop: "From -end, which is 1,000 us by default.",
+  stop: "From -end, or its default.",
 };
 
-const LOG_FLAGS = ["o", "log", "logtime", "logtime_us", "debug"] as const;
+const LOG_FLAGS = ["o", "log", "logtime", "logtime_us", "debug", ...Object.keys(FORK_LOGS)] as HtsimFlag[];
 
 /** `refer` turns the path of an input file into what the scenario should say. */
 export function convertHtsim(
@@ -24,37 +25,51 @@ export function convertHtsim(
   program: HtsimProgram | undefined,
   refer: (path: string) => string,
   warn: Warn,
+  givenUnit?: StartUnit,
 ) {
   const flags = new HtsimFlags(args, program, warn);
   const isUec = flags.program === "uec";
   const { flowPath, flowFile, hosts } = readMatrix(flags);
   const network = readNetwork(flags, hosts, refer);
   const slowed = slowedLinks(flags, network.clos);
-  const cut = isUec ? cutLinks(flags, network.clos, flowPath, flowFile.failures ?? []) : [];
-  const { title, fabric, transport, startUnit, comments } = isUec
-    ? uecSettings(flags, network, flowFile.flows, slowed.length > 0)
-    : roceSettings(flags, network, flowFile.flows);
-  const endUs = flags.whole("end", 0, LIMITS.timePs / PS_PER_US) ?? 1000;
+  const { title, fabric, transport, comments } = isUec
+    ? uecSettings(flags, network, slowed.length > 0)
+    : roceSettings(flags, network);
+  const endUs = endUsOf(flags);
+  const startUnit = givenUnit ?? startUnitOf(flags, flowFile.flows, endUs);
   const settings = {
     seed: flags.whole("seed", 0, Number.MAX_SAFE_INTEGER) ?? 13,
     topology: network.setting,
-    fabric: { ...fabric, switchDelay: network.switchDelay, convergence: cut.length > 0 ? "0us" : undefined },
+    fabric: { ...fabric, switchDelay: network.switchDelay },
     transport,
     jobs: [{ name: "flows", workload: { kind: "flows", path: refer(flowPath), startUnit } }],
-    faults: slowed.length + cut.length > 0 ? [...slowed, ...cut] : undefined,
-    stop: endUs === 0 ? undefined : formatTime(endUs * PS_PER_US),
+    faults: slowed.length > 0 ? slowed : undefined,
+    stop: Number.isFinite(endUs) ? formatTime(endUs * PS_PER_US) : undefined,
   };
-  flags.onlyFirst("host_queue_type", ["fair_prio", "prio", "swift"], "a host's flows take turns");
-  if (cut.length > 0) {
-    flags.warnAbout("tm", "has failure lines. Routes avoid those links from the start, where htsim keeps its routes.");
+  flags.modelled("host_queue_type", ["fair_prio"], ["prio", "swift"]);
+  if (treeOf(flags) === "fork") {
+    const units = `The unit of starts is ${startUnit} (--start-unit), and that of -end is us, where ATLAHS counts ms`;
+    warn(`These flags are those of the REPS or the ATLAHS tree. ${units}. Other defaults are ATLAHS's.`);
   }
-  if (!flags.has("conn_reuse") && flowFile.flows.triggers?.some(({ onReceived }) => onReceived.length > 0)) {
-    const unless = isUec ? " without -conn_reuse" : "";
-    flags.warnAbout("tm", `uses recv_done_trigger, which htsim_${flags.program} never fires${unless}. Here it fires.`);
+  if (flowFile.failures?.length) {
+    const theirs = isUec ? "htsim keeps its routes" : "htsim_roce ignores them";
+    flags.warnAbout("tm", `has failure lines. Those links are down and routes avoid them, where ${theirs}.`);
   }
-  for (const flag of LOG_FLAGS) flags.unmodelled(flag, "htsim's logs are not written, and a run has its own results");
+  if (flowFile.flows.triggers?.some(({ onReceived }) => onReceived.length > 0)) {
+    flags.warnAbout("tm", `uses recv_done_trigger, which htsim_${flags.program} does not fire. Here it fires.`);
+  }
+  for (const flag of LOG_FLAGS.filter((log) => flags.has(log))) {
+    flags.warnAbout(flag, "is not used: htsim's logs are not written, and a run has its own results.");
+  }
   flags.warnOfUnheeded();
-  return { title, settings, comments: { ...COMMENTS, ...comments }, topology: network.topology, flowFile };
+  return {
+    title,
+    settings,
+    comments: { ...COMMENTS, ...comments },
+    topology: network.topology,
+    // A start may be out of range in its true unit.
+    flowFile: flowFile.flows.startPs.some(Boolean) ? readFlowFile(flowPath, startUnit, () => {}) : flowFile,
+  };
 }
 
 function readMatrix(flags: HtsimFlags) {
@@ -63,11 +78,8 @@ function readMatrix(flags: HtsimFlags) {
     throw new InputError("-tm is missing. Give htsim's flags after --, as in: import htsim -- -nodes 128 -tm perm.cm");
   }
   const flowPath = locate(written);
-  const isUec = flags.program === "uec";
-  // For htsim_roce only whether a start is 0 matters, and in picoseconds none is out of range.
-  const flowFile = readFlowFile(flowPath, isUec ? "us" : "ps", (message) => {
-    if (!isUec || !message.endsWith(FAILURES_NOTE)) flags.warn(message);
-  });
+  // The unit of the starts is not known yet. In picoseconds none is out of range.
+  const flowFile = readFlowFile(flowPath, "ps", flags.warn);
   const hosts = flowFile.declaredHosts;
   if (hosts === undefined)
     throw flags.error("tm", 'is not an htsim matrix, which begins with a line such as "Nodes 16".');

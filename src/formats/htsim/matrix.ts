@@ -5,7 +5,7 @@ import { LIMITS } from "../../settings/limits.js";
 import { formatCount } from "../../settings/units.js";
 import { type FailedLink, type FlowFile, FlowListBuilder, type StartUnit } from "../../workloads/flow-list.js";
 import { Lines } from "../text/lines.js";
-import { isNumber, numberIn, readBytes, readTimePs, readWhole } from "../text/values.js";
+import { isNumber, readBytes, readTimePs, readWhole } from "../text/values.js";
 import { onceEach } from "../text/warnings.js";
 import { TriggerTable } from "./triggers.js";
 
@@ -16,11 +16,6 @@ type Attribute = (typeof ATTRIBUTES)[number];
 type Attributes = Partial<Record<Attribute, string>>;
 
 const MAX_ID = Number.MAX_SAFE_INTEGER;
-/** Runs last milliseconds, so a start of 0.1 s or more was probably written in picoseconds. */
-const SUSPECT_START_US = 100_000;
-
-export const FAILURES_NOTE =
-  "failure lines take no link down by themselves. The scenario's faults do, and an import of htsim_uec writes them there.";
 
 /** The flow, or with `msg` the latest of the flows, that bears an id. */
 interface Connection {
@@ -155,7 +150,6 @@ class MatrixReader {
       uplink: readWhole(lines, "link_id", linkId, 0, LIMITS.hosts),
       line: lines.line,
     });
-    this.warnOnce("failure", FAILURES_NOTE);
   }
 
   private readFlow(text: string): void {
@@ -213,7 +207,13 @@ class MatrixReader {
       if (trigger === undefined) throw lines.unexpected('a flow with "start" or "trigger"');
       return Number.NaN;
     }
-    const startPs = readTimePs(lines, "start", start, startUnit === "ignored" ? "ps" : startUnit, LIMITS.timePs);
+    const startPs = readTimePs(
+      lines,
+      "start (whose unit is the workload's startUnit)",
+      start,
+      startUnit === "ignored" ? "ps" : startUnit,
+      LIMITS.timePs,
+    );
     if (trigger !== undefined) {
       this.warnOnce("both", "A flow with both start and trigger waits for the trigger, and its start is not used.");
       return Number.NaN;
@@ -221,10 +221,6 @@ class MatrixReader {
     if (startUnit === "ignored") {
       if (startPs > 0) this.warnOnce("start", "Start times are ignored: every flow without a trigger starts at 0.");
       return 0;
-    }
-    if (startUnit === "us" && numberIn(lines, start) >= SUSPECT_START_US) {
-      const advice = "htsim's generators write picoseconds: if this is one of their files, set startUnit to ps.";
-      this.warnOnce("start", `start ${start} is read as microseconds. ${advice}`);
     }
     return startPs;
   }

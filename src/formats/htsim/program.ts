@@ -29,6 +29,21 @@ const COMMON = {
   logtime: 1,
 };
 
+/** Of `htsim_uec` in the trees of REPS and ATLAHS. These only name outputs. */
+export const FORK_LOGS = {
+  collect_data: 0,
+  connections_mapping: 0,
+  data_collection_config: 1,
+  data_collection_dir: 1,
+  log_link: 0,
+  print_stats_flows: 0,
+  save_data_folder: 1,
+  save_rtt: 0,
+  switch_stats: 0,
+};
+
+export const FORK_FLAGS = { ...FORK_LOGS, enable_qa_gate: 0, exit_freeze: 1 };
+
 const OWN = {
   roce: { pfc_thresholds: 2, start_delta: 1, dcqcn: 1, out_of_order: 0, nic_burst: 1, conns: 1 },
   uec: {
@@ -60,6 +75,7 @@ const OWN = {
     alpha: 1,
     logtime_us: 1,
     debug: 0,
+    ...FORK_FLAGS,
   },
 };
 

@@ -1,19 +1,24 @@
 /** The fabric and transport of `htsim_roce`. */
 import { LIMITS } from "../../settings/limits.js";
 import { formatBytes, formatRate } from "../../settings/units.js";
-import type { FlowList } from "../../workloads/flow-list.js";
 import { adaptiveRouting } from "./balancing.js";
 import { type HtsimFlags, MAX_PACKETS } from "./flags.js";
 import { type HtsimNetwork, MAX_DELAY_US } from "./network.js";
+import { treeOf } from "./trees.js";
 
 const COMMENTS = {
   "fabric.framing": "Every packet is padded to full size, and pauses take no bandwidth. Delete this for true framing.",
   "transport.timeout": "htsim has no retransmission timer.",
 };
 
-/** The constants of the Ultra Ethernet tree's DCQCN. */
+/** The constants of the Ultra Ethernet tree's DCQCN. It cuts at every CNP, and has no least rate. */
 const DCQCN = {
   kind: "dcqcn",
+  notifyBy: "cnp",
+  gain: 1 / 256,
+  cutPeriod: "1ns",
+  minRate: "1bps",
+  window: "unlimited",
   cnpInterval: "50us",
   alphaPeriod: "55us",
   increasePeriod: "55us",
@@ -23,16 +28,16 @@ const DCQCN = {
   clampTarget: true,
 };
 
-const STRATEGIES = ["ecmp_host", "single", "ecmp_ar", "ecmp_host_ar", "ecmp_rr", "ecmp", "perm", "rand", "pull"];
+const OTHER_STRATEGIES = ["single", "ecmp_host_ar", "ecmp_rr", "ecmp", "perm", "rand", "pull"];
 const DEFAULT_QUEUE_PACKETS = 15;
 
-export function roceSettings(flags: HtsimFlags, network: HtsimNetwork, flows: FlowList) {
-  const { mtuBytes, startUnit } = chooseTree(flags, flows);
+export function roceSettings(flags: HtsimFlags, network: HtsimNetwork) {
+  const mtuBytes = mtuOf(flags);
   const markAbove = flags.whole("dcqcn", 0, MAX_PACKETS);
   const threshold = formatBytes((markAbove ?? 0) * mtuBytes);
   const fixedRate = fixedRateOf(flags, network);
   const anyOrder = flags.take("out_of_order");
-  warnOfFlags(flags);
+  checkFlags(flags);
   return {
     title: "Imported from an htsim RoCE experiment.",
     fabric: {
@@ -43,6 +48,7 @@ export function roceSettings(flags: HtsimFlags, network: HtsimNetwork, flows: Fl
         minPayload: `${mtuBytes}B`,
         ack: "64B",
         selectiveAck: anyOrder ? "0B" : undefined,
+        cnp: markAbove === undefined ? undefined : "64B",
         pause: "0B",
       },
       pfc: pfcOf(flags, mtuBytes),
@@ -55,7 +61,6 @@ export function roceSettings(flags: HtsimFlags, network: HtsimNetwork, flows: Fl
       ackPriority: "data",
       timeout: "never",
     },
-    startUnit,
     comments: COMMENTS,
   };
 }
@@ -70,23 +75,15 @@ function fixedRateOf(flags: HtsimFlags, { sendRateBps, clos }: HtsimNetwork) {
   return { kind: "none", rate: formatRate(sendRateBps) };
 }
 
-/** Broadcom's tree is assumed, unless a flag exists only in the Ultra Ethernet Consortium's. */
-function chooseTree(flags: HtsimFlags, flows: FlowList) {
-  const isUec = (["dcqcn", "out_of_order", "failed", "nic_burst"] as const).some((flag) => flags.has(flag));
-  const mtuBytes = flags.whole("mtu", 16, LIMITS.mtuBytes) ?? (isUec ? 4000 : 9000);
+function mtuOf(flags: HtsimFlags): number {
+  const mtuBytes = flags.whole("mtu", 16, LIMITS.mtuBytes) ?? (treeOf(flags) === "uec" ? 4000 : 9000);
   if (!flags.has("mtu")) {
     flags.warnAbout(
       "mtu",
       `is not given, so it is ${mtuBytes}. It defaults to 9000 in Broadcom's htsim and 4000 in UEC's.`,
     );
   }
-  if (flows.startPs.some((startPs) => startPs > 0)) {
-    const taken = isUec
-      ? "read as microseconds, as in UEC's htsim. Broadcom's ignores them"
-      : "ignored, as in Broadcom's htsim_roce. UEC's reads them as microseconds";
-    flags.warnAbout("tm", `has start times. They are ${taken}. To choose, set startUnit to us, ns, ps or ignored.`);
-  }
-  return { mtuBytes, startUnit: isUec ? "us" : "ignored" };
+  return mtuBytes;
 }
 
 function pfcOf(flags: HtsimFlags, mtuBytes: number) {
@@ -98,26 +95,23 @@ function pfcOf(flags: HtsimFlags, mtuBytes: number) {
 
 /** `ecmp_ar` decides for each packet only with `-out_of_order`. Otherwise switches keep flowlets, which ours cannot. */
 function balancingOf(flags: HtsimFlags, { clos }: HtsimNetwork, mtuBytes: number) {
-  const strategy = flags.oneOf("strat", STRATEGIES);
+  const strategy = flags.modelled("strat", ["ecmp_host", "ecmp_ar"], OTHER_STRATEGIES);
   // A lossless queue may pass this size, so it only scales the scores of adaptive routing.
   const queueBytes = (flags.whole("q", 1, MAX_PACKETS) ?? DEFAULT_QUEUE_PACKETS) * mtuBytes;
-  if (strategy === "ecmp_ar" && flags.has("out_of_order")) return adaptiveRouting(flags, clos, queueBytes);
-  flags.onlyFirst("strat", STRATEGIES, "switches hash each flow to one path");
-  if (strategy.endsWith("_ar")) {
-    for (const flag of ["ar_method", "ar_sticky_delta"] as const) flags.unmodelled(flag, "routing is not adaptive");
-  }
-  return "ecmp";
+  if (strategy === "ecmp_host") return "ecmp";
+  if (!flags.has("out_of_order")) flags.refuse("strat", "Give ecmp_host, or add -out_of_order to route each packet.");
+  return adaptiveRouting(flags, clos, queueBytes);
 }
 
-function warnOfFlags(flags: HtsimFlags): void {
-  const queues = ["lossless_input", "lossless", "composite", "composite_ecn"];
-  flags.onlyFirst("queue_type", queues, "switches pause their inputs and lose nothing");
-  if (flags.decimal("start_delta", "us", 0, MAX_DELAY_US))
-    flags.unmodelled("start_delta", "starts get no random delay");
+function checkFlags(flags: HtsimFlags): void {
+  flags.modelled("queue_type", ["lossless_input"], ["lossless", "composite", "composite_ecn"]);
+  if (flags.decimal("start_delta", "us", 0, MAX_DELAY_US)) {
+    flags.refuse("start_delta", "Leave it out, and give the flows their start times in the matrix.");
+  }
+  if ((flags.whole("nic_burst", 1, MAX_PACKETS) ?? 1) > 1) flags.refuse("nic_burst", "Give 1.");
   if ((flags.whole("paths", 1, MAX_PACKETS) ?? 1) > 1) {
     flags.warnAbout("paths", "has no effect, here or in htsim_roce: a flow has one entropy value.");
   }
-  flags.unmodelled("nic_burst", "a host's flows take turns of one packet");
   if (flags.has("dcqcn")) {
     flags.warnAbout(
       "dcqcn",

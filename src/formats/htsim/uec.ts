@@ -2,16 +2,18 @@
 import { LIMITS } from "../../settings/limits.js";
 import { BIT_PS, formatBytes, formatRate, formatTime, PS_PER_US } from "../../settings/units.js";
 import type { Clos } from "../../topology/clos.js";
-import type { FlowList } from "../../workloads/flow-list.js";
 import { marksAtHalf, uecBalancing } from "./balancing.js";
 import { type HtsimFlags, MAX_PACKETS } from "./flags.js";
 import { type HtsimNetwork, MAX_DELAY_US } from "./network.js";
 import type { HtsimFlag } from "./program.js";
+import { treeOf } from "./trees.js";
 
 const HEADER_BYTES = 64;
 const MAX_WINDOW_BDPS = 1.5;
 const MAX_TRIMMED_BYTES = 2000;
 const MAX_ACK_EVERY_BYTES = 1_000_000;
+/** The REPS tree does not size its default queue by the round trip. */
+const REPS_QUEUE_PACKETS = 35;
 
 const COMMENTS = {
   "fabric.mtu": "-mtu less the header.",
@@ -21,22 +23,21 @@ const COMMENTS = {
   "transport.timeout": "15 us, and the time to drain six queues.",
 };
 
-const NO_CREDIT = "receivers give no credit, and the sender's congestion control acts alone";
+const NO_CREDIT = "Receivers give no credit here. Give -sender_cc_only in its place.";
 
-/** What happens here in place of each. */
+/** What to do about each. */
 const UNMODELLED: Partial<Record<HtsimFlag, string>> = {
   receiver_cc: NO_CREDIT,
   receiver_cc_only: NO_CREDIT,
   oversubscribed_cc: NO_CREDIT,
-  ai: NO_CREDIT,
-  md: NO_CREDIT,
-  alpha: NO_CREDIT,
-  pcie: "receivers take data as fast as it comes",
-  sleek: "a loss is found by trimming or by the timeout",
-  conn_reuse: "each message is a connection of its own, with a fresh window",
-  enable_accurate_base_rtt: "a flow assumes the longest round trip until it has measured a shorter one",
-  disable_base_rtt_update_on_nack: "NACKs update the base round trip too",
+  pcie: "Leave it out, and receivers take data as fast as it comes.",
+  sleek: "Leave it out, and a loss is found by trimming or by the timeout.",
+  conn_reuse: "Leave it out, and each message is a connection of its own, with a fresh window.",
+  enable_accurate_base_rtt: "Leave it out, and a flow assumes the longest round trip until it measures a shorter one.",
+  disable_base_rtt_update_on_nack: "Leave it out, and NACKs update the base round trip too.",
 };
+
+const OTHER_CONTROLS = ["dctcp", "mprdma", "smartt"];
 
 /** What htsim derives its defaults from. */
 interface Scale {
@@ -46,7 +47,8 @@ interface Scale {
   readonly bdpBytes: number;
 }
 
-export function uecSettings(flags: HtsimFlags, network: HtsimNetwork, flows: FlowList, hasSlowedLinks: boolean) {
+export function uecSettings(flags: HtsimFlags, network: HtsimNetwork, hasSlowedLinks: boolean) {
+  refuseUnmodelled(flags, network);
   const { clos } = network;
   const scale = scaleOf(flags, clos);
   const { packetBytes } = scale;
@@ -56,13 +58,19 @@ export function uecSettings(flags: HtsimFlags, network: HtsimNetwork, flows: Flo
   const { queue, low, high } = queuePackets(flags, scale, trimming);
   const sizeOf = portSize(flags, clos, hasSlowedLinks);
   const waiting = (packets: number) => sizeOf(Math.max(0, packets - 1) * packetBytes);
-  warnOfFlags(flags, network, flows);
   return {
     title: "Imported from an htsim Ultra Ethernet experiment.",
     fabric: {
       kind: "ultra-ethernet",
       mtu: `${packetBytes - HEADER_BYTES}B`,
-      framing: { header: "64B", minPayload: "0B", ack: "64B", selectiveAck: "0B", trimmed: `${trimmedBytes}B` },
+      framing: {
+        header: "64B",
+        minPayload: "0B",
+        ack: "64B",
+        selectiveAck: "0B",
+        cnp: "64B",
+        trimmed: `${trimmedBytes}B`,
+      },
       queue: waiting(queue),
       trimming,
       ecn: { kmin: waiting(low), kmax: waiting(high), pmax: 1 },
@@ -76,7 +84,6 @@ export function uecSettings(flags: HtsimFlags, network: HtsimNetwork, flows: Flo
       baseRtt: formatTime(scale.rttPs),
       timeout: formatTime(15 * PS_PER_US + Math.round((6 * queue * packetBytes * BIT_PS) / scale.rateBps)),
     },
-    startUnit: "us",
     comments: COMMENTS,
   };
 }
@@ -95,12 +102,13 @@ function scaleOf(flags: HtsimFlags, { tiers }: Clos): Scale {
 function queuePackets(flags: HtsimFlags, { bdpBytes, packetBytes }: Scale, trimming: boolean) {
   const bdp = Math.ceil(bdpBytes / packetBytes);
   const factor = flags.whole("queue_size_bdp_factor", 0, 1_000_000) || (trimming ? 1 : 5);
-  const queue = flags.whole("q", 1, MAX_PACKETS) ?? factor * bdp;
+  const fixed = treeOf(flags) === "reps" ? REPS_QUEUE_PACKETS : undefined;
+  const queue = flags.whole("q", 1, MAX_PACKETS) ?? fixed ?? factor * bdp;
   if (flags.has("q") && flags.has("queue_size_bdp_factor")) {
     flags.warnAbout("queue_size_bdp_factor", "has no effect beside -q, here or in htsim.");
   }
-  const low = flags.whole("ecn", 0, MAX_PACKETS, 0) ?? Math.ceil(0.2 * bdp);
-  const high = flags.whole("ecn", 0, MAX_PACKETS, 1) ?? Math.ceil(0.8 * bdp);
+  const low = flags.whole("ecn", 0, MAX_PACKETS, 0) ?? Math.ceil(0.2 * (fixed ?? bdp));
+  const high = flags.whole("ecn", 0, MAX_PACKETS, 1) ?? Math.ceil(0.8 * (fixed ?? bdp));
   if (low > high) throw flags.error("ecn", "is not allowed. Expected the low threshold first.");
   if (!marksAtHalf(flags)) return { queue, low, high };
   if (flags.has("ecn")) flags.warnAbout("ecn", "has no effect with this -strat, which marks above half the queue.");
@@ -114,15 +122,16 @@ function portSize(flags: HtsimFlags, { tiers }: Clos, hasSlowedLinks: boolean): 
   if (tiers.every((tier) => tier.rateBps === rateBps)) {
     return (bytes) => formatTime(Math.ceil((bytes * BIT_PS) / rateBps));
   }
-  flags.warnAbout("failed", "slows links, but where tiers differ in rate their queues and ECN thresholds stay whole.");
-  return formatBytes;
+  const remedy = "Leave it out, and slow the links by the scenario's faults.";
+  throw flags.error("failed", `also shrinks queues, which is not modelled where tiers differ in rate. ${remedy}`);
 }
 
 function congestionOf(flags: HtsimFlags, { packetBytes, rttPs, bdpBytes }: Scale, trimming: boolean): object {
-  // Both ask for what is the default.
+  // These ask for what is the default.
+  flags.take("enable_qa_gate");
   flags.take("sender_cc");
   flags.take("sender_cc_only");
-  const algorithm = flags.oneOf("sender_cc_algo", ["nscc", "dctcp", "constant"]);
+  const algorithm = flags.modelled("sender_cc_algo", ["nscc", "constant"], OTHER_CONTROLS);
   const firstPackets = flags.whole("cwnd", 0, MAX_PACKETS);
   if (algorithm === "nscc") {
     if (firstPackets && firstPackets * packetBytes > MAX_WINDOW_BDPS * bdpBytes) {
@@ -140,24 +149,25 @@ function congestionOf(flags: HtsimFlags, { packetBytes, rttPs, bdpBytes }: Scale
     };
   }
   const packets = firstPackets || Math.floor((MAX_WINDOW_BDPS * bdpBytes) / packetBytes);
-  const window = formatBytes(packets * (packetBytes - HEADER_BYTES));
-  if (algorithm === "constant") return { kind: "none", window };
-  flags.warnAbout("sender_cc_algo", "becomes standard DCTCP. Results will differ: htsim's cuts at every mark.");
-  return { kind: "dctcp", window };
+  return { kind: "none", window: formatBytes(packets * (packetBytes - HEADER_BYTES)) };
 }
 
-function warnOfFlags(flags: HtsimFlags, { sendRateBps, clos }: HtsimNetwork, flows: FlowList): void {
-  for (const [flag, instead] of Object.entries(UNMODELLED)) flags.unmodelled(flag as HtsimFlag, instead);
-  const queues = ["composite", "composite_ecn", "aeolus", "aeolus_ecn"];
-  flags.onlyFirst("queue_type", queues, "every switch port marks, and trims or drops");
-  if ((flags.whole("planes", 1, 8) ?? 1) > 1) flags.unmodelled("planes", "there is one plane");
+function refuseUnmodelled(flags: HtsimFlags, { sendRateBps, clos }: HtsimNetwork): void {
+  for (const [flag, remedy] of Object.entries(UNMODELLED)) flags.refuse(flag as HtsimFlag, remedy);
+  if (treeOf(flags) === "reps" && !flags.has("sender_cc_only")) {
+    throw flags.error(
+      "sender_cc_only",
+      "is needed: without it the REPS tree's receivers give credit, which is not modelled.",
+    );
+  }
+  flags.modelled("queue_type", ["composite"], ["composite_ecn", "aeolus", "aeolus_ecn"]);
+  if ((flags.whole("planes", 1, 8) ?? 1) > 1) flags.refuse("planes", "Give 1.");
   const hostRateBps = clos.tiers[0].rateBps;
-  if (sendRateBps !== hostRateBps) {
-    const theirs = `htsim sends, and sizes windows and queues, at ${formatRate(sendRateBps)}`;
-    const ours = `Here they follow the hosts' links in -topo, which have ${formatRate(hostRateBps)}`;
-    flags.warnAbout("linkspeed", `${flags.has("linkspeed") ? "means that" : "is not given, so"} ${theirs}. ${ours}.`);
-  }
-  if (flows.startPs.some((startPs) => startPs % PS_PER_US > 0)) {
-    flags.warnAbout("tm", "has start times with fractions of a microsecond. They are kept, where htsim cuts them off.");
-  }
+  if (sendRateBps === hostRateBps) return;
+  const theirs = `htsim sends, and sizes windows and queues, at ${formatRate(sendRateBps)}`;
+  const ours = `the hosts' links in -topo have ${formatRate(hostRateBps)}. Give -linkspeed ${hostRateBps / 1e6}`;
+  throw flags.error(
+    "linkspeed",
+    `${flags.has("linkspeed") ? "means that" : "is not given, so"} ${theirs}, but ${ours}.`,
+  );
 }

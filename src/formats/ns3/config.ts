@@ -3,7 +3,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { InputError, quote, suggestion, type Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
-import { formatRate, PS_PER_US } from "../../settings/units.js";
+import { formatRate, PS_PER_US, parseTimePs } from "../../settings/units.js";
 import { joinUnits } from "../text/fields.js";
 import { Lines } from "../text/lines.js";
 import { Place } from "../text/place.js";
@@ -16,7 +16,13 @@ const MAX_COUNT = 1_000_000;
 
 const text: Reader<string> = (next) => next();
 const probability: Reader<number> = (next, place, key) => readProbability(place, key, next());
-const seconds: Reader<number> = (next, place, key) => readTimePs(place, key, next(), "s", LIMITS.timePs);
+
+/** A time that no run can reach means never, as in the configs of ASTRA-sim and SimAI. */
+const stopTime: Reader<number> = (next, place, key) => {
+  const word = next();
+  const timePs = isNumber(word) ? Number(word) * 1e12 : (parseTimePs(word) ?? 0);
+  return timePs > LIMITS.timePs ? Number.POSITIVE_INFINITY : readTimePs(place, key, word, "s", LIMITS.timePs);
+};
 
 function whole(min: number, max = MAX_COUNT): Reader<number> {
   return (next, place, key) => readWhole(place, key, next(), min, max);
@@ -76,7 +82,7 @@ const linkDown: Reader<{ atPs: number; link: number[] } | false> = (next, place,
 const READERS = {
   TOPOLOGY_FILE: text,
   FLOW_FILE: text,
-  SIMULATOR_STOP_TIME: seconds,
+  SIMULATOR_STOP_TIME: stopTime,
   PACKET_PAYLOAD_SIZE: whole(16, LIMITS.mtuBytes),
   BUFFER_SIZE: whole(1),
   ERROR_RATE_PER_LINK: probability,
@@ -123,10 +129,11 @@ const READERS = {
   RANDOM_SEED: whole(0, Number.MAX_SAFE_INTEGER),
 };
 
-/** Keys of one value that name outputs, do nothing, or matter only with a setting that gets a warning. */
+/** Keys of one value that name outputs, do nothing, or matter only with a setting that is refused. */
 const IDLE_KEYS = [
   ...["FCT_OUTPUT_FILE", "PFC_OUTPUT_FILE", "TRACE_FILE", "TRACE_OUTPUT_FILE"],
   ...["QLEN_MON_FILE", "QLEN_MON_START", "QLEN_MON_END"],
+  ...["MON_START", "MON_END", "QP_MON_INTERVAL", "QLEN_MON_INTERVAL", "BW_MON_INTERVAL", "NIC_TOTAL_PAUSE_TIME"],
   ...["USE_DYNAMIC_PFC_THRESHOLD", "DATA_RATE", "LINK_DELAY", "L2_CHUNK_SIZE", "PINT_LOG_BASE", "PINT_PROB"],
 ];
 const FORK_OUTPUT = /^[A-Z_]+_(?:OUTPUT|MON)_FILE$/;
@@ -238,10 +245,15 @@ export class Ns3Config {
     if (KEYS.includes(glued)) {
       throw place.error(`Expected ${glued}, a space and its value, but found ${quote(rest.join(" "))}.`, line);
     }
+    const hint = suggestion(word, KEYS);
+    if (startsLine && /^(?:ENABLE_\w+|\w+_ENABLED?) (?:[1-9]\d*|true)\b/i.test(rest.join(" "))) {
+      const feature = `${quote(rest.join(" "))} turns on a feature of another fork, which is not modelled.`;
+      throw place.error(`${feature}${hint} To import without it, delete the line.`, line);
+    }
     const problem = startsLine
       ? `${quote(word)} is not a known key`
       : `${quote(rest.join(" "))} follows a whole setting`;
-    this.warn(place.note(`${problem}, and is not used.${suggestion(word, KEYS)}`, line));
+    this.warn(place.note(`${problem}, and is not used.${hint}`, line));
     return end;
   }
 

@@ -53,13 +53,12 @@ export function libraTransportOf(config: Ns3Config, mode: LibraMode, algorithm: 
 
 function libraControl(config: Ns3Config, window: string) {
   if (window !== "unlimited") return { kind: "libra", window };
-  config.warnAbout("HAS_WIN", "is not modelled: congestion control libra needs a window, and has its default one.");
-  return { kind: "libra" };
+  throw config.error("HAS_WIN", "is not modelled: congestion control libra needs a window. Write 1.");
 }
 
 function warnOfMode(config: Ns3Config, { sprays, notifies }: LibraMode, isWhole: boolean): void {
   if (!sprays) {
-    if (notifies) config.warnAbout("SW_FAST_CNP", "is not modelled without ENABLE_SEANET 1: leaves mark as usual.");
+    if (notifies) throw config.error("SW_FAST_CNP", "is not modelled without ENABLE_SEANET 1. Write 0, or set both.");
     return;
   }
   config.warnAbout(

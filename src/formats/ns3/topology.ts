@@ -1,4 +1,4 @@
-/** The topology.txt of the HPCC and ConWeave simulators. */
+/** The topology.txt of the HPCC simulator and its forks. */
 
 import type { Warn } from "../../settings/errors.js";
 import { LIMITS } from "../../settings/limits.js";
@@ -17,9 +17,18 @@ import {
 } from "../text/values.js";
 import { readDeclared, skipTitles } from "./lines.js";
 
+/** By its length. The count of ToRs and the two rates only repeat what the links say. */
+const HEADERS = new Map([
+  [3, '"nodes switches links"'],
+  [4, '"nodes switches tors links"'],
+  [6, '"nodes switches tors links hostRate uplinkRate"'],
+]);
+
 export function parseNs3Topology(file: string, text: string, warn: Warn): Topology {
   const lines = new Lines(file, text);
-  if (!skipTitles(lines) || lines.fields.length !== 3) throw lines.unexpected('"nodes switches links"');
+  if (!skipTitles(lines) || !HEADERS.has(lines.fields.length)) {
+    throw lines.unexpected([...HEADERS.values()].join(" or "));
+  }
   const headerLine = lines.line;
   const nodeCount = readWhole(lines, "The number of nodes", lines.fields[0], 1, MAX_NODES);
   const switchCount = readWhole(
@@ -29,7 +38,9 @@ export function parseNs3Topology(file: string, text: string, warn: Warn): Topolo
     0,
     Math.min(nodeCount, LIMITS.switches),
   );
-  const linkCount = readWhole(lines, "The number of links", lines.fields[2], 0, LIMITS.links);
+  const countsTors = lines.fields.length > 3;
+  if (countsTors) readWhole(lines, "The number of ToR switches", lines.fields[2], 0, switchCount);
+  const linkCount = readWhole(lines, "The number of links", lines.fields[countsTors ? 3 : 2], 0, LIMITS.links);
   checkCount(lines, "hosts", nodeCount - switchCount);
 
   const switches = readSwitches(lines, switchCount, nodeCount);

@@ -6,13 +6,15 @@ import type { Ns3Config } from "./config.js";
 export type Ns3Algorithm = "none" | "dcqcn" | "hpcc" | "timely" | "dctcp";
 
 const PINT_MODE = 10;
+/** ASTRA-sim ships this mode, for which its simulator has no algorithm. */
+const ASTRA_SIM_MODE = 12;
 const MODES = new Map<number, Ns3Algorithm>([
   [0, "none"],
   [1, "dcqcn"],
   [3, "hpcc"],
   [7, "timely"],
   [8, "dctcp"],
-  [PINT_MODE, "hpcc"],
+  [ASTRA_SIM_MODE, "none"],
 ]);
 
 const TELEMETRY_HOPS = 5;
@@ -31,12 +33,14 @@ export interface Ns3Fabric {
 
 export function algorithmOf(config: Ns3Config): Ns3Algorithm {
   const mode = config.need("CC_MODE", 1);
-  if (mode === PINT_MODE) config.warnAbout("CC_MODE", "(HPCC-PINT) is not modelled: HPCC with full telemetry is used.");
-  if (!MODES.has(mode)) {
-    const known = "1 (DCQCN), 3 (HPCC), 7 (TIMELY) and 8 (DCTCP)";
-    config.warnAbout("CC_MODE", `is taken as no congestion control, as in HPCC's simulator. It knows ${known}.`);
+  const algorithm = MODES.get(mode);
+  if (algorithm === undefined) {
+    const what = mode === PINT_MODE ? "HPCC-PINT" : "the algorithm of another fork";
+    const known = "0 (none), 1 (DCQCN), 3 (HPCC), 7 (TIMELY) or 8 (DCTCP)";
+    throw config.error("CC_MODE", `asks for ${what}, which is not modelled. Write ${known}.`);
   }
-  return MODES.get(mode) ?? "none";
+  if (mode === ASTRA_SIM_MODE) config.warnAbout("CC_MODE", "is no congestion control, as in ASTRA-sim's ns-3.");
+  return algorithm;
 }
 
 /** Keys that are left out get the program's own defaults or, where it has none that work, its launcher's values. */
@@ -86,8 +90,6 @@ const PARAMETERS = {
 
   hpcc(config: Ns3Config, fabric: Ns3Fabric) {
     const { longestPathSwitches } = fabric.routes;
-    if (config.need("MULTI_RATE", 1))
-      config.warnAbout("MULTI_RATE", "is not modelled: flows follow their busiest hop.");
     if (longestPathSwitches > TELEMETRY_HOPS) {
       const problem = `records ${TELEMETRY_HOPS} hops in ns-3, but a path has ${longestPathSwitches} switches`;
       config.warnAbout("CC_MODE", `${problem}. Here packets are longer, and record them all.`);
@@ -104,6 +106,7 @@ const PARAMETERS = {
       maxStage: config.need("MI_THRESH", 5),
       fastReact: config.need("FAST_REACT", 1),
       sampleFeedback: config.get("SAMPLE_FEEDBACK") ?? false,
+      ratePerHop: config.need("MULTI_RATE", 1),
       hops: Math.max(TELEMETRY_HOPS, longestPathSwitches),
       byteUnit: 128 * multiple,
       queueUnit: 80 * multiple,
