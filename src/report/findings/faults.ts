@@ -138,6 +138,7 @@ function describeRerouting({ model, startPs, endPs }: Results, port: number, out
   const { convergencePs } = model;
   if (isOnlyCable(model.routes.wiring, port)) return "no route could avoid it";
   if (!Number.isFinite(convergencePs)) return "routes never left it (fabric.convergence: never)";
+  if (model.faults.some(({ isKnown, ports }) => isKnown && ports?.includes(port))) return "routes never used it";
   const delay = `${aboutTime(convergencePs)} (fabric.convergence)`;
   const first = outages.find(({ fromPs, untilPs }) => untilPs - fromPs > convergencePs || untilPs >= endPs);
   if (!first) return `it was back before routes could leave it, which takes ${delay}`;
