@@ -11,13 +11,16 @@ const COMMENTS = {
   "transport.timeout": "htsim has no retransmission timer.",
 };
 
-/** The constants of the Ultra Ethernet tree's DCQCN. It cuts at every CNP, and has no least rate. */
+/**
+ * The constants of the Ultra Ethernet tree's DCQCN, which cuts at every CNP. It has no least rate, but its timer re-times
+ * a waiting packet. Ours does not, so without a least rate a flow could wait for seconds.
+ */
 const DCQCN = {
   kind: "dcqcn",
   notifyBy: "cnp",
   gain: 1 / 256,
   cutPeriod: "1ns",
-  minRate: "1bps",
+  minRate: "1%",
   window: "unlimited",
   cnpInterval: "50us",
   alphaPeriod: "55us",
