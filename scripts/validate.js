@@ -1,6 +1,6 @@
-// Compares the built command line with ns-3, htsim and hardware, and rewrites the tables of docs/validation.md.
-// Given the name of a table, it rewrites only that.
-// Given another word, it runs only the cases whose name holds it, and leaves the page alone.
+// Compares the built command line with ns-3, htsim and hardware, records the errors, and rewrites the tables of
+// docs/validation.md. Given the name of a table, it does so only for that.
+// Given another word, it runs only the cases whose name holds it, and writes nothing.
 import { join } from "node:path";
 import { replaceTable } from "./doc-table.js";
 import { compareWithHardware, HARDWARE_CASES } from "./validation/hardware.js";
@@ -9,6 +9,9 @@ import { compareWithHtsim, HTSIM_CASES } from "./validation/htsim.js";
 import { compareWithInfiniBand, INFINIBAND_CASES } from "./validation/infiniband.js";
 import { compareWithNs3, NS3_CASES } from "./validation/ns3.js";
 import { compareWithLibra, LIBRA_CASES } from "./validation/ns3-libra.js";
+import { departuresFrom, entryOf, readRecord, VERDICTS, writeRecord } from "./validation/record.js";
+
+const PAGE = join(ROOT, "docs/validation.md");
 
 const percent = (share, digits = 1) => `${(100 * share).toFixed(digits)}%`;
 
@@ -19,6 +22,7 @@ function signed(share, digits = 1) {
 
 const SUITES = {
   ns3: {
+    title: "HPCC's ns-3 simulator",
     cases: NS3_CASES,
     compare: compareWithNs3,
     columns: ["Case", "Flows", "Mean", "ns-3", "Error", "p99", "ns-3", "Error", "Error per flow", "Pauses", "ns-3"],
@@ -26,12 +30,13 @@ const SUITES = {
       name,
       flows,
       ...["mean", "p99"].flatMap((key) => [ours[key].toFixed(3), theirs[key].toFixed(3), signed(error[key])]),
-      percent(ours.flowError),
+      percent(error.flow),
       ours.pauses,
       theirs.pauses,
     ],
   },
   "ns3-libra": {
+    title: "LIBRA's simulator",
     cases: LIBRA_CASES,
     compare: compareWithLibra,
     columns: ["Case", "Longest FCT (us)", "ns-3", "Change", "Mean FCT (us)", "ns-3", "Change", "Differs in"],
@@ -45,9 +50,10 @@ const SUITES = {
     ],
   },
   htsim: {
+    title: "htsim",
     cases: HTSIM_CASES,
     compare: (name) => compareWithHtsim(name, [2, 3, 4, 5]),
-    columns: ["Case", "Hosts", "Flows", "Mean FCT (us)", "htsim", "Error", "Allowed", "Over five seeds"],
+    columns: ["Case", "Hosts", "Flows", "Mean FCT (us)", "htsim", "Error", "Tolerance", "Over five seeds"],
     row: ({ name, hosts, ours, theirs, error, tolerance, seedMeansUs: means }) => [
       name,
       hosts,
@@ -60,6 +66,7 @@ const SUITES = {
     ],
   },
   infiniband: {
+    title: "Measured InfiniBand",
     cases: INFINIBAND_CASES,
     compare: compareWithInfiniBand,
     columns: [
@@ -72,16 +79,19 @@ const SUITES = {
       "AlaSKA",
       "CSD3",
       "Worse error",
+      "Fitted",
     ],
-    row: ({ name, ours, theirs, error }) => [
+    row: ({ name, ours, theirs, error, fitted }) => [
       name,
       ...Object.entries({ latency: 2, bw: 0 }).flatMap(([key, digits]) => [
         ...[ours[key], ...theirs[key]].map((value) => value.toFixed(digits)),
         signed(error[key], 0),
       ]),
+      fitted.includes("bw") ? "both" : "latency",
     ],
   },
   hardware: {
+    title: "Measured RoCE",
     cases: HARDWARE_CASES,
     compare: compareWithHardware,
     columns: ["Cluster", "Link", "MTU", "Simulated (MB/s)", "Measured (MB/s)", "Error"],
@@ -96,27 +106,43 @@ const SUITES = {
   },
 };
 
+function writeCounts() {
+  const rows = Object.entries(SUITES).map(([marker, { title }]) => {
+    const verdicts = Object.values(record[marker] ?? {}).map(({ verdict }) => verdict);
+    return [title, verdicts.length, ...VERDICTS.map((kind) => verdicts.filter((verdict) => verdict === kind).length)];
+  });
+  replaceTable(PAGE, "counts", ["Reference", "Cases", "Agree", "Fitted", "No tolerance", "Fail"], rows);
+}
+
 if (!HAS_SHARED) {
   console.error(`The reference results are not in ${SHARED}: see docs/validation.md.`);
   process.exit(2);
 }
 
 const [word = ""] = process.argv.slice(2);
+const record = readRecord();
 let compared = 0;
 for (const [marker, { cases, compare, columns, row }] of Object.entries(SUITES)) {
-  const header = [...columns, "Passes"];
+  const header = [...columns, "Verdict"];
   const rows = [];
+  const entries = {};
   const isWhole = word === "" || word === marker;
   for (const item of cases.filter((candidate) => isWhole || (candidate.name ?? candidate).includes(word))) {
     const result = await compare(item);
-    const holds = Object.entries(result.tolerance).every(([key, most]) => Math.abs(result.error[key]) <= most);
-    if (!holds) process.exitCode = 1;
+    entries[result.name] = entryOf(result);
+    const { verdict } = entries[result.name];
+    if (verdict === "FAILS") process.exitCode = 1;
     if (rows.length === 0) console.log(`\n${header.join(" | ")}`);
-    rows.push([...row(result), Object.keys(result.tolerance).length === 0 ? "no limit" : holds ? "yes" : "NO"]);
+    rows.push([...row(result), verdict]);
     console.log(rows.at(-1).join(" | "));
+    for (const departure of departuresFrom(record[marker]?.[result.name], result)) console.log(`  ${departure}`);
     compared++;
   }
-  if (isWhole) replaceTable(join(ROOT, "docs/validation.md"), marker, header, rows);
+  if (!isWhole) continue;
+  record[marker] = entries;
+  writeRecord(record);
+  replaceTable(PAGE, marker, header, rows);
+  writeCounts();
 }
 if (compared === 0) {
   console.error(`No case has "${word}" in its name.`);

@@ -58,6 +58,8 @@ export async function compareWithInfiniBand({ name, bytes }) {
     const errors = theirs[test].map((value) => relativeError(ours[test], value));
     error[test] = errors.reduce((a, b) => (Math.abs(b) > Math.abs(a) ? b : a));
   }
-  const tolerance = bytes >= 256 * 1024 ? { latency: 0.1, bw: 0.1 } : bytes === 8 ? { latency: 0.3 } : {};
-  return { name, ours, theirs, error, tolerance };
+  // The host's times were fitted to these curves. Only the bandwidth of large messages does not rest on them.
+  const isLarge = bytes >= 256 * 1024;
+  const tolerance = isLarge ? { latency: 0.1, bw: 0.1 } : bytes === 8 ? { latency: 0.3 } : {};
+  return { name, ours, theirs, error, tolerance, fitted: isLarge ? ["latency"] : ["latency", "bw"] };
 }

@@ -57,7 +57,11 @@ export function compareWithNs3(name) {
     }
     const theirs = measure(peer, peer);
     const ours = Object.fromEntries(Object.keys(theirs).map((key) => [key, median(runs.map((run) => run[key]))]));
-    const error = { mean: relativeError(ours.mean, theirs.mean), p99: relativeError(ours.p99, theirs.p99) };
+    const error = {
+      mean: relativeError(ours.mean, theirs.mean),
+      p99: relativeError(ours.p99, theirs.p99),
+      flow: ours.flowError,
+    };
     return { name, flows: peer.flows.size, ours, theirs, error, tolerance, warnings };
   });
 }

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { HAS_SHARED } from "../../scripts/validation/harness.js";
 import { compareWithHtsim, HTSIM_CASES } from "../../scripts/validation/htsim.js";
+import { expectAsRecorded } from "./recorded.js";
 
 describe.skipIf(!HAS_SHARED)("imported htsim experiments", () => {
   test("the reference cases are found", () => {
@@ -9,9 +10,10 @@ describe.skipIf(!HAS_SHARED)("imported htsim experiments", () => {
   });
 
   test.each(HTSIM_CASES)("%s has the peer's completion times", async (name) => {
-    const { ours, theirs, error, tolerance, warnings } = await compareWithHtsim(name);
+    const result = await compareWithHtsim(name);
+    const { ours, theirs, warnings } = result;
     expect(warnings).toEqual([]);
     expect(ours.flows).toBe(theirs.flows);
-    for (const [key, most] of Object.entries(tolerance)) expect(Math.abs(error[key]), key).toBeLessThanOrEqual(most);
+    expectAsRecorded("htsim", result);
   });
 });
