@@ -17,6 +17,7 @@ import { BUILT_IN_SIZES, type SizeDistribution } from "../../workloads/size-dist
 import type { Scenario } from "../scenario.js";
 import { DEFAULT_START_UNIT, type WorkloadSettings } from "../schema/job-settings.js";
 import type { HostNames } from "./host-names.js";
+import { checkMicroseconds, failedPorts } from "./htsim-matrix.js";
 import { firstCutShort } from "./packet-flows.js";
 import { type Allotment, type Planner, rankHosts } from "./planner.js";
 
@@ -45,6 +46,7 @@ export function flowError(scenario: Scenario, job: number, flows: FlowList, row:
 /** Turns one job's settings into a list of flows. */
 export class FlowPlanner implements Planner {
   defaults: object | undefined;
+  failedPorts: number[] = [];
   private sizes: SizeDistribution | undefined;
 
   constructor(
@@ -117,6 +119,10 @@ export class FlowPlanner implements Planner {
         [...at, "startUnit"],
         "applies only to an htsim matrix. Other flows carry their own units.",
       );
+    }
+    if (file?.format === "htsim-matrix") {
+      if (startUnit === undefined) checkMicroseconds(file.flows, [...at, "startUnit"]);
+      this.failedPorts = failedPorts(file.failures ?? [], wiring, path as string);
     }
     const builder = new FlowListBuilder();
     for (const [row, { src, dst, size, start }] of (list ?? []).entries()) {

@@ -33,7 +33,7 @@ export class TrafficPlanner {
   }
 
   /** `defaults` has those of each job's planner. */
-  plan(): { jobs: Job[]; defaults: Planner["defaults"][] } {
+  plan(): { jobs: Job[]; defaults: Planner["defaults"][]; failedPorts: number[] } {
     const { scenario, wiring, names } = this;
     const planners = scenario.jobs.map((_, job) => this.plannerOf(job));
     const { hosts, servers } = new JobPlacement(scenario, wiring, names, planners);
@@ -58,8 +58,8 @@ export class TrafficPlanner {
       return background ? { ...this.repeating(job, planned), background: { mostIterations } } : planned;
     });
     this.checkRoom(jobs.map((job) => censusOf(job, toBytes(scenario.fabric.mtu))));
-
-    return { jobs, defaults: planners.map(({ defaults }) => defaults) };
+    const failedPorts = [...new Set(planners.flatMap((planner) => planner.failedPorts ?? []))];
+    return { jobs, defaults: planners.map(({ defaults }) => defaults), failedPorts };
   }
 
   private checkRoom(byJob: readonly Census[]): void {
