@@ -7,7 +7,7 @@ import { build } from "esbuild";
 export async function buildPage(outdir) {
   const { metafile } = await build({
     absWorkingDir: fileURLToPath(new URL("..", import.meta.url)),
-    entryPoints: ["src/page/main.ts"],
+    entryPoints: ["src/html/browser/main.ts"],
     outfile: join(outdir, "page.js"),
     bundle: true,
     format: "iife",

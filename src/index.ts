@@ -3,9 +3,9 @@
  * Parts of a summary have no names of their own: a program writes `JobSummary["step"]`.
  */
 export * from "./balancing/api.js";
+export { InputError } from "./base/settings/errors.js";
 export * from "./congestion/api.js";
-export type { InterferenceSummary } from "./report/interference/records.js";
-export type { IdRecord, PlanSummary, RouteRecord, ScheduleRecord } from "./report/plan/records.js";
+export type { IdRecord, PlanSummary, RouteRecord, ScheduleRecord } from "./results/plan/records.js";
 export type {
   FairnessRecord,
   Finding,
@@ -18,7 +18,7 @@ export type {
   StatsRecord,
   Summary,
   SwitchMemoryRecord,
-} from "./report/records.js";
+} from "./results/records.js";
 export type { ExchangeRequest } from "./runtime/exchange-request.js";
 export {
   type CheckedScenario,
@@ -31,5 +31,5 @@ export {
   type SimulateOptions,
   simulate,
 } from "./runtime/library.js";
-export { InputError } from "./settings/errors.js";
 export { type InterferenceOptions, type InterferenceStudy, interference } from "./studies/interference/library.js";
+export type { InterferenceSummary } from "./studies/interference/report/records.js";

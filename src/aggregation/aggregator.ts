@@ -1,9 +1,9 @@
-import type { Datagrams } from "../network/datagrams.js";
-import { Datagram, Flag, Packet, Size } from "../network/packet.js";
+import type { Datagrams } from "../packet/datagrams.js";
+import { Datagram, Flag, Packet, Size } from "../packet/packet.js";
 import { Bit, bitmapOf, bitmapWords, type Fragments, ringSize, Word } from "./fragment.js";
-import { type AggregationPlan, Count, type Scheme } from "./plan.js";
 import { FREE, Header, Pool } from "./pool.js";
 import type { Region } from "./selection.js";
+import { type AggregationPlan, Count, type Scheme } from "./setup.js";
 
 /** A slot that is idle for this many resend timers is taken to be lost. */
 const IDLE_TIMERS = 10;

@@ -1,9 +1,9 @@
 /** The packets of in-network aggregation, and the values that they carry. */
-import { mix32 } from "../engine/random.js";
-import type { Datagrams } from "../network/datagrams.js";
-import { Datagram, Flag, NO_ROUTE, Packet, Size } from "../network/packet.js";
-import { invariant } from "../settings/errors.js";
-import { Count, type Tenant } from "./plan.js";
+import { mix32 } from "../base/random.js";
+import { invariant } from "../base/settings/errors.js";
+import type { Datagrams } from "../packet/datagrams.js";
+import { Datagram, Flag, NO_ROUTE, Packet, Size } from "../packet/packet.js";
+import { Count, type Tenant } from "./setup.js";
 
 /** After a datagram's own words. `Packet.Connection` is the tenant, and `Packet.Psn` the fragment. */
 export const enum Word {

@@ -1,7 +1,7 @@
-import { append } from "../collections/maps.js";
-import { mix32 } from "../engine/random.js";
-import type { Routes } from "../topology/routes.js";
-import type { Tenant } from "./plan.js";
+import { append } from "../base/collections/maps.js";
+import { mix32 } from "../base/random.js";
+import type { Routes } from "../routing/routes.js";
+import type { Tenant } from "./setup.js";
 
 /** How results reach a tenant's workers under one set of routes. */
 interface MulticastTree {

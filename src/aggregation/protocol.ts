@@ -1,18 +1,18 @@
-import type { Reduction } from "../engine/messaging.js";
-import { mix32 } from "../engine/random.js";
-import type { DatagramProtocol, Datagrams } from "../network/datagrams.js";
-import type { OpenFlow } from "../network/hosts/senders.js";
-import { Packet } from "../network/packet.js";
-import { Samples, type SampleTable } from "../network/recorders/samples.js";
-import { InputError } from "../settings/errors.js";
-import { LIMITS } from "../settings/limits.js";
-import { formatCount } from "../settings/units.js";
+import { mix32 } from "../base/random.js";
+import { InputError } from "../base/settings/errors.js";
+import { LIMITS } from "../base/settings/limits.js";
+import { formatCount } from "../base/settings/units.js";
+import type { Reduction } from "../fabric/messaging.js";
+import { Samples, type SampleTable } from "../fabric/samples.js";
+import type { DatagramProtocol, Datagrams } from "../packet/datagrams.js";
+import type { OpenFlow } from "../packet/hosts/senders.js";
+import { Packet } from "../packet/packet.js";
 import { Aggregator, type Lease } from "./aggregator.js";
 import { Bit, Fragments, Word } from "./fragment.js";
 import { Multicast } from "./multicast.js";
-import { type AggregationPlan, Count, Use } from "./plan.js";
 import { type Region, Selection } from "./selection.js";
 import { Server } from "./server.js";
+import { type AggregationPlan, Count, Use } from "./setup.js";
 import { PACING_TIMER, Worker } from "./worker.js";
 
 const MOST_SAMPLES = 1024;

@@ -1,4 +1,4 @@
-import type { AggregationPlan } from "./plan.js";
+import type { AggregationPlan } from "./setup.js";
 
 /** A range of one switch's slots that an INA job owns. */
 export interface Region {

@@ -1,9 +1,9 @@
-import { mix32 } from "../engine/random.js";
-import type { Datagrams } from "../network/datagrams.js";
-import { Flag, Packet } from "../network/packet.js";
+import { mix32 } from "../base/random.js";
+import type { Datagrams } from "../packet/datagrams.js";
+import { Flag, Packet } from "../packet/packet.js";
 import { Bit, bitmapOf, Extent, type Fragments, firstSlots, NEVER_MARKED, ringSize, Word } from "./fragment.js";
 import type { Multicast } from "./multicast.js";
-import { type AggregationPlan, Count, GRANTS_PER_RESULT, type Tenant } from "./plan.js";
+import { type AggregationPlan, Count, GRANTS_PER_RESULT, type Tenant } from "./setup.js";
 import type { Round, WindowRule } from "./windows.js";
 
 /** A fragment is prompt if it is complete within this many base round trips of its grant. */

@@ -1,10 +1,10 @@
-import { BackOff, WHOLE_RESENDS } from "../network/back-off.js";
-import type { JobCounters } from "../network/counters.js";
-import type { Datagrams } from "../network/datagrams.js";
-import { Packet, Size } from "../network/packet.js";
-import { BIT_PS } from "../settings/units.js";
+import { BIT_PS } from "../base/settings/units.js";
+import type { JobCounters } from "../fabric/counters.js";
+import type { Datagrams } from "../packet/datagrams.js";
+import { Packet, Size } from "../packet/packet.js";
+import { BackOff, WHOLE_RESENDS } from "../transport/back-off.js";
 import { BITS_PER_WORD, Bit, Extent, type Fragments, firstSlots, NEVER_MARKED, ringSize, Word } from "./fragment.js";
-import { type AggregationPlan, GRANTS_PER_RESULT } from "./plan.js";
+import { type AggregationPlan, GRANTS_PER_RESULT } from "./setup.js";
 
 /** As in TCP, a fragment is resent once results have come for this many later ones. */
 const REORDER_FRAGMENTS = 3;

@@ -1,4 +1,7 @@
 /** All that a balancer may use. The built-in ones import nothing else from outside this folder. */
+
+export { param, type Values } from "../base/settings/parameters.js";
+export { BIT_PS } from "../base/settings/units.js";
 export {
   type BalancedFlow,
   type Balancer,
@@ -7,6 +10,4 @@ export {
   defineBalancer,
   type Feedback,
   type NextHops,
-} from "../network/algorithms/balancer.js";
-export { param, type Values } from "../settings/parameters.js";
-export { BIT_PS } from "../settings/units.js";
+} from "../transport/balancer.js";

@@ -1,11 +1,11 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { Document, isMap, isScalar, type Scalar, visit } from "yaml";
+import { InputError, SettingError, type Warn } from "../base/settings/errors.js";
 import { convertHtsim } from "../formats/htsim/import.js";
 import type { HtsimProgram } from "../formats/htsim/program.js";
 import { convertNs3 } from "../formats/ns3/import.js";
 import { writeImported } from "../runtime/output-folder.js";
-import { InputError, SettingError, type Warn } from "../settings/errors.js";
 import { type Inputs, mapInputPaths, prepareExperiment } from "../simulation/experiment.js";
 import { buildModel } from "../simulation/model.js";
 import { checkScenario } from "../simulation/scenario.js";

@@ -1,9 +1,9 @@
 import { lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { listed } from "../report/words.js";
+import { InputError } from "../base/settings/errors.js";
+import { listed } from "../results/words.js";
 import { findExample } from "../runtime/examples.js";
 import { writeFilesWhole } from "../runtime/output-folder.js";
-import { InputError } from "../settings/errors.js";
 import { print } from "./terminal.js";
 
 const SCHEMA = new URL("./scenario.schema.json", import.meta.url);

@@ -1,10 +1,10 @@
 import { availableParallelism } from "node:os";
-import { interferenceText, sweepText } from "../report/interference/text.js";
-import { counted } from "../report/words.js";
+import { InputError } from "../base/settings/errors.js";
+import { counted } from "../results/words.js";
 import { asBuilt, buildChecked, checkSource } from "../runtime/load.js";
-import { InputError } from "../settings/errors.js";
 import { readAxes } from "../studies/axes.js";
 import { studyCases } from "../studies/interference/cases.js";
+import { interferenceText, sweepText } from "../studies/interference/report/text.js";
 import { checkJobCount, study, studyWriter } from "../studies/interference/study.js";
 import { runnerInThreads } from "../studies/interference/threads.js";
 import { Exit } from "./exit.js";

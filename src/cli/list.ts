@@ -1,12 +1,12 @@
 import { BALANCERS } from "../balancing/registry.js";
+import type { Parameters } from "../base/settings/parameters.js";
 import { CONGESTION_CONTROLS } from "../congestion/registry.js";
-import { columns } from "../report/columns.js";
+import { FABRIC_DEFAULTS } from "../fabric/settings.js";
+import { columns } from "../results/columns.js";
 import { examples, summaryOf } from "../runtime/examples.js";
-import type { Parameters } from "../settings/parameters.js";
-import { FABRIC_DEFAULTS } from "../simulation/schema/fabric-settings.js";
-import { algorithmsOf } from "../simulation/schema/rank-settings.js";
 import { COLLECTIVES } from "../workloads/collectives/kinds.js";
-import { BUILT_IN_SIZES } from "../workloads/size-distribution.js";
+import { BUILT_IN_SIZES } from "../workloads/flows/size-distribution.js";
+import { algorithmsOf } from "../workloads/ranks/settings.js";
 import { print } from "./terminal.js";
 
 const indented = (text: string) => text.replace(/^(?=.)/gm, "  ");

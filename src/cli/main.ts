@@ -2,9 +2,9 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { setFlagsFromString } from "node:v8";
 import { CommanderError } from "@commander-js/extra-typings";
+import { InputError } from "../base/settings/errors.js";
 import { blamePlugins } from "../runtime/plugin-lines.js";
 import { asShortage } from "../runtime/shortage.js";
-import { InputError } from "../settings/errors.js";
 import { Exit } from "./exit.js";
 import { runCommand } from "./program.js";
 import { finishOutput, tell } from "./terminal.js";

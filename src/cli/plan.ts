@@ -1,6 +1,6 @@
-import { columns } from "../report/columns.js";
-import { describePlan, summarisePlan } from "../report/plan/summary.js";
-import { textPicture } from "../report/plan/text-picture.js";
+import { columns } from "../results/columns.js";
+import { describePlan, summarisePlan } from "../results/plan/summary.js";
+import { textPicture } from "../results/plan/text-picture.js";
 import { asBuilt, buildChecked, checkSource } from "../runtime/load.js";
 import { plannedJob, writePlan } from "../runtime/plan-to-folder.js";
 import { abortOnInterrupt } from "./interrupt.js";

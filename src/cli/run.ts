@@ -1,10 +1,10 @@
 import { availableParallelism } from "node:os";
-import { estimateOf } from "../report/estimate.js";
-import { terminalSummary } from "../report/terminal-summary.js";
-import { aboutTime } from "../report/words.js";
+import { aboutTime } from "../results/words.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
 import { resultWriter, runModel } from "../runtime/run-to-folder.js";
 import { chooseThreads } from "../runtime/threads/thread-count.js";
+import { estimateOf } from "../summary/estimate.js";
+import { terminalSummary } from "../summary/terminal-summary.js";
 import { Exit } from "./exit.js";
 import { abortOnInterrupt } from "./interrupt.js";
 import { ProgressLine } from "./progress.js";

@@ -1,11 +1,11 @@
 // What the commands on a scenario share: its argument, its flags and its folder of results.
 import { existsSync } from "node:fs";
 import { join, parse } from "node:path";
+import { InputError } from "../base/settings/errors.js";
 import { type Override, parseOverride } from "../formats/overrides.js";
 import { ScenarioFile } from "../formats/scenario-file.js";
 import { scenarioPath } from "../runtime/load.js";
 import { EARLIER_KEPT } from "../runtime/output-folder.js";
-import { InputError } from "../settings/errors.js";
 
 export interface ScenarioFlags {
   readonly out?: string;

@@ -1,4 +1,4 @@
-import { scenarioJsonSchema } from "../simulation/schema/json-schema.js";
+import { scenarioJsonSchema } from "../simulation/json-schema.js";
 import { print } from "./terminal.js";
 
 export function schema(): void {

@@ -1,4 +1,4 @@
-import { InputError } from "../settings/errors.js";
+import { InputError } from "../base/settings/errors.js";
 import { requireSlurm } from "../studies/slurm/commands.js";
 import { checkSbatchOption, type SlurmOptions } from "../studies/slurm/options.js";
 import { runTask } from "../studies/slurm/task.js";

@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { counted } from "../report/words.js";
-import { formatCount } from "../settings/units.js";
+import { formatCount } from "../base/settings/units.js";
+import { counted } from "../results/words.js";
 import { readAxes } from "../studies/axes.js";
 import { runSweep } from "../studies/sweep.js";
 import { sweepSummary } from "../studies/sweep-summary.js";

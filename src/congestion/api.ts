@@ -1,4 +1,7 @@
 /** All that a congestion control may use. The built-in ones import nothing else. */
+
+export { type Parameter, param, type Values } from "../base/settings/parameters.js";
+export { BIT_PS } from "../base/settings/units.js";
 export {
   type Ack,
   type CongestionControl,
@@ -9,8 +12,6 @@ export {
   type FlowPath,
   type NetworkSupport,
   type Notification,
-} from "../network/algorithms/congestion-control.js";
-export type { PortControl, SwitchPacket, SwitchPort } from "../network/algorithms/port-control.js";
-export { type Parameter, param, type Values } from "../settings/parameters.js";
-export { BIT_PS } from "../settings/units.js";
+} from "../transport/congestion-control.js";
+export type { PortControl, SwitchPacket, SwitchPort } from "../transport/port-control.js";
 export { RateBasedControl, rateParams } from "./rate-based.js";

@@ -1,5 +1,5 @@
-import type { FlowPath } from "../network/algorithms/congestion-control.js";
-import { param, type Values } from "../settings/parameters.js";
+import { param, type Values } from "../base/settings/parameters.js";
+import type { FlowPath } from "../transport/congestion-control.js";
 
 /** The parameters of a `RateBasedControl`. */
 export function rateParams(window: string) {

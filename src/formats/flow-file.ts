@@ -1,4 +1,4 @@
-import type { Warn } from "../settings/errors.js";
+import type { Warn } from "../base/settings/errors.js";
 import type { FlowDialect, FlowFile, StartUnit } from "../workloads/flow-list.js";
 import { parseCsvFlows } from "./csv/flows.js";
 import { parseHtsimMatrix } from "./htsim/matrix.js";

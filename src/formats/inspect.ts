@@ -1,10 +1,10 @@
-import type { Warn } from "../settings/errors.js";
-import { PS_PER_US } from "../settings/units.js";
+import type { Warn } from "../base/settings/errors.js";
+import { PS_PER_US } from "../base/settings/units.js";
 import { hostsOf, type Topology } from "../topology/topology.js";
-import type { SizeMatrix } from "../workloads/exchange.js";
+import type { SizeMatrix } from "../workloads/exchange/exchange.js";
 import type { FlowFile } from "../workloads/flow-list.js";
+import { meanBytes, type SizeDistribution, sizeAt } from "../workloads/flows/size-distribution.js";
 import type { Trace } from "../workloads/ranks/schedule.js";
-import { meanBytes, type SizeDistribution, sizeAt } from "../workloads/size-distribution.js";
 import { counterFacts, dxtFacts } from "./darshan/facts.js";
 import { parseFlows } from "./flow-file.js";
 import { countParts } from "./machines/machine.js";

@@ -1,6 +1,6 @@
-import { flagOrigin, InputError, quote } from "../settings/errors.js";
-import { LIMITS } from "../settings/limits.js";
-import { isMapping } from "../settings/schema.js";
+import { flagOrigin, InputError, quote } from "../base/settings/errors.js";
+import { LIMITS } from "../base/settings/limits.js";
+import { isMapping } from "../base/settings/schema.js";
 import { parseYaml } from "./text/yaml.js";
 
 /** A change to one setting, and the words that asked for it. */

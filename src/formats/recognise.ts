@@ -1,5 +1,5 @@
-import { type InputError, quote } from "../settings/errors.js";
-import { LIMITS } from "../settings/limits.js";
+import { type InputError, quote } from "../base/settings/errors.js";
+import { LIMITS } from "../base/settings/limits.js";
 import { headerSeparator, uncomment } from "./csv/header.js";
 import { splitRow } from "./csv/rows.js";
 import { SLURM_YAML } from "./machines/slurm-yaml.js";

@@ -7,9 +7,9 @@ import {
   quote,
   SettingError,
   type SettingPath,
-} from "../settings/errors.js";
-import { LIMITS } from "../settings/limits.js";
-import { isMapping } from "../settings/schema.js";
+} from "../base/settings/errors.js";
+import { LIMITS } from "../base/settings/limits.js";
+import { isMapping } from "../base/settings/schema.js";
 import { type Override, withOverride } from "./overrides.js";
 import { readTextFile } from "./text/files.js";
 import { parseYaml } from "./text/yaml.js";

@@ -1,5 +1,5 @@
-import type { Warn } from "../settings/errors.js";
-import type { SizeDistribution } from "../workloads/size-distribution.js";
+import type { Warn } from "../base/settings/errors.js";
+import type { SizeDistribution } from "../workloads/flows/size-distribution.js";
 import { describeFormats, recognise, wrongFormat } from "./recognise.js";
 import { parseSizeTable } from "./sizes/table.js";
 import { readTextFile } from "./text/files.js";

@@ -1,7 +1,7 @@
-import { InputError, SettingError, type SettingPath, type Warn } from "../settings/errors.js";
-import { isMapping } from "../settings/schema.js";
-import { formatTime } from "../settings/units.js";
-import { type FileOptions, fileOptions } from "../simulation/schema/topology-settings.js";
+import { InputError, SettingError, type SettingPath, type Warn } from "../base/settings/errors.js";
+import { isMapping } from "../base/settings/schema.js";
+import { formatTime } from "../base/settings/units.js";
+import { type FileOptions, fileOptions } from "../topology/settings.js";
 import type { Topology } from "../topology/topology.js";
 import { parseHtsimTopology } from "./htsim/topology.js";
 import { readForwardingTables } from "./machines/forwarding-tables.js";

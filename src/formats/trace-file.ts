@@ -1,4 +1,4 @@
-import { InputError, type Warn } from "../settings/errors.js";
+import { InputError, type Warn } from "../base/settings/errors.js";
 import type { Trace } from "../workloads/ranks/schedule.js";
 import { looksLikeAicb, parseAicb } from "./aicb/trace.js";
 import { chakraFiles, isChakraPath, readChakra } from "./chakra/trace.js";

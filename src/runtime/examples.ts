@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { InputError, quote, suggestion } from "../settings/errors.js";
+import { InputError, quote, suggestion } from "../base/settings/errors.js";
 
 /** The bundle lies one folder below the package's root. */
 const FOLDER = fileURLToPath(new URL("../examples", import.meta.url));

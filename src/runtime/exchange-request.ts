@@ -1,16 +1,16 @@
 /** An exchange given to the library as values, with no scenario and no matrix file. */
 import * as z from "zod/mini";
+import { InputError, quote, SettingError, type Warn } from "../base/settings/errors.js";
+import { LIMITS } from "../base/settings/limits.js";
+import { check, oneOf, section, size, toBytes, value } from "../base/settings/schema.js";
+import { formatCount } from "../base/settings/units.js";
 import { ScenarioSource } from "../formats/scenario-file.js";
-import { unreachable } from "../network/network.js";
-import { type Exchange, SLOTTED_SCHEDULES } from "../planning/exchange.js";
-import { planExchange } from "../planning/planner.js";
-import type { Planned } from "../report/plan/summary.js";
-import { counted } from "../report/words.js";
-import { InputError, quote, SettingError, type Warn } from "../settings/errors.js";
-import { LIMITS } from "../settings/limits.js";
-import { check, oneOf, section, size, toBytes, value } from "../settings/schema.js";
-import { formatCount } from "../settings/units.js";
+import { unreachable } from "../packet/network.js";
+import type { Planned } from "../results/plan/summary.js";
+import { counted } from "../results/words.js";
 import { hostsOf } from "../topology/topology.js";
+import { type Exchange, SLOTTED_SCHEDULES } from "../workloads/exchange/planner/exchange.js";
+import { planExchange } from "../workloads/exchange/planner/planner.js";
 import { buildChecked, checkSource } from "./load.js";
 import { withIds } from "./plan-to-folder.js";
 

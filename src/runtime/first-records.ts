@@ -1,7 +1,8 @@
 // The first release accepted settings that did nothing, and recorded them. Its records still open, and repeat their runs.
+
+import { IdleSettingError, type Warn } from "../base/settings/errors.js";
 import { withOverride } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
-import { IdleSettingError, type Warn } from "../settings/errors.js";
 import type { Algorithms } from "../simulation/algorithms.js";
 import { checkScenario, isTenant, type Scenario } from "../simulation/scenario.js";
 import { isRecord } from "./rechosen.js";

@@ -1,7 +1,7 @@
 // Whose files a folder holds. A command replaces only what the same command wrote there.
 import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { InputError } from "../settings/errors.js";
+import { InputError } from "../base/settings/errors.js";
 import { refuseLaterFormat, type Stored } from "./stored-format.js";
 
 /** Each lists the other files, and is put in place last: a folder that has one holds a whole set of results. */

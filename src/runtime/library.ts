@@ -1,12 +1,12 @@
+import { InputError, quote, suggestion } from "../base/settings/errors.js";
+import { isMapping } from "../base/settings/schema.js";
 import { ScenarioFile, ScenarioSource } from "../formats/scenario-file.js";
-import type { BalancerDefinition } from "../network/algorithms/balancer.js";
-import type { CongestionControlDefinition } from "../network/algorithms/congestion-control.js";
-import { memoryRecords } from "../report/aggregation.js";
-import { fairnessRecords, settlingRecords } from "../report/convergence/tables.js";
-import type { IdRecord, PlanSummary, RouteRecord, ScheduleRecord } from "../report/plan/records.js";
-import { summarisePlan } from "../report/plan/summary.js";
-import { idRecords, routeRecords, scheduleRecords } from "../report/plan/tables.js";
-import { operationRecords } from "../report/ranks/operations.js";
+import { memoryRecords } from "../results/aggregation.js";
+import { fairnessRecords, settlingRecords } from "../results/convergence/tables.js";
+import type { IdRecord, PlanSummary, RouteRecord, ScheduleRecord } from "../results/plan/records.js";
+import { summarisePlan } from "../results/plan/summary.js";
+import { idRecords, routeRecords, scheduleRecords } from "../results/plan/tables.js";
+import { operationRecords } from "../results/ranks/operations.js";
 import type {
   FairnessRecord,
   FlowRecord,
@@ -16,12 +16,12 @@ import type {
   StatsRecord,
   Summary,
   SwitchMemoryRecord,
-} from "../report/records.js";
-import { flowRecords, linkRecords, statsRecords } from "../report/tables.js";
-import { InputError, quote, suggestion } from "../settings/errors.js";
-import { isMapping } from "../settings/schema.js";
+} from "../results/records.js";
+import { flowRecords, linkRecords, statsRecords } from "../results/tables.js";
 import { BUILT_IN } from "../simulation/algorithms.js";
 import { buildModel } from "../simulation/model.js";
+import type { BalancerDefinition } from "../transport/balancer.js";
+import type { CongestionControlDefinition } from "../transport/congestion-control.js";
 import { type ExchangeRequest, planRequest } from "./exchange-request.js";
 import { asBuilt, buildChecked, checkSource, scenarioPath } from "./load.js";
 import { refuseUnwritten } from "./output-folder.js";

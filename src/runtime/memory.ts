@@ -2,12 +2,12 @@
 import { existsSync, readFileSync } from "node:fs";
 import { totalmem } from "node:os";
 import { getHeapStatistics } from "node:v8";
-import { type Footprint, leastFootprintOf } from "../report/footprint.js";
-import { aboutBytes } from "../report/words.js";
-import { SettingError } from "../settings/errors.js";
-import { formatCount } from "../settings/units.js";
+import { SettingError } from "../base/settings/errors.js";
+import { formatCount } from "../base/settings/units.js";
+import { aboutBytes } from "../results/words.js";
 import type { Scenario } from "../simulation/scenario.js";
-import type { CheckRoom } from "../simulation/traffic/census.js";
+import { type Footprint, leastFootprintOf } from "../summary/footprint.js";
+import type { CheckRoom } from "../workloads/census.js";
 
 const UNLIMITED = Number.POSITIVE_INFINITY;
 /** Node reserves about this much at its start. More than that may be garbage, or another thread's for a while. */

@@ -11,7 +11,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { InputError } from "../settings/errors.js";
+import { InputError } from "../base/settings/errors.js";
 import { claimFolder, INDEXES, type IndexedCommand, indexIn, storedText } from "./folder-claim.js";
 
 /** File names, and each one's text in pieces. */

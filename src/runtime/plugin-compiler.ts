@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { BuildFailure, PluginBuild } from "esbuild";
-import { InputError } from "../settings/errors.js";
+import { InputError } from "../base/settings/errors.js";
 
 const IMPORT_META = "fabricsimImportMeta";
 

@@ -1,7 +1,7 @@
 // Checks what a plug-in's file exports, since its types were stripped and not checked.
 import { types } from "node:util";
-import { InputError, quote } from "../settings/errors.js";
-import { isMapping } from "../settings/schema.js";
+import { InputError, quote } from "../base/settings/errors.js";
+import { isMapping } from "../base/settings/schema.js";
 import type { Algorithms, Role } from "../simulation/algorithms.js";
 
 export type Definition = Algorithms[Role][number];

@@ -1,7 +1,7 @@
 // From an error in a compiled plug-in back to the file and line that its author wrote.
 import { SourceMap } from "node:module";
 import { dirname, resolve } from "node:path";
-import { InputError, type Location } from "../settings/errors.js";
+import { InputError, type Location } from "../base/settings/errors.js";
 
 const compiled: { map: SourceMap; folder: string }[] = [];
 

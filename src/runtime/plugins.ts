@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import { InputError } from "../settings/errors.js";
+import { InputError } from "../base/settings/errors.js";
 import { type Algorithms, BUILT_IN, ROLES, type Role } from "../simulation/algorithms.js";
-import { PLUGIN_PATH } from "../simulation/schema/transport-settings.js";
+import { PLUGIN_PATH } from "../transport/settings.js";
 import { compilePlugin } from "./plugin-compiler.js";
 import { asDefinition, type Definition } from "./plugin-definition.js";
 import { pluginLineOf, registerSourceMap } from "./plugin-lines.js";

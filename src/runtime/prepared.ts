@@ -1,6 +1,7 @@
 /** What lies behind the library's checked scenarios. It is apart so that the published types do not refer to it. */
+
+import { InputError } from "../base/settings/errors.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
-import { InputError } from "../settings/errors.js";
 import type { Model } from "../simulation/model.js";
 import type { Checked } from "./load.js";
 

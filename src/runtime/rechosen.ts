@@ -1,11 +1,11 @@
 // A recorded scenario spells out what its algorithms brought with them. When one is replaced, that goes with it.
 import { resolve } from "node:path";
+import { InputError } from "../base/settings/errors.js";
+import { isMapping } from "../base/settings/schema.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
-import { InputError } from "../settings/errors.js";
-import { isMapping } from "../settings/schema.js";
 import { type Algorithms, named, ROLES } from "../simulation/algorithms.js";
 import { checkScenario } from "../simulation/scenario.js";
-import { kindOf } from "../simulation/schema/transport-defaults.js";
+import { kindOf } from "../transport/defaults.js";
 import { isPluginPath, loadPlugin } from "./plugins.js";
 
 /** An algorithm may bring these keys of a transport, and these of its ECN thresholds. */

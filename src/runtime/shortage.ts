@@ -1,4 +1,4 @@
-import { InputError } from "../settings/errors.js";
+import { InputError } from "../base/settings/errors.js";
 
 /** Queues, and flows that pile up, can take more than was known before the run. That is no fault of ours. */
 export function asShortage<Thrown>(error: Thrown): Thrown | InputError {

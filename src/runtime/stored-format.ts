@@ -1,4 +1,4 @@
-import { InputError } from "../settings/errors.js";
+import { InputError } from "../base/settings/errors.js";
 import { FORMAT_VERSION } from "../simulation/scenario.js";
 
 /** A record in a folder of results, which the next command there reads. */

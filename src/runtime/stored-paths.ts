@@ -1,12 +1,12 @@
 // Stored files name no absolute path, so that results can be moved with their inputs, and shared.
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import type { Finding } from "../report/records.js";
-import { recordScenario } from "../report/scenario-record.js";
+import type { Finding } from "../results/records.js";
 import { type Algorithms, ROLES } from "../simulation/algorithms.js";
 import { mapInputPaths } from "../simulation/experiment.js";
 import type { Scenario } from "../simulation/scenario.js";
-import type { JobTransportSettings } from "../simulation/schema/transport-settings.js";
+import { recordScenario } from "../summary/scenario-record.js";
+import type { JobTransportSettings } from "../transport/settings.js";
 
 /** The same scenario with the absolute path of each input file and plug-in replaced. */
 export function mapPaths(scenario: Scenario, map: (path: string) => string): Scenario {

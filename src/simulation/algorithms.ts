@@ -1,7 +1,7 @@
 import { BALANCERS } from "../balancing/registry.js";
 import { CONGESTION_CONTROLS } from "../congestion/registry.js";
-import type { BalancerDefinition } from "../network/algorithms/balancer.js";
-import type { CongestionControlDefinition } from "../network/algorithms/congestion-control.js";
+import type { BalancerDefinition } from "../transport/balancer.js";
+import type { CongestionControlDefinition } from "../transport/congestion-control.js";
 
 /** What a scenario may choose from, under the keys of its `transport`. */
 export interface Algorithms {

@@ -1,21 +1,21 @@
 import type * as z from "zod/mini";
-import { check, toPs } from "../settings/schema.js";
-import { type Topology, withLoss } from "../topology/topology.js";
-import { Wiring } from "../topology/wiring.js";
-import type { Job } from "../workloads/job.js";
-import { generateTopology } from "./generated-topology.js";
-import type { Scenario } from "./scenario.js";
-import { fabricDefaults, usesCredits } from "./schema/fabric-settings.js";
-import { workloadSchema } from "./schema/job-settings.js";
+import { check, toPs } from "../base/settings/schema.js";
+import { fabricDefaults, usesCredits } from "../fabric/settings.js";
+import { generateTopology } from "../topology/generators/registry.js";
 import {
   type FileOptions,
   fileOptions,
   type MachineKey,
   machineDefaults,
   topologySchema,
-} from "./schema/topology-settings.js";
-import { builtInSizes } from "./traffic/flow-planner.js";
-import { type TrafficInputs, TrafficPlanner } from "./traffic/traffic-planner.js";
+} from "../topology/settings.js";
+import { type Topology, withLoss } from "../topology/topology.js";
+import { Wiring } from "../topology/wiring.js";
+import { builtInSizes } from "../workloads/flows/prepare.js";
+import type { Job } from "../workloads/job.js";
+import { workloadSchema } from "../workloads/job-settings.js";
+import { type TrafficInputs, TrafficPlanner } from "../workloads/prepare-jobs.js";
+import type { Scenario } from "./scenario.js";
 
 type GivenTopology = Topology & { readonly defaulted?: readonly MachineKey[] | undefined };
 

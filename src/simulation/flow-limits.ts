@@ -1,13 +1,13 @@
-import type { PathRules } from "../fluid/courses.js";
-import type { FlowRules } from "../fluid/job-flows.js";
-import type { CongestionControlDefinition } from "../network/algorithms/congestion-control.js";
-import { quote, SettingError, type SettingPath } from "../settings/errors.js";
-import { type Parameters, resolveParameters } from "../settings/parameters.js";
+import { quote, SettingError, type SettingPath } from "../base/settings/errors.js";
+import { type Parameters, resolveParameters } from "../base/settings/parameters.js";
+import type { PathRules } from "../flow/courses.js";
+import type { FlowRules } from "../flow/job-flows.js";
+import { leastCreditShare } from "../packet/buffers/credit-sizes.js";
+import { convergenceSchema } from "../packet/recorders/convergence-settings.js";
+import type { CongestionControlDefinition } from "../transport/congestion-control.js";
 import { BUILT_IN, named, ROLES, type Role } from "./algorithms.js";
 import type { Model } from "./model.js";
-import { leastCreditShare } from "./plans/credit-plan.js";
 import { transportOf } from "./scenario.js";
-import { convergenceSchema } from "./schema/convergence-settings.js";
 
 /** The balancers that move traffic off a slow path wherever its slow link is. */
 const FOLLOW_FEEDBACK = new Set(["libra", "reps", "bitmap", "mixed"]);

@@ -1,12 +1,12 @@
-import { FluidNetwork } from "../fluid/fluid-network.js";
-import { ThroughputRecorder } from "../fluid/throughput.js";
+import { FluidNetwork } from "../flow/flow-network.js";
+import { ThroughputRecorder } from "../flow/throughput.js";
 import { iterationsOf } from "../workloads/job.js";
+import { createProgram } from "../workloads/programs.js";
 import { Repeats } from "../workloads/repeats.js";
 import { flowRulesOf } from "./flow-limits.js";
 import type { Model } from "./model.js";
 import { collectResults, type Results } from "./results.js";
 import { BackgroundWatch } from "./running/background.js";
-import { createProgram } from "./running/programs.js";
 import type { Recording } from "./shard.js";
 import { endingIfUnfinished, foregroundBytesOf, type Progress } from "./simulation.js";
 

@@ -1,6 +1,6 @@
-import { idealTimePs, spreadTimePs } from "../network/ideal.js";
-import { PathWidths } from "../topology/path-widths.js";
-import type { Path } from "../topology/paths.js";
+import { idealTimePs, spreadTimePs } from "../fabric/ideal.js";
+import { PathWidths } from "../routing/path-widths.js";
+import type { Path } from "../routing/paths.js";
 import { NONE } from "../topology/wiring.js";
 import type { Model } from "./model.js";
 

@@ -1,16 +1,17 @@
 /** Refuses settings that can act on none of the traffic that they are meant for. */
-import { getOrCreate } from "../collections/maps.js";
-import { IdleSettingError, type SettingPath } from "../settings/errors.js";
-import { check, isMapping } from "../settings/schema.js";
-import { parseBytes, parseTimePs } from "../settings/units.js";
+
+import { aggregationSchema } from "../aggregation/settings.js";
+import { getOrCreate } from "../base/collections/maps.js";
+import { IdleSettingError, type SettingPath } from "../base/settings/errors.js";
+import { check, isMapping } from "../base/settings/schema.js";
+import { parseBytes, parseTimePs } from "../base/settings/units.js";
+import { usesCredits } from "../fabric/settings.js";
+import { EXCHANGE_DEFAULTS, onePacket } from "../workloads/exchange/settings.js";
 import { Groups, type RankPlan } from "../workloads/ranks/rank-plan.js";
 import { collectiveOf, isCollective, OpKind } from "../workloads/ranks/schedule.js";
 import type { Algorithms } from "./algorithms.js";
 import type { Model } from "./model.js";
 import { checkScenario, type Scenario, sumsInNetwork, transportOf } from "./scenario.js";
-import { aggregationSchema } from "./schema/aggregation-settings.js";
-import { EXCHANGE_DEFAULTS, onePacket } from "./schema/exchange-settings.js";
-import { usesCredits } from "./schema/fabric-settings.js";
 
 type Facts = ReturnType<typeof factsOf>;
 

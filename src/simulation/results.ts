@@ -1,17 +1,17 @@
-import type { JobCounters, PortCounters } from "../network/counters.js";
-import type { OpenFlow } from "../network/hosts/senders.js";
-import { idealTimePs } from "../network/ideal.js";
-import type { PauseEvent, PortWait } from "../network/ports.js";
-import type { DelayCounts } from "../network/recorders/delays.js";
-import { pausedUntilPs } from "../network/recorders/timeline.js";
+import { fragmentFraming } from "../aggregation/build.js";
+import type { JobCounters, PortCounters } from "../fabric/counters.js";
+import type { DelayCounts } from "../fabric/delays.js";
+import { idealTimePs } from "../fabric/ideal.js";
+import type { OpenFlow } from "../packet/hosts/senders.js";
+import type { PauseEvent, PortWait } from "../packet/ports.js";
+import { pausedUntilPs } from "../packet/recorders/timeline.js";
 import type { FlowTimes } from "../workloads/flow-list.js";
 import type { Job } from "../workloads/job.js";
+import { mergeJob } from "../workloads/job-records.js";
 import type { HostLog } from "../workloads/loops/loop-program.js";
 import type { RankLog } from "../workloads/ranks/rank-log.js";
 import { IdealTimes } from "./ideal-times.js";
 import type { Model } from "./model.js";
-import { fragmentFraming } from "./plans/aggregation-plan.js";
-import { mergeJob } from "./running/job-records.js";
 import type { Series, ShardResults } from "./shard.js";
 
 /** Why a run ended: the user broke it off, it reached `stop`, or nothing was left that could happen. */

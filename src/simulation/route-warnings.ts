@@ -1,5 +1,5 @@
-import { quote } from "../settings/errors.js";
-import { RouteHistory } from "../topology/route-history.js";
+import { quote } from "../base/settings/errors.js";
+import { RouteHistory } from "../routing/route-history.js";
 import type { Model } from "./model.js";
 
 /** Where a run departs from a real machine's forwarding tables, or may deadlock by them. */

@@ -1,6 +1,7 @@
 import type * as z from "zod/mini";
-import { quote, SettingError, type SettingPath } from "../settings/errors.js";
-import { LIMITS } from "../settings/limits.js";
+import { type AggregationSettings, aggregationSchema } from "../aggregation/settings.js";
+import { quote, SettingError, type SettingPath } from "../base/settings/errors.js";
+import { LIMITS } from "../base/settings/limits.js";
 import {
   check,
   integer,
@@ -17,24 +18,23 @@ import {
   value,
   withDefault,
   within,
-} from "../settings/schema.js";
-import { parseBytes } from "../settings/units.js";
-import { type Algorithms, BUILT_IN, named } from "./algorithms.js";
-import { type AggregationSettings, aggregationSchema } from "./schema/aggregation-settings.js";
-import { convergenceSchema } from "./schema/convergence-settings.js";
+} from "../base/settings/schema.js";
+import { parseBytes } from "../base/settings/units.js";
 import {
   type EcnSettings,
   type FabricSettings,
   fabricDefaults,
   fabricSchema,
   usesCredits,
-} from "./schema/fabric-settings.js";
-import { type FaultSettings, faultsSchema } from "./schema/fault-settings.js";
-import { type JobSettings, jobSchema } from "./schema/job-settings.js";
-import { type ProbeSettings, probesSchema } from "./schema/probe-settings.js";
-import { type TopologySettings, topologySchema } from "./schema/topology-settings.js";
-import { withCableDefaults, withTransportDefaults } from "./schema/transport-defaults.js";
-import { type JobTransportSettings, type TransportSettings, transportSchemas } from "./schema/transport-settings.js";
+} from "../fabric/settings.js";
+import { convergenceSchema } from "../packet/recorders/convergence-settings.js";
+import { type ProbeSettings, probesSchema } from "../packet/recorders/probe-settings.js";
+import { type FaultSettings, faultsSchema } from "../topology/faults/settings.js";
+import { type TopologySettings, topologySchema } from "../topology/settings.js";
+import { withCableDefaults, withTransportDefaults } from "../transport/defaults.js";
+import { type JobTransportSettings, type TransportSettings, transportSchemas } from "../transport/settings.js";
+import { type JobSettings, jobSchema } from "../workloads/job-settings.js";
+import { type Algorithms, BUILT_IN, named } from "./algorithms.js";
 
 export const FORMAT_VERSION = 1;
 

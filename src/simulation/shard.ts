@@ -1,19 +1,19 @@
-import type { AggregationPlan } from "../aggregation/plan.js";
 import { Aggregation, type AggregationCounts } from "../aggregation/protocol.js";
-import type { Program } from "../engine/messaging.js";
-import type { Records } from "../engine/outbox.js";
-import type { JobCounters } from "../network/counters.js";
-import { Network, type NetworkOptions, type NetworkResults, PROTOCOL, type Signal } from "../network/network.js";
-import type { Observer } from "../network/recorders/observer.js";
-import type { SampleTable } from "../network/recorders/samples.js";
-import type { Timeline } from "../network/recorders/timeline.js";
+import type { AggregationPlan } from "../aggregation/setup.js";
+import type { JobCounters } from "../fabric/counters.js";
+import type { Program } from "../fabric/messaging.js";
+import type { SampleTable } from "../fabric/samples.js";
+import type { Records } from "../packet/events/outbox.js";
+import { Network, type NetworkOptions, type NetworkResults, PROTOCOL, type Signal } from "../packet/network.js";
+import type { Observer } from "../packet/recorders/observer.js";
+import type { Timeline } from "../packet/recorders/timeline.js";
 import type { FlowTimes } from "../workloads/flow-list.js";
 import { iterationsOf } from "../workloads/job.js";
 import type { HostLog } from "../workloads/loops/loop-program.js";
+import { createProgram } from "../workloads/programs.js";
 import type { RankLog } from "../workloads/ranks/rank-log.js";
 import { Repeats } from "../workloads/repeats.js";
 import type { Model } from "./model.js";
-import { createProgram } from "./running/programs.js";
 
 /** All that passes between shards, once a window. It is plain data. */
 export interface Mail {

@@ -1,5 +1,5 @@
+import { leastCreditShare } from "../packet/buffers/credit-sizes.js";
 import type { Model } from "./model.js";
-import { leastCreditShare } from "./plans/credit-plan.js";
 import { doubtsAboutRoutes } from "./route-warnings.js";
 
 /** Combinations of settings that are allowed, but rarely meant. */

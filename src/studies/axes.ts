@@ -1,9 +1,9 @@
 import { stringify } from "yaml";
+import { flagOrigin, InputError, quote, SettingError, type SettingPath, suggestion } from "../base/settings/errors.js";
+import { isMapping } from "../base/settings/schema.js";
 import { type Override, parseOverride } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
-import type { SweepAxis } from "../report/sweep-record.js";
-import { flagOrigin, InputError, quote, SettingError, type SettingPath, suggestion } from "../settings/errors.js";
-import { isMapping } from "../settings/schema.js";
+import type { SweepAxis } from "../results/sweep-record.js";
 import { RESULT_COLUMNS } from "./sweep-tables.js";
 
 /** One value of a path, or one named variant. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
+import { InputError, quote } from "../base/settings/errors.js";
+import { isMapping } from "../base/settings/schema.js";
 import { type Override, withOverride } from "../formats/overrides.js";
-import { InputError, quote } from "../settings/errors.js";
-import { isMapping } from "../settings/schema.js";
 import type { Axis, Choice } from "./axes.js";
 
 /** A choice from each axis, in every way. The last axis changes fastest. */

@@ -3,9 +3,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import manifest from "../../package.json" with { type: "json" };
+import { InputError } from "../base/settings/errors.js";
 import type { Checked } from "../runtime/load.js";
 import { mapPaths, pathsIn } from "../runtime/stored-paths.js";
-import { InputError } from "../settings/errors.js";
 
 export function digest(content: string | Uint8Array): string {
   return createHash("sha256").update(content).digest("hex");

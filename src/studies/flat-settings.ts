@@ -1,5 +1,5 @@
-import { counted } from "../report/words.js";
-import { isMapping } from "../settings/schema.js";
+import { isMapping } from "../base/settings/schema.js";
+import { counted } from "../results/words.js";
 import type { Scenario } from "../simulation/scenario.js";
 import { valueText } from "./axes.js";
 import { digest } from "./fingerprint.js";

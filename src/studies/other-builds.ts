@@ -1,7 +1,7 @@
 // A run that another build made is kept, as long as the user's own settings and files are those that made it.
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import type { Summary } from "../report/records.js";
+import type { Summary } from "../results/records.js";
 import { RECEIPT, storedText } from "../runtime/folder-claim.js";
 import type { Checked } from "../runtime/load.js";
 import { pathsIn } from "../runtime/stored-paths.js";

@@ -1,13 +1,13 @@
 import { parse } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { InputError, type Warn } from "../base/settings/errors.js";
+import { LIMITS } from "../base/settings/limits.js";
+import { formatCount } from "../base/settings/units.js";
 import type { Override } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
 import { notingReads } from "../formats/text/files.js";
 import { buildChecked, type Checked, checkSource } from "../runtime/load.js";
 import { mapPaths, pathFrom } from "../runtime/stored-paths.js";
-import { InputError, type Warn } from "../settings/errors.js";
-import { LIMITS } from "../settings/limits.js";
-import { formatCount } from "../settings/units.js";
 import { type Axes, isSeed } from "./axes.js";
 import { combinationsOf, inOrder, refuseClashes } from "./combine.js";
 import { digest, type Fingerprint, Fingerprinter } from "./fingerprint.js";

@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { StatsRecord, Summary } from "../report/records.js";
+import { isMapping } from "../base/settings/schema.js";
+import type { StatsRecord, Summary } from "../results/records.js";
 import { INDEXES, isPlainName, RECEIPT, refuseOthersFiles, storedJson } from "../runtime/folder-claim.js";
 import { refuseLaterFormat, type Stored } from "../runtime/stored-format.js";
-import { isMapping } from "../settings/schema.js";
 import { FORMAT_VERSION } from "../simulation/scenario.js";
 
 /** It arrives last and goes first, as in any results folder. */

@@ -1,13 +1,13 @@
 import { Worker } from "node:worker_threads";
+import { InputError, type Warn } from "../base/settings/errors.js";
+import { formatCount } from "../base/settings/units.js";
 import type { Override } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
-import type { Observation } from "../report/interference/observation.js";
 import type { PluginFile } from "../runtime/plugins.js";
 import type { Output } from "../runtime/threads/output.js";
-import { InputError, type Warn } from "../settings/errors.js";
-import { formatCount } from "../settings/units.js";
 import type { Experiment } from "../simulation/experiment.js";
 import type { Fingerprint } from "./fingerprint.js";
+import type { Observation } from "./interference/report/observation.js";
 
 const MAX_WORKERS = 1024;
 

@@ -1,7 +1,7 @@
 // Whether a scenario.yaml that any build wrote holds the settings that a user asks for now. Defaults do not count.
 import { basename } from "node:path";
 import { isMap, isScalar, isSeq, parseDocument } from "yaml";
-import { isMapping } from "../settings/schema.js";
+import { isMapping } from "../base/settings/schema.js";
 
 /** A value that scenario.yaml marks as a default, which another build may fill in otherwise. */
 class Filled {

@@ -1,11 +1,11 @@
 import { existsSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { sweepPage } from "../report/pages/sweep-page.js";
-import type { SweepRecord } from "../report/sweep-record.js";
+import { InputError } from "../base/settings/errors.js";
+import { sweepPage } from "../html/sweep-page.js";
+import type { SweepRecord } from "../results/sweep-record.js";
 import { claimFolder, filesOf, INDEXES, RUNS, storedText } from "../runtime/folder-claim.js";
 import { checkWritable, type Files, writeFilesWhole } from "../runtime/output-folder.js";
 import { pageScript } from "../runtime/page-script.js";
-import { InputError } from "../settings/errors.js";
 import type { Plan } from "./plan.js";
 import { moveRun, PAGE, readReceipt, refuseLaterRun, refuseOthersIn } from "./run-folder.js";
 import type { SweepRun } from "./sweep-run.js";

@@ -1,4 +1,4 @@
-import type { Warn } from "../settings/errors.js";
+import type { Warn } from "../base/settings/errors.js";
 import type { PlannedRun } from "./plan.js";
 import type { RunResults } from "./run-folder.js";
 import type { RunFailure, RunTask } from "./run-thread.js";

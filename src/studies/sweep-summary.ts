@@ -1,8 +1,8 @@
-import { columns, MAX_ROWS } from "../report/columns.js";
-import { meanOf } from "../report/lists.js";
-import type { SweepRecord } from "../report/sweep-record.js";
-import { byCombination, FIGURES } from "../report/sweep-runs.js";
-import { clip, counted, figure } from "../report/words.js";
+import { columns, MAX_ROWS } from "../results/columns.js";
+import { meanOf } from "../results/lists.js";
+import type { SweepRecord } from "../results/sweep-record.js";
+import { byCombination, FIGURES } from "../results/sweep-runs.js";
+import { clip, counted, figure } from "../results/words.js";
 
 const MAX_LABEL_CHARACTERS = 48;
 

@@ -1,14 +1,14 @@
 import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import { groupBy } from "../collections/maps.js";
+import { groupBy } from "../base/collections/maps.js";
+import type { Warn } from "../base/settings/errors.js";
 import type { Override } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
-import type { SweepRecord, SweepRunRecord } from "../report/sweep-record.js";
-import { counted } from "../report/words.js";
+import type { SweepRecord, SweepRunRecord } from "../results/sweep-record.js";
+import { counted } from "../results/words.js";
 import { RUNS } from "../runtime/folder-claim.js";
 import { WriteError } from "../runtime/output-folder.js";
 import { textFrom } from "../runtime/stored-paths.js";
-import type { Warn } from "../settings/errors.js";
 import { type Axes, labelsOf } from "./axes.js";
 import { digest } from "./fingerprint.js";
 import { inParallel } from "./in-parallel.js";

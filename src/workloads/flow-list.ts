@@ -1,4 +1,4 @@
-import { withRoom } from "../collections/columns.js";
+import { withRoom } from "../base/collections/columns.js";
 
 /** Releases flows when others finish, as in htsim's connection matrices. */
 export interface Trigger {

@@ -1,5 +1,5 @@
-import { LIMITS } from "../settings/limits.js";
-import type { ExchangeJob } from "./exchange.js";
+import { LIMITS } from "../base/settings/limits.js";
+import type { ExchangeJob } from "./exchange/exchange.js";
 import type { FlowList } from "./flow-list.js";
 import type { LoopPlan } from "./loops/loop-plan.js";
 import type { RankPlan } from "./ranks/rank-plan.js";

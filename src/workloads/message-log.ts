@@ -1,4 +1,4 @@
-import { Rows } from "../collections/columns.js";
+import { Rows } from "../base/collections/columns.js";
 import { emptyTimes, type FlowList } from "./flow-list.js";
 
 export const enum MessageField {

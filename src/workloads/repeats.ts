@@ -1,4 +1,4 @@
-import { InputError, quote } from "../settings/errors.js";
+import { InputError, quote } from "../base/settings/errors.js";
 
 /** What makes a job repeat until the others finish. */
 export interface Background {

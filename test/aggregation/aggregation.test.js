@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { memoryRecords } from "../../src/report/aggregation.js";
+import { memoryRecords } from "../../src/results/aggregation.js";
 import { AGGREGATION_SCHEMES, randomAggregation } from "../support/random-aggregation.js";
 import { flows, simulate, sum } from "../support/simulate.js";
 

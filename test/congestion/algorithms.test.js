@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { resolveParameters } from "../../src/base/settings/parameters.js";
 import { CONGESTION_CONTROLS } from "../../src/congestion/registry.js";
-import { resolveParameters } from "../../src/settings/parameters.js";
 
 const US = 1e6;
 const PATH = { lineRateBps: 100e9, baseRttPs: 10 * US, bdpBytes: 125_000, mtuBytes: 1000 };

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { resolveParameters } from "../../src/base/settings/parameters.js";
 import { BIT_PS } from "../../src/congestion/api.js";
 import facc from "../../src/congestion/facc.js";
-import { resolveParameters } from "../../src/settings/parameters.js";
 import { flows, graph, simulate } from "../support/simulate.js";
 
 const run = (scenario, params) =>

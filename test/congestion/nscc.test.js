@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { RandomStream } from "../../src/base/random.js";
+import { resolveParameters } from "../../src/base/settings/parameters.js";
 import nscc from "../../src/congestion/nscc.js";
-import { RandomStream } from "../../src/engine/random.js";
-import { resolveParameters } from "../../src/settings/parameters.js";
 import { flows, simulate } from "../support/simulate.js";
 
 const US = 1e6;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { resolveParameters } from "../../src/base/settings/parameters.js";
 import rocc from "../../src/congestion/rocc.js";
-import { resolveParameters } from "../../src/settings/parameters.js";
 import { simulate } from "../support/simulate.js";
 
 const PATH = { lineRateBps: 1e11, baseRttPs: 1e7, bdpBytes: 125_000 };

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { Arena } from "../../src/engine/arena.js";
-import { Engine } from "../../src/engine/engine.js";
-import { RandomStream } from "../../src/engine/random.js";
+import { RandomStream } from "../../src/base/random.js";
+import { Arena } from "../../src/packet/events/arena.js";
+import { Engine } from "../../src/packet/events/engine.js";
 
 function runAll(engine, handle, leads = false) {
   for (let startPs = engine.nextWindowPs(); startPs < Infinity; startPs = engine.nextWindowPs()) {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { formatCount } from "../../src/settings/units.js";
+import { formatCount } from "../../src/base/settings/units.js";
 import { flows, graph } from "../support/simulate.js";
 import { sampleOrAll } from "../support/size.js";
 import { across, explained, leafSpine, MULTI_PATH, range, star } from "./support.js";

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { summarise } from "../../src/report/summary.js";
-import { formatCount } from "../../src/settings/units.js";
+import { formatCount } from "../../src/base/settings/units.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { Simulation } from "../../src/simulation/simulation.js";
+import { summarise } from "../../src/summary/summary.js";
 import { chain, experimentOf, flows, graph } from "../support/simulate.js";
 import { CONTROLS, explained, RING, range, star } from "./support.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { RandomStream } from "../../src/engine/random.js";
-import { FairShares, Flow, Link } from "../../src/fluid/fair-shares.js";
+import { RandomStream } from "../../src/base/random.js";
+import { FairShares, Flow, Link } from "../../src/flow/fair-shares.js";
 
 /** Progressive filling from nothing. */
 function reference(flows, links) {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { equalGroups } from "../../src/fluid/link-groups.js";
+import { equalGroups } from "../../src/flow/link-groups.js";
 import { drive } from "../../src/runtime/drive.js";
 import { BUILT_IN } from "../../src/simulation/algorithms.js";
 import { FlowSimulation } from "../../src/simulation/flow-simulation.js";

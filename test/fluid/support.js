@@ -1,8 +1,8 @@
-import { summarise } from "../../src/report/summary.js";
-import { flowRecords, linkRecords } from "../../src/report/tables.js";
+import { flowRecords, linkRecords } from "../../src/results/tables.js";
 import { checkForFlowEngine } from "../../src/simulation/flow-limits.js";
 import { FlowSimulation } from "../../src/simulation/flow-simulation.js";
 import { buildModel } from "../../src/simulation/model.js";
+import { summarise } from "../../src/summary/summary.js";
 import { experimentOf } from "../support/simulate.js";
 
 export const topology = { kind: "leaf-spine", leaves: 4, spines: 4, hostsPerLeaf: 4 };

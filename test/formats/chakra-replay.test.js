@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { terminalSummary } from "../../src/report/terminal-summary.js";
+import { terminalSummary } from "../../src/summary/terminal-summary.js";
 import { simulate } from "../support/simulate.js";
 import { collective, compute, read, saveTrace } from "./chakra-helpers.js";
 

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
-import { RandomStream } from "../../src/engine/random.js";
+import { RandomStream } from "../../src/base/random.js";
+import { InputError } from "../../src/base/settings/errors.js";
 import { addControlEdges } from "../../src/formats/chakra/order.js";
 import { chakraFiles, isChakraPath } from "../../src/formats/chakra/trace.js";
-import { InputError } from "../../src/settings/errors.js";
 import { collectiveOf, OpKind } from "../../src/workloads/ranks/schedule.js";
 import { collective, compute, encode, NUMBER_TYPES, read, receive, saveTrace, send } from "./chakra-helpers.js";
 

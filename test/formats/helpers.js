@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect } from "vitest";
+import { InputError } from "../../src/base/settings/errors.js";
 import { readFlowFile } from "../../src/formats/flow-file.js";
-import { InputError } from "../../src/settings/errors.js";
 
 export const folder = mkdtempSync(join(tmpdir(), "fabricsim-formats-"));
 afterAll(() => rmSync(folder, { recursive: true }));

@@ -7,7 +7,7 @@ import { ScenarioFile } from "../../src/formats/scenario-file.js";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
 import { buildChecked, checkSource } from "../../src/runtime/load.js";
 
-import { fileOptions } from "../../src/simulation/schema/topology-settings.js";
+import { fileOptions } from "../../src/topology/settings.js";
 import { expectRefusal, fromText, save } from "./helpers.js";
 import { BLOCKS, PORTS } from "./machine-samples.js";
 import { NS3_TOPOLOGY } from "./samples.js";

@@ -1,6 +1,6 @@
 /** Random edits of a text, and what any reader must make of the outcome. */
 import fc from "fast-check";
-import { InputError } from "../../src/settings/errors.js";
+import { InputError } from "../../src/base/settings/errors.js";
 
 const NUMBERS = ["0", "1", "3", "-1", "0.5", "1,5", "1.000", "300", "1e12", "1e999", "NaN", "0x1"];
 const MARKS = ["", " ", "\n", "\r", "\t", "->", "//", "/*", "µ", ...",;|\"'#%[](){}<>=:\\&*-"];

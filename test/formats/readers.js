@@ -10,7 +10,7 @@ import { readSizeFile } from "../../src/formats/size-file.js";
 import { readSizeMatrix } from "../../src/formats/sizes/matrix.js";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
 import { readTraceFile } from "../../src/formats/trace-file.js";
-import { fileOptions } from "../../src/simulation/schema/topology-settings.js";
+import { fileOptions } from "../../src/topology/settings.js";
 import { collective, encode } from "./chakra-encoding.js";
 import { BLOCKS, COUNTERS, DXT, NAME_MAP, PORTS, SLURM, TABLES } from "./machine-samples.js";
 import * as samples from "./samples.js";

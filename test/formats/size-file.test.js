@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { readSizeFile } from "../../src/formats/size-file.js";
-import { meanBytes } from "../../src/workloads/size-distribution.js";
+import { meanBytes } from "../../src/workloads/flows/size-distribution.js";
 import { expectRefusal, fromText } from "./helpers.js";
 import { NS3_FLOWS, SIZES } from "./samples.js";
 

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { expect, test } from "vitest";
 import { inspectFile } from "../../src/formats/inspect.js";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
-import { fileOptions } from "../../src/simulation/schema/topology-settings.js";
+import { fileOptions } from "../../src/topology/settings.js";
 import { expectRefusal, fromText, save } from "./helpers.js";
 import { SLURM } from "./machine-samples.js";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { InputError } from "../../src/base/settings/errors.js";
 import { ARITY } from "../../src/formats/htsim/program.js";
-import { InputError } from "../../src/settings/errors.js";
 import { importFlags } from "./htsim-helpers.js";
 
 /** The last -tm counts. */

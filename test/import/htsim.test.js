@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { InputError } from "../../src/settings/errors.js";
+import { InputError } from "../../src/base/settings/errors.js";
 import { importFlags } from "./htsim-helpers.js";
 
 const importRoce = (line) => importFlags(line, { program: "roce" });

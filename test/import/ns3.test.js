@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, readFileSync, realpathSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { describe, expect, test } from "vitest";
+import { InputError } from "../../src/base/settings/errors.js";
 import { importNs3 } from "../../src/cli/import.js";
-import { InputError } from "../../src/settings/errors.js";
 import { CONFIG, configWith, FLOWS, folderOf, imported, TOPOLOGY } from "./helpers.js";
 
 const FILES = { "config.txt": CONFIG, "topology.txt": TOPOLOGY, "flow.txt": FLOWS };

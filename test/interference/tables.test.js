@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { casesCsv, sweepTables } from "../../src/report/interference/tables.js";
-import { sweepText } from "../../src/report/interference/text.js";
+import { casesCsv, sweepTables } from "../../src/studies/interference/report/tables.js";
+import { sweepText } from "../../src/studies/interference/report/text.js";
 import { kindsOf, PAIR, study } from "./support.js";
 
 function caseOf(label, seed, mean, status = "complete") {

@@ -1,8 +1,8 @@
 import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { PLAN_LIMITS } from "../../src/planning/pairs.js";
-import { LIMITS } from "../../src/settings/limits.js";
+import { LIMITS } from "../../src/base/settings/limits.js";
+import { PLAN_LIMITS } from "../../src/workloads/exchange/planner/pairs.js";
 import { workspace } from "../support/cli.js";
 import { runCapped } from "./capped.js";
 

@@ -1,5 +1,5 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { Ports } from "../../src/network/ports.js";
+import { Ports } from "../../src/packet/ports.js";
 import { flows, simulate } from "../support/simulate.js";
 import { sampled } from "../support/size.js";
 

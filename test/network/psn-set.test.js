@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { RandomStream } from "../../src/engine/random.js";
-import { PsnSet } from "../../src/network/hosts/psn-set.js";
+import { RandomStream } from "../../src/base/random.js";
+import { PsnSet } from "../../src/packet/hosts/psn-set.js";
 
 test.each([3, 70, 130, 5000])("it holds what a plain set does, with packets up to %i out of order", (depth) => {
   const random = new RandomStream(1, "psn", depth);

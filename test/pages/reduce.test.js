@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { timeAxis, wideScale } from "../../src/page/units.js";
-import { largest } from "../../src/report/lists.js";
-import { marginOf, studentT975 } from "../../src/report/pages/confidence.js";
-import { curveOf } from "../../src/report/pages/reduce.js";
-import { flowsInProgress, periodsOf } from "../../src/report/pages/time-series.js";
+import { timeAxis, wideScale } from "../../src/html/browser/units.js";
+import { marginOf, studentT975 } from "../../src/html/confidence.js";
+import { curveOf } from "../../src/html/reduce.js";
+import { flowsInProgress, periodsOf } from "../../src/html/time-series.js";
+import { largest } from "../../src/results/lists.js";
 
 const counts = fc.array(fc.nat(20), { maxLength: 1500, size: "max" });
 

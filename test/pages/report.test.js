@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { portSeries } from "../../src/report/probe-series.js";
+import { portSeries } from "../../src/results/probe-series.js";
 import { flows, graph, sum } from "../support/simulate.js";
 import { HOSTILE, report } from "./support.js";
 

@@ -1,4 +1,4 @@
-import { reportPage } from "../../src/report/pages/report-page.js";
+import { reportPage } from "../../src/html/report-page.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { experimentOf, finish } from "../support/simulate.js";

@@ -2,7 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { operationRecords } from "../../src/report/ranks/operations.js";
+import { operationRecords } from "../../src/results/ranks/operations.js";
 import { collective, compute, encode } from "../formats/chakra-helpers.js";
 import { workspace } from "../support/cli.js";
 import { simulate } from "../support/simulate.js";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { generateTopology } from "../../src/simulation/generated-topology.js";
+import { generateTopology } from "../../src/topology/generators/registry.js";
 import { workspace } from "../support/cli.js";
 import { checkSchedule, twoTierBound } from "../support/schedule-checker.js";
 import { expectTablesToDeliver } from "./forwarding.js";

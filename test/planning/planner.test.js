@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { RandomStream } from "../../src/engine/random.js";
-import { SLOTTED_SCHEDULES } from "../../src/planning/exchange.js";
-import { InputError } from "../../src/settings/errors.js";
+import { RandomStream } from "../../src/base/random.js";
+import { InputError } from "../../src/base/settings/errors.js";
+import { SLOTTED_SCHEDULES } from "../../src/workloads/exchange/planner/exchange.js";
 import { twoTierBound } from "../support/schedule-checker.js";
 import {
   checkedPlan,

@@ -1,9 +1,9 @@
-import { planExchange } from "../../src/planning/planner.js";
-import { buildClos } from "../../src/topology/clos.js";
-import { buildRail } from "../../src/topology/rail.js";
-import { Routes } from "../../src/topology/routes.js";
+import { Routes } from "../../src/routing/routes.js";
+import { buildClos } from "../../src/topology/generators/clos.js";
+import { buildRail } from "../../src/topology/generators/rail.js";
 import { hostsOf } from "../../src/topology/topology.js";
 import { Wiring } from "../../src/topology/wiring.js";
+import { planExchange } from "../../src/workloads/exchange/planner/planner.js";
 import { checkSchedule, slotsUsed } from "../support/schedule-checker.js";
 
 const CABLE = { rateBps: 1e9, delayPs: 0, loss: 0 };

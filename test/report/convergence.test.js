@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { defineCongestionControl } from "../../src/congestion/api.js";
-import { maxMinRates } from "../../src/report/convergence/fair-rates.js";
-import { fairnessRecords, settlingRecords } from "../../src/report/convergence/tables.js";
+import { maxMinRates } from "../../src/results/convergence/fair-rates.js";
+import { fairnessRecords, settlingRecords } from "../../src/results/convergence/tables.js";
 import { flows, simulate } from "../support/simulate.js";
 
 const star = { kind: "star", hosts: 3 };

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { estimateOf } from "../../src/report/estimate.js";
 import { buildModel } from "../../src/simulation/model.js";
+import { estimateOf } from "../../src/summary/estimate.js";
 import { experimentOf, simulate } from "../support/simulate.js";
 
 function estimate({ kind = "permutation", size = "100GB", threads = 1, cores = 8, ...rest }) {

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { describe as describeValues } from "../../src/report/statistics.js";
+import { describe as describeValues } from "../../src/results/statistics.js";
 import { flows, simulate, sum } from "../support/simulate.js";
 
 const topology = { kind: "star", hosts: 8 };

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { scenarioJsonSchema } from "../../src/simulation/schema/json-schema.js";
+import { scenarioJsonSchema } from "../../src/simulation/json-schema.js";
 
 const read = (name) => readFileSync(new URL(`../../docs/${name}`, import.meta.url), "utf8");
 

@@ -6,7 +6,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { RandomStream } from "../../src/engine/random.js";
+import { RandomStream } from "../../src/base/random.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
 import { changed, KEYS, othersThan, outcomeOf, valueAt } from "../support/settings-walk.js";
 import { flows } from "../support/simulate.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { param } from "../../src/settings/parameters.js";
+import { param } from "../../src/base/settings/parameters.js";
 import {
   formatBytes,
   formatRate,
@@ -8,7 +8,7 @@ import {
   parseBytes,
   parseRateBps,
   parseTimePs,
-} from "../../src/settings/units.js";
+} from "../../src/base/settings/units.js";
 
 test("quantities read as people write them", () => {
   expect(["1.5us", "1.5 µs", "0.0015MS", "1.5e3ns", "0"].map(parseTimePs)).toEqual([1.5e6, 1.5e6, 1.5e6, 1.5e6, 0]);

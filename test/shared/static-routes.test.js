@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { describe, expect, test } from "vitest";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
-import { BY_DESTINATION, Router } from "../../src/network/router.js";
+import { BY_DESTINATION, Router } from "../../src/routing/router.js";
 import { hostsOf } from "../../src/topology/topology.js";
 import { followRoutes, staticHops } from "../support/channel-graph.js";
 import { flows, simulate } from "../support/simulate.js";

@@ -1,14 +1,14 @@
 /** What must not matter to a job: faults that it cannot meet, and hosts and jobs that do nothing while it runs. */
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { summarise } from "../../src/report/summary.js";
-import { flowsCsv, linksCsv } from "../../src/report/tables.js";
-import { SettingError } from "../../src/settings/errors.js";
+import { SettingError } from "../../src/base/settings/errors.js";
+import { flowsCsv, linksCsv } from "../../src/results/tables.js";
 import { checkForFlowEngine } from "../../src/simulation/flow-limits.js";
 import { FlowSimulation } from "../../src/simulation/flow-simulation.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { Simulation } from "../../src/simulation/simulation.js";
+import { summarise } from "../../src/summary/summary.js";
 import { FILES, randomCombination } from "../support/random-combinations.js";
 import { experimentOf, flows, simulate } from "../support/simulate.js";
 import { sampleOrAll } from "../support/size.js";

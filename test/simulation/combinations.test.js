@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { scenarioJsonSchema } from "../../src/simulation/schema/json-schema.js";
+import { scenarioJsonSchema } from "../../src/simulation/json-schema.js";
 import { randomCombination, WORKLOADS } from "../support/random-combinations.js";
 import { checkedOutcome } from "../support/random-outcomes.js";
 import { sampleOrAll } from "../support/size.js";

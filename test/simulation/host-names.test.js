@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { expandHostList } from "../../src/base/settings/host-list.js";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
-import { expandHostList } from "../../src/settings/host-list.js";
-import { generateTopology } from "../../src/simulation/generated-topology.js";
-import { HostNames } from "../../src/simulation/traffic/host-names.js";
+import { generateTopology } from "../../src/topology/generators/registry.js";
+import { HostNames } from "../../src/topology/host-names.js";
 import { save } from "../formats/helpers.js";
 import { BLOCKS } from "../formats/machine-samples.js";
 

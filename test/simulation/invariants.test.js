@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { RandomStream } from "../../src/engine/random.js";
+import { RandomStream } from "../../src/base/random.js";
 import { parseFlows } from "../../src/formats/flow-file.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";

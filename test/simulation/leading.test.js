@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { leadersOf } from "../../src/packet/partitions.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { Simulation } from "../../src/simulation/simulation.js";
-import { leadersOf } from "../../src/topology/partitions.js";
 import { losslessFabric, randomFaultyScenario, randomScenario } from "../support/random-scenarios.js";
 import { experimentOf, finish } from "../support/simulate.js";
 import { sampleOrAll } from "../support/size.js";

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { RandomStream } from "../../src/engine/random.js";
+import { RandomStream } from "../../src/base/random.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { randomFaultyScenario } from "../support/random-scenarios.js";

@@ -1,7 +1,7 @@
 /** Scenarios that combine every kind of topology, fabric, transport, workload and fault. Some are not allowed. */
 import fc from "fast-check";
-import { algorithmsOf } from "../../src/simulation/schema/rank-settings.js";
 import { everyRank } from "../../src/workloads/ranks/schedule.js";
+import { algorithmsOf } from "../../src/workloads/ranks/settings.js";
 import { WorkBuilder } from "../../src/workloads/ranks/work-builder.js";
 import { AGGREGATION_SCHEMES } from "./random-aggregation.js";
 import { anyFabric, BALANCER_NAMES, CONTROLS, clos, randomTree } from "./random-scenarios.js";

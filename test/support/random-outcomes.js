@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
-import { summarise } from "../../src/report/summary.js";
-import { SettingError } from "../../src/settings/errors.js";
+import { SettingError } from "../../src/base/settings/errors.js";
 import { checkForFlowEngine } from "../../src/simulation/flow-limits.js";
 import { FlowSimulation } from "../../src/simulation/flow-simulation.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { Simulation } from "../../src/simulation/simulation.js";
+import { summarise } from "../../src/summary/summary.js";
 import { messagesOf, payloadBytesOf } from "../../src/workloads/job.js";
 import { FILES } from "./random-combinations.js";
 import { experimentOf, sum } from "./simulate.js";

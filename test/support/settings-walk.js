@@ -1,18 +1,19 @@
 /** Finds the scenario's keys in its JSON Schema, and tries other values for them. */
+
+import { SettingError } from "../../src/base/settings/errors.js";
 import { readTopologyFile } from "../../src/formats/topology-file.js";
-import { summarise } from "../../src/report/summary.js";
-import { flowRecords, linkRecords, statsRecords } from "../../src/report/tables.js";
-import { SettingError } from "../../src/settings/errors.js";
+import { flowRecords, linkRecords, statsRecords } from "../../src/results/tables.js";
 import { BUILT_IN } from "../../src/simulation/algorithms.js";
 import { prepareExperiment } from "../../src/simulation/experiment.js";
 import { isFlowEngine } from "../../src/simulation/flow-limits.js";
 import { FlowSimulation } from "../../src/simulation/flow-simulation.js";
 import { refuseIdleSettings } from "../../src/simulation/idle-settings.js";
+import { scenarioJsonSchema } from "../../src/simulation/json-schema.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
-import { scenarioJsonSchema } from "../../src/simulation/schema/json-schema.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { Simulation } from "../../src/simulation/simulation.js";
+import { summarise } from "../../src/summary/summary.js";
 import { FILES } from "./random-combinations.js";
 
 /** A key's `path` goes into the first item of a list. `under` has the kind that each choice on the way must have. */

@@ -1,11 +1,11 @@
-import { summarise } from "../../src/report/summary.js";
-import { flowsCsv, linksCsv, statsCsv } from "../../src/report/tables.js";
+import { flowsCsv, linksCsv, statsCsv } from "../../src/results/tables.js";
 import { BUILT_IN } from "../../src/simulation/algorithms.js";
 import { prepareExperiment } from "../../src/simulation/experiment.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { Simulation } from "../../src/simulation/simulation.js";
+import { summarise } from "../../src/summary/summary.js";
 import { parseCsv } from "./csv.js";
 
 /** Nodes are hosts up to `hosts`, and switches from there. A link is [a, b, Gb/s, ns, loss]. */

@@ -2,11 +2,11 @@ import { readdirSync, readFileSync } from "node:fs";
 import { isDeepStrictEqual } from "node:util";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
-import { recordScenario } from "../../src/report/scenario-record.js";
-import { InputError } from "../../src/settings/errors.js";
+import { InputError } from "../../src/base/settings/errors.js";
 import { BUILT_IN } from "../../src/simulation/algorithms.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
 import { matchSettings } from "../../src/studies/stored-settings.js";
+import { recordScenario } from "../../src/summary/scenario-record.js";
 import { sampled } from "../support/size.js";
 
 const recorded = (given) => recordScenario(checkScenario(given), BUILT_IN);

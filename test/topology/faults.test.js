@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { linkStateAt } from "../../src/topology/faults.js";
+import { linkStateAt } from "../../src/topology/faults/faults.js";
 
 const link = { a: 0, b: 1, rateBps: 100, delayPs: 0, loss: 0 };
 const once = { everyPs: Infinity, count: 1 };

@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { defineBalancer } from "../../src/network/algorithms/balancer.js";
-import { defineCongestionControl } from "../../src/network/algorithms/congestion-control.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { NV_SWITCH } from "../../src/topology/topology.js";
+import { defineBalancer } from "../../src/transport/balancer.js";
+import { defineCongestionControl } from "../../src/transport/congestion-control.js";
 import { BALANCER_NAMES, CONTROLS } from "../support/random-scenarios.js";
 import { experimentOf, finish, flows, graph, simulate, sum } from "../support/simulate.js";
 

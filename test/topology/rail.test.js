@@ -1,9 +1,9 @@
 import { describe, expect, test } from "vitest";
+import { Routes } from "../../src/routing/routes.js";
 import { buildModel } from "../../src/simulation/model.js";
-import { Routes } from "../../src/topology/routes.js";
 import { Wiring } from "../../src/topology/wiring.js";
-import { FreeHosts } from "../../src/workloads/free-hosts.js";
-import { place } from "../../src/workloads/placement.js";
+import { FreeHosts } from "../../src/workloads/placement/free-hosts.js";
+import { place } from "../../src/workloads/placement/placement.js";
 import { experimentOf, flows } from "../support/simulate.js";
 
 const modelOf = (topology, rest) => buildModel(experimentOf({ topology, workload: flows([0, 1, 1]), ...rest }));

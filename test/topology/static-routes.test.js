@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { BY_DESTINATION, Router } from "../../src/network/router.js";
+import { BY_DESTINATION, Router } from "../../src/routing/router.js";
+import { Routes } from "../../src/routing/routes.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { doubtsAboutRoutes } from "../../src/simulation/route-warnings.js";
-import { Routes } from "../../src/topology/routes.js";
 import { Wiring } from "../../src/topology/wiring.js";
 import { followRoutes, staticHops } from "../support/channel-graph.js";
 import { experimentOf, flows, graph, simulate } from "../support/simulate.js";

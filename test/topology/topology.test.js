@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { murmur3 } from "../../src/network/path-hash.js";
-import { partition } from "../../src/topology/partitions.js";
-import { Routes } from "../../src/topology/routes.js";
+import { partition } from "../../src/packet/partitions.js";
+import { murmur3 } from "../../src/routing/path-hash.js";
+import { Routes } from "../../src/routing/routes.js";
 import { hostAddress, hostsOf } from "../../src/topology/topology.js";
 import { Wiring } from "../../src/topology/wiring.js";
 import { chain, experimentOf, flows, graph, simulate } from "../support/simulate.js";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { operationRecords } from "../../src/report/ranks/operations.js";
+import { operationRecords } from "../../src/results/ranks/operations.js";
 import { prepareExperiment } from "../../src/simulation/experiment.js";
 import { checkScenario } from "../../src/simulation/scenario.js";
 import { simulate, sum } from "../support/simulate.js";

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { Wiring } from "../../src/topology/wiring.js";
-import { FreeHosts } from "../../src/workloads/free-hosts.js";
-import { place } from "../../src/workloads/placement.js";
+import { FreeHosts } from "../../src/workloads/placement/free-hosts.js";
+import { place } from "../../src/workloads/placement/placement.js";
 import { graph } from "../support/simulate.js";
 
 const HOSTS = [...Array(24).keys()];

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { operationRecords } from "../../src/report/ranks/operations.js";
+import { operationRecords } from "../../src/results/ranks/operations.js";
 import { piecesOf } from "../../src/workloads/loops/striping.js";
 import { experimentOf, flows, graph, simulate, sum } from "../support/simulate.js";
 

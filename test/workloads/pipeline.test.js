@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { passesOf } from "../../src/workloads/pipeline.js";
+import { passesOf } from "../../src/workloads/training/pipeline.js";
 
 /** When the last pass ends, if a forward pass takes 1 and a backward pass 2. NaN for a deadlock. */
 function lengthOf(pipeline) {

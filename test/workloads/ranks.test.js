@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { defineCongestionControl } from "../../src/congestion/api.js";
-import { operationRecords } from "../../src/report/ranks/operations.js";
+import { operationRecords } from "../../src/results/ranks/operations.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { ANY, everyRank } from "../../src/workloads/ranks/schedule.js";

@@ -1,8 +1,8 @@
 import { describe, expect, test } from "vitest";
-import { check, section } from "../../src/settings/schema.js";
-import { trainingFields, trainingRanks, trainingSchedule } from "../../src/simulation/schema/training-settings.js";
-import { communicatorOf, parallelGroups } from "../../src/workloads/parallel-groups.js";
+import { check, section } from "../../src/base/settings/schema.js";
 import { collectiveOf, isCollective, OpKind } from "../../src/workloads/ranks/schedule.js";
+import { communicatorOf, parallelGroups } from "../../src/workloads/training/parallel-groups.js";
+import { trainingFields, trainingRanks, trainingSchedule } from "../../src/workloads/training/settings.js";
 import { simulate, sum } from "../support/simulate.js";
 
 const settingsOf = (given) => check(section(trainingFields), { parameters: "1M", ...given });

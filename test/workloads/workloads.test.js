@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parseFlows } from "../../src/formats/flow-file.js";
-import { BUILT_IN_SIZES, meanBytes, sizeAt } from "../../src/workloads/size-distribution.js";
+import { BUILT_IN_SIZES, meanBytes, sizeAt } from "../../src/workloads/flows/size-distribution.js";
 import { experimentOf, flows, simulate, sum } from "../support/simulate.js";
 
 const topology = { kind: "leaf-spine", leaves: 4, spines: 2, hostsPerLeaf: 4 };

@@ -1,9 +1,9 @@
 /** The text of an AICB or SimAI workload, as a checked header and rows. */
-import { quote, suggestion, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatCount } from "../../settings/units.js";
+import { quote, suggestion, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatCount } from "../../base/settings/units.js";
 import type { Collective } from "../../workloads/collectives/kinds.js";
-import type { Parallelism } from "../../workloads/parallel-groups.js";
+import type { Parallelism } from "../../workloads/training/parallel-groups.js";
 import { Lines } from "../text/lines.js";
 import { isNumber, readBytes, readTimePs, readWhole } from "../text/values.js";
 

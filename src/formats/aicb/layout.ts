@@ -1,6 +1,6 @@
 /** Finds the micro-batches, and the chunks of each, in the rows of a pipeline stage. The file marks neither. */
-import { getOrCreate } from "../../collections/maps.js";
-import { formatCount } from "../../settings/units.js";
+import { getOrCreate } from "../../base/collections/maps.js";
+import { formatCount } from "../../base/settings/units.js";
 import { edgeOf } from "../../workloads/even-split.js";
 import type { Place } from "../text/place.js";
 import { CLOSING_ROW, OPENING_ROW } from "./dialect.js";

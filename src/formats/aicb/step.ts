@@ -1,7 +1,7 @@
 /** Turns the phases of rows into one rank's operations. */
 import { shareBytes } from "../../workloads/even-split.js";
-import { communicatorOf, PARALLELISMS } from "../../workloads/parallel-groups.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
+import { communicatorOf, PARALLELISMS } from "../../workloads/training/parallel-groups.js";
 import { PHASE_WORDS, type Phase, type Policy, type Row } from "./file.js";
 import type { Piece } from "./layout.js";
 

@@ -1,8 +1,7 @@
 /** An AICB or SimAI workload as a trace: its facts, and its work laid out on a job's ranks. */
 
-import type { Warn } from "../../settings/errors.js";
-import { formatCount, PS_PER_NS } from "../../settings/units.js";
-import { type Degrees, parallelGroups } from "../../workloads/parallel-groups.js";
+import type { Warn } from "../../base/settings/errors.js";
+import { formatCount, PS_PER_NS } from "../../base/settings/units.js";
 import {
   type Communicator,
   type Dialect,
@@ -10,6 +9,7 @@ import {
   type Trace,
   type TraceFacts,
 } from "../../workloads/ranks/schedule.js";
+import { type Degrees, parallelGroups } from "../../workloads/training/parallel-groups.js";
 import { Place } from "../text/place.js";
 import { dialectOf } from "./dialect.js";
 import { type AicbFile, PHASE_WORDS, PHASES, parseAicbFile, type Row } from "./file.js";

@@ -1,5 +1,5 @@
 /** The order in which each policy runs the rows of an AICB workload. */
-import { passesOf } from "../../workloads/pipeline.js";
+import { passesOf } from "../../workloads/training/pipeline.js";
 import { type AicbFile, PHASES, type Policy } from "./file.js";
 import { type Layout, type Piece, whole } from "./layout.js";
 import type { Step } from "./step.js";

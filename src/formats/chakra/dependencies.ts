@@ -1,5 +1,5 @@
 /** The dependencies that a rank's file spells out. */
-import { InputError } from "../../settings/errors.js";
+import { InputError } from "../../base/settings/errors.js";
 import type { Findings } from "./findings.js";
 import type { ChakraNode, NodeId } from "./nodes.js";
 import { addControlEdges } from "./order.js";

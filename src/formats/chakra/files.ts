@@ -1,9 +1,9 @@
 /** Finds the files of a Chakra trace: one for each rank, and perhaps one of groups. */
 import { readdirSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { InputError, quote } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatCount } from "../../settings/units.js";
+import { InputError, quote } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatCount } from "../../base/settings/units.js";
 
 /** `.eg` is the ending of the first schema, which is recognised so that it can be refused by name. */
 const ENDING = /\.e[tg](?:\.gz)?$/i;

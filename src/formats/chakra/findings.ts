@@ -1,6 +1,6 @@
 /** What is learnt while the ranks of a Chakra trace are read: its facts, its warnings, and what stops a replay. */
-import { InputError, type Warn } from "../../settings/errors.js";
-import { formatCount } from "../../settings/units.js";
+import { InputError, type Warn } from "../../base/settings/errors.js";
+import { formatCount } from "../../base/settings/units.js";
 import type { Collective } from "../../workloads/collectives/kinds.js";
 import type { TraceFacts } from "../../workloads/ranks/schedule.js";
 

@@ -1,9 +1,9 @@
 /** The process groups of a Chakra trace, from its group file and from PyTorch's metadata nodes. */
-import { getOrCreate } from "../../collections/maps.js";
-import { InputError, quote, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { isMapping } from "../../settings/schema.js";
-import { formatCount } from "../../settings/units.js";
+import { getOrCreate } from "../../base/collections/maps.js";
+import { InputError, quote, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { isMapping } from "../../base/settings/schema.js";
+import { formatCount } from "../../base/settings/units.js";
 import { everyRank, type Group } from "../../workloads/ranks/schedule.js";
 import { readTextFile } from "../text/files.js";
 

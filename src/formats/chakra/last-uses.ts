@@ -1,4 +1,4 @@
-import { getOrCreate } from "../../collections/maps.js";
+import { getOrCreate } from "../../base/collections/maps.js";
 import type { Extent } from "./arguments.js";
 
 interface Span {

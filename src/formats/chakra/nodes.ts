@@ -1,7 +1,7 @@
 /** Reads the nodes of one rank's file: protobuf messages, each after its length. */
-import { InputError } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatBytes, formatCount } from "../../settings/units.js";
+import { InputError } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatBytes, formatCount } from "../../base/settings/units.js";
 import { readFileBytes } from "../text/files.js";
 import { type AttributeValue, decoders, type Long, type NodeMessage, OLD_FIELDS } from "./messages.js";
 

@@ -1,6 +1,6 @@
 /** Turns the nodes of one rank into its work. */
-import { quote } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
+import { quote } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
 import type { Collective } from "../../workloads/collectives/kinds.js";
 import type { TraceOptions, Work } from "../../workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";

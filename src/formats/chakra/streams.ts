@@ -2,7 +2,7 @@
  * The order of a GPU's kernels. Chakra's PyTorch converter makes a kernel depend only on the CPU call that launched it,
  * so the order within a stream, and the waits between streams, are restored here.
  */
-import { getOrCreate } from "../../collections/maps.js";
+import { getOrCreate } from "../../base/collections/maps.js";
 import { type CommsRecord, commsRecordOf, type Extent, extentsIn, rootOf } from "./arguments.js";
 import { LastUses } from "./last-uses.js";
 import { type ChakraNode, isTransfer, NodeType } from "./nodes.js";

@@ -1,7 +1,7 @@
 /** A Chakra execution trace: a graph of nodes for each rank. */
-import { InputError, quote, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatBytes, formatCount, formatTime, PS_PER_S, PS_PER_US } from "../../settings/units.js";
+import { InputError, quote, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatBytes, formatCount, formatTime, PS_PER_S, PS_PER_US } from "../../base/settings/units.js";
 import { CHAKRA_DEFAULTS, type Trace, type TraceOptions, type Work } from "../../workloads/ranks/schedule.js";
 import { type ChakraFiles, findChakraFiles } from "./files.js";
 import { Findings } from "./findings.js";

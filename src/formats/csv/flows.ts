@@ -1,6 +1,6 @@
-import { quote, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatCount } from "../../settings/units.js";
+import { quote, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatCount } from "../../base/settings/units.js";
 import { type FlowFile, FlowListBuilder } from "../../workloads/flow-list.js";
 import { Lines } from "../text/lines.js";
 import { Place } from "../text/place.js";

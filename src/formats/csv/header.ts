@@ -1,7 +1,7 @@
 /** What the header row of a CSV flow list says. */
 
-import { quote, type Warn } from "../../settings/errors.js";
-import { parseBytes, parseTimePs } from "../../settings/units.js";
+import { quote, type Warn } from "../../base/settings/errors.js";
+import { parseBytes, parseTimePs } from "../../base/settings/units.js";
 import type { Place } from "../text/place.js";
 import { SPACES, splitRow } from "./rows.js";
 

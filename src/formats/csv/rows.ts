@@ -1,5 +1,5 @@
 import { CsvError, parse } from "csv-parse/sync";
-import { quote } from "../../settings/errors.js";
+import { quote } from "../../base/settings/errors.js";
 import { Lines, SPREADSHEET_ERROR } from "../text/lines.js";
 import type { Place } from "../text/place.js";
 

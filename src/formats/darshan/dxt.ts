@@ -1,9 +1,9 @@
 /** The text that `darshan-dxt-parser` prints: a block of requests for each file and rank. */
-import { getOrCreate } from "../../collections/maps.js";
-import type { InputError, Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatCount, PS_PER_S } from "../../settings/units.js";
-import type { Layout } from "../../workloads/io-trace.js";
+import { getOrCreate } from "../../base/collections/maps.js";
+import type { InputError, Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatCount, PS_PER_S } from "../../base/settings/units.js";
+import type { Layout } from "../../workloads/loops/io-trace.js";
 import { badValue, numberIn, readWhole } from "../text/values.js";
 import { DarshanLines } from "./text.js";
 

@@ -1,6 +1,6 @@
 /** What `inspect` says of Darshan's texts. A send is a read or a write that crosses the network. */
-import type { Warn } from "../../settings/errors.js";
-import { PS_PER_US } from "../../settings/units.js";
+import type { Warn } from "../../base/settings/errors.js";
+import { PS_PER_US } from "../../base/settings/units.js";
 import { readWhole } from "../text/values.js";
 import { type DxtBlock, parseDxt } from "./dxt.js";
 import { DarshanLines, HOW_TO_TRACE } from "./text.js";

@@ -1,6 +1,6 @@
 /** What the texts of Darshan's two parsers share. */
-import { InputError, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
+import { InputError, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
 import { readFileHead } from "../text/files.js";
 import { Lines } from "../text/lines.js";
 import { readWhole } from "../text/values.js";

@@ -1,9 +1,9 @@
 /** A job's file requests over the network, from Darshan's extended tracing (DXT). */
 
-import { getOrCreate, groupBy } from "../../collections/maps.js";
-import { InputError, type Warn } from "../../settings/errors.js";
-import { formatCount } from "../../settings/units.js";
-import type { IoTrace, RankRequests } from "../../workloads/io-trace.js";
+import { getOrCreate, groupBy } from "../../base/collections/maps.js";
+import { InputError, type Warn } from "../../base/settings/errors.js";
+import { formatCount } from "../../base/settings/units.js";
+import type { IoTrace, RankRequests } from "../../workloads/loops/io-trace.js";
 import { describeFormats, recognise, wrongFormat } from "../recognise.js";
 import { readTextFile } from "../text/files.js";
 import { someOf } from "../text/warnings.js";

@@ -1,7 +1,7 @@
-import { getOrCreate } from "../../collections/maps.js";
-import { quote } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatCount, PS_PER_NS } from "../../settings/units.js";
+import { getOrCreate } from "../../base/collections/maps.js";
+import { quote } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatCount, PS_PER_NS } from "../../base/settings/units.js";
 import { ANY, MOST_NICS, type Work } from "../../workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
 import { badValue, numberIn, readWhole } from "../text/values.js";

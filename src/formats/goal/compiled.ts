@@ -1,4 +1,4 @@
-import { InputError } from "../../settings/errors.js";
+import { InputError } from "../../base/settings/errors.js";
 import { readFileHead } from "../text/files.js";
 
 /** The first word that txt2bin writes. Its older versions write none, and begin with the number of ranks. */

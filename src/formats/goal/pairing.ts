@@ -1,4 +1,4 @@
-import { getOrCreate } from "../../collections/maps.js";
+import { getOrCreate } from "../../base/collections/maps.js";
 import { ANY, isSend, OpKind, type Work } from "../../workloads/ranks/schedule.js";
 
 /** Operations that share a fault. */

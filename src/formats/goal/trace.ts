@@ -1,7 +1,7 @@
 /** GOAL, the text schedules of LogGOPSim. */
-import { quote, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatCount, PS_PER_NS } from "../../settings/units.js";
+import { quote, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatCount, PS_PER_NS } from "../../base/settings/units.js";
 import { isSend, OpKind, type Trace, type TraceFacts, type Work } from "../../workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
 import { readWhole } from "../text/values.js";

@@ -1,4 +1,4 @@
-import { type InputError, quote } from "../../settings/errors.js";
+import { type InputError, quote } from "../../base/settings/errors.js";
 import { Place } from "../text/place.js";
 
 const LF = 10;

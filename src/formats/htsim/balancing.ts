@@ -1,7 +1,7 @@
 /** htsim's ways to choose paths, as balancers. */
-import { LIMITS } from "../../settings/limits.js";
-import { BIT_PS, formatTime } from "../../settings/units.js";
-import type { Clos } from "../../topology/clos.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { BIT_PS, formatTime } from "../../base/settings/units.js";
+import type { Clos } from "../../topology/generators/clos.js";
 import type { HtsimFlags } from "./flags.js";
 import { treeOf } from "./trees.js";
 

@@ -1,8 +1,8 @@
 /** The links that htsim's `-failed` slows, as a scenario's faults. */
 
-import { LIMITS } from "../../settings/limits.js";
-import { formatRate } from "../../settings/units.js";
-import type { Clos } from "../../topology/clos.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatRate } from "../../base/settings/units.js";
+import type { Clos } from "../../topology/generators/clos.js";
 import type { HtsimFlags } from "./flags.js";
 
 /** What `-failed` leaves of a link's rate. */

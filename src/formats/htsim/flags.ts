@@ -1,5 +1,5 @@
 /** The command line of one of htsim's programs. */
-import { InputError, quote, suggestion, type Warn } from "../../settings/errors.js";
+import { InputError, quote, suggestion, type Warn } from "../../base/settings/errors.js";
 import { isNumber } from "../text/values.js";
 import { ARITY, chooseProgram, flagName, type HtsimFlag, type HtsimProgram } from "./program.js";
 

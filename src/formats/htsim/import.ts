@@ -1,7 +1,7 @@
 /** An experiment of htsim as a scenario. */
-import { InputError, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatTime, PS_PER_US } from "../../settings/units.js";
+import { InputError, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatTime, PS_PER_US } from "../../base/settings/units.js";
 import type { StartUnit } from "../../workloads/flow-list.js";
 import { readFlowFile } from "../flow-file.js";
 import { slowedLinks } from "./faults.js";

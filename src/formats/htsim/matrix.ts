@@ -1,8 +1,8 @@
 /** htsim's connection matrix (`.cm`, `.tm`). */
 
-import { quote, suggestion, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatCount } from "../../settings/units.js";
+import { quote, suggestion, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatCount } from "../../base/settings/units.js";
 import { type FailedLink, type FlowFile, FlowListBuilder, type StartUnit } from "../../workloads/flow-list.js";
 import { Lines } from "../text/lines.js";
 import { isNumber, readBytes, readTimePs, readWhole } from "../text/values.js";

@@ -1,9 +1,9 @@
 /** The fat tree that htsim's flags describe. */
 import { existsSync } from "node:fs";
-import { InputError } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatRate, formatTime, PS_PER_US } from "../../settings/units.js";
-import { buildClos, type Clos, countClos } from "../../topology/clos.js";
+import { InputError } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatRate, formatTime, PS_PER_US } from "../../base/settings/units.js";
+import { buildClos, type Clos, countClos } from "../../topology/generators/clos.js";
 import type { Topology } from "../../topology/topology.js";
 import { recognise } from "../recognise.js";
 import { readTextFile } from "../text/files.js";

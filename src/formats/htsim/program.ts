@@ -1,6 +1,6 @@
 /** The flags of htsim's two programs, and which of them a command line is for. */
 import { basename } from "node:path";
-import { InputError, quote, type Warn } from "../../settings/errors.js";
+import { InputError, quote, type Warn } from "../../base/settings/errors.js";
 
 export type HtsimProgram = "roce" | "uec";
 

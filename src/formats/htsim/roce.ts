@@ -1,6 +1,6 @@
 /** The fabric and transport of `htsim_roce`. */
-import { LIMITS } from "../../settings/limits.js";
-import { formatBytes, formatRate } from "../../settings/units.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatBytes, formatRate } from "../../base/settings/units.js";
 import { adaptiveRouting } from "./balancing.js";
 import { type HtsimFlags, MAX_PACKETS } from "./flags.js";
 import { type HtsimNetwork, MAX_DELAY_US } from "./network.js";

@@ -1,8 +1,8 @@
 /** htsim's `.topo` description of a fat tree. */
 
-import { quote, suggestion, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { buildClos, type Clos, countClos, type Tier } from "../../topology/clos.js";
+import { quote, suggestion, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { buildClos, type Clos, countClos, type Tier } from "../../topology/generators/clos.js";
 import type { Topology } from "../../topology/topology.js";
 import { joinUnits } from "../text/fields.js";
 import { Lines } from "../text/lines.js";

@@ -1,6 +1,6 @@
 /** Which of htsim's source trees a command line is for. They disagree on the units of time. */
-import { LIMITS } from "../../settings/limits.js";
-import { PS_PER_NS, PS_PER_US } from "../../settings/units.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { PS_PER_NS, PS_PER_US } from "../../base/settings/units.js";
 import { type FlowList, type StartUnit, SUSPECT_START_US } from "../../workloads/flow-list.js";
 import type { HtsimFlags } from "./flags.js";
 import { FORK_FLAGS, type HtsimFlag } from "./program.js";

@@ -1,4 +1,4 @@
-import type { Warn } from "../../settings/errors.js";
+import type { Warn } from "../../base/settings/errors.js";
 import type { Trigger } from "../../workloads/flow-list.js";
 import type { Place } from "../text/place.js";
 

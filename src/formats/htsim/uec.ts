@@ -1,7 +1,7 @@
 /** The fabric and transport of `htsim_uec`. */
-import { LIMITS } from "../../settings/limits.js";
-import { BIT_PS, formatBytes, formatRate, formatTime, PS_PER_US } from "../../settings/units.js";
-import type { Clos } from "../../topology/clos.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { BIT_PS, formatBytes, formatRate, formatTime, PS_PER_US } from "../../base/settings/units.js";
+import type { Clos } from "../../topology/generators/clos.js";
 import { marksAtHalf, uecBalancing } from "./balancing.js";
 import { type HtsimFlags, MAX_PACKETS } from "./flags.js";
 import { type HtsimNetwork, MAX_DELAY_US } from "./network.js";

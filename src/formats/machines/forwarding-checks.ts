@@ -1,5 +1,5 @@
-import { InputError, quote, type Warn } from "../../settings/errors.js";
-import { formatCount } from "../../settings/units.js";
+import { InputError, quote, type Warn } from "../../base/settings/errors.js";
+import { formatCount } from "../../base/settings/units.js";
 import type { Topology } from "../../topology/topology.js";
 import { Wiring } from "../../topology/wiring.js";
 import type { Place } from "../text/place.js";

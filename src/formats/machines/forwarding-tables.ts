@@ -1,8 +1,8 @@
 import { stripVTControlCharacters } from "node:util";
-import { getOrCreate } from "../../collections/maps.js";
-import { InputError, quote, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatCount } from "../../settings/units.js";
+import { getOrCreate } from "../../base/collections/maps.js";
+import { InputError, quote, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatCount } from "../../base/settings/units.js";
 import type { CableEnd, Topology } from "../../topology/topology.js";
 import { readTextFile } from "../text/files.js";
 import { Lines } from "../text/lines.js";

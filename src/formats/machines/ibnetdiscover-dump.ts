@@ -1,7 +1,7 @@
 /** The nodes and cables that `ibnetdiscover` printed, in blocks or, with `-p`, a port a line. */
 
-import { getOrCreate } from "../../collections/maps.js";
-import { quote, type Warn } from "../../settings/errors.js";
+import { getOrCreate } from "../../base/collections/maps.js";
+import { quote, type Warn } from "../../base/settings/errors.js";
 import { parseGuid } from "../../topology/topology.js";
 import { Lines } from "../text/lines.js";
 import { checkCount } from "../text/values.js";

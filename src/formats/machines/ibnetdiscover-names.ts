@@ -1,6 +1,6 @@
 /** Names from the descriptions that nodes give of themselves, or from a node-name-map. */
-import type { Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
+import type { Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
 import { type Node, parseGuid } from "../../topology/topology.js";
 import { readTextFile } from "../text/files.js";
 import { Lines } from "../text/lines.js";

@@ -1,8 +1,8 @@
 /** An InfiniBand subnet from the output of `ibnetdiscover`. */
 
-import { IdleSettingError, type Warn } from "../../settings/errors.js";
-import { formatCount, formatRate, parseInfiniBandRateBps } from "../../settings/units.js";
-import type { FileOptions } from "../../simulation/schema/topology-settings.js";
+import { IdleSettingError, type Warn } from "../../base/settings/errors.js";
+import { formatCount, formatRate, parseInfiniBandRateBps } from "../../base/settings/units.js";
+import type { FileOptions } from "../../topology/settings.js";
 import type { CableEnd, Link, Topology } from "../../topology/topology.js";
 import { Place } from "../text/place.js";
 import { checkCount } from "../text/values.js";

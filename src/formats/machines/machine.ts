@@ -1,5 +1,5 @@
 /** What the readers of real machines' topologies share. */
-import type { MachineKey } from "../../simulation/schema/topology-settings.js";
+import type { MachineKey } from "../../topology/settings.js";
 import type { Link, Node, Topology } from "../../topology/topology.js";
 
 export interface Machine {

@@ -1,10 +1,10 @@
 /** topology.conf says which switches are joined, but not by how many cables, nor how fast they are. */
 
 import FlatQueue from "flatqueue";
-import { SettingError } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatRate } from "../../settings/units.js";
-import type { FileOptions } from "../../simulation/schema/topology-settings.js";
+import { SettingError } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatRate } from "../../base/settings/units.js";
+import type { FileOptions } from "../../topology/settings.js";
 import type { Link } from "../../topology/topology.js";
 import { Place } from "../text/place.js";
 import { checkCount } from "../text/values.js";

@@ -2,7 +2,7 @@
 
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, resolve } from "node:path";
-import { quote, suggestion, type Warn } from "../../settings/errors.js";
+import { quote, suggestion, type Warn } from "../../base/settings/errors.js";
 import { readTextFile } from "../text/files.js";
 import { Lines } from "../text/lines.js";
 import { Place } from "../text/place.js";

@@ -1,8 +1,8 @@
 /** A tree of switches from Slurm's topology.conf or topology.yaml. */
 
-import { quote, SettingError, type Warn } from "../../settings/errors.js";
-import { expandHostList } from "../../settings/host-list.js";
-import type { FileOptions } from "../../simulation/schema/topology-settings.js";
+import { quote, SettingError, type Warn } from "../../base/settings/errors.js";
+import { expandHostList } from "../../base/settings/host-list.js";
+import type { FileOptions } from "../../topology/settings.js";
 import { checkCount } from "../text/values.js";
 import { onceEach, someOf } from "../text/warnings.js";
 import { distinctNames, inStableOrder, type Machine, tally } from "./machine.js";

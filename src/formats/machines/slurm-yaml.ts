@@ -1,7 +1,7 @@
 /** Slurm's topology.yaml, as the records that the same topology has in topology.conf. */
 
 import { isAlias, isMap, isScalar, isSeq, type Node } from "yaml";
-import { quote, SettingError, suggestion } from "../../settings/errors.js";
+import { quote, SettingError, suggestion } from "../../base/settings/errors.js";
 import { Place } from "../text/place.js";
 import { someOf } from "../text/warnings.js";
 import { parseYaml } from "../text/yaml.js";

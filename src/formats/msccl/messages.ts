@@ -1,6 +1,6 @@
 /** Which step of an MSCCL program receives what each one sends, and how large that is. */
 
-import { getOrCreate } from "../../collections/maps.js";
+import { getOrCreate } from "../../base/collections/maps.js";
 import { Place } from "../text/place.js";
 import type { Program, Step } from "./program.js";
 

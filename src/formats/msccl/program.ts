@@ -1,7 +1,7 @@
 /** An MSCCL file as GPUs, thread blocks and steps, checked for all that does not depend on the buffer's size. */
 
-import { quote, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
+import { quote, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
 import { Place } from "../text/place.js";
 import { badValue } from "../text/values.js";
 import { type Element, XmlFile } from "./xml.js";

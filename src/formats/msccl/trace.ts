@@ -1,7 +1,7 @@
 /** MSCCL XML: one collective, written out as the steps of every GPU. */
 
-import { InputError, quote, type Warn } from "../../settings/errors.js";
-import { formatCount } from "../../settings/units.js";
+import { InputError, quote, type Warn } from "../../base/settings/errors.js";
+import { formatCount } from "../../base/settings/units.js";
 import { COLLECTIVES } from "../../workloads/collectives/kinds.js";
 import type { Trace, TraceFacts, Work } from "../../workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";

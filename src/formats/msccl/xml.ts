@@ -1,8 +1,8 @@
 /** The elements of an MSCCL file, each with its line. Letter case makes no difference to names. */
 
 import { parseXml, XmlElement, XmlError, XmlText } from "@rgrove/parse-xml";
-import { InputError, quote } from "../../settings/errors.js";
-import { formatBytes } from "../../settings/units.js";
+import { InputError, quote } from "../../base/settings/errors.js";
+import { formatBytes } from "../../base/settings/units.js";
 import { Place } from "../text/place.js";
 import { readWhole } from "../text/values.js";
 

@@ -1,6 +1,6 @@
 /** The switches' memory in an ns-3 experiment. */
-import { append } from "../../collections/maps.js";
-import { BIT_PS, formatBytes, formatRate, PS_PER_US } from "../../settings/units.js";
+import { append } from "../../base/collections/maps.js";
+import { BIT_PS, formatBytes, formatRate, PS_PER_US } from "../../base/settings/units.js";
 import type { Ns3Config } from "./config.js";
 import type { Ns3Fabric } from "./transport.js";
 

@@ -1,9 +1,9 @@
 /** The config.txt of the HPCC simulator and its forks: a stream of keys, each followed by its values. */
 
 import { isDeepStrictEqual } from "node:util";
-import { InputError, quote, suggestion, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatRate, PS_PER_US, parseTimePs } from "../../settings/units.js";
+import { InputError, quote, suggestion, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatRate, PS_PER_US, parseTimePs } from "../../base/settings/units.js";
 import { joinUnits } from "../text/fields.js";
 import { Lines } from "../text/lines.js";
 import { Place } from "../text/place.js";

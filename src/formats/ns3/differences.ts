@@ -1,5 +1,5 @@
 /** What an ns-3 experiment may ask for that a scenario does not do. */
-import { BIT_PS, formatRate, formatTime } from "../../settings/units.js";
+import { BIT_PS, formatRate, formatTime } from "../../base/settings/units.js";
 import { hostsOf } from "../../topology/topology.js";
 import type { FlowList } from "../../workloads/flow-list.js";
 import type { Ns3Config, Ns3Key } from "./config.js";

@@ -1,6 +1,6 @@
 /** Results as the HPCC simulator writes them, for its analysis scripts. */
 
-import { PS_PER_NS } from "../../settings/units.js";
+import { PS_PER_NS } from "../../base/settings/units.js";
 import type { Results } from "../../simulation/results.js";
 import { hostAddress } from "../../topology/topology.js";
 import { BIT_NS, HEADER_BYTES, pairConstants } from "./paths.js";

@@ -1,8 +1,8 @@
 /** The flow.txt of the HPCC simulator, of ConWeave, and of the first DCQCN simulator. */
 
-import { quote, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { PS_PER_S } from "../../settings/units.js";
+import { quote, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { PS_PER_S } from "../../base/settings/units.js";
 import { type FlowDialect, type FlowFile, FlowListBuilder } from "../../workloads/flow-list.js";
 import { isTitle, joinUnits } from "../text/fields.js";
 import { Lines } from "../text/lines.js";

@@ -1,9 +1,9 @@
 /** An experiment of the HPCC simulator, or of one of its forks, as a scenario. */
 import { basename } from "node:path";
-import { InputError, quote, type SettingError, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatBytes, formatRate, formatTime } from "../../settings/units.js";
-import { Routes } from "../../topology/routes.js";
+import { InputError, quote, type SettingError, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatBytes, formatRate, formatTime } from "../../base/settings/units.js";
+import { Routes } from "../../routing/routes.js";
 import { hostsOf } from "../../topology/topology.js";
 import { Wiring } from "../../topology/wiring.js";
 import type { FlowList } from "../../workloads/flow-list.js";

@@ -1,5 +1,5 @@
 /** What the simulator of LIBRA's authors, a fork of HPCC's, does differently at its hosts. */
-import { formatTime, PS_PER_NS } from "../../settings/units.js";
+import { formatTime, PS_PER_NS } from "../../base/settings/units.js";
 import type { Ns3Config, Ns3Key } from "./config.js";
 import { type Ns3Algorithm, type Ns3Fabric, transportOf } from "./transport.js";
 

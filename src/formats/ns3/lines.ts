@@ -1,7 +1,7 @@
 /** What ns-3's topology and flow files share: a header of counts, that many lines, then text that is not read. */
 
-import { quote, type Warn } from "../../settings/errors.js";
-import { formatCount } from "../../settings/units.js";
+import { quote, type Warn } from "../../base/settings/errors.js";
+import { formatCount } from "../../base/settings/units.js";
 import { isTitle } from "../text/fields.js";
 import type { Lines } from "../text/lines.js";
 

@@ -1,7 +1,7 @@
 /** What the HPCC simulator knows about a pair of hosts, in its whole nanoseconds. */
-import { append } from "../../collections/maps.js";
-import { PS_PER_NS } from "../../settings/units.js";
-import type { Routes } from "../../topology/routes.js";
+import { append } from "../../base/collections/maps.js";
+import { PS_PER_NS } from "../../base/settings/units.js";
+import type { Routes } from "../../routing/routes.js";
 
 /** Bits per byte times nanoseconds per second. */
 export const BIT_NS = 8e9;

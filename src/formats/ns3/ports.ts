@@ -1,5 +1,5 @@
 /** The UDP ports that ns-3's simulators give their flows, packed as in `FlowList.ports`. */
-import { getOrCreate } from "../../collections/maps.js";
+import { getOrCreate } from "../../base/collections/maps.js";
 import type { FlowList } from "../../workloads/flow-list.js";
 
 const FIRST_SOURCE_PORT = 10_000;

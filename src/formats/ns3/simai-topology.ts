@@ -1,7 +1,7 @@
 /** SimAI's dialect of the ns-3 topology, which adds GPU servers. */
 
-import type { Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
+import type { Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
 import { type Link, type Node, NV_SWITCH, type Topology } from "../../topology/topology.js";
 import { Lines } from "../text/lines.js";
 import { checkCount, MAX_NODES, readWhole } from "../text/values.js";

@@ -1,8 +1,8 @@
 /** The topology.txt of the HPCC simulator and its forks. */
 
-import type { Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatCount } from "../../settings/units.js";
+import type { Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatCount } from "../../base/settings/units.js";
 import type { Link, Topology } from "../../topology/topology.js";
 import { joinUnits } from "../text/fields.js";
 import { Lines } from "../text/lines.js";

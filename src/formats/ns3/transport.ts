@@ -1,6 +1,6 @@
 /** The hosts' side of an ns-3 config, as a scenario's `transport`. */
-import { formatBytes, formatRate, formatTime, PS_PER_NS } from "../../settings/units.js";
-import type { Routes } from "../../topology/routes.js";
+import { formatBytes, formatRate, formatTime, PS_PER_NS } from "../../base/settings/units.js";
+import type { Routes } from "../../routing/routes.js";
 import type { Ns3Config } from "./config.js";
 
 export type Ns3Algorithm = "none" | "dcqcn" | "hpcc" | "timely" | "dctcp";

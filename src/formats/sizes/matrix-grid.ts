@@ -1,7 +1,7 @@
 /** Finds the grid in a size matrix: titles, then perhaps a row of labels, then rows that may each begin with a label. */
 
-import { LIMITS } from "../../settings/limits.js";
-import { formatCount } from "../../settings/units.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatCount } from "../../base/settings/units.js";
 import { headerSeparator } from "../csv/header.js";
 import { forEachRowOrGap, SPACES } from "../csv/rows.js";
 import { joinUnits } from "../text/fields.js";

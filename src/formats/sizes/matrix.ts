@@ -1,8 +1,8 @@
 /** A table of bytes, with a row for each sender and a column for each receiver. */
 
-import { quote } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import type { SizeMatrix } from "../../workloads/exchange.js";
+import { quote } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import type { SizeMatrix } from "../../workloads/exchange/exchange.js";
 import { SPACES } from "../csv/rows.js";
 import { readTextFile } from "../text/files.js";
 import { Lines } from "../text/lines.js";

@@ -1,9 +1,9 @@
 /** A flow-size distribution as a table of sizes and cumulative probabilities. */
 
-import { quote, type Warn } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatBytes, formatCount, parseBytes, splitQuantity } from "../../settings/units.js";
-import { meanBytes, type SizeDistribution, sizeAt } from "../../workloads/size-distribution.js";
+import { quote, type Warn } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatBytes, formatCount, parseBytes, splitQuantity } from "../../base/settings/units.js";
+import { meanBytes, type SizeDistribution, sizeAt } from "../../workloads/flows/size-distribution.js";
 import { isTitle, joinUnits } from "../text/fields.js";
 import { Lines } from "../text/lines.js";
 import type { Place } from "../text/place.js";

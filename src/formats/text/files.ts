@@ -1,9 +1,9 @@
 import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
-import { InputError } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatBytes } from "../../settings/units.js";
+import { InputError } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatBytes } from "../../base/settings/units.js";
 
 const REASONS = new Map([
   ["ENOENT", "There is no such file."],

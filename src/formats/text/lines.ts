@@ -1,5 +1,5 @@
-import { type InputError, quote } from "../../settings/errors.js";
-import { formatCount } from "../../settings/units.js";
+import { type InputError, quote } from "../../base/settings/errors.js";
+import { formatCount } from "../../base/settings/units.js";
 import { splitFields } from "./fields.js";
 import { Place } from "./place.js";
 

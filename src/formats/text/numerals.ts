@@ -1,4 +1,4 @@
-import { quote } from "../../settings/errors.js";
+import { quote } from "../../base/settings/errors.js";
 import type { Place } from "./place.js";
 
 const POINT_FOR_DECIMALS = /^[1-9]\d{0,2}(?:(?:,\d{3}){2,}(?:\.\d+)?|,\d{3}\.\d+)$/;

@@ -1,4 +1,4 @@
-import { formatLocation, InputError } from "../../settings/errors.js";
+import { formatLocation, InputError } from "../../base/settings/errors.js";
 import { Numerals } from "./numerals.js";
 
 /** A position in a file, which readers move along so that every message says where. */

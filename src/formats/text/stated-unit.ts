@@ -1,7 +1,7 @@
 /** The unit that a table's title or comments give to its bare sizes. */
 
-import { quote } from "../../settings/errors.js";
-import { parseBytes } from "../../settings/units.js";
+import { quote } from "../../base/settings/errors.js";
+import { parseBytes } from "../../base/settings/units.js";
 import { Lines } from "./lines.js";
 
 const MULTIPLE = "[kmgt]i?b(?:ytes?)?|(?:kilo|mega|giga)bytes";

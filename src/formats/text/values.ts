@@ -1,7 +1,7 @@
 /** One field of a file as a checked number. `what` names the field in the message. */
 
-import { type InputError, quote } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
+import { type InputError, quote } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
 import {
   formatBytes,
   formatCount,
@@ -12,7 +12,7 @@ import {
   parseRateBps,
   parseTimePs,
   splitQuantity,
-} from "../../settings/units.js";
+} from "../../base/settings/units.js";
 import type { Place } from "./place.js";
 
 export const MAX_NODES = LIMITS.hosts + LIMITS.switches;

@@ -1,5 +1,5 @@
-import type { Warn } from "../../settings/errors.js";
-import { formatCount } from "../../settings/units.js";
+import type { Warn } from "../../base/settings/errors.js";
+import { formatCount } from "../../base/settings/units.js";
 import type { Place } from "./place.js";
 
 /** For a message: "a, b, c and 5 more". */

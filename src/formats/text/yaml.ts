@@ -15,9 +15,9 @@ import {
   visit,
   type YAMLMap,
 } from "yaml";
-import { InputError, type Location, quote } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
-import { formatCount, POINT_OR_THOUSANDS } from "../../settings/units.js";
+import { InputError, type Location, quote } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatCount, POINT_OR_THOUSANDS } from "../../base/settings/units.js";
 
 const GUID_DIGITS = 16;
 /** By what the faulty line holds. */

@@ -1,7 +1,7 @@
 // The thread of one shard of a run.
 import { once } from "node:events";
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
-import { InputError } from "../../settings/errors.js";
+import { InputError } from "../../base/settings/errors.js";
 import { buildModel } from "../../simulation/model.js";
 import { Member } from "../../simulation/running/team.js";
 import { Shard } from "../../simulation/shard.js";

@@ -1,4 +1,4 @@
-import type { Signal } from "../../network/network.js";
+import type { Signal } from "../../packet/network.js";
 import type { Mail } from "../../simulation/shard.js";
 
 /** The memory through which the threads of a run meet. It is cloned to each. */

@@ -1,10 +1,10 @@
 import { availableParallelism } from "node:os";
-import { addressBytesOf, memoryBytesOf } from "../../report/footprint.js";
-import { counted } from "../../report/words.js";
-import type { Warn } from "../../settings/errors.js";
+import type { Warn } from "../../base/settings/errors.js";
+import { counted } from "../../results/words.js";
 import { type Algorithms, BUILT_IN, ROLES } from "../../simulation/algorithms.js";
 import type { Model } from "../../simulation/model.js";
 import { workOf } from "../../simulation/running/workshare.js";
+import { addressBytesOf, memoryBytesOf } from "../../summary/footprint.js";
 import { addressRoomBytes, residentLimitBytes } from "../memory.js";
 import { pluginsOf } from "../plugins.js";
 import type { Threads } from "./threaded-run.js";

@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { Worker } from "node:worker_threads";
-import { InputError } from "../../settings/errors.js";
+import { InputError } from "../../base/settings/errors.js";
 import type { Experiment } from "../../simulation/experiment.js";
 import type { Model } from "../../simulation/model.js";
 import { collectResults, type Ending, mergeSeries, type Results } from "../../simulation/results.js";

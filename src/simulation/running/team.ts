@@ -1,4 +1,4 @@
-import { emptyJobCounters, type JobCounters } from "../../network/counters.js";
+import { emptyJobCounters, type JobCounters } from "../../fabric/counters.js";
 import type { Model } from "../model.js";
 import type { Mail, Shard } from "../shard.js";
 import { BackgroundWatch } from "./background.js";

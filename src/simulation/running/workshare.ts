@@ -1,6 +1,6 @@
 /** How much work a model holds, and how to share it among threads. All of it is estimated, and none changes a result. */
-import { BIT_PS } from "../../settings/units.js";
-import { tiersOf } from "../../topology/d-mod-k.js";
+import { BIT_PS } from "../../base/settings/units.js";
+import { tiersOf } from "../../routing/static/d-mod-k.js";
 import { type Job, listedFlowsOf, payloadBytesOf } from "../../workloads/job.js";
 import type { Model } from "../model.js";
 

@@ -1,16 +1,16 @@
+import { InputError, type Warn } from "../../base/settings/errors.js";
 import type { Override } from "../../formats/overrides.js";
 import type { ScenarioSource } from "../../formats/scenario-file.js";
-import { casesPage } from "../../report/interference/page.js";
-import type { InterferenceCase, InterferenceSweep } from "../../report/interference/records.js";
-import { casesCsv } from "../../report/interference/tables.js";
 import { buildChecked, checkSource } from "../../runtime/load.js";
 import { OutputFolder } from "../../runtime/output-folder.js";
 import { textFrom } from "../../runtime/stored-paths.js";
-import { InputError, type Warn } from "../../settings/errors.js";
 import { FORMAT_VERSION } from "../../simulation/scenario.js";
 import { type Axes, labelsOf } from "../axes.js";
 import { inParallel } from "../in-parallel.js";
 import { type PlannedRun, planSweep, titleOf, withSeed } from "../plan.js";
+import { casesPage } from "./report/page.js";
+import type { InterferenceCase, InterferenceSweep } from "./report/records.js";
+import { casesCsv } from "./report/tables.js";
 import type { Runner } from "./runner.js";
 import { checkJobCount, study } from "./study.js";
 

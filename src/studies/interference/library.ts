@@ -1,7 +1,7 @@
-import type { InterferenceSummary } from "../../report/interference/records.js";
 import { type CheckedScenario, checkOptions } from "../../runtime/library.js";
 import { refuseUnwritten } from "../../runtime/output-folder.js";
 import { preparedFor } from "../../runtime/prepared.js";
+import type { InterferenceSummary } from "./report/records.js";
 import { runnerHere } from "./runner.js";
 import { checkJobCount, study, studyWriter } from "./study.js";
 

@@ -1,15 +1,15 @@
+import { InputError } from "../../base/settings/errors.js";
 import type { ScenarioSource } from "../../formats/scenario-file.js";
-import { balanceOf, effectsOf, meritOf } from "../../report/interference/effects.js";
-import type { Observation } from "../../report/interference/observation.js";
-import type { JobInterference, Remedy, SkippedRemedy, TriedRemedy } from "../../report/interference/records.js";
-import { type Runs, rivalsOf, victimOf } from "../../report/interference/slowdowns.js";
-import { ranked } from "../../report/lists.js";
+import { ranked } from "../../results/lists.js";
 import { buildChecked, checkSource } from "../../runtime/load.js";
-import { InputError } from "../../settings/errors.js";
 import type { Algorithms } from "../../simulation/algorithms.js";
 import type { Experiment } from "../../simulation/experiment.js";
 import type { Scenario } from "../../simulation/scenario.js";
 import { type Change, type Patient, REMEDIES } from "./remedy-list.js";
+import { balanceOf, effectsOf, meritOf } from "./report/effects.js";
+import type { Observation } from "./report/observation.js";
+import type { JobInterference, Remedy, SkippedRemedy, TriedRemedy } from "./report/records.js";
+import { type Runs, rivalsOf, victimOf } from "./report/slowdowns.js";
 import type { Runner } from "./runner.js";
 
 export const remedyFile = (name: string) => `remedy-${name}.yaml`;

@@ -1,8 +1,8 @@
-import { quote } from "../../settings/errors.js";
-import { LIMITS } from "../../settings/limits.js";
+import { quote } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
 import type { Model } from "../../simulation/model.js";
-import type { JobSettings } from "../../simulation/schema/job-settings.js";
 import { type Job, laneOf, listedFlowsOf } from "../../workloads/job.js";
+import type { JobSettings } from "../../workloads/job-settings.js";
 
 /** Just under the servers' rate, so that no queue stands in front of them. */
 const THROTTLE = 0.9;

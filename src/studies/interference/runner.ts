@@ -1,9 +1,9 @@
-import { type Observation, observe } from "../../report/interference/observation.js";
 import { type DriveOptions, drive } from "../../runtime/drive.js";
 import { withPluginLines } from "../../runtime/plugin-lines.js";
 import type { Algorithms } from "../../simulation/algorithms.js";
 import type { Experiment } from "../../simulation/experiment.js";
 import { buildModel } from "../../simulation/model.js";
+import { type Observation, observe } from "./report/observation.js";
 
 /** Makes runs that follow one another. Its answer lacks those that an interruption kept from ending. */
 export type Runner = (experiments: readonly Experiment[], algorithms: Algorithms) => Promise<Observation[]>;

@@ -1,12 +1,12 @@
-import { countOf, overlapping } from "../../report/interference/compare.js";
-import { exposure } from "../../report/interference/links.js";
-import { jobIn, type Observation } from "../../report/interference/observation.js";
-import type { Runs } from "../../report/interference/slowdowns.js";
-import { ranked } from "../../report/lists.js";
+import { ranked } from "../../results/lists.js";
 import { pluginsOf } from "../../runtime/plugins.js";
 import type { Algorithms } from "../../simulation/algorithms.js";
 import type { Model } from "../../simulation/model.js";
 import { withJobs } from "../../simulation/subset.js";
+import { countOf, overlapping } from "./report/compare.js";
+import { exposure } from "./report/links.js";
+import { jobIn, type Observation } from "./report/observation.js";
+import type { Runs } from "./report/slowdowns.js";
 import type { Runner } from "./runner.js";
 
 /** Each job is run beside at most this many others, so the number of runs grows only as the number of jobs. */

@@ -1,8 +1,8 @@
 import { setMaxListeners } from "node:events";
-import type { Observation } from "../../report/interference/observation.js";
+import { InputError, type Warn } from "../../base/settings/errors.js";
 import { pluginsOf } from "../../runtime/plugins.js";
-import { InputError, type Warn } from "../../settings/errors.js";
 import { checkWorkers, runInThread } from "../run-thread.js";
+import type { Observation } from "./report/observation.js";
 import type { Runner } from "./runner.js";
 
 interface PoolOptions {

@@ -2,7 +2,7 @@
 import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { InputError } from "../../settings/errors.js";
+import { InputError } from "../../base/settings/errors.js";
 
 const DEFAULT_MAX_ARRAY_SIZE = 1001;
 /** A task in any other state may still write. */

@@ -1,4 +1,4 @@
-import { InputError } from "../../settings/errors.js";
+import { InputError } from "../../base/settings/errors.js";
 import type { SweepRun } from "../sweep-run.js";
 import { isInstalled, type QueuedJob, squeue, type TaskState } from "./commands.js";
 import { ageMs, readSubmissions, type Submission } from "./submission.js";

@@ -1,4 +1,4 @@
-import { InputError } from "../../settings/errors.js";
+import { InputError } from "../../base/settings/errors.js";
 
 export interface SlurmOptions {
   /** For sbatch, each as `--name` or `--name=value`. */

@@ -3,9 +3,9 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, s
 import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { deserialize, serialize } from "node:v8";
+import { InputError } from "../../base/settings/errors.js";
 import { writeFileWhole } from "../../runtime/output-folder.js";
 import { refuseLaterFormat, type Stored } from "../../runtime/stored-format.js";
-import { InputError } from "../../settings/errors.js";
 import { FORMAT_VERSION } from "../../simulation/scenario.js";
 import type { RunFailure, RunTask } from "../run-thread.js";
 import { sbatch } from "./commands.js";

@@ -1,4 +1,4 @@
-import { groupBy } from "../../collections/maps.js";
+import { groupBy } from "../../base/collections/maps.js";
 import { shareBytes } from "../even-split.js";
 import { ALGORITHMS } from "./algorithms.js";
 import type { Collective } from "./kinds.js";

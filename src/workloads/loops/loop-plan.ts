@@ -1,6 +1,6 @@
 /** Jobs whose hosts each repeat an operation and a pause, and whose messages are known only as they run. It is plain data. */
 import type { FlowList } from "../flow-list.js";
-import type { IoTrace } from "../io-trace.js";
+import type { IoTrace } from "./io-trace.js";
 
 export interface Pauses {
   readonly seed: number;

@@ -1,6 +1,6 @@
-import { Rows } from "../../collections/columns.js";
-import { getOrCreate } from "../../collections/maps.js";
-import type { Connection, Messaging, Program } from "../../engine/messaging.js";
+import { Rows } from "../../base/collections/columns.js";
+import { getOrCreate } from "../../base/collections/maps.js";
+import type { Connection, Messaging, Program } from "../../fabric/messaging.js";
 import type { Job } from "../job.js";
 import { flowsOfLogs, MessageLog, portsOfConnection } from "../message-log.js";
 import type { Repeats } from "../repeats.js";

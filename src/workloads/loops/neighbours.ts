@@ -1,5 +1,5 @@
-import type { Messaging } from "../../engine/messaging.js";
-import type { RandomStream } from "../../engine/random.js";
+import type { RandomStream } from "../../base/random.js";
+import type { Messaging } from "../../fabric/messaging.js";
 import type { Job } from "../job.js";
 import type { Repeats } from "../repeats.js";
 import type { NeighboursPlan } from "./loop-plan.js";

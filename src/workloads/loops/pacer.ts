@@ -1,4 +1,4 @@
-import { RandomStream } from "../../engine/random.js";
+import { RandomStream } from "../../base/random.js";
 import type { Pauses } from "./loop-plan.js";
 
 /** One rank's pauses. They depend only on the seed, the job's name and the rank. */

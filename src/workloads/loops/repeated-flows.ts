@@ -1,4 +1,4 @@
-import type { Messaging } from "../../engine/messaging.js";
+import type { Messaging } from "../../fabric/messaging.js";
 import { portsOf } from "../flow-list.js";
 import { type Job, laneOf } from "../job.js";
 import type { Repeats } from "../repeats.js";

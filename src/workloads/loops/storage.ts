@@ -1,8 +1,8 @@
-import type { Messaging } from "../../engine/messaging.js";
-import { BIT_PS } from "../../settings/units.js";
-import type { Layout } from "../io-trace.js";
+import { BIT_PS } from "../../base/settings/units.js";
+import type { Messaging } from "../../fabric/messaging.js";
 import type { Job } from "../job.js";
 import type { Repeats } from "../repeats.js";
+import type { Layout } from "./io-trace.js";
 import type { StoragePlan } from "./loop-plan.js";
 import { LoopProgram } from "./loop-program.js";
 import { Pacer } from "./pacer.js";

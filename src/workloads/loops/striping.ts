@@ -1,5 +1,5 @@
 import { shareBytes } from "../even-split.js";
-import type { IoTrace, Layout } from "../io-trace.js";
+import type { IoTrace, Layout } from "./io-trace.js";
 
 /** Lustre's default, for a file whose layout the trace does not give. */
 const STRIPE_BYTES = 2 ** 20;

@@ -1,4 +1,4 @@
-import { getOrCreate } from "../../collections/maps.js";
+import { getOrCreate } from "../../base/collections/maps.js";
 import { type CollectiveOptions, GroupLayout, type Seat } from "../collectives/group-layout.js";
 import type { Group, Schedule } from "./schedule.js";
 

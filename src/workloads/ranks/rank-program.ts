@@ -1,4 +1,4 @@
-import type { Messaging, Program } from "../../engine/messaging.js";
+import type { Messaging, Program } from "../../fabric/messaging.js";
 import type { Job } from "../job.js";
 import { flowsOfLogs, MessageField, portsOfConnection } from "../message-log.js";
 import type { Repeats } from "../repeats.js";

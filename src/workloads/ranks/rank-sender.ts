@@ -1,4 +1,4 @@
-import type { Connection, Messaging } from "../../engine/messaging.js";
+import type { Connection, Messaging } from "../../fabric/messaging.js";
 import { MessageLog, portsOfConnection } from "../message-log.js";
 import { hostOf, type RankPlan } from "./rank-plan.js";
 

@@ -1,7 +1,7 @@
 import FlatQueue from "flatqueue";
-import { Rows } from "../../collections/columns.js";
-import { getOrCreate } from "../../collections/maps.js";
-import type { Messaging } from "../../engine/messaging.js";
+import { Rows } from "../../base/collections/columns.js";
+import { getOrCreate } from "../../base/collections/maps.js";
+import type { Messaging } from "../../fabric/messaging.js";
 import type { Repeats } from "../repeats.js";
 import { Mailbox } from "./mailbox.js";
 import { type CollectiveHost, type CollectiveRun, type Cursor, RankCollectives } from "./rank-collectives.js";

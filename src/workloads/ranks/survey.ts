@@ -1,5 +1,5 @@
 /** What can be told of a schedule without running it. */
-import { getOrCreate } from "../../collections/maps.js";
+import { getOrCreate } from "../../base/collections/maps.js";
 import type { GroupLayout } from "../collectives/group-layout.js";
 import { busFactor, type Collective } from "../collectives/kinds.js";
 import type { Groups, Mismatch } from "./rank-plan.js";

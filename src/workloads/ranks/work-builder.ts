@@ -1,5 +1,5 @@
 import FlatQueue from "flatqueue";
-import { InputError, type Location } from "../../settings/errors.js";
+import { InputError, type Location } from "../../base/settings/errors.js";
 import { COLLECTIVES, type Collective } from "../collectives/kinds.js";
 import { isCollective, OpKind, type Work } from "./schedule.js";
 

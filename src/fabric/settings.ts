@@ -1,0 +1,328 @@
+import type * as z from "zod/mini";
+import { LIMITS } from "../base/settings/limits.js";
+import {
+  alsoAccepting,
+  choice,
+  flag,
+  integer,
+  list,
+  number,
+  oneOf,
+  optional,
+  type Quantity,
+  quantity,
+  rate,
+  required,
+  section,
+  share,
+  size,
+  time,
+  toBps,
+  toBytes,
+  toPs,
+  withDefault,
+  within,
+} from "../base/settings/schema.js";
+import { BIT_PS, parseBytes, parseTimePs, splitQuantity } from "../base/settings/units.js";
+import { host } from "../topology/host-settings.js";
+import type { Framing } from "./framing.js";
+
+const MAX_BUFFER_BYTES = 1e15;
+
+/** Bytes; or a time, for what the port sends in it; or a multiple of one of `timesPs`, such as `3delay`. */
+export function portBytes(setting: Quantity, rateBps: number, timesPs: { delay?: number; bdp?: number }): number {
+  const text = String(setting);
+  const { amount = 0, unit = "" } = splitQuantity(text) ?? {};
+  const unitPs = new Map(Object.entries(timesPs)).get(unit.toLowerCase());
+  const timePs = unitPs === undefined ? parseTimePs(text) : amount * unitPs;
+  return parseBytes(text) ?? Math.floor(((timePs ?? Number.NaN) * rateBps) / BIT_PS);
+}
+
+const threshold = () =>
+  quantity(
+    "bytes such as 400KB, a time at the port's rate such as 32us, or a multiple of the longest round trip at that rate such as 0.5bdp",
+    (text) => portBytes(text, 1, { bdp: 1 }) >= 0,
+  );
+
+const headroom = () =>
+  withDefault(
+    quantity(
+      "auto, bytes such as 40KB, a time at the port's rate such as 3us, or a multiple of its link's delay such as 3delay",
+      (text) => text === "auto" || portBytes(text, 1, { delay: 1 }) >= 0,
+    ),
+    "auto",
+    "Room per port and lane for what arrives after a pause is sent",
+  );
+
+const alphas = () => ({
+  alpha: withDefault(number(0.0001, 1024), 0.125, "One queue may hold this multiple of the free buffer"),
+  byRate: withDefault(
+    list(section({ rate: rate(), alpha: number(0.0001, 1024) }), "a list of { rate, alpha }", 1000),
+    [],
+    "Other values of alpha for ports of certain rates",
+  ),
+});
+
+const ON_OR_OFF = { enum: ["on", "off", true, false] };
+
+export const ecnSchema = () => alsoAccepting(ecnSection(), ON_OR_OFF);
+
+const ecnSection = () =>
+  section(
+    {
+      enabled: optional(flag(), "Whether switches mark at all"),
+      kmin: optional(threshold(), "No marks up to this queue"),
+      kmax: optional(threshold(), "Every packet is marked above this queue"),
+      pmax: optional(share(), "Probability of a mark at kmax"),
+      byRate: optional(
+        list(
+          section({ rate: rate(), kmin: threshold(), kmax: threshold(), pmax: share() }),
+          "a list of { rate, kmin, kmax, pmax }",
+          1000,
+        ),
+        "Other thresholds for ports of certain rates",
+      ),
+    },
+    (input) => {
+      if (input === "off" || input === "on") return { enabled: input === "on" };
+      return typeof input === "boolean" ? { enabled: input } : input;
+    },
+  );
+
+export type EcnSettings = z.output<ReturnType<typeof ecnSchema>>;
+
+const pfcSchema = choice(
+  {
+    dynamic: {
+      ...alphas(),
+      reserve: withDefault(size(0, MAX_BUFFER_BYTES), "4096B", "Space of its own for each port and lane"),
+      resumeGap: withDefault(size(0, MAX_BUFFER_BYTES), "3072B", "How far below the threshold a pause ends"),
+      headroom: headroom(),
+    },
+    static: {
+      pauseAbove: required(size(1, MAX_BUFFER_BYTES), "Bytes from one port and lane that start a pause"),
+      resumeBelow: required(size(1, MAX_BUFFER_BYTES), "Bytes from one port and lane that end it"),
+      headroom: headroom(),
+    },
+    off: alphas(),
+  },
+  "dynamic",
+  { expand: (input) => (input === true || input === "on" ? "dynamic" : input === false ? "off" : input) },
+);
+
+const frame = (min: number, fallback: string, help: string) => withDefault(size(min, 2000), fallback, help);
+
+function framingSchema(bytes: Record<"header" | "minPayload" | "ack" | "selectiveAck" | "cnp", number>) {
+  return {
+    header: frame(1, `${bytes.header}B`, "Added to each data packet's payload"),
+    minPayload: withDefault(size(0, LIMITS.mtuBytes), `${bytes.minPayload}B`, "Shorter payloads are padded to this"),
+    ack: frame(1, `${bytes.ack}B`, "An ACK or NACK"),
+    selectiveAck: frame(0, `${bytes.selectiveAck}B`, "Added to an ACK by selective repeat"),
+    cnp: frame(1, `${bytes.cnp}B`, "A congestion notification"),
+    timeStep: withDefault(time(1, 1e6), "1ps", "Serialisation times are cut down to a multiple of this"),
+  };
+}
+
+const mtu = (fallback = "4096B") => withDefault(size(16, LIMITS.mtuBytes), fallback, "Most payload in a packet");
+
+const forwarding = () =>
+  withDefault(
+    oneOf("cut-through", "store-and-forward"),
+    "cut-through",
+    "Whether a switch may forward a packet before it has all of it",
+  );
+
+const switching = (delay = "0us") => ({
+  switchDelay: withDefault(time(0, LIMITS.linkDelayPs), delay, "Fixed time through a switch"),
+  ecn: withDefault(ecnSchema(), {}, "Marking thresholds"),
+  tieBreak: withDefault(
+    oneOf("rotate", "port"),
+    "rotate",
+    "Which of simultaneous packets goes first: an order of ports that changes every window, or the lowest port",
+  ),
+  loss: withDefault(share(), 0, "Probability that a link loses a packet, where the topology gives none"),
+  convergence: withDefault(
+    quantity(
+      "never, or a time with a unit, such as 1ms",
+      (text) => text === "never" || within(parseTimePs(text), 0, LIMITS.timePs),
+    ),
+    "1ms",
+    "Time before routes follow a link that goes down or comes back",
+  ),
+});
+
+const laneSchema = section({
+  lane: required(integer(0, LIMITS.lanes - 1), "As in a job's lane"),
+  weight: withDefault(integer(1, 255), 64, "Blocks of 64 bytes in each turn"),
+  priority: withDefault(oneOf("low", "high"), "low", "Which table it is in"),
+});
+
+const hostSchema = section({
+  overhead: withDefault(time(0, LIMITS.linkDelayPs), "800ns", "From posting a message until it may leave"),
+  gap: withDefault(time(0, LIMITS.linkDelayPs), "140ns", "The least time between one job's messages"),
+  copy: withDefault(size(0, 1e9), "16KiB", "How much of a message is fetched before any is sent"),
+  copyRate: withDefault(rate(), "28Gbps", "The rate at which that is fetched"),
+});
+
+export const fabricSchema = choice(
+  {
+    roce: {
+      mtu: mtu(),
+      // 82 = Ethernet 14 + IP 20 + UDP 8 + transport 12 + checksums 8 + preamble and gap 20
+      framing: withDefault(
+        section({
+          ...framingSchema({ header: 82, minPayload: 2, ack: 86, selectiveAck: 16, cnp: 98 }),
+          pause: frame(0, "84B", "A PFC frame; one of 0 bytes waits for nothing"),
+        }),
+        {},
+        "Bytes on the wire",
+      ),
+      buffer: withDefault(
+        quantity(
+          "auto, or bytes such as 32MiB",
+          (text) => text === "auto" || within(parseBytes(text), 1, MAX_BUFFER_BYTES),
+        ),
+        "auto",
+        "Packet memory of each switch",
+      ),
+      bufferBySwitch: optional(
+        list(
+          section({ switches: list(host(), "a list of switches", LIMITS.switches), buffer: size(1, MAX_BUFFER_BYTES) }),
+          "a list of { switches, buffer }",
+          LIMITS.switches,
+        ),
+        "Other sizes of buffer for certain switches",
+      ),
+      pfc: withDefault(alsoAccepting(pfcSchema, ON_OR_OFF), "dynamic", "Priority flow control"),
+      ...switching(),
+    },
+    "ultra-ethernet": {
+      mtu: mtu(),
+      // 122 = Ethernet 14 + IP 20 + UDP 8 + delivery 12 + semantics 44 + checksum 4 + preamble and gap 20. An ACK has 32
+      // for those 12 and 44, its selective bitmap included. 84 is the shortest Ethernet frame.
+      framing: withDefault(
+        section({
+          ...framingSchema({ header: 122, minPayload: 0, ack: 98, selectiveAck: 0, cnp: 98 }),
+          trimmed: frame(1, "84B", "What is left of a trimmed packet"),
+        }),
+        {},
+        "Bytes on the wire",
+      ),
+      queue: withDefault(threshold(), "1bdp", "Room for data in each lane of each switch port"),
+      trimming: withDefault(flag(), true, "A packet that finds no room keeps its header; otherwise it is dropped"),
+      ...switching(),
+    },
+    infiniband: {
+      mtu: mtu(),
+      // 26 = local route header 8 + base transport header 12 + checksums 6
+      framing: withDefault(
+        section(framingSchema({ header: 26, minPayload: 0, ack: 30, selectiveAck: 0, cnp: 42 })),
+        {},
+        "Bytes on the wire",
+      ),
+      buffer: withDefault(
+        quantity(
+          "auto, or bytes such as 64KiB, up to 1 GB",
+          (text) => text === "auto" || within(parseBytes(text), 1, 1e9),
+        ),
+        "auto",
+        "Room in each lane of each input; auto is 64KiB, or what a long link needs",
+      ),
+      arbitration: withDefault(
+        list(laneSchema, "a list of { lane, weight, priority }", LIMITS.lanes),
+        [],
+        "Lanes with another weight than 64, or in the high table",
+      ),
+      highLimit: withDefault(
+        integer(0, 255),
+        0,
+        "4 KiB blocks of the high table before the low has a turn; 0 for a packet, 255 for no limit",
+      ),
+      host: withDefault(hostSchema, {}, "What a host spends on each message"),
+      forwarding: forwarding(),
+      ...switching("90ns"),
+    },
+    rapidio: {
+      mtu: mtu("256B"),
+      // 20 = a write's header 12 + checksums 4 + start-of-packet symbol 4. A response has no address and one checksum.
+      framing: withDefault(
+        section(framingSchema({ header: 20, minPayload: 8, ack: 12, selectiveAck: 0, cnp: 12 })),
+        {},
+        "Bytes on the wire",
+      ),
+      buffers: withDefault(integer(1, 1e6), 7, "Packets that each lane of each input can hold"),
+      forwarding: forwarding(),
+      ...switching("100ns"),
+    },
+  },
+  "roce",
+);
+
+export type FabricSettings = z.output<typeof fabricSchema>;
+export type CreditFabric = Extract<FabricSettings, { forwarding: string }>;
+
+export const usesCredits = (fabric: FabricSettings): fabric is CreditFabric => "forwarding" in fabric;
+
+export interface FabricDefaults {
+  readonly ecn: Required<EcnSettings>;
+  readonly transport: Record<string, unknown>;
+  /** Replaces some of `transport` where no congestion control waits for ACKs. */
+  readonly uncontrolled?: Record<string, unknown>;
+  /** For a generated topology, where they are not 100 Gb/s and 1 us. */
+  readonly cables?: { readonly rate: string; readonly delay: string };
+}
+
+export const FABRIC_DEFAULTS: Record<FabricSettings["kind"], FabricDefaults> = {
+  roce: {
+    // 400 KB and 1,600 KB at 100 Gb/s.
+    ecn: { enabled: true, kmin: "32us", kmax: "128us", pmax: 0.2, byRate: [] },
+    transport: { congestion: "dcqcn", balancing: "ecmp", ackPriority: "data", ackEvery: 0, baseRtt: "path" },
+  },
+  "ultra-ethernet": {
+    ecn: { enabled: true, kmin: "0.2bdp", kmax: "0.8bdp", pmax: 1, byRate: [] },
+    transport: { congestion: "nscc", balancing: "mixed", ackPriority: "control", ackEvery: "16KiB", baseRtt: "path" },
+  },
+  infiniband: {
+    ecn: { enabled: true, kmin: "2us", kmax: "16us", pmax: 0.2, byRate: [] },
+    transport: { congestion: "none", balancing: "d-mod-k", ackPriority: "data", ackEvery: 0, baseRtt: "path" },
+    uncontrolled: { ackEvery: "64KiB" },
+    cables: { rate: "100Gbps", delay: "50ns" },
+  },
+  rapidio: {
+    ecn: { enabled: true, kmin: "1us", kmax: "4us", pmax: 0.2, byRate: [] },
+    transport: { congestion: "none", balancing: "d-mod-k", ackPriority: "control", ackEvery: 0, baseRtt: "path" },
+    // A response for each message of 16 packets.
+    uncontrolled: { ackEvery: "4416B" },
+    // Four lanes of 5 Gbaud, coded 8b/10b.
+    cables: { rate: "16Gbps", delay: "50ns" },
+  },
+};
+
+/** What a fabric sets where neither the user nor an algorithm does. `kind` may be unchecked. */
+export function fabricDefaults(kind: unknown): FabricDefaults {
+  return new Map(Object.entries(FABRIC_DEFAULTS)).get(String(kind).toLowerCase()) ?? FABRIC_DEFAULTS.roce;
+}
+
+export function framingOf(fabric: FabricSettings): Framing {
+  const { mtu, framing } = fabric;
+  return {
+    mtuBytes: toBytes(mtu),
+    headerBytes: toBytes(framing.header),
+    minPayloadBytes: toBytes(framing.minPayload),
+    ackBytes: toBytes(framing.ack),
+    ackPerPacket: true,
+    cnpBytes: toBytes(framing.cnp),
+    pauseBytes: "pause" in framing ? toBytes(framing.pause) : 0,
+    timeStepPs: toPs(framing.timeStep),
+    cutThrough: usesCredits(fabric) && fabric.forwarding === "cut-through",
+    host:
+      "host" in fabric
+        ? {
+            overheadPs: toPs(fabric.host.overhead),
+            gapPs: toPs(fabric.host.gap),
+            copyBytes: toBytes(fabric.host.copy),
+            copyBps: toBps(fabric.host.copyRate),
+          }
+        : undefined,
+  };
+}

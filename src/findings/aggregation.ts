@@ -1,0 +1,42 @@
+import { memorySummaryOf, summedInSwitchesOf } from "../results/aggregation.js";
+import { ranked } from "../results/lists.js";
+import type { Finding, JobAggregation, JobSummary } from "../results/records.js";
+import { aboutBytes, aboutRate, counted, percent, sentences } from "../results/words.js";
+import type { Results } from "../simulation/results.js";
+import { cableName, jobName } from "./names.js";
+
+/** How far the switches helped, who got least, and where fragments were marked. */
+export function explainAggregation(results: Results, summaries: readonly JobSummary[]): Finding[] {
+  const memory = memorySummaryOf(results);
+  const jobs = [...summaries.keys()].filter((job) => (summaries[job].aggregation?.fragments ?? 0) > 0);
+  if (!memory || jobs.length === 0) return [];
+  const own = (job: number) => summaries[job].aggregation as JobAggregation;
+  const total = (of: (own: JobAggregation) => number) => jobs.reduce((sum, job) => sum + of(own(job)), 0);
+  const [slowest] = ranked(jobs, (job) => -own(job).throughputGbps);
+  const inaJobs = jobs.filter((job) => own(job).inaShare > 0).length;
+  const { marks, peakQueueBytes } = results.ports;
+  const marked = marks.reduce((most, count, port) => (count > marks[most] ? port : most), 0);
+  const { kind } = results.model.experiment.scenario.aggregation ?? {};
+  const [collisions, borrowed, evictions] = (["collisions", "borrowed", "evictions"] as const).map((key) =>
+    total((job) => job[key]),
+  );
+  const rate = aboutRate(1e9 * own(slowest).throughputGbps);
+  const text = sentences(
+    kind === "none"
+      ? "With aggregation: none, the servers did all the summing."
+      : memory.switches === 0
+        ? "No switch could sum, since no two workers of a group send through one leaf. The servers did it all."
+        : `Under ${kind}, switches did ${percent(summedInSwitchesOf(results))} of the additions, with ${percent(memory.meanUse)} of their slots in use on average.`,
+    kind !== "none" &&
+      inaJobs < jobs.length &&
+      `Of ${counted(jobs.length, "job")}, ${inaJobs} had memory of ${inaJobs === 1 ? "its" : "their"} own.`,
+    borrowed > 0 && `A slot was lent ${counted(borrowed, "time")}, and taken back early ${counted(evictions, "time")}.`,
+    collisions > 0 && `${counted(collisions, "packet")} found a slot taken.`,
+    jobs.length > 1
+      ? `The slowest, ${jobName(results, slowest)}, received results at ${rate}, with ${percent(own(slowest).summedInSwitches)} summed in switches.`
+      : `Workers received results at ${rate}.`,
+    marks[marked] > 0 &&
+      `Most marks were on ${cableName(results, marked)}, with a queue of up to ${aboutBytes(peakQueueBytes[marked])}.`,
+  );
+  return [{ kind: "aggregation", text }];
+}

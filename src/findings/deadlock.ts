@@ -1,0 +1,57 @@
+import { getOrCreate } from "../base/collections/maps.js";
+import { peakQueuePs } from "../results/ports.js";
+import type { Finding } from "../results/records.js";
+import type { Results } from "../simulation/results.js";
+import { cableName, moment } from "./names.js";
+
+export function explainDeadlock(results: Results): Finding[] {
+  const cycle = results.ending.cause === "finished" ? [] : pauseCycle(results);
+  if (cycle.length === 0) return [];
+  const links = cycle.map((port) => cableName(results, port)).join(", ");
+  const sincePs = cycle.reduce((latest, port) => Math.max(latest, results.ports.pausedSincePs[port] - 1), 0);
+  const [what, state, waits] =
+    results.model.buffer.kind === "credits" ? ["Credit", "stalled", "stalls"] : ["PFC", "paused", "pauses"];
+  const text = `${what} deadlock: each of the ${state} links ${links} waits for the next, and the last for the first. The last of these ${waits} began ${moment(results, sincePs)}.`;
+  return [{ kind: "deadlock", text }];
+}
+
+/** A run that was cut short can catch pauses that would have ended, but not after the next switch had time to drain. */
+function isPausedForGood(results: Results, port: number, drainsPs: Map<number, number>): boolean {
+  const { ports, ending } = results;
+  const { wiring } = results.model.routes;
+  if (ports.pausedSincePs[port] === 0) return false;
+  if (ending.cause === "stuck") return true;
+  const next = wiring.neighbourOf(port);
+  const drainPs = getOrCreate(drainsPs, next, () =>
+    wiring.portsOf(next).reduce((longestPs, out) => Math.max(longestPs, peakQueuePs(results, out)), 0),
+  );
+  return ending.atPs - ports.pausedSincePs[port] > 100 * wiring.latencyPs(port) + 4 * drainPs;
+}
+
+/** Ports that have been paused for good, each because its neighbour holds its packets for the next. */
+function pauseCycle(results: Results): number[] {
+  const { peerOf } = results.model.routes.wiring;
+  const waitsFor = new Map<number, number[]>();
+  const seen = new Set<number>();
+  const drainsPs = new Map<number, number>();
+  for (const { inPort, outPort } of results.waits) {
+    const upstream = peerOf[inPort];
+    if (!seen.has(upstream) && isPausedForGood(results, upstream, drainsPs)) waitsFor.set(upstream, []);
+    seen.add(upstream);
+    waitsFor.get(upstream)?.push(outPort);
+  }
+  for (const start of waitsFor.keys()) {
+    const trail = [start];
+    const onTrail = new Set(trail);
+    while (trail.length > 0) {
+      const next = waitsFor.get(trail[trail.length - 1])?.pop();
+      if (next === undefined) onTrail.delete(trail.pop() as number);
+      else if (onTrail.has(next)) return trail.slice(trail.indexOf(next));
+      else {
+        trail.push(next);
+        onTrail.add(next);
+      }
+    }
+  }
+  return [];
+}

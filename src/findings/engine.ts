@@ -1,0 +1,26 @@
+import { usesCredits } from "../fabric/settings.js";
+import type { Finding } from "../results/records.js";
+import { listed, sentences } from "../results/words.js";
+import { idleParameters, isFlowEngine, isUncontrolled } from "../simulation/flow-limits.js";
+import type { Model } from "../simulation/model.js";
+
+/** Says that the flow engine produced the results, and what it left out of this scenario. */
+export function explainEngine(model: Model): Finding[] {
+  if (!isFlowEngine(model)) return [];
+  const { transports, experiment, faults, lanes } = model;
+  const { fabric } = experiment.scenario;
+  const controls = [...new Set(transports.map(({ names }) => names.congestion))].filter((name) => name !== "none");
+  const flowControl = fabric.kind === "roce" ? "PFC" : usesCredits(fabric) ? "credit back-pressure" : "trimming";
+  const convergence = controls.length > 0 ? [`the convergence of ${listed(controls)}`] : [];
+  const isHeldByLinks = transports.some((_, job) => isUncontrolled(model, job));
+  const idle = [...new Set(transports.flatMap((_, job) => idleParameters(model, job)))];
+  const text = sentences(
+    "These results come from the flow engine, in which flows share links max-min fairly at once.",
+    `It leaves out ${listed(["queues", flowControl, "loss", ...convergence], 4)}, so short flows and crowded links may be slower with --engine packet.`,
+    idle.length > 0 && `It takes no account of ${listed(idle, idle.length)}.`,
+    isHeldByLinks && `Without congestion control, ${flowControl} can also stall flows that avoid the crowded link.`,
+    faults.some(({ down }) => down) && "A flow that is cut off waits for a path, and never times out.",
+    lanes.length > 1 && "Lanes do not take turns: all flows count alike.",
+  );
+  return [{ kind: "engine", text }];
+}

@@ -1,0 +1,112 @@
+import { formatCount } from "../base/settings/units.js";
+import { idealTimePs } from "../fabric/ideal.js";
+import type { Finding, JobSummary } from "../results/records.js";
+import { aboutBytes, aboutTime, counted, percent, sentences } from "../results/words.js";
+import { isFlowEngine } from "../simulation/flow-limits.js";
+import type { Results } from "../simulation/results.js";
+import type { ExchangeJob } from "../workloads/exchange/exchange.js";
+import type { ExchangePlan } from "../workloads/exchange/planner/exchange.js";
+import { framePs } from "../workloads/exchange/programs.js";
+import type { SlotTiming } from "../workloads/exchange/slot-timing.js";
+import { cableName, jobName } from "./names.js";
+
+const MAX_JOBS = 3;
+/** Frames pile up if the last took this many times the mean, as it does when each is later than the one before. */
+const PILING_UP = 1.2;
+
+/** How each exchange went, and whether it kept to its plan. */
+export function explainExchanges(results: Results, jobs: readonly JobSummary[]): Finding[] {
+  return [...explainStranded(results, jobs), ...explainFinished(results, jobs)].slice(0, MAX_JOBS);
+}
+
+function explainStranded(results: Results, jobs: readonly JobSummary[]): Finding[] {
+  return jobs.flatMap(({ finished, flows }, job) => {
+    const ports = finished < flows ? results.jobs[job].job.exchange?.plan?.paths.ports : undefined;
+    const dead = ports?.find((port) => results.ports.outageDrops[port] > 0);
+    if (dead === undefined) return [];
+    const text = `The plan of ${jobName(results, job)} sends over ${cableName(results, dead)}, which was down. A plan avoids what is down when it starts, and later leaves a path only once routes do.`;
+    return [{ kind: "exchange", text }];
+  });
+}
+
+function explainFinished(results: Results, jobs: readonly JobSummary[]): Finding[] {
+  const done = [...jobs.keys()].filter((job) => jobs[job].exchange?.frames && jobs[job].finished === jobs[job].flows);
+  return done.slice(0, MAX_JOBS).map((job) => {
+    const exchange = results.jobs[job].job.exchange as ExchangeJob;
+    const { frames, plan, periodPs, senders, receivers } = exchange;
+    const [meanPs, lastPs] = [jobs[job].exchange?.meanFrameUs, jobs[job].exchange?.lastFrameUs].map(
+      (us) => (us ?? 0) * 1e6,
+    );
+    const text = sentences(
+      `The exchange of ${jobName(results, job)}, from ${counted(senders.length, "sender")} to ${counted(receivers.length, "receiver")}, took ${aboutTime(meanPs)}${frames > 1 ? " a frame on average" : ""}${plan ? "" : " without a plan"}.`,
+      periodPs !== undefined &&
+        lastPs > Math.max(periodPs, PILING_UP * meanPs) &&
+        `Frames came faster than they were served: the last took ${aboutTime(lastPs)}.`,
+      ...(plan ? describeKeepingToPlan(results, job, exchange, plan) : []),
+    );
+    return { kind: "exchange", text };
+  });
+}
+
+function describeKeepingToPlan(results: Results, job: number, exchange: ExchangeJob, plan: ExchangePlan): string[] {
+  const timing = results.model.slots[job] as SlotTiming;
+  const { slots, bound } = plan;
+  const distance =
+    slots === bound.slots
+      ? "which is the lower bound"
+      : `${percent(slots / bound.slots - 1)} over the lower bound of ${formatCount(bound.slots)}`;
+  const length = `Its plan has ${counted(slots, "slot")} of ${aboutTime(timing.slotPs)}, ${distance}, set by ${bound.cause}.`;
+  const { peakQueueBytes, pausedPs } = results.ports;
+  const worst = plan.paths.ports.reduce((most, port) => (peakQueueBytes[port] > peakQueueBytes[most] ? port : most));
+  const latePs = results.jobs[job].endPs - plannedEndPs(results, job, exchange, plan, timing.slotPs);
+  const latestClockPs = exchange.skewsPs.reduce((most, ps) => Math.max(most, ps));
+  const skewPs = latestClockPs - exchange.skewsPs.reduce((least, ps) => Math.min(least, ps));
+  const isStalled = plan.paths.ports.some((port) => pausedPs[port] > 0);
+  const { congestion } = results.model.transports[job].names;
+  const mayThrottle = latePs > timing.slotPs && congestion !== "none" && `${congestion} may have held its senders back`;
+  if (isFlowEngine(results.model)) {
+    const isLate = latePs > timing.slotPs + latestClockPs;
+    return [length, isLate ? `It ended ${aboutTime(latePs)} behind the plan.` : "It ended on time."];
+  }
+  if (peakQueueBytes[worst] === 0) {
+    if (latePs <= timing.slotPs + latestClockPs) return [length, "No packet queued on its links."];
+    const cause = isStalled ? "its links were held up by flow control" : mayThrottle;
+    const late = `No packet queued on its links, but it ended ${aboutTime(latePs)} behind the plan`;
+    return [length, `${late}${cause ? `: ${cause}` : ""}.`];
+  }
+  const causes = [
+    results.jobs.length > 1 && "other jobs may share its links",
+    results.model.faults.some(({ atPs, forPs }) => atPs > results.jobs[job].job.startPs || Number.isFinite(forPs)) &&
+      "faults may have changed its links since it started",
+    skewPs > timing.guardPs && `its senders' clocks are up to ${aboutTime(skewPs)} apart`,
+    timing.spreadPs > timing.guardPs && `its paths differ in length by ${aboutTime(timing.spreadPs)}`,
+    timing.isTwoWay && "its ACKs share links with data",
+    plan.paths.ports.some(
+      (port) => results.model.routes.wiring.rateBps[port] !== results.model.routes.wiring.rateBps[worst],
+    ) && "its links differ in rate",
+    mayThrottle,
+  ].filter(Boolean);
+  const lateness = latePs > timing.slotPs ? `It ended ${aboutTime(latePs)} behind the plan` : "It ended on time";
+  const queue = `up to ${aboutBytes(peakQueueBytes[worst])} queued for ${cableName(results, worst)}`;
+  return [length, `${lateness}, and ${queue}${causes.length > 0 ? `: ${causes.join("; ")}` : ""}.`];
+}
+
+/** When the last ACK would arrive if nothing waited. */
+function plannedEndPs(
+  { model, jobs }: Results,
+  job: number,
+  exchange: ExchangeJob,
+  plan: ExchangePlan,
+  slotPs: number,
+): number {
+  const { runs, unitBytes } = plan;
+  const { paths, transports } = model;
+  let endPs = 0;
+  for (let run = 0; run < runs.count; run++) {
+    if (runs.startSlot[run] + runs.slots[run] < plan.slots) continue;
+    const [src, dst] = [exchange.senders[runs.sender[run]], exchange.receivers[runs.receiver[run]]];
+    const unitPs = idealTimePs(unitBytes, paths.between(src, dst), paths.between(dst, src), transports[job].framing);
+    endPs = Math.max(endPs, (plan.slots - 1) * slotPs + unitPs);
+  }
+  return jobs[job].job.startPs + (exchange.frames - 1) * framePs(exchange, slotPs) + endPs;
+}

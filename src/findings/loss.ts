@@ -1,0 +1,109 @@
+import { formatCount } from "../base/settings/units.js";
+import type { JobCounters } from "../fabric/counters.js";
+import { ranked } from "../results/lists.js";
+import { overflowDrops } from "../results/ports.js";
+import type { Finding } from "../results/records.js";
+import { aboutBytes, counted, listed, percent, sentences } from "../results/words.js";
+import type { Results } from "../simulation/results.js";
+import { cableName, jobName } from "./names.js";
+
+/** Loss that caused a timeout, or resends of this share of the data, ranks above the congestion behind it. */
+const SERIOUS_SHARE = 0.01;
+
+interface Loss extends Finding {
+  readonly isSerious: boolean;
+}
+
+const totalOf = ({ jobs }: Results, key: keyof JobCounters) => jobs.reduce((sum, job) => sum + job.counters[key], 0);
+
+/** Drops, trims and resends over the whole run. `example` describes a flow that only they can have slowed. */
+export function explainLoss(results: Results, example?: string): Loss[] {
+  const [resent, timeouts] = [totalOf(results, "resent"), totalOf(results, "timeouts")];
+  const [drops, trims] = [describeDrops(results), describeTrims(results)];
+  const cost = sentences(describeResends(results, Boolean(drops || trims)), example !== undefined && `${example}.`);
+  const findings: Loss[] = [];
+  if (drops || (!trims && resent + timeouts > 0)) {
+    const isSerious = timeouts > 0 || resent >= SERIOUS_SHARE * totalOf(results, "data");
+    findings.push({ kind: "loss", text: sentences(drops || describeFalseAlarms(results), cost), isSerious });
+  }
+  // Trimming is how such a fabric signals congestion, so it never ranks above that.
+  if (trims) findings.push({ kind: "trimming", text: sentences(trims, !drops && cost), isSerious: false });
+  return findings;
+}
+
+function describeDrops(results: Results): string {
+  const { ports } = results;
+  const full = countAt(results, (port) => overflowDrops(ports, port));
+  const errors = countAt(results, (port) => ports.linkDrops[port]);
+  const outages = countAt(results, (port) => ports.outageDrops[port]);
+  const text = [
+    full && `switches dropped ${full.packets} ${whyFull(results)}, ${full.place} ${queueAt(results, full.port)}`,
+    errors && `link errors lost ${errors.packets}, ${errors.place}`,
+    outages && `${outages.packets} met a dead link or found no route, ${outages.place}`,
+  ]
+    .filter(Boolean)
+    .join("; ");
+  return text && `${text[0].toUpperCase()}${text.slice(1)}.`;
+}
+
+function whyFull({ model: { buffer } }: Results): string {
+  if (buffer.kind === "off") return "for lack of buffer, with PFC off";
+  if (buffer.kind !== "queues") return "for lack of headroom for what arrives after a pause (fabric.pfc.headroom)";
+  return buffer.trimmedBytes > 0 ? "for lack of room even for headers or ACKs" : "from full queues, with trimming off";
+}
+
+function describeTrims(results: Results): string {
+  const trims = countAt(results, (port) => results.ports.trims[port]);
+  if (!trims) return "";
+  return `Switches trimmed ${trims.packets} that met a full queue, ${trims.place} ${queueAt(results, trims.port)}.`;
+}
+
+function queueAt({ ports }: Results, port: number): string {
+  return `(its queue reached ${aboutBytes(ports.peakQueueBytes[port])}${ports.slowedPs[port] > 0 ? ", and a fault had slowed it" : ""})`;
+}
+
+function describeFalseAlarms(results: Results): string {
+  const { jobs, model } = results;
+  const timeouts = totalOf(results, "timeouts");
+  if (timeouts === 0) return "Nothing was dropped, but packets arrived out of order, which go-back-N takes for loss.";
+  const isSet = jobs.every(
+    ({ counters }, job) => counters.timeouts === 0 || model.transports[job].timeoutPs !== undefined,
+  );
+  return `Nothing was dropped, but ${counted(timeouts, "timeout")} fired: ACKs took longer than ${isSet ? "" : "the automatic "}transport.timeout.`;
+}
+
+function describeResends(results: Results, withTimeouts: boolean): string {
+  const { jobs, model } = results;
+  const [resent, timeouts] = [totalOf(results, "resent"), totalOf(results, "timeouts")];
+  if (resent === 0) return "Nothing was resent.";
+  const resending = ranked(jobs.keys(), (job) => jobs[job].counters.resent).filter(
+    (job) => jobs[job].counters.resent > 0,
+  );
+  const isSelective = resending.every((job) => model.transports[job].selective);
+  // Under selective repeat, a receiver discards only what it has already.
+  const needlessBytes = isSelective ? resending.reduce((sum, job) => sum + jobs[job].counters.discardedBytes, 0) : 0;
+  return [
+    `Senders of ${listed(resending.map((job) => jobName(results, job)))} resent ${counted(resent, "packet")}`,
+    isSelective ? " by selective repeat" : "",
+    `, ${percent(resent / totalOf(results, "data"))} on top of all first transmissions`,
+    withTimeouts && timeouts > 0 ? `, and timed out ${counted(timeouts, "time")}` : "",
+    needlessBytes > 0 ? `; ${aboutBytes(needlessBytes)} arrived twice.` : ".",
+  ].join("");
+}
+
+function countAt(results: Results, countOf: (port: number) => number) {
+  let [packets, links, port] = [0, 0, 0];
+  for (let own = 0; own < results.ports.drops.length; own++) {
+    if (countOf(own) === 0) continue;
+    packets += countOf(own);
+    links++;
+    if (countOf(own) > countOf(port)) port = own;
+  }
+  if (links === 0) return undefined;
+  const link = cableName(results, port);
+  return {
+    port,
+    packets: counted(packets, "packet"),
+    place: links === 1 ? `at ${link}` : `at ${counted(links, "link")}, most (${formatCount(countOf(port))}) at ${link}`,
+  };
+}

@@ -1,0 +1,117 @@
+import { groupBy } from "../base/collections/maps.js";
+import { ranked } from "../results/lists.js";
+import { firstPausedPs, lastPausedPs, peakQueuePs } from "../results/ports.js";
+import type { Results } from "../simulation/results.js";
+import type { Traffic } from "./traffic.js";
+
+/** Only the strongest roots are followed, which bounds the work. */
+const MAX_TREES = 64;
+/** A port that was paused for more than this share of its upstream port's time passes pauses on, and is no root. */
+const PASSES_ON = 0.2;
+
+/** When flows went from one port to the next. */
+interface Period {
+  fromPs: number;
+  toPs: number;
+  /** A bit for each lane that they used. */
+  lanes: number;
+}
+
+export interface PauseTree extends Readonly<Period> {
+  /** The congested port. */
+  readonly root: number;
+  /** The paused ports, and how many links upstream of the root each is. */
+  readonly depths: ReadonlyMap<number, number>;
+  readonly strength: number;
+}
+
+/** Follows pauses upstream from the ports that caused them, along the paths of flows. The strongest tree comes first. */
+export function findPauseTrees(traffic: Traffic): PauseTree[] {
+  const { results } = traffic;
+  const { pausesCaused, firstCausedPs } = results.ports;
+  if (!pausesCaused.some((pauses) => pauses > 0)) return [];
+  const feeders = pausedFeeders(traffic);
+  const strengthOf = (port: number) => pausesCaused[port] * peakQueuePs(results, port);
+  const roots = [...feeders]
+    .filter(
+      ([port, own]) => pausesCaused[port] > 0 && [...own.keys()].some((feeder) => !passesOn(results, port, feeder)),
+    )
+    .map(([port]) => port);
+
+  return ranked(roots, strengthOf)
+    .slice(0, MAX_TREES)
+    .map((root): PauseTree => {
+      const fromPs = firstCausedPs[root] - 1;
+      let toPs = fromPs;
+      let lanes = 0;
+      for (const period of feeders.get(root)?.values() ?? []) {
+        toPs = Math.max(toPs, period.toPs);
+        lanes |= period.lanes;
+      }
+      const depths = new Map([[root, 0]]);
+      // A map's iterator also visits what is added on the way, so this is a breadth-first search.
+      for (const [port, depth] of depths) {
+        for (const [feeder, period] of feeders.get(port) ?? []) {
+          if (!depths.has(feeder) && period.toPs > fromPs && period.fromPs < toPs) depths.set(feeder, depth + 1);
+        }
+      }
+      depths.delete(root);
+      return { root, fromPs, toPs, lanes, depths, strength: strengthOf(root) };
+    })
+    .filter((tree) => tree.depths.size > 0);
+}
+
+/** A port's pauses are taken to be spread over their period. Those of another time than the feeder's explain nothing. */
+function passesOn(results: Results, port: number, feeder: number): boolean {
+  const { pausedPs } = results.ports;
+  if (pausedPs[port] === 0) return false;
+  const [fromPs, toPs] = [firstPausedPs(results, port), lastPausedPs(results, port)];
+  const overlapPs = Math.min(toPs, lastPausedPs(results, feeder)) - Math.max(fromPs, firstPausedPs(results, feeder));
+  return (pausedPs[port] * overlapPs) / (toPs - fromPs) >= PASSES_ON * pausedPs[feeder];
+}
+
+type Feeders = Map<number, Map<number, Period>>;
+
+function addPeriod(feeders: Feeders, to: number, from: number, fromPs: number, toPs: number, lanes: number): void {
+  if (fromPs >= toPs) return;
+  const own = feeders.get(to) ?? new Map<number, Period>();
+  const period = own.get(from) ?? { fromPs, toPs, lanes };
+  period.fromPs = Math.min(period.fromPs, fromPs);
+  period.toPs = Math.max(period.toPs, toPs);
+  period.lanes |= lanes;
+  feeders.set(to, own.set(from, period));
+}
+
+/** By port: the ports before it on the paths of flows, and when those were both in use and being paused. */
+function pausedFeeders(traffic: Traffic): Feeders {
+  const { results, links, wiring, hops, firstHop } = traffic;
+  const { pausedPs, pausesCaused } = results.ports;
+  const feeders: Feeders = new Map();
+  const add = (port: number, feeder: number, fromPs: number, toPs: number, lanes: number) => {
+    if (pausedPs[feeder] === 0 || pausedPs[port] + pausesCaused[port] === 0) return;
+    const pausedFromPs = Math.max(fromPs, firstPausedPs(results, feeder));
+    addPeriod(feeders, port, feeder, pausedFromPs, Math.min(toPs, lastPausedPs(results, feeder)), lanes);
+  };
+  // Flows are summed up by bundle first, since a pair of bundles stands for many pairs of ports.
+  const bundled: Feeders = new Map();
+  for (let flow = 0; flow < traffic.count; flow++) {
+    for (let hop = firstHop[flow] + 1; hop < firstHop[flow + 1]; hop++) {
+      const feeder = hops[hop - 1];
+      const link = hops[hop];
+      if (pausedPs[links.mostPaused(feeder)] === 0) continue;
+      if (links.isBundle(feeder) || links.isBundle(link)) {
+        addPeriod(bundled, link, feeder, traffic.startPs[flow], traffic.endPs(flow), traffic.laneBit(flow));
+      } else add(link, feeder, traffic.startPs[flow], traffic.endPs(flow), traffic.laneBit(flow));
+    }
+  }
+  for (const [link, own] of bundled) {
+    const active = links.portsOf(link).filter((port) => pausedPs[port] + pausesCaused[port] > 0);
+    const bySwitch = groupBy(active, (port) => wiring.nodeOf[port]);
+    for (const [before, { fromPs, toPs, lanes }] of own) {
+      for (const feeder of links.portsOf(before)) {
+        for (const port of bySwitch.get(wiring.neighbourOf(feeder)) ?? []) add(port, feeder, fromPs, toPs, lanes);
+      }
+    }
+  }
+  return feeders;
+}

@@ -1,0 +1,53 @@
+import { countUpTo } from "../base/collections/sorted.js";
+import { ranked } from "../results/lists.js";
+import { RouteHistory } from "../routing/route-history.js";
+import { Router } from "../routing/router.js";
+import type { Routes } from "../routing/routes.js";
+import type { Results } from "../simulation/results.js";
+
+/** These bound the work where links flap. */
+const MAX_EPOCHS = 1024;
+const MAX_ROUTERS = 16;
+
+/** The routes that were in force during a run. */
+export class RouteEpochs {
+  readonly healthy: Router;
+  /** False if routes changed too often to follow to the end. */
+  readonly isComplete: boolean;
+  /** Whether one set of routes held for the whole run. */
+  readonly isPlain: boolean;
+  private readonly startsPs: number[] = [];
+  /** By epoch; each has one router. */
+  private readonly routers: (readonly Router[])[] = [];
+
+  constructor({ model, startPs, endPs }: Results) {
+    this.healthy = new Router(model.routes);
+    const history = new RouteHistory(model.routes, model.faults, model.convergencePs);
+    const known = new Map<Routes, Router>([[model.routes, this.healthy]]);
+    let atPs = startPs;
+    do {
+      const { routes, untilPs } = history.at(atPs);
+      const router = known.get(routes) ?? new Router(routes);
+      known.set(routes, router);
+      this.startsPs.push(atPs);
+      this.routers.push([router]);
+      atPs = untilPs;
+    } while (atPs < endPs && this.routers.length < MAX_EPOCHS && known.size < MAX_ROUTERS);
+    this.isComplete = atPs >= endPs;
+    this.isPlain = this.routers.length === 1;
+  }
+
+  /** The routers of a period, the one that was longest in force first. */
+  during(fromPs: number, toPs: number): readonly Router[] {
+    const { startsPs, routers } = this;
+    const first = Math.max(0, countUpTo(startsPs, fromPs) - 1);
+    if (first + 1 === startsPs.length || startsPs[first + 1] >= toPs) return routers[first];
+    const timesPs = new Map<Router, number>();
+    for (let at = first; at < startsPs.length && startsPs[at] < toPs; at++) {
+      const [router] = routers[at];
+      const lengthPs = Math.min(toPs, startsPs[at + 1] ?? toPs) - Math.max(fromPs, startsPs[at]);
+      timesPs.set(router, (timesPs.get(router) ?? 0) + lengthPs);
+    }
+    return ranked(timesPs, ([, timePs]) => timePs).map(([router]) => router);
+  }
+}

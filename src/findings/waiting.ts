@@ -1,0 +1,111 @@
+import { quote } from "../base/settings/errors.js";
+import { aboutBytes, counted, listed, sentences } from "../results/words.js";
+import type { JobResults, Results } from "../simulation/results.js";
+import { OperationField, type RankLog } from "../workloads/ranks/rank-log.js";
+import { Groups, type RankPlan } from "../workloads/ranks/rank-plan.js";
+import { ANY, collectiveOf, isCollective, OpKind, peerOf } from "../workloads/ranks/schedule.js";
+import { jobName } from "./names.js";
+
+const MAX_JOBS = 3;
+
+const rankList = (ranks: readonly number[]) => `rank${ranks.length > 1 ? "s" : ""} ${listed(ranks.map(String), 5)}`;
+
+/** Says, for jobs whose ranks have not all finished, what they wait for. */
+export function describeWaiting(results: Results): string[] {
+  const unfinished = [...results.jobs.keys()].filter((job) => results.jobs[job].logs?.some(isUnfinished));
+  return unfinished.slice(0, MAX_JOBS).map((job) => {
+    const { logs = [] } = results.jobs[job];
+    const left = `${logs.filter(isUnfinished).length} of ${counted(logs.length, "rank")}`;
+    const isAtRest = results.ending.cause === "stuck" && !results.openFlows.some((flow) => flow.job === job);
+    const waits = new Waits(results.jobs[job]);
+    return sentences(
+      `In ${jobName(results, job)}, ${left} had not finished.`,
+      waits.mismatch() ?? (isAtRest && (waits.unjoined() ?? waits.unsent() ?? false)),
+    );
+  });
+}
+
+const isUnfinished = (log: RankLog) => Number.isNaN(log.endPs);
+
+class Waits {
+  private readonly plan: RankPlan;
+  private readonly logs: readonly RankLog[];
+
+  constructor({ job, logs = [] }: JobResults) {
+    this.plan = job.ranks as RankPlan;
+    this.logs = logs;
+  }
+
+  /** Of several, one that a rank has come to. */
+  mismatch(): string | undefined {
+    const { mismatches, schedule } = this.plan;
+    const isReached = ({ communicator, group, sequence }: (typeof mismatches)[number]) =>
+      schedule.communicators[communicator][group].ranks.some((rank) => this.hasBegun(rank, communicator, sequence));
+    const found = mismatches.find(isReached) ?? mismatches[0];
+    if (!found) return undefined;
+    const { rank, row, absent } = found;
+    const [verb, has] = absent.length > 1 ? ["join", "they have"] : ["joins", "it has"];
+    return `The ${this.collective(rank, row)} cannot end: ${rankList(absent)} never ${verb} it, since ${has} no such operation in that place.`;
+  }
+
+  /** A collective that some rank has begun, and another has not. */
+  unjoined(): string | undefined {
+    const groups = new Groups(this.plan);
+    for (const [rank, { pending }] of this.logs.entries()) {
+      const { kind, unit, tag } = this.plan.schedule.works[rank];
+      for (const row of pending.filter((own) => isCollective(kind[own]))) {
+        const { ranks } = groups.of(unit[row], rank).group;
+        const absent = ranks.filter((other) => !this.hasBegun(other, unit[row], tag[row], this.iterationOf(rank)));
+        if (absent.length === 0) continue;
+        const [blocked] = this.logs[absent[0]].pending;
+        const why = blocked === undefined ? "" : `; rank ${absent[0]} waits in ${this.operation(absent[0], blocked)}`;
+        return `The ${this.collective(rank, row)} was never joined by ${rankList(absent)}${why}.`;
+      }
+    }
+    return undefined;
+  }
+
+  /** A receive from a rank that has finished is the surest cause. Otherwise the ranks wait for each other. */
+  unsent(): string | undefined {
+    const receives = this.logs.flatMap(({ pending }, rank) => pending.map((row) => ({ rank, row })));
+    const hopeless = receives.find(
+      ({ rank, row }) => this.logs[peerOf(this.plan.schedule.works[rank], row, rank)]?.endPs >= 0,
+    );
+    const found = hopeless ?? receives[0];
+    if (!found) return undefined;
+    const why = hopeless ? "that rank has finished without sending it" : "no rank can send it";
+    return `Rank ${found.rank} waits in ${this.operation(found.rank, found.row)}, but ${why}.`;
+  }
+
+  private iterationOf(rank: number): number {
+    const { operations } = this.logs[rank];
+    return operations[operations.length - OperationField.Count + OperationField.Iteration];
+  }
+
+  private hasBegun(rank: number, communicator: number, sequence: number, iteration = 0): boolean {
+    const { operations } = this.logs[rank];
+    const { unit, tag } = this.plan.schedule.works[rank];
+    for (let at = 0; at < operations.length; at += OperationField.Count) {
+      const row = operations[at + OperationField.Row];
+      if (operations[at + OperationField.Iteration] !== iteration) continue;
+      if (row >= 0 && unit[row] === communicator && tag[row] === sequence) return true;
+    }
+    return false;
+  }
+
+  private collective(rank: number, row: number): string {
+    const { kind, amount, unit, names } = this.plan.schedule.works[rank];
+    const { group } = new Groups(this.plan).of(unit[row], rank);
+    const what = `${collectiveOf(kind[row])} of ${aboutBytes(amount[row])}`;
+    return `${what} in group ${quote(group.name)} (${names[row]} of rank ${rank})`;
+  }
+
+  private operation(rank: number, row: number): string {
+    const { kind, tag, names } = this.plan.schedule.works[rank];
+    if (isCollective(kind[row])) return `the ${this.collective(rank, row)}`;
+    if (kind[row] !== OpKind.Receive) return names[row];
+    const peer = peerOf(this.plan.schedule.works[rank], row, rank);
+    const from = `${peer === ANY ? "any rank" : `rank ${peer}`} with ${tag[row] === ANY ? "any tag" : `tag ${tag[row]}`}`;
+    return `${names[row]} for a message from ${from}`;
+  }
+}

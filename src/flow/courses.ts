@@ -1,0 +1,241 @@
+import { mix32 } from "../base/random.js";
+import type { Endpoints } from "../fabric/messaging.js";
+import { ackPorts, NO_PORT } from "../packet/packet.js";
+import { murmur3, remainder } from "../routing/path-hash.js";
+import type { FastestPaths, PathFinder } from "../routing/paths.js";
+import { NONE } from "../topology/wiring.js";
+import type { Transport } from "../transport/transport.js";
+import type { Fabric } from "./fabric.js";
+import { type Footprint, type Link, NOWHERE } from "./fair-shares.js";
+
+/** What stands in for a job's balancer. */
+export interface PathRules {
+  /** How a flow uses its paths: just one, all alike, or each by its rate. */
+  readonly split: "none" | "even" | "by-rate";
+  /** The source routes or entropy values that a flow has. Infinity where they are taken to cover all its paths. */
+  readonly mostPaths: number;
+}
+
+/** Where a connection's data and ACKs go, and what decides their time there. */
+export interface Course {
+  readonly data: Footprint;
+  readonly acks: Footprint;
+  readonly there: FastestPaths;
+  readonly back: FastestPaths;
+}
+
+/** Paths that are alike so far, by the rate and then the latency of their next link. */
+interface Shape extends FastestPaths {
+  readonly next: Map<number, Map<number, Shape>>;
+}
+
+/** Split footprints are kept up to this many links in all. */
+const MOST_KEPT_LINKS = 2 ** 22;
+
+/** Finds courses under the routes and faults in force. */
+export class Courses {
+  private shapes = 0;
+  private readonly start = this.shape([], 0, false);
+  /** By length. */
+  private readonly wholeShares: number[][] = [];
+  private readonly kept = new Map<number, Footprint>();
+  private keptLinks = 0;
+
+  constructor(
+    private readonly fabric: Fabric,
+    private readonly paths: PathFinder,
+  ) {}
+
+  /** Call it when the fabric has changed. */
+  forget(): void {
+    this.kept.clear();
+    this.keptLinks = 0;
+  }
+
+  /** Undefined while there is no way there and back. */
+  find(ends: Readonly<Endpoints>, transport: Transport, { split, mostPaths }: PathRules): Course | undefined {
+    const { src, dst, ports, path } = ends;
+    const { router, wiring } = this.fabric;
+    const salt = transport.hashSalt;
+    if (path && router.routes.keeps(path))
+      return this.along([...path], [...path].map((port) => wiring.peerOf[port]).reverse());
+    const hostPort = router.hostPort(salt, src, dst, ports);
+    if (!router.leadsTo(hostPort, dst)) return undefined;
+    if (split !== "none" && !wiring.isNvLink(hostPort) && wiring.neighbourOf(hostPort) !== dst) {
+      const few = Number.isFinite(mostPaths) ? this.fewPaths(ends, hostPort, transport, mostPaths) : undefined;
+      return few ? this.among(few, split === "by-rate") : this.spread(hostPort, dst, split === "by-rate");
+    }
+    const there = this.hashed(hostPort, dst, salt, ports);
+    // An ACK leaves by the port that the data came by, with the two port numbers exchanged.
+    const back = there && this.hashed(wiring.peerOf[there[there.length - 1]], src, salt, ackPorts(ports));
+    return back && this.along(there, back);
+  }
+
+  private hashed(hostPort: number, dst: number, salt: number, ports: number): number[] | undefined {
+    const { router, wiring } = this.fabric;
+    const src = wiring.nodeOf[hostPort];
+    const path = [hostPort];
+    for (let node = wiring.neighbourOf(hostPort); node !== dst; ) {
+      const port = router.switchPort(salt, node, src, dst, ports);
+      if (port === NO_PORT) return undefined;
+      path.push(port);
+      node = wiring.neighbourOf(port);
+    }
+    return path;
+  }
+
+  /** The paths that the flow's packets would take, one for each of its values. Undefined if it has all. */
+  private fewPaths({ src, dst, ports }: Readonly<Endpoints>, hostPort: number, transport: Transport, count: number) {
+    const { router, wiring } = this.fabric;
+    if (!transport.balancing.sourceRoutes) {
+      const pathOf = (value: number) => this.hashed(hostPort, dst, transport.hashSalt, ports ^ value) as number[];
+      return Array.from({ length: count }, (_, value) => pathOf(value));
+    }
+    const all = router.countPaths(hostPort, dst);
+    if (all <= count) return undefined;
+    // The first draw from the flow's stream, as in `FlowPaths`. Paths are numbered as in `Router.trace`.
+    const first = remainder(mix32((murmur3(transport.randomSalt, src, dst, ports) + 0x9e3779b9) | 0), all);
+    return Array.from({ length: count }, (_, place) => {
+      const path = [hostPort];
+      for (let node = wiring.neighbourOf(hostPort), digits = (first + place) % all; node !== dst; ) {
+        const choices = router.routes.countToward(node, dst);
+        path.push(router.routes.portToward(node, dst, digits % choices));
+        digits = Math.floor(digits / choices);
+        node = wiring.neighbourOf(path[path.length - 1]);
+      }
+      return path;
+    });
+  }
+
+  /** Splits a flow over those of its paths that are up. ACKs return over the same cables. */
+  private among(given: readonly number[][], byRate: boolean): Course | undefined {
+    const { fabric } = this;
+    const live = given.filter((path) => path.every((port) => this.isUp(port)));
+    if (live.length === 0) return undefined;
+    const users = new Map<number, number>();
+    for (const port of live.flat()) users.set(port, (users.get(port) ?? 0) + 1);
+    // A link that all the paths cross does not tell them apart.
+    const partBps = (port: number) => {
+      const count = users.get(port) as number;
+      return count === live.length ? Number.MAX_SAFE_INTEGER : fabric.ratesBps[port] / count;
+    };
+    const weights = live.map((path) => (byRate ? Math.min(...path.map(partBps)) : 1));
+    const total = weights.reduce((sum, weight) => sum + weight);
+    const loads = new Map<Link, number>();
+    live.forEach((path, at) => {
+      for (const link of path.map((port) => fabric.linkOf(port)))
+        loads.set(link, (loads.get(link) ?? 0) + weights[at] / total);
+    });
+    const [path] = live;
+    const ends = [fabric.wiring.nodeOf[path[0]], fabric.wiring.neighbourOf(path[path.length - 1])];
+    return this.bothWays({ links: [...loads.keys()], shares: [...loads.values()] }, ends[0], ends[1]);
+  }
+
+  private bothWays(data: Footprint, src: number, dst: number): Course {
+    const { fabric, paths } = this;
+    const acks = { links: data.links.map(({ id }) => fabric.opposite[id]), shares: data.shares };
+    return { data, acks, there: paths.between(src, dst), back: paths.between(dst, src) };
+  }
+
+  private along(there: readonly number[], back: readonly number[]): Course | undefined {
+    const isDown = (port: number) => this.fabric.ratesBps[port] === 0;
+    if (there.some(isDown) || back.some(isDown)) return undefined;
+    return { data: this.whole(there), acks: this.whole(back), there: this.shapeOf(there), back: this.shapeOf(back) };
+  }
+
+  private whole(path: readonly number[]): Footprint {
+    this.wholeShares[path.length] ??= Array.from(Float64Array.from(path).fill(1));
+    return { links: path.map((port) => this.fabric.linkOf(port)), shares: this.wholeShares[path.length] };
+  }
+
+  private shapeOf(path: readonly number[]): Shape {
+    const { wiring } = this.fabric;
+    let shape = this.start;
+    for (const port of path) {
+      const rateBps = wiring.rateBps[port];
+      const latencyPs = wiring.latencyPs(port);
+      const isNvLink = wiring.isNvLink(port);
+      const rateKey = isNvLink ? -rateBps : rateBps;
+      const byLatency = shape.next.get(rateKey) ?? new Map<number, Shape>();
+      let next = byLatency.get(latencyPs);
+      if (!next) {
+        const [before] = shape.paths;
+        next = this.shape([...before.ratesBps, rateBps], before.latencyPs + latencyPs, isNvLink);
+        shape.next.set(rateKey, byLatency.set(latencyPs, next));
+      }
+      shape = next;
+    }
+    return shape;
+  }
+
+  /** Its id is negative, unlike those of a `PathFinder`. */
+  private shape(ratesBps: number[], latencyPs: number, isNvLink: boolean): Shape {
+    return { id: -++this.shapes, paths: [{ ratesBps, latencyPs, isNvLink }], next: new Map() };
+  }
+
+  /** ACKs return over the same cables. */
+  private spread(hostPort: number, dst: number, byRate: boolean): Course | undefined {
+    const { fabric } = this;
+    const { wiring } = fabric;
+    const nic = wiring.onlyNicOf[dst];
+    const first = wiring.neighbourOf(hostPort);
+    const end = nic === NONE ? dst : wiring.neighbourOf(nic);
+    if (!this.isUp(hostPort) || (nic !== NONE && !this.isUp(nic))) return undefined;
+    const key = 2 * (first * wiring.topology.nodes.length + end) + (byRate ? 1 : 0);
+    let inner = this.kept.get(key);
+    if (!inner) {
+      inner = this.split(first, end, dst, byRate);
+      if (this.keptLinks > MOST_KEPT_LINKS) this.forget();
+      this.kept.set(key, inner);
+      this.keptLinks += inner.links.length + 1;
+    }
+    if (inner === NOWHERE) return undefined;
+    const links = [fabric.linkOf(hostPort), ...inner.links];
+    const shares = [1, ...inner.shares];
+    if (nic !== NONE) {
+      links.push(fabric.linkOf(wiring.peerOf[nic]));
+      shares.push(1);
+    }
+    return this.bothWays({ links, shares }, wiring.nodeOf[hostPort], dst);
+  }
+
+  /** Each switch divides what it gets among its next hops that still lead to `end`. One switch stands for its group. */
+  private split(first: number, end: number, dst: number, byRate: boolean): Footprint {
+    const { wiring, router, ratesBps, groups } = this.fabric;
+    const forks = new Map<number, { ports: readonly number[]; weights: number[]; total: number; share: number }>();
+    const totalOf = (node: number): number => {
+      if (node === end) return Number.POSITIVE_INFINITY;
+      let fork = forks.get(groups.ofNode[node]);
+      if (!fork) {
+        const ports = router.routes.portsToward(node, dst);
+        const weights = ports.map((port) => {
+          const rateBps = this.isUp(port) ? Math.min(ratesBps[port], totalOf(wiring.neighbourOf(port))) : 0;
+          return byRate ? rateBps : Math.min(1, rateBps);
+        });
+        fork = { ports, weights, total: weights.reduce((sum, weight) => sum + weight, 0), share: 0 };
+        forks.set(groups.ofNode[node], fork);
+      }
+      return fork.total;
+    };
+    if (totalOf(first) === 0) return NOWHERE;
+
+    const shares = new Map<Link, number>();
+    // A fork was listed after all that follow it.
+    [...forks.values()].reverse().forEach(({ ports, weights, total, share }, place) => {
+      ports.forEach((port, choice) => {
+        const own = ((place === 0 ? 1 : share) * weights[choice]) / total;
+        if (!(own > 0)) return;
+        const link = this.fabric.linkOf(port);
+        shares.set(link, (shares.get(link) ?? 0) + own);
+        const next = forks.get(groups.ofNode[wiring.neighbourOf(port)]);
+        if (next) next.share += own;
+      });
+    });
+    return { links: [...shares.keys()], shares: [...shares.values()] };
+  }
+
+  private isUp(port: number): boolean {
+    const { ratesBps, wiring } = this.fabric;
+    return ratesBps[port] > 0 && ratesBps[wiring.peerOf[port]] > 0;
+  }
+}

@@ -1,0 +1,147 @@
+import * as Plot from "@observablehq/plot";
+import { groupBy } from "../../base/collections/maps.js";
+import { figure } from "../../results/words.js";
+import { type FabricData, type FabricLink, type FabricNode, LINK_METRICS, type LinkMetric } from "../report-data.js";
+import { chart, FULL_WIDTH, tips } from "./chart.js";
+import { fitted, heatLegend, heatScale, textWidth } from "./legend.js";
+import { hottestFirst, METRICS } from "./link-metrics.js";
+
+const ARROWS = 5;
+const BLUE = "#0072b2";
+const FAINT = "#c9ced4";
+const SEGMENT = { x1: "x1", y1: "y1", x2: "x2", y2: "y2" };
+
+type Segment = Readonly<Record<keyof typeof SEGMENT, number>>;
+
+/** All the links between two nodes, with the value of the hottest. */
+interface Line extends Segment {
+  readonly value: number;
+  readonly tip: string;
+}
+
+function between({ nodes }: FabricData, from: number, to: number): Segment {
+  return { x1: nodes[from].x, y1: nodes[from].y, x2: nodes[to].x, y2: nodes[to].y };
+}
+
+function along<Own extends Segment>(line: Own, share: number) {
+  return { ...line, x: line.x1 + share * (line.x2 - line.x1), y: line.y1 + share * (line.y2 - line.y1) };
+}
+
+export function drawFabric(fabric: FabricData, metric: LinkMetric): SVGSVGElement {
+  const { nodes, tiers, outline } = fabric;
+  const { name, show } = METRICS[metric];
+  const lines = linesOf(fabric, metric);
+  const top = lines.at(-1)?.value || 1;
+  const most = metric === "utilization" ? Math.ceil(10 * top) / 10 : top;
+  // The pointer finds points, not lines. An even number of them avoids the middle, where many cables cross.
+  const handles = lines.toReversed().flatMap((line) => {
+    const count = 2 * Math.ceil(Math.hypot(12 * (line.x2 - line.x1), 8 * (line.y2 - line.y1)));
+    return Array.from({ length: count }, (_, index) => along(line, (index + 0.5) / count));
+  });
+
+  const tierLabels = tiers.map((tier) => ({ y: tier.y, text: `${tier.name} × ${figure(tier.count)}` }));
+  const isRing = tiers.length === 0;
+  const marginLeft = isRing ? 40 : 24 + Math.max(...tierLabels.map(({ text }) => textWidth(text)));
+  const width = isRing ? 600 : FULL_WIDTH;
+  const marks = [
+    Plot.link(
+      outline.map(([a, b]) => between(fabric, a, b)),
+      { ...SEGMENT, stroke: FAINT, strokeWidth: 0.4, strokeOpacity: 0.55 },
+    ),
+    heatMarks(lines, top, most),
+    Plot.link(handles, Plot.pointer({ ...SEGMENT, px: "x", py: "y", stroke: BLUE, strokeWidth: 4 })),
+    faultMarks(fabric),
+    Plot.text(tierLabels, { y: "y", text: "text", frameAnchor: "left", textAnchor: "end", dx: -14 }),
+    isRing ? ringNodes(nodes) : tiers.map((tier) => tierNodes(nodes, tier, width - marginLeft - 24)),
+    tips(handles, { maxRadius: 40 }),
+  ];
+  const unitSquare = { axis: null, domain: [0, 1] };
+  return chart(
+    {
+      ...{ width, marginLeft, marginRight: isRing ? 40 : 24, marginTop: 24, marginBottom: 24 },
+      height: isRing ? 568 : 48 + Math.max(150, 125 * (tiers.length - 1)),
+      ...{ x: unitSquare, y: unitSquare, marks },
+    },
+    heatLegend(name, most, show, marginLeft),
+  );
+}
+
+/** Coldest first, so that the hot ones lie on top. */
+function linesOf(fabric: FabricData, metric: LinkMetric): Line[] {
+  const byPair = groupBy(hottestFirst(fabric, metric).slice(0, fabric.hottest), ({ from, to }) =>
+    [from, to].sort().join(),
+  );
+  return Array.from(byPair.values(), (links) => ({
+    ...between(fabric, links[0].from, links[0].to),
+    value: links[0][metric],
+    tip: links.slice(0, 2).map(describeLink).join("\n\n"),
+  })).reverse();
+}
+
+/** `top` is the highest value, and `most` the end of the colour scale. */
+function heatMarks(lines: readonly Line[], top: number, most: number) {
+  const hot = lines.filter(({ value }) => value > 0);
+  const colours = heatScale(most);
+  const stroke = ({ value }: Line) => colours.apply(value);
+  const thickest = lines.length > 200 ? 2.2 : 3.2;
+  const strokeWidth = ({ value }: Line) => 0.7 + ((thickest - 0.7) * value) / most;
+  const arrows = hot
+    .slice(-ARROWS)
+    .filter(({ value }) => value > top / 2)
+    .map((line) => along(line, 0.62));
+  return [
+    Plot.link(lines.slice(0, lines.length - hot.length), { ...SEGMENT, stroke: FAINT, strokeWidth: 0.7 }),
+    Plot.link(hot, { ...SEGMENT, stroke, strokeWidth }),
+    Plot.arrow(arrows, { ...SEGMENT, x2: "x", y2: "y", stroke, strokeWidth: 2.2, headLength: 9, headAngle: 50 }),
+  ];
+}
+
+function faultMarks(fabric: FabricData) {
+  // Both directions share one place, off the middle, where many cables cross.
+  const crosses = fabric.links
+    .filter(({ fault }) => fault)
+    .map(({ from, to }) => along(between(fabric, Math.min(from, to), Math.max(from, to)), 0.3));
+  const cross = { x: "x", y: "y", symbol: "times", r: 7 };
+  return [
+    Plot.link(crosses, { ...SEGMENT, stroke: BLUE, strokeWidth: 1.4, strokeDasharray: "5 5" }),
+    Plot.dot(crosses, { ...cross, stroke: "white", strokeWidth: 6 }),
+    Plot.dot(crosses, { ...cross, stroke: BLUE, strokeWidth: 3, className: "faults" }),
+  ];
+}
+
+function describeLink(link: FabricLink): string {
+  const facts = LINK_METRICS.filter((key) => key === "utilization" || link[key] > 0);
+  return [
+    link.name,
+    ...facts.map((key) => `${METRICS[key].name}: ${METRICS[key].show(link[key])}`),
+    ...(link.fault ? [`It ${link.fault}`] : []),
+  ].join("\n");
+}
+
+function nodeDots(nodes: readonly FabricNode[], r: number) {
+  const symbol = (node: FabricNode) => (node.isSwitch ? "square" : "circle");
+  return Plot.dot(nodes, { x: "x", y: "y", r, symbol, fill: "#39424e" });
+}
+
+function nodeNames(nodes: readonly FabricNode[], options: Plot.TextOptions) {
+  const text = (node: FabricNode) => fitted(node.name, 110);
+  return Plot.text(nodes, { x: "x", y: "y", text, fontSize: 11, fill: "currentColor", stroke: "white", ...options });
+}
+
+/** A tier too crowded for dots is a bar, and names appear where they fit. */
+function tierNodes(nodes: readonly FabricNode[], { y, count }: FabricData["tiers"][number], width: number) {
+  const pitch = width / count;
+  if (pitch < 4) return Plot.ruleY([y], { stroke: "#39424e", strokeWidth: 5 });
+  const own = nodes.filter((node) => Math.abs(node.y - y) < 1e-3);
+  const fits = own.every((node) => 0.85 * Math.min(110, textWidth(node.name)) + 3 < pitch);
+  const r = Math.min(own[0]?.isSwitch ? 6 : 4, pitch / 3);
+  return [nodeDots(own, r), fits ? nodeNames(own, { dy: y > 0 ? -14 : 14 }) : null];
+}
+
+function ringNodes(nodes: readonly FabricNode[]) {
+  return [true, false].map((isSwitch) => {
+    const own = nodes.filter((node) => node.isSwitch === isSwitch);
+    const r = Math.max(1, Math.min(isSwitch ? 6 : 4, 350 / own.length));
+    return [nodeDots(own, r), own.length <= 20 ? nodeNames(own, { dy: -14 }) : null];
+  });
+}

@@ -1,0 +1,80 @@
+import { counted, figure } from "../../results/words.js";
+import { type FabricData, LINK_METRICS, type LinkMetric } from "../report-data.js";
+import { distributionChart } from "./chart.js";
+import { chooser, note, section, table } from "./dom.js";
+import { drawFabric } from "./fabric-drawing.js";
+import { figureCard } from "./figure.js";
+import { hottestFirst, METRICS } from "./link-metrics.js";
+import { showShare } from "./units.js";
+
+const LISTED = 10;
+const FAULTY_LISTED = 40;
+
+export function fabricFigure(fabric: FabricData, cables: number): HTMLElement {
+  let metric: LinkMetric = "utilization";
+  return figureCard("Fabric and its hot links", (redraw) => {
+    const offered = LINK_METRICS.filter((key) => key === "utilization" || fabric.links.some((link) => link[key] > 0));
+    const options = offered.map((key) => [key, METRICS[key].name] as const);
+    const choose = (chosen: LinkMetric) => {
+      metric = chosen;
+      redraw();
+    };
+    return {
+      content: drawFabric(fabric, metric),
+      controls: [chooser("Colour by", options, metric, choose)],
+      caption: [
+        fabric.hottest
+          ? `Of ${counted(2 * cables, "link")}, up to ${fabric.hottest} of the hottest are coloured, over an outline of ${counted(fabric.outline.length, "cable")}.`
+          : "A line has the colour of the hottest link between its two nodes, or is grey at zero.",
+        "Arrows show the direction of the very hottest.",
+        fabric.faultyLinks > 0 && "A blue cross and dashes mark a link that a fault changed.",
+        fabric.tiers.length === 0 && "Squares are switches and dots are hosts.",
+      ],
+    };
+  });
+}
+
+export function utilizationFigure({ utilization }: FabricData): HTMLElement {
+  return figureCard("Utilization of all links", () => {
+    if (utilization.length === 0) return { content: "The fabric has no links." };
+    const curves = utilization.map(({ name, curve }, style) => ({ name, style, curve }));
+    const x = {
+      label: "Utilization (% of the run spent sending)",
+      domain: [0, 1],
+      tickFormat: (share: number) => figure(100 * share),
+    };
+    return {
+      content: distributionChart(curves, "links", x, showShare),
+      caption: ["A link is one direction of a cable."],
+    };
+  });
+}
+
+export function busiestLinks(fabric: FabricData): HTMLElement {
+  // A fabric that trims never pauses, so one of the two columns is enough.
+  const unused = fabric.links.some(({ trims }) => trims > 0) ? "pausedUs" : "trims";
+  const keys = LINK_METRICS.filter((key) => key !== unused);
+  const rows = hottestFirst(fabric, "utilization")
+    .slice(0, LISTED)
+    .map((link) => [link.name, ...keys.map((key) => METRICS[key].show(link[key]))]);
+  const head = ["Link", ...keys.map((key) => METRICS[key].name)];
+  return section(
+    "Busiest links",
+    table(head, rows, (column) => column > 0),
+    note("links.csv lists every link."),
+  );
+}
+
+export function faultyLinks(fabric: FabricData): HTMLElement {
+  const keys = ["utilization", "peakQueueBytes", "drops", "trims"] as const;
+  const rows = hottestFirst(fabric, "drops")
+    .filter(({ fault }) => fault)
+    .slice(0, FAULTY_LISTED)
+    .map((link) => [link.name, `It ${link.fault}.`, ...keys.map((key) => METRICS[key].show(link[key]))]);
+  return section(
+    "Faults",
+    table(["Link", "What happened", ...keys.map((key) => METRICS[key].name)], rows, (column) => column > 1),
+    fabric.faultyLinks > rows.length &&
+      note(`Of ${counted(fabric.faultyLinks, "faulty link")}, the ${rows.length} that dropped most.`),
+  );
+}

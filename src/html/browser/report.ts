@@ -1,0 +1,131 @@
+import { aboutBytes, counted, figure } from "../../results/words.js";
+import type { ReportData } from "../report-data.js";
+import { fairnessFigure, settlingFigure } from "./convergence-figures.js";
+import { badge, type Child, element, note, section, table } from "./dom.js";
+import { busiestLinks, fabricFigure, faultyLinks, utilizationFigure } from "./fabric-figures.js";
+import { fctFigure, slowdownFigure } from "./flow-figures.js";
+import { stepSections } from "./step-figures.js";
+import { memoryFigure, pauseFigure, queueFigure, throughputFigure, timelineFigure } from "./time-figures.js";
+import { orDash, showShare, showUs, timeAxis } from "./units.js";
+
+export function reportSections(data: ReportData): Child[] {
+  const { summary, throughputGbps, queueBytes, pausedShare, convergence, fabric } = data;
+  const { hosts, switches, links } = summary.fabric;
+  const time = timeAxis(data.startPs, data.endPs);
+  const styleOf = jobStyles(data);
+  const hasQueues = summary.engine !== "flow";
+  const size = [counted(hosts, "host"), counted(switches, "switch", "switches"), counted(links, "cable")];
+  return [
+    element("p", "lead", badge(summary.status), ` ${[...size, counted(data.jobCount, "job")].join(", ")}`),
+    summary.findings.length > 0 && findings(data),
+    keyFigures(data),
+    summary.aggregation !== null && tenants(data),
+    ...stepSections(summary.jobs),
+    element(
+      "div",
+      "pairs",
+      fctFigure(data, styleOf),
+      slowdownFigure(data, styleOf),
+      throughputGbps && throughputFigure(throughputGbps, time, styleOf),
+      hasQueues && queueBytes && queueFigure(queueBytes, time),
+      data.switchSlots && memoryFigure(data.switchSlots, time, summary.aggregation?.slots ?? 0),
+      convergence && fairnessFigure(convergence, time),
+      convergence && settlingFigure(convergence, time),
+    ),
+    hasQueues && pausedShare && pauseFigure(pausedShare, time),
+    fabricFigure(fabric, links),
+    fabric.faultyLinks > 0 && faultyLinks(fabric),
+    element("div", "pairs", utilizationFigure(fabric), busiestLinks(fabric)),
+    timelineFigure(data.timelines, time, styleOf),
+    jobs(data),
+    section("Settings", element("pre", "scroll", data.scenarioYaml)),
+  ];
+}
+
+/** A job has one style in all figures, and no two jobs share one. */
+function jobStyles({ flows, throughputGbps, timelines }: ReportData): (job: string) => number {
+  const named = [...flows.slice(1), flows[0], ...(throughputGbps?.series ?? []), ...timelines.series];
+  const names = [...new Set(named.map(({ name }) => name))];
+  return (job) => names.indexOf(job);
+}
+
+function findings({ summary, findingCount }: ReportData): HTMLElement {
+  const items = summary.findings.flatMap(({ kind, text }) => [element("dt", "", badge(kind)), element("dd", "", text)]);
+  const more = findingCount - summary.findings.length;
+  return section("Findings", element("dl", "findings", ...items), more > 0 && note(`summary.json has ${more} more.`));
+}
+
+function keyFigures({ summary: { flows, packets, durationUs } }: ReportData): HTMLElement {
+  const tiles = Object.entries({
+    "Flows finished": `${figure(flows.finished)} of ${figure(flows.total)}`,
+    Duration: showUs(durationUs),
+    "Mean FCT": orDash(flows.fctUs.mean, showUs),
+    "p99 FCT": orDash(flows.fctUs.p99, showUs),
+    "p99 slowdown": orDash(flows.slowdown.p99),
+    "Data packets": figure(packets.data),
+    Marked: figure(packets.marked),
+    Dropped: figure(packets.dropped),
+    ...(packets.trimmed > 0 && { Trimmed: figure(packets.trimmed) }),
+    Resent: figure(packets.resent),
+    Pauses: figure(packets.pauses),
+  }).map(([name, value]) => element("div", "", element("dt", "", name), element("dd", "", value)));
+  return element(
+    "section",
+    "",
+    element("dl", "tiles", ...tiles),
+    flows.finished < flows.total &&
+      note("Here and below, FCT and slowdown leave out the flows that did not finish, which may be the slowest."),
+    flows.measured < flows.total &&
+      note(`FCT and slowdown cover the ${counted(flows.measured, "flow")} in the measured period.`),
+  );
+}
+
+function tenants({ summary }: ReportData): HTMLElement {
+  const head = [
+    "Job",
+    "Results (Gb/s)",
+    "As an INA job",
+    "Summed in switches",
+    "Mean window",
+    "Collisions",
+    "Borrowed",
+    "Evictions",
+  ];
+  const rows = summary.jobs.flatMap(({ name, aggregation: own }) => {
+    if (!own) return [];
+    const counts = [own.meanWindow, own.collisions, own.borrowed, own.evictions].map(figure);
+    return [[name, figure(own.throughputGbps), showShare(own.inaShare), showShare(own.summedInSwitches), ...counts]];
+  });
+  return section(
+    "In-network aggregation",
+    table(head, rows, (column) => column > 0),
+  );
+}
+
+function jobs({ summary, jobCount }: ReportData): HTMLElement {
+  const head = [
+    "Job",
+    "Flows",
+    "Finished",
+    "Delivered",
+    "Duration",
+    "Mean FCT",
+    "p99 FCT",
+    "Mean slowdown",
+    "p99 slowdown",
+  ];
+  const rows = summary.jobs.map((job) => [
+    job.name,
+    figure(job.flows),
+    figure(job.finished),
+    aboutBytes(job.deliveredBytes),
+    ...[job.durationUs, job.fctUs.mean, job.fctUs.p99].map((timeUs) => orDash(timeUs, showUs)),
+    orDash(job.slowdown.mean),
+    orDash(job.slowdown.p99),
+  ]);
+  return section(
+    "Jobs",
+    table(head, rows, (column) => column > 0),
+    jobCount > rows.length && note(`The first ${rows.length} of ${counted(jobCount, "job")}; summary.json has all.`),
+  );
+}

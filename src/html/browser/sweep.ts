@@ -1,0 +1,196 @@
+import { counted, figure } from "../../results/words.js";
+import { RUN_FIGURES, type RunRow, type SweepData } from "../sweep-data.js";
+import { badge, type Child, chooser, element, note, section, table } from "./dom.js";
+import { type Drawing, figureCard } from "./figure.js";
+import { DOUBTS, suitsLog, sweepChart } from "./sweep-chart.js";
+import {
+  estimatesOf,
+  FLOW_SIZE,
+  MAX_LINES,
+  MAX_PANELS,
+  NONE,
+  openingView,
+  ROLES,
+  settled,
+  shownEstimates,
+  type View,
+  withRole,
+} from "./sweep-view.js";
+import { extent, orDash } from "./units.js";
+
+const SCALES = [
+  [false, "linear"],
+  [true, "logarithmic"],
+] as const;
+const VISIBILITY = [
+  [true, "shown"],
+  [false, "hidden"],
+] as const;
+
+export function sweepSections(data: SweepData): Child[] {
+  const { runs, cells, failed, incomplete } = data.totals;
+  const trouble = Object.entries({ failed, incomplete }).filter(([, count]) => count > 0);
+  return [
+    element(
+      "p",
+      "lead",
+      `${counted(runs, "run")} of ${counted(cells, "combination")}`,
+      ...trouble.flatMap(([status, count]) => [`; ${figure(count)} `, badge(status)]),
+    ),
+    comparison(data),
+    settings(data),
+    runTable(data),
+  ];
+}
+
+function comparison(data: SweepData): HTMLElement {
+  let view = openingView(data);
+  let wantsLog: boolean | undefined;
+  let hasIntervals = true;
+  let wantsDoubtful = false;
+  return figureCard("Comparison", (redraw): Drawing => {
+    const lacking =
+      data.totals.failed + data.totals.incomplete > 0 &&
+      "A combination has no point if a failed or incomplete run of it lacks the statistic.";
+    if (!view) return { content: "No combination has results for all its seeds." };
+    const controls = controlsOf(data, view, (changed) => {
+      if (changed.statistic.name !== view?.statistic.name) wantsLog = undefined;
+      view = changed;
+      redraw();
+    });
+    const all = shownEstimates(data, view);
+    if (all.length === 0) return { content: "There is no point for these choices.", controls, caption: [lacking] };
+    // Beside sound points, one in doubt can look the best.
+    const sound = all.filter(([, , , , doubt]) => !doubt);
+    const doubts = [...new Set(all.flatMap(([, , , , doubt]) => doubt ?? []))];
+    const isMixed = sound.length > 0 && doubts.length > 0;
+    const estimates = isMixed && !wantsDoubtful ? sound : all;
+    const chooseDoubtful = (shown: boolean) => {
+      wantsDoubtful = shown;
+      redraw();
+    };
+    const [least, most] = extent(estimates.map(([, mean]) => mean));
+    const allowsLog = least > 0 && most / least >= 5;
+    const isLog = allowsLog && (wantsLog ?? suitsLog(estimates));
+    const chooseIntervals = (shown: boolean) => {
+      hasIntervals = shown;
+      redraw();
+    };
+    const chooseScale = (log: boolean) => {
+      wantsLog = log;
+      redraw();
+    };
+    const [fewest, seeds] = extent(estimates.map(([, , , count]) => count));
+    const hasMargins = estimates.some(([, , margin]) => margin !== null);
+    return {
+      content: sweepChart(data, view, estimates, { isLog, hasIntervals }),
+      controls: [
+        ...controls,
+        allowsLog && chooser("Scale", SCALES, isLog, chooseScale),
+        hasMargins && chooser("Intervals", VISIBILITY, hasIntervals, chooseIntervals),
+        isMixed && chooser("Incomplete points", VISIBILITY, wantsDoubtful, chooseDoubtful),
+      ],
+      caption: [
+        seeds === 1
+          ? "Each point is one run; more seeds would give confidence intervals."
+          : `Means over ${fewest < seeds ? `${fewest} to ` : ""}${seeds} seeds.`,
+        hasMargins &&
+          hasIntervals &&
+          "Bars are 95% confidence intervals (Student's t), cut off at the foot of the axis.",
+        view.x === FLOW_SIZE &&
+          view.scope.bins.some(({ share }) => share) &&
+          "Bins are equally full, and each is named by its largest flow.",
+        ...doubts.map((doubt) => {
+          const count = all.filter((estimate) => estimate[4] === doubt).length;
+          const { name, meaning } = DOUBTS[doubt];
+          return estimates === all ? meaning : `Hidden: ${counted(count, "point")} with ${name}.`;
+        }),
+        lacking,
+        ...omissions(data, view),
+      ],
+    };
+  });
+}
+
+/** What did not fit in the figure or the page. */
+function omissions(data: SweepData, view: View): (string | false)[] {
+  const cutShort = (axis: number, limit: number) =>
+    data.axes[axis]?.labels.length > limit && `Only the first ${limit} values of ${data.axes[axis].name} are shown.`;
+  return [
+    cutShort(view.lines, MAX_LINES),
+    cutShort(view.panels, MAX_PANELS),
+    data.jobsLeftOut > 0 && `${counted(data.jobsLeftOut, "job")} did not fit in this page; stats.csv has all.`,
+    data.totals.cells > data.cells.length && `Only the first ${figure(data.cells.length)} combinations are plotted.`,
+  ];
+}
+
+function controlsOf({ axes, scopes }: SweepData, view: View, change: (view: View) => void): Child[] {
+  const named = <Item extends { name: string }>(items: readonly Item[]) =>
+    items.map((item) => [item, item.name] as const);
+  const statistics = view.scope.statistics.filter((statistic) => estimatesOf(statistic, view.x).length > 0);
+  const jobs = scopes.filter((scope) => scope.statistics.length > 0);
+  const varied = axes.flatMap(({ name, labels }, axis) => (labels.length > 1 ? [[axis, name] as const] : []));
+  const roles = ROLES.map((role) => {
+    const bySize = role === "x" && view.scope.bins.length > 0 ? [[FLOW_SIZE, "flow size"] as const] : [];
+    const label = { x: "Plot by", lines: "Lines", panels: "Panels" }[role];
+    return chooser(label, [...bySize, ...varied, [NONE, "none"]], view[role], (axis) =>
+      change(withRole(view, role, axis)),
+    );
+  });
+  const held = axes.map(
+    ({ name, labels }, axis) =>
+      ROLES.every((role) => view[role] !== axis) &&
+      chooser(name, [...labels.entries()], view.held[axis], (label) =>
+        change({ ...view, held: view.held.with(axis, label) }),
+      ),
+  );
+  return [
+    chooser("Statistic", named(statistics), view.statistic, (statistic) => change({ ...view, statistic })),
+    chooser("Job", named(jobs), view.scope, (scope) => change(settled({ ...view, scope }))),
+    ...roles,
+    ...held,
+  ];
+}
+
+function settings({ settings: tables }: SweepData): HTMLElement {
+  const parts = tables.flatMap(({ heading, columns, rows, isCutShort }) => [
+    element("h3", "", `By ${heading}`),
+    table(
+      ["Setting", ...columns],
+      rows.map((row) => row.map((value) => value || "–")),
+    ),
+    isCutShort && note("This is only a part. Each run's scenario.yaml has all its settings."),
+  ]);
+  return section(
+    "Settings that differ",
+    element("div", "compact", ...parts),
+    tables.length === 0 && note("None, apart from the seed."),
+  );
+}
+
+function reportLink({ folder }: RunRow): HTMLElement {
+  const link = element("a", "", "report");
+  link.href = `./${folder.split("/").map(encodeURIComponent).join("/")}/report.html`;
+  return link;
+}
+
+function runTable({ axes, runs, totals }: SweepData): HTMLElement {
+  const figures = Object.values(RUN_FIGURES);
+  const head = [...axes.map(({ name }) => name), "Seed", "Status", ...figures, "Findings or error", "Build", ""];
+  const rows = runs.map((run) => [
+    ...run.labels.map((label, axis) => axes[axis].labels[label]),
+    String(run.seed),
+    badge(run.status),
+    ...run.figures.map((value) => orDash(value)),
+    run.error ?? run.findings.join(", "),
+    run.build ?? "",
+    run.hasReport && reportLink(run),
+  ]);
+  const firstFigure = axes.length + 2;
+  return section(
+    "Runs",
+    table(head, rows, (column) => column >= firstFigure && column < firstFigure + figures.length),
+    totals.runs > runs.length &&
+      note(`${figure(runs.length)} of ${counted(totals.runs, "run")}, failures first; sweep.csv has all.`),
+  );
+}

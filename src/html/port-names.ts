@@ -1,0 +1,11 @@
+import { cableSuffix, endNames } from "../results/ports.js";
+import { clip } from "../results/words.js";
+import type { Wiring } from "../topology/wiring.js";
+
+export const MAX_NODE_CHARACTERS = 60;
+
+/** Names a port by the link that it sends on. */
+export function portName(wiring: Wiring, port: number): string {
+  const { from, to } = endNames(wiring, port);
+  return `${clip(from, MAX_NODE_CHARACTERS)} → ${clip(to, MAX_NODE_CHARACTERS)}${cableSuffix(wiring, port)}`;
+}

@@ -1,0 +1,116 @@
+/** What report.html carries to the browser. Every list has a bounded length, whatever the size of the run. */
+import type { SettlingRecord, Summary } from "../results/records.js";
+
+/** Points of a distribution: a value, and the share of all values that are no larger. */
+export type Curve = readonly (readonly [value: number, share: number])[];
+
+export interface SlowdownBin {
+  /** The smallest and largest flow in it. */
+  readonly fromBytes: number;
+  readonly toBytes: number;
+  readonly count: number;
+  readonly p50: number;
+  readonly p95: number;
+  readonly p99: number;
+}
+
+/** The measured flows of one job, or of all. */
+export interface FlowDistributions {
+  readonly name: string;
+  readonly finished: number;
+  readonly unfinished: number;
+  readonly fctUs: Curve;
+  readonly slowdown: Curve;
+  readonly bySize: readonly SlowdownBin[];
+}
+
+/** A value for each period. */
+export interface TimeSeries {
+  readonly name: string;
+  readonly values: readonly number[];
+}
+
+export interface TimeTable {
+  /** Period i runs from edge i to edge i + 1. */
+  readonly edgesPs: readonly number[];
+  readonly series: readonly TimeSeries[];
+  /** How many jobs or ports the series were chosen from. */
+  readonly candidates: number;
+}
+
+interface JobSpan extends TimeSeries {
+  readonly startPs: number;
+  readonly endPs: number;
+  readonly flows: number;
+  readonly finished: number;
+}
+
+export interface JobTimelines extends TimeTable {
+  /** Their values are the mean number of flows in progress. */
+  readonly series: readonly JobSpan[];
+}
+
+export interface ConvergenceData {
+  readonly least: Readonly<Record<"jain" | "utilization" | "share", number>>;
+  readonly phaseCount: number;
+  /** The first of them. */
+  readonly phases: readonly SettlingRecord[];
+  /** By phase. */
+  readonly curves: readonly (readonly Readonly<Record<"fromPs" | "toPs" | "jain" | "utilization", number>>[])[];
+}
+
+export const LINK_METRICS = ["utilization", "peakQueueBytes", "pausedUs", "marks", "drops", "trims"] as const;
+export type LinkMetric = (typeof LINK_METRICS)[number];
+
+/** Both coordinates run from 0 to 1, and y points up. */
+export interface FabricNode {
+  readonly name: string;
+  readonly isSwitch: boolean;
+  readonly x: number;
+  readonly y: number;
+}
+
+/** One direction of a cable. `from` and `to` index the nodes. */
+export interface FabricLink extends Readonly<Record<LinkMetric, number>> {
+  readonly from: number;
+  readonly to: number;
+  readonly name: string;
+  /** What faults did to it during the run, such as "was down for the whole run". */
+  readonly fault?: string;
+}
+
+export interface FabricData {
+  /** Rows of nodes, from the hosts up. It is empty for a fabric without tiers, which is drawn as a ring. */
+  readonly tiers: readonly { readonly name: string; readonly count: number; readonly y: number }[];
+  readonly nodes: readonly FabricNode[];
+  /** All of them, or the `hottest` by each metric and as many faulty ones. */
+  readonly links: readonly FabricLink[];
+  readonly hottest?: number;
+  /** How many links faults changed. Of many, `links` has those that dropped most. */
+  readonly faultyLinks: number;
+  /** With `hottest`: pairs of nodes, a sample of the cables that shows the fabric's shape. */
+  readonly outline: readonly (readonly [number, number])[];
+  /** Of all links, by the tiers that they join. */
+  readonly utilization: readonly { readonly name: string; readonly links: number; readonly curve: Curve }[];
+}
+
+export interface ReportData {
+  readonly page: "report";
+  readonly title: string;
+  /** Its jobs and findings may be cut short. */
+  readonly summary: Summary;
+  readonly jobCount: number;
+  readonly findingCount: number;
+  readonly startPs: number;
+  readonly endPs: number;
+  /** With several jobs, the first is all of them together. */
+  readonly flows: readonly FlowDistributions[];
+  readonly throughputGbps?: TimeTable;
+  readonly queueBytes?: TimeTable;
+  readonly pausedShare?: TimeTable;
+  readonly switchSlots?: TimeTable;
+  readonly convergence?: ConvergenceData;
+  readonly timelines: JobTimelines;
+  readonly fabric: FabricData;
+  readonly scenarioYaml: string;
+}

@@ -1,0 +1,52 @@
+import type { Summary } from "../results/records.js";
+import { clip } from "../results/words.js";
+import type { Results } from "../simulation/results.js";
+import { convergenceData } from "./convergence-data.js";
+import { fabricData } from "./fabric.js";
+import { flowDistributions } from "./flow-distributions.js";
+import { scriptedPage } from "./html.js";
+import { memoryData } from "./memory-data.js";
+import type { ReportData } from "./report-data.js";
+import { jobTimelines, timeTables } from "./time-series.js";
+
+const MAX_JOBS = 200;
+const MAX_COLLECTIVES = 8;
+const MAX_FINDINGS = 50;
+const MAX_FINDING_CHARACTERS = 4000;
+const MAX_SCENARIO_CHARACTERS = 100_000;
+
+/** report.html. `script` is the text of page.js. */
+export function reportPage(
+  results: Results,
+  summary: Summary,
+  options: { title: string; script: string; scenarioYaml: string },
+): string {
+  const { jobs, findings } = summary;
+  const { title, scenarioYaml, script } = options;
+  const cutShort = scenarioYaml.length > MAX_SCENARIO_CHARACTERS ? "\n# The rest is in scenario.yaml." : "";
+  const data: ReportData = {
+    page: "report",
+    title: clip(title),
+    summary: {
+      ...summary,
+      jobs: jobs
+        .slice(0, MAX_JOBS)
+        .map((job) => ({ ...job, name: clip(job.name), collectives: job.collectives.slice(0, MAX_COLLECTIVES) })),
+      findings: findings
+        .slice(0, MAX_FINDINGS)
+        .map(({ kind, text }) => ({ kind, text: clip(text, MAX_FINDING_CHARACTERS) })),
+    },
+    jobCount: jobs.length,
+    findingCount: findings.length,
+    startPs: results.startPs,
+    endPs: results.endPs,
+    flows: flowDistributions(results),
+    ...timeTables(results),
+    switchSlots: memoryData(results),
+    convergence: convergenceData(results),
+    timelines: jobTimelines(results),
+    fabric: fabricData(results),
+    scenarioYaml: clip(scenarioYaml, MAX_SCENARIO_CHARACTERS) + cutShort,
+  };
+  return scriptedPage(data, script);
+}

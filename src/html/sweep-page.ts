@@ -1,0 +1,62 @@
+import { parseBytes, parseRateBps, parseTimePs } from "../base/settings/units.js";
+import type { SweepAxis, SweepRecord, SweepRunRecord } from "../results/sweep-record.js";
+import { byCombination, FIGURES } from "../results/sweep-runs.js";
+import { clip } from "../results/words.js";
+import { scriptedPage } from "./html.js";
+import { type Axis, RUN_FIGURES, type RunRow, type SweepData } from "./sweep-data.js";
+import { settingsThatDiffer } from "./sweep-settings.js";
+import { scopesOf } from "./sweep-statistics.js";
+
+/** The whole run has about 25 statistics, so these cells always fit in the page. */
+const MAX_CELLS = 2000;
+const MAX_RUNS = 1000;
+const MAX_ERROR_CHARACTERS = 500;
+const SEVERITY = { failed: 0, incomplete: 1, complete: 2 };
+
+/** A sweep's page. `script` is the text of page.js. */
+export function sweepPage({ title, axes, runs }: SweepRecord, options: { script: string }): string {
+  const combinations = byCombination(runs);
+  const cells = combinations.slice(0, MAX_CELLS);
+  const placesOf = (run: SweepRunRecord) => run.labels.map((label, axis) => axes[axis].labels.indexOf(label));
+  const accepted = cells.flatMap((cell) => cell.find((run) => Object.keys(run.settings).length > 0) ?? []);
+  const countOf = (status: string) => runs.filter((run) => run.status === status).length;
+  const data: SweepData = {
+    page: "sweep",
+    title: clip(title),
+    axes: axes.map(axisOf),
+    cells: cells.map(([run]) => placesOf(run)),
+    ...scopesOf(cells),
+    settings: settingsThatDiffer(axes, accepted),
+    runs: runs
+      .toSorted((a, b) => SEVERITY[a.status] - SEVERITY[b.status])
+      .slice(0, MAX_RUNS)
+      .map((run) => rowOf(run, placesOf(run))),
+    totals: {
+      runs: runs.length,
+      failed: countOf("failed"),
+      incomplete: countOf("incomplete"),
+      cells: combinations.length,
+    },
+  };
+  return scriptedPage(data, options.script);
+}
+
+const parseNumber = (text: string) => (text.trim() === "" ? undefined : Number(text.replace(/%$/, "e-2")));
+
+function axisOf({ name, labels }: SweepAxis): Axis {
+  const amounts = [parseNumber, parseTimePs, parseRateBps, parseBytes]
+    .map((parse) => labels.map((label) => parse(label) ?? Number.NaN))
+    .find((parsed) => parsed.every(Number.isFinite) && new Set(parsed).size === labels.length);
+  return { name: clip(name), labels: labels.map((label) => clip(label)), amounts };
+}
+
+function rowOf({ folder, seed, status, error, hasReport, summary, build }: SweepRunRecord, labels: number[]): RunRow {
+  return {
+    ...{ folder, labels, seed, status, hasReport, build },
+    error: error && clip(error, MAX_ERROR_CHARACTERS),
+    figures: Object.keys(RUN_FIGURES).map(
+      (name) => (summary && FIGURES.find(({ column }) => column === name)?.of(summary)) ?? null,
+    ),
+    findings: [...new Set(summary?.findings.map(({ kind }) => kind))],
+  };
+}

@@ -1,0 +1,178 @@
+import { mix32 } from "../../base/random.js";
+import { murmur3, remainder } from "../../routing/path-hash.js";
+import type { Router, SourceRoute } from "../../routing/router.js";
+import { AlgorithmError, checkChoice } from "../../transport/algorithm-error.js";
+import type { BalancedFlow, Balancer, Feedback } from "../../transport/balancer.js";
+import type { Ack, FlowPath } from "../../transport/congestion-control.js";
+import type { PathPlan } from "../../transport/transport.js";
+import { NO_ROUTE } from "../packet.js";
+
+const ENTROPY_VALUES = 65_536;
+
+/** A packet's path word is `edition << 16 | path`, so that news of paths that are no more can be told. */
+const enum PathWord {
+  PathMask = 0xffff,
+  EditionShift = 16,
+  EditionMask = 0x3fff,
+}
+
+class Flow implements BalancedFlow {
+  readonly lineRateBps: number;
+  readonly baseRttPs: number;
+  readonly bdpBytes: number;
+  readonly mtuBytes: number;
+  readonly packetBytes: number;
+  readonly trimming: boolean;
+  paths = ENTROPY_VALUES;
+
+  constructor(
+    path: FlowPath,
+    private draws: number,
+  ) {
+    this.lineRateBps = path.lineRateBps;
+    this.baseRttPs = path.baseRttPs;
+    this.bdpBytes = path.bdpBytes;
+    this.mtuBytes = path.mtuBytes;
+    this.packetBytes = path.packetBytes;
+    this.trimming = path.trimming;
+  }
+
+  random(count: number): number {
+    this.draws = (this.draws + 0x9e3779b9) | 0;
+    return remainder(mix32(this.draws), count);
+  }
+}
+
+/** Turns one flow's balancer's choices into the words that steer its packets, and tells it what became of them. */
+export class FlowPaths implements SourceRoute, Feedback {
+  /** For the packet that `choose` was last called for. */
+  route = NO_ROUTE;
+  returnRoute = NO_ROUTE;
+  ports: number;
+  /** For the balancer's `onFeedback`. */
+  path = 0;
+  signal: Feedback["signal"] = "good";
+  pathDelayPs = 0;
+  lastHopDelayPs = 0;
+  private readonly flow: Flow;
+  private balancer: Balancer | undefined = undefined;
+  private edition = 0;
+  /** The route and return route of each path, one after the other, or 0 until it is used. Empty without source routes. */
+  private routes: number[] = [];
+  private router: Router | undefined = undefined;
+  private hostPort = 0;
+  private firstPath = 0;
+  private allPaths = 0;
+
+  constructor(
+    private readonly plan: PathPlan,
+    readonly src: number,
+    readonly dst: number,
+    private readonly ownPorts: number,
+  ) {
+    this.ports = ownPorts;
+    this.flow = new Flow(plan.path, murmur3(plan.transport.randomSalt, src, dst, ownPorts));
+  }
+
+  /** Call it before the first packet, and whenever routes have changed. */
+  follow(router: Router, hostPort: number, nowPs: number): void {
+    const { transport, createBalancer } = this.plan;
+    const { sourceRoutes } = transport.balancing;
+    if (sourceRoutes) {
+      if (!this.listRoutes(router, hostPort, sourceRoutes)) return;
+    } else {
+      this.route = transport.multiPath
+        ? NO_ROUTE
+        : router.routeFrom(hostPort, transport.hashSalt, this.dst, this.ports);
+      this.returnRoute = NO_ROUTE;
+    }
+    if (createBalancer === undefined || (this.balancer !== undefined && !sourceRoutes)) return;
+    try {
+      this.balancer = createBalancer(this.flow);
+    } catch (error) {
+      throw this.failure("create", nowPs, error);
+    }
+    this.noteState();
+  }
+
+  /** In place of `follow`: all packets take this path, and no balancer is asked. */
+  pin(router: Router, path: Int32Array): void {
+    this.balancer = undefined;
+    this.router = undefined;
+    router.encode(path, this);
+  }
+
+  /** Returns the packet's path word. */
+  choose(nowPs: number): number {
+    if (this.balancer === undefined) return 0;
+    let path: number;
+    try {
+      path = checkChoice(this.balancer.choose(nowPs), this.flow.paths);
+    } catch (error) {
+      throw this.failure("choose", nowPs, error);
+    }
+    // The entropy value takes the place of the source port, as switches hash that.
+    this.ports = this.ownPorts ^ path;
+    if (this.routes.length > 0) this.takeRoute(path);
+    return (this.edition << PathWord.EditionShift) | path;
+  }
+
+  report(nowPs: number, pathWord: number, signal: Feedback["signal"], ack?: Ack): void {
+    const { balancer } = this;
+    if (balancer?.onFeedback === undefined || pathWord >> PathWord.EditionShift !== this.edition) return;
+    this.path = pathWord & PathWord.PathMask;
+    this.signal = signal;
+    this.pathDelayPs = ack === undefined ? 0 : ack.pathDelayPs;
+    this.lastHopDelayPs = ack === undefined ? 0 : ack.lastHopDelayPs;
+    try {
+      balancer.onFeedback(nowPs, this);
+    } catch (error) {
+      throw this.failure("onFeedback", nowPs, error);
+    }
+    this.noteState();
+  }
+
+  private noteState(): void {
+    const { counters } = this.plan;
+    const bytes = this.balancer?.stateBytes ?? 0;
+    if (bytes > counters.peakBalancerBytes) counters.peakBalancerBytes = Math.ceil(bytes);
+  }
+
+  /** Returns whether the paths are new. A change of routes elsewhere must not cost the balancer what it has learnt. */
+  private listRoutes(router: Router, hostPort: number, most: number): boolean {
+    const known = this.routes;
+    const allPaths = router.leadsTo(hostPort, this.dst) ? router.countPaths(hostPort, this.dst) : 0;
+    const isAlike = this.router !== undefined && allPaths === this.allPaths && hostPort === this.hostPort;
+    const stillHolds = (route: number, at: number) => {
+      if (route === 0 || at % 2 === 1) return true;
+      router.trace(hostPort, this.dst, (this.firstPath + at / 2) % allPaths, this);
+      return this.route === route;
+    };
+    this.router = router;
+    if (isAlike && known.every(stillHolds)) return false;
+    this.hostPort = hostPort;
+    this.allPaths = allPaths;
+    this.flow.paths = Math.max(1, Math.min(most, allPaths));
+    this.firstPath = allPaths > most ? this.flow.random(allPaths) : 0;
+    this.routes = new Array<number>(2 * Math.min(most, allPaths)).fill(0);
+    this.route = NO_ROUTE;
+    this.returnRoute = NO_ROUTE;
+    this.edition = (this.edition + 1) & PathWord.EditionMask;
+    return true;
+  }
+
+  private takeRoute(path: number): void {
+    const { routes } = this;
+    if (routes[2 * path] === 0) {
+      this.router?.trace(this.hostPort, this.dst, (this.firstPath + path) % this.allPaths, this);
+      routes[2 * path] = this.route;
+      routes[2 * path + 1] = this.returnRoute;
+    }
+    this.route = routes[2 * path];
+    this.returnRoute = routes[2 * path + 1];
+  }
+
+  private failure(hook: string, nowPs: number, error: unknown): AlgorithmError {
+    return new AlgorithmError(this.plan.transport, "balancing", hook, this, nowPs, error);
+  }
+}

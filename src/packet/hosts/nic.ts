@@ -1,0 +1,227 @@
+import FlatQueue from "flatqueue";
+import { dataWireBytes, serialisationPs } from "../../fabric/framing.js";
+import type { Engine } from "../events/engine.js";
+import { nextInTurn } from "../lane-arbiter.js";
+import { EventKind, Flag, Packet, Size } from "../packet.js";
+import { Port, PortValue } from "../port-record.js";
+import type { Ports } from "../ports.js";
+import { type Sender, SenderState } from "./sender.js";
+
+export interface SenderServices {
+  /** Its deadline has come before its timer. */
+  setTimer(sender: Sender): void;
+  /** A link has lost the packet that it sent then. */
+  lost(sender: Sender, sentPs: number): void;
+  /** Gives it the routes in force, and perhaps another port. */
+  route(sender: Sender): void;
+  /** Hands it to the NIC of its port. */
+  offer(sender: Sender): void;
+  /** Its last packet is on the wire. */
+  injected(sender: Sender): void;
+}
+
+/**
+ * The scheduler of one host port. ACKs go first; then lanes take turns, and within a lane the flows do. A flow that
+ * cannot send is in no list, so the cost of a packet does not grow with the number of flows.
+ */
+export class Nic {
+  /** By queue: the ends of the list of flows that wait for their turn. */
+  private readonly first: (Sender | undefined)[];
+  private readonly last: (Sender | undefined)[];
+  private readyQueues = 0;
+  private lastQueue = 0;
+  /** The flow that sent last. It rejoins its list behind those that became ready while its packet was on the wire. */
+  private current: Sender | undefined = undefined;
+  private readonly paced = new FlatQueue<Sender>();
+  private pacingWakePs = Number.POSITIVE_INFINITY;
+
+  constructor(
+    private readonly port: number,
+    private readonly rateBps: number,
+    queues: number,
+    private readonly engine: Engine,
+    private readonly ports: Ports,
+    private readonly services: SenderServices,
+  ) {
+    this.first = new Array(queues).fill(undefined);
+    this.last = new Array(queues).fill(undefined);
+  }
+
+  /** Call when a flow is new, or its window or sequence numbers have changed. */
+  offer(sender: Sender): void {
+    if (sender.state !== SenderState.Waiting || !sender.canSend()) return;
+    this.place(sender);
+    this.serve();
+  }
+
+  /** Moves the flow's next packet to where its present rate puts it. */
+  repace(sender: Sender): void {
+    sender.nextSendPs = sender.lastSendPs + this.gapPs(sender);
+    if (sender.state === SenderState.Paced && this.duePs(sender) < sender.pacedUntilPs) {
+      sender.state = SenderState.Waiting;
+    }
+  }
+
+  onPacingWake(): void {
+    if (this.engine.nowPs !== this.pacingWakePs) return;
+    this.pacingWakePs = Number.POSITIVE_INFINITY;
+    this.serve();
+  }
+
+  /** Sends one packet if the port is free, and asks to be woken when the next one may go. */
+  serve(): void {
+    const { ports, port } = this;
+    if (!ports.isBusy(port)) {
+      if (ports.sendable(port) !== 0) ports.forwardNext(port);
+      else {
+        const sender = this.takeTurn();
+        if (sender !== undefined) this.send(sender);
+      }
+    }
+    if (this.current !== undefined || (ports.sendable(port) | this.unpaused(this.readyQueues)) !== 0) {
+      ports.wakeWhenFree(port, EventKind.HostPortFree);
+    } else if (this.paced.length > 0) this.wakeForPacing();
+  }
+
+  private unpaused(queues: number): number {
+    return queues & ~this.ports.i32[this.ports.wordsOf(this.port) + Port.Paused];
+  }
+
+  private wakeForPacing(): void {
+    const duePs = this.paced.peekValue() as number;
+    if (duePs <= this.ports.value(this.port, PortValue.BusyUntilPs)) {
+      this.ports.wakeWhenFree(this.port, EventKind.HostPortFree);
+    } else if (duePs < this.pacingWakePs) {
+      this.pacingWakePs = duePs;
+      this.engine.wake(duePs - this.engine.nowPs, EventKind.Pacing, this.port);
+    }
+  }
+
+  private place(sender: Sender): void {
+    if (sender.nextSendPs <= this.engine.nowPs) this.append(sender);
+    else {
+      sender.state = SenderState.Paced;
+      sender.pacedUntilPs = this.duePs(sender);
+      this.paced.push(sender, sender.pacedUntilPs);
+    }
+  }
+
+  /** When a paced flow must next be looked at. */
+  private duePs({ nextSendPs, transport, control }: Sender): number {
+    if (!transport.support.repace) return nextSendPs;
+    const { wakePs = nextSendPs } = control;
+    return wakePs > this.engine.nowPs && wakePs < nextSendPs ? Math.ceil(wakePs) : nextSendPs;
+  }
+
+  private append(sender: Sender): void {
+    const { queue } = sender;
+    const last = this.last[queue];
+    if (last === undefined) this.first[queue] = sender;
+    else last.next = sender;
+    this.last[queue] = sender;
+    this.readyQueues |= 1 << queue;
+    sender.state = SenderState.Ready;
+  }
+
+  private takeTurn(): Sender | undefined {
+    if (this.paced.length > 0) this.releasePaced();
+    const { current } = this;
+    if (current !== undefined) {
+      this.current = undefined;
+      if (this.readyQueues === 0 && this.unpaused(1 << current.queue) !== 0) {
+        return this.confirm(current) ? current : undefined;
+      }
+      if (current.state !== SenderState.Closed) this.append(current);
+    }
+    for (let queues = this.unpaused(this.readyQueues); queues !== 0; queues = this.unpaused(this.readyQueues)) {
+      const queue = this.ports.arbiter?.pick(this.port, queues) ?? nextInTurn(queues, this.lastQueue);
+      const sender = this.first[queue] as Sender;
+      this.first[queue] = sender.next;
+      if (sender.next === undefined) {
+        this.last[queue] = undefined;
+        this.readyQueues &= ~(1 << queue);
+      }
+      sender.next = undefined;
+      if (this.confirm(sender)) return sender;
+    }
+    return undefined;
+  }
+
+  private releasePaced(): void {
+    const { paced } = this;
+    while (paced.length > 0 && (paced.peekValue() as number) <= this.engine.nowPs) {
+      const duePs = paced.peekValue();
+      const sender = paced.pop() as Sender;
+      if (sender.state === SenderState.Paced && sender.pacedUntilPs === duePs && sender.port === this.port)
+        this.append(sender);
+    }
+  }
+
+  /** Whether a flow whose turn has come may still send: much can change while it waits. */
+  private confirm(sender: Sender): boolean {
+    if (sender.state === SenderState.Closed) return false;
+    if (sender.routeUntilPs <= this.engine.nowPs && this.leaves(sender)) return false;
+    sender.beforeSend(this.engine.nowPs);
+    if (sender.nextSendPs > this.engine.nowPs && sender.transport.support.repace) this.repace(sender);
+    if (!sender.canSend()) sender.state = SenderState.Waiting;
+    else if (sender.nextSendPs > this.engine.nowPs) this.place(sender);
+    else return true;
+    return false;
+  }
+
+  /** Routes have changed. Returns whether they take the flow to another of its host's ports. */
+  private leaves(sender: Sender): boolean {
+    this.services.route(sender);
+    if (sender.port === this.port) return false;
+    sender.state = SenderState.Waiting;
+    this.services.offer(sender);
+    return true;
+  }
+
+  private send(sender: Sender): void {
+    const { engine, ports, port } = this;
+    const { framing } = sender.transport;
+    const psn = sender.takePsn(engine.nowPs);
+    if (sender.deadlinePs < sender.timerPs) this.services.setTimer(sender);
+    const ended = sender.endedBy(psn);
+    const isLast = ended !== undefined;
+    const payloadBytes = isLast ? ended.lastPayloadBytes : sender.mtuBytes;
+    const wireBytes = dataWireBytes(payloadBytes, framing);
+    const sizes = (payloadBytes << Size.PayloadShift) | wireBytes;
+    const flags = sender.flags | (isLast ? Flag.Last : 0);
+    const words = sender.words + (isLast ? 2 : 0);
+    const packet = ports.transmit(port, sizes, flags, words);
+    if (packet !== 0) {
+      const { i32, f64 } = engine.arena;
+      i32[packet + Packet.Sizes] = sizes;
+      i32[packet + Packet.Flags] = flags;
+      i32[packet + Packet.Ports] = sender.ports;
+      i32[packet + Packet.Src] = sender.src;
+      i32[packet + Packet.Psn] = psn;
+      i32[packet + Packet.Dst] = sender.dst;
+      i32[packet + Packet.Connection] = sender.connection;
+      i32[packet + Packet.Route] = sender.route;
+      f64[(packet >> 1) + Packet.SentPs] = engine.nowPs;
+      for (let word = Packet.Words; word < words; word += 2) f64[(packet + word) >> 1] = 0;
+      if (isLast) f64[((packet + words) >> 1) - 1] = ended.label;
+      sender.stamp(engine.arena, packet);
+    } else this.services.lost(sender, engine.nowPs);
+
+    if (isLast && sender.tellsInjection) this.services.injected(sender);
+    this.lastQueue = sender.queue;
+    sender.lastWireBytes = wireBytes;
+    sender.lastSendPs = engine.nowPs;
+    sender.nextSendPs = engine.nowPs + this.gapPs(sender);
+    if (!sender.canSend()) sender.state = SenderState.Waiting;
+    else if (sender.nextSendPs > ports.value(port, PortValue.BusyUntilPs)) this.place(sender);
+    else this.current = sender;
+  }
+
+  /** The time from the start of the flow's last packet to the start of its next. Idle time earns no credit. */
+  private gapPs(sender: Sender): number {
+    const { pacing, framing } = sender.transport;
+    let rateBps = pacing ? sender.control.rateBps : this.rateBps;
+    if (sender.limitBps !== undefined) rateBps = Math.min(rateBps, sender.limitBps);
+    return rateBps < this.rateBps ? serialisationPs(sender.lastWireBytes, rateBps, framing.timeStepPs) : 0;
+  }
+}

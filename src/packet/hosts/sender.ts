@@ -1,0 +1,252 @@
+import { InputError } from "../../base/settings/errors.js";
+import { formatCount } from "../../base/settings/units.js";
+import type { JobCounters } from "../../fabric/counters.js";
+import { packetCount } from "../../fabric/framing.js";
+import type { Endpoints, Message } from "../../fabric/messaging.js";
+import type { Router } from "../../routing/router.js";
+import { AlgorithmError, checkControl } from "../../transport/algorithm-error.js";
+import { BackOff } from "../../transport/back-off.js";
+import type { Ack, CongestionControl, Notification } from "../../transport/congestion-control.js";
+import type { PathPlan, Transport } from "../../transport/transport.js";
+import type { Arena } from "../events/arena.js";
+import { Flag, headerWord, NO_ROUTE } from "../packet.js";
+import type { AckView } from "./ack-view.js";
+import { MessageQueue, Posted } from "./message-queue.js";
+import { connectionBdpBytes } from "./path-plans.js";
+
+export const enum SenderState {
+  /** It has nothing to send, or its window is full: only an ACK or a timeout can change that. */
+  Waiting,
+  /** In its port's turn order. */
+  Ready,
+  /** In its port's pacing heap. */
+  Paced,
+  Closed,
+}
+
+/** Some words of a record hold only 30 bits. */
+const MOST_LASTING_PACKETS = 1e9;
+
+/** The sending half of a connection. Its two kinds differ in how they recover from loss. */
+export abstract class Sender {
+  readonly src: number;
+  readonly dst: number;
+  readonly tag: number;
+  readonly label: number;
+  readonly job: number;
+  readonly transport: Transport;
+  readonly counters: JobCounters;
+  /** In all its messages so far. */
+  packets: number;
+  readonly mtuBytes: number;
+  readonly lastPayloadBytes: number;
+  /** The length of its packets' records, but for the last one's label. */
+  readonly words: number;
+  readonly control: CongestionControl;
+  /** Undefined for a connection of one message, which `tag`, `label` and `lastPayloadBytes` are of. */
+  readonly messages: MessageQueue | undefined;
+  /** What the last packets of unacknowledged `messages`, once sent, are short of the MTU. */
+  shortBytes = 0;
+  /** Until the last packet of such a message has first been sent. */
+  tellsInjection: boolean;
+  limitBps: number | undefined = undefined;
+  /** When the host will have prepared its latest message. */
+  preparedPs = Number.NEGATIVE_INFINITY;
+  state = SenderState.Waiting;
+  /** The sender behind it in the turn order. */
+  next: Sender | undefined = undefined;
+  /** The host's port that it sends by, and when routes next change. */
+  port = 0;
+  routeUntilPs = Number.NEGATIVE_INFINITY;
+  /** These three words go into the packet that `takePsn` has chosen. */
+  flags: number;
+  ports: number;
+  route = NO_ROUTE;
+  /** The receiver is known to hold all packets before this. */
+  ackedPsn = 0;
+  /** From a timeout until the next progress. */
+  backOff: BackOff | undefined = undefined;
+  lastWireBytes = 0;
+  lastSendPs = Number.NEGATIVE_INFINITY;
+  nextSendPs = Number.NEGATIVE_INFINITY;
+  /** The time of its entry in the pacing heap. Entries with another time are out of date. */
+  pacedUntilPs = Number.NEGATIVE_INFINITY;
+  deadlinePs = Number.POSITIVE_INFINITY;
+  /** The time of its timer event, which is never after the deadline. Events at other times are out of date. */
+  timerPs = Number.POSITIVE_INFINITY;
+  /** Of the latest ACK. */
+  rttPs = Number.NaN;
+
+  constructor(
+    message: Readonly<Message | Endpoints>,
+    readonly connection: number,
+    readonly queue: number,
+    readonly plan: PathPlan,
+    nowPs: number,
+  ) {
+    const { job, transport } = plan;
+    this.src = message.src;
+    this.dst = message.dst;
+    const isLasting = !("bytes" in message);
+    this.messages = isLasting ? new MessageQueue() : undefined;
+    this.tag = isLasting ? -1 : message.tag;
+    this.label = isLasting ? 0 : (message.label ?? message.tag);
+    this.tellsInjection = !isLasting && message.tellsInjection === true;
+    this.job = job;
+    this.transport = transport;
+    this.counters = plan.counters;
+    this.mtuBytes = transport.framing.mtuBytes;
+    this.packets = isLasting ? 0 : packetCount(message.bytes, transport.framing) | 0;
+    this.lastPayloadBytes = isLasting ? 0 : (message.bytes - (this.packets - 1) * this.mtuBytes) | 0;
+    this.flags = (job << Flag.JobShift) | layoutFlags(transport) | (isLasting ? Flag.Lasting : 0) | queue;
+    this.ports = message.ports;
+    this.words = recordWords(transport);
+    try {
+      this.control = plan.createControl();
+      checkControl(this.control);
+    } catch (error) {
+      throw this.failure("create", nowPs, error);
+    }
+  }
+
+  /** Packets that the receiver is known to hold. */
+  abstract get ackedPackets(): number;
+  /** Where in the flow it has got to. */
+  abstract get sentPackets(): number;
+  abstract get inFlightPackets(): number;
+  /** Chooses its port and paths. */
+  abstract follow(router: Router, nowPs: number): void;
+  /** Whether it has a packet that the window allows. */
+  abstract canSend(): boolean;
+  /** Returns the sequence number of the packet to send, and starts its timeout. */
+  abstract takePsn(nowPs: number): number;
+  /** Writes its own words into that packet. */
+  abstract stamp(arena: Arena, packet: number): void;
+  /** Takes an ACK or NACK that does not end the flow. */
+  abstract receive(nowPs: number, ack: AckView): void;
+  /** The deadline has come. */
+  abstract timeOut(nowPs: number): void;
+  /** A link has lost the packet that it sent at `sentPs`, or the answer to it. Only if `plan.timeoutAwaitsLoss`. */
+  abstract startTimeout(nowPs: number, sentPs: number): void;
+
+  beforeSend(nowPs: number): void {
+    try {
+      this.control.beforeSend?.(nowPs);
+      checkControl(this.control);
+    } catch (error) {
+      throw this.failure("beforeSend", nowPs, error);
+    }
+  }
+
+  onNotification(nowPs: number, notification: Notification): void {
+    try {
+      this.control.onNotification?.(nowPs, notification);
+      checkControl(this.control);
+    } catch (error) {
+      throw this.failure("onNotification", nowPs, error);
+    }
+  }
+
+  get bdpBytes(): number {
+    return connectionBdpBytes(this.plan.path, this.plan.host);
+  }
+
+  get ackedBytes(): number {
+    return this.ackedPackets * this.mtuBytes - (this.messages === undefined ? 0 : this.messages.ackedShortBytes);
+  }
+
+  get sentBytes(): number {
+    const { sentPackets, mtuBytes, messages } = this;
+    if (messages !== undefined) {
+      return Math.max(this.ackedBytes, sentPackets * mtuBytes - messages.ackedShortBytes - this.shortBytes);
+    }
+    return sentPackets * mtuBytes - (sentPackets === this.packets ? mtuBytes - this.lastPayloadBytes : 0);
+  }
+
+  get inFlightBytes(): number {
+    return Math.max(0, this.inFlightPackets * this.mtuBytes - this.shortBytes);
+  }
+
+  post(bytes: number, tag: number, label: number): void {
+    const { mtuBytes, packets: firstPsn } = this;
+    const packets = packetCount(bytes, this.transport.framing) | 0;
+    if (bytes > (MOST_LASTING_PACKETS - firstPsn) * mtuBytes) {
+      const limit = `${formatCount(MOST_LASTING_PACKETS)} packets`;
+      throw new InputError(
+        `Host ${this.src} sends more than the limit of ${limit} on one connection to host ${this.dst}.`,
+      );
+    }
+    this.packets += packets;
+    this.messages?.add(new Posted(firstPsn, this.packets, (bytes - (packets - 1) * mtuBytes) | 0, tag, label));
+  }
+
+  /** The message that this packet is the last of, if any. Call it for each packet that is sent. */
+  endedBy(psn: number): Pick<Posted, "lastPayloadBytes" | "label"> | undefined {
+    if (this.messages === undefined) return psn + 1 === this.packets ? this : undefined;
+    const message = this.messages.holding(psn);
+    if (psn + 1 !== message.endPsn) return undefined;
+    if (!message.isSent) this.shortBytes += this.mtuBytes - message.lastPayloadBytes;
+    message.isSent = true;
+    return message;
+  }
+
+  /** As `MessageQueue.takeBefore`. */
+  takeAcknowledged(messages: MessageQueue, psn: number): Posted | undefined {
+    const first = messages.takeBefore(psn);
+    for (let message = first; message !== undefined; message = message.next) {
+      this.shortBytes -= this.mtuBytes - message.lastPayloadBytes;
+      messages.ackedShortBytes += this.mtuBytes - message.lastPayloadBytes;
+    }
+    return first;
+  }
+
+  protected onAck(nowPs: number, ack: Ack): void {
+    try {
+      this.control.onAck?.(nowPs, ack);
+      checkControl(this.control);
+    } catch (error) {
+      throw this.failure("onAck", nowPs, error);
+    }
+  }
+
+  protected onTrim(nowPs: number, nack: Ack, atLastHop: boolean): void {
+    try {
+      this.control.onTrim?.(nowPs, nack, atLastHop);
+      checkControl(this.control);
+    } catch (error) {
+      throw this.failure("onTrim", nowPs, error);
+    }
+  }
+
+  protected onLoss(nowPs: number, cause: "nack" | "timeout", isSameOutage = false): void {
+    try {
+      this.control.onLoss?.(nowPs, cause, isSameOutage);
+      checkControl(this.control);
+    } catch (error) {
+      throw this.failure("onLoss", nowPs, error);
+    }
+  }
+
+  protected timeoutAfter(rttPs: number): number {
+    return Math.max(this.plan.timeoutPs, 3 * this.plan.path.baseRttPs + 2 * rttPs);
+  }
+
+  /** A timeout has passed with no answer at all. */
+  protected noteSilence(nowPs: number, timeoutPs: number): void {
+    this.backOff ??= new BackOff(nowPs - timeoutPs, this.src ^ (this.ports << 8));
+    this.backOff.onTimeout(nowPs);
+  }
+
+  private failure(hook: string, nowPs: number, error: unknown): AlgorithmError {
+    return new AlgorithmError(this.transport, "congestion", hook, this, nowPs, error);
+  }
+}
+
+function layoutFlags({ selective, support, balancing }: Transport): number {
+  return (selective ? Flag.Selective : 0) | (support.queueDelays || balancing.queueDelays ? Flag.Timed : 0);
+}
+
+/** The length of a job's packets in memory, but for a last packet's label. */
+export function recordWords(transport: Transport): number {
+  return headerWord(layoutFlags(transport)) + 2 * (transport.support.headerNumbers ?? 0);
+}

@@ -1,0 +1,232 @@
+import { type HostCosts, Preparation } from "../../fabric/framing.js";
+import type { Endpoints, Message } from "../../fabric/messaging.js";
+import type { PathFinder } from "../../routing/paths.js";
+import type { NetworkContext } from "../context.js";
+import type { Engine } from "../events/engine.js";
+import { HeaderView } from "../header-view.js";
+import { EventKind, Flag, LossNotice, Packet, Prepared, TimeoutTimer } from "../packet.js";
+import { PortValue } from "../port-record.js";
+import { AckView } from "./ack-view.js";
+import { GoBackSender } from "./go-back-sender.js";
+import type { Posted } from "./message-queue.js";
+import { Nic, type SenderServices } from "./nic.js";
+import { PathPlans } from "./path-plans.js";
+import { SelectiveSender } from "./selective-sender.js";
+import { type Sender, SenderState } from "./sender.js";
+
+/** A flow that was not finished when the run ended. */
+export interface OpenFlow {
+  readonly job: number;
+  readonly src: number;
+  readonly tag: number;
+  readonly ackedBytes: number;
+  readonly gaveUp: boolean;
+}
+
+/** Opens the sending halves of connections, and gives them their ACKs and timeouts. */
+export class Senders implements SenderServices {
+  /** By port. */
+  readonly nics: Nic[];
+  /** By host, then by connection. A closed connection leaves a hole. */
+  private readonly byConnection: (Sender | undefined)[][];
+  private readonly plans: PathPlans;
+  /** By job and tag: the flows that observers ask about. */
+  private readonly watchList: (Map<number, Sender | undefined> | undefined)[];
+  /** By job. */
+  private readonly preparations: Preparation[] = [];
+  private readonly abandoned: Sender[] = [];
+  private readonly ack: AckView;
+  private readonly notification: HeaderView;
+  private readonly engine: Engine;
+
+  constructor(
+    private readonly context: NetworkContext,
+    paths: PathFinder,
+    queues: number,
+    watched: readonly { job: number; tag: number }[],
+  ) {
+    const { engine, ports, wiring, transports } = context;
+    const { nodes } = wiring.topology;
+    this.engine = engine;
+    this.nics = [];
+    wiring.nodeOf.forEach((node, port) => {
+      if (!nodes[node].isSwitch) this.nics[port] = new Nic(port, wiring.rateBps[port], queues, engine, ports, this);
+    });
+    this.byConnection = nodes.map(() => []);
+    this.plans = new PathPlans(context, paths);
+    this.ack = new AckView(engine.arena);
+    this.notification = new HeaderView(engine.arena);
+    this.watchList = transports.map(() => undefined);
+    for (const { job, tag } of watched) this.watchList[job] = (this.watchList[job] ?? new Map()).set(tag, undefined);
+  }
+
+  /** With a message, the connection sends it and closes. Without one it lasts, and `post` gives it messages. */
+  open(job: number, message: Readonly<Message | Endpoints>, queue: number): Sender {
+    const { src, dst, ports } = message;
+    const plan = this.plans.of(job, src, dst, ports);
+    const connections = this.byConnection[src];
+    const sender = plan.transport.selective
+      ? new SelectiveSender(message, connections.length, queue, plan, this.engine.nowPs)
+      : new GoBackSender(message, connections.length, queue, plan, this.engine.nowPs);
+    if (this.watchList[job]?.has(sender.tag)) this.watchList[job].set(sender.tag, sender);
+    connections.push(sender);
+    this.route(sender);
+    if (!("bytes" in message)) return sender;
+    sender.counters.openMessages++;
+    if (plan.host === undefined) this.offer(sender);
+    else this.prepare(sender, plan.host, message.bytes, 0, 0);
+    return sender;
+  }
+
+  post(sender: Sender, bytes: number, tag: number, label: number): void {
+    sender.counters.openMessages++;
+    if (sender.plan.host !== undefined) this.prepare(sender, sender.plan.host, bytes, tag, label);
+    else {
+      sender.post(bytes, tag, label);
+      this.offer(sender);
+    }
+  }
+
+  onPrepared(host: number, record: number): void {
+    const { i32, f64 } = this.engine.arena;
+    const sender = this.byConnection[host][i32[record + Prepared.Connection]];
+    if (sender === undefined) return;
+    const doubles = record >> 1;
+    if (sender.messages)
+      sender.post(f64[doubles + Prepared.Bytes], i32[record + Prepared.Tag], f64[doubles + Prepared.Label]);
+    this.offer(sender);
+  }
+
+  /** Takes an ACK, NACK or CNP. */
+  readonly receive = (packet: number, flags: number): void => {
+    const { engine } = this;
+    const { i32 } = engine.arena;
+    const sender = this.byConnection[i32[packet + Packet.Dst]][i32[packet + Packet.Connection]];
+    if (sender === undefined) return;
+    const { messages } = sender;
+    let done: Posted | undefined;
+    if ((flags & Flag.Cnp) !== 0) {
+      if ((flags & Flag.FromSwitch) === 0) this.notification.clear();
+      else this.notification.moveTo(packet);
+      sender.onNotification(engine.nowPs, this.notification);
+    } else if (messages === undefined && i32[packet + Packet.Psn] >= sender.packets) {
+      this.close(sender);
+      sender.counters.openMessages--;
+      this.context.programs[sender.job].onSent(sender.tag, sender.src);
+      return;
+    } else {
+      const ack = this.ack.of(sender, packet);
+      if (messages !== undefined && (flags & Flag.Nack) === 0) {
+        done = sender.takeAcknowledged(messages, i32[packet + Packet.Psn]);
+      }
+      sender.rttPs = engine.nowPs - engine.arena.f64[(packet >> 1) + Packet.SentPs];
+      sender.receive(engine.nowPs, ack);
+      if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
+    }
+    const nic = this.nics[sender.port];
+    if (sender.transport.support.repace) nic.repace(sender);
+    if (sender.state === SenderState.Waiting) nic.offer(sender);
+    for (; done !== undefined; done = done.next) {
+      sender.counters.openMessages--;
+      this.context.programs[sender.job].onSent(done.tag, sender.src);
+    }
+  };
+
+  route(sender: Sender): void {
+    const { routing } = this.context;
+    sender.follow(routing.now(), this.engine.nowPs);
+    sender.routeUntilPs = routing.untilPs();
+  }
+
+  offer(sender: Sender): void {
+    this.nics[sender.port].offer(sender);
+  }
+
+  injected(sender: Sender): void {
+    const { programs, ports } = this.context;
+    sender.tellsInjection = false;
+    programs[sender.job].onInjected?.(sender.src, ports.value(sender.port, PortValue.BusyUntilPs));
+  }
+
+  onLoss(host: number, notice: number): void {
+    const { i32, f64 } = this.engine.arena;
+    const sender = this.byConnection[host][i32[notice + LossNotice.Connection]];
+    if (sender !== undefined) this.lost(sender, f64[(notice >> 1) + LossNotice.SentPs]);
+  }
+
+  lost(sender: Sender, sentPs: number): void {
+    if (!sender.plan.timeoutAwaitsLoss) return;
+    sender.startTimeout(this.engine.nowPs, sentPs);
+    if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
+  }
+
+  /** ACKs move the deadline without an event. The timer follows it when it fires. */
+  onTimer(host: number, timer: number): void {
+    const { nowPs, arena } = this.engine;
+    const sender = this.byConnection[host][arena.i32[timer + TimeoutTimer.Connection]];
+    if (sender?.timerPs !== nowPs) return;
+    sender.timerPs = Number.POSITIVE_INFINITY;
+    if (sender.deadlinePs <= nowPs) sender.timeOut(nowPs);
+    if (sender.backOff?.exceeds(sender.transport.retryLimits)) {
+      this.close(sender);
+      this.abandoned.push(sender);
+      return;
+    }
+    if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
+    this.offer(sender);
+  }
+
+  /** One of the flows given as `watched`, while it is under way. */
+  watched(job: number, tag: number): Sender | undefined {
+    const sender = this.watchList[job]?.get(tag);
+    return sender?.state === SenderState.Closed ? undefined : sender;
+  }
+
+  openFlows(): OpenFlow[] {
+    const open = this.byConnection.flatMap((senders) => senders.filter((sender) => sender !== undefined));
+    return [...this.abandoned, ...open].flatMap((sender) => {
+      const { job, src, tag, messages, ackedPackets, mtuBytes } = sender;
+      const gaveUp = sender.state === SenderState.Closed;
+      if (messages === undefined) return { job, src, tag, ackedBytes: sender.ackedBytes, gaveUp };
+      const flows: OpenFlow[] = [];
+      for (let message = messages.first; message !== undefined; message = message.next) {
+        const packets = Math.max(0, Math.min(ackedPackets, message.endPsn - 1) - message.firstPsn);
+        flows.push({ job, src, tag: message.tag, ackedBytes: packets * mtuBytes, gaveUp });
+      }
+      return flows;
+    });
+  }
+
+  setTimer(sender: Sender): void {
+    const { engine } = this;
+    sender.timerPs = sender.deadlinePs;
+    const afterPs = sender.deadlinePs - engine.nowPs;
+    const timer = engine.post(engine.partition, afterPs, EventKind.Timeout, sender.src, TimeoutTimer.Words);
+    engine.arena.i32[timer + TimeoutTimer.Connection] = sender.connection;
+  }
+
+  /** Messages are prepared side by side, but those of one connection keep their order. */
+  private prepare(sender: Sender, host: HostCosts, bytes: number, tag: number, label: number): void {
+    const { engine } = this;
+    this.preparations[sender.job] ??= new Preparation(host);
+    const readyPs = this.preparations[sender.job].add(sender.src, bytes, engine.nowPs);
+    sender.preparedPs = Math.max(sender.preparedPs, readyPs);
+    const record = engine.post(
+      engine.partition,
+      sender.preparedPs - engine.nowPs,
+      EventKind.Prepared,
+      sender.src,
+      Prepared.Words,
+    );
+    const { i32, f64 } = engine.arena;
+    i32[record + Prepared.Connection] = sender.connection;
+    i32[record + Prepared.Tag] = tag;
+    f64[(record >> 1) + Prepared.Bytes] = bytes;
+    f64[(record >> 1) + Prepared.Label] = label;
+  }
+
+  private close(sender: Sender): void {
+    sender.state = SenderState.Closed;
+    this.byConnection[sender.src][sender.connection] = undefined;
+  }
+}

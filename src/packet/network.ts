@@ -1,0 +1,329 @@
+import { InputError } from "../base/settings/errors.js";
+import { emptyJobCounters, type JobCounters, type PortCounters } from "../fabric/counters.js";
+import { type DelayCounts, DelayRecorder } from "../fabric/delays.js";
+import type { Framing } from "../fabric/framing.js";
+import type { Endpoints, Messaging, Program } from "../fabric/messaging.js";
+import type { PathFinder } from "../routing/paths.js";
+import { RouteHistory } from "../routing/route-history.js";
+import type { Routes } from "../routing/routes.js";
+import type { Fault } from "../topology/faults/faults.js";
+import type { TimeoutBudget, Transport } from "../transport/transport.js";
+import { type BufferPlan, createBuffer } from "./buffers/buffers.js";
+import type { NetworkContext } from "./context.js";
+import { type DatagramNeeds, type DatagramProtocol, Datagrams } from "./datagrams.js";
+import { Engine, type EngineOptions, type EventHandler } from "./events/engine.js";
+import { GoBackReceivers } from "./hosts/go-back-receivers.js";
+import { Replies } from "./hosts/replies.js";
+import { SelectiveReceivers } from "./hosts/selective-receivers.js";
+import { recordWords, type Sender } from "./hosts/sender.js";
+import { type OpenFlow, Senders } from "./hosts/senders.js";
+import { Links } from "./links.js";
+import { CreditFrame, EventKind, Flag, Packet, PauseFrame, ProgramTimer, Size } from "./packet.js";
+import { leadersOf, type Partitions } from "./partitions.js";
+import { PortValue } from "./port-record.js";
+import { type PauseEvent, Ports, type PortWait } from "./ports.js";
+import { Preloader } from "./preload.js";
+import { type ProbePlan, ProbeRecorder } from "./recorders/probes.js";
+import { type ProgressPlan, ProgressRecorder } from "./recorders/progress.js";
+import { TimelineRecorder } from "./recorders/timeline.js";
+import { Routing } from "./routing.js";
+import { CreditSwitches } from "./switches/credit-switches.js";
+import { EcnMarker } from "./switches/ecn.js";
+import { Notifier } from "./switches/notifier.js";
+import { PortControls } from "./switches/port-controls.js";
+import { Switches } from "./switches/switches.js";
+import { CONTROL_TURNS, Trimmer } from "./switches/trimming.js";
+
+export interface NetworkPlan {
+  readonly seed: number;
+  readonly routes: Routes;
+  readonly paths: PathFinder;
+  readonly partitions: Partitions;
+  /** Without any congestion control's header. */
+  readonly framing: Framing;
+  readonly buffer: BufferPlan;
+  readonly shuffleTies: boolean;
+  readonly faults: readonly Fault[];
+  /** How long routes take to follow a link that goes down or comes back. */
+  readonly convergencePs: number;
+  /** Every rate that a link ever has. */
+  readonly ratesBps: ReadonlySet<number>;
+  readonly timeoutBudget: TimeoutBudget;
+  /** The lanes that some flow uses, in rising order. Only they get queues. */
+  readonly lanes: readonly number[];
+  /** Data packets in all flows. */
+  readonly packets: number;
+  /** By job. */
+  readonly transports: readonly Transport[];
+  readonly measure: { readonly fromPs: number; readonly toPs: number };
+  readonly datagrams: DatagramNeeds | undefined;
+  readonly probes: ProbePlan | undefined;
+  readonly progress: ProgressPlan | undefined;
+}
+
+export interface NetworkOptions extends Pick<EngineOptions, "owned" | "reorder"> {
+  readonly logPauses: boolean;
+  readonly timeline: boolean;
+}
+
+/** In place of a job's number, in a signal of the datagrams' protocol. */
+export const PROTOCOL = -1;
+
+/** What a program tells all its copies. */
+export interface Signal {
+  readonly atPs: number;
+  readonly job: number;
+  readonly tag: number;
+}
+
+export interface NetworkResults {
+  readonly ports: PortCounters;
+  readonly jobs: readonly JobCounters[];
+  readonly delays: DelayCounts;
+  readonly openFlows: readonly OpenFlow[];
+  readonly waits: readonly PortWait[];
+  readonly pauseLog: readonly PauseEvent[];
+  /** When the last bit left any port. */
+  readonly lastActivePs: number;
+}
+
+export function unreachable({ wiring }: Routes, src: number, dst: number): string {
+  const { nodes } = wiring.topology;
+  return `${nodes[dst].name} is unreachable from ${nodes[src].name}: no path of switches joins them, and hosts do not forward. Give the job hosts of one connected part, or add the missing cables to the topology.`;
+}
+
+function createEngine(plan: NetworkPlan, options: Pick<EngineOptions, "owned" | "reorder">): Engine {
+  const { routes, partitions, transports, shuffleTies } = plan;
+  return new Engine({
+    ...options,
+    leaders: leadersOf(routes.wiring, partitions, options.owned),
+    shuffleTies,
+    windowPs: partitions.windowPs,
+    longestRecordWords: 2 + Math.max(plan.datagrams?.words ?? 0, ...transports.map(recordWords)),
+    expectedRecords: plan.packets + 16 * (routes.wiring.portCount + partitions.count),
+  });
+}
+
+/** The packet network of the partitions that one engine owns. */
+export class Network implements EventHandler {
+  readonly engine: Engine;
+  readonly counters: readonly JobCounters[];
+  /** Raised since the caller last emptied it. */
+  readonly signals: Signal[] = [];
+  readonly timeline: TimelineRecorder | undefined;
+  readonly probes: ProbeRecorder | undefined;
+  readonly progress: ProgressRecorder | undefined;
+  private readonly protocol: DatagramProtocol | undefined;
+  private timerEvents = 0;
+  private readonly programs: Program[] = [];
+  private readonly ports: Ports;
+  private readonly switches: Switches | CreditSwitches;
+  private readonly controls: PortControls | undefined;
+  private readonly senders: Senders;
+  private readonly goBackReceivers: GoBackReceivers;
+  private readonly selectiveReceivers: SelectiveReceivers;
+  private readonly delays: DelayRecorder;
+  readonly preload: EventHandler["preload"];
+
+  constructor(
+    private readonly plan: NetworkPlan,
+    { owned, reorder, logPauses, timeline }: NetworkOptions,
+    createProtocol?: (datagrams: Datagrams) => DatagramProtocol,
+  ) {
+    const { seed, routes, partitions, framing, transports, measure } = plan;
+    const { wiring } = routes;
+    const queues = plan.lanes.length + 1;
+    const engine = createEngine(plan, { owned, reorder });
+    this.engine = engine;
+    const counters = transports.map(emptyJobCounters);
+    this.counters = counters;
+    const trimming = plan.buffer.kind === "queues" && plan.buffer.trimmedBytes > 0 ? plan.buffer : undefined;
+    const links = new Links(engine, wiring, plan.faults, seed);
+    const ports = new Ports(engine, wiring, links, partitions, counters, {
+      framing,
+      queues,
+      controlTurns: trimming ? CONTROL_TURNS : 0,
+      credits: plan.buffer.kind === "credits" ? plan.buffer : undefined,
+      logPauses,
+    });
+    this.ports = ports;
+    this.preload = new Preloader(engine.arena, ports, wiring, partitions).preload;
+    const routing = new Routing(engine, new RouteHistory(routes, plan.faults, plan.convergencePs));
+    this.delays = new DelayRecorder(wiring.topology.nodes.length, measure.fromPs, measure.toPs);
+    const context: NetworkContext = {
+      engine,
+      ports,
+      wiring,
+      routing,
+      transports,
+      counters,
+      programs: this.programs,
+      delays: this.delays,
+      timeoutBudget: plan.timeoutBudget,
+      trimming: trimming !== undefined,
+    };
+    const controls = transports.some(({ support }) => support.createPort)
+      ? new PortControls({ engine, wiring, ports, transports, queues, notifier: new Notifier(context) })
+      : undefined;
+    this.controls = controls;
+    const datagrams =
+      plan.datagrams &&
+      new Datagrams(
+        context,
+        plan.datagrams.words,
+        partitions.of,
+        (lane) => plan.lanes.indexOf(lane) + 1,
+        (tag) => this.signals.push({ atPs: engine.nowPs, job: PROTOCOL, tag }),
+      );
+    const ecn = new EcnMarker(seed, wiring, links, plan.ratesBps, transports, plan.datagrams?.lowestMarkBytes);
+    const parts = { engine, ports, routing, ecn, controls, transports, seed, datagrams };
+    const trimmer = trimming && new Trimmer(trimming, engine.arena, ports, counters, queues, seed, controls);
+    this.switches =
+      plan.buffer.kind === "credits"
+        ? new CreditSwitches(parts, framing, queues)
+        : new Switches(parts, createBuffer(plan.buffer, ports), trimmer);
+    this.protocol = datagrams && createProtocol?.(datagrams);
+    datagrams?.attach(this.protocol as DatagramProtocol, this.switches.accept);
+    this.senders = new Senders(context, plan.paths, queues, plan.progress?.flows ?? plan.probes?.flows ?? []);
+    const replies = new Replies(context);
+    this.goBackReceivers = new GoBackReceivers(context, replies);
+    this.selectiveReceivers = new SelectiveReceivers(context, replies);
+    this.timeline = timeline ? new TimelineRecorder(engine.windowPs, ports, this.counters) : undefined;
+    this.probes = plan.probes && new ProbeRecorder(plan.probes, engine, ports, this.senders, partitions);
+    this.progress = plan.progress && new ProgressRecorder(plan.progress, this.senders, engine.windowPs);
+  }
+
+  /** Events handled so far, but for timers and probes, which move nothing by themselves. */
+  get activity(): number {
+    return this.engine.events - this.timerEvents;
+  }
+
+  /** Starts the next job's program. */
+  addProgram<Created extends Program>(create: (messaging: Messaging) => Created): Created {
+    const { engine, plan, senders, signals, counters } = this;
+    const job = this.programs.length;
+    const open = (ends: Readonly<Endpoints>) => {
+      if (!plan.routes.connects(ends.src, ends.dst)) throw new InputError(unreachable(plan.routes, ends.src, ends.dst));
+      return senders.open(job, ends, plan.lanes.indexOf(ends.lane) + 1);
+    };
+    const program = create({
+      signalDelayPs: engine.windowPs,
+      nowPs: () => engine.nowPs,
+      isLocal: (host) => engine.owns(plan.partitions.of[host]),
+      send: open,
+      connect: open,
+      post: (connection, bytes, tag, label) => senders.post(connection as Sender, bytes, tag, label),
+      reduce: (reduction) => this.protocol?.reduce(job, reduction),
+      leave: () => this.protocol?.leave(job),
+      signal: (tag) => signals.push({ atPs: engine.nowPs, job, tag }),
+      setTimer(host, atPs, tag) {
+        const afterPs = atPs - engine.nowPs;
+        counters[job].pendingTimers++;
+        const timer = engine.post(plan.partitions.of[host], afterPs, EventKind.ProgramTimer, host, ProgramTimer.Words);
+        engine.arena.i32[timer + ProgramTimer.Job] = job;
+        engine.arena.i32[timer + ProgramTimer.Tag] = tag;
+      },
+    });
+    this.programs.push(program);
+    program.start();
+    return program;
+  }
+
+  readonly handle = (kind: EventKind, target: number, record: number): void => {
+    if (kind === EventKind.SwitchArrival) this.switches.receive(target, record);
+    else if (kind === EventKind.SwitchPortFree) {
+      this.ports.woken(target);
+      this.switches.serve(target);
+    } else this.handleRest(kind, target, record);
+  };
+
+  results(): NetworkResults {
+    let lastActivePs = 0;
+    for (let port = 0; port < this.plan.routes.wiring.portCount; port++) {
+      lastActivePs = Math.max(lastActivePs, this.ports.value(port, PortValue.BusyUntilPs));
+    }
+    const { ports, waits } = this.ports.finish();
+    return {
+      ports,
+      waits: this.switches instanceof CreditSwitches ? this.switches.finish() : waits,
+      jobs: this.counters,
+      delays: this.delays.counts,
+      openFlows: [...this.senders.openFlows(), ...(this.protocol?.openFlows() ?? [])],
+      pauseLog: this.ports.pauseLog,
+      lastActivePs,
+    };
+  }
+
+  private readonly setPaused = (port: number, queue: number, paused: boolean): void => {
+    this.ports.setPaused(port, queue, paused);
+    this.controls?.onPause(port, queue, paused);
+    if (paused) return;
+    if (this.plan.routes.wiring.isSwitch(this.ports.nodeOf(port))) this.switches.serve(port);
+    else this.senders.nics[port].serve();
+  };
+
+  private readonly handleRest = (kind: EventKind, target: number, record: number): void => {
+    const { ports, senders } = this;
+    const { i32 } = this.engine.arena;
+    switch (kind) {
+      case EventKind.HostArrival: {
+        const flags = i32[record + Packet.Flags];
+        if (ports.credits?.govern(target, flags & Flag.QueueMask)) {
+          const credits = ports.credits.costOf(i32[record + Packet.Sizes] & Size.WireMask);
+          ports.returnCredit(target, flags & Flag.QueueMask, credits, 0);
+        }
+        if (this.protocol !== undefined && (flags & Flag.Datagram) !== 0) {
+          if ((flags & Flag.Trimmed) === 0) this.protocol.atHost(ports.nodeOf(target), record);
+        } else if ((flags & Flag.NotData) !== 0) senders.receive(record, flags);
+        else if ((flags & Flag.Selective) === 0) this.goBackReceivers.receive(record, flags);
+        else this.selectiveReceivers.receive(target, record, flags);
+        break;
+      }
+      case EventKind.HostPortFree:
+        ports.woken(target);
+        senders.nics[target].serve();
+        break;
+      case EventKind.Pacing:
+        senders.nics[target].onPacingWake();
+        break;
+      case EventKind.Credit: {
+        const queue = i32[record + CreditFrame.Queue];
+        if (ports.credits?.refund(target, queue, i32[record + CreditFrame.Credits]))
+          this.setPaused(target, queue, false);
+        break;
+      }
+      case EventKind.InputReady:
+        (this.switches as CreditSwitches).onInputReady(target, record);
+        break;
+      case EventKind.Pause:
+        this.setPaused(target, i32[record + PauseFrame.Queue], i32[record + PauseFrame.Paused] === 1);
+        break;
+      case EventKind.PortTimer:
+        this.timerEvents++;
+        this.controls?.onTimer(target, record);
+        break;
+      case EventKind.Loss:
+        this.timerEvents++;
+        senders.onLoss(target, record);
+        break;
+      case EventKind.Timeout:
+        this.timerEvents++;
+        senders.onTimer(target, record);
+        break;
+      case EventKind.DatagramTimer:
+        this.timerEvents++;
+        this.protocol?.onTimer(target);
+        break;
+      case EventKind.Probe:
+        this.timerEvents++;
+        this.probes?.onEvent(target);
+        break;
+      case EventKind.Prepared:
+        senders.onPrepared(target, record);
+        break;
+      case EventKind.ProgramTimer:
+        this.counters[i32[record + ProgramTimer.Job]].pendingTimers--;
+        this.programs[i32[record + ProgramTimer.Job]].onTimer(target, i32[record + ProgramTimer.Tag]);
+    }
+  };
+}

@@ -1,0 +1,160 @@
+import type { Router } from "../../routing/router.js";
+import { AlgorithmError, checkChoice } from "../../transport/algorithm-error.js";
+import type { Transport } from "../../transport/transport.js";
+import type { Datagrams } from "../datagrams.js";
+import type { Arena } from "../events/arena.js";
+import type { Engine } from "../events/engine.js";
+import { Datagram, Flag, NO_ROUTE, Packet, Size, Timed } from "../packet.js";
+import { Lane, PortValue } from "../port-record.js";
+import type { Ports } from "../ports.js";
+import type { Routing } from "../routing.js";
+import type { EcnMarker } from "./ecn.js";
+import { NvSwitches } from "./nv-switches.js";
+import type { PortControls } from "./port-controls.js";
+import { DepartureView, NextHopsView } from "./switch-views.js";
+
+export interface ForwardingParts {
+  readonly engine: Engine;
+  readonly ports: Ports;
+  readonly routing: Routing;
+  readonly ecn: EcnMarker;
+  readonly controls: PortControls | undefined;
+  readonly transports: readonly Transport[];
+  readonly seed: number;
+  readonly datagrams: Datagrams | undefined;
+}
+
+/** What any switch does with a packet, wherever it keeps it: it picks the port, marks, and tells the algorithms. */
+export class Forwarding {
+  /** Undefined in a fabric that has none, so that its packets pay for no look-up. */
+  readonly nvSwitches: NvSwitches | undefined;
+  /** By node. */
+  readonly isNvSwitch: Uint8Array;
+  private readonly engine: Engine;
+  private readonly arena: Arena;
+  private readonly ports: Ports;
+  private readonly routing: Routing;
+  private readonly router: Router;
+  private readonly ecn: EcnMarker;
+  private readonly controls: PortControls | undefined;
+  private readonly transports: readonly Transport[];
+  private readonly firstPort: Int32Array;
+  private readonly anyHook: boolean;
+  private readonly departure: DepartureView;
+  private readonly nextHops: NextHopsView;
+
+  constructor({ engine, ports, routing, ecn, controls, transports, seed }: ForwardingParts) {
+    this.engine = engine;
+    this.arena = engine.arena;
+    this.ports = ports;
+    this.routing = routing;
+    this.router = routing.healthy;
+    this.ecn = ecn;
+    this.controls = controls;
+    this.transports = transports;
+    this.firstPort = this.router.routes.wiring.firstPort;
+    this.anyHook = transports.some((transport) => transport.support.onDeparture);
+    this.isNvSwitch = Uint8Array.from(this.router.routes.wiring.topology.nodes, (node) => (node.isNvSwitch ? 1 : 0));
+    this.nvSwitches = this.isNvSwitch.includes(1) ? new NvSwitches(engine.arena, ports, this.router) : undefined;
+    this.departure = new DepartureView(engine, ports);
+    this.nextHops = new NextHopsView(engine, ports, this.router.routes, seed);
+  }
+
+  /** The output port, or `NO_PORT`. */
+  readonly route = (node: number, packet: number): number => {
+    const { i32 } = this.arena;
+    const route = i32[packet + Packet.Route];
+    if (route === NO_ROUTE) return this.lookUp(node, packet);
+    i32[packet + Packet.Route] = route >> this.router.bits;
+    return this.firstPort[node] + (route & this.router.mask);
+  };
+
+  /** Sends a packet that did not wait. */
+  readonly sendAtOnce = (port: number, packet: number): void => {
+    const copy = this.ports.forward(port, packet);
+    if (this.anyHook) this.runHook(port, copy);
+    this.controls?.departed(port, copy || packet);
+  };
+
+  /** Sends a packet that waited, and no longer counts as queued. */
+  readonly sendQueued = (port: number, queue: number, packet: number): void => {
+    const { ports } = this;
+    if (ports.value(port, PortValue.QueuedBytes) > this.ecn.lowestKminBytes) this.mark(port, queue, packet);
+    if ((this.arena.i32[packet + Packet.Flags] & Flag.Timed) !== 0) this.stampDelay(port, packet, 1);
+    const copy = ports.forward(port, packet);
+    if (this.anyHook) this.runHook(port, copy);
+    this.controls?.dequeued(port, copy || packet);
+    this.controls?.departed(port, copy || packet);
+  };
+
+  /** A wait is the time of leaving the queue, less the time of joining it. An ACK only echoes its packet's. */
+  stampDelay(port: number, packet: number, sign: number): void {
+    if ((this.arena.i32[packet + Packet.Flags] & Flag.NotData) !== 0) return;
+    const where = this.ports.facesHost(port) ? Timed.LastHopDelayPs : Timed.PathDelayPs;
+    this.arena.f64[(packet >> 1) + where] += sign * this.engine.nowPs;
+  }
+
+  /** It counts against the link that it came by. */
+  dropUnrouted(inPort: number, packet: number): void {
+    const { i32 } = this.arena;
+    const port = this.router.routes.wiring.peerOf[inPort];
+    this.ports.counters.outageDrops[port]++;
+    this.ports.countDrop(port, i32[packet + Packet.Sizes], i32[packet + Packet.Flags]);
+    this.ports.losses.send(packet);
+  }
+
+  private mark(port: number, queue: number, packet: number): void {
+    const { ports } = this;
+    const flags = this.arena.i32[packet + Packet.Flags];
+    if ((flags & (Flag.NotData | Flag.Marked | Flag.Trimmed)) !== 0) return;
+    const queueBytes = ports.f64[ports.laneOf(port, queue) + Lane.OutBytes];
+    const marks =
+      (flags & Flag.Datagram) === 0
+        ? this.ecn.marks(flags >> Flag.JobShift, port, queueBytes)
+        : queueBytes > this.arena.i32[packet + Datagram.MarkAboveBytes];
+    if (!marks) return;
+    this.arena.i32[packet + Packet.Flags] = flags | Flag.Marked;
+    ports.counters.marks[port]++;
+  }
+
+  private readonly lookUp = (node: number, packet: number): number => {
+    const { i32 } = this.arena;
+    const flags = i32[packet + Packet.Flags];
+    const transport = this.transports[flags >> Flag.JobShift];
+    const router = this.routing.now();
+    const dst = i32[packet + Packet.Dst];
+    if (transport.balancing.atSwitch !== undefined && (flags & (Flag.NotData | Flag.Trimmed)) === 0) {
+      this.nextHops.moveTo(router.routes, node, dst, flags & Flag.QueueMask);
+      if (this.nextHops.count > 1) return this.askBalancer(transport, packet);
+    }
+    return router.switchPort(transport.hashSalt, node, i32[packet + Packet.Src], dst, i32[packet + Packet.Ports]);
+  };
+
+  private askBalancer(transport: Transport, packet: number): number {
+    const { nextHops } = this;
+    try {
+      return nextHops.portOf(checkChoice(transport.balancing.atSwitch?.(nextHops) as number, nextHops.count));
+    } catch (error) {
+      throw new AlgorithmError(transport, "balancing", "atSwitch", this.flowOf(packet), nextHops.nowPs, error);
+    }
+  }
+
+  private readonly runHook = (port: number, packet: number): void => {
+    const flags = this.arena.i32[packet + Packet.Flags];
+    if (packet === 0 || (flags & (Flag.NotData | Flag.Trimmed | Flag.Datagram)) !== 0) return;
+    const { departure } = this;
+    departure.port = port;
+    departure.wireBytes = this.arena.i32[packet + Packet.Sizes] & Size.WireMask;
+    departure.header.moveTo(packet);
+    const transport = this.transports[flags >> Flag.JobShift];
+    try {
+      transport.support.onDeparture?.(departure);
+    } catch (error) {
+      throw new AlgorithmError(transport, "congestion", "onDeparture", this.flowOf(packet), departure.nowPs, error);
+    }
+  };
+
+  private flowOf(packet: number) {
+    return { src: this.arena.i32[packet + Packet.Src], dst: this.arena.i32[packet + Packet.Dst] };
+  }
+}

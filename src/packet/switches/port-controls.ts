@@ -1,0 +1,216 @@
+import type { Wiring } from "../../topology/wiring.js";
+import { AlgorithmError } from "../../transport/algorithm-error.js";
+import type { NetworkSupport } from "../../transport/congestion-control.js";
+import type { PortControl, SwitchPacket, SwitchPort } from "../../transport/port-control.js";
+import type { Transport } from "../../transport/transport.js";
+import type { Engine } from "../events/engine.js";
+import { HeaderView } from "../header-view.js";
+import { EventKind, Flag, Packet, PortTimer, Size } from "../packet.js";
+import { Lane, PortValue } from "../port-record.js";
+import type { Ports } from "../ports.js";
+import type { Notifier } from "./notifier.js";
+
+/** A timer that has fired this often with no packet or pause between waits for the next, so that runs can end. */
+const MOST_IDLE_FIRINGS = 1000;
+
+interface Parts {
+  readonly engine: Engine;
+  readonly wiring: Wiring;
+  readonly ports: Ports;
+  readonly notifier: Notifier;
+  readonly transports: readonly Transport[];
+  readonly queues: number;
+}
+
+class PacketView implements SwitchPacket {
+  record = 0;
+  private readonly view: HeaderView;
+
+  constructor(private readonly parts: Parts) {
+    this.view = new HeaderView(parts.engine.arena);
+  }
+
+  get flow(): number {
+    return this.parts.notifier.flowOf(this.record);
+  }
+
+  get psn(): number {
+    return this.parts.engine.arena.i32[this.record + Packet.Psn];
+  }
+
+  get wireBytes(): number {
+    return this.parts.engine.arena.i32[this.record + Packet.Sizes] & Size.WireMask;
+  }
+
+  get header(): HeaderView {
+    this.view.moveTo(this.record);
+    return this.view;
+  }
+}
+
+class LaneView implements SwitchPort {
+  control: PortControl = {};
+  /** Timer events at other times are out of date. */
+  timerPs = Number.POSITIVE_INFINITY;
+  idleFirings = 0;
+
+  /** `job` is the first of those that share the control. */
+  constructor(
+    private readonly parts: Parts,
+    readonly job: number,
+    readonly id: number,
+    private readonly queue: number,
+  ) {}
+
+  get nowPs(): number {
+    return this.parts.engine.nowPs;
+  }
+
+  get rateBps(): number {
+    return this.parts.ports.links.rateBps(this.id);
+  }
+
+  get queueBytes(): number {
+    const { ports } = this.parts;
+    return ports.f64[ports.laneOf(this.id, this.queue) + Lane.OutBytes];
+  }
+
+  get sentBytes(): number {
+    return this.parts.ports.value(this.id, PortValue.WireBytes);
+  }
+
+  get paused(): boolean {
+    return this.parts.ports.isPaused(this.id, this.queue);
+  }
+
+  get facesHost(): boolean {
+    return this.parts.ports.facesHost(this.id);
+  }
+
+  setTimer(afterPs: number): void {
+    if (typeof afterPs !== "number" || !(afterPs > 0)) {
+      throw new RangeError(`setTimer was given ${afterPs}, where picoseconds above 0 are allowed`);
+    }
+    const { engine } = this.parts;
+    const wholePs = Math.ceil(afterPs);
+    this.timerPs = engine.nowPs + wholePs;
+    if (this.timerPs > Number.MAX_SAFE_INTEGER) return;
+    const timer = engine.post(engine.partition, wholePs, EventKind.PortTimer, this.id, PortTimer.Words);
+    engine.arena.i32[timer + PortTimer.Job] = this.job;
+    engine.arena.i32[timer + PortTimer.Queue] = this.queue;
+  }
+
+  notify(flow: number, ...numbers: number[]): void {
+    this.parts.notifier.send(this.parts.ports.nodeOf(this.id), flow, numbers);
+  }
+
+  noteActivity(): void {
+    if (this.idleFirings > MOST_IDLE_FIRINGS) this.setTimer(1);
+    this.idleFirings = 0;
+  }
+}
+
+/** Keeps the congestion controls' state at switch ports, and tells it what happens there. */
+export class PortControls {
+  /** By job, then by port and queue. Jobs that share an algorithm's `NetworkSupport` share one list. */
+  private readonly lanes: ((LaneView | undefined)[] | undefined)[] = [];
+  /** The first job of each list. */
+  private readonly owners = new Map<NetworkSupport, number>();
+  private readonly packet: PacketView;
+
+  constructor(private readonly parts: Parts) {
+    const { transports, wiring, queues } = parts;
+    this.packet = new PacketView(parts);
+    transports.forEach(({ support }, job) => {
+      if (support.createPort && !this.owners.has(support)) {
+        this.owners.set(support, job);
+        this.lanes.push(new Array(wiring.portCount * queues).fill(undefined));
+      } else this.lanes.push(this.lanes[this.owners.get(support) ?? job]);
+    });
+  }
+
+  readonly enqueued = (port: number, packet: number): void => {
+    const lane = this.laneFor(port, packet);
+    try {
+      lane?.control.onEnqueue?.(this.packet);
+    } catch (error) {
+      throw this.failure(lane as LaneView, "onEnqueue", error);
+    }
+  };
+
+  readonly dequeued = (port: number, packet: number): void => {
+    const lane = this.laneFor(port, packet);
+    try {
+      lane?.control.onDequeue?.(this.packet);
+    } catch (error) {
+      throw this.failure(lane as LaneView, "onDequeue", error);
+    }
+  };
+
+  readonly departed = (port: number, packet: number): void => {
+    const lane = this.laneFor(port, packet);
+    try {
+      lane?.control.onDeparture?.(this.packet);
+    } catch (error) {
+      throw this.failure(lane as LaneView, "onDeparture", error);
+    }
+  };
+
+  onPause(port: number, queue: number, paused: boolean): void {
+    for (const job of this.owners.values()) {
+      const lane = this.lanes[job]?.[port * this.parts.queues + queue];
+      lane?.noteActivity();
+      try {
+        lane?.control.onPause?.(paused);
+      } catch (error) {
+        throw this.failure(lane as LaneView, "onPause", error);
+      }
+    }
+  }
+
+  onTimer(port: number, timer: number): void {
+    const { arena, nowPs } = this.parts.engine;
+    const lanes = this.lanes[arena.i32[timer + PortTimer.Job]];
+    const lane = lanes?.[port * this.parts.queues + arena.i32[timer + PortTimer.Queue]];
+    if (lane?.timerPs !== nowPs) return;
+    lane.timerPs = Number.POSITIVE_INFINITY;
+    if (++lane.idleFirings > MOST_IDLE_FIRINGS) return;
+    try {
+      lane.control.onTimer?.();
+    } catch (error) {
+      throw this.failure(lane, "onTimer", error);
+    }
+  }
+
+  /** Undefined for a packet that no control wants to see. Otherwise the view now shows the packet. */
+  private readonly laneFor = (port: number, packet: number): LaneView | undefined => {
+    const flags = this.parts.engine.arena.i32[packet + Packet.Flags];
+    const lanes = this.lanes[flags >> Flag.JobShift];
+    if (lanes === undefined || (flags & (Flag.NotData | Flag.Trimmed | Flag.Datagram)) !== 0) return undefined;
+    const at = port * this.parts.queues + (flags & Flag.QueueMask);
+    lanes[at] ??= this.create(flags >> Flag.JobShift, port, flags & Flag.QueueMask);
+    const lane = lanes[at];
+    if (lane.idleFirings !== 0) lane.noteActivity();
+    this.packet.record = packet;
+    return lane;
+  };
+
+  private create(job: number, port: number, queue: number): LaneView {
+    const { support } = this.parts.transports[job];
+    const lane = new LaneView(this.parts, this.owners.get(support) as number, port, queue);
+    try {
+      lane.control = support.createPort?.(lane) as PortControl;
+      if (Object(lane.control) !== lane.control) throw new TypeError(`it returned ${lane.control}, not an object`);
+    } catch (error) {
+      throw this.failure(lane, "createPort", error);
+    }
+    return lane;
+  }
+
+  private failure({ job, id, nowPs }: LaneView, hook: string, error: unknown): AlgorithmError {
+    const { wiring } = this.parts;
+    const [from, to] = [wiring.nodeOf[id], wiring.neighbourOf(id)].map((node) => wiring.topology.nodes[node].name);
+    const place = `the port from ${from} to ${to}`;
+    return new AlgorithmError(this.parts.transports[job], "congestion", hook, place, nowPs, error);
+  }
+}

@@ -1,0 +1,120 @@
+import type { Transport } from "../../transport/transport.js";
+import type { SwitchBuffer } from "../buffers/buffers.js";
+import type { Accept, Datagrams } from "../datagrams.js";
+import type { Arena } from "../events/arena.js";
+import { EventKind, Flag, NO_INPUT, NO_PORT, Packet, Queue, Size } from "../packet.js";
+import type { Ports } from "../ports.js";
+import { Forwarding, type ForwardingParts } from "./forwarding.js";
+import type { PortControls } from "./port-controls.js";
+import type { Trimmer } from "./trimming.js";
+
+/** Store-and-forward switches with output queues. */
+export class Switches {
+  private readonly arena: Arena;
+  private readonly ports: Ports;
+  private readonly forwarding: Forwarding;
+  private readonly controls: PortControls | undefined;
+  private readonly datagrams: Datagrams | undefined;
+  private readonly hasOthers: boolean;
+  private readonly transports: readonly Transport[];
+
+  constructor(
+    parts: ForwardingParts,
+    private readonly buffer: SwitchBuffer,
+    private readonly trimmer: Trimmer | undefined,
+  ) {
+    this.arena = parts.engine.arena;
+    this.ports = parts.ports;
+    this.forwarding = new Forwarding(parts);
+    this.controls = parts.controls;
+    this.datagrams = parts.datagrams;
+    this.hasOthers = this.datagrams !== undefined || this.forwarding.nvSwitches !== undefined;
+    this.transports = parts.transports;
+  }
+
+  /** `givenPort` is the output of a datagram that its protocol sends on. One body keeps V8 from running out of inlining. */
+  readonly receive = (inPort: number, packet: number, givenPort: number = NO_PORT): void => {
+    const { ports, forwarding } = this;
+    const { i32 } = this.arena;
+    const node = ports.nodeOf(givenPort === NO_PORT ? inPort : givenPort);
+    let outPort = givenPort;
+    if (outPort === NO_PORT) {
+      if (this.hasOthers && this.handsOver(node, inPort, packet)) return;
+      outPort = forwarding.route(node, packet);
+      if (outPort === NO_PORT) {
+        forwarding.dropUnrouted(inPort, packet);
+        return;
+      }
+    }
+    // Where buffers pause their inputs, a packet that came by none is kept beside them.
+    const isCharged = inPort !== NO_INPUT || !this.buffer.pauses;
+    const flags = i32[packet + Packet.Flags];
+    const queue = flags & Flag.QueueMask;
+    const bytes = i32[packet + Packet.Sizes] & Size.WireMask;
+    if (isCharged && queue !== Queue.Control && !this.buffer.admit(node, inPort, outPort, queue, bytes)) {
+      this.overflow(outPort, packet);
+    } else if (ports.isClear(outPort, queue)) {
+      forwarding.sendAtOnce(outPort, packet);
+      if (isCharged && queue !== Queue.Control) this.buffer.release(node, inPort, queue, bytes);
+    } else {
+      if ((flags & Flag.Timed) !== 0) forwarding.stampDelay(outPort, packet, -1);
+      const copy = ports.enqueue(outPort, queue, packet);
+      this.trimmer?.noteQueued(outPort, queue, copy);
+      if (ports.sendable(outPort) !== 0) ports.wakeWhenFree(outPort, EventKind.SwitchPortFree);
+      this.controls?.enqueued(outPort, copy);
+    }
+  };
+
+  readonly accept: Accept = (inPort, outPort, packet) => {
+    this.arena.i32[packet + Packet.Port] = inPort;
+    this.receive(inPort, packet, outPort);
+  };
+
+  /** Sends the next queued packet if the port may, and asks to be woken for the one after. */
+  readonly serve = (port: number): void => {
+    const { ports, forwarding } = this;
+    if (ports.sendable(port) === 0) return;
+    if (!ports.isBusy(port)) {
+      if (forwarding.nvSwitches !== undefined && forwarding.isNvSwitch[ports.nodeOf(port)] === 1) {
+        forwarding.nvSwitches.sendNext(port);
+        return;
+      }
+      const queue = ports.pickQueue(port);
+      const packet = ports.first(port, queue);
+      const { i32 } = this.arena;
+      const inPort = i32[packet + Packet.Port];
+      const bytes = i32[packet + Packet.Sizes] & Size.WireMask;
+      forwarding.sendQueued(port, queue, packet);
+      ports.removeFirst(port, queue);
+      const isCharged = inPort !== NO_INPUT || !this.buffer.pauses;
+      if (isCharged && queue !== Queue.Control) this.buffer.release(ports.nodeOf(port), inPort, queue, bytes);
+      if (ports.sendable(port) === 0) return;
+    }
+    ports.wakeWhenFree(port, EventKind.SwitchPortFree);
+  };
+
+  /** Returns whether an NVSwitch, or the datagrams' protocol, took the packet. */
+  private readonly handsOver = (node: number, inPort: number, packet: number): boolean => {
+    const { forwarding, datagrams } = this;
+    if (forwarding.isNvSwitch[node] === 1) forwarding.nvSwitches?.receive(node, packet);
+    else if ((this.arena.i32[packet + Packet.Flags] & Flag.Datagram) !== 0)
+      datagrams?.arriveAtSwitch(node, inPort, packet, datagrams.engine.nowPs);
+    else return false;
+    return true;
+  };
+
+  /** An ACK that may ignore pauses can outlast any headroom. PFC is to lose nothing, so it takes the control queue. */
+  private overflow(outPort: number, packet: number): void {
+    const { i32 } = this.arena;
+    const flags = i32[packet + Packet.Flags];
+    const ignoresPauses = (flags & Flag.NotData) !== 0 && this.transports[flags >> Flag.JobShift].ackPriority === "nic";
+    if (ignoresPauses && this.buffer.pauses) {
+      i32[packet + Packet.Flags] = (flags & ~Flag.QueueMask) | Queue.Control;
+      this.ports.enqueue(outPort, Queue.Control, packet);
+      this.ports.wakeWhenFree(outPort, EventKind.SwitchPortFree);
+    } else if (this.trimmer !== undefined && (flags & Flag.NotData) === 0) {
+      if ((flags & Flag.Timed) !== 0) this.forwarding.stampDelay(outPort, packet, -1);
+      this.trimmer.trim(outPort, flags & Flag.QueueMask, packet);
+    } else this.ports.countDrop(outPort, i32[packet + Packet.Sizes], flags);
+  }
+}

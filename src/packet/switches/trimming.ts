@@ -1,0 +1,84 @@
+import { RandomStream } from "../../base/random.js";
+import type { JobCounters } from "../../fabric/counters.js";
+import type { BufferPlan } from "../buffers/buffers.js";
+import type { Arena } from "../events/arena.js";
+import { EventKind, Flag, Packet, Queue, Size } from "../packet.js";
+import { Lane, PortValue } from "../port-record.js";
+import type { Ports } from "../ports.js";
+import type { PortControls } from "./port-controls.js";
+
+/** Trimmed headers may fill the control queue up to this many times the size of a data queue. */
+const CONTROL_QUEUES = 2;
+
+/** With this many control packets to a data packet, headers alone cannot fill a link for ever. */
+export const CONTROL_TURNS = 64;
+
+/** Cuts a data packet that finds its queue full down to its header, which goes ahead in the control queue. */
+export class Trimmer {
+  /** By port and queue: the packet that was queued last. */
+  private readonly tails: Int32Array;
+  private readonly coins: (RandomStream | undefined)[];
+
+  constructor(
+    private readonly plan: Extract<BufferPlan, { kind: "queues" }>,
+    private readonly arena: Arena,
+    private readonly ports: Ports,
+    private readonly jobs: readonly JobCounters[],
+    private readonly queues: number,
+    private readonly seed: number,
+    private readonly controls: PortControls | undefined,
+  ) {
+    this.tails = new Int32Array(ports.counters.trims.length * queues);
+    this.coins = new Array(ports.counters.trims.length).fill(undefined);
+  }
+
+  noteQueued(port: number, queue: number, packet: number): void {
+    this.tails[port * this.queues + queue] = packet;
+  }
+
+  /**
+   * If the last packet in the queue is of the same size, a coin decides whether the newcomer takes its place. Always
+   * trimming the newcomer would lock out whichever flow is in step with the departures.
+   */
+  trim(port: number, queue: number, packet: number): void {
+    const { arena } = this;
+    const tail = this.tails[port * this.queues + queue];
+    const words = arena.wordsOf(packet);
+    const isAlike =
+      arena.wordsOf(tail) === words && arena.i32[tail + Packet.Sizes] === arena.i32[packet + Packet.Sizes];
+    this.coins[port] ??= new RandomStream(this.seed, "trimming", port);
+    if (isAlike && this.coins[port].uniform() < 0.5) {
+      this.controls?.dequeued(port, tail);
+      this.sendHeader(port, tail);
+      arena.i32[tail + Packet.Port] = arena.i32[packet + Packet.Port];
+      arena.copyBody(packet, tail, words);
+      this.controls?.enqueued(port, tail);
+    } else this.sendHeader(port, packet);
+  }
+
+  private sendHeader(port: number, packet: number): void {
+    const { ports, plan } = this;
+    const { i32 } = this.arena;
+    const sizes = i32[packet + Packet.Sizes];
+    const flags = i32[packet + Packet.Flags];
+    const queueBytes = plan.queueBytes.get(ports.links.rateBps(port)) as number;
+    if (this.controlBytes(port) + plan.trimmedBytes > CONTROL_QUEUES * queueBytes) {
+      ports.countDrop(port, sizes, flags);
+      return;
+    }
+    ports.counters.trims[port]++;
+    this.jobs[flags >> Flag.JobShift].droppedBytes += sizes >>> Size.PayloadShift;
+    const where = ports.facesHost(port) ? Flag.TrimmedAtLastHop : 0;
+    i32[packet + Packet.Sizes] = plan.trimmedBytes;
+    i32[packet + Packet.Flags] = (flags & ~Flag.QueueMask) | Queue.Control | Flag.Trimmed | where;
+    ports.enqueue(port, Queue.Control, packet);
+    ports.wakeWhenFree(port, EventKind.SwitchPortFree);
+  }
+
+  private controlBytes(port: number): number {
+    const { ports } = this;
+    let bytes = ports.value(port, PortValue.QueuedBytes);
+    for (let queue = 1; queue < this.queues; queue++) bytes -= ports.f64[ports.laneOf(port, queue) + Lane.OutBytes];
+    return bytes;
+  }
+}

@@ -1,0 +1,72 @@
+import { ranked } from "../../../results/lists.js";
+import type { Model } from "../../../simulation/model.js";
+import { countOf, overlapping, ratio, type Selection, startingIn } from "./compare.js";
+import { figuresOf } from "./figures.js";
+import { type JobObservation, jobIn, type Observation } from "./observation.js";
+import type { Figures, JobInterference, RemedyEffect, TriedRemedy } from "./records.js";
+import { periodOf, rivalsOf } from "./slowdowns.js";
+
+interface Sample {
+  readonly job: JobObservation;
+  readonly isSelected: Selection;
+}
+
+/** A background job repeats itself a different number of times in each run, so each run has its own operations. */
+function ownTimes({ job, isSelected }: Sample): Figures {
+  return figuresOf(
+    job,
+    Array.from(job.series.values(), (own) => own.durationUs.filter((_, at) => isSelected(own, at))),
+  );
+}
+
+/** Any other job is timed over the same operations in all runs: those that any of the runs selects. */
+function commonTimes(samples: readonly Sample[]): Figures[] {
+  const timesUs = samples.map((): number[][] => []);
+  for (const [key, { startUs }] of samples[0].job.series) {
+    const all = samples.map(({ job }) => job.series.get(key));
+    const chosenUs = samples.map((): number[] => []);
+    for (let at = 0; at < startUs.length; at++) {
+      if (!all.some((own, run) => own && samples[run].isSelected(own, at))) continue;
+      for (const [run, own] of all.entries())
+        if (own && own.durationUs[at] >= 0) chosenUs[run].push(own.durationUs[at]);
+    }
+    for (const [run, own] of chosenUs.entries()) timesUs[run].push(own);
+  }
+  return timesUs.map((own) => figuresOf(samples[0].job, own));
+}
+
+/** By remedy: each job's operation times without and with it. All the runs are of all jobs, and complete. */
+export function effectsOf(
+  model: Model,
+  jobs: readonly JobInterference[],
+  before: Observation,
+  after: readonly Observation[],
+): RemedyEffect[][] {
+  const period = periodOf(model);
+  const byJob = jobs.map((found, index) => {
+    const samples = [before, ...after].map((run): Sample => {
+      const job = jobIn(run, found.name);
+      const rivals = rivalsOf(found).map((rival) => jobIn(run, rival));
+      const inOverlap = overlapping(period, rivals);
+      return { job, isSelected: countOf(job, inOverlap) > 0 ? inOverlap : startingIn(period) };
+    });
+    return model.experiment.scenario.jobs[index].background ? samples.map(ownTimes) : commonTimes(samples);
+  });
+  return after.map((_, remedy) =>
+    jobs.map(({ name }, job) => ({ name, beforeUs: byJob[job][0], afterUs: byJob[job][remedy + 1] })),
+  );
+}
+
+/** `gain` is how many times faster the victim gets, and `cost` how many times slower the job that pays most. */
+export function balanceOf(jobs: readonly RemedyEffect[], victim: string): Pick<TriedRemedy, "gain" | "cost" | "payer"> {
+  const costOf = ({ beforeUs, afterUs }: RemedyEffect) => ratio(afterUs.mean, beforeUs.mean);
+  const own = jobs.find(({ name }) => name === victim) as RemedyEffect;
+  const others = jobs.filter((job) => job !== own);
+  const [payer] = ranked(others, (job) => costOf(job) ?? 0);
+  return { gain: ratio(own.beforeUs.mean, own.afterUs.mean), cost: costOf(payer), payer: payer.name };
+}
+
+/** What the other jobs gain earns a remedy nothing. */
+export function meritOf({ gain, cost }: Pick<TriedRemedy, "gain" | "cost">): number {
+  return (gain ?? 0) / Math.max(1, cost ?? 1);
+}

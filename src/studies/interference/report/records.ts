@@ -1,0 +1,110 @@
+/** The shape of interference.json. docs/interference.md describes each field. */
+import type { Finding } from "../../../results/records.js";
+
+/** All are null when there is no operation to compare, or one of them did not end. */
+export type Figures = Readonly<Record<"mean" | "p99" | "max", number | null>>;
+
+/** The same operations, beside other jobs and alone. */
+export interface Comparison {
+  readonly operations: number;
+  readonly slowdown: Figures;
+  readonly togetherUs: Figures;
+  readonly aloneUs: Figures;
+}
+
+export interface InterferenceLink {
+  readonly from: string;
+  readonly to: string;
+  readonly cable: number;
+  /** Both jobs send on it; or back-pressure began at it; or both. */
+  readonly shared: boolean;
+  readonly root: boolean;
+  readonly victimCrosses: boolean;
+  readonly peakQueueBytes: number;
+  readonly pausedUs: number;
+  readonly marks: number;
+  readonly drops: number;
+  /** With the victim alone. */
+  readonly alone: Readonly<Record<"peakQueueBytes" | "pausedUs", number>>;
+}
+
+/** What one other job does to a victim, with no third job beside them. */
+export interface Culprit {
+  readonly job: string;
+  readonly slowdown: number;
+  readonly p99: number;
+  readonly overlapShare: number;
+  readonly links: readonly InterferenceLink[];
+}
+
+export interface JobInterference extends Comparison {
+  readonly name: string;
+  readonly timed: "operations" | "flows";
+  /** Null if the runs did not get far enough to tell. */
+  readonly overlapShare: number | null;
+  readonly unfinished: number;
+  readonly wholeRun: Comparison;
+  /** Empty unless it has operations of several kinds. */
+  readonly kinds: readonly (Comparison & { readonly kind: string })[];
+  /** The worst first. */
+  readonly by: readonly Culprit[];
+  /** The other jobs that `by` lacks. */
+  readonly untested: readonly string[];
+}
+
+export interface RemedyEffect {
+  readonly name: string;
+  readonly beforeUs: Figures;
+  readonly afterUs: Figures;
+}
+
+export interface TriedRemedy {
+  readonly name: string;
+  readonly applies: true;
+  readonly description: string;
+  /** Its file, and the settings in which that differs. */
+  readonly scenario: string;
+  readonly set: Readonly<Record<string, unknown>>;
+  readonly status: "complete" | "incomplete";
+  readonly victim: string;
+  /** These are null unless its run was complete. */
+  readonly rank: number | null;
+  readonly gain: number | null;
+  readonly cost: number | null;
+  readonly payer: string | null;
+  readonly jobs: readonly RemedyEffect[];
+}
+
+export interface SkippedRemedy {
+  readonly name: string;
+  readonly applies: false;
+  readonly reason: string;
+}
+
+export type Remedy = TriedRemedy | SkippedRemedy;
+
+export interface InterferenceSummary {
+  readonly formatVersion: number;
+  readonly status: "complete" | "incomplete";
+  readonly jobs: readonly JobInterference[];
+  readonly findings: readonly Finding[];
+  /** The best first, and last those that do not apply. */
+  readonly remedies?: readonly Remedy[];
+}
+
+export interface InterferenceCase {
+  /** By axis. */
+  readonly labels: readonly string[];
+  readonly seed: number;
+  readonly status: "complete" | "incomplete" | "failed";
+  readonly error?: string;
+  readonly jobs: readonly JobInterference[];
+  readonly findings: readonly Finding[];
+}
+
+export interface InterferenceSweep {
+  readonly formatVersion: number;
+  readonly status: "complete" | "incomplete";
+  readonly axes: readonly { readonly name: string; readonly labels: readonly string[] }[];
+  readonly cases: readonly InterferenceCase[];
+}

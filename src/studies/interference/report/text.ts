@@ -1,0 +1,43 @@
+import { formatCount } from "../../../base/settings/units.js";
+import { columns, MAX_ROWS } from "../../../results/columns.js";
+import { ranked } from "../../../results/lists.js";
+import type { InterferenceSummary, InterferenceSweep, JobInterference } from "./records.js";
+import { cellText, matrixTable, remedyTables, slowdownTable, sweepTables, type Table } from "./tables.js";
+
+/** More would not fit a terminal. */
+const MAX_COLUMNS = 8;
+
+function tableText({ title, header, rows, textColumns }: Table): string {
+  const numbers = header.flatMap((_, column) => (textColumns.includes(column) ? [] : column));
+  return `${title}\n${columns([[...header], ...rows.map((row) => row.map(cellText))], numbers)}`;
+}
+
+function matrixText(jobs: readonly JobInterference[]): string {
+  if (jobs.length <= MAX_COLUMNS) return tableText(matrixTable(jobs));
+  const harm = new Map(jobs.map(({ name }) => [name, 0]));
+  for (const { job, slowdown } of jobs.flatMap(({ by }) => by)) harm.set(job, (harm.get(job) ?? 0) + slowdown - 1);
+  const worst = ranked(harm.keys(), (name) => harm.get(name) ?? 0).slice(0, MAX_COLUMNS);
+  return `${tableText(matrixTable(jobs, worst))}\nThese are the ${MAX_COLUMNS} that do most harm. The report has all.`;
+}
+
+export function interferenceText(found: InterferenceSummary): string {
+  const { jobs, findings, remedies = [] } = found;
+  const skipped = remedies.flatMap((remedy) => (remedy.applies ? [] : `- ${remedy.name}: ${remedy.reason}`));
+  return [
+    tableText(slowdownTable(found)),
+    matrixText(jobs),
+    ...remedyTables(remedies).map(tableText),
+    ...(skipped.length > 0 ? [["Remedies that do not apply", ...skipped].join("\n")] : []),
+    ["Findings", ...findings.map(({ text }) => `- ${text}`)].join("\n"),
+  ].join("\n\n");
+}
+
+function startOfTable(table: Table): string {
+  const more = table.rows.length - MAX_ROWS;
+  const text = tableText({ ...table, rows: table.rows.slice(0, MAX_ROWS) });
+  return more > 0 ? `${text}\n... and ${formatCount(more)} more in report.html` : text;
+}
+
+export function sweepText(sweep: InterferenceSweep): string {
+  return sweepTables(sweep).map(startOfTable).join("\n\n");
+}

@@ -1,0 +1,80 @@
+import type { Parameters, Values } from "../base/settings/parameters.js";
+import type { FabricFacts, FlowPath, TransportDefaults } from "./congestion-control.js";
+
+/** A flow, as its balancer knows it. */
+export interface BalancedFlow extends FlowPath {
+  /** `choose` returns less than this: the number of source routes, or else of entropy values, 65,536. */
+  readonly paths: number;
+  /** A whole number below `count`, from a stream that depends only on the seed and the flow. */
+  random(count: number): number;
+}
+
+/** What became of one packet. The object is reused: do not keep it. */
+export interface Feedback {
+  /** What `choose` returned for it. */
+  readonly path: number;
+  /** A packet that was trimmed at the last hop counts as good or marked, since its path is blameless. */
+  readonly signal: "good" | "marked" | "trimmed" | "lost";
+  /** With `queueDelays`: its time in queues between switches, and in the queue to its receiver. Otherwise 0. */
+  readonly pathDelayPs: number;
+  readonly lastHopDelayPs: number;
+}
+
+/** One flow's choice of paths, at its sender. */
+export interface Balancer {
+  /** The path of the next packet. */
+  choose(nowPs: number): number;
+  /** Called for each ACK, NACK and timeout. */
+  onFeedback?(nowPs: number, feedback: Feedback): void;
+  /** What a NIC would need to hold its state, for the results. */
+  readonly stateBytes?: number;
+}
+
+/** A switch that has several equally short ways for a data packet. The object is reused. */
+export interface NextHops {
+  readonly nowPs: number;
+  readonly count: number;
+  queueBytes(hop: number): number;
+  rateBps(hop: number): number;
+  /** A switch knows its own links at once, before routes converge. */
+  isUp(hop: number): boolean;
+  isPaused(hop: number): boolean;
+  /** A whole number below `count`, from the switch's own stream. */
+  random(count: number): number;
+}
+
+/** What a balancer needs from packets and switches. */
+export interface BalancerSupport {
+  /** Added on the wire to every data packet and ACK. */
+  readonly headerBytes?: number;
+  /** Paths are the flow's shortest paths, at most this many, and not entropy values that switches hash. */
+  readonly sourceRoutes?: number;
+  /** Switches write into each packet how long it waited, and where. */
+  readonly queueDelays?: boolean;
+  /** Hashes are seeded by the switch's number alone, and not by the run's seed. */
+  readonly unsalted?: boolean;
+  /** Switches choose by the destination alone, as `d-mod-k` does, and not by a hash. */
+  readonly byDestination?: boolean;
+  /** Replaces the hash for data packets. Returns less than `hops.count`. */
+  atSwitch?(hops: NextHops): number;
+}
+
+export interface BalancerDefinition<Declared extends Parameters = Parameters> {
+  /** @internal Set by `defineBalancer`. */
+  readonly role?: "balancing";
+  readonly name: string;
+  readonly summary: string;
+  readonly params: Declared;
+  /** Transport settings that suit it, for where the scenario gives none. */
+  readonly transport?: Omit<TransportDefaults, "balancing">;
+  /** Called once. Relative parameters are scaled to the fabric's fastest host and longest path. */
+  network?(params: Values<Declared>, fabric: FabricFacts): BalancerSupport;
+  /** Called for each flow, and again when its source routes change. Without it, a flow has one entropy value. */
+  create?(params: Values<Declared>, flow: BalancedFlow): Balancer;
+}
+
+export function defineBalancer<Declared extends Parameters>(
+  definition: BalancerDefinition<Declared>,
+): BalancerDefinition<Declared> {
+  return { ...definition, role: "balancing" };
+}

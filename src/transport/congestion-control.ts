@@ -1,0 +1,140 @@
+import type { Parameters, Scale, Values } from "../base/settings/parameters.js";
+import type { Header, PortControl, SwitchPort } from "./port-control.js";
+
+/** The path of one flow, as its sender knows it. */
+export interface FlowPath extends Scale {
+  /** The rate of the sender's own port. */
+  readonly lineRateBps: number;
+  /** One full packet there and its ACK back, with empty queues. */
+  readonly baseRttPs: number;
+  /** `baseRttPs` times the rate of the path's slowest link; on many paths, of the slower host link. */
+  readonly bdpBytes: number;
+  readonly mtuBytes: number;
+  /** A full packet on the wire, headers included. */
+  readonly packetBytes: number;
+  /** Whether switches trim what they have no room for. */
+  readonly trimming: boolean;
+  /** The time that a full queue takes to send. Absent for a deep shared buffer. */
+  readonly queuePs?: number;
+}
+
+/** The numbers that a switch gave to `notify`. A receiver's CNP has none. The object is reused: do not keep it. */
+export interface Notification {
+  readonly length: number;
+  get(index: number): number;
+}
+
+/** The object is reused: do not keep it. */
+export interface Ack {
+  /** Payload that this ACK is the first to acknowledge. */
+  readonly bytes: number;
+  /** Payload acknowledged so far, this ACK included. */
+  readonly ackedBytes: number;
+  /** Where in the flow the next packet will begin. */
+  readonly sentBytes: number;
+  /** Payload that is neither acknowledged nor known to be lost. */
+  readonly inFlightBytes: number;
+  /** Whether the packet that caused it had an ECN mark. */
+  readonly marked: boolean;
+  /** Since the first bit of that packet left the sender. */
+  readonly rttPs: number;
+  /** With `queueDelays`: its time in queues between switches, and in the queue to its receiver. Otherwise 0. */
+  readonly pathDelayPs: number;
+  readonly lastHopDelayPs: number;
+  readonly header: Pick<Header, "get">;
+}
+
+/** One flow's congestion control. It is told what happened, and says what it wants through its two fields. */
+export interface CongestionControl {
+  /** Packets are paced at this rate, counting wire bytes. */
+  readonly rateBps: number;
+  /** No packet starts while this much payload is unacknowledged. Infinity for no window. */
+  readonly windowBytes: number;
+  /** With `repace`: a flow that waits for its pacing time is given `beforeSend` at this time, if that is sooner. */
+  readonly wakePs?: number;
+  /** Called just before the NIC reads the two fields for a packet: the place to catch up with timers. */
+  beforeSend?(nowPs: number): void;
+  /** Called for every ACK, and NACK of go-back-N, but the one that ends the flow. */
+  onAck?(nowPs: number, ack: Ack): void;
+  /** A congestion notification packet (CNP) has arrived, from the receiver or a switch. */
+  onNotification?(nowPs: number, notification: Notification): void;
+  /**
+   * The sender is about to resend: with go-back-N all from the gap on, with selective repeat one packet. `isSameOutage` says that an
+   * earlier call has told of the link failure that took it, and that congestion cannot be the cause.
+   */
+  onLoss?(nowPs: number, cause: "nack" | "timeout", isSameOutage?: boolean): void;
+  /** A switch trimmed a packet, which will be resent. `nack` acknowledges nothing. */
+  onTrim?(nowPs: number, nack: Ack, atLastHop: boolean): void;
+}
+
+/** A switch port at the moment when a data packet starts to leave it. The object is reused. */
+export interface Departure {
+  readonly nowPs: number;
+  /** Unique in the fabric. */
+  readonly port: number;
+  readonly rateBps: number;
+  /** Bytes that still wait, in all of the port's queues. */
+  readonly queueBytes: number;
+  /** Wire bytes that the port sent before this packet. */
+  readonly sentBytes: number;
+  readonly header: Header;
+}
+
+/** What an algorithm needs from packets, receivers and switches. */
+export interface NetworkSupport {
+  /** Added on the wire to every data packet and ACK. */
+  readonly headerBytes?: number;
+  /** The length of `Header`, at most 112. */
+  readonly headerNumbers?: number;
+  /** Receivers answer marks with CNPs, at most one per flow in this time. */
+  readonly notificationIntervalPs?: number;
+  /** A CNP on the wire, in place of the fabric's size. */
+  readonly notificationBytes?: number;
+  /** A new rate also moves the packet that is waiting for its time. Otherwise it applies from the next one. */
+  readonly repace?: boolean;
+  /** Switches write into each packet how long it waited, and where. This brings selective repeat. */
+  readonly queueDelays?: boolean;
+  /** For switches that keep no state. */
+  onDeparture?(departure: Departure): void;
+  /** Called for each lane of each switch port, when the algorithm's first data packet comes there. */
+  createPort?(port: SwitchPort): PortControl;
+}
+
+export interface FabricFacts {
+  readonly longestPathSwitches: number;
+  readonly mtuBytes: number;
+  /** The room in a lane of a port of that rate, or with credits of one input; Infinity for a deep shared buffer. */
+  queueBytes(rateBps: number): number;
+  /** The base round trip of the longest path. */
+  readonly longestRttPs: number;
+  /** No queue takes longer to send than this, so a threshold beyond it is never reached. */
+  readonly longestQueuePs: number;
+}
+
+/** Keys of a scenario's `transport`, written as there. */
+export interface TransportDefaults {
+  readonly balancing?: string;
+  readonly ackPriority?: "data" | "nic" | "control";
+  readonly ackEvery?: string | number;
+  readonly baseRtt?: string;
+}
+
+export interface CongestionControlDefinition<Declared extends Parameters = Parameters> {
+  readonly name: string;
+  readonly summary: string;
+  readonly params: Declared;
+  /** ECN thresholds that suit it, for where the scenario gives none. */
+  readonly ecn?: { readonly kmin: string | number; readonly kmax: string | number; readonly pmax: number };
+  /** Transport settings that suit it, likewise. */
+  readonly transport?: TransportDefaults;
+  /** Called once for all jobs with equal parameters. Relative parameters are scaled to the fabric's fastest host and longest path. */
+  network?(params: Values<Declared>, fabric: FabricFacts): NetworkSupport;
+  /** Called for each flow. Relative parameters are scaled to `path`. */
+  create(params: Values<Declared>, path: FlowPath): CongestionControl;
+}
+
+export function defineCongestionControl<Declared extends Parameters>(
+  definition: CongestionControlDefinition<Declared>,
+): CongestionControlDefinition<Declared> {
+  return definition;
+}

@@ -1,0 +1,72 @@
+import type { JobCounters } from "../fabric/counters.js";
+import type { Framing, HostCosts } from "../fabric/framing.js";
+import type { RetryLimits } from "./back-off.js";
+import type { BalancedFlow, Balancer, BalancerSupport } from "./balancer.js";
+import type { CongestionControl, FlowPath, NetworkSupport } from "./congestion-control.js";
+
+export interface EcnThresholds {
+  readonly kminBytes: number;
+  readonly kmaxBytes: number;
+  readonly pmax: number;
+}
+
+/** What the flows of one job have in common when their paths are alike. */
+export interface PathPlan {
+  readonly job: number;
+  readonly transport: Transport;
+  readonly counters: JobCounters;
+  readonly path: FlowPath;
+  readonly host: HostCosts | undefined;
+  /** The timeout, or if `timeoutAdapts`, the least that measured round trips make it. */
+  readonly timeoutPs: number;
+  readonly timeoutAdapts: boolean;
+  /** The timeout runs only once the connection has lost a packet: see `LossNotices`. */
+  readonly timeoutAwaitsLoss: boolean;
+  /** A timeout with no answer at all means that a link has failed, since congestion would have been heard of. */
+  readonly silenceIsOutage: boolean;
+  readonly createControl: () => CongestionControl;
+  readonly createBalancer: ((flow: BalancedFlow) => Balancer) | undefined;
+}
+
+/** How one job's packets are framed, routed, marked, acknowledged and paced. */
+export interface Transport {
+  readonly jobName: string;
+  readonly names: { readonly congestion: string; readonly balancing: string };
+  /** With the algorithms' headers. */
+  readonly framing: Framing;
+  readonly support: NetworkSupport;
+  readonly balancing: BalancerSupport;
+  /** Whether one flow's packets may take different paths. */
+  readonly multiPath: boolean;
+  /** The most paths that they can take, which may be Infinity. */
+  readonly mostPaths: number;
+  /** Seeds the switches' hashes, and the balancers' random streams. */
+  readonly hashSalt: number;
+  readonly randomSalt: number;
+  /** Selective repeat, or else go-back-N. */
+  readonly selective: boolean;
+  /** Wire bytes that a receiver may take before it must answer. */
+  readonly ackEveryBytes: number;
+  /** ACKs wait with data everywhere; or ignore pauses at their own NIC; or take the control queue everywhere. */
+  readonly ackPriority: "data" | "nic" | "control";
+  readonly pacing: boolean;
+  /** Replaces each path's own round trip. */
+  readonly baseRttPs: number | undefined;
+  readonly retryLimits: RetryLimits;
+  readonly nackIntervalPs: number;
+  ecnAt(rateBps: number): EcnThresholds | undefined;
+  /** These return what makes the algorithm's state for each flow on such a path. */
+  controlFor(path: FlowPath): PathPlan["createControl"];
+  balancerFor(path: FlowPath): PathPlan["createBalancer"];
+  /** Replaces the timeout that follows from the path and the buffers. */
+  readonly timeoutPs: number | undefined;
+}
+
+/** What default timeouts allow for queueing, beyond three round trips. */
+export interface TimeoutBudget {
+  /** Whether only links lose packets, and no buffer does. */
+  readonly isLossless: boolean;
+  readonly fixedPs: number;
+  /** The least for a sender that measures the queues. */
+  readonly adaptivePs: number;
+}

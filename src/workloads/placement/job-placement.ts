@@ -1,0 +1,190 @@
+import { getOrCreate } from "../../base/collections/maps.js";
+import { RandomStream } from "../../base/random.js";
+import { quote, SettingError, type SettingPath } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { formatCount } from "../../base/settings/units.js";
+import type { Scenario } from "../../simulation/scenario.js";
+import type { HostNames } from "../../topology/host-names.js";
+import type { HostName } from "../../topology/host-settings.js";
+import type { Wiring } from "../../topology/wiring.js";
+import { STORAGE_DEFAULTS } from "../loops/settings.js";
+import type { Planner } from "../workload.js";
+import { FreeHosts, type UnitKind } from "./free-hosts.js";
+import { place, placeServers, placeWhole } from "./placement.js";
+
+/**
+ * Gives the jobs their hosts. Listed hosts are set aside first, then servers, whole pods and leaves, other counts, and
+ * workloads that know their ranks. The rest is free.
+ */
+export class JobPlacement {
+  /** By job. */
+  readonly hosts: (readonly number[])[];
+  readonly servers: (readonly number[])[];
+  private readonly free: FreeHosts;
+  /** By node: whether a job computes on it or keeps it idle, and how many jobs it serves. */
+  private readonly isTaken: Uint8Array;
+  private readonly serves: Int32Array;
+  /** Many jobs may share one long range. */
+  private readonly hostsByName = new Map<HostName, number[]>();
+  private hostsLeft: number = LIMITS.jobHosts;
+
+  constructor(
+    private readonly scenario: Scenario,
+    private readonly wiring: Wiring,
+    private readonly names: HostNames,
+    planners: readonly Planner[],
+  ) {
+    const { jobs } = scenario;
+    this.isTaken = new Uint8Array(wiring.topology.nodes.length);
+    this.serves = new Int32Array(wiring.topology.nodes.length);
+    for (const [job, { hosts }] of jobs.entries()) {
+      if (hosts === "all") this.count(names.hosts.length, ["jobs", job, "hosts"]);
+    }
+    this.hosts = jobs.map(({ hosts }, job) =>
+      hosts === "all" || hosts === "free" ? [] : this.listed(hosts, ["jobs", job, "hosts"]),
+    );
+    this.servers = jobs.map((_, job) => this.listed(planners[job].servers ?? [], this.serversPath(job)));
+    this.free = new FreeHosts(names.hosts, wiring);
+    this.setAside(this.hosts.flat(), this.servers.flat());
+    for (const job of jobs.keys()) this.placeServers(job, planners[job].servers);
+
+    const turns = [...jobs.keys()].filter((job) => jobs[job].hosts !== "all" && this.hosts[job].length === 0);
+    const turnOf = (job: number) => {
+      const { hosts, placement } = jobs[job];
+      if (hosts === "free") return planners[job].ranks === undefined ? 4 : 3;
+      return placement === "pods" ? 0 : placement === "leaves" ? 1 : 2;
+    };
+    for (const job of turns.sort((a, b) => turnOf(a) - turnOf(b))) {
+      const { hosts, workload } = jobs[job];
+      if (hosts !== "free" || workload.kind !== "flows")
+        this.take(job, hosts === "free" ? planners[job].ranks : (hosts as number));
+    }
+    for (const [job, { hosts, placement }] of jobs.entries()) {
+      if (hosts !== "all") continue;
+      const own = new Set(this.servers[job]);
+      const all = names.hosts.filter((host) => !own.has(host));
+      this.hosts[job] =
+        placement === "leaves" || placement === "pods"
+          ? all
+          : place(new FreeHosts(all, wiring), all.length, placement, wiring, this.random(job));
+    }
+  }
+
+  /** Only hosts that jobs share can pass the limit, so only lists and `all` count. */
+  private count(hosts: number, path: SettingPath): void {
+    this.hostsLeft -= hosts;
+    if (this.hostsLeft >= 0) return;
+    const problem = `the jobs up to here list more than the limit of ${formatCount(LIMITS.jobHosts)} hosts in all, counting a host once for each job.`;
+    throw new SettingError(path, problem);
+  }
+
+  private setAside(hosts: readonly number[], servers: readonly number[] = []): void {
+    for (const host of hosts) this.isTaken[host] = 1;
+    for (const host of servers) this.serves[host]++;
+    this.free.remove([...hosts, ...servers]);
+  }
+
+  private serversPath(job: number): SettingPath {
+    return ["jobs", job, "workload", this.scenario.jobs[job].workload.kind === "storage" ? "servers" : "server"];
+  }
+
+  private random(job: number, what = "placement"): RandomStream {
+    return new RandomStream(this.scenario.seed, what, this.scenario.jobs[job].name);
+  }
+
+  /** None for a count. */
+  private listed(given: HostName | readonly HostName[], path: SettingPath): number[] {
+    if (typeof given === "number") return [];
+    const seen = new Set<number>();
+    return [given].flat().flatMap((name, index) => {
+      const at = Array.isArray(given) && path.at(-1) !== "server" ? [...path, index] : path;
+      const hosts = getOrCreate(this.hostsByName, name, () => this.names.hostsAt(name, at));
+      this.count(hosts.length, at);
+      for (const host of hosts) {
+        if (seen.has(host)) {
+          const shown = quote(hosts.length > 1 ? this.wiring.topology.nodes[host].name : name);
+          throw new SettingError(at, `${shown} is listed twice. A host has one rank in a job.`);
+        }
+        seen.add(host);
+      }
+      return hosts;
+    });
+  }
+
+  private placeServers(job: number, given: Planner["servers"]): void {
+    const { workload } = this.scenario.jobs[job];
+    const path = this.serversPath(job);
+    const own = new Set(this.servers[job]);
+    const both = this.hosts[job].find((host) => own.has(host));
+    if (both !== undefined) {
+      throw new SettingError(
+        path,
+        `${this.wiring.topology.nodes[both].name} is also one of the job's hosts. A server cannot also be a worker or client of its job.`,
+      );
+    }
+    if (
+      workload.kind === "parameter-server" &&
+      workload.server !== undefined &&
+      this.scenario.jobs[job].hosts === "all"
+    ) {
+      throw new SettingError(
+        path,
+        `${quote(workload.server)} is also a worker, since the job has all hosts. Give it hosts: free, a count or a list.`,
+      );
+    }
+    if (typeof given !== "number") return;
+    if (given > this.free.count)
+      throw new SettingError(path, `${this.tooMany(given)} List the servers to share other jobs' hosts.`);
+    this.servers[job] = placeServers(
+      this.free,
+      given,
+      ("layout" in workload && workload.layout) || STORAGE_DEFAULTS.layout,
+      this.wiring,
+      this.random(job, "servers"),
+    );
+    this.setAside([], this.servers[job]);
+  }
+
+  /** Without a count, it takes all that it can. */
+  private take(job: number, count: number | undefined): void {
+    const { free, wiring } = this;
+    const { hosts, placement } = this.scenario.jobs[job];
+    const path = ["jobs", job, "hosts"];
+    if (placement !== "leaves" && placement !== "pods") {
+      if (typeof hosts === "number" && hosts > free.count) {
+        throw new SettingError(path, `${this.tooMany(hosts)} Jobs can share hosts through a list, or all.`);
+      }
+      this.hosts[job] = place(free, count ?? free.count, placement, wiring, this.random(job));
+      this.setAside(this.hosts[job]);
+      return;
+    }
+    const reserved = placeWhole(this.openUnits(job, placement), count ?? free.count);
+    if (count !== undefined && reserved.length < count) {
+      throw new SettingError(
+        path,
+        `needs ${count} hosts in whole ${placement}, and those that no other job uses have ${reserved.length}. Use fewer hosts, or another placement.`,
+      );
+    }
+    this.hosts[job] = reserved.slice(0, count);
+    this.setAside(reserved);
+  }
+
+  /** The free hosts of each leaf or pod that no job computes on. Those with another job's servers come last. */
+  private openUnits(job: number, placement: UnitKind): (readonly number[])[] {
+    const { isTaken, serves } = this;
+    const own = new Set(this.servers[job]);
+    const [clear, shared]: (readonly number[])[][] = [[], []];
+    for (const { hosts, free } of this.free.units(placement)) {
+      if (free.length === hosts.length) clear.push(free);
+      else if (free.length > 0 && hosts.every((host) => isTaken[host] === 0 || serves[host] > 0)) {
+        const hasOthers = hosts.some((host) => serves[host] > Number(own.has(host)));
+        (hasOthers ? shared : clear).push(free);
+      }
+    }
+    return [...clear, ...shared];
+  }
+
+  private tooMany(count: number): string {
+    return `${count} is too many: ${this.free.count} of the ${this.names.hosts.length} hosts are free.`;
+  }
+}

@@ -1,0 +1,48 @@
+/** The 1F1B schedule of a pipeline, as in Megatron-LM. */
+import { edgeOf } from "../even-split.js";
+
+export type Direction = "forward" | "backward";
+
+export interface Pipeline {
+  readonly stages: number;
+  readonly microBatches: number;
+  /** The parts of the model on each stage. With several, a micro-batch goes round the stages once for each. */
+  readonly chunks: number;
+}
+
+/** One micro-batch's way through one chunk of a stage. */
+export interface Pass {
+  readonly direction: Direction;
+  readonly microBatch: number;
+  readonly chunk: number;
+  /** The stages that it receives from and sends to, counted from its own. Undefined at the ends of the model. */
+  readonly from: number | undefined;
+  readonly to: number | undefined;
+}
+
+/** In the order in which `stage` runs them: some forward, then forward and backward in turn, then the rest backward. */
+export function* passesOf({ stages, microBatches, chunks }: Pipeline, stage: number): Iterable<Pass> {
+  // Micro-batches take each chunk in groups. A group smaller than the pipeline would leave stages idle.
+  const groups = Math.max(1, Math.floor(microBatches / stages));
+  const turns: { microBatch: number; round: number }[] = [];
+  for (let group = 0; group < groups; group++) {
+    const [first, end] = [group, group + 1].map((at) => edgeOf(microBatches, groups, at));
+    for (let round = 0; round < chunks; round++) {
+      for (let microBatch = first; microBatch < end; microBatch++) turns.push({ microBatch, round });
+    }
+  }
+  const passOf = (direction: Direction, { microBatch, round }: (typeof turns)[number]): Pass => {
+    const [step, chunk] = direction === "forward" ? [1, round] : [-1, chunks - 1 - round];
+    const neighbour = (side: number) => {
+      const place = chunk * stages + stage + side;
+      return place >= 0 && place < chunks * stages ? (place % stages) - stage : undefined;
+    };
+    return { direction, microBatch, chunk, from: neighbour(-step), to: neighbour(step) };
+  };
+  const later = stages - 1 - stage;
+  const warmUp = chunks === 1 ? later : 2 * later + (chunks - 1) * Math.ceil(microBatches / groups);
+  for (let turn = 0; turn < turns.length + warmUp; turn++) {
+    if (turn < turns.length) yield passOf("forward", turns[turn]);
+    if (turn >= warmUp) yield passOf("backward", turns[turn - warmUp]);
+  }
+}

@@ -1,0 +1,87 @@
+import type * as z from "zod/mini";
+import { SettingError, type SettingPath } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { integer, optional, quantity, required, time, toPs, withDefault, within } from "../../base/settings/schema.js";
+import { formatCount, splitQuantity } from "../../base/settings/units.js";
+import type { Schedule } from "../ranks/schedule.js";
+import { type Training, trainingStep } from "./training.js";
+
+const MAX_PARAMETERS = 1e14;
+const MULTIPLES = new Map([
+  ["", 1],
+  ["K", 1e3],
+  ["M", 1e6],
+  ["B", 1e9],
+  ["G", 1e9],
+  ["T", 1e12],
+]);
+
+/** `7e9`, `7000000000`, `7B` or `350M`. */
+function toCount(setting: string | number): number | undefined {
+  const count = splitQuantity(String(setting));
+  const multiple = count && MULTIPLES.get(count.unit.toUpperCase());
+  if (!count || !multiple) return undefined;
+  // A bare 1.3 is a count in billions that has lost its B.
+  return multiple > 1 || Number.isInteger(count.amount) ? Math.round(count.amount * multiple) : undefined;
+}
+
+const degree = () => integer(1, LIMITS.hosts);
+
+export const trainingFields = {
+  parameters: required(
+    quantity("a count from 1 to 100T, such as 350M, 7B or 7e9", (text) => within(toCount(text), 1, MAX_PARAMETERS)),
+    "The model's parameters",
+  ),
+  layers: withDefault(integer(1, 10_000), 24, "Transformer layers, all of one size"),
+  dp: optional(degree(), "Data-parallel degree; by default, as many replicas as the job's hosts hold"),
+  tp: withDefault(degree(), 1, "Tensor-parallel degree"),
+  pp: withDefault(degree(), 1, "Pipeline stages"),
+  ep: withDefault(degree(), 1, "Expert-parallel degree, which divides dp"),
+  microBatches: withDefault(integer(1, 10_000), 1, "Micro-batches in a step"),
+  compute: withDefault(time(), "10ms", "A rank's compute time in one step"),
+  hidden: optional(integer(1, 1_000_000), "Values per token; by default the square root of parameters / (12 layers)"),
+  tokens: withDefault(integer(1, 100_000_000), 256, "Tokens in a micro-batch"),
+  bytesPerValue: withDefault(integer(1, 8), 2, "Bytes of an activation or a gradient"),
+};
+
+export type TrainingSettings = z.output<z.ZodMiniObject<typeof trainingFields>>;
+
+/** Undefined where the job's hosts decide `dp`. */
+export function trainingRanks({ dp, tp, pp }: TrainingSettings): number | undefined {
+  return dp === undefined ? undefined : dp * tp * pp;
+}
+
+/** One step on `ranks` hosts. `path` is that of the workload. */
+export function trainingSchedule(settings: TrainingSettings, ranks: number, path: SettingPath): Schedule {
+  const { layers, tp, pp, ep, microBatches, tokens, bytesPerValue } = settings;
+  const dp = settings.dp ?? ranks / (tp * pp);
+  const refuse = (key: string, problem: string) => new SettingError([...path, key], problem);
+  const hosts = `the job has ${formatCount(ranks)} ${ranks === 1 ? "host" : "hosts"}`;
+  if (!Number.isInteger(dp)) {
+    throw refuse(ranks % tp === 0 ? "pp" : "tp", `needs a multiple of tp x pp = ${tp * pp} hosts, but ${hosts}.`);
+  }
+  if (dp * tp * pp !== ranks) throw refuse("dp", `dp x tp x pp is ${formatCount(dp * tp * pp)}, but ${hosts}.`);
+  if (dp % ep !== 0) throw refuse("ep", `must divide dp, but ep is ${ep} and dp is ${dp}.`);
+  if (pp > layers) throw refuse("pp", `${pp} stages need a layer each, but layers is ${layers}.`);
+  if (layers * microBatches > LIMITS.layerPasses) {
+    const passes = formatCount(layers * microBatches);
+    throw refuse(
+      "microBatches",
+      `layers x microBatches is ${passes}. The limit is ${formatCount(LIMITS.layerPasses)}.`,
+    );
+  }
+  const parameters = toCount(settings.parameters) as number;
+  // A transformer layer has about 12 hidden^2 weights.
+  const hidden = settings.hidden ?? Math.max(1, Math.round(Math.sqrt(parameters / (12 * layers))));
+  const training: Training = {
+    degrees: { dp, tp, pp, ep },
+    layers,
+    microBatches,
+    computePs: toPs(settings.compute),
+    gradientBytes: parameters * bytesPerValue,
+    // Attention has 4 hidden^2 weights in a layer, and the experts have the rest.
+    expertBytes: ep > 1 ? Math.max(0, parameters - 4 * hidden * hidden * layers) * bytesPerValue : 0,
+    activationBytes: tokens * hidden * bytesPerValue,
+  };
+  return trainingStep(training);
+}
