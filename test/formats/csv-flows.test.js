@@ -89,6 +89,18 @@ test.each([
   ["src,dst,size,Zeit\n0,1,5,7us", 2, /"Zeit" could hold the flows' start/],
   ["src,dst,size,unit\n0,1,5,MB", 2, /"MB" has a cell of its own/],
   ["# every row counts MB\nsrc,dst,size\n0,1,5", 1, /names a unit/],
+  ["src,dst,unit,size\n0,1,MB,5", 2, /"MB" has a cell of its own/],
+  ["Sizes in KB\nsrc,dst,bytes\n0,1,5\n", 1, /in KB, and the heading in B/],
+  ...["Mbit", "MBs", "mebibytes", "thousands of bytes", "4 KB pages", "number of packets", "words"].map((unit) => [
+    `# sizes in ${unit}\nsrc,dst,size\n0,1,5`,
+    1,
+    /names a unit/,
+  ]),
+  ...["tstart", "job_start", "arrive", "submit", "sent", "cycle"].map((heading) => [
+    `src,dst,size,${heading}\n0,1,5,7`,
+    1,
+    /could hold the flows' start/,
+  ]),
   ["# sizes in packets\nsrc,dst,size\n0,1,5", 1, /names a unit/],
   ["src,dst,size,start\n0,1,64,000", 2, /64,000 could be two cells.*Write 64000/],
   ["src dst size start\n0 1 64 000", 2, /thousands separator/],
@@ -103,7 +115,11 @@ test.each([
 test.each([
   ["Sizes in KB\nsrc,dst,size\n0,1,5\n", 5000],
   ["# size/MiB\nsrc,dst,size\n0,1,5\n", 5 * 2 ** 20],
-  ["Sizes in KB\nsrc,dst,bytes\n0,1,5\n", 5],
+  ["Buffers in MB\nsrc,dst,bytes\n0,1,5\n", 5],
+  ["Sizes in kB\nsrc,dst,size_KB\n0,1,5\n", 5000],
+  ["Sizes of blocks, for size M\nsrc,dst,size\n0,1,5\n", 5],
+  ["# sizes in 3 classes\nsrc,dst,size\n0,1,5\n", 5],
+  ["src,dst,size,timeout_us,arrival_rate\n0,1,5,1,2\n", 5],
   ["Buffers in MB\nsrc,dst,size\n0,1,5KB\n", 5000],
   ["# 64 KB each, at 10 GB/s\nsrc,dst,size\n0,1,64000\n", 64_000],
   ["src,dst,size,start_us\n0,1,64,100\n", 64],
@@ -111,3 +127,7 @@ test.each([
   ["src,dst,size,port\n0,1,64B,100\n", 64],
   ["size,src,dst\n64,100,101\n", 64],
 ])("the first size of %j is %i bytes", (text, bytes) => expect(readFlows(text).rows[0][2]).toBe(bytes));
+
+test("beside a start, an arrival is not read", () => {
+  expect(readFlows("src,dst,size,arrival_us,start_us\n0,1,5,9,2\n").rows).toEqual([[0, 1, 5, 2_000_000]]);
+});

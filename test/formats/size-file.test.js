@@ -71,10 +71,12 @@ test.each([
 test.each([
   ["2 1 0\n2 1 0.5\n10 1 0.8\n1000 1 1\n", 103.8],
   ["6 1 0\n100 1 0.1\n20000 1 1\n", 9050.3],
+  ["0 0\n2 0.5\n998 1\n", 250.5],
+  ["# flow size in MSS\n100 0\n900 1\n", 500],
   ["1,0.5\n3,0.75\n997,1\n", 126],
   ["size (packets) cdf\n100 0\n900 1\n", 500],
 ])("%j may count packets, which the unit settles", (text, mean) => {
-  expectRefusal(() => read(text), 1, /packets.*unit: 1460B/);
+  expectRefusal(() => read(text), 1, /unit: 1460B for packets/);
   for (const unit of [1, 1460]) expect(meanBytes(readIn(unit)(text))).toBeCloseTo(mean * unit);
 });
 

@@ -173,7 +173,8 @@ test.each([
 
 test.each([
   ["sender,r0,r1\ns0,4,1\ns1,3,8\nSumme,7,9\n", 4, "last row"],
-  ["sender,r0,r1,All\ns0,4,1,5\ns1,3,8,11\n", 2, "last column"],
+  ["sender,r0,r1,Both\ns0,4,1,5\ns1,3,8,11\n", 2, "last column"],
+  ["# sizes in MiB\n0.1,10.33\n0.1,20.33\n0.2,30.67\n", 4, "last row"],
   ["40,10\n30,80\n70,90\n", 3, "last row"],
   ["70,90\n40,10\n30,80\n", 1, "first row"],
   ["0,50\n70,0\n70,50\n", 3, "last row"],
@@ -187,6 +188,10 @@ test.each([
   ["40,10\n30,80\n70,90\n", { rows: 3 }],
   ["s0,40,10\ns1,30,80\ns2,70,90\n", {}],
   ["40,10\n30,80\n70,91\n", {}],
+  ["1MB,2MB\n64,64\n1MB,2MB\n", {}],
   ["0,5,5\n5,0,5\n5,5,0\n", {}],
   ["sender,gb-1,gb-2\ns0,4,1\ns1,3,8\ns2,,\n", {}],
 ])("the last row of %j is a sender", (text, shape) => expect(read(text, shape).matrix).toHaveLength(3));
+
+test("the margins of a pandas table are refused even where the count fits", () =>
+  expectRefusal(() => read(",r0,All\ns0,4,4\ns1,3,3\nAll,7,7\n", { rows: 3, columns: 2 }), 4, /labelled "All"/));

@@ -24,7 +24,8 @@ export function parseCsvFlows(file: string, text: string, warn: Warn): FlowFile 
   let table: FlowTable | undefined;
   forEachRow(uncomment(text.slice(offset)), separator, place, (cells) => {
     if (table) table.add(cells);
-    else table = new FlowTable(cells, separator, place, warn, () => statedUnit(file, text, line) ?? "B");
+    else
+      table = new FlowTable(cells, separator, place, warn, (heading) => statedUnit(file, text, line, heading) ?? "B");
   });
   if (!table) throw place.error("Expected a header that names src, dst and size.", line);
   if (separator === ";") place.numerals.requireClearPoints();
@@ -61,8 +62,8 @@ function looksLikeFlow(line: string): boolean {
 }
 
 class FlowTable {
-  /** Of bare sizes. Where the heading gives none, it is looked for at the first of them. */
-  private unit: string;
+  /** Of bare sizes. It is looked for at the first of them. */
+  private unit = "";
   private hasShortRow = false;
   /** By column: the first number that may go on in the next cell, and whether that column has numbers of its own. */
   private readonly splits = new Map<Column, { refusal?: Error; nextHasNumbers?: boolean }>();
@@ -76,12 +77,11 @@ class FlowTable {
     private readonly separator: string,
     private readonly place: Place,
     warn: Warn,
-    private readonly findUnit: () => string,
+    private readonly findUnit: (heading?: string) => string,
   ) {
     this.columns = readColumns(headings, place, warn);
     this.warnOnce = onceEach(warn);
     const { src, dst, size, start } = this.columns;
-    this.unit = size.unit;
     // Before the last column that every row must fill, a number in two cells would make the row too long.
     const isLate = ({ index }: Column) => index >= Math.max(src.index, dst.index, size.index);
     const groups = separator === "," || separator === SPACES;
@@ -99,8 +99,9 @@ class FlowTable {
     const size = cells[columns.size.index] ?? "";
     this.checkThousands(cells);
     this.checkUnread(cells);
-    if (this.unit === "" && /[1-9][\d.,]*$/.test(size.slice(-30))) this.unit = this.findUnit();
-    const bytes = readBytes(place, "size", size, this.unit || "B");
+    if (this.unit === "" && /[1-9][\d.,]*$/.test(size.slice(-30)))
+      this.unit = this.findUnit(columns.size.unit || undefined);
+    const bytes = readBytes(place, "size", size, this.unit || columns.size.unit || "B");
     this.flows.add(src, dst, bytes, this.startPs(cells), place.line);
   }
 
@@ -150,7 +151,7 @@ class FlowTable {
       const cell = cells[index] ?? "";
       if (!columns.start && /^[\d.]+ ?[pnuµm]?s$/.test(cell) && mayBeStart(headings[index]))
         throw startInDoubt(headings[index], place);
-      if (index === columns.size.index + 1 && /^[kmgt]i?b$/i.test(cell))
+      if (/^[kmgt]i?b$/i.test(cell) && (index === columns.size.index + 1 || /unit/i.test(headings[index])))
         throw place.error(`The unit ${quote(cell)} has a cell of its own. Write it after the size, in the same cell.`);
     }
   }

@@ -42,8 +42,8 @@ const UNIT_WORDS = new Map([
 
 /** Words that make a heading a time, and those that make it another time than the start. */
 const TIME =
-  /time|stamp|when|offset|delay|launch|release|(?:^|[^a-z])(?:t\d?|ts|at|[pnuµm]?s|[num]?sec|[a-z]*seconds)(?![a-z])/i;
-const NO_START = /fct|ideal|duration|latency|rtt|(?<![a-z])end|finish|complet|deadline|\/s/i;
+  /time|stamp|when|offset|delay|launch|release|start|begin|arriv|inject|submit|issue|epoch|(?:^|[^a-z])(?:t\d?|ts|at|sent|ticks?|cycles?|[pnuµm]?s|[num]?sec|[a-z]*seconds)(?![a-z])/i;
+const NO_START = /fct|ideal|duration|latency|rtt|(?<![a-z])end|finish|complet|deadline|timeout|(?<![a-z])rate|\/s/i;
 
 export const mayBeStart = (heading: string): boolean => !NO_START.test(heading);
 
@@ -85,9 +85,11 @@ function isKnownUnit(role: Role, unit: string): boolean {
 export function readColumns(headings: readonly string[], place: Place, warn: Warn): Columns {
   const columns: Partial<Record<Role, Column>> = {};
   const unread: string[] = [];
+  // Beside a start, an arrival is most often the flow's end.
+  const hasStart = headings.some((heading) => /start/i.test(heading) && interpret(heading)?.role === "start");
   headings.forEach((heading, index) => {
     const { role, unit = "" } = interpret(heading) ?? {};
-    if (role === undefined || !isKnownUnit(role, unit)) {
+    if (role === undefined || !isKnownUnit(role, unit) || (hasStart && /arrival/i.test(heading))) {
       if (heading !== "") unread.push(heading);
       return;
     }
@@ -99,7 +101,7 @@ export function readColumns(headings: readonly string[], place: Place, warn: War
 
   for (const heading of unread) {
     const meant = interpret(heading);
-    if (!meant || columns[meant.role]) continue;
+    if (!meant || columns[meant.role] || (meant.role === "start" && !mayBeStart(heading))) continue;
     const units = meant.role === "size" ? "B, KB, MB, GB, KiB, MiB or GiB" : "s, ms, us, ns or ps";
     throw place.error(`The column ${quote(heading)} has the unit ${quote(meant.unit)}. Use ${units}.`);
   }

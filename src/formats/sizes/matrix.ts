@@ -24,6 +24,10 @@ import {
 /** Room for the largest matrix in numpy's default format, at 25 characters a cell. */
 const MAX_FILE_BYTES = 128_000_000;
 const HEAD_LINES = 100;
+/** Totals of sizes with decimals, such as 0.33 MiB, are off by up to this share. */
+const ROUNDING = 1e-3;
+
+type Sizes = SizeMatrix & { readonly rounding: number };
 
 const count = (amount: number, noun: string): string => `${amount} ${noun}${amount === 1 ? "" : "s"}`;
 
@@ -45,6 +49,7 @@ export function parseSizeMatrix(file: string, written: string, shape: MatrixShap
   const hasBareSize = rows.some(({ cells }) => cells.some((cell) => /[1-9][\d.,]*$/.test(cell.slice(-30))));
   const unit = (hasBareSize && statedUnit(file, text, rows[0].line)) || "B";
   const bytes = new Float64Array(rows.length * columns);
+  let rounding = 0;
   rows.forEach(({ cells, line }, row) => {
     place.line = line;
     cells.forEach((cell, column) => {
@@ -60,13 +65,14 @@ export function parseSizeMatrix(file: string, written: string, shape: MatrixShap
         // Where commas separate cells, they mark no decimals.
         const isGrouped = separator === "," && /^[1-9]\d{0,2},\d{3}$/.test(cell);
         size = readBytes(place, what, isGrouped ? cell.replace(",", "") : cell, unit);
+        if (!isGrouped && /[.,]\d/.test(cell)) rounding = ROUNDING;
       }
       bytes[row * columns + column] = size;
     });
   });
   if (separator === ";") place.numerals.requireClearPoints();
   const matrix = { rows: rows.length, columns, bytes };
-  for (const kind of ["row", "column"] as const) checkEdge(kind, matrix, grid, shape, place);
+  for (const kind of ["row", "column"] as const) checkEdge(kind, { ...matrix, rounding }, grid, shape, place);
   checkShape(grid, columns, shape, place);
   if (
     rowLabels &&
@@ -158,13 +164,13 @@ function countColumns({ rows, columnLabels }: Grid, shape: MatrixShape, place: P
 }
 
 /** Refuses totals among the rows or columns, and labels that would put them in another order. */
-function checkEdge(kind: "row" | "column", matrix: SizeMatrix, grid: Grid, shape: MatrixShape, place: Place): void {
+function checkEdge(kind: "row" | "column", matrix: Sizes, grid: Grid, shape: MatrixShape, place: Place): void {
   const [labels = [], given, key, length] =
     kind === "row"
       ? [grid.rowLabels, shape.rows, "senders", matrix.rows]
       : [grid.columnLabels, shape.columns, "receivers", matrix.columns];
   const refuse = (problem: string, at: number) => place.error(problem, grid.rows[kind === "row" ? at : 0].line);
-  const total = labels.findIndex((label) => /^(?:grand |sub)?(?:totals?|sum)\b/i.test(label));
+  const total = labels.findIndex((label) => /^(?:grand |sub)?(?:totals?|sum)\b|^all$/i.test(label));
   if (total >= 0)
     throw refuse(`A ${kind} is labelled ${quote(labels[total])}. Remove it: a matrix holds only sizes.`, total);
 
@@ -182,12 +188,12 @@ function checkEdge(kind: "row" | "column", matrix: SizeMatrix, grid: Grid, shape
   if (length === given || (isSeries && stem(labels[0]) !== "")) return;
   const sum = [length - 1, 0].find((at) => holdsTotals(matrix, kind, at));
   if (sum === undefined) return;
-  const fix = `Remove it if it holds totals. If not, give ${key}: ${length} in the scenario, or number the ${kind}s with labels such as h0, h1.`;
+  const fix = `Remove it if it holds totals. If not, give ${key}: ${length} in a many-to-many workload, or number the ${kind}s with labels such as h0, h1.`;
   throw refuse(`The ${sum === 0 ? "first" : "last"} ${kind} is the sum of the others. ${fix}`, sum);
 }
 
 /** Whether row or column `at` is the sum of two or more others. The cell for the grand total may be empty. */
-function holdsTotals({ rows, columns, bytes }: SizeMatrix, kind: "row" | "column", at: number): boolean {
+function holdsTotals({ rows, columns, bytes, rounding }: Sizes, kind: "row" | "column", at: number): boolean {
   const [sums, terms, sumStep, termStep] = kind === "row" ? [columns, rows, 1, columns] : [rows, columns, columns, 1];
   const used = new Set<number>();
   for (let sum = 0; sum < sums; sum++) {
@@ -200,7 +206,7 @@ function holdsTotals({ rows, columns, bytes }: SizeMatrix, kind: "row" | "column
       if (size > 0) used.add(term);
       others += size;
     }
-    if (others !== stated) return false;
+    if (Math.abs(others - stated) > rounding * stated) return false;
   }
   return used.size > 1;
 }

@@ -16,7 +16,8 @@ const FRAME_BYTES = 64;
 const ASK_UNIT = "Give the workload unit: 1460B for packets as in pFabric and pHost, or unit: 1B for bytes.";
 const POINT = 'a size and its cumulative probability, such as "10000 0.15"';
 const UNIT_IN_HEADING =
-  /(?:^\W*|[([_]|(?:size|length)s?[\s_([/]*(?:in[ _])?)([kmgt]i?b(?:ytes?|its?)?|(?:kilo|mega|giga)b(?:ytes?|its?)|bits|packets|pkts)(?![a-z/]|\.[a-z])/i;
+  /(?:^\W*|[([_]|(?:size|length)s?[\s_([/]*(?:in[ _])?)([kmgt]i?b(?:ytes?|its?)?|(?:kilo|mega|giga)b(?:ytes?|its?)|bits|packets|pkts|mss)(?![a-z/]|\.[a-z])/i;
+const PACKETS = /^(?:p|mss)/i;
 const BYTES_IN_HEADING = /(?<![a-z])bytes?(?![a-z])|[([_]b(?![a-z\d])/i;
 const SHARE_IN_HEADING = /cdf|prob|percent|cumul|fraction|share|%/i;
 const PROBABILITY_FIRST =
@@ -72,7 +73,9 @@ export function parseSizeTable(file: string, text: string, warn: Warn, unitBytes
 function mayCountPackets(sizes: SizeDistribution, columns: number): boolean {
   if (!sizes.bytes.every(Number.isInteger)) return false;
   if (columns === 3) return sizes.bytes.some((size) => size > 0 && size < FRAME_BYTES);
-  return sizes.bytes[0] > 0 && sizeAt(sizes, 0.5) < FRAME_BYTES;
+  // No flow has 0 packets, but a first point of `0 0` is only the curve's origin.
+  const least = sizes.bytes[sizes.bytes[0] === 0 && sizes.probability[0] === 0 ? 1 : 0];
+  return least > 0 && Math.max(least, sizeAt(sizes, 0.5)) < FRAME_BYTES;
 }
 
 /** A stated mean tells whether sizes lie between the points or, as in Homa's files, only on them. */
@@ -99,11 +102,11 @@ function readHeading(lines: Lines, tableLine: number, given: number | undefined)
   const isReversed = PROBABILITY_FIRST.test(heading);
   const named = UNIT_IN_HEADING.exec(heading)?.[1] ?? (BYTES_IN_HEADING.test(heading) ? "B" : undefined);
   // A title's unit may be that of something else, such as a mean or a buffer.
-  const isOfSizes = SHARE_IN_HEADING.test(heading) || /^p/i.test(named ?? "");
+  const isOfSizes = SHARE_IN_HEADING.test(heading) || PACKETS.test(named ?? "");
   const unit = (isOfSizes ? named : undefined) ?? (given ? undefined : statedUnit(lines.file, lines.text, tableLine));
   const unitBytes = unit === undefined ? given : (parseBytes(`1${unit}`) ?? given);
   if (unit !== undefined && unitBytes === undefined) {
-    const fix = /^p/i.test(unit) ? ASK_UNIT : "Use B, KB, MB, GB, KiB, MiB or GiB.";
+    const fix = PACKETS.test(unit) ? ASK_UNIT : "Use B, KB, MB, GB, KiB, MiB or GiB.";
     throw lines.error(`The heading gives sizes in ${quote(unit)}. ${fix}`, line);
   }
   if (given !== undefined && unitBytes !== given)
