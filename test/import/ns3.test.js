@@ -250,6 +250,7 @@ describe("reading", () => {
     [{ PAUSE_TIME: 0 }, /PAUSE_TIME 0 .*not modelled/],
     [{ CC_MODE: 10 }, /CC_MODE 10 asks for HPCC-PINT/],
     [{ CC_MODE: 2 }, /CC_MODE 2 asks for the algorithm of another fork/],
+    [{ CC_MODE: undefined, KMAX: 1000 }, /KMAX and the lack of CC_MODE .* first DCQCN simulator/],
     [{ ENABLE_WINGS: 1 }, /config.txt:30: "ENABLE_WINGS 1" turns on a feature of another fork/],
   ])("%o is refused", (changes, message) => {
     expect(() => importWith(changes)).toThrow(InputError);

@@ -136,6 +136,8 @@ const IDLE_KEYS = [
   ...["MON_START", "MON_END", "QP_MON_INTERVAL", "QLEN_MON_INTERVAL", "BW_MON_INTERVAL", "NIC_TOTAL_PAUSE_TIME"],
   ...["USE_DYNAMIC_PFC_THRESHOLD", "DATA_RATE", "LINK_DELAY", "L2_CHUNK_SIZE", "PINT_LOG_BASE", "PINT_PROB"],
 ];
+/** Of the first DCQCN simulator, whose switches and adapters are not those of HPCC's. */
+const DCQCN_KEY = /^(?:KMIN|KMAX|PMAX|DCTCP_GAIN|CNP_INTERVAL|BYTE_COUNTER|PACKET_LEVEL_ECMP)$/i;
 const FORK_OUTPUT = /^[A-Z_]+_(?:OUTPUT|MON)_FILE$/;
 const KEYS = [...Object.keys(READERS), ...IDLE_KEYS];
 
@@ -171,6 +173,13 @@ export class Ns3Config {
     }
     if (!words.some(keyOf)) {
       throw new InputError("This is not an ns-3 config: it has no key such as TOPOLOGY_FILE or CC_MODE.", { file });
+    }
+    const older = words.find((word) => word.startsLine && DCQCN_KEY.test(word.text));
+    if (older && !words.some((word) => keyOf(word) === "CC_MODE")) {
+      const problem = `${older.text} and the lack of CC_MODE mark a config of the first DCQCN simulator, which is not modelled.`;
+      const fix =
+        "Name its topology and flow files in a scenario, or add CC_MODE 1 to run it as HPCC's would, without that key.";
+      throw new InputError(`${problem} ${fix}`, { file, line: older.line });
     }
     for (let at = 0; at < words.length; ) at = keyOf(words[at]) ? this.readKey(words, at) : this.skip(words, at);
     this.warnOfCommentedKeys(content);
