@@ -110,7 +110,7 @@ function byShape(rows: readonly string[][]): Format | undefined {
     if (hasLink || listsSwitches || second === undefined) return "ns3-topology";
   }
   // Forks add the ToRs, and perhaps two rates. A size matrix has rows of one length, or rising numbers as labels.
-  if ([4, 6].includes(first.length) && first.every(isNumber) && Number(first[0]) > Number(first[1])) {
+  if ([4, 6].includes(first.length) && first.slice(0, 4).every(isNumber) && Number(first[0]) > Number(first[1])) {
     if (second?.length === 1 || rows.slice(2).some((row) => joinUnits(row).length === 5)) return "ns3-topology";
   }
   const points = first.length === 1 ? rows.slice(1) : rows;

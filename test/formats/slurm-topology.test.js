@@ -109,6 +109,8 @@ const BLOCK = "- topology: b\n  cluster_default: true\n  block: { blocks: [{ blo
 test.each([
   ["one tree", `---\n- topology: main${TREE}`],
   ["sorted keys", `# Generated\n- cluster_default: true\n  topology: main${TREE}`],
+  ["a dash on its own line", `-\n  topology: main${TREE}`],
+  ["sorted keys after a block", `- block: {}\n  cluster_default: true\n  topology: main${TREE}`],
   ["scontrol's empty plugins", `%YAML 1.1\n---\n- topology: main\n  block: {}\n  flat: false${TREE}...\n`],
   ["a tree beside a default of blocks", `${BLOCK}- topology: main${TREE}`],
   ["a default tree", `${OTHER}- topology: main\n  cluster_default: true${TREE}`],

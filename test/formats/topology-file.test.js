@@ -23,6 +23,7 @@ describe("ns-3 topology", () => {
     ["commas", NS3_TOPOLOGY.replaceAll(" ", ",").replace("\n1\n", ",,\n1,,,,\n")],
     ["a fork's count of ToRs", NS3_TOPOLOGY.replace("4 1 4", "4 1 1 4")],
     ["a fork's count of ToRs and rates", NS3_TOPOLOGY.replace("4 1 4", "4 1 1 4 25000000000 100000000000")],
+    ["a fork's rates with units", NS3_TOPOLOGY.replace("4 1 4", "4 1 1 4 25Gbps 100Gbps")],
     ["semicolons", NS3_TOPOLOGY.replaceAll(" ", ";")],
     ["a space before units", NS3_TOPOLOGY.replace(/(Gbps|ns)/g, " $1")],
     ["column headings", NS3_TOPOLOGY.replace("\n1\n", "\n1\nsrc dst rate delay error\n")],

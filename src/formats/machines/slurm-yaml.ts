@@ -8,7 +8,8 @@ import { parseYaml } from "../text/yaml.js";
 import type { SlurmRecord } from "./slurm-records.js";
 
 /** A list of topologies. Slurm wants `topology` as the first key, but programs that sort keys write it later. */
-export const SLURM_YAML = /^(?:[ \t]*-[ \t]+|[ \t[{]*")(?:\{[ \t]*)?(?:topology|cluster_default)"?[ \t]*:/im;
+export const SLURM_YAML =
+  /^(?:(?:[ \t]*-\s+|[ \t[{]*")(?:\{[ \t]*)?(?:topology|cluster_default)|[ \t]+cluster_default)"?[ \t]*:/im;
 
 /** For each plugin: the key of its list, and the keys of an item with their names in topology.conf. */
 const PLUGINS: Record<string, { list: string; keys: Record<string, string> }> = {
