@@ -1,4 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { RandomStream } from "../../src/engine/random.js";
+import { LastUses } from "../../src/formats/chakra/last-uses.js";
 import { terminalSummary } from "../../src/report/terminal-summary.js";
 import { simulate } from "../support/simulate.js";
 import { collective, compute, read, saveTrace } from "./chakra-helpers.js";
@@ -46,6 +48,26 @@ describe("streams", () => {
     const reads = (stream) => gemm(30, { stream, inputs: `[${tensor(1)}]` });
     expect(timeOf(program([reads(7), reads(8)]))).toBe(30);
     expect(timeOf(program([gemm(20, { outputs: `[${tensor(1)}]` }), reads(8)]))).toBe(50);
+  });
+
+  test("a transfer waits for every stream that still reads its buffer", () => {
+    const inputs = `[${tensor(1)}]`;
+    const steps = [gemm(200, { inputs }), gemm(10, { stream: 8, inputs }), allReduce({ inputs })];
+    expect(timeOf(program(steps))).toBeCloseTo(200 + TRANSFER_US, 1);
+  });
+
+  test("the last uses of overlapping slices are those of a table of every byte", () => {
+    const random = new RandomStream("slices");
+    const uses = new LastUses();
+    const tables = [0, 1, 2].map(() => new Array(300).fill(-1));
+    for (let turn = 0; turn < 1000; turn++) {
+      const [from, stream] = [random.below(270), random.below(tables.length)];
+      const extent = { storage: "1", from, to: from + 1 + random.below(30) };
+      const latest = tables.map((table) => Math.max(...table.slice(from, extent.to))).filter((last) => last >= 0);
+      expect(new Set(uses.of(extent))).toEqual(new Set(latest));
+      uses.set(extent, stream, turn);
+      tables[stream].fill(turn, from, extent.to);
+    }
   });
 
   test.each([

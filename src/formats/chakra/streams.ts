@@ -58,8 +58,8 @@ class Launches {
   private readonly launchers: number[];
   /** By row: its place in time, where times are recorded, and else among the ids. */
   private readonly places: Int32Array;
-  /** By the row of a kernel: how many were launched before it. */
-  private readonly turns = new Map<number, number>();
+  /** The rows of the kernels so far. A kernel's place here is its turn, by which the fields below know it. */
+  private readonly launched: number[] = [];
   private readonly lastOnStream: number[] = [];
   private readonly writes = new LastUses();
   private readonly uses = new LastUses();
@@ -111,53 +111,53 @@ class Launches {
       return;
     }
     const transfer = this.byRecord.get(record.key);
+    if (transfer === undefined) return;
     // The record does not say which stream waits. Where there is a choice, tensors tell it better.
-    if (transfer !== undefined && (this.computeStreams === 1 || this.calls.get(transfer)?.extents.length === 0)) {
-      this.awaited.push(transfer);
-    }
+    const hasTensors = this.calls.get(this.launched[transfer])?.extents.length !== 0;
+    if (this.computeStreams === 1 || !hasTensors) this.awaited.push(transfer);
   }
 
   private launch(row: number, stream: number): void {
     const { nodes, launchers, writes, uses } = this;
     const node = nodes[row];
+    const turn = this.launched.push(row) - 1;
     const described = node.inputs || node.outputs || launchers[row] === NONE ? node : nodes[launchers[row]];
     const [read, written] = isTransfer(node)
-      ? [[], this.beginTransfer(row, described)]
+      ? [[], this.beginTransfer(turn, described)]
       : [extentsIn(described.inputs), extentsIn(described.outputs)];
     const earliers = new Set([
       ...read.flatMap((extent) => writes.of(extent)),
-      ...written.flatMap((extent) => writes.of(extent).concat(uses.of(extent))),
+      ...written.flatMap((extent) => uses.of(extent)),
     ]);
     if (!isTransfer(node)) {
       for (const transfer of this.awaited) earliers.add(transfer);
       this.awaited = [];
-      this.lastCompute = row;
+      this.lastCompute = turn;
     } else if (written.length === 0 && launchers[row] !== NONE && this.lastCompute !== NONE) {
       // PyTorch starts a transfer behind the work that its caller has launched.
       earliers.add(this.lastCompute);
     }
     if (this.lastOnStream[stream] !== undefined) earliers.add(this.lastOnStream[stream]);
     this.waitForLatest(row, earliers);
-    this.lastOnStream[stream] = row;
-    for (const extent of written) writes.set(extent, row);
-    for (const extent of read.concat(written)) uses.set(extent, row);
+    this.lastOnStream[stream] = turn;
+    for (const extent of written) writes.set(extent, stream, turn);
+    for (const extent of read.concat(written)) uses.set(extent, stream, turn);
   }
 
   /** A stream runs in order, so one wait for each is enough. */
-  private waitForLatest(row: number, earliers: Iterable<number>): void {
-    const { turns, ofRow } = this;
-    const inTurn = [...earliers].sort((a, b) => (turns.get(a) as number) - (turns.get(b) as number));
+  private waitForLatest(row: number, turns: Iterable<number>): void {
+    const { launched, ofRow } = this;
+    const inTurn = [...turns].sort((a, b) => a - b).map((turn) => launched[turn]);
     const latest = new Map(inTurn.map((earlier) => [ofRow[earlier], earlier]));
     for (const earlier of latest.values()) this.waits.push([row, earlier]);
-    turns.set(row, turns.size);
   }
 
   /** Returns its tensors, all of which count as written, since a kernel does not say which are. */
-  private beginTransfer(row: number, described: ChakraNode): Extent[] {
+  private beginTransfer(turn: number, described: ChakraNode): Extent[] {
     const call = { ...this.call, extents: this.call.extents.concat(tensorsOf(described)) };
     this.call = { extents: [] };
-    this.calls.set(row, call);
-    if (call.record) this.byRecord.set(call.record.key, row);
+    this.calls.set(this.launched[turn], call);
+    if (call.record) this.byRecord.set(call.record.key, turn);
     return call.extents;
   }
 }
