@@ -39,7 +39,7 @@ export function flows(...list) {
 }
 
 /** `topology` may be a `graph`, `workload` stands for a single job, and `flowFile`, `trace` and `matrix` for any such file's content. */
-export function experimentOf({ topology, workload, flowFile, trace, matrix, ioTrace, ...rest }, algorithms) {
+export function experimentOf({ topology, workload, flowFile, trace, matrix, ioTrace, warn, ...rest }, algorithms) {
   const scenario = {
     topology: topology.nodes ? { kind: "file", path: "graph" } : topology,
     jobs: [{ workload }],
@@ -51,7 +51,7 @@ export function experimentOf({ topology, workload, flowFile, trace, matrix, ioTr
     readTrace: () => trace,
     readIoTrace: () => ioTrace,
     readMatrix: () => ({ rows: matrix.length, columns: matrix[0].length, bytes: Float64Array.from(matrix.flat()) }),
-    warn() {},
+    warn: (message) => warn?.(message),
   };
   return prepareExperiment(checkScenario(scenario, algorithms), inputs);
 }

@@ -30,10 +30,10 @@ export interface Planner {
   plan(allotment: Allotment): Pick<Partial<Job>, "flows" | "ranks" | "exchange" | "loop">;
 }
 
-/** The first `ranks` of a job's hosts, or all. There must be at least `least`. */
+/** The first `ranks` of a job's hosts, or all. There must be at least `least`. `ranks` counts each of a rank's `nics`. */
 export function rankHosts(
   given: readonly number[],
-  { ranks, least = 1, purpose = "" }: { ranks?: number; least?: number; purpose?: string },
+  { ranks, nics = 1, least = 1, purpose = "" }: { ranks?: number; nics?: number; least?: number; purpose?: string },
   { scenario, job, warn }: { scenario: Scenario; job: number; warn: Warn },
 ): readonly number[] {
   const { name, hosts: asked, workload } = scenario.jobs[job];
@@ -49,7 +49,8 @@ export function rankHosts(
     );
   }
   if (hosts.length < given.length && asked !== "all") {
-    warn(`Job ${quote(name)} has ${ranks} ranks, so it uses only the first ${ranks} of its ${given.length} hosts.`);
+    const size = `${hosts.length / nics} ranks${nics > 1 ? ` of ${nics} nics each` : ""}`;
+    warn(`Job ${quote(name)} has ${size}, so it uses only the first ${ranks} of its ${given.length} hosts.`);
   }
   return hosts;
 }

@@ -77,7 +77,7 @@ export class RankPlanner implements Planner {
   plan({ hosts: given, servers, wiring, mostFlows }: Allotment): { ranks: RankPlan } {
     const { scenario, workload, job, path, nics } = this;
     this.checkNics(given.length);
-    const nicHosts = rankHosts(given, { ranks: this.ranks }, { scenario, job, warn: this.inputs.warn });
+    const nicHosts = rankHosts(given, { ranks: this.ranks, nics }, { scenario, job, warn: this.inputs.warn });
     const hosts = nicHosts.filter((_, at) => at % nics === 0);
     const { iterations } = workload;
     // Only its files count a Chakra trace's ranks, so they must match a job's own count or list of hosts.
