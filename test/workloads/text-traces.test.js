@@ -47,6 +47,13 @@ describe("GOAL", () => {
     expect(Math.abs(us - 2 * wireUs(409_600) - 5)).toBeLessThan(2);
   });
 
+  test("spare hosts are counted against the ranks and their nics", () => {
+    const [scenario] = scenarioOf(parseGoal, FOUR_NICS, { hosts: 10, job: { hosts: 10 } });
+    const warnings = [];
+    experimentOf({ ...scenario, warn: (warning) => warnings.push(warning) });
+    expect(warnings).toEqual([expect.stringMatching(/2 ranks of 4 nics each, .* first 8 of its 10/)]);
+  });
+
   test("a send of up to 65,535 bytes ends locally, and a larger one when it has arrived", () => {
     const secondStartUs = (bytes) => {
       const text = goal(inRow(`send ${bytes}b to 1`, "send 8b to 1"), [`recv ${bytes}b from 0`, "recv 8b from 0"]);
@@ -83,6 +90,19 @@ describe("GOAL", () => {
   test("a recv that is on time costs its send nothing, even when its rank is an iteration ahead", () => {
     const { us, flows } = replay(parseGoal, lateReceiver(65_536, 1000), { workload: { iterations: 3 } });
     expect(us).toBeCloseTo(3 * (flows[0].fct_us + 200), 3);
+  });
+
+  test("the order of the lines does not decide which recv a large send waits for", () => {
+    const [send, recv] = ["send 65536b to 1", "recv 65536b from 0"];
+    const sender = inRow(send, "calc 200000", send);
+    const receiver = inRow("calc 100000", recv, "calc 400000", recv);
+    for (const ranks of [
+      [sender.toReversed(), receiver],
+      [sender, receiver.toReversed()],
+    ]) {
+      const { flows, warnings } = replay(parseGoal, goal(...ranks));
+      expect([flows.map((flow) => flow.start_us), warnings]).toEqual([[0, 100 + 1 + 200], []]);
+    }
   });
 
   test("large sends that would wait for each other end without their recv", () => {

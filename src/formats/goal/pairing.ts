@@ -1,3 +1,4 @@
+import FlatQueue from "flatqueue";
 import { getOrCreate } from "../../collections/maps.js";
 import { ANY, isSend, OpKind, type Work } from "../../workloads/ranks/schedule.js";
 
@@ -26,7 +27,7 @@ export interface Pairing {
   readonly receiveOf: readonly Int32Array[];
 }
 
-/** Pairs sends with receives in the order of the file, one receiving rank at a time to keep memory small. */
+/** Pairs sends with receives in the order of their ranks' dependencies, one receiving rank at a time to keep memory small. */
 export function pairMessages(works: readonly Work[]): Pairing {
   const receiveOf = works.map(({ count }) => new Int32Array(count).fill(NO_PARTNER));
   const pairing = {
@@ -38,28 +39,47 @@ export function pairMessages(works: readonly Work[]): Pairing {
   };
   // By receiver: the rank and row of each send.
   const incoming = works.map((): number[] => []);
-  works.forEach(({ count, kind, peer }, rank) => {
-    for (let row = 0; row < count; row++) if (isSend(kind[row])) incoming[peer[row]].push(rank, row);
+  works.forEach((work, rank) => {
+    for (const row of rowsInOrder(work)) if (isSend(work.kind[row])) incoming[work.peer[row]].push(rank, row);
   });
   for (const [rank, sends] of incoming.entries()) pairAt(works, rank, sends, pairing);
   return pairing;
 }
 
+/** Each after those that it depends on, and otherwise as in the file. */
+function rowsInOrder({ count, needs, firstWaiter, waiters }: Work): Int32Array {
+  const order = new Int32Array(count);
+  const lacking = needs.slice();
+  const ready = new FlatQueue<number>();
+  let placed = 0;
+  for (let reached = 0; reached < count; reached++) {
+    let row = lacking[reached] === 0 ? reached : undefined;
+    for (; row !== undefined; row = ready.pop()) {
+      order[placed++] = row;
+      for (let at = firstWaiter[row]; at < firstWaiter[row + 1]; at++) {
+        const waiter = waiters[at] < 0 ? ~waiters[at] : waiters[at];
+        if (--lacking[waiter] === 0 && waiter < reached) ready.push(waiter, waiter);
+      }
+    }
+  }
+  return order;
+}
+
 function pairAt(works: readonly Work[], rank: number, sends: readonly number[], pairing: Pairing): void {
   const work = works[rank];
-  // By peer and tag, the first receive that is still free. `next` leads to the others, and 0 ends the list.
+  // By peer and tag, the first receive that is still free. `next` leads to the others, and `NO_PARTNER` ends the list.
   const firstFree = new Map<number, Map<number, number>>();
   const next = new Int32Array(work.count);
   const wildcards: number[] = [];
   const isPaired = new Uint8Array(work.count);
-  for (let row = work.count - 1; row >= 0; row--) {
+  for (const row of rowsInOrder(work).reverse()) {
     if (work.kind[row] !== OpKind.Receive) continue;
     if (work.peer[row] === ANY || work.tag[row] === ANY) {
       wildcards.push(row);
       continue;
     }
     const byTag = getOrCreate(firstFree, work.peer[row], () => new Map<number, number>());
-    next[row] = byTag.get(work.tag[row]) ?? 0;
+    next[row] = byTag.get(work.tag[row]) ?? NO_PARTNER;
     byTag.set(work.tag[row], row);
   }
   for (let at = 0; at < sends.length; at += 2) {
@@ -68,7 +88,7 @@ function pairAt(works: readonly Work[], rank: number, sends: readonly number[], 
     const byTag = firstFree.get(sends[at]);
     const exact = byTag?.get(sender.tag[send]);
     if (byTag && exact !== undefined) {
-      if (next[exact] > 0) byTag.set(sender.tag[send], next[exact]);
+      if (next[exact] !== NO_PARTNER) byTag.set(sender.tag[send], next[exact]);
       else byTag.delete(sender.tag[send]);
       if (work.amount[exact] !== sender.amount[send]) pairing.sizeMismatches++;
       if (work.unit[exact] !== sender.unit[send]) pairing.otherNics.add(work, rank, exact);
