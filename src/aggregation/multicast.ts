@@ -1,5 +1,6 @@
 import { append } from "../collections/maps.js";
 import { mix32 } from "../engine/random.js";
+import type { Datagrams } from "../network/datagrams.js";
 import type { Routes } from "../topology/routes.js";
 import type { Tenant } from "./plan.js";
 
@@ -42,22 +43,38 @@ function multicastTree({ server, workers }: Tenant, routes: Routes, salt: number
   return { ports, direct };
 }
 
+const textOf = ({ ports, direct }: MulticastTree) => JSON.stringify([[...ports], direct]);
+
 /** The tree of the routes in force. */
 export class Multicast {
   private readonly trees = new WeakMap<Routes, MulticastTree>();
   private routes: Routes | undefined = undefined;
   private tree!: MulticastTree;
+  private isMoved = false;
 
   constructor(
     private readonly tenant: Tenant,
     private readonly salt: number,
+    private readonly datagrams: Datagrams,
   ) {}
 
-  under(routes: Routes): MulticastTree {
-    if (routes === this.routes) return this.tree;
-    this.routes = routes;
-    this.tree = this.trees.get(routes) ?? multicastTree(this.tenant, routes, this.salt);
-    this.trees.set(routes, this.tree);
+  /** A tree that an outage has moved can miss workers though no link drops anything, so its use counts as a loss. */
+  treeFor(packet: number): MulticastTree {
+    const { routing, ports } = this.datagrams.context;
+    const { routes } = routing.now();
+    if (routes !== this.routes) {
+      const healthy = this.under(routing.healthy.routes);
+      this.routes = routes;
+      this.tree = this.under(routes);
+      this.isMoved = this.tree !== healthy && textOf(this.tree) !== textOf(healthy);
+    }
+    if (this.isMoved) ports.losses.send(packet);
     return this.tree;
+  }
+
+  private under(routes: Routes): MulticastTree {
+    const tree = this.trees.get(routes) ?? multicastTree(this.tenant, routes, this.salt);
+    this.trees.set(routes, tree);
+    return tree;
   }
 }

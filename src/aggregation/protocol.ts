@@ -69,7 +69,11 @@ export class Aggregation implements DatagramProtocol {
     this.parts = all.map((fragments, id) => {
       const { tenant } = fragments;
       this.byGroup.set(`${tenant.job} ${tenant.communicator} ${tenant.group}`, id);
-      const multicast = new Multicast(tenant, mix32(context.transports[tenant.job].hashSalt + tenant.server));
+      const multicast = new Multicast(
+        tenant,
+        mix32(context.transports[tenant.job].hashSalt + tenant.server),
+        datagrams,
+      );
       const server = datagrams.isLocal(tenant.server)
         ? new Server(fragments, plan, multicast, isIna, counts)
         : undefined;
@@ -118,9 +122,7 @@ export class Aggregation implements DatagramProtocol {
     }
     lease?.aggregator.pass(lease, packet);
     if ((bits & Bit.Unicast) !== 0) datagrams.sendOn(packet);
-    else
-      for (const port of multicast.under(datagrams.context.routing.now().routes).ports.get(node) ?? [])
-        datagrams.sendBy(port, packet);
+    else for (const port of multicast.treeFor(packet).ports.get(node) ?? []) datagrams.sendBy(port, packet);
   };
 
   /** A tenant's loss is signalled as the complement of its number, and a rank's end as its job's. */

@@ -201,7 +201,7 @@ export class Server {
     const { datagrams, tenant } = this;
     const from = this.next;
     const packet = this.draft(bits, sequence, from, this.grant(mostGrants));
-    const { ports, direct } = this.multicast.under(datagrams.context.routing.now().routes);
+    const { ports, direct } = this.multicast.treeFor(packet);
     const own = ports.get(tenant.server);
     if (own) datagrams.sendFromHost(own[0], packet);
     for (const { worker, port } of direct) this.unicast(packet, worker, port);
