@@ -37,6 +37,7 @@ class Timely extends RateBasedControl implements CongestionControl {
   private changePs = 0;
   private increases = 0;
   private nextLossCutPs = 0;
+  private isNack = false;
 
   constructor(
     private readonly settings: Values<typeof params>,
@@ -45,7 +46,8 @@ class Timely extends RateBasedControl implements CongestionControl {
     super(settings, path);
   }
 
-  onAck(_nowPs: number, ack: Ack): void {
+  onAck(nowPs: number, ack: Ack): void {
+    if (this.isNack) this.onGap(nowPs, ack.rttPs);
     if (ack.ackedBytes <= this.roundEndBytes) return;
     const { rttPs } = ack;
     if (this.roundEndBytes > 0) this.update(rttPs);
@@ -53,10 +55,19 @@ class Timely extends RateBasedControl implements CongestionControl {
     this.previousRttPs = rttPs;
   }
 
-  /** A short queue drops what would show as delay, and going back ends no round. So a gap counts as an endless RTT. */
-  onLoss(nowPs: number, cause: "nack" | "timeout"): void {
+  /** The NACK itself comes next, in `onAck`. */
+  onLoss(_nowPs: number, cause: "nack" | "timeout"): void {
+    this.isNack = cause === "nack";
+  }
+
+  /**
+   * A short queue drops what would show as delay, and going back ends no round. So a gap counts as an endless RTT, unless the
+   * packet after it met no queue: then a link has lost the others.
+   */
+  private onGap(nowPs: number, rttPs: number): void {
     const { baseRttPs, queuePs } = this.path;
-    if (cause !== "nack" || queuePs === undefined || nowPs < this.nextLossCutPs) return;
+    this.isNack = false;
+    if (queuePs === undefined || rttPs < this.settings.lowRtt || nowPs < this.nextLossCutPs) return;
     this.nextLossCutPs = nowPs + baseRttPs + queuePs;
     this.setRate(this.rateBps * (1 - this.settings.beta));
     this.increases = 0;
