@@ -20,6 +20,8 @@ export interface PathPlan {
   /** The timeout, or if `timeoutAdapts`, the least that measured round trips make it. */
   readonly timeoutPs: number;
   readonly timeoutAdapts: boolean;
+  /** The least automatic timeout once a link has lost a packet. Undefined where such a loss changes nothing. */
+  readonly lossTimeoutPs: number | undefined;
   /** The timeout runs only once the connection has lost a packet: see `LossNotices`. */
   readonly timeoutAwaitsLoss: boolean;
   /** A timeout with no answer at all means that a link has failed, since congestion would have been heard of. */

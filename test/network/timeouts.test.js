@@ -95,3 +95,39 @@ test("a background job goes on through an outage that the other job outlasts", (
   expect(summary.status).toBe("complete");
   expect(results.jobs[1].endPs).toBeGreaterThanOrEqual(results.jobs[0].endPs);
 });
+
+test.each([
+  [{ kind: "roce", pfc: "off" }, "ecmp"],
+  [{ kind: "roce", pfc: "off" }, "spray"],
+  [{ kind: "ultra-ethernet", trimming: false }, "spray"],
+])("where buffers can drop, as on %j under %s, a flap costs what it does with PFC", (fabric, balancing) => {
+  for (const congestion of ["dcqcn", "nscc", "libra"]) {
+    const [lossy, lossless] = [fabric, "roce"].map((own) =>
+      outage(own, { for: "10us", every: "20us" }, { transport: { congestion, balancing } }),
+    );
+    expect(lossy.status).toBe("complete");
+    expect(lossy.durationUs / lossless.durationUs).toBeLessThan(2);
+  }
+});
+
+test("TIMELY does not take a link's losses for a full queue", () => {
+  const [timely, none] = ["timely", "none"].map((congestion) =>
+    outage("infiniband", { for: "10us", every: "20us" }, { transport: { congestion } }),
+  );
+  expect(timely.durationUs / none.durationUs).toBeLessThan(1.1);
+});
+
+test.each(["static", "flexina", "none"])("a sum under %s ends whenever an outage moves its multicast tree", (kind) => {
+  for (const spine of ["spine0", "spine1"]) {
+    for (let ns = 0; ns < 9000; ns += 750) {
+      const { summary } = simulate({
+        topology: { kind: "leaf-spine", leaves: 2, spines: 2, hostsPerLeaf: 2 },
+        fabric: { convergence: 0 },
+        aggregation: { kind },
+        workload: { kind: "all-reduce", size: 1000, algorithm: "in-network" },
+        faults: [{ at: `${ns}ns`, link: ["leaf1", spine], down: true, for: "1us" }],
+      });
+      expect(summary.status).toBe("complete");
+    }
+  }
+});

@@ -81,6 +81,9 @@ export class GoBackSender extends Sender {
       this.nackedPsn = psn;
       this.goBack(nowPs, psn);
       this.onLoss(nowPs, "nack");
+    } else if (this.plan.timeoutAwaitsLoss && (ack.word(Packet.Flags) & Flag.Nack) !== 0) {
+      // An ACK has overtaken this NACK, but the receiver has still thrown a packet away.
+      this.startTimeout(nowPs, nowPs - this.rttPs);
     }
     this.onAck(nowPs, ack);
   }
@@ -88,7 +91,7 @@ export class GoBackSender extends Sender {
   /** The timeout starts again with the next packet, so a paused sender spends no retries. */
   timeOut(nowPs: number): void {
     this.counters.timeouts++;
-    const isSameOutage = this.plan.silenceIsOutage && this.backOff !== undefined;
+    const isSameOutage = this.isOutage && this.backOff !== undefined;
     this.noteSilence(nowPs, this.timeoutPs);
     this.goBack(nowPs, this.ackedPsn);
     this.deadlinePs = Number.POSITIVE_INFINITY;
@@ -105,15 +108,21 @@ export class GoBackSender extends Sender {
     return !this.plan.timeoutAwaitsLoss || this.lostSentPs !== undefined;
   }
 
+  private get isOutage(): boolean {
+    return this.plan.silenceIsOutage || this.lostSentPs !== undefined;
+  }
+
   /** Going back costs a whole window, so where congestion may be the cause the timeout also doubles. */
   private waitPs(): number {
-    const { backOff, plan, timeoutPs } = this;
+    const { backOff, timeoutPs } = this;
     if (backOff === undefined) return timeoutPs;
-    return backOff.waitPs(timeoutPs * (plan.silenceIsOutage ? 1 : 1 << Math.min(backOff.retries, MOST_DOUBLINGS)));
+    return backOff.waitPs(timeoutPs * (this.isOutage ? 1 : 1 << Math.min(backOff.retries, MOST_DOUBLINGS)));
   }
 
   private get timeoutPs(): number {
-    return this.plan.timeoutAdapts ? this.timeoutAfter(this.rttPs || 0) : this.plan.timeoutPs;
+    const { plan } = this;
+    const adapts = plan.timeoutAdapts || (this.lostSentPs !== undefined && !plan.timeoutAwaitsLoss);
+    return adapts ? this.timeoutAfter(this.rttPs || 0) : plan.timeoutPs;
   }
 
   private goBack(nowPs: number, psn: number): void {

@@ -51,6 +51,7 @@ export class PathPlans {
       host: framing.host,
       timeoutPs: transport.timeoutPs ?? 3 * path.baseRttPs + queuesPs,
       timeoutAdapts,
+      lossTimeoutPs: isAuto ? 3 * path.baseRttPs + timeoutBudget.adaptivePs : undefined,
       timeoutAwaitsLoss,
       silenceIsOutage: timeoutAwaitsLoss || this.context.trimming,
       createControl: transport.controlFor(path),
@@ -66,13 +67,15 @@ export class PathPlans {
     const path = flowPathOf(transport, there, back, this.context.trimming);
     // A round trip is longer under load, when an ACK waits for a data packet at each hop.
     const windowBytes = 2 * path.bdpBytes + 2 * framing.mtuBytes + transport.ackEveryBytes;
+    const timeoutPs = transport.timeoutPs ?? 3 * path.baseRttPs;
     return {
       job,
       transport,
       counters: counters[job],
       path,
       host: undefined,
-      timeoutPs: transport.timeoutPs ?? 3 * path.baseRttPs,
+      timeoutPs,
+      lossTimeoutPs: timeoutPs,
       timeoutAdapts: transport.timeoutPs === undefined,
       timeoutAwaitsLoss: true,
       silenceIsOutage: true,

@@ -44,14 +44,13 @@ export class SelectiveSender extends Sender {
   private probedPs = Number.NEGATIVE_INFINITY;
   /** When the latest silence ended. */
   private heardAgainPs = Number.NEGATIVE_INFINITY;
-  /** Packets that are sent after this have no timeout. */
-  private timedUntilPs: number;
+  /** When the latest packet that a link has lost was sent. */
+  private lostSentPs = Number.NEGATIVE_INFINITY;
 
   constructor(message: Readonly<Endpoints>, connection: number, queue: number, plan: PathPlan, nowPs: number) {
     super(message, connection, queue, plan, nowPs);
     this.paths = new FlowPaths(plan, message.src, message.dst, message.ports);
     this.timeoutPs = plan.timeoutPs;
-    this.timedUntilPs = plan.timeoutAwaitsLoss ? Number.NEGATIVE_INFINITY : Number.POSITIVE_INFINITY;
     this.ownPorts = message.ports;
     this.fixedPath = message.path;
   }
@@ -143,24 +142,31 @@ export class SelectiveSender extends Sender {
   timeOut(nowPs: number): void {
     const { log, plan } = this;
     this.counters.timeouts++;
+    const outageUntilPs = plan.silenceIsOutage ? this.timedUntilPs : this.lostSentPs;
     while (this.deadlinePs <= nowPs) {
       const isInSilence = this.backOff !== undefined || log.oldestSentPs <= this.heardAgainPs;
       if (log.oldestSentPs >= this.answeredPs) {
         this.noteSilence(nowPs, this.timeoutPs);
         this.probeIsDue = true;
       }
-      this.resendOldest(nowPs, plan.silenceIsOutage && isInSilence);
+      this.resendOldest(nowPs, isInSilence && log.oldestSentPs <= outageUntilPs);
       this.setDeadline();
     }
-    if (!plan.silenceIsOutage || this.backOff === undefined || this.backOff.retries > WHOLE_RESENDS) return;
-    const untilPs = Math.min(nowPs - this.timeoutPs / 2, this.timedUntilPs);
+    if (this.backOff === undefined || this.backOff.retries > WHOLE_RESENDS) return;
+    const untilPs = Math.min(nowPs - this.timeoutPs / 2, outageUntilPs);
     for (; log.length > 0 && log.oldestSentPs <= untilPs; this.setDeadline()) this.resendOldest(nowPs, true);
   }
 
   startTimeout(nowPs: number, sentPs: number): void {
-    this.timedUntilPs = Math.max(this.timedUntilPs, sentPs);
+    this.lostSentPs = Math.max(this.lostSentPs, sentPs);
+    if (!this.plan.timeoutAwaitsLoss) return;
     this.setDeadline();
     this.deadlinePs = Math.max(this.deadlinePs, nowPs);
+  }
+
+  /** Packets that are sent after this have no timeout. */
+  private get timedUntilPs(): number {
+    return this.plan.timeoutAwaitsLoss ? this.lostSentPs : Number.POSITIVE_INFINITY;
   }
 
   private hasRoom(): boolean {

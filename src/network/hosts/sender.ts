@@ -126,7 +126,7 @@ export abstract class Sender {
   abstract receive(nowPs: number, ack: AckView): void;
   /** The deadline has come. */
   abstract timeOut(nowPs: number): void;
-  /** A link has lost the packet that it sent at `sentPs`, or the answer to it. Only if `plan.timeoutAwaitsLoss`. */
+  /** A link has lost the packet that it sent at `sentPs`, or the answer to it. Only if the plan has a `lossTimeoutPs`. */
   abstract startTimeout(nowPs: number, sentPs: number): void;
 
   beforeSend(nowPs: number): void {
@@ -228,7 +228,7 @@ export abstract class Sender {
   }
 
   protected timeoutAfter(rttPs: number): number {
-    return Math.max(this.plan.timeoutPs, 3 * this.plan.path.baseRttPs + 2 * rttPs);
+    return Math.max(this.plan.lossTimeoutPs ?? 0, 3 * this.plan.path.baseRttPs + 2 * rttPs);
   }
 
   /** A timeout has passed with no answer at all. */

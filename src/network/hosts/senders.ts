@@ -155,7 +155,7 @@ export class Senders implements SenderServices {
   }
 
   lost(sender: Sender, sentPs: number): void {
-    if (!sender.plan.timeoutAwaitsLoss) return;
+    if (sender.plan.lossTimeoutPs === undefined) return;
     sender.startTimeout(this.engine.nowPs, sentPs);
     if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
   }
