@@ -1,0 +1,33 @@
+import { dataWireBytes } from "../fabric/framing.js";
+import type { Router } from "../routing/router.js";
+import type { Transport } from "../transport/transport.js";
+import { addTo } from "./lists.js";
+
+/** The share of a flow's packets that each port carries, in the order of its hops. */
+export type Load = ReadonlyMap<number, number>;
+
+/** A multi-path flow is taken to split evenly at each switch. */
+export function loadOf(router: Router, transport: Transport, src: number, dst: number, ports: number): Load {
+  const { routes } = router;
+  const { hashSalt, multiPath } = transport;
+  const load = new Map<number, number>();
+  for (let reached = new Map([[src, 1]]); !reached.has(dst); ) {
+    const next = new Map<number, number>();
+    for (const [node, share] of reached) {
+      let choices = routes.portsToward(node, dst);
+      if (node === src) choices = [router.hostPort(hashSalt, src, dst, ports)];
+      else if (!multiPath) choices = [router.switchPort(hashSalt, node, src, dst, ports)];
+      for (const port of choices) {
+        load.set(port, share / choices.length);
+        addTo(next, routes.wiring.neighbourOf(port), share / choices.length);
+      }
+    }
+    reached = next;
+  }
+  return load;
+}
+
+/** The wire bytes of ACKs for each wire byte of data. */
+export function ackShare({ framing, ackEveryBytes }: Transport): number {
+  return framing.ackBytes / Math.max(ackEveryBytes, dataWireBytes(framing.mtuBytes, framing));
+}

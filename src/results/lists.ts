@@ -1,0 +1,28 @@
+/** Ranking and summing. The page imports this too. */
+
+/** Heaviest first; equals keep their order. */
+export function ranked<Item>(items: Iterable<Item>, weightOf: (item: Item) => number): Item[] {
+  return Array.from(items, (item) => ({ item, weight: weightOf(item) }))
+    .sort((a, b) => b.weight - a.weight)
+    .map(({ item }) => item);
+}
+
+/** The indices of the largest values above 0, largest first. The lower index wins a tie. */
+export function largest(values: ArrayLike<number>, wanted: number): number[] {
+  const best: number[] = [];
+  for (let index = 0; index < values.length; index++) {
+    const value = values[index];
+    if (!(value > (best.length < wanted ? 0 : values[best[wanted - 1]]))) continue;
+    best.splice(best.findLastIndex((other) => values[other] >= value) + 1, 0, index);
+    if (best.length > wanted) best.pop();
+  }
+  return best;
+}
+
+export function addTo<Key>(sums: Map<Key, number>, key: Key, amount: number): void {
+  sums.set(key, (sums.get(key) ?? 0) + amount);
+}
+
+export function meanOf(values: readonly number[]): number {
+  return values.reduce((sum, value) => sum + value, 0) / values.length;
+}

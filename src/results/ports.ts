@@ -1,0 +1,49 @@
+/** A port's name, and the figures that follow from its counters. Those hold a moment plus 1, and 0 for none. */
+import type { PortCounters } from "../fabric/counters.js";
+import { BIT_PS } from "../base/settings/units.js";
+import type { Results } from "../simulation/results.js";
+import type { Wiring } from "../topology/wiring.js";
+
+/** " (cable 1)", as links.csv numbers it, for one of parallel cables. */
+export function cableSuffix(wiring: Wiring, port: number): string {
+  const cables = wiring.cablesBetween(wiring.nodeOf[port], wiring.neighbourOf(port));
+  return cables.length > 1 ? ` (cable ${cables.indexOf(port)})` : "";
+}
+
+/** The names of the nodes that a port sends from and to. */
+export function endNames(wiring: Wiring, port: number): { from: string; to: string } {
+  const { nodes } = wiring.topology;
+  return { from: nodes[wiring.nodeOf[port]].name, to: nodes[wiring.neighbourOf(port)].name };
+}
+
+/** The time for which a port was sending, at whatever rate it then had. */
+function busyPs({ model, ports }: Results, port: number): number {
+  const fullRateBytes = ports.wireBytes[port] - ports.slowedBytes[port];
+  return ports.slowedPs[port] + (fullRateBytes * BIT_PS) / model.routes.wiring.rateBps[port];
+}
+
+export function utilizationOf(results: Results, port: number): number {
+  return Math.min(1, busyPs(results, port) / Math.max(1, results.endPs - results.startPs));
+}
+
+/** The time that a port's longest queue took to send, at the port's mean rate. */
+export function peakQueuePs(results: Results, port: number): number {
+  const { peakQueueBytes, slowedPs, wireBytes } = results.ports;
+  if (slowedPs[port] === 0) return (peakQueueBytes[port] * BIT_PS) / results.model.routes.wiring.rateBps[port];
+  return (peakQueueBytes[port] * busyPs(results, port)) / wireBytes[port];
+}
+
+/** Drops for lack of room. */
+export function overflowDrops({ drops, linkDrops, outageDrops }: PortCounters, port: number): number {
+  return drops[port] - linkDrops[port] - outageDrops[port];
+}
+
+/** When a port that was paused first was. A stall for credit is recorded only once it has ended. */
+export function firstPausedPs({ ports }: Results, port: number): number {
+  return (ports.firstPausedPs[port] || ports.pausedSincePs[port]) - 1;
+}
+
+/** When a port was last paused, or the end of the run if it still is. */
+export function lastPausedPs({ ports, endPs }: Results, port: number): number {
+  return ports.pausedSincePs[port] > 0 ? endPs : ports.lastResumedPs[port] - 1;
+}
