@@ -34,6 +34,8 @@ export class IdleSettingError extends SettingError {
     path: SettingPath,
     problem: string,
     readonly equivalent: unknown = null,
+    /** The setting that `equivalent` is a value of. */
+    readonly idlePath = path,
   ) {
     super(path, problem);
   }

@@ -10,7 +10,8 @@ export function checkTransports(scenario: Scenario, transports: readonly Transpo
   const unpaced = transports.findIndex((transport) => !transport.pacing && actsOnlyByRate(transport, scenario, scale));
   if (unpaced >= 0) {
     const problem = `false is not allowed: congestion control ${quote(transports[unpaced].names.congestion)} has no window, so it could not act. Give it a window, set pacing: true, or choose congestion: none.`;
-    throw new SettingError(transportPath(scenario, unpaced, "pacing"), problem);
+    const control = ["jobs", unpaced, "transport", "congestion"];
+    throw new IdleSettingError(transportPath(scenario, unpaced, "pacing"), problem, "none", control);
   }
   checkNackIntervals(scenario, transports);
   checkPortControls(scenario, transports);
