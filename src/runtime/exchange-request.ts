@@ -55,7 +55,11 @@ export async function planRequest(input: unknown, warn: Warn): Promise<Planned> 
   if ((request.size === undefined) === (matrix === undefined)) throw new InputError("Give either size or matrix.");
   const jobs = [{ workload: { kind: "flows", list: [] } }];
   const checked = await checkSource(new ScenarioSource({ topology, fabric, jobs }, "."));
-  const { routes, framing } = buildChecked(checked, () => {}, false);
+  // The job is only a placeholder, so what is said of it does not concern the caller.
+  const warnOfFiles: Warn = (message) => {
+    if (checked.files.some((file) => message.includes(file))) warn(message);
+  };
+  const { routes, framing } = buildChecked(checked, warnOfFiles, false);
 
   const hosts = hostsOf(routes.wiring.topology);
   const senders = chooseHosts("senders", request.senders ?? matrix?.length, hosts);

@@ -6,6 +6,8 @@ import type { Algorithms } from "../simulation/algorithms.js";
 import { checkScenario, isTenant, type Scenario } from "../simulation/scenario.js";
 import { isRecord } from "./rechosen.js";
 
+const RAMP = ["kmin", "kmax"];
+
 /** Every later record has `transport.giveUp`. */
 function isFirstRecord({ written }: ScenarioSource): boolean {
   return isRecord(written) && !("giveUp" in (written.transport as object));
@@ -37,11 +39,17 @@ export function withoutIdleSettings<Built>(
   } catch (error) {
     if (!(error instanceof IdleSettingError) || !isFirstRecord(source) || source.overrideOf(error.path)) throw error;
     const origin = source.locationOf(error.path);
-    const change = { path: error.path.map(String), value: error.equivalent, origin };
-    const rest = checkScenario(withOverride(scenario, change, 0), algorithms);
+    const path = error.idlePath.map(String);
+    // One end of a ramp may not fit the other's default.
+    const paths = RAMP.includes(path[path.length - 1]) ? RAMP.map((end) => [...path.slice(0, -1), end]) : [path];
+    const changed = paths.reduce<unknown>(
+      (data, one) => withOverride(data, { path: one, value: error.equivalent, origin }, 0),
+      scenario,
+    );
+    const rest = checkScenario(changed, algorithms);
     if (JSON.stringify(rest) === JSON.stringify(scenario)) throw error;
     const built = withoutIdleSettings({ source, scenario: rest, algorithms }, warn, build);
-    warn(`${origin}: ${error.path.join(".")} had no effect on the recorded run, and is left out.`);
+    warn(`${origin}: ${path.join(".")} had no effect on the recorded run, and is left out.`);
     return built;
   }
 }

@@ -42,13 +42,13 @@ function roomOfProcess(): Footprint {
   const swapBytes = 1024 * (procFigure("meminfo", "SwapTotal:") ?? UNLIMITED);
   return {
     heapBytes: heapLimitBytes(),
-    memoryBytes: residentLimitBytes() + swapBytes,
+    memoryBytes: Math.min(residentLimitBytes() + swapBytes, procFigure("self/limits", "Max data size") ?? UNLIMITED),
     addressBytes: addressRoomBytes(),
   };
 }
 
 const SHORTAGES: Record<keyof Footprint, (has: string) => string> = {
-  memoryBytes: (has) => `memory, and the machine or its cgroup gives this process ${has}. Give it more memory`,
+  memoryBytes: (has) => `memory, and the machine, ulimit -d or a cgroup gives this process ${has}. Give it more memory`,
   addressBytes: (has) => `memory, and ulimit -v leaves ${has} beside Node's own. Raise that limit`,
   heapBytes: (has) => `heap memory, and Node allows ${has}. Raise that with NODE_OPTIONS=--max-old-space-size=<MiB>`,
 };

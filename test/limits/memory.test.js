@@ -13,6 +13,7 @@ const PAIRS = { kind: "pairs", size: 1000, iterations: 1_000_000 };
 
 test.each([
   ["flows", "ulimit -v 4000000", scenarioOf(16, poisson("490ms")), /49,000,000 flows .* ulimit -v leaves/],
+  ["flows", "ulimit -d 4000000", scenarioOf(16, poisson("490ms")), /49,000,000 flows .* ulimit -d/],
   ["connections", "true", scenarioOf(1024, { kind: "all-to-all", size: "1MB", iterations: 2 }), /max-old-space-size/],
 ])("a run whose %s cannot fit is refused in one line, before the work", (_, limit, scenario, message) => {
   const place = workspace({ "s.yaml": scenario });

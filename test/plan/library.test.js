@@ -78,6 +78,15 @@ test("a host's bytes for itself are left out, with a warning", async () => {
   expect([planned.summary.bytes, planned.warnings]).toEqual([9, [expect.stringMatching(/7 bytes/)]]);
 });
 
+test("the warnings about a topology file are passed on", async () => {
+  const planned = await plan({
+    topology: { kind: "file", path: "examples/machine-fabric.txt" },
+    receivers: 1,
+    size: 1,
+  });
+  expect(planned.warnings).toEqual([expect.stringMatching(/Assumed, as the file does not say/)]);
+});
+
 test.each([
   [256, 8],
   [257, 16],
