@@ -1,18 +1,15 @@
 // A run that another build made is kept, as long as the user's own settings and files are those that made it.
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { dirname, join, relative, resolve, sep } from "node:path";
+import { join } from "node:path";
 import type { Summary } from "../report/records.js";
-import { RECEIPT, storedText } from "../runtime/folder-claim.js";
+import { storedText } from "../runtime/folder-claim.js";
 import type { Checked } from "../runtime/load.js";
 import { pathsIn } from "../runtime/stored-paths.js";
 import type { Model } from "../simulation/model.js";
 import type { Scenario } from "../simulation/scenario.js";
 import type { Fingerprint } from "./fingerprint.js";
+import type { FirstInputs } from "./first-inputs.js";
 import { PAGE, type RunResults, readReceipt, wholeResults } from "./run-folder.js";
 import { matchSettings } from "./stored-settings.js";
-
-/** Copying a folder gives its files new dates, about this far apart at most. */
-const COPYING_MS = 60_000;
 
 /** What one combination of a sweep asks for. */
 export interface Wanted {
@@ -51,7 +48,12 @@ function matchIn(folder: string, wanted: Wanted): Match {
 }
 
 /** The results in a run's folder, if they are whole and another build made them from what is wanted. */
-export function otherBuildsRun(folder: string, { build, inputs }: Fingerprint, wanted: Wanted): RunResults | undefined {
+export function otherBuildsRun(
+  folder: string,
+  { build, inputs }: Fingerprint,
+  wanted: Wanted,
+  first: FirstInputs,
+): RunResults | undefined {
   const receipt = readReceipt(folder);
   if (!receipt || receipt.build === build) return undefined;
   // This build could not make the same run again, so a missing page is no reason to give it up.
@@ -60,7 +62,7 @@ export function otherBuildsRun(folder: string, { build, inputs }: Fingerprint, w
   if (!paths) return undefined;
   const hasSameInputs = receipt.inputs
     ? receipt.inputs === inputs
-    : hasSameFlows(receipt.summary, wanted) && seemUnchanged(folder, paths, wanted.files);
+    : hasSameFlows(receipt.summary, wanted) && first.areSame(folder, receipt, { inputs, paths, files: wanted.files });
   return hasSameInputs ? results : undefined;
 }
 
@@ -68,22 +70,5 @@ function hasSameFlows({ status, jobs }: Summary, { listed }: Wanted): boolean {
   return listed.every((own, at) => {
     const { flows, deliveredBytes } = jobs[at];
     return !own || (own.flows === flows && (status !== "complete" || own.bytes === deliveredBytes));
-  });
-}
-
-/** A receipt of the first release has no digest of its inputs alone, so the files and their dates must tell. */
-function seemUnchanged(folder: string, paths: NonNullable<Match>, files: readonly string[]): boolean {
-  const madeMs = statSync(join(folder, RECEIPT)).mtimeMs;
-  // That release wrote absolute paths, so any other shows that the files are no longer where it read them.
-  const mayBeCopies = paths.some(([stored, now]) => stored !== now);
-  return files.every((file) => {
-    const own = paths.find(([, now]) => now === file) ?? paths.find(([, now]) => file.startsWith(dirname(now) + sep));
-    const original = own ? resolve(folder, own[0], relative(own[1], file)) : file;
-    const then = existsSync(original) ? statSync(original) : undefined;
-    if (then?.isFile() && then.mtimeMs <= madeMs) {
-      return original === file || readFileSync(original).equals(readFileSync(file));
-    }
-    const { birthtimeMs, mtimeMs } = statSync(file);
-    return mtimeMs <= madeMs || (mayBeCopies && birthtimeMs >= madeMs && mtimeMs < madeMs + COPYING_MS);
   });
 }

@@ -1,10 +1,12 @@
-import { parse } from "node:path";
+import { existsSync } from "node:fs";
+import { join, parse } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import type { Override } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
 import { notingReads } from "../formats/text/files.js";
+import { RECEIPT, RUNS } from "../runtime/folder-claim.js";
 import { buildChecked, type Checked, checkSource } from "../runtime/load.js";
-import { mapPaths, pathFrom } from "../runtime/stored-paths.js";
+import { mapPaths, pathFrom, textFrom } from "../runtime/stored-paths.js";
 import { InputError, type Warn } from "../settings/errors.js";
 import { LIMITS } from "../settings/limits.js";
 import { formatCount } from "../settings/units.js";
@@ -46,7 +48,7 @@ interface PlanOptions {
   onProgress(checked: number, combinations: number): void;
 }
 
-/** Checks every combination, and throws if none can run. An aborted check returns nothing. */
+/** Checks every combination, and throws if none can run or has been run. An aborted check returns nothing. */
 export async function planSweep(
   source: ScenarioSource,
   fixed: readonly Override[],
@@ -69,6 +71,14 @@ export async function planSweep(
     for (const { varied } of combinations) refuseClashes(source.data, fixed, [...varied, ...overrides]);
   }
 
+  const isStored = (name: string) => existsSync(join(options.folder, RUNS, name, RECEIPT));
+  const fromHere = textFrom(options.folder);
+  // A name holds no absolute path, unless its run is stored under it. The slash tells a path from one that was typed so.
+  const nameOf = (labels: readonly string[], seed: number) => {
+    const asTyped = runName(axes, labels, seed);
+    const shown = labels.map((label) => (fromHere(label) === label ? label : `/${fromHere(label)}`));
+    return isStored(asTyped) ? asTyped : runName(axes, shown, seed);
+  };
   const fingerprinter = new Fingerprinter();
   const inputs = new Set<string>();
   const runs: PlannedRun[] = [];
@@ -99,11 +109,11 @@ export async function planSweep(
         if (!(fingerprint instanceof InputError)) known = { fingerprint, wanted };
       }
       if (options.signal.aborted) return undefined;
-      runs.push({ name: runName(axes, labels, seed), labels, seed, overrides, settings, ...known, refusal });
+      runs.push({ name: nameOf(labels, seed), labels, seed, overrides, settings, ...known, refusal });
     }
     options.onProgress(index + 1, combinations.length);
   }
-  if (runs.every(({ refusal }) => refusal)) throw runs[0].refusal;
+  if (runs.every(({ refusal, name }) => refusal && !isStored(name))) throw runs[0].refusal;
   return { runs, inputs: [...inputs] };
 }
 

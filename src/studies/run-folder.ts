@@ -36,6 +36,12 @@ export function readReceipt(folder: string): Receipt | undefined {
   return Object.keys(receipt.bytesByFile).every(isPlainName) ? receipt : undefined;
 }
 
+/** The build that made the run in a folder. */
+export function buildIn(folder: string): string | undefined {
+  const receipt = readReceipt(folder);
+  return receipt && String(receipt.build ?? FIRST_RELEASE);
+}
+
 export function refuseLaterRun(folder: string): void {
   const file = join(folder, RECEIPT);
   refuseLaterFormat(storedJson(file), file);
@@ -76,7 +82,7 @@ export function placeRun(scratch: string, folder: string, facts: Omit<Receipt, k
 /** Moves a whole run in place of any earlier one. The user's own files stay. */
 export function moveRun(from: string, folder: string): void {
   const listed = (place: string) => Object.keys(readReceipt(place)?.bytesByFile ?? {}).filter((name) => name !== INDEX);
-  const names = [...listed(from), INDEX];
+  const names = [...listed(from), INDEX].filter((name) => existsSync(join(from, name)));
   refuseOthersIn(folder, names);
   mkdirSync(folder, { recursive: true });
   // Only now, since nothing that follows needs room on the disk.

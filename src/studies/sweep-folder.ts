@@ -7,7 +7,7 @@ import { checkWritable, type Files, writeFilesWhole } from "../runtime/output-fo
 import { pageScript } from "../runtime/page-script.js";
 import { InputError } from "../settings/errors.js";
 import type { Plan } from "./plan.js";
-import { moveRun, PAGE, readReceipt, refuseLaterRun, refuseOthersIn } from "./run-folder.js";
+import { buildIn, moveRun, PAGE, readReceipt, refuseLaterRun, refuseOthersIn } from "./run-folder.js";
 import type { SweepRun } from "./sweep-run.js";
 import { sweepCsv, sweepStatsCsv } from "./sweep-tables.js";
 
@@ -16,6 +16,9 @@ export const NOT_RUN = "The sweep ended before this run did.";
 const TABLES = { "stats.csv": sweepStatsCsv, "sweep.csv": sweepCsv };
 /** What every run writes, and the other commands' indexes. */
 const RUN_FILES = ["scenario.yaml", "flows.csv", "links.csv", "stats.csv", ...Object.values(INDEXES)];
+
+/** The folder to which another build's run moves when this build makes it again. */
+export const asideName = (name: string, build: string): string => `${name}.${build.replace(/[^\w.+-]/g, "-")}`;
 
 /** Where a sweep's tables, page and runs go. */
 export class SweepFolder {
@@ -73,7 +76,12 @@ export class SweepFolder {
       // The earlier tables go first, so that none ever describes runs that have been replaced.
       for (const name of earlier) rmSync(join(this.path, name));
       for (const { name, task, results } of runs) {
-        if (results && task.folder !== this.runPath(name)) moveRun(task.folder, this.runPath(name));
+        const path = this.runPath(name);
+        if (!results || task.folder === path) continue;
+        // This build could not make another's run again.
+        const build = buildIn(path);
+        if (build && build !== results.build) moveRun(path, this.runPath(asideName(name, build)));
+        moveRun(task.folder, path);
       }
     });
   }

@@ -11,15 +11,16 @@ import { textFrom } from "../runtime/stored-paths.js";
 import type { Warn } from "../settings/errors.js";
 import { type Axes, labelsOf } from "./axes.js";
 import { digest } from "./fingerprint.js";
+import { FirstInputs } from "./first-inputs.js";
 import { inParallel } from "./in-parallel.js";
 import { otherBuildsRun } from "./other-builds.js";
 import { type PlannedRun, planSweep, titleOf } from "./plan.js";
-import { finishedRun } from "./run-folder.js";
+import { buildIn, finishedRun } from "./run-folder.js";
 import { checkWorkers, type RunTask, runInThread } from "./run-thread.js";
 import { FolderJobs } from "./slurm/jobs.js";
 import type { SlurmOptions } from "./slurm/options.js";
 import { SlurmSweep } from "./slurm/slurm-sweep.js";
-import { NOT_RUN, SweepFolder } from "./sweep-folder.js";
+import { asideName, NOT_RUN, SweepFolder } from "./sweep-folder.js";
 import { failRun, isOpen, type RunningOptions, type SweepRun } from "./sweep-run.js";
 
 interface SweepOptions extends RunningOptions {
@@ -60,7 +61,10 @@ export async function runSweep(
   const jobs = await FolderJobs.of(options.folder, signal).catch(unlessAborted);
   if (!jobs) return undefined;
   const fromHere = textFrom(options.folder);
-  const runs = plan.runs.map((run) => takenUp(run, taskOf(source, axes, run, report, fromHere), folder));
+  const first = new FirstInputs(options.folder);
+  const runs = plan.runs.map((run) => takenUp(run, taskOf(source, axes, run, report, fromHere), folder, first));
+  if (runs.every(({ refusal, results }) => refusal && !results)) throw runs[0].refusal;
+  first.save();
   const reused = runs.filter(({ results }) => results).length;
   // Only while no task is at work, since tasks keep their scratch folders here too.
   const tidy = () => jobs.isQuiet() && folder.tidy();
@@ -72,6 +76,7 @@ export async function runSweep(
 
   warnOfRefusals(runs, warn);
   warnOfOtherBuilds(runs, warn);
+  warnOfReplaced(runs.filter(isOpen), folder, warn);
   try {
     if (!cluster) await runAll(runs.filter(isOpen), folder, options);
     else if (!options.slurm?.detach) await cluster.wait();
@@ -105,11 +110,16 @@ function taskOf(
 }
 
 /** A run with the results that the folder has for it already. */
-function takenUp({ wanted, ...run }: PlannedRun, task: Omit<RunTask, "folder">, folder: SweepFolder): SweepRun {
+function takenUp(
+  { wanted, ...run }: PlannedRun,
+  task: Omit<RunTask, "folder">,
+  folder: SweepFolder,
+  first: FirstInputs,
+): SweepRun {
   const path = folder.runPath(run.name);
   const results =
     (run.refusal ? undefined : finishedRun(path, task.key)) ??
-    (wanted && run.fingerprint && otherBuildsRun(path, run.fingerprint, wanted));
+    (wanted && run.fingerprint && otherBuildsRun(path, run.fingerprint, wanted, first));
   if (results) return { ...run, task: { ...task, folder: path }, results };
   if (run.refusal) return { ...run, task: { ...task, folder: path }, error: run.refusal.message };
   folder.checkRoomFor(run.name);
@@ -130,6 +140,16 @@ function warnOfOtherBuilds(runs: readonly SweepRun[], warn: Warn): void {
     warn(
       `Keeping ${counted(own.length, "run")} that build ${build} of fabricsim made. This is build ` +
         `${own[0].fingerprint?.build}, whose numbers may differ. To have it make them all, choose another folder with --out.`,
+    );
+  }
+}
+
+function warnOfReplaced(open: readonly SweepRun[], folder: SweepFolder, warn: Warn): void {
+  for (const [build, own] of groupBy(open, ({ name }) => buildIn(folder.runPath(name)))) {
+    if (!build || build === own[0].fingerprint?.build) continue;
+    warn(
+      `Replacing ${counted(own.length, "run")} that build ${build} of fabricsim made, since a setting, an input or a result ` +
+        `seems to have changed. What it wrote moves to ${RUNS}/${asideName(own.length > 1 ? "NAME" : own[0].name, build)}.`,
     );
   }
 }

@@ -1,5 +1,5 @@
 // What users stored with the first release of formatVersion 1 still opens, and is still written whole.
-import { cpSync, readdirSync, readFileSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, renameSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
@@ -157,6 +157,32 @@ test.each(
   expect(stdout).toContain(`${reused} reused`);
 });
 
+const sweepFiles = (here) => here.succeed("sweep", "scenarios/files.yaml", "--out", "outputs/swept", "--no-report");
+
+test("once a stored run has been kept, its inputs' content decides, and the run is never deleted", () => {
+  const here = storedSweepOfFiles();
+  const summary = here.read("outputs/swept/runs/seed-1/summary.json");
+  expect(sweepFiles(here).stdout).toContain("1 reused");
+  const plugin = here.read("scenarios/window.ts");
+  here.write("scenarios/window.ts", plugin);
+  expect(sweepFiles(here).stdout).toContain("1 reused");
+  here.write("scenarios/window.ts", plugin.replace("0.9", "0.8"));
+  utimesSync(here.path("scenarios/window.ts"), 1000, 1000);
+  const { stdout, stderr } = sweepFiles(here);
+  expect(stdout).toContain("0 reused");
+  expect(stderr).toContain("runs/seed-1.0.1.0");
+  expect(here.read("outputs/swept/runs/seed-1.0.1.0/summary.json")).toBe(summary);
+});
+
+test("a stored sweep that is put back without dates keeps its runs, though its inputs arrive last", () => {
+  const here = storedSweepOfFiles();
+  for (const name of ["outputs/swept", "scenarios"]) {
+    renameSync(here.path(name), here.path(`${name}-saved`));
+    cpSync(here.path(`${name}-saved`), here.path(name), { recursive: true });
+  }
+  expect(sweepFiles(here).stdout).toContain("1 reused");
+});
+
 test("each scenario and index that was written carries its formatVersion", () => {
   // trace.json is in another project's format.
   const files = filesUnder(stored(".")).filter(
@@ -212,6 +238,35 @@ test("a stored scenario opens with settings that did nothing, and gives what it 
   expect(here.read("idle/flows.csv")).toBe(here.read("plain/flows.csv"));
   expect(run("typed", plain, "--set", "aggregation=atp").status).toBe(2);
   expect(run("later", { ...idle, transport: { ...idle.transport, giveUp: "30s" } }).status).toBe(2);
+});
+
+test.each([
+  ["a tenant's congestion control with its thresholds", "parameter-server", { congestion: "dctcp" }],
+  ["a control that has neither pacing nor a window", "incast", { congestion: "dcqcn", pacing: false }],
+])("a stored scenario opens without %s", (_, kind, transport) => {
+  const jobs = [{ workload: { kind: "incast", size: "8KB" } }];
+  const { congestion } = transport;
+  const here = copyOfStored();
+  here.write("s.json", { topology: { kind: "star", hosts: 5 }, transport: { congestion }, jobs });
+  here.succeed("run", "s.json", "--no-report", "--out", "now");
+  const record = parse(here.read("now/scenario.yaml"));
+  Object.assign(record.transport, transport, { giveUp: undefined });
+  here.write("first.json", { ...record, jobs: [{ workload: { kind, size: "8KB" } }] });
+  const { stderr } = here.succeed("run", "first.json", "--no-report", "--out", "first");
+  expect(stderr).toContain("transport.congestion had no effect");
+});
+
+test("a stored sweep opens though this build refuses all its runs", () => {
+  const here = storedSweepOfFiles();
+  const record = here.path("outputs/swept/runs/seed-1/scenario.yaml");
+  writeFileSync(record, `${read(record)}aggregation:\n  kind: atp\n`);
+  const receipt = "outputs/swept/runs/seed-1/sweep-run.json";
+  const { bytesByFile, ...rest } = here.json(receipt);
+  here.write(receipt, { ...rest, bytesByFile: { ...bytesByFile, "scenario.yaml": statSync(record).size } });
+  const sweep = (kind) =>
+    here.run("sweep", "scenarios/files.yaml", "--out", "outputs/swept", "--no-report", "--set", `aggregation=${kind}`);
+  expect(sweep("atp").stdout).toContain("1 reused");
+  expect(sweep("static")).toMatchObject({ status: 2, stderr: expect.stringContaining("has no effect") });
 });
 
 test("a stored tenant on a credit fabric keeps its marks", () => {

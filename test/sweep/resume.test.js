@@ -105,6 +105,12 @@ test("a new value, seed or comment keeps the finished runs", () => {
   expect(space.rows()).toHaveLength(4);
 });
 
+test("a value that is an absolute path leaves none in the names of runs", () => {
+  const space = study(INCAST, { "mine.js": plugin() });
+  space.sweep("--no-report", "--vary", `transport.congestion=${join(space.folder, "mine.js")}`);
+  expect(space.list("out/runs")).toEqual([expect.stringMatching(/^congestion-mine\.js_[\da-f]{10}_seed-1$/)]);
+});
+
 longTest("a changed setting, input file, plug-in or file that it imports is run afresh", () => {
   const scenario = `topology: { kind: star, hosts: 2 }
 transport: { congestion: ./mine.ts }
