@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { asShortage, roomCheckFor } from "../../src/runtime/memory.js";
+import { roomCheckFor } from "../../src/runtime/memory.js";
+import { asShortage } from "../../src/runtime/shortage.js";
 import { censusOf, sumOf } from "../../src/simulation/traffic/census.js";
 import { workspace } from "../support/cli.js";
 import { experimentOf } from "../support/simulate.js";
