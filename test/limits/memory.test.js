@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { asShortage, roomCheckFor } from "../../src/runtime/memory.js";
+import { roomCheckFor } from "../../src/runtime/memory.js";
+import { asShortage } from "../../src/runtime/shortage.js";
 import { censusOf, sumOf } from "../../src/simulation/traffic/census.js";
 import { workspace } from "../support/cli.js";
 import { experimentOf } from "../support/simulate.js";
@@ -13,6 +14,7 @@ const PAIRS = { kind: "pairs", size: 1000, iterations: 1_000_000 };
 
 test.each([
   ["flows", "ulimit -v 4000000", scenarioOf(16, poisson("490ms")), /49,000,000 flows .* ulimit -v leaves/],
+  ["flows", "ulimit -d 4000000", scenarioOf(16, poisson("490ms")), /49,000,000 flows .* ulimit -d/],
   ["connections", "true", scenarioOf(1024, { kind: "all-to-all", size: "1MB", iterations: 2 }), /max-old-space-size/],
 ])("a run whose %s cannot fit is refused in one line, before the work", (_, limit, scenario, message) => {
   const place = workspace({ "s.yaml": scenario });
