@@ -1,6 +1,6 @@
 // A run that another build made is kept, as long as the user's own settings and files are those that made it.
 import { join } from "node:path";
-import type { Summary } from "../report/records.js";
+import type { Summary } from "../results/records.js";
 import { storedText } from "../runtime/folder-claim.js";
 import type { Checked } from "../runtime/load.js";
 import { pathsIn } from "../runtime/stored-paths.js";
