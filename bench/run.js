@@ -5,6 +5,7 @@ import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
 import { replaceTable } from "../scripts/doc-table.js";
+import { updateReadme } from "../scripts/readme.js";
 import { againstHtsim, libraAndRivals } from "./against-htsim.js";
 import { againstNs3 } from "./against-ns3.js";
 import { aggregation } from "./aggregation.js";
@@ -69,6 +70,7 @@ try {
 } finally {
   rmSync(folder, { recursive: true, force: true });
 }
+if (values.write) updateReadme();
 
 function show(part, { header, rows }) {
   console.table(rows.map((row) => Object.fromEntries(row.map((cell, column) => [header[column], cell]))));

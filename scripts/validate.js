@@ -3,6 +3,7 @@
 // Given another word, it runs only the cases whose name holds it, and writes nothing.
 import { join } from "node:path";
 import { replaceTable } from "./doc-table.js";
+import { updateReadme } from "./readme.js";
 import { compareWithHardware, HARDWARE_CASES } from "./validation/hardware.js";
 import { HAS_SHARED, ROOT, SHARED } from "./validation/harness.js";
 import { compareWithHtsim, HTSIM_CASES } from "./validation/htsim.js";
@@ -144,6 +145,7 @@ for (const [marker, { cases, compare, columns, row }] of Object.entries(SUITES))
   replaceTable(PAGE, marker, header, rows);
   writeCounts();
 }
+if (word === "" || word in SUITES) updateReadme();
 if (compared === 0) {
   console.error(`No case has "${word}" in its name.`);
   process.exitCode = 2;

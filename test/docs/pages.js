@@ -7,13 +7,16 @@ export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 const FENCE = /^( *)(`{3,}|~{3,})(.*)\n([\s\S]*?)^ *\2 *$/gm;
 const INLINE_COMMAND = /`((?:npx |sudo )?(?:fabricsim|npm|\.ci\/[\w-]+)\s[^`]+)`/g;
 
+/** Blanks the fenced blocks, so that the rest keeps its lines. */
+export const withoutBlocks = (markdown) => markdown.replaceAll(FENCE, (block) => block.replaceAll(/./g, " "));
+
 /** Fenced blocks and commands within sentences, in the order of the text. The language of the latter is "inline". */
 export function snippetsOf(markdown) {
   const snippet = (language, text, index) => ({ language, text, line: markdown.slice(0, index).split("\n").length });
   const blocks = [...markdown.matchAll(FENCE)].map(({ 1: indent, 3: language, 4: text, index }) =>
     snippet(language.trim(), text.replaceAll(new RegExp(`^${indent}`, "gm"), ""), index),
   );
-  const prose = markdown.replaceAll(FENCE, (block) => block.replaceAll(/./g, " "));
+  const prose = withoutBlocks(markdown);
   if (/```|~~~/.test(prose)) throw new Error("A fenced block is not closed, or does not start its line.");
   const commands = [...prose.matchAll(INLINE_COMMAND)].map(({ 1: text, index }) =>
     snippet("inline", text.replaceAll(/\s+/g, " "), index),

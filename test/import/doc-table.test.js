@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { replaceTable } from "../../scripts/doc-table.js";
+import { readTable, replaceTable } from "../../scripts/doc-table.js";
 import { folderOf } from "./helpers.js";
 
 test("only the text between a table's markers is replaced", () => {
@@ -9,5 +9,9 @@ test("only the text between a table's markers is replaced", () => {
   replaceTable(page, "t", ["A", "B"], [["x|y", "$&"]]);
   const expected = "Before\n<!-- t -->\n\n| A    | B   |\n| ---- | --- |\n| x\\|y | $&  |\n\n<!-- /t -->\nAfter\n";
   expect(readFileSync(page, "utf8")).toBe(expected);
+  expect(readTable(page, "t")).toEqual([
+    ["A", "B"],
+    ["x|y", "$&"],
+  ]);
   expect(() => replaceTable(page, "other", [], [])).toThrow("<!-- other -->");
 });

@@ -1,0 +1,131 @@
+// Derives the README's figures from the generated tables of the pages. Each stands between <!--name--> and <!--/-->.
+// The studies, the validation and the benchmark call this at their end; `node scripts/readme.js` runs it alone.
+import { readFileSync, writeFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { readTable } from "./doc-table.js";
+
+const inRoot = (path) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+
+/** The cells under the first column of this title, in the rows whose text matches. */
+function cellsOf([header, ...rows], title, pattern = /./) {
+  const column = header.indexOf(title);
+  const cells = rows.filter((row) => pattern.test(row.join(" | "))).map((row) => row[column]);
+  if (column < 0 || cells.length === 0) throw new Error(`No cell under "${title}" is in a row like ${pattern}.`);
+  return cells;
+}
+
+function toNumber(cell) {
+  const value = Number.parseFloat(cell.replaceAll(",", ""));
+  if (Number.isNaN(value)) throw new Error(`"${cell}" is not a number.`);
+  return value;
+}
+
+const numbers = (...place) => cellsOf(...place).map(toNumber);
+const number = (...place) => numbers(...place)[0];
+const shown = (value, digits = 0) =>
+  value.toLocaleString("en-US", { minimumFractionDigits: digits, maximumFractionDigits: digits });
+const range = (values, digits) => `${shown(Math.min(...values), digits)} to ${shown(Math.max(...values), digits)}`;
+/** Rounded up, so that "within" is true. */
+const within = (percents) => `${Math.ceil(Math.max(...percents.map(Math.abs)))}%`;
+
+const asWritten = (title, row) => (table) => cellsOf(table, title, row)[0];
+const rounded = (title, row, digits) => (table) => shown(number(table, title, row), digits);
+const pair = (title, rows) => (table) => rows.map((row) => shown(number(table, title, row), 1)).join(" and ");
+const worst = (title, rows) => (table) => within(numbers(table, title, rows));
+const count = (table) => String(table.length - 1);
+
+function htsimError(table, isLarge) {
+  const hosts = numbers(table, "Hosts");
+  return within(numbers(table, "Error").filter((_, row) => hosts[row] >= 1024 === isLarge));
+}
+
+function libraGain(table) {
+  const [ours, theirs] = ["Longest FCT (us)", "(us)"].map((title) => numbers(table, title, /ECMP and DCQCN/));
+  const gains = theirs.map((us, row) => us / ours[row]);
+  return range(gains, 1);
+}
+
+function sprayExcess(table) {
+  const ratio = (title) => number(table, title, /^`spray-dcqcn`/) / number(table, title, /^`libra`/);
+  return within(table[0].filter((title) => title.endsWith("healthy")).map((title) => 100 * (ratio(title) - 1)));
+}
+
+const AGREES = /agrees$/;
+const LARGEST = /^65,536 hosts \|/;
+const BEST = /^The best/;
+const MEAN = /^Mean \|/;
+const RIVALS = [/^`selective-atp`/, /^`selective-a2tp`/];
+
+/** By page under docs/: each figure's name, its table's marker, and how the table is reduced to it. */
+const FIGURES = {
+  "performance.md": [
+    ["roce-1k", "htsim", asWritten("Times faster", /^[^|]*1024/)],
+    ["roce-8k", "htsim", asWritten("Times faster", /^[^|]*8192/)],
+    ["our-mb", "htsim", rounded("fabricsim (MB)", /^[^|]*8192/)],
+    ["htsim-mb", "htsim", rounded("htsim (MB)", /^[^|]*8192/)],
+    ["uec", "uec", pair("Times faster", [/^[^|]*1024/, /^[^|]*8192/])],
+    ["ns3-speed", "ns3", (table) => range(numbers(table, "Times faster"))],
+    ["largest-s", "scale", rounded("Seconds", LARGEST)],
+    ["largest-gb", "scale", (table) => shown(number(table, "MB", LARGEST) / 1000, 1)],
+  ],
+  "validation.md": [
+    ["ns3-error", "ns3", worst("Error")],
+    ["ns3-cases", "ns3", count],
+    ["htsim-large", "htsim", (table) => htsimError(table, true)],
+    ["htsim-small", "htsim", (table) => htsimError(table, false)],
+    ["htsim-cases", "htsim", count],
+    ["libra-error", "ns3-libra", (table) => worst("Change", AGREES)(fromColumn(table, "Mean FCT (us)"))],
+    ["libra-cases", "ns3-libra", (table) => `${cellsOf(table, "Case", AGREES).length} of ${count(table)}`],
+    ["ib-error", "infiniband", (table) => worst("Worse error", /\| latency \|/)(fromColumn(table, "Bandwidth (MB/s)"))],
+  ],
+  "studies/libra.md": [
+    ["libra", "cases", libraGain],
+    ["spray", "rivals", sprayExcess],
+  ],
+  "studies/facc.md": [
+    ["facc", "reductions", asWritten("Largest reduction", BEST)],
+    ["facc-median", "reductions", asWritten("Median", BEST)],
+    ["facc-loses", "reductions", asWritten("FACC loses", BEST)],
+  ],
+  "studies/many-to-many.md": [
+    ["mean-delay", "ratios", rounded("`same-order`", /^Mean packet delay/, 1)],
+    ["max-delay", "ratios", rounded("`same-order`", /^Largest packet delay/)],
+    ["completion", "ratios", rounded("`same-order`", /^Completion time/, 1)],
+  ],
+  "studies/interference.md": [
+    ["mpi", "default", rounded("MPI mean", MEAN, 1)],
+    ["mpi-p99", "default", rounded("MPI p99", MEAN)],
+    ["io", "default", rounded("I/O mean", MEAN, 1)],
+    ["lane", "remedies", asWritten("Excess removed", /^`separate-lane`/)],
+  ],
+  "studies/flexina.md": [
+    ["flexina", "gains", pair("Total: largest", RIVALS)],
+    ["flexina-median", "gains", pair("Median", RIVALS)],
+    ["static", "gains", rounded("Total: largest", /^`static`/, 1)],
+  ],
+};
+
+/** Drops the columns before this one, for a table in which a title occurs twice. */
+function fromColumn(table, title) {
+  return table.map((row) => row.slice(table[0].indexOf(title)));
+}
+
+/** The README's text with every figure derived afresh. */
+export function withFigures(readme) {
+  let text = readme;
+  for (const [page, figures] of Object.entries(FIGURES)) {
+    for (const [name, marker, reduce] of figures) {
+      const place = new RegExp(`(?<=<!--${name}-->)[^<]*(?=<!--/-->)`);
+      if (!place.test(text)) throw new Error(`README.md needs <!--${name}--> and <!--/--> around a figure.`);
+      text = text.replace(place, () => reduce(readTable(inRoot(`docs/${page}`), marker)));
+    }
+  }
+  return text;
+}
+
+export function updateReadme() {
+  const path = inRoot("README.md");
+  writeFileSync(path, withFigures(readFileSync(path, "utf8")));
+}
+
+if (process.argv[1] === fileURLToPath(import.meta.url)) updateReadme();
