@@ -1,7 +1,7 @@
 # FACC against DCQCN, TIMELY, HPCC and RoCC in joins, bursts and web search, with two ablations: use sweep
 #
 # `fabricsim run facc` adds a flow to one link every 2 ms up to eight, and then ends them one by one.
-# In `fabricsim sweep facc`, every algorithm has its default settings. docs/models/facc.md has more experiments.
+# In `fabricsim sweep facc`, every algorithm has its default settings. docs/studies/facc.md has more experiments.
 topology: { kind: star, hosts: 9 }
 transport: { congestion: facc }
 jobs:

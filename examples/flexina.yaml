@@ -1,7 +1,7 @@
 # FlexINA for two tenants with switch memory for one; sweep sets it against its rivals on one link and across racks
 #
 # `fabricsim run flexina`: the workers are under one leaf and their servers under the other, with one link between.
-# docs/models/aggregation.md has the results of `fabricsim sweep flexina`, and adds larger fabrics and ablations.
+# docs/studies/flexina.md has the results of `fabricsim sweep flexina`, and adds larger fabrics and ablations.
 topology: { kind: leaf-spine, leaves: 2, spines: 1, hostsPerLeaf: 8 }
 aggregation: { kind: flexina, slots: 512 }
 jobs:

@@ -1,6 +1,6 @@
 # Small MPI messages beside heavy file writes on an InfiniBand fat-tree, for the interference command
 # Try: fabricsim interference interference --remedies
-# With --sweep it maps message size against request size. docs/models/interference-study.md has more experiments.
+# With --sweep it maps message size against request size. docs/studies/interference.md has more experiments.
 topology: { kind: fat-tree, pods: 4, leavesPerPod: 6, hostsPerLeaf: 6 }
 fabric: { kind: infiniband, host: { overhead: 600ns, copy: 0 } }
 jobs:

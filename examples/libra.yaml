@@ -1,7 +1,7 @@
 # LIBRA against every other multi-path scheme on healthy, slow and cut links, with ablations: use sweep
 #
 # `fabricsim run libra` is one permutation under LIBRA. A lone flow takes about 660 us, and with 64 flows the p99 of
-# `fabricsim sweep libra` is the longest FCT. docs/models/libra.md also has 400 and 800 Gb/s.
+# `fabricsim sweep libra` is the longest FCT. docs/studies/libra.md also has 400 and 800 Gb/s.
 topology: { kind: leaf-spine, leaves: 8, spines: 8, hostsPerLeaf: 8 }
 jobs:
   - name: permutation

@@ -1,7 +1,7 @@
 # A corner turn on RapidIO, planned free of contention; sweep sets five schedules side by side, with ablations
 #
 # `fabricsim run many-to-many`: 24 senders each have 4 KiB for each of 36 receivers.
-# The plan has 576 slots of 138 ns, so the bound is 79.488 us. docs/models/many-to-many.md has more experiments.
+# The plan has 576 slots of 138 ns, so the bound is 79.488 us. docs/studies/many-to-many.md has more experiments.
 topology: { kind: leaf-spine, leaves: 10, spines: 6, hostsPerLeaf: 6 }
 fabric: rapidio
 jobs:

@@ -1,4 +1,4 @@
-// npm run studies -- [NAME]: runs a model's experiments, and rewrites the tables of its page in docs/models.
+// npm run studies -- [NAME]: runs a study, and rewrites the tables of its page in docs/studies.
 import { join } from "node:path";
 import { replaceTable } from "./doc-table.js";
 import * as facc from "./studies/facc.js";
@@ -19,6 +19,6 @@ if (unknown) throw new Error(`There is no study "${unknown}". The studies are ${
 for (const name of names) {
   for (const [marker, { header, rows }] of Object.entries(await inScratchFolder(STUDIES[name].tables))) {
     console.log(["", ...[header, ...rows].map((row) => row.join(" | "))].join("\n"));
-    replaceTable(join(ROOT, "docs/models", STUDIES[name].page ?? `${name}.md`), marker, header, rows);
+    replaceTable(join(ROOT, "docs/studies", `${name}.md`), marker, header, rows);
   }
 }

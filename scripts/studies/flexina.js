@@ -2,8 +2,6 @@ import { join } from "node:path";
 import { inScratchFolder, mean } from "../validation/harness.js";
 import { distinct, exampleOf, resultsIn, run, studyAxes, sweep } from "./runs.js";
 
-export const page = "aggregation.md";
-
 /** The paper's largest gain over each rival, where it has one like it. */
 const RIVALS = {
   "selective-atp": "1.9",

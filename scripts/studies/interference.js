@@ -2,8 +2,6 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fabricsim, mean } from "../validation/harness.js";
 
-export const page = "interference-study.md";
-
 /** The pause below which 66 clients fill the links of 12 servers: (1 MiB / 12.5 GB/s) x (66 / 12 - 1). */
 const THRESHOLD_US = 377;
 
