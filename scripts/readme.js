@@ -34,9 +34,22 @@ const pair = (title, rows) => (table) => rows.map((row) => shown(number(table, t
 const worst = (title, rows) => (table) => within(numbers(table, title, rows));
 const count = (table) => String(table.length - 1);
 
+/** Drops the columns before this one, for a table in which a title occurs twice. */
+function fromColumn(table, title) {
+  return table.map((row) => row.slice(table[0].indexOf(title)));
+}
+
 function htsimError(table, isLarge) {
   const hosts = numbers(table, "Hosts");
   return within(numbers(table, "Error").filter((_, row) => hosts[row] >= 1024 === isLarge));
+}
+
+/** From the bandwidths themselves, since the table rounds its errors to whole percents. */
+function bandwidthError(table) {
+  const [ours, ...clusters] = ["Bandwidth (MB/s)", "AlaSKA", "CSD3"].map((title) =>
+    numbers(fromColumn(table, "Bandwidth (MB/s)"), title, /\| latency \|/),
+  );
+  return within(clusters.flatMap((theirs) => theirs.map((rate, row) => 100 * (ours[row] / rate - 1))));
 }
 
 function libraGain(table) {
@@ -45,9 +58,10 @@ function libraGain(table) {
   return range(gains, 1);
 }
 
-function sprayExcess(table) {
-  const ratio = (title) => number(table, title, /^`spray-dcqcn`/) / number(table, title, /^`libra`/);
-  return within(table[0].filter((title) => title.endsWith("healthy")).map((title) => 100 * (ratio(title) - 1)));
+/** By how many percent a scheme's time exceeds LIBRA's, in each column that matches. */
+function overLibra(table, scheme, columns) {
+  const ratio = (title) => number(table, title, scheme) / number(table, title, /^`libra`/);
+  return table[0].filter((title) => columns.test(title)).map((title) => 100 * (ratio(title) - 1));
 }
 
 const AGREES = /agrees$/;
@@ -76,11 +90,12 @@ const FIGURES = {
     ["htsim-cases", "htsim", count],
     ["libra-error", "ns3-libra", (table) => worst("Change", AGREES)(fromColumn(table, "Mean FCT (us)"))],
     ["libra-cases", "ns3-libra", (table) => `${cellsOf(table, "Case", AGREES).length} of ${count(table)}`],
-    ["ib-error", "infiniband", (table) => worst("Worse error", /\| latency \|/)(fromColumn(table, "Bandwidth (MB/s)"))],
+    ["ib-error", "infiniband", bandwidthError],
   ],
   "studies/libra.md": [
     ["libra", "cases", libraGain],
-    ["spray", "rivals", sprayExcess],
+    ["spray", "rivals", (table) => within(overLibra(table, /^`spray-dcqcn`/, /healthy/))],
+    ["reps", "rivals", (table) => `${range(overLibra(table, /^`reps-nscc`/, /slow|cut/).map((over) => -over))}%`],
   ],
   "studies/facc.md": [
     ["facc", "reductions", asWritten("Largest reduction", BEST)],
@@ -104,11 +119,6 @@ const FIGURES = {
     ["static", "gains", rounded("Total: largest", /^`static`/, 1)],
   ],
 };
-
-/** Drops the columns before this one, for a table in which a title occurs twice. */
-function fromColumn(table, title) {
-  return table.map((row) => row.slice(table[0].indexOf(title)));
-}
 
 /** The README's text with every figure derived afresh. */
 export function withFigures(readme) {

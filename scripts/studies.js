@@ -1,6 +1,7 @@
 // npm run studies -- [NAME]: runs a study, and rewrites the tables of its page in docs/studies.
 import { join } from "node:path";
 import { replaceTable } from "./doc-table.js";
+import { updateReadme } from "./readme.js";
 import * as facc from "./studies/facc.js";
 import * as flexina from "./studies/flexina.js";
 import * as flowEngine from "./studies/flow-engine.js";
@@ -22,3 +23,4 @@ for (const name of names) {
     replaceTable(join(ROOT, "docs/studies", `${name}.md`), marker, header, rows);
   }
 }
+updateReadme();
