@@ -6,13 +6,13 @@ import {
   flag,
   integer,
   list,
-  number,
   oneOf,
   optional,
   type Quantity,
   quantity,
   rate,
   required,
+  type Schema,
   section,
   share,
   size,
@@ -27,7 +27,7 @@ import { BIT_PS, parseBytes, parseTimePs, splitQuantity } from "../base/settings
 import { host } from "../topology/host-settings.js";
 import type { Framing } from "./framing.js";
 
-const MAX_BUFFER_BYTES = 1e15;
+export const MAX_BUFFER_BYTES = 1e15;
 
 /** Bytes; or a time, for what the port sends in it; or a multiple of one of `timesPs`, such as `3delay`. */
 export function portBytes(setting: Quantity, rateBps: number, timesPs: { delay?: number; bdp?: number }): number {
@@ -38,30 +38,15 @@ export function portBytes(setting: Quantity, rateBps: number, timesPs: { delay?:
   return parseBytes(text) ?? Math.floor(((timePs ?? Number.NaN) * rateBps) / BIT_PS);
 }
 
+export function byRate<Entry extends { rate: Quantity }>(entries: readonly Entry[]): Map<number, Entry> {
+  return new Map(entries.map((entry) => [toBps(entry.rate), entry]));
+}
+
 const threshold = () =>
   quantity(
     "bytes such as 400KB, a time at the port's rate such as 32us, or a multiple of the longest round trip at that rate such as 0.5bdp",
     (text) => portBytes(text, 1, { bdp: 1 }) >= 0,
   );
-
-const headroom = () =>
-  withDefault(
-    quantity(
-      "auto, bytes such as 40KB, a time at the port's rate such as 3us, or a multiple of its link's delay such as 3delay",
-      (text) => text === "auto" || portBytes(text, 1, { delay: 1 }) >= 0,
-    ),
-    "auto",
-    "Room per port and lane for what arrives after a pause is sent",
-  );
-
-const alphas = () => ({
-  alpha: withDefault(number(0.0001, 1024), 0.125, "One queue may hold this multiple of the free buffer"),
-  byRate: withDefault(
-    list(section({ rate: rate(), alpha: number(0.0001, 1024) }), "a list of { rate, alpha }", 1000),
-    [],
-    "Other values of alpha for ports of certain rates",
-  ),
-});
 
 const ON_OR_OFF = { enum: ["on", "off", true, false] };
 
@@ -91,24 +76,16 @@ const ecnSection = () =>
 
 export type EcnSettings = z.output<ReturnType<typeof ecnSchema>>;
 
-const pfcSchema = choice(
-  {
-    dynamic: {
-      ...alphas(),
-      reserve: withDefault(size(0, MAX_BUFFER_BYTES), "4096B", "Space of its own for each port and lane"),
-      resumeGap: withDefault(size(0, MAX_BUFFER_BYTES), "3072B", "How far below the threshold a pause ends"),
-      headroom: headroom(),
-    },
-    static: {
-      pauseAbove: required(size(1, MAX_BUFFER_BYTES), "Bytes from one port and lane that start a pause"),
-      resumeBelow: required(size(1, MAX_BUFFER_BYTES), "Bytes from one port and lane that end it"),
-      headroom: headroom(),
-    },
-    off: alphas(),
-  },
-  "dynamic",
-  { expand: (input) => (input === true || input === "on" ? "dynamic" : input === false ? "off" : input) },
-);
+/** A value of `fabric.pfc.kind`, and the keys that go with it. */
+export interface PfcKind<Keys = Record<string, Schema>> {
+  readonly kind: string;
+  readonly keys: Keys;
+}
+
+function pfcSchema(kinds: readonly PfcKind[]) {
+  const expand = (input: unknown) => (input === true || input === "on" ? "dynamic" : input === false ? "off" : input);
+  return choice(Object.fromEntries(kinds.map(({ kind, keys }) => [kind, keys])), "dynamic", { expand });
+}
 
 const frame = (min: number, fallback: string, help: string) => withDefault(size(min, 2000), fallback, help);
 
@@ -164,104 +141,105 @@ const hostSchema = section({
   copyRate: withDefault(rate(), "28Gbps", "The rate at which that is fetched"),
 });
 
-export const fabricSchema = choice(
-  {
-    roce: {
-      mtu: mtu(),
-      // 82 = Ethernet 14 + IP 20 + UDP 8 + transport 12 + checksums 8 + preamble and gap 20
-      framing: withDefault(
-        section({
-          ...framingSchema({ header: 82, minPayload: 2, ack: 86, selectiveAck: 16, cnp: 98 }),
-          pause: frame(0, "84B", "A PFC frame; one of 0 bytes waits for nothing"),
-        }),
-        {},
-        "Bytes on the wire",
+const fabricKinds = (pfcKinds: readonly PfcKind[]) => ({
+  roce: {
+    mtu: mtu(),
+    // 82 = Ethernet 14 + IP 20 + UDP 8 + transport 12 + checksums 8 + preamble and gap 20
+    framing: withDefault(
+      section({
+        ...framingSchema({ header: 82, minPayload: 2, ack: 86, selectiveAck: 16, cnp: 98 }),
+        pause: frame(0, "84B", "A PFC frame; one of 0 bytes waits for nothing"),
+      }),
+      {},
+      "Bytes on the wire",
+    ),
+    buffer: withDefault(
+      quantity(
+        "auto, or bytes such as 32MiB",
+        (text) => text === "auto" || within(parseBytes(text), 1, MAX_BUFFER_BYTES),
       ),
-      buffer: withDefault(
-        quantity(
-          "auto, or bytes such as 32MiB",
-          (text) => text === "auto" || within(parseBytes(text), 1, MAX_BUFFER_BYTES),
-        ),
-        "auto",
-        "Packet memory of each switch",
+      "auto",
+      "Packet memory of each switch",
+    ),
+    bufferBySwitch: optional(
+      list(
+        section({ switches: list(host(), "a list of switches", LIMITS.switches), buffer: size(1, MAX_BUFFER_BYTES) }),
+        "a list of { switches, buffer }",
+        LIMITS.switches,
       ),
-      bufferBySwitch: optional(
-        list(
-          section({ switches: list(host(), "a list of switches", LIMITS.switches), buffer: size(1, MAX_BUFFER_BYTES) }),
-          "a list of { switches, buffer }",
-          LIMITS.switches,
-        ),
-        "Other sizes of buffer for certain switches",
-      ),
-      pfc: withDefault(alsoAccepting(pfcSchema, ON_OR_OFF), "dynamic", "Priority flow control"),
-      ...switching(),
-    },
-    "ultra-ethernet": {
-      mtu: mtu(),
-      // 122 = Ethernet 14 + IP 20 + UDP 8 + delivery 12 + semantics 44 + checksum 4 + preamble and gap 20. An ACK has 32
-      // for those 12 and 44, its selective bitmap included. 84 is the shortest Ethernet frame.
-      framing: withDefault(
-        section({
-          ...framingSchema({ header: 122, minPayload: 0, ack: 98, selectiveAck: 0, cnp: 98 }),
-          trimmed: frame(1, "84B", "What is left of a trimmed packet"),
-        }),
-        {},
-        "Bytes on the wire",
-      ),
-      queue: withDefault(threshold(), "1bdp", "Room for data in each lane of each switch port"),
-      trimming: withDefault(flag(), true, "A packet that finds no room keeps its header; otherwise it is dropped"),
-      ...switching(),
-    },
-    infiniband: {
-      mtu: mtu(),
-      // 26 = local route header 8 + base transport header 12 + checksums 6
-      framing: withDefault(
-        section(framingSchema({ header: 26, minPayload: 0, ack: 30, selectiveAck: 0, cnp: 42 })),
-        {},
-        "Bytes on the wire",
-      ),
-      buffer: withDefault(
-        quantity(
-          "auto, or bytes such as 64KiB, up to 1 GB",
-          (text) => text === "auto" || within(parseBytes(text), 1, 1e9),
-        ),
-        "auto",
-        "Room in each lane of each input; auto is 64KiB, or what a long link needs",
-      ),
-      arbitration: withDefault(
-        list(laneSchema, "a list of { lane, weight, priority }", LIMITS.lanes),
-        [],
-        "Lanes with another weight than 64, or in the high table",
-      ),
-      highLimit: withDefault(
-        integer(0, 255),
-        0,
-        "4 KiB blocks of the high table before the low has a turn; 0 for a packet, 255 for no limit",
-      ),
-      host: withDefault(hostSchema, {}, "What a host spends on each message"),
-      forwarding: forwarding(),
-      ...switching("90ns"),
-    },
-    rapidio: {
-      mtu: mtu("256B"),
-      // 20 = a write's header 12 + checksums 4 + start-of-packet symbol 4. A response has no address and one checksum.
-      framing: withDefault(
-        section(framingSchema({ header: 20, minPayload: 8, ack: 12, selectiveAck: 0, cnp: 12 })),
-        {},
-        "Bytes on the wire",
-      ),
-      buffers: withDefault(integer(1, 1e6), 7, "Packets that each lane of each input can hold"),
-      forwarding: forwarding(),
-      ...switching("100ns"),
-    },
+      "Other sizes of buffer for certain switches",
+    ),
+    pfc: withDefault(alsoAccepting(pfcSchema(pfcKinds), ON_OR_OFF), "dynamic", "Priority flow control"),
+    ...switching(),
   },
-  "roce",
-);
+  "ultra-ethernet": {
+    mtu: mtu(),
+    // 122 = Ethernet 14 + IP 20 + UDP 8 + delivery 12 + semantics 44 + checksum 4 + preamble and gap 20. An ACK has 32
+    // for those 12 and 44, its selective bitmap included. 84 is the shortest Ethernet frame.
+    framing: withDefault(
+      section({
+        ...framingSchema({ header: 122, minPayload: 0, ack: 98, selectiveAck: 0, cnp: 98 }),
+        trimmed: frame(1, "84B", "What is left of a trimmed packet"),
+      }),
+      {},
+      "Bytes on the wire",
+    ),
+    queue: withDefault(threshold(), "1bdp", "Room for data in each lane of each switch port"),
+    trimming: withDefault(flag(), true, "A packet that finds no room keeps its header; otherwise it is dropped"),
+    ...switching(),
+  },
+  infiniband: {
+    mtu: mtu(),
+    // 26 = local route header 8 + base transport header 12 + checksums 6
+    framing: withDefault(
+      section(framingSchema({ header: 26, minPayload: 0, ack: 30, selectiveAck: 0, cnp: 42 })),
+      {},
+      "Bytes on the wire",
+    ),
+    buffer: withDefault(
+      quantity(
+        "auto, or bytes such as 64KiB, up to 1 GB",
+        (text) => text === "auto" || within(parseBytes(text), 1, 1e9),
+      ),
+      "auto",
+      "Room in each lane of each input; auto is 64KiB, or what a long link needs",
+    ),
+    arbitration: withDefault(
+      list(laneSchema, "a list of { lane, weight, priority }", LIMITS.lanes),
+      [],
+      "Lanes with another weight than 64, or in the high table",
+    ),
+    highLimit: withDefault(
+      integer(0, 255),
+      0,
+      "4 KiB blocks of the high table before the low has a turn; 0 for a packet, 255 for no limit",
+    ),
+    host: withDefault(hostSchema, {}, "What a host spends on each message"),
+    forwarding: forwarding(),
+    ...switching("90ns"),
+  },
+  rapidio: {
+    mtu: mtu("256B"),
+    // 20 = a write's header 12 + checksums 4 + start-of-packet symbol 4. A response has no address and one checksum.
+    framing: withDefault(
+      section(framingSchema({ header: 20, minPayload: 8, ack: 12, selectiveAck: 0, cnp: 12 })),
+      {},
+      "Bytes on the wire",
+    ),
+    buffers: withDefault(integer(1, 1e6), 7, "Packets that each lane of each input can hold"),
+    forwarding: forwarding(),
+    ...switching("100ns"),
+  },
+});
 
-export type FabricSettings = z.output<typeof fabricSchema>;
-export type CreditFabric = Extract<FabricSettings, { forwarding: string }>;
+export const fabricSchema = (bufferPolicies: readonly { pfc?: PfcKind }[]) =>
+  choice(fabricKinds(bufferPolicies.flatMap(({ pfc }) => pfc ?? [])), "roce");
+
+export type FabricSettings = z.output<ReturnType<typeof fabricSchema>>;
+type CreditFabric = Extract<FabricSettings, { forwarding: string }>;
 
 export const usesCredits = (fabric: FabricSettings): fabric is CreditFabric => "forwarding" in fabric;
+export const trims = (fabric: FabricSettings): boolean => "trimming" in fabric && fabric.trimming;
 
 export interface FabricDefaults {
   readonly ecn: Required<EcnSettings>;

@@ -3,8 +3,7 @@ import { type Framing, serialisationPs } from "../fabric/framing.js";
 import type { Wiring } from "../topology/wiring.js";
 import type { ArbitrationPlan } from "./lane-arbiter.js";
 
-export interface CreditPlan {
-  readonly kind: "credits";
+export interface CreditSizes {
   /** By port: the credits that each lane has for the buffer at the far end. 0 on an NVLink, which has none. */
   readonly capacity: Int32Array;
   /** What one credit stands for. Where it is larger than any packet, credits count packets. */
@@ -13,6 +12,8 @@ export interface CreditPlan {
   readonly frameCredits: number;
   /** Whether an input's buffer has a queue for each output. Otherwise it is one FIFO. */
   readonly virtualOutputQueues: boolean;
+  /** The share of its link that a lane can fill with full packets, on the link where credits limit it most. */
+  readonly leastShare: number;
   readonly arbitration?: ArbitrationPlan | undefined;
 }
 
@@ -32,7 +33,7 @@ export class Credits {
   private readonly psPerByte: Float64Array;
 
   constructor(
-    plan: CreditPlan,
+    plan: CreditSizes,
     private readonly wiring: Wiring,
     private readonly framing: Framing,
     private readonly queues: number,

@@ -8,7 +8,7 @@ import { RouteHistory } from "../routing/route-history.js";
 import type { Routes } from "../routing/routes.js";
 import type { Fault } from "../topology/faults/faults.js";
 import type { TimeoutBudget, Transport } from "../transport/transport.js";
-import { type BufferPlan, createBuffer } from "./buffers/buffers.js";
+import type { Buffers } from "./buffers/policy.js";
 import type { NetworkContext } from "./context.js";
 import { type DatagramNeeds, type DatagramProtocol, Datagrams } from "./datagrams.js";
 import { Engine, type EngineOptions, type EventHandler } from "./events/engine.js";
@@ -41,7 +41,7 @@ export interface NetworkPlan {
   readonly partitions: Partitions;
   /** Without any congestion control's header. */
   readonly framing: Framing;
-  readonly buffer: BufferPlan;
+  readonly buffer: Buffers;
   readonly shuffleTies: boolean;
   readonly faults: readonly Fault[];
   /** How long routes take to follow a link that goes down or comes back. */
@@ -130,20 +130,20 @@ export class Network implements EventHandler {
     { owned, reorder, logPauses, timeline }: NetworkOptions,
     createProtocol?: (datagrams: Datagrams) => DatagramProtocol,
   ) {
-    const { seed, routes, partitions, framing, transports, measure } = plan;
+    const { seed, routes, partitions, framing, transports, measure, buffer } = plan;
     const { wiring } = routes;
     const queues = plan.lanes.length + 1;
     const engine = createEngine(plan, { owned, reorder });
     this.engine = engine;
     const counters = transports.map(emptyJobCounters);
     this.counters = counters;
-    const trimming = plan.buffer.kind === "queues" && plan.buffer.trimmedBytes > 0 ? plan.buffer : undefined;
+    const { trimming, credits } = buffer;
     const links = new Links(engine, wiring, plan.faults, seed);
     const ports = new Ports(engine, wiring, links, partitions, counters, {
       framing,
       queues,
       controlTurns: trimming ? CONTROL_TURNS : 0,
-      credits: plan.buffer.kind === "credits" ? plan.buffer : undefined,
+      credits,
       logPauses,
     });
     this.ports = ports;
@@ -178,10 +178,9 @@ export class Network implements EventHandler {
     const ecn = new EcnMarker(seed, wiring, links, plan.ratesBps, transports, plan.datagrams?.lowestMarkBytes);
     const parts = { engine, ports, routing, ecn, controls, transports, seed, datagrams };
     const trimmer = trimming && new Trimmer(trimming, engine.arena, ports, counters, queues, seed, controls);
-    this.switches =
-      plan.buffer.kind === "credits"
-        ? new CreditSwitches(parts, framing, queues)
-        : new Switches(parts, createBuffer(plan.buffer, ports), trimmer);
+    this.switches = buffer.credits
+      ? new CreditSwitches(parts, framing, queues)
+      : new Switches(parts, buffer.create(ports), trimmer);
     this.protocol = datagrams && createProtocol?.(datagrams);
     datagrams?.attach(this.protocol as DatagramProtocol, this.switches.accept);
     this.senders = new Senders(context, plan.paths, queues, plan.progress?.flows ?? plan.probes?.flows ?? []);

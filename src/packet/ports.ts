@@ -2,7 +2,7 @@ import { BIT_PS } from "../base/settings/units.js";
 import { emptyPortCounters, type JobCounters, type PortCounters } from "../fabric/counters.js";
 import { type Framing, serialisationPs } from "../fabric/framing.js";
 import type { Wiring } from "../topology/wiring.js";
-import { type CreditPlan, Credits } from "./credits.js";
+import { type CreditSizes, Credits } from "./credits.js";
 import { type Arena, alignedWords, Chain, doublesOver } from "./events/arena.js";
 import type { Engine } from "./events/engine.js";
 import { LaneArbiter, nextInTurn } from "./lane-arbiter.js";
@@ -18,7 +18,7 @@ export interface PortOptions {
   readonly queues: number;
   /** Each time that this many control packets have passed waiting data, a data packet has a turn; 0 for never. */
   readonly controlTurns: number;
-  readonly credits: CreditPlan | undefined;
+  readonly credits: CreditSizes | undefined;
   /** Keep a list of all PFC frames. */
   readonly logPauses: boolean;
 }
@@ -289,6 +289,10 @@ export class Ports {
     this.arena.i32[frame + CreditFrame.Credits] = credits;
   };
 
+  /** Whether the neighbour at `port` has been told to pause that queue. */
+  readonly hasPaused = (port: number, queue: number): boolean =>
+    (this.i32[this.wordsOf(port) + Port.PauseSent] & (1 << queue)) !== 0;
+
   /** Pauses the neighbour at `inPort`, because of a packet that is bound for `outPort`. */
   pauseFor(outPort: number, inPort: number, queue: number): void {
     const root = this.queueBehindPause(outPort, inPort, queue);
@@ -384,7 +388,7 @@ export class Ports {
     return busyPs;
   }
 
-  /** Any packet can be the last straw. If its queue is too short to hold most of the input's bytes, take the longest. */
+  /** Any packet can cross the pause threshold. If its queue is too short to hold most of the input's bytes, take the longest. */
   private queueBehindPause(outPort: number, inPort: number, queue: number): number {
     const bytesAt = (port: number) => this.f64[this.laneOf(port, queue) + Lane.OutBytes];
     if (2 * bytesAt(outPort) >= this.f64[this.laneOf(inPort, queue) + Lane.InBytes]) return outPort;

@@ -3,67 +3,56 @@ import { SettingError, type SettingPath } from "../base/settings/errors.js";
 import { type Parameters, resolveParameters, type Scale, type Values } from "../base/settings/parameters.js";
 import { toBytes, toPs, toPsOrNever } from "../base/settings/schema.js";
 import { BIT_PS } from "../base/settings/units.js";
-import { dataWireBytes } from "../fabric/framing.js";
 import { networkRatesBps } from "../fabric/scale.js";
-import { type EcnSettings, FABRIC_DEFAULTS, framingOf, usesCredits } from "../fabric/settings.js";
-import { type QueueDepth, queueDepthOf } from "../packet/buffers/queue-depth.js";
+import { type EcnSettings, FABRIC_DEFAULTS, framingOf, trims, usesCredits } from "../fabric/settings.js";
 import { BY_DESTINATION } from "../routing/router.js";
-import { type Algorithms, named } from "../simulation/algorithms.js";
-import { type Scenario, transportOf, transportPath } from "../simulation/scenario.js";
 import type { Wiring } from "../topology/wiring.js";
-import { slottedScheduleOf } from "../workloads/exchange/prepare.js";
+import { type Algorithms, named } from "./algorithms.js";
 import type { BalancerDefinition, BalancerSupport } from "./balancer.js";
 import { checkTransports } from "./checks.js";
 import type { CongestionControlDefinition, FabricFacts, NetworkSupport } from "./congestion-control.js";
-import { planEcn } from "./ecn-thresholds.js";
-import type { AlgorithmSettings, TransportSettings } from "./settings.js";
+import { type EcnContext, planEcn } from "./ecn-thresholds.js";
+import { type AlgorithmSettings, type TransportJob, type TransportSettings, transportPath } from "./settings.js";
 import type { Transport } from "./transport.js";
 
 const MOST = { headerNumbers: 112, headerBytes: 2000, notificationBytes: 2000, sourceRoutes: 65_536 };
 
-export interface TransportContext {
-  readonly scenario: Scenario;
+export interface TransportContext extends EcnContext {
+  readonly seed: number;
   readonly algorithms: Algorithms;
   /** Of the fastest host and the longest path. */
   readonly scale: Scale;
   readonly longestPathSwitches: number;
-  readonly ratesBps: ReadonlySet<number>;
   readonly wiring: Wiring;
-  readonly lanes: readonly number[];
 }
 
 interface Context extends TransportContext {
-  readonly depth: QueueDepth;
+  readonly jobs: readonly TransportJob[];
   /** The least time that any port takes to send a full queue. */
   readonly queuePs: number;
 }
 
 /** Jobs with one congestion control and equal parameters share its support, and so its state in switches. */
-export function planTransports(given: TransportContext): Transport[] {
-  const { scenario, scale, wiring, lanes, ratesBps } = given;
-  const framing = framingOf(scenario.fabric);
-  const frameBytes = dataWireBytes(framing.mtuBytes, framing);
-  const depth = queueDepthOf(scenario.fabric, { wiring, lanes, frameBytes, ratesBps, longestRttPs: scale.baseRttPs });
+export function planTransports(jobs: readonly TransportJob[], given: TransportContext): Transport[] {
+  const { fabric, scale, wiring, depth } = given;
   // The rates that faults bring must change nothing before their time.
   const queuePs = [...networkRatesBps(wiring, [])].reduce(
     (least, rateBps) => Math.min(least, (depth.bytesAt(rateBps) * BIT_PS) / rateBps),
     Number.POSITIVE_INFINITY,
   );
-  const context = { ...given, depth, queuePs };
+  const context = { ...given, jobs, queuePs };
   const supports = new Map<string, Support>();
-  const transports = scenario.jobs.map((_, job) => planTransport(job, context, supports));
-  checkTransports(scenario, transports, scale);
+  const transports = jobs.map((_, job) => planTransport(job, context, supports));
+  checkTransports(jobs, transports, { ...scale, trimming: trims(fabric) });
   return transports;
 }
 
 type Support = ReturnType<typeof networkSupport>;
 
 function planTransport(job: number, context: Context, supports: Map<string, Support>): Transport {
-  const { scenario, scale, algorithms, depth, ratesBps, queuePs } = context;
-  const { fabric, seed } = scenario;
-  const { name: jobName, transport: own, workload } = scenario.jobs[job];
-  const settings = transportOf(scenario, job);
-  const pathOf = (key: keyof TransportSettings) => transportPath(scenario, job, key);
+  const { jobs, fabric, seed, scale, algorithms, queuePs } = context;
+  const { name: jobName, own, settings, isExchange, isPlanned } = jobs[job];
+  const pathOf = (key: keyof TransportSettings) => transportPath(jobs, job, key);
   const control = named(algorithms.congestion, settings.congestion.kind) as CongestionControlDefinition;
   const balancer = named(algorithms.balancing, settings.balancing.kind) as BalancerDefinition;
   const key = JSON.stringify([control.name, resolveParameters(control.params, settings.congestion, scale, queuePs)]);
@@ -77,8 +66,8 @@ function planTransport(job: number, context: Context, supports: Map<string, Supp
   const needsSelective = [
     (multiPath || balancing.sourceRoutes || balancing.queueDelays) && `the balancer ${balancer.name}`,
     support.queueDelays && `the congestion control ${control.name}`,
-    fabric.kind === "ultra-ethernet" && fabric.trimming && "trimming",
-    slottedScheduleOf(workload) && "a planned exchange",
+    trims(fabric) && "trimming",
+    isPlanned && "a planned exchange",
     ackEveryBytes > 0 && !usesCredits(fabric) && `ackEvery: ${settings.ackEvery}`,
   ].find(Boolean);
   if (needsSelective && settings.recovery === "go-back-n") {
@@ -90,12 +79,8 @@ function planTransport(job: number, context: Context, supports: Map<string, Supp
   const selective = Boolean(needsSelective) || settings.recovery === "selective";
 
   const ecnPath = own?.ecn ? ["jobs", job, "transport", "ecn"] : ["fabric", "ecn"];
-  const ecn = planEcn(
-    (own?.ecn ?? fabric.ecn) as Required<EcnSettings>,
-    control.ecn ?? FABRIC_DEFAULTS[fabric.kind].ecn,
-    { fabric, depth, ratesBps, longestRttPs: scale.baseRttPs },
-    ecnPath,
-  );
+  const usualEcn = control.ecn ?? FABRIC_DEFAULTS[fabric.kind].ecn;
+  const ecn = planEcn((own?.ecn ?? fabric.ecn) as Required<EcnSettings>, usualEcn, context, ecnPath);
   const framing = framingOf(fabric);
   const headerBytes = support.headerBytes + balancing.headerBytes;
   const baseRttPs = settings.baseRtt === "longest" ? scale.baseRttPs : toPs(settings.baseRtt);
@@ -109,7 +94,7 @@ function planTransport(job: number, context: Context, supports: Map<string, Supp
       cnpBytes: support.notificationBytes || framing.cnpBytes,
       ackPerPacket: ackEveryBytes === 0,
       // An exchange prepares its messages ahead of their turns.
-      host: workload.kind === "many-to-many" || slottedScheduleOf(workload) ? undefined : framing.host,
+      host: isExchange ? undefined : framing.host,
     },
     support,
     balancing,
@@ -150,7 +135,7 @@ function saltOf({ byDestination, unsalted }: BalancerSupport, hash: number): num
 function askOf<Asked extends object>(
   algorithm: { name: string; params: Parameters; network?(params: Values<Parameters>, fabric: FabricFacts): Asked },
   settings: AlgorithmSettings,
-  { scenario: { fabric }, scale, longestPathSwitches, depth, queuePs }: Context,
+  { fabric, scale, longestPathSwitches, depth, queuePs }: Context,
   path: SettingPath,
 ): Partial<Asked> {
   const facts = {
@@ -177,36 +162,25 @@ function askOf<Asked extends object>(
 
 // These two give every field, so that the hot paths see one shape whatever the algorithm.
 function networkSupport(asked: NetworkSupport) {
-  const {
-    headerBytes = 0,
-    headerNumbers = 0,
-    notificationIntervalPs,
-    repace = false,
-    queueDelays = false,
-    notificationBytes = 0,
-    onDeparture,
-    createPort,
-  } = asked;
   return {
-    headerBytes,
-    headerNumbers,
-    notificationIntervalPs,
-    notificationBytes,
-    repace,
-    queueDelays,
-    onDeparture,
-    createPort,
+    headerBytes: asked.headerBytes ?? 0,
+    headerNumbers: asked.headerNumbers ?? 0,
+    notificationIntervalPs: asked.notificationIntervalPs,
+    notificationBytes: asked.notificationBytes ?? 0,
+    repace: asked.repace ?? false,
+    queueDelays: asked.queueDelays ?? false,
+    onDeparture: asked.onDeparture,
+    createPort: asked.createPort,
   };
 }
 
 function balancerSupport(asked: BalancerSupport) {
-  const {
-    headerBytes = 0,
-    sourceRoutes = 0,
-    queueDelays = false,
-    unsalted = false,
-    byDestination = false,
-    atSwitch,
-  } = asked;
-  return { headerBytes, sourceRoutes, queueDelays, unsalted, byDestination, atSwitch };
+  return {
+    headerBytes: asked.headerBytes ?? 0,
+    sourceRoutes: asked.sourceRoutes ?? 0,
+    queueDelays: asked.queueDelays ?? false,
+    unsalted: asked.unsalted ?? false,
+    byDestination: asked.byDestination ?? false,
+    atSwitch: asked.atSwitch,
+  };
 }

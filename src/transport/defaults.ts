@@ -1,6 +1,6 @@
 import { isMapping } from "../base/settings/schema.js";
 import { type FabricDefaults, fabricDefaults } from "../fabric/settings.js";
-import { type Algorithms, named, ROLES } from "../simulation/algorithms.js";
+import { type Algorithms, named, ROLES } from "./algorithms.js";
 
 type Mapping = Record<string, unknown>;
 

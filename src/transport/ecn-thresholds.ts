@@ -1,15 +1,23 @@
 import { IdleSettingError, SettingError, type SettingPath } from "../base/settings/errors.js";
 import { type Quantity, toBytes } from "../base/settings/schema.js";
 import { BIT_PS, formatBytes, formatRate } from "../base/settings/units.js";
-import { type EcnSettings, type FabricSettings, portBytes } from "../fabric/settings.js";
-import type { QueueDepth } from "../packet/buffers/queue-depth.js";
-import { byRate } from "../packet/buffers/sizes.js";
+import { byRate, type EcnSettings, type FabricSettings, portBytes } from "../fabric/settings.js";
 import type { EcnThresholds } from "./transport.js";
 
 /** Default thresholds that do not fit the queue fall to these shares of it. */
 const SHARES = { kmin: 0.2, kmax: 0.8 };
 
 type Ramp = Readonly<Record<keyof typeof SHARES, Quantity>>;
+
+/** How long a queue can grow, which bounds the thresholds that can be reached. */
+export interface QueueDepth {
+  /** What two senders can fill at a port of that rate. Infinity for a deep shared buffer. */
+  bytesAt(rateBps: number): number;
+  /** No queue takes longer to send than this, however many fill it. */
+  readonly longestPs: number;
+  /** Whether `bytesAt` is also the most for any number of senders. */
+  readonly isPerOutput?: boolean;
+}
 
 export interface EcnContext {
   readonly fabric: FabricSettings;
@@ -20,7 +28,7 @@ export interface EcnContext {
 
 /** `usual` are the defaults of the job's congestion control, or else of the fabric. */
 export function planEcn(ecn: Required<EcnSettings>, usual: Ramp, context: EcnContext, path: SettingPath) {
-  const { fabric, depth, ratesBps, longestRttPs } = context;
+  const { depth, ratesBps, longestRttPs } = context;
   const thresholds = new Map<number, EcnThresholds>();
   if (!ecn.enabled) return thresholds;
   const exceptions = byRate(ecn.byRate);
@@ -29,7 +37,7 @@ export function planEcn(ecn: Required<EcnSettings>, usual: Ramp, context: EcnCon
     const bytesOf = (setting: Quantity) => portBytes(setting, rateBps, { bdp: longestRttPs });
     const roomBytes = depth.bytesAt(rateBps);
     // Where inputs add to a queue, more senders climb higher, so only the foot of the ramp has to fit.
-    const fits = bytesOf("queue" in fabric ? usual.kmax : usual.kmin) <= Math.ceil(SHARES.kmax * roomBytes);
+    const fits = bytesOf(depth.isPerOutput ? usual.kmax : usual.kmin) <= Math.ceil(SHARES.kmax * roomBytes);
     const fitted = (key: keyof Ramp, mostBytes: number, leastBytes: number) =>
       fits || given !== ecn || given[key] !== usual[key]
         ? bytesOf(given[key])
@@ -49,7 +57,7 @@ export function planEcn(ecn: Required<EcnSettings>, usual: Ramp, context: EcnCon
 /** A packet is marked by the queue that it leaves behind, of which it is no part. */
 function checkReach(thresholds: Map<number, EcnThresholds>, { fabric, depth }: EcnContext, path: SettingPath): void {
   const behindBytes = (rateBps: number) => {
-    const queueBytes = "queue" in fabric ? depth.bytesAt(rateBps) : (depth.longestPs * rateBps) / BIT_PS;
+    const queueBytes = depth.isPerOutput ? depth.bytesAt(rateBps) : (depth.longestPs * rateBps) / BIT_PS;
     return Math.max(0, Math.floor(queueBytes) - toBytes(fabric.mtu));
   };
   if ([...thresholds].some(([rateBps, { kminBytes }]) => kminBytes <= behindBytes(rateBps))) return;

@@ -1,4 +1,5 @@
 import type * as z from "zod/mini";
+import type { SettingPath } from "../base/settings/errors.js";
 import { LIMITS } from "../base/settings/limits.js";
 import { type Parameters, schemaFields } from "../base/settings/parameters.js";
 import {
@@ -18,7 +19,7 @@ import {
 } from "../base/settings/schema.js";
 import { parseTimePs } from "../base/settings/units.js";
 import { type EcnSettings, ecnSchema } from "../fabric/settings.js";
-import type { Algorithms } from "../simulation/algorithms.js";
+import type { Algorithms } from "./algorithms.js";
 
 /** An algorithm's name and the settings of its parameters. */
 export type AlgorithmSettings = { readonly kind: string } & Readonly<Record<string, unknown>>;
@@ -39,6 +40,23 @@ export interface TransportSettings {
 
 /** A job's own transport replaces the scenario's key by key, and may have ECN thresholds of its own. */
 export type JobTransportSettings = Partial<TransportSettings> & { readonly ecn?: EcnSettings };
+
+/** What transports need to know of a job. */
+export interface TransportJob {
+  readonly name: string;
+  readonly lane: number;
+  /** The keys that the job gives, and all that are in force for it. */
+  readonly own: JobTransportSettings | undefined;
+  readonly settings: TransportSettings;
+  readonly isExchange: boolean;
+  /** Its exchange follows a plan, and so takes several paths. */
+  readonly isPlanned: boolean;
+}
+
+/** Where a job's transport gets one of its keys from. */
+export function transportPath(jobs: readonly TransportJob[], job: number, key: keyof TransportSettings): SettingPath {
+  return [...(jobs[job].own?.[key] === undefined ? [] : ["jobs", job]), "transport", key];
+}
 
 export const PLUGIN_PATH = /[/\\]|\.[cm]?[jt]s$/;
 

@@ -1,48 +1,51 @@
 import { SettingError } from "../../base/settings/errors.js";
 import { BIT_PS } from "../../base/settings/units.js";
-import { type FabricSettings, portBytes } from "../../fabric/settings.js";
-import { laneBytes } from "./credit-sizes.js";
-import { type BufferNeeds, type BufferSizes, longestQueuePs, planBuffers } from "./sizes.js";
-
-/** How long a queue can grow, which bounds the thresholds that can be reached. */
-export interface QueueDepth {
-  /** What two senders can fill at a port of that rate. Infinity for a deep shared buffer. */
-  bytesAt(rateBps: number): number;
-  /** No queue takes longer to send than this, however many fill it. */
-  readonly longestPs: number;
-}
+import { dataWireBytes } from "../../fabric/framing.js";
+import { type FabricSettings, framingOf } from "../../fabric/settings.js";
+import type { Routes } from "../../routing/routes.js";
+import type { Wiring } from "../../topology/wiring.js";
+import type { QueueDepth } from "../../transport/ecn-thresholds.js";
+import type { TimeoutBudget } from "../../transport/transport.js";
+import { type BufferNeeds, type Buffers, isBuffered } from "./policy.js";
+import { sizeBuffers } from "./registry.js";
 
 /** Published thresholds were chosen for shared buffers, and the first of each control lies within one of these. */
 const DEEP = { ps: 50e6, roundTrips: 3 };
 
 const UNBOUNDED: QueueDepth = { bytesAt: () => Number.POSITIVE_INFINITY, longestPs: Number.POSITIVE_INFINITY };
 
-/** It comes before the algorithms add their headers, so `needs` has the fabric's plain packets. */
-export function queueDepthOf(fabric: FabricSettings, needs: BufferNeeds): QueueDepth {
-  let buffers: BufferSizes;
+/** It comes before the algorithms add their headers, so it is for the fabric's plain packets. */
+export function queueDepthOf(fabric: FabricSettings, needs: Omit<BufferNeeds, "frameBytes">): QueueDepth {
+  const framing = framingOf(fabric);
+  let buffers: Buffers;
   try {
-    buffers = planBuffers(fabric, needs);
+    buffers = sizeBuffers(fabric, { ...needs, frameBytes: dataWireBytes(framing.mtuBytes, framing) });
   } catch (error) {
-    // The plan for the true packets fails too, and says how much they need.
+    // Sizing for the true packets fails too, and says how much they need.
     if (error instanceof SettingError) return UNBOUNDED;
     throw error;
   }
-  const { wiring, frameBytes, longestRttPs } = needs;
-  const { plan } = buffers;
-  const longestPs = longestQueuePs(buffers, wiring);
+  const longestPs = longestQueuePs(buffers, needs.wiring);
   if (longestPs === 0) return UNBOUNDED;
-  if ("queue" in fabric) {
-    const bytesAt = (rateBps: number) => portBytes(fabric.queue, rateBps, { bdp: longestRttPs });
-    return { longestPs, bytesAt };
-  }
-  if (plan.kind === "credits") {
-    // Up to half of each of the two inputs' credits is on the wire.
-    const bytes = plan.capacity.reduce(
-      (least, credits, port) => (credits > 0 ? Math.min(least, laneBytes(plan, port, frameBytes)) : least),
-      Number.POSITIVE_INFINITY,
-    );
-    return { longestPs, bytesAt: () => bytes };
-  }
-  if (longestPs >= Math.max(DEEP.ps, DEEP.roundTrips * longestRttPs)) return { ...UNBOUNDED, longestPs };
+  if (buffers.fixedDepth) return { ...buffers.fixedDepth, longestPs };
+  if (longestPs >= Math.max(DEEP.ps, DEEP.roundTrips * needs.longestRttPs)) return { ...UNBOUNDED, longestPs };
   return { longestPs, bytesAt: (rateBps) => (longestPs * rateBps) / BIT_PS };
+}
+
+export function timeoutBudgetOf(buffers: Buffers, { wiring, longestPathSwitches }: Routes): TimeoutBudget {
+  const queuePs = Math.ceil(longestQueuePs(buffers, wiring) / (buffers.credits?.leastShare ?? 1));
+  const pathPs = buffers.fixedDepth && longestPathSwitches * queuePs;
+  // A shared buffer can hold milliseconds, too long to wait for every loss.
+  return { isLossless: buffers.lossless, fixedPs: pathPs ?? queuePs, adaptivePs: pathPs ?? 0 };
+}
+
+/** The time to drain the longest queue that one congested port can build. */
+function longestQueuePs(buffers: Buffers, wiring: Wiring): number {
+  let longestPs = 0;
+  for (let port = 0; port < wiring.portCount; port++) {
+    if (!isBuffered(wiring, port)) continue;
+    const bytes = buffers.longestQueueBytes?.(port) ?? buffers.totalBytes[wiring.nodeOf[port]];
+    longestPs = Math.max(longestPs, (bytes * BIT_PS) / wiring.rateBps[port]);
+  }
+  return Math.ceil(longestPs);
 }

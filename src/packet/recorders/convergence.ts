@@ -1,6 +1,5 @@
 import { toPs } from "../../base/settings/schema.js";
 import type { Fault } from "../../topology/faults/faults.js";
-import type { Job } from "../../workloads/job.js";
 import type { ConvergenceSettings } from "./convergence-settings.js";
 import type { ProgressPlan } from "./progress.js";
 
@@ -13,27 +12,21 @@ export interface ConvergencePlan extends ProgressPlan {
 const WINDOW_RTTS = 10;
 const SAMPLES_PER_WINDOW = 32;
 
-/** Undefined for a run with too many flows or a job that is no plain list of them, or one that begins with a slow or dead link. */
+/** Undefined with too many flows, a job that is no plain list of them and so has no count, or a slow or dead link from the start. */
 export function planConvergence(
   { maxFlows, window }: ConvergenceSettings,
-  jobs: readonly Job[],
+  flowCounts: readonly (number | undefined)[],
   faults: readonly Fault[],
   period: { readonly fromPs: number; readonly toPs: number },
   longestRttPs: number,
 ): ConvergencePlan | undefined {
-  const count = jobs.reduce((sum, { flows }) => sum + flows.count, 0);
+  const count = flowCounts.reduce((sum: number, own = 0) => sum + own, 0);
   const firstFaultPs = faults.reduce(
     (first, { rateBps, down, atPs }) => (rateBps || down ? Math.min(first, atPs) : first),
     Number.POSITIVE_INFINITY,
   );
-  if (
-    count === 0 ||
-    count > maxFlows ||
-    jobs.some(({ ranks, loop, exchange }) => ranks ?? loop ?? exchange) ||
-    firstFaultPs === 0
-  )
-    return undefined;
+  if (count === 0 || count > maxFlows || flowCounts.includes(undefined) || firstFaultPs === 0) return undefined;
   const windowPs = window === undefined ? WINDOW_RTTS * longestRttPs : toPs(window);
-  const flows = jobs.flatMap((own, job) => Array.from({ length: own.flows.count }, (_, tag) => ({ job, tag })));
+  const flows = flowCounts.flatMap((length = 0, job) => Array.from({ length }, (_, tag) => ({ job, tag })));
   return { flows, ...period, windowPs, firstFaultPs, intervalPs: windowPs / SAMPLES_PER_WINDOW };
 }

@@ -1,8 +1,7 @@
 import type * as z from "zod/mini";
 import { LIMITS } from "../../base/settings/limits.js";
-import { integer, list, optional, section, time, value, withDefault } from "../../base/settings/schema.js";
+import { integer, jobName, list, optional, section, time, value, withDefault } from "../../base/settings/schema.js";
 import { type HostName, host, isHost, isLinkName, type LinkName } from "../../topology/host-settings.js";
-import { jobName } from "../../workloads/job-settings.js";
 
 export type PortName = HostName | LinkName;
 

@@ -6,16 +6,24 @@ import { formatCount } from "../../base/settings/units.js";
 import { HostNames } from "../../topology/host-names.js";
 import { portsOfLink } from "../../topology/port-names.js";
 import type { Wiring } from "../../topology/wiring.js";
-import type { Job } from "../../workloads/job.js";
 import type { PortName, ProbeSettings } from "./probe-settings.js";
 import type { ProbePlan } from "./probes.js";
 
 const DEFAULT_SAMPLES = 10_000;
 
+export interface ProbedJob {
+  readonly name: string;
+  /** When it first sends, or Infinity. */
+  readonly firstStartPs: number;
+  /** The ends of its flows, by row. Undefined for a job whose messages cannot be probed. */
+  readonly flows: Ends | undefined;
+}
+
+type Ends = Readonly<Record<"src" | "dst", Int32Array>>;
 type FlowFilter = ProbeSettings["flows"][number];
 type ProbedFlow = ProbePlan["flows"][number];
 
-export function planProbes(settings: ProbeSettings, wiring: Wiring, jobs: readonly Job[]): ProbePlan {
+export function planProbes(settings: ProbeSettings, wiring: Wiring, jobs: readonly ProbedJob[]): ProbePlan {
   const names = new HostNames(wiring.topology);
   const ports = new Set<number>();
   for (const [name, index] of distinct(settings.ports)) {
@@ -60,12 +68,8 @@ function tooMany(path: SettingPath): SettingError {
   return new SettingError(path, `selects more than the limit of ${formatCount(LIMITS.probeSeries)} ports and flows.`);
 }
 
-function firstStartPs(jobs: readonly Job[]): number {
-  let firstPs = Number.POSITIVE_INFINITY;
-  for (const { startPs, flows, ranks, loop } of jobs) {
-    if (ranks || loop) firstPs = Math.min(firstPs, startPs);
-    for (const afterPs of flows.startPs) if (startPs + afterPs < firstPs) firstPs = startPs + afterPs;
-  }
+function firstStartPs(jobs: readonly ProbedJob[]): number {
+  const firstPs = jobs.reduce((first, job) => Math.min(first, job.firstStartPs), Number.POSITIVE_INFINITY);
   return Number.isFinite(firstPs) ? firstPs : 0;
 }
 
@@ -79,7 +83,7 @@ class FlowFinder {
   private readonly rowsByHost = new Map<string, Map<number, number[]>>();
 
   constructor(
-    private readonly jobs: readonly Job[],
+    private readonly jobs: readonly ProbedJob[],
     private readonly names: HostNames,
   ) {
     this.jobsByName = groupBy(jobs.keys(), (job) => jobs[job].name);
@@ -93,15 +97,15 @@ class FlowFinder {
     });
     const found: ProbedFlow[] = [];
     for (const job of jobs) {
-      const { flows, exchange } = this.jobs[job];
-      if (exchange?.plan) continue;
-      for (const row of this.candidates(job, filter.row, src, dst)) {
+      const { flows } = this.jobs[job];
+      if (!flows) continue;
+      for (const row of this.candidates(job, flows, filter.row, src, dst)) {
         if ((src ?? flows.src[row]) !== flows.src[row] || (dst ?? flows.dst[row]) !== flows.dst[row]) continue;
         if (found.push({ job, tag: row, host: flows.src[row] }) > LIMITS.probeSeries) throw tooMany(path);
       }
     }
     if (found.length > 0) return found;
-    const hint = this.jobs.some(({ ranks, loop, exchange }) => ranks ?? loop ?? exchange?.plan)
+    const hint = this.jobs.some(({ flows }) => !flows)
       ? " The messages of collectives, traces, plans and repeating jobs cannot be probed: probe their ports."
       : "";
     throw new SettingError(path, `${quote(filter)} matches no flow. flows.csv lists a run's flows.${hint}`);
@@ -116,9 +120,8 @@ class FlowFinder {
   }
 
   /** The rows that may match, in order, found without reading all of them for each filter. */
-  private candidates(job: number, row?: number, src?: number, dst?: number): Iterable<number> {
-    const { flows } = this.jobs[job];
-    if (row !== undefined) return row < flows.count ? [row] : [];
+  private candidates(job: number, flows: Ends, row?: number, src?: number, dst?: number): Iterable<number> {
+    if (row !== undefined) return row < flows.src.length ? [row] : [];
     const host = src ?? dst;
     if (host === undefined) return flows.src.keys();
     const end = src === undefined ? "dst" : "src";

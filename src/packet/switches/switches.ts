@@ -1,5 +1,5 @@
 import type { Transport } from "../../transport/transport.js";
-import type { SwitchBuffer } from "../buffers/buffers.js";
+import type { SwitchBuffer } from "../buffers/policy.js";
 import type { Accept, Datagrams } from "../datagrams.js";
 import type { Arena } from "../events/arena.js";
 import { EventKind, Flag, NO_INPUT, NO_PORT, Packet, Queue, Size } from "../packet.js";

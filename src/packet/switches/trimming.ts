@@ -1,6 +1,5 @@
 import { RandomStream } from "../../base/random.js";
 import type { JobCounters } from "../../fabric/counters.js";
-import type { BufferPlan } from "../buffers/buffers.js";
 import type { Arena } from "../events/arena.js";
 import { EventKind, Flag, Packet, Queue, Size } from "../packet.js";
 import { Lane, PortValue } from "../port-record.js";
@@ -13,6 +12,12 @@ const CONTROL_QUEUES = 2;
 /** With this many control packets to a data packet, headers alone cannot fill a link for ever. */
 export const CONTROL_TURNS = 64;
 
+export interface TrimmingSizes {
+  /** By the port's rate. */
+  readonly queueBytes: ReadonlyMap<number, number>;
+  readonly trimmedBytes: number;
+}
+
 /** Cuts a data packet that finds its queue full down to its header, which goes ahead in the control queue. */
 export class Trimmer {
   /** By port and queue: the packet that was queued last. */
@@ -20,7 +25,7 @@ export class Trimmer {
   private readonly coins: (RandomStream | undefined)[];
 
   constructor(
-    private readonly plan: Extract<BufferPlan, { kind: "queues" }>,
+    private readonly plan: TrimmingSizes,
     private readonly arena: Arena,
     private readonly ports: Ports,
     private readonly jobs: readonly JobCounters[],

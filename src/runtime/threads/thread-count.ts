@@ -1,10 +1,11 @@
 import { availableParallelism } from "node:os";
 import type { Warn } from "../../base/settings/errors.js";
 import { counted } from "../../results/words.js";
-import { type Algorithms, BUILT_IN, ROLES } from "../../simulation/algorithms.js";
+import { BUILT_IN } from "../../simulation/algorithms.js";
 import type { Model } from "../../simulation/model.js";
 import { workOf } from "../../simulation/running/workshare.js";
 import { addressBytesOf, memoryBytesOf } from "../../summary/footprint.js";
+import { type Algorithms, ROLES } from "../../transport/algorithms.js";
 import { addressRoomBytes, residentLimitBytes } from "../memory.js";
 import { pluginsOf } from "../plugins.js";
 import type { Threads } from "./threaded-run.js";

@@ -1,0 +1,15 @@
+import type { FabricSettings } from "../../fabric/settings.js";
+import { infinibandCredits, rapidioCredits } from "./credits.js";
+import dynamicPfc from "./dynamic-pfc.js";
+import outputQueues from "./output-queues.js";
+import pfcOff from "./pfc-off.js";
+import type { BufferNeeds, BufferPolicy, Buffers } from "./policy.js";
+import staticPfc from "./static-pfc.js";
+
+export const BUFFER_POLICIES = [dynamicPfc, staticPfc, pfcOff, outputQueues, infinibandCredits, rapidioCredits];
+
+export function sizeBuffers(fabric: FabricSettings, needs: BufferNeeds): Buffers {
+  const pfc = "pfc" in fabric ? fabric.pfc : undefined;
+  const policy = BUFFER_POLICIES.find((own) => own.fabric === fabric.kind && own.pfc?.kind === pfc?.kind);
+  return (policy as BufferPolicy).size(fabric, needs, pfc ?? {});
+}
