@@ -9,8 +9,9 @@ export function explainDeadlock(results: Results): Finding[] {
   if (cycle.length === 0) return [];
   const links = cycle.map((port) => cableName(results, port)).join(", ");
   const sincePs = cycle.reduce((latest, port) => Math.max(latest, results.ports.pausedSincePs[port] - 1), 0);
-  const [what, state, waits] =
-    results.model.buffer.kind === "credits" ? ["Credit", "stalled", "stalls"] : ["PFC", "paused", "pauses"];
+  const [what, state, waits] = results.model.buffer.credits
+    ? ["Credit", "stalled", "stalls"]
+    : ["PFC", "paused", "pauses"];
   const text = `${what} deadlock: each of the ${state} links ${links} waits for the next, and the last for the first. The last of these ${waits} began ${moment(results, sincePs)}.`;
   return [{ kind: "deadlock", text }];
 }

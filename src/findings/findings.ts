@@ -151,10 +151,9 @@ function healthy({ ports, model }: Results, slowness: readonly JobSlowness[]): F
         ? `took ${most} times its ideal time`
         : `took ${mean} times their ideal time on average, and at most ${most} times`;
   const pauses = ports.pauses.reduce((sum, own) => sum + own, 0);
-  const held =
-    model.buffer.kind === "credits"
-      ? `; links ran out of credit ${counted(pauses, "time")}`
-      : `; PFC sent ${counted(pauses, "pause")}`;
+  const held = model.buffer.credits
+    ? `; links ran out of credit ${counted(pauses, "time")}`
+    : `; PFC sent ${counted(pauses, "pause")}`;
   const events = isFlowEngine(model) ? "" : ` Nothing was dropped${pauses > 0 ? held : " or paused"}.`;
   return { kind: "healthy", text: `The run was healthy: ${counted(flows, "flow")} ${times}.${events}` };
 }

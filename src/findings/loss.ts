@@ -47,9 +47,7 @@ function describeDrops(results: Results): string {
 }
 
 function whyFull({ model: { buffer } }: Results): string {
-  if (buffer.kind === "off") return "for lack of buffer, with PFC off";
-  if (buffer.kind !== "queues") return "for lack of headroom for what arrives after a pause (fabric.pfc.headroom)";
-  return buffer.trimmedBytes > 0 ? "for lack of room even for headers or ACKs" : "from full queues, with trimming off";
+  return buffer.dropCause ?? "for lack of headroom for what arrives after a pause (fabric.pfc.headroom)";
 }
 
 function describeTrims(results: Results): string {

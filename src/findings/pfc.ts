@@ -42,7 +42,7 @@ export function explainPauses(traffic: Traffic, blame: Blame): Cause[] {
   const harmful = others.filter(([, flows]) => flows.length > 0);
   const more = harmful.flatMap(([, flows]) => flows);
   const roots = listed(harmful.map(([{ root }]) => cableName(traffic.results, root)));
-  const onCredit = traffic.results.model.buffer.kind === "credits";
+  const onCredit = traffic.results.model.buffer.credits !== undefined;
   const text = sentences(
     describeSpread(traffic, tree, longest),
     own.length === 0
@@ -81,8 +81,7 @@ function describeSpread({ results, wiring }: Traffic, { root, fromPs, depths }: 
   // A port's total is of the whole run, so it may hold the pauses of other trees.
   const firstPs = firstPausedPs(results, longest);
   const earlier = firstPs < fromPs ? `, first ${moment(results, firstPs)} for another queue` : "";
-  const [what, state] =
-    results.model.buffer.kind === "credits" ? ["Credit stalls", "out of credit"] : ["PFC pauses", "paused"];
+  const [what, state] = results.model.buffer.credits ? ["Credit stalls", "out of credit"] : ["PFC pauses", "paused"];
   const most = `over the run ${cableName(results, longest)} was ${state} for ${aboutTime(results.ports.pausedPs[longest])}${earlier}`;
   return `${what} began ${moment(results, fromPs)} behind the queue of ${cableName(results, root)} and spread ${counted(hops, "hop")} upstream to ${links}; ${most}.`;
 }

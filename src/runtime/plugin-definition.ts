@@ -2,7 +2,7 @@
 import { types } from "node:util";
 import { InputError, quote } from "../base/settings/errors.js";
 import { isMapping } from "../base/settings/schema.js";
-import type { Algorithms, Role } from "../simulation/algorithms.js";
+import type { Algorithms, Role } from "../transport/algorithms.js";
 
 export type Definition = Algorithms[Role][number];
 

@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { InputError } from "../base/settings/errors.js";
-import { type Algorithms, BUILT_IN, ROLES, type Role } from "../simulation/algorithms.js";
+import { BUILT_IN } from "../simulation/algorithms.js";
+import { type Algorithms, ROLES, type Role } from "../transport/algorithms.js";
 import { PLUGIN_PATH } from "../transport/settings.js";
 import { compilePlugin } from "./plugin-compiler.js";
 import { asDefinition, type Definition } from "./plugin-definition.js";

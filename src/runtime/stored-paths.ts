@@ -2,10 +2,10 @@
 import { existsSync, realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import type { Finding } from "../results/records.js";
-import { type Algorithms, ROLES } from "../simulation/algorithms.js";
 import { mapInputPaths } from "../simulation/experiment.js";
 import type { Scenario } from "../simulation/scenario.js";
 import { recordScenario } from "../summary/scenario-record.js";
+import { type Algorithms, ROLES } from "../transport/algorithms.js";
 import type { JobTransportSettings } from "../transport/settings.js";
 
 /** The same scenario with the absolute path of each input file and plug-in replaced. */

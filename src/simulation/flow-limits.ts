@@ -2,10 +2,10 @@ import { quote, SettingError, type SettingPath } from "../base/settings/errors.j
 import { type Parameters, resolveParameters } from "../base/settings/parameters.js";
 import type { PathRules } from "../flow/courses.js";
 import type { FlowRules } from "../flow/job-flows.js";
-import { leastCreditShare } from "../packet/buffers/credit-sizes.js";
 import { convergenceSchema } from "../packet/recorders/convergence-settings.js";
+import { named, ROLES, type Role } from "../transport/algorithms.js";
 import type { CongestionControlDefinition } from "../transport/congestion-control.js";
-import { BUILT_IN, named, ROLES, type Role } from "./algorithms.js";
+import { BUILT_IN } from "./algorithms.js";
 import type { Model } from "./model.js";
 import { transportOf } from "./scenario.js";
 
@@ -121,8 +121,8 @@ export function checkForFlowEngine(model: Model): void {
   for (const job of jobs.keys()) checkTransport(model, job);
 }
 
-function checkCredits({ buffer, framing, routes, experiment }: Model): void {
-  const share = buffer.kind === "credits" ? leastCreditShare(buffer, routes.wiring, framing) : 1;
+function checkCredits({ buffer, experiment }: Model): void {
+  const share = buffer.credits?.leastShare ?? 1;
   if (share >= LEAST_CREDIT_SHARE) return;
   const lack = `does not model credits, which here hold a lane to as little as ${Math.floor(100 * share)}% of its link`;
   const key = experiment.scenario.fabric.kind === "rapidio" ? "buffers" : "buffer";
@@ -130,7 +130,7 @@ function checkCredits({ buffer, framing, routes, experiment }: Model): void {
 }
 
 function checkTransport(model: Model, job: number): void {
-  const { fabric, jobs } = model.experiment.scenario;
+  const { jobs } = model.experiment.scenario;
   for (const role of ROLES) {
     const name = model.transports[job].names[role];
     const path = [...(jobs[job].transport?.[role] ? ["jobs", job] : []), "transport", role];
@@ -142,11 +142,6 @@ function checkTransport(model: Model, job: number): void {
   if (!isUncontrolled(model, job)) return;
   const remedy = "Choose a congestion control, or give none a window or a rate";
   const senders = "which alone would hold back senders without congestion control";
-  if (fabric.kind === "ultra-ethernet") {
-    refuse(["fabric", "kind"], `does not model trimming or packet loss, ${senders}`, remedy);
-  }
-  if (fabric.kind === "roce" && fabric.pfc.kind !== "dynamic") {
-    const lack = fabric.pfc.kind === "off" ? "packet loss without PFC" : "PFC and its thresholds";
-    refuse(["fabric", "pfc"], `does not model ${lack}, ${senders}`, remedy);
-  }
+  const lack = model.buffer.flowEngineLacks;
+  if (lack) refuse(["fabric", lack.key], `does not model ${lack.model}, ${senders}`, remedy);
 }

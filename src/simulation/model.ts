@@ -7,8 +7,8 @@ import { toBytes, toPs, toPsOrNever } from "../base/settings/schema.js";
 import { dataWireBytes } from "../fabric/framing.js";
 import { fabricScale, networkRatesBps } from "../fabric/scale.js";
 import { framingOf } from "../fabric/settings.js";
-import { leastCreditShare } from "../packet/buffers/credit-sizes.js";
-import { longestQueuePs, planBuffers } from "../packet/buffers/sizes.js";
+import { queueDepthOf, timeoutBudgetOf } from "../packet/buffers/queue-depth.js";
+import { sizeBuffers } from "../packet/buffers/registry.js";
 import type { NetworkPlan } from "../packet/network.js";
 import { partition } from "../packet/partitions.js";
 import { type ConvergencePlan, planConvergence } from "../packet/recorders/convergence.js";
@@ -20,18 +20,19 @@ import type { Fault } from "../topology/faults/faults.js";
 import { planFaults, withFailures } from "../topology/faults/resolve.js";
 import { planTransports } from "../transport/build.js";
 import type { Transport } from "../transport/transport.js";
+import { slottedScheduleOf } from "../workloads/exchange/prepare.js";
 import { planSlots, type SlotTiming } from "../workloads/exchange/slot-timing.js";
-import { activeHostsOf } from "../workloads/job.js";
+import { activeHostsOf, plainFlowCountOf, probedJobOf } from "../workloads/job.js";
 import { linkedHosts } from "../workloads/ranks/rank-plan.js";
 import { checkTraffic } from "../workloads/traffic-checks.js";
 import { BUILT_IN } from "./algorithms.js";
 import type { Experiment } from "./experiment.js";
+import { type Scenario, transportOf } from "./scenario.js";
 
 /** An experiment with all that follows from it and never changes in a run. Building it makes the last input checks. */
 export interface Model extends NetworkPlan {
   readonly experiment: Experiment;
   readonly progress: ConvergencePlan | undefined;
-  readonly bufferBytes: Float64Array;
   /** By job. */
   readonly slots: readonly (SlotTiming | undefined)[];
   readonly aggregation: AggregationPlan | undefined;
@@ -42,7 +43,7 @@ export interface Model extends NetworkPlan {
 
 export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model {
   const { scenario, topology } = experiment;
-  const { fabric, measure } = scenario;
+  const { seed, fabric, measure } = scenario;
   const framing = framingOf(fabric);
   if (framing.minPayloadBytes > framing.mtuBytes) {
     const problem = `${fabric.framing.minPayload} is not allowed. Expected at most the MTU, ${fabric.mtu}.`;
@@ -56,23 +57,20 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const faults = allFaults.length === 0 ? [] : usableFaults(routes, allFaults, experiment.jobs.map(activeHostsOf));
   const ratesBps = networkRatesBps(wiring, faults);
   const scale = fabricScale(routes, framing);
-  const context = { scenario, algorithms, scale, longestPathSwitches: routes.longestPathSwitches, ratesBps };
-  const transports = planTransports({ ...context, wiring, lanes });
+  const needs = { wiring, lanes, ratesBps, longestRttPs: scale.baseRttPs };
+  const depth = queueDepthOf(fabric, needs);
+  const context = { ...needs, seed, fabric, algorithms, scale, depth, longestPathSwitches: routes.longestPathSwitches };
+  const transports = planTransports(transportJobsOf(scenario), context);
   const paths = new PathFinder(routes, framing.cutThrough);
-  const frameBytes = largestFrameBytes(experiment, transports);
-  const buffers = planBuffers(fabric, { wiring, lanes, frameBytes, ratesBps, longestRttPs: scale.baseRttPs });
-  const share = buffers.plan.kind === "credits" ? leastCreditShare(buffers.plan, wiring, framing) : 1;
-  const queuePs = Math.ceil(longestQueuePs(buffers, wiring) / share);
-  const isShallow = buffers.plan.kind === "queues" || buffers.plan.kind === "credits";
-  const pathQueuesPs = isShallow ? routes.longestPathSwitches * queuePs : undefined;
-  const aggregation = planAggregation(experiment, { routes, paths, transports, framing, isLossless: buffers.lossless });
+  const buffer = sizeBuffers(fabric, { ...needs, frameBytes: largestFrameBytes(experiment, transports) });
+  const aggregation = planAggregation(experiment, { routes, paths, transports, framing, isLossless: buffer.lossless });
   const period = {
     fromPs: toPs(measure.from),
     toPs: measure.to === undefined ? Number.POSITIVE_INFINITY : toPs(measure.to),
   };
   return {
     experiment,
-    seed: scenario.seed,
+    seed,
     routes,
     paths,
     partitions: partition(
@@ -80,19 +78,13 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
       experiment.jobs.flatMap(({ ranks }) => (ranks ? linkedHosts(ranks) : [])),
     ),
     framing,
-    buffer: buffers.plan,
+    buffer,
     faults,
     allFaults,
     convergencePs: toPsOrNever(fabric.convergence),
     ratesBps,
-    timeoutBudget: {
-      isLossless: buffers.lossless,
-      fixedPs: pathQueuesPs ?? queuePs,
-      // A shared buffer can hold milliseconds, too long to wait for every loss.
-      adaptivePs: pathQueuesPs ?? 0,
-    },
+    timeoutBudget: timeoutBudgetOf(buffer, routes),
     shuffleTies: fabric.tieBreak === "rotate",
-    bufferBytes: buffers.totalBytes,
     lanes,
     packets,
     transports,
@@ -103,10 +95,24 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
       lowestMarkBytes: aggregation.scheme.markAboveBytes(false),
     },
     measure: period,
-    progress: planConvergence(measure.convergence, experiment.jobs, faults, period, scale.baseRttPs),
-    probes: scenario.probes && planProbes(scenario.probes, wiring, experiment.jobs),
+    progress: planConvergence(
+      measure.convergence,
+      experiment.jobs.map(plainFlowCountOf),
+      faults,
+      period,
+      scale.baseRttPs,
+    ),
+    probes: scenario.probes && planProbes(scenario.probes, wiring, experiment.jobs.map(probedJobOf)),
     stopPs: scenario.stop === undefined ? LIMITS.timePs : toPs(scenario.stop),
   };
+}
+
+function transportJobsOf(scenario: Scenario) {
+  return scenario.jobs.map(({ name, lane, transport: own, workload }, job) => {
+    const isPlanned = slottedScheduleOf(workload) !== undefined;
+    const isExchange = isPlanned || workload.kind === "many-to-many";
+    return { name, lane, own, settings: transportOf(scenario, job), isExchange, isPlanned };
+  });
 }
 
 function largestFrameBytes({ scenario, jobs }: Experiment, transports: readonly Transport[]): number {

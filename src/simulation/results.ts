@@ -85,8 +85,9 @@ export function collectResults(model: Model, parts: readonly ShardResults[], bro
   );
   // Ports count a stall for credit as it ends, since only then is it known to have cost time.
   const isStalled = (port: number) => ports.pausedSincePs[port] > 0 && ports.pausedSincePs[port] <= ending.atPs;
-  const pauses =
-    model.buffer.kind === "credits" ? ports.pauses.map((ended, port) => ended + Number(isStalled(port))) : ports.pauses;
+  const pauses = model.buffer.credits
+    ? ports.pauses.map((ended, port) => ended + Number(isStalled(port)))
+    : ports.pauses;
   return {
     model,
     ending,

@@ -11,7 +11,7 @@ export function doubtsAboutRoutes({ routes, transports, faults, convergencePs, b
       `The balancer ${quote(name)} ignores the forwarding tables in topology.routes. Only d-mod-k follows them.`,
   );
   if (ignoring.length === transports.length) return doubts;
-  const mayDeadlock = buffer.kind === "credits";
+  const mayDeadlock = buffer.credits !== undefined;
   if (mayDeadlock && routes.given.canDeadlock()) {
     doubts.push("The forwarding tables in topology.routes have a credit loop, so traffic in one lane may deadlock.");
   } else if (

@@ -1,6 +1,6 @@
 import type * as z from "zod/mini";
 import { type AggregationSettings, aggregationSchema } from "../aggregation/settings.js";
-import { quote, SettingError, type SettingPath } from "../base/settings/errors.js";
+import { quote, SettingError } from "../base/settings/errors.js";
 import { LIMITS } from "../base/settings/limits.js";
 import {
   check,
@@ -27,14 +27,16 @@ import {
   fabricSchema,
   usesCredits,
 } from "../fabric/settings.js";
+import { BUFFER_POLICIES } from "../packet/buffers/registry.js";
 import { convergenceSchema } from "../packet/recorders/convergence-settings.js";
 import { type ProbeSettings, probesSchema } from "../packet/recorders/probe-settings.js";
 import { type FaultSettings, faultsSchema } from "../topology/faults/settings.js";
 import { type TopologySettings, topologySchema } from "../topology/settings.js";
+import { type Algorithms, named } from "../transport/algorithms.js";
 import { withCableDefaults, withTransportDefaults } from "../transport/defaults.js";
 import { type JobTransportSettings, type TransportSettings, transportSchemas } from "../transport/settings.js";
 import { type JobSettings, jobSchema } from "../workloads/job-settings.js";
-import { type Algorithms, BUILT_IN, named } from "./algorithms.js";
+import { BUILT_IN } from "./algorithms.js";
 
 export const FORMAT_VERSION = 1;
 
@@ -92,7 +94,7 @@ function buildSchema(algorithms: Algorithms) {
       "Simulate every packet, or share links among flows max-min fairly",
     ),
     topology: required(topologySchema, "Hosts, switches and cables"),
-    fabric: withDefault(fabricSchema, "roce", "Packets, buffers and flow control"),
+    fabric: withDefault(fabricSchema(BUFFER_POLICIES), "roce", "Packets, buffers and flow control"),
     transport: withDefault(transport.scenario, {}, "How hosts send"),
     jobs: required(list(jobSchema(transport.job), "a list of jobs, each with a workload", LIMITS.jobs), "The traffic"),
     aggregation: optional(
@@ -205,9 +207,4 @@ function checkedJobs(given: Given, algorithms: Algorithms): JobSettings[] {
 /** The scenario's transport, with the job's own keys in their place. */
 export function transportOf({ transport, jobs }: Scenario, job: number): TransportSettings & JobTransportSettings {
   return { ...transport, ...jobs[job].transport };
-}
-
-/** Where a job's transport gets one of its keys from. */
-export function transportPath({ jobs }: Scenario, job: number, key: keyof TransportSettings): SettingPath {
-  return [...(jobs[job].transport?.[key] === undefined ? [] : ["jobs", job]), "transport", key];
 }

@@ -1,4 +1,3 @@
-import { leastCreditShare } from "../packet/buffers/credit-sizes.js";
 import type { Model } from "./model.js";
 import { doubtsAboutRoutes } from "./route-warnings.js";
 
@@ -7,9 +6,8 @@ export function doubtsAbout(model: Model): string[] {
   return [...new Set([...doubtsAboutCredits(model), ...doubtsAboutRoutes(model)])];
 }
 
-function doubtsAboutCredits({ buffer, framing, routes: { wiring } }: Model): string[] {
-  if (buffer.kind !== "credits") return [];
-  const leastShare = leastCreditShare(buffer, wiring, framing);
+function doubtsAboutCredits({ buffer }: Model): string[] {
+  const leastShare = buffer.credits?.leastShare ?? 1;
   if (leastShare === 1) return [];
   return [
     `Credits take longer to return than a buffer takes to fill, so a lane gets as little as ${Math.floor(100 * leastShare)}% of its link. Use larger buffers or shorter links.`,

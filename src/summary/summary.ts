@@ -42,7 +42,7 @@ export function summarise(results: Results): Summary {
       hosts: nodes.length - switches,
       switches,
       links: links.length,
-      bufferBytes: model.bufferBytes.reduce((largest, bytes) => Math.max(largest, bytes), 0),
+      bufferBytes: model.buffer.totalBytes.reduce((largest, bytes) => Math.max(largest, bytes), 0),
     },
     flows: {
       total: jobs.reduce((sum, { job }) => sum + job.flows.count, 0),

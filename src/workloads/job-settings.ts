@@ -5,6 +5,7 @@ import {
   choice,
   flag,
   integer,
+  jobName,
   list,
   oneOf,
   optional,
@@ -14,7 +15,6 @@ import {
   size,
   text,
   time,
-  value,
   withDefault,
   within,
 } from "../base/settings/schema.js";
@@ -25,11 +25,6 @@ import { manyToManyFields } from "./exchange/settings.js";
 import { BUILT_IN_SIZES } from "./flows/size-distribution.js";
 import { loopWorkloads } from "./loops/settings.js";
 import { rankWorkloads, stragglersSchema } from "./ranks/settings.js";
-
-export const jobName = () =>
-  value<string | number>("a name of up to 200 characters", { type: ["string", "number"] }, (input) =>
-    typeof input === "string" ? within(input.length, 1, 200) : typeof input === "number",
-  );
 
 const flowSchema = section({
   src: host(),

@@ -31,6 +31,16 @@ export function listedFlowsOf({ flows, loop }: Job): FlowList {
   return loop?.kind === "flows" ? loop.flows : flows;
 }
 
+export function plainFlowCountOf({ flows, ranks, loop, exchange }: Job): number | undefined {
+  return (ranks ?? loop ?? exchange) ? undefined : flows.count;
+}
+
+export function probedJobOf({ name, startPs, flows, ranks, loop, exchange }: Job) {
+  let afterPs = ranks || loop ? 0 : Number.POSITIVE_INFINITY;
+  for (const ownPs of flows.startPs) if (ownPs < afterPs) afterPs = ownPs;
+  return { name, firstStartPs: startPs + afterPs, flows: (ranks ?? loop ?? exchange?.plan) ? undefined : flows };
+}
+
 /** The hosts that may send or receive for it. */
 export function activeHostsOf(job: Job): number[] {
   const { ranks, loop } = job;

@@ -55,9 +55,16 @@ describe("the rail topology", () => {
         { kind: "rail", servers: 64, nvlinkDelay: "5us" },
         { kind: "leaf-spine", leaves: 16, spines: 32, hostsPerLeaf: 32 },
       ].map((topology) => {
-        const { patience, transports, bufferBytes, ratesBps, routes } = modelOf(topology, rest);
+        const { timeoutBudget, transports, buffer, ratesBps, routes } = modelOf(topology, rest);
         const members = routes.byMember.length;
-        return [patience, transports[0].baseRttPs, Math.max(...bufferBytes), ratesBps, members, routes.sets.length];
+        return [
+          timeoutBudget,
+          transports[0].baseRttPs,
+          Math.max(...buffer.totalBytes),
+          ratesBps,
+          members,
+          routes.sets.length,
+        ];
       });
       expect(rail).toEqual(plain);
     }

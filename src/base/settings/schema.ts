@@ -108,6 +108,11 @@ export function text(expected: string) {
   return value<string>(expected, { type: "string" }, (input) => typeof input === "string" && input !== "");
 }
 
+export const jobName = () =>
+  value<string | number>("a name of up to 200 characters", { type: ["string", "number"] }, (input) =>
+    typeof input === "string" ? within(input.length, 1, 200) : typeof input === "number",
+  );
+
 export function oneOf<const Word extends string>(...words: Word[]) {
   return z.enum(words, { error: ({ input }) => `one of ${words.join(", ")}.${suggestion(String(input), words)}` });
 }
