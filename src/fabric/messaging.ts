@@ -68,6 +68,6 @@ export interface Program {
   /** The message's last packet has begun to leave its host, and will have left at `atPs`. It may only set timers. */
   onInjected?(src: number, atPs: number): void;
   onReceived(label: number, src: number, dst: number): void;
-  /** Called between windows, with the signals of all hosts in one order. It may only set timers on local hosts. */
+  /** Called between rounds, with the signals of all hosts in one order. It may only set timers on local hosts. */
   onSignal?(atPs: number, tag: number): void;
 }

@@ -89,8 +89,10 @@ function pfcSchema(kinds: readonly PfcKind[]) {
 
 const frame = (min: number, fallback: string, help: string) => withDefault(size(min, 2000), fallback, help);
 
-function framingSchema(bytes: Record<"header" | "minPayload" | "ack" | "selectiveAck" | "cnp", number>) {
-  return {
+type FrameBytes = Record<"header" | "minPayload" | "ack" | "selectiveAck" | "cnp", number>;
+
+function framingSchema<Own extends Record<string, Schema>>(bytes: FrameBytes, own: Own) {
+  const common = {
     header: frame(1, `${bytes.header}B`, "Added to each data packet's payload"),
     minPayload: withDefault(size(0, LIMITS.mtuBytes), `${bytes.minPayload}B`, "Shorter payloads are padded to this"),
     ack: frame(1, `${bytes.ack}B`, "An ACK or NACK"),
@@ -98,9 +100,13 @@ function framingSchema(bytes: Record<"header" | "minPayload" | "ack" | "selectiv
     cnp: frame(1, `${bytes.cnp}B`, "A congestion notification"),
     timeStep: withDefault(time(1, 1e6), "1ps", "Serialisation times are cut down to a multiple of this"),
   };
+  return withDefault(section({ ...common, ...own }), {}, "Bytes on the wire");
 }
 
 const mtu = (fallback = "4096B") => withDefault(size(16, LIMITS.mtuBytes), fallback, "Most payload in a packet");
+
+const autoOrBytes = (expected: string, mostBytes: number) =>
+  quantity(expected, (text) => text === "auto" || within(parseBytes(text), 1, mostBytes));
 
 const forwarding = () =>
   withDefault(
@@ -145,19 +151,12 @@ const fabricKinds = (pfcKinds: readonly PfcKind[]) => ({
   roce: {
     mtu: mtu(),
     // 82 = Ethernet 14 + IP 20 + UDP 8 + transport 12 + checksums 8 + preamble and gap 20
-    framing: withDefault(
-      section({
-        ...framingSchema({ header: 82, minPayload: 2, ack: 86, selectiveAck: 16, cnp: 98 }),
-        pause: frame(0, "84B", "A PFC frame; one of 0 bytes waits for nothing"),
-      }),
-      {},
-      "Bytes on the wire",
+    framing: framingSchema(
+      { header: 82, minPayload: 2, ack: 86, selectiveAck: 16, cnp: 98 },
+      { pause: frame(0, "84B", "A PFC frame; one of 0 bytes waits for nothing") },
     ),
     buffer: withDefault(
-      quantity(
-        "auto, or bytes such as 32MiB",
-        (text) => text === "auto" || within(parseBytes(text), 1, MAX_BUFFER_BYTES),
-      ),
+      autoOrBytes("auto, or bytes such as 32MiB", MAX_BUFFER_BYTES),
       "auto",
       "Packet memory of each switch",
     ),
@@ -176,13 +175,9 @@ const fabricKinds = (pfcKinds: readonly PfcKind[]) => ({
     mtu: mtu(),
     // 122 = Ethernet 14 + IP 20 + UDP 8 + delivery 12 + semantics 44 + checksum 4 + preamble and gap 20. An ACK has 32
     // for those 12 and 44, its selective bitmap included. 84 is the shortest Ethernet frame.
-    framing: withDefault(
-      section({
-        ...framingSchema({ header: 122, minPayload: 0, ack: 98, selectiveAck: 0, cnp: 98 }),
-        trimmed: frame(1, "84B", "What is left of a trimmed packet"),
-      }),
-      {},
-      "Bytes on the wire",
+    framing: framingSchema(
+      { header: 122, minPayload: 0, ack: 98, selectiveAck: 0, cnp: 98 },
+      { trimmed: frame(1, "84B", "What is left of a trimmed packet") },
     ),
     queue: withDefault(threshold(), "1bdp", "Room for data in each lane of each switch port"),
     trimming: withDefault(flag(), true, "A packet that finds no room keeps its header; otherwise it is dropped"),
@@ -191,16 +186,9 @@ const fabricKinds = (pfcKinds: readonly PfcKind[]) => ({
   infiniband: {
     mtu: mtu(),
     // 26 = local route header 8 + base transport header 12 + checksums 6
-    framing: withDefault(
-      section(framingSchema({ header: 26, minPayload: 0, ack: 30, selectiveAck: 0, cnp: 42 })),
-      {},
-      "Bytes on the wire",
-    ),
+    framing: framingSchema({ header: 26, minPayload: 0, ack: 30, selectiveAck: 0, cnp: 42 }, {}),
     buffer: withDefault(
-      quantity(
-        "auto, or bytes such as 64KiB, up to 1 GB",
-        (text) => text === "auto" || within(parseBytes(text), 1, 1e9),
-      ),
+      autoOrBytes("auto, or bytes such as 64KiB, up to 1 GB", 1e9),
       "auto",
       "Room in each lane of each input; auto is 64KiB, or what a long link needs",
     ),
@@ -221,11 +209,7 @@ const fabricKinds = (pfcKinds: readonly PfcKind[]) => ({
   rapidio: {
     mtu: mtu("256B"),
     // 20 = a write's header 12 + checksums 4 + start-of-packet symbol 4. A response has no address and one checksum.
-    framing: withDefault(
-      section(framingSchema({ header: 20, minPayload: 8, ack: 12, selectiveAck: 0, cnp: 12 })),
-      {},
-      "Bytes on the wire",
-    ),
+    framing: framingSchema({ header: 20, minPayload: 8, ack: 12, selectiveAck: 0, cnp: 12 }, {}),
     buffers: withDefault(integer(1, 1e6), 7, "Packets that each lane of each input can hold"),
     forwarding: forwarding(),
     ...switching("100ns"),

@@ -1,7 +1,7 @@
 import { BIT_PS } from "../base/settings/units.js";
 import { type Framing, serialisationPs } from "../fabric/framing.js";
 import type { Wiring } from "../topology/wiring.js";
-import type { ArbitrationPlan } from "./lane-arbiter.js";
+import type { Arbitration } from "./lane-arbiter.js";
 
 export interface CreditSizes {
   /** By port: the credits that each lane has for the buffer at the far end. 0 on an NVLink, which has none. */
@@ -14,7 +14,7 @@ export interface CreditSizes {
   readonly virtualOutputQueues: boolean;
   /** The share of its link that a lane can fill with full packets, on the link where credits limit it most. */
   readonly leastShare: number;
-  readonly arbitration?: ArbitrationPlan | undefined;
+  readonly arbitration?: Arbitration | undefined;
 }
 
 /**
@@ -33,17 +33,17 @@ export class Credits {
   private readonly psPerByte: Float64Array;
 
   constructor(
-    plan: CreditSizes,
+    sizes: CreditSizes,
     private readonly wiring: Wiring,
     private readonly framing: Framing,
     private readonly queues: number,
   ) {
-    this.virtualOutputQueues = plan.virtualOutputQueues;
-    this.capacity = plan.capacity;
-    this.creditBytes = plan.creditBytes;
-    this.frameCredits = plan.frameCredits;
-    this.left = new Int32Array(wiring.portCount * queues).map((_, lane) => plan.capacity[Math.floor(lane / queues)]);
-    this.cutsThrough = Uint8Array.from(plan.capacity, (credits, port) =>
+    this.virtualOutputQueues = sizes.virtualOutputQueues;
+    this.capacity = sizes.capacity;
+    this.creditBytes = sizes.creditBytes;
+    this.frameCredits = sizes.frameCredits;
+    this.left = new Int32Array(wiring.portCount * queues).map((_, lane) => sizes.capacity[Math.floor(lane / queues)]);
+    this.cutsThrough = Uint8Array.from(sizes.capacity, (credits, port) =>
       Number(framing.cutThrough && credits > 0 && wiring.isSwitch(wiring.neighbourOf(port))),
     );
     this.psPerByte = wiring.rateBps.map((rateBps) => {

@@ -15,7 +15,7 @@ export interface DatagramProtocol extends Observer {
   /** A link has lost the packet, or no route leads on. */
   onLoss(packet: number): void;
   onTimer(tag: number): void;
-  /** Called between windows in every shard, with the signals of all in one order. */
+  /** Called between rounds in every shard, with the signals of all in one order. */
   onSignal(atPs: number, tag: number): void;
   /** As in `Messaging`. */
   reduce(job: number, reduction: Readonly<Reduction>): void;

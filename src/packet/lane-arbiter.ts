@@ -1,5 +1,5 @@
 /** InfiniBand's two tables of virtual lanes. */
-export interface ArbitrationPlan {
+export interface Arbitration {
   /** By queue, in units of 64 bytes. */
   readonly weights: readonly number[];
   /** A bit for each queue of the high table. */
@@ -29,29 +29,29 @@ export class LaneArbiter {
   private readonly words: Int32Array;
 
   constructor(
-    private readonly plan: ArbitrationPlan,
+    private readonly tables: Arbitration,
     ports: number,
   ) {
     this.words = new Int32Array(ports * Word.Count);
   }
 
   readonly pick = (port: number, queues: number): number => {
-    const { words, plan } = this;
-    const high = queues & plan.highQueues;
+    const { words, tables } = this;
+    const high = queues & tables.highQueues;
     const highBytes = words[port * Word.Count + Word.HighBytes];
-    const isHigh = high === queues || (high !== 0 && (highBytes === 0 || highBytes < plan.highLimitBytes));
+    const isHigh = high === queues || (high !== 0 && (highBytes === 0 || highBytes < tables.highLimitBytes));
     const ready = isHigh ? high : queues & ~high;
     const at = port * Word.Count + (isHigh ? Word.Table : 0);
     if ((ready & (1 << words[at + Word.Queue])) === 0 || words[at + Word.Left] <= 0) {
       words[at + Word.Queue] = nextInTurn(ready, words[at + Word.Queue]);
-      words[at + Word.Left] = plan.weights[words[at + Word.Queue]];
+      words[at + Word.Left] = tables.weights[words[at + Word.Queue]];
     }
     return words[at + Word.Queue];
   };
 
   readonly charge = (port: number, queue: number, wireBytes: number): void => {
     const { words } = this;
-    const isHigh = (this.plan.highQueues & (1 << queue)) !== 0;
+    const isHigh = (this.tables.highQueues & (1 << queue)) !== 0;
     const at = port * Word.Count + (isHigh ? Word.Table : 0);
     if (words[at + Word.Queue] === queue && words[at + Word.Left] > 0) words[at + Word.Left] -= (wireBytes + 63) >> 6;
     const highBytes = port * Word.Count + Word.HighBytes;

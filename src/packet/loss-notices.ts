@@ -24,8 +24,14 @@ export class LossNotices {
     const host = i32[packet + ((flags & Flag.NotData) === 0 ? Packet.Src : Packet.Dst)];
     const connection = i32[packet + Packet.Connection];
     const sentPs = f64[(packet >> 1) + Packet.SentPs];
-    // The sender's partition may lead, and have run the next window already.
-    const notice = engine.post(this.partitions.of[host], 2 * engine.windowPs, EventKind.Loss, host, LossNotice.Words);
+    // The sender's partition may lead, and have run the next round already.
+    const notice = engine.post(
+      this.partitions.of[host],
+      2 * engine.lookaheadPs,
+      EventKind.Loss,
+      host,
+      LossNotice.Words,
+    );
     engine.arena.i32[notice + LossNotice.Connection] = connection;
     engine.arena.f64[(notice >> 1) + LossNotice.SentPs] = sentPs;
   }

@@ -23,8 +23,8 @@ import { leadersOf, type Partitions } from "./partitions.js";
 import { PortValue } from "./port-record.js";
 import { type PauseEvent, Ports, type PortWait } from "./ports.js";
 import { Preloader } from "./preload.js";
-import { type ProbePlan, ProbeRecorder } from "./recorders/probes.js";
-import { type ProgressPlan, ProgressRecorder } from "./recorders/progress.js";
+import { ProbeRecorder, type ProbeSetup } from "./recorders/probes.js";
+import { ProgressRecorder, type ProgressSetup } from "./recorders/progress.js";
 import { TimelineRecorder } from "./recorders/timeline.js";
 import { Routing } from "./routing.js";
 import { CreditSwitches } from "./switches/credit-switches.js";
@@ -34,7 +34,7 @@ import { PortControls } from "./switches/port-controls.js";
 import { Switches } from "./switches/switches.js";
 import { CONTROL_TURNS, Trimmer } from "./switches/trimming.js";
 
-export interface NetworkPlan {
+export interface NetworkSetup {
   readonly seed: number;
   readonly routes: Routes;
   readonly paths: PathFinder;
@@ -57,8 +57,8 @@ export interface NetworkPlan {
   readonly transports: readonly Transport[];
   readonly measure: { readonly fromPs: number; readonly toPs: number };
   readonly datagrams: DatagramNeeds | undefined;
-  readonly probes: ProbePlan | undefined;
-  readonly progress: ProgressPlan | undefined;
+  readonly probes: ProbeSetup | undefined;
+  readonly progress: ProgressSetup | undefined;
 }
 
 export interface NetworkOptions extends Pick<EngineOptions, "owned" | "reorder"> {
@@ -92,15 +92,15 @@ export function unreachable({ wiring }: Routes, src: number, dst: number): strin
   return `${nodes[dst].name} is unreachable from ${nodes[src].name}: no path of switches joins them, and hosts do not forward. Give the job hosts of one connected part, or add the missing cables to the topology.`;
 }
 
-function createEngine(plan: NetworkPlan, options: Pick<EngineOptions, "owned" | "reorder">): Engine {
-  const { routes, partitions, transports, shuffleTies } = plan;
+function createEngine(setup: NetworkSetup, options: Pick<EngineOptions, "owned" | "reorder">): Engine {
+  const { routes, partitions, transports, shuffleTies } = setup;
   return new Engine({
     ...options,
     leaders: leadersOf(routes.wiring, partitions, options.owned),
     shuffleTies,
-    windowPs: partitions.windowPs,
-    longestRecordWords: 2 + Math.max(plan.datagrams?.words ?? 0, ...transports.map(recordWords)),
-    expectedRecords: plan.packets + 16 * (routes.wiring.portCount + partitions.count),
+    lookaheadPs: partitions.lookaheadPs,
+    longestRecordWords: 2 + Math.max(setup.datagrams?.words ?? 0, ...transports.map(recordWords)),
+    expectedRecords: setup.packets + 16 * (routes.wiring.portCount + partitions.count),
   });
 }
 
@@ -126,19 +126,19 @@ export class Network implements EventHandler {
   readonly preload: EventHandler["preload"];
 
   constructor(
-    private readonly plan: NetworkPlan,
+    private readonly setup: NetworkSetup,
     { owned, reorder, logPauses, timeline }: NetworkOptions,
     createProtocol?: (datagrams: Datagrams) => DatagramProtocol,
   ) {
-    const { seed, routes, partitions, framing, transports, measure, buffer } = plan;
+    const { seed, routes, partitions, framing, transports, measure, buffer } = setup;
     const { wiring } = routes;
-    const queues = plan.lanes.length + 1;
-    const engine = createEngine(plan, { owned, reorder });
+    const queues = setup.lanes.length + 1;
+    const engine = createEngine(setup, { owned, reorder });
     this.engine = engine;
     const counters = transports.map(emptyJobCounters);
     this.counters = counters;
     const { trimming, credits } = buffer;
-    const links = new Links(engine, wiring, plan.faults, seed);
+    const links = new Links(engine, wiring, setup.faults, seed);
     const ports = new Ports(engine, wiring, links, partitions, counters, {
       framing,
       queues,
@@ -148,7 +148,7 @@ export class Network implements EventHandler {
     });
     this.ports = ports;
     this.preload = new Preloader(engine.arena, ports, wiring, partitions).preload;
-    const routing = new Routing(engine, new RouteHistory(routes, plan.faults, plan.convergencePs));
+    const routing = new Routing(engine, new RouteHistory(routes, setup.faults, setup.convergencePs));
     this.delays = new DelayRecorder(wiring.topology.nodes.length, measure.fromPs, measure.toPs);
     const context: NetworkContext = {
       engine,
@@ -159,37 +159,37 @@ export class Network implements EventHandler {
       counters,
       programs: this.programs,
       delays: this.delays,
-      timeoutBudget: plan.timeoutBudget,
+      timeoutBudget: setup.timeoutBudget,
       trimming: trimming !== undefined,
     };
     const controls = transports.some(({ support }) => support.createPort)
-      ? new PortControls({ engine, wiring, ports, transports, queues, notifier: new Notifier(context) })
+      ? new PortControls({ ...context, queues, notifier: new Notifier(context) })
       : undefined;
     this.controls = controls;
     const datagrams =
-      plan.datagrams &&
+      setup.datagrams &&
       new Datagrams(
         context,
-        plan.datagrams.words,
+        setup.datagrams.words,
         partitions.of,
-        (lane) => plan.lanes.indexOf(lane) + 1,
+        (lane) => setup.lanes.indexOf(lane) + 1,
         (tag) => this.signals.push({ atPs: engine.nowPs, job: PROTOCOL, tag }),
       );
-    const ecn = new EcnMarker(seed, wiring, links, plan.ratesBps, transports, plan.datagrams?.lowestMarkBytes);
-    const parts = { engine, ports, routing, ecn, controls, transports, seed, datagrams };
+    const ecn = new EcnMarker(seed, wiring, links, setup.ratesBps, transports, setup.datagrams?.lowestMarkBytes);
+    const parts = { ...context, ecn, controls, seed, datagrams };
     const trimmer = trimming && new Trimmer(trimming, engine.arena, ports, counters, queues, seed, controls);
     this.switches = buffer.credits
       ? new CreditSwitches(parts, framing, queues)
       : new Switches(parts, buffer.create(ports), trimmer);
     this.protocol = datagrams && createProtocol?.(datagrams);
     datagrams?.attach(this.protocol as DatagramProtocol, this.switches.accept);
-    this.senders = new Senders(context, plan.paths, queues, plan.progress?.flows ?? plan.probes?.flows ?? []);
+    this.senders = new Senders(context, setup.paths, queues, setup.progress?.flows ?? setup.probes?.flows ?? []);
     const replies = new Replies(context);
     this.goBackReceivers = new GoBackReceivers(context, replies);
     this.selectiveReceivers = new SelectiveReceivers(context, replies);
-    this.timeline = timeline ? new TimelineRecorder(engine.windowPs, ports, this.counters) : undefined;
-    this.probes = plan.probes && new ProbeRecorder(plan.probes, engine, ports, this.senders, partitions);
-    this.progress = plan.progress && new ProgressRecorder(plan.progress, this.senders, engine.windowPs);
+    this.timeline = timeline ? new TimelineRecorder(engine.lookaheadPs, ports, this.counters) : undefined;
+    this.probes = setup.probes && new ProbeRecorder(setup.probes, engine, ports, this.senders, partitions);
+    this.progress = setup.progress && new ProgressRecorder(setup.progress, this.senders, engine.lookaheadPs);
   }
 
   /** Events handled so far, but for timers and probes, which move nothing by themselves. */
@@ -199,16 +199,17 @@ export class Network implements EventHandler {
 
   /** Starts the next job's program. */
   addProgram<Created extends Program>(create: (messaging: Messaging) => Created): Created {
-    const { engine, plan, senders, signals, counters } = this;
+    const { engine, setup, senders, signals, counters } = this;
     const job = this.programs.length;
     const open = (ends: Readonly<Endpoints>) => {
-      if (!plan.routes.connects(ends.src, ends.dst)) throw new InputError(unreachable(plan.routes, ends.src, ends.dst));
-      return senders.open(job, ends, plan.lanes.indexOf(ends.lane) + 1);
+      if (!setup.routes.connects(ends.src, ends.dst))
+        throw new InputError(unreachable(setup.routes, ends.src, ends.dst));
+      return senders.open(job, ends, setup.lanes.indexOf(ends.lane) + 1);
     };
     const program = create({
-      signalDelayPs: engine.windowPs,
+      signalDelayPs: engine.lookaheadPs,
       nowPs: () => engine.nowPs,
-      isLocal: (host) => engine.owns(plan.partitions.of[host]),
+      isLocal: (host) => engine.owns(setup.partitions.of[host]),
       send: open,
       connect: open,
       post: (connection, bytes, tag, label) => senders.post(connection as Sender, bytes, tag, label),
@@ -218,7 +219,7 @@ export class Network implements EventHandler {
       setTimer(host, atPs, tag) {
         const afterPs = atPs - engine.nowPs;
         counters[job].pendingTimers++;
-        const timer = engine.post(plan.partitions.of[host], afterPs, EventKind.ProgramTimer, host, ProgramTimer.Words);
+        const timer = engine.post(setup.partitions.of[host], afterPs, EventKind.ProgramTimer, host, ProgramTimer.Words);
         engine.arena.i32[timer + ProgramTimer.Job] = job;
         engine.arena.i32[timer + ProgramTimer.Tag] = tag;
       },
@@ -238,7 +239,7 @@ export class Network implements EventHandler {
 
   results(): NetworkResults {
     let lastActivePs = 0;
-    for (let port = 0; port < this.plan.routes.wiring.portCount; port++) {
+    for (let port = 0; port < this.setup.routes.wiring.portCount; port++) {
       lastActivePs = Math.max(lastActivePs, this.ports.value(port, PortValue.BusyUntilPs));
     }
     const { ports, waits } = this.ports.finish();
@@ -257,7 +258,7 @@ export class Network implements EventHandler {
     this.ports.setPaused(port, queue, paused);
     this.controls?.onPause(port, queue, paused);
     if (paused) return;
-    if (this.plan.routes.wiring.isSwitch(this.ports.nodeOf(port))) this.switches.serve(port);
+    if (this.setup.routes.wiring.isSwitch(this.ports.nodeOf(port))) this.switches.serve(port);
     else this.senders.nics[port].serve();
   };
 

@@ -1,21 +1,21 @@
 import { NONE, type Wiring } from "../topology/wiring.js";
-import { MAX_WINDOW_PS } from "./events/record.js";
+import { MAX_LOOKAHEAD_PS } from "./events/record.js";
 
 export interface Partitions {
   readonly count: number;
   /** By node. */
   readonly of: Int32Array;
   /** The shortest delay between partitions, and at most 1 us. */
-  readonly windowPs: number;
+  readonly lookaheadPs: number;
 }
 
 const HOSTS_PER_PARTITION = 64;
-/** A shorter link between partitions would make windows too short to hold any work. */
+/** A shorter link between partitions would make rounds too short to hold any work. */
 const SHORTEST_CROSSING_PS = 10_000;
 
 /**
  * A partition is a GPU server, a switch with its first 64 other hosts, or a further group of 64. Those that hold a pair
- * of `linked` hosts are joined. The window depends on nothing but the topology.
+ * of `linked` hosts are joined. The lookahead depends on nothing but the topology.
  */
 export function partition(wiring: Wiring, linked: readonly (readonly [number, number])[] = []): Partitions {
   const { nodes, links } = wiring.topology;
@@ -44,8 +44,8 @@ export function partition(wiring: Wiring, linked: readonly (readonly [number, nu
     const isNvLink = wiring.isNvSwitch(a) || wiring.isNvSwitch(b);
     if (isNvLink || delayPs < SHORTEST_CROSSING_PS) parent[rootOf(a)] = rootOf(b);
   }
-  let windowPs = MAX_WINDOW_PS;
-  for (const { a, b, delayPs } of links) if (rootOf(a) !== rootOf(b)) windowPs = Math.min(windowPs, delayPs);
+  let lookaheadPs = MAX_LOOKAHEAD_PS;
+  for (const { a, b, delayPs } of links) if (rootOf(a) !== rootOf(b)) lookaheadPs = Math.min(lookaheadPs, delayPs);
   for (const [a, b] of linked) parent[rootOf(a)] = rootOf(b);
 
   const numberOf = new Int32Array(nodes.length).fill(-1);
@@ -55,11 +55,11 @@ export function partition(wiring: Wiring, linked: readonly (readonly [number, nu
     if (numberOf[root] < 0) numberOf[root] = count++;
     return numberOf[root];
   });
-  return { count, of, windowPs };
+  return { count, of, lookaheadPs };
 }
 
 /**
- * 1 for each partition that may run a window before the others: it has hosts, which are most of a run's state, and its
+ * 1 for each partition that may run a round before the others: it has hosts, which are most of a run's state, and its
  * neighbours are all `owned` and do not lead.
  */
 export function leadersOf(wiring: Wiring, { of }: Partitions, owned: Uint8Array): Uint8Array {

@@ -4,7 +4,7 @@ import type { Partitions } from "./partitions.js";
 import { Lane, Port } from "./port-record.js";
 import type { Ports } from "./ports.js";
 
-/** Fewer ports than this stay in cache from one window to the next. */
+/** Fewer ports than this stay in cache from one round to the next. */
 const PORTS_IN_CACHE = 2048;
 
 /**

@@ -1,7 +1,7 @@
 import { payloadBytesOf } from "../workloads/job.js";
 import type { Model } from "./model.js";
 import { collectResults, type Ending, mergeSeries, type Results } from "./results.js";
-import { Member } from "./running/team.js";
+import { ShardWorker } from "./running/worker.js";
 import type { Mail, Shard } from "./shard.js";
 
 export interface Progress {
@@ -26,42 +26,42 @@ const NO_MAIL: readonly Mail[] = [];
 /** One run in one thread. Several shards take turns here as they would run side by side on threads. */
 export class Simulation {
   readonly model: Model;
-  private readonly members: readonly Member[];
-  private readonly figures: readonly Float64Array[];
+  private readonly workers: readonly ShardWorker[];
+  private readonly statuses: readonly Float64Array[];
   private readonly totalBytes: number;
 
   constructor(private readonly shards: readonly Shard[]) {
     this.model = shards[0].model;
-    this.members = shards.map((shard, index) => new Member(shard, index, shards.length));
-    this.figures = this.members.map(({ figures }) => figures);
+    this.workers = shards.map((shard, index) => new ShardWorker(shard, index, shards.length));
+    this.statuses = this.workers.map(({ status }) => status);
     this.totalBytes = foregroundBytesOf(this.model);
   }
 
-  /** Handles about `budget` events, in whole windows. Returns false once the run is over. */
+  /** Handles about `budget` events, in whole rounds. Returns false once the run is over. */
   advance(budget: number): boolean {
-    const { members, figures } = this;
-    const [first] = members;
+    const { workers, statuses } = this;
+    const [first] = workers;
     const limit = this.events() + budget;
     do {
       if (first.isOver) return false;
       let mail = NO_MAIL;
-      for (const member of members) {
-        const sent = member.work(false);
+      for (const worker of workers) {
+        const sent = worker.step(false);
         if (sent) mail = [...mail, sent];
       }
-      for (const member of members) member.hear(figures, mail);
-    } while (!first.isLevel || this.events() < limit);
+      for (const worker of workers) worker.synchronise(statuses, mail);
+    } while (!first.isAligned || this.events() < limit);
     return true;
   }
 
   progress(): Progress {
     const deliveredBytes = this.shards.reduce((sum, shard) => sum + shard.deliveredBytes, 0);
-    return { nowPs: this.members[0].reachedPs, done: deliveredBytes / Math.max(1, this.totalBytes) };
+    return { nowPs: this.workers[0].reachedPs, done: deliveredBytes / Math.max(1, this.totalBytes) };
   }
 
   /** Ends the run where it stands. Call it once. */
   finish(): Results {
-    const [{ reachedPs, nextPs }] = this.members;
+    const [{ reachedPs, nextPs }] = this.workers;
     const results = collectResults(
       this.model,
       this.shards.map((shard) => shard.results()),

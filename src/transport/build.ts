@@ -11,7 +11,7 @@ import { type Algorithms, named } from "./algorithms.js";
 import type { BalancerDefinition, BalancerSupport } from "./balancer.js";
 import { checkTransports } from "./checks.js";
 import type { CongestionControlDefinition, FabricFacts, NetworkSupport } from "./congestion-control.js";
-import { type EcnContext, planEcn } from "./ecn-thresholds.js";
+import { type EcnContext, ecnThresholds } from "./ecn-thresholds.js";
 import { type AlgorithmSettings, type TransportJob, type TransportSettings, transportPath } from "./settings.js";
 import type { Transport } from "./transport.js";
 
@@ -33,7 +33,7 @@ interface Context extends TransportContext {
 }
 
 /** Jobs with one congestion control and equal parameters share its support, and so its state in switches. */
-export function planTransports(jobs: readonly TransportJob[], given: TransportContext): Transport[] {
+export function buildTransports(jobs: readonly TransportJob[], given: TransportContext): Transport[] {
   const { fabric, scale, wiring, depth } = given;
   // The rates that faults bring must change nothing before their time.
   const queuePs = [...networkRatesBps(wiring, [])].reduce(
@@ -42,14 +42,14 @@ export function planTransports(jobs: readonly TransportJob[], given: TransportCo
   );
   const context = { ...given, jobs, queuePs };
   const supports = new Map<string, Support>();
-  const transports = jobs.map((_, job) => planTransport(job, context, supports));
+  const transports = jobs.map((_, job) => buildTransport(job, context, supports));
   checkTransports(jobs, transports, { ...scale, trimming: trims(fabric) });
   return transports;
 }
 
 type Support = ReturnType<typeof networkSupport>;
 
-function planTransport(job: number, context: Context, supports: Map<string, Support>): Transport {
+function buildTransport(job: number, context: Context, supports: Map<string, Support>): Transport {
   const { jobs, fabric, seed, scale, algorithms, queuePs } = context;
   const { name: jobName, own, settings, isExchange, isPlanned } = jobs[job];
   const pathOf = (key: keyof TransportSettings) => transportPath(jobs, job, key);
@@ -80,7 +80,7 @@ function planTransport(job: number, context: Context, supports: Map<string, Supp
 
   const ecnPath = own?.ecn ? ["jobs", job, "transport", "ecn"] : ["fabric", "ecn"];
   const usualEcn = control.ecn ?? FABRIC_DEFAULTS[fabric.kind].ecn;
-  const ecn = planEcn((own?.ecn ?? fabric.ecn) as Required<EcnSettings>, usualEcn, context, ecnPath);
+  const ecn = ecnThresholds((own?.ecn ?? fabric.ecn) as Required<EcnSettings>, usualEcn, context, ecnPath);
   const framing = framingOf(fabric);
   const headerBytes = support.headerBytes + balancing.headerBytes;
   const baseRttPs = settings.baseRtt === "longest" ? scale.baseRttPs : toPs(settings.baseRtt);

@@ -5,14 +5,11 @@ import { dataWireBytes } from "../fabric/framing.js";
 import { type TransportJob, transportPath } from "./settings.js";
 import type { Transport } from "./transport.js";
 
+type Jobs = readonly TransportJob[];
 type PathScale = Scale & { readonly trimming: boolean };
 
 /** Refuses transport settings that could not act, or would give a wrong result. */
-export function checkTransports(
-  jobs: readonly TransportJob[],
-  transports: readonly Transport[],
-  scale: PathScale,
-): void {
+export function checkTransports(jobs: Jobs, transports: readonly Transport[], scale: PathScale): void {
   const unpaced = transports.findIndex((transport) => !transport.pacing && actsOnlyByRate(transport, scale));
   if (unpaced >= 0) {
     const problem = `false is not allowed: congestion control ${quote(transports[unpaced].names.congestion)} has no window, so it could not act. Give it a window, set pacing: true, or choose congestion: none.`;
@@ -35,7 +32,7 @@ function actsOnlyByRate({ controlFor, framing }: Transport, scale: PathScale): b
 }
 
 /** The scenario's own interval need serve only one of the jobs that take it. */
-function checkNackIntervals(jobs: readonly TransportJob[], transports: readonly Transport[]): void {
+function checkNackIntervals(jobs: Jobs, transports: readonly Transport[]): void {
   const pathOf = (job: number) => transportPath(jobs, job, "nackInterval");
   const users = [...transports.keys()].filter((job) => Number.isFinite(transports[job].nackIntervalPs));
   for (const group of groupBy(users, (job) => pathOf(job).join()).values()) {
@@ -46,7 +43,7 @@ function checkNackIntervals(jobs: readonly TransportJob[], transports: readonly 
 }
 
 /** Each set of parameters has its own state at a port, and each would share out the whole link. */
-function checkPortControls(jobs: readonly TransportJob[], transports: readonly Transport[]): void {
+function checkPortControls(jobs: Jobs, transports: readonly Transport[]): void {
   const users = [...transports.keys()].filter((job) => transports[job].support.createPort);
   const byQueue = groupBy(users, (job) => `${jobs[job].lane} ${transports[job].names.congestion}`);
   for (const [first, ...others] of byQueue.values()) {

@@ -27,7 +27,7 @@ export interface EcnContext {
 }
 
 /** `usual` are the defaults of the job's congestion control, or else of the fabric. */
-export function planEcn(ecn: Required<EcnSettings>, usual: Ramp, context: EcnContext, path: SettingPath) {
+export function ecnThresholds(ecn: Required<EcnSettings>, usual: Ramp, context: EcnContext, path: SettingPath) {
   const { depth, ratesBps, longestRttPs } = context;
   const thresholds = new Map<number, EcnThresholds>();
   if (!ecn.enabled) return thresholds;
@@ -36,7 +36,7 @@ export function planEcn(ecn: Required<EcnSettings>, usual: Ramp, context: EcnCon
     const given = exceptions.get(rateBps) ?? ecn;
     const bytesOf = (setting: Quantity) => portBytes(setting, rateBps, { bdp: longestRttPs });
     const roomBytes = depth.bytesAt(rateBps);
-    // Where inputs add to a queue, more senders climb higher, so only the foot of the ramp has to fit.
+    // Where inputs add to a queue, more senders make it longer, so only kmin has to fit.
     const fits = bytesOf(depth.isPerOutput ? usual.kmax : usual.kmin) <= Math.ceil(SHARES.kmax * roomBytes);
     const fitted = (key: keyof Ramp, mostBytes: number, leastBytes: number) =>
       fits || given !== ecn || given[key] !== usual[key]

@@ -11,7 +11,7 @@ export interface EcnThresholds {
 }
 
 /** What the flows of one job have in common when their paths are alike. */
-export interface PathPlan {
+export interface PathSetup {
   readonly job: number;
   readonly transport: Transport;
   readonly counters: JobCounters;
@@ -24,7 +24,7 @@ export interface PathPlan {
   readonly lossTimeoutPs: number | undefined;
   /** The timeout runs only once the connection has lost a packet: see `LossNotices`. */
   readonly timeoutAwaitsLoss: boolean;
-  /** A timeout with no answer at all means that a link has failed, since congestion would have been heard of. */
+  /** A timeout with no answer at all means that a link has failed, since congestion would have brought an ACK or a NACK. */
   readonly silenceIsOutage: boolean;
   readonly createControl: () => CongestionControl;
   readonly createBalancer: ((flow: BalancedFlow) => Balancer) | undefined;
@@ -58,8 +58,8 @@ export interface Transport {
   readonly nackIntervalPs: number;
   ecnAt(rateBps: number): EcnThresholds | undefined;
   /** These return what makes the algorithm's state for each flow on such a path. */
-  controlFor(path: FlowPath): PathPlan["createControl"];
-  balancerFor(path: FlowPath): PathPlan["createBalancer"];
+  controlFor(path: FlowPath): PathSetup["createControl"];
+  balancerFor(path: FlowPath): PathSetup["createBalancer"];
   /** Replaces the timeout that follows from the path and the buffers. */
   readonly timeoutPs: number | undefined;
 }

@@ -6,7 +6,7 @@ import { pathToFileURL } from "node:url";
 import { Worker } from "node:worker_threads";
 import { buildSync } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
-import { createMeeting } from "../../src/runtime/threads/shared-team.js";
+import { createBarrierMemory } from "../../src/runtime/threads/barrier.js";
 import { automaticThreads } from "../../src/runtime/threads/thread-count.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { shareOut } from "../../src/simulation/running/workshare.js";
@@ -105,19 +105,19 @@ console.log((await simulate(scenario, { threads: 2, signal: AbortSignal.abort() 
 
 test("mail that is larger than a box passes in pieces", async () => {
   const contents = `import { parentPort, workerData } from "node:worker_threads";
-import { SharedTeam } from "./src/runtime/threads/shared-team.ts";
-const { meeting, index } = workerData;
+import { Barrier } from "./src/runtime/threads/barrier.ts";
+const { memory, index } = workerData;
 const words = Int32Array.from({ length: 6 + 40 * index }, (_, at) => 1000 * index + at);
-const met = new SharedTeam(meeting, index).meet(Float64Array.of(index), { records: { words }, signals: [{ atPs: 2 ** 50, job: -1, tag: index }] });
-parentPort.postMessage([met.figures.map((own) => own[0]), [...met.mail[1].records.words], met.mail[1].signals]);`;
+const all = new Barrier(memory, index).exchange(Float64Array.of(index), { records: { words }, signals: [{ atPs: 2 ** 50, job: -1, tag: index }] });
+parentPort.postMessage([all.statuses.map((own) => own[0]), [...all.mail[1].records.words], all.mail[1].signals]);`;
   const [{ text }] = buildSync({
     stdin: { contents, resolveDir: "." },
     bundle: true,
     platform: "node",
     write: false,
   }).outputFiles;
-  const meeting = createMeeting(2, 1, false, 8);
-  const answers = [0, 1].map((index) => new Worker(text, { eval: true, workerData: { meeting, index } }));
+  const memory = createBarrierMemory(2, 1, false, 8);
+  const answers = [0, 1].map((index) => new Worker(text, { eval: true, workerData: { memory, index } }));
   const [first] = await Promise.all(answers.map((worker) => new Promise((resolve) => worker.once("message", resolve))));
   expect(first).toEqual([
     [0, 1],

@@ -5,14 +5,14 @@ import { Arena } from "../../src/packet/events/arena.js";
 import { Engine } from "../../src/packet/events/engine.js";
 
 function runAll(engine, handle, leads = false) {
-  for (let startPs = engine.nextWindowPs(); startPs < Infinity; startPs = engine.nextWindowPs()) {
-    engine.runWindow(startPs, Infinity, { handle, preload: () => 0 }, leads);
+  for (let startPs = engine.nextRoundPs(); startPs < Infinity; startPs = engine.nextRoundPs()) {
+    engine.runRound(startPs, Infinity, { handle, preload: () => 0 }, leads);
   }
 }
 
-const newEngine = (windowPs, shuffleTies = true) =>
+const newEngine = (lookaheadPs, shuffleTies = true) =>
   new Engine({
-    windowPs,
+    lookaheadPs,
     shuffleTies,
     owned: Uint8Array.of(1),
     leaders: Uint8Array.of(1),
@@ -25,8 +25,8 @@ test("events run at their exact times, in order of time, then kind, then sending
     atPs: fc.oneof(fc.nat(20), fc.nat(3e6), fc.nat(2e9), fc.integer({ min: 8e15, max: 8e15 + 1e6 })),
     kind: fc.nat(2),
   });
-  const check = (windowPs, events) => {
-    const engine = newEngine(windowPs);
+  const check = (lookaheadPs, events) => {
+    const engine = newEngine(lookaheadPs);
     for (const [id, { atPs, kind }] of events.entries()) {
       const record = engine.post(0, atPs - engine.nowPs, kind, 7, 4);
       engine.arena.i32[record + 2] = id;
@@ -37,11 +37,11 @@ test("events run at their exact times, in order of time, then kind, then sending
       events.map((item, id) => ({ ...item, id })).sort((a, b) => a.atPs - b.atPs || a.kind - b.kind),
     );
   };
-  const windows = fc.constantFrom(10_000, 33_333, 1e6);
-  fc.assert(fc.property(windows, fc.array(event, { maxLength: 300, size: "max" }), check), { seed: 1, numRuns: 60 });
+  const rounds = fc.constantFrom(10_000, 33_333, 1e6);
+  fc.assert(fc.property(rounds, fc.array(event, { maxLength: 300, size: "max" }), check), { seed: 1, numRuns: 60 });
 });
 
-test("a wake-up comes after its delay, within the window, in the ring or beyond it", () => {
+test("a wake-up comes after its delay, within the round, in the ring or beyond it", () => {
   const engine = newEngine(50_000);
   const delays = [0, 1, 49_998, 1, 50_000, 6_399_999, 6_400_000, 3e12];
   engine.post(0, 50_000, 0, 0, 2);
@@ -67,7 +67,7 @@ test("no port always wins a tie, unless ties go by port", () => {
   expect(winsOf(newEngine(1e6, false))).toEqual([4000, 0, 0, 0]);
 });
 
-test("a window holds any number of simultaneous events", () => {
+test("a round holds any number of simultaneous events", () => {
   const engine = newEngine(1e6);
   for (let port = 0; port < 100_000; port++) engine.post(0, 1e6, 0, port, 2);
   const ports = new Set();
@@ -110,7 +110,7 @@ test("a random stream depends on its name and nothing else", () => {
 });
 
 test("a leader's events keep their order of sending, also at the end of the ring", () => {
-  for (let dueWindow = 125; dueWindow < 132; dueWindow++) {
+  for (let dueRound = 125; dueRound < 132; dueRound++) {
     const engine = newEngine(1000);
     const post = (atPs, id) => {
       const record = engine.post(0, atPs - engine.nowPs, 0, 7, 4);
@@ -121,9 +121,9 @@ test("a leader's events keep their order of sending, also at the end of the ring
     const handle = (_kind, _target, record) => {
       const id = engine.arena.i32[record + 2];
       seen.push([engine.nowPs, id]);
-      if (id < 4) post(1000 * dueWindow, id + 4);
+      if (id < 4) post(1000 * dueRound, id + 4);
     };
     runAll(engine, handle, true);
-    expect(seen).toEqual([0, 1, 2, 3, 4, 5, 6, 7].map((id) => [1000 * (id < 4 ? id : dueWindow), id]));
+    expect(seen).toEqual([0, 1, 2, 3, 4, 5, 6, 7].map((id) => [1000 * (id < 4 ? id : dueRound), id]));
   }
 });

@@ -55,7 +55,7 @@ export function divideMemory(
   { wiring, lanes, frameBytes }: BufferNeeds,
   pfc?: { headroom: Quantity; ownBytes: number; hasPool: boolean },
 ) {
-  const { headroom = 0, ownBytes = 0, hasPool = true } = pfc ?? {};
+  const { ownBytes = 0, hasPool = true } = pfc ?? {};
   const pauseBytes = toBytes(fabric.framing.pause);
   const roundTripBytes = (port: number): number => {
     const { rateBps, delayPs } = wiring.linkOf(port);
@@ -65,8 +65,9 @@ export function divideMemory(
   // The fourth is for other PFC frames ahead of it.
   const autoHeadroom = (port: number) => roundTripBytes(port) + 4 * frameBytes + 2 * lanes.length * pauseBytes;
   const headroomBytes = byPort(wiring, (port) => {
+    if (!pfc) return 0;
     const { rateBps, delayPs } = wiring.linkOf(port);
-    return headroom === "auto" ? autoHeadroom(port) : portBytes(headroom, rateBps, { delay: delayPs });
+    return pfc.headroom === "auto" ? autoHeadroom(port) : portBytes(pfc.headroom, rateBps, { delay: delayPs });
   });
   const fits = (bytes: number, port: number) => !isBuffered(wiring, port) || bytes >= autoHeadroom(port);
   const lossless = pfc !== undefined && headroomBytes.every(fits);

@@ -6,25 +6,25 @@ export const enum Envelope {
   Length = 0,
   Partition = 1,
   /** A double, at words 2 and 3. */
-  WindowStartPs = 1,
+  RoundStartPs = 1,
   Words = 4,
 }
 
-/** What one window sent to other engines: envelopes end to end, each with records for one partition and window. */
+/** What one round sent to other engines: envelopes end to end, each with records for one partition and round. */
 export interface Records {
   readonly words: Int32Array;
-  /** The first window that any is for, or Infinity. */
-  readonly firstWindowPs: number;
+  /** The first round that any is for, or Infinity. */
+  readonly firstRoundPs: number;
 }
 
 export class Outbox {
   private i32 = new Int32Array(1024);
   private f64 = doublesOver(this.i32);
   private used = 0;
-  private firstWindowPs = Number.POSITIVE_INFINITY;
+  private firstRoundPs = Number.POSITIVE_INFINITY;
 
   /** Copies the records that lie from word `start` up to `end` of `memory`. */
-  add(partition: number, windowStartPs: number, memory: Float64Array, start: number, end: number): void {
+  add(partition: number, roundStartPs: number, memory: Float64Array, start: number, end: number): void {
     const at = this.used;
     this.used += Envelope.Words + end - start;
     if (this.used > this.i32.length) {
@@ -36,16 +36,16 @@ export class Outbox {
     const { i32, f64 } = this;
     i32[at + Envelope.Length] = (this.used - at) >> 1;
     i32[at + Envelope.Partition] = partition;
-    f64[(at >> 1) + Envelope.WindowStartPs] = windowStartPs;
+    f64[(at >> 1) + Envelope.RoundStartPs] = roundStartPs;
     for (let from = start >> 1, to = (at + Envelope.Words) >> 1; from < end >> 1; from++, to++) f64[to] = memory[from];
-    if (windowStartPs < this.firstWindowPs) this.firstWindowPs = windowStartPs;
+    if (roundStartPs < this.firstRoundPs) this.firstRoundPs = roundStartPs;
   }
 
   /** The words are valid until the next `add`. */
   take(): Records {
-    const records = { words: this.i32.subarray(0, this.used), firstWindowPs: this.firstWindowPs };
+    const records = { words: this.i32.subarray(0, this.used), firstRoundPs: this.firstRoundPs };
     this.used = 0;
-    this.firstWindowPs = Number.POSITIVE_INFINITY;
+    this.firstRoundPs = Number.POSITIVE_INFINITY;
     return records;
   }
 }

@@ -3,7 +3,7 @@
  * Records are copied as doubles, so an odd-numbered word must stay in [0, 2^30), or the pair might read as NaN.
  */
 export const enum Record {
-  /** `offset << 11 | kind << 7 | length in doubles`, where `offset` is picoseconds into the record's window. */
+  /** `offset << 11 | kind << 7 | length in doubles`, where `offset` is picoseconds into the record's round. */
   Head = 0,
   /** The port or host that the event is for. */
   Target = 1,
@@ -19,4 +19,4 @@ export const enum Head {
 }
 
 /** An offset has 20 bits. */
-export const MAX_WINDOW_PS = 1_000_000;
+export const MAX_LOOKAHEAD_PS = 1_000_000;

@@ -12,11 +12,11 @@ export const enum Entry {
 const SLOT_BITS = 10;
 
 /**
- * Orders the events of one partition in one window: a timing wheel with a bitmap of occupied slots. Most slots hold
+ * Orders the events of one partition in one round: a timing wheel with a bitmap of occupied slots. Most slots hold
  * one event; each is a pairing heap, so that thousands of simultaneous events still cost O(log n) each.
  *
  * The order is time, kind, target, then order of insertion. With `shuffleTies` the targets are shuffled afresh in every
- * window, so that no port always wins.
+ * round, so that no port always wins.
  */
 export class Wheel {
   entries = new Int32Array(16384 * Entry.Words);
@@ -28,9 +28,9 @@ export class Wheel {
   private readonly scramble: number;
   private salt = 0;
 
-  constructor(windowPs: number, shuffleTies: boolean) {
+  constructor(lookaheadPs: number, shuffleTies: boolean) {
     this.scramble = shuffleTies ? 0x9e3779b1 | 0 : 1;
-    this.slotShift = Head.OffsetShift + Math.max(0, 32 - Math.clz32(windowPs) - SLOT_BITS);
+    this.slotShift = Head.OffsetShift + Math.max(0, 32 - Math.clz32(lookaheadPs) - SLOT_BITS);
   }
 
   /** Events pushed since the last `reset`. */

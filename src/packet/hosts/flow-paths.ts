@@ -4,12 +4,12 @@ import type { Router, SourceRoute } from "../../routing/router.js";
 import { AlgorithmError, checkChoice } from "../../transport/algorithm-error.js";
 import type { BalancedFlow, Balancer, Feedback } from "../../transport/balancer.js";
 import type { Ack, FlowPath } from "../../transport/congestion-control.js";
-import type { PathPlan } from "../../transport/transport.js";
+import type { PathSetup } from "../../transport/transport.js";
 import { NO_ROUTE } from "../packet.js";
 
 const ENTROPY_VALUES = 65_536;
 
-/** A packet's path word is `edition << 16 | path`, so that news of paths that are no more can be told. */
+/** A packet's path word is `edition << 16 | path`, so that feedback on paths that no longer exist can be recognised. */
 const enum PathWord {
   PathMask = 0xffff,
   EditionShift = 16,
@@ -65,18 +65,18 @@ export class FlowPaths implements SourceRoute, Feedback {
   private allPaths = 0;
 
   constructor(
-    private readonly plan: PathPlan,
+    private readonly setup: PathSetup,
     readonly src: number,
     readonly dst: number,
     private readonly ownPorts: number,
   ) {
     this.ports = ownPorts;
-    this.flow = new Flow(plan.path, murmur3(plan.transport.randomSalt, src, dst, ownPorts));
+    this.flow = new Flow(setup.path, murmur3(setup.transport.randomSalt, src, dst, ownPorts));
   }
 
   /** Call it before the first packet, and whenever routes have changed. */
   follow(router: Router, hostPort: number, nowPs: number): void {
-    const { transport, createBalancer } = this.plan;
+    const { transport, createBalancer } = this.setup;
     const { sourceRoutes } = transport.balancing;
     if (sourceRoutes) {
       if (!this.listRoutes(router, hostPort, sourceRoutes)) return;
@@ -133,7 +133,7 @@ export class FlowPaths implements SourceRoute, Feedback {
   }
 
   private noteState(): void {
-    const { counters } = this.plan;
+    const { counters } = this.setup;
     const bytes = this.balancer?.stateBytes ?? 0;
     if (bytes > counters.peakBalancerBytes) counters.peakBalancerBytes = Math.ceil(bytes);
   }
@@ -173,6 +173,6 @@ export class FlowPaths implements SourceRoute, Feedback {
   }
 
   private failure(hook: string, nowPs: number, error: unknown): AlgorithmError {
-    return new AlgorithmError(this.plan.transport, "balancing", hook, this, nowPs, error);
+    return new AlgorithmError(this.setup.transport, "balancing", hook, this, nowPs, error);
   }
 }

@@ -81,7 +81,7 @@ export class GoBackSender extends Sender {
       this.nackedPsn = psn;
       this.goBack(nowPs, psn);
       this.onLoss(nowPs, "nack");
-    } else if (this.plan.timeoutAwaitsLoss && (ack.word(Packet.Flags) & Flag.Nack) !== 0) {
+    } else if (this.setup.timeoutAwaitsLoss && (ack.word(Packet.Flags) & Flag.Nack) !== 0) {
       // An ACK has overtaken this NACK, but the receiver has still thrown a packet away.
       this.startTimeout(nowPs, nowPs - this.rttPs);
     }
@@ -105,11 +105,11 @@ export class GoBackSender extends Sender {
   }
 
   private get isTimed(): boolean {
-    return !this.plan.timeoutAwaitsLoss || this.lostSentPs !== undefined;
+    return !this.setup.timeoutAwaitsLoss || this.lostSentPs !== undefined;
   }
 
   private get isOutage(): boolean {
-    return this.plan.silenceIsOutage || this.lostSentPs !== undefined;
+    return this.setup.silenceIsOutage || this.lostSentPs !== undefined;
   }
 
   /** Going back costs a whole window, so where congestion may be the cause the timeout also doubles. */
@@ -120,9 +120,9 @@ export class GoBackSender extends Sender {
   }
 
   private get timeoutPs(): number {
-    const { plan } = this;
-    const adapts = plan.timeoutAdapts || (this.lostSentPs !== undefined && !plan.timeoutAwaitsLoss);
-    return adapts ? this.timeoutAfter(this.rttPs || 0) : plan.timeoutPs;
+    const { setup } = this;
+    const adapts = setup.timeoutAdapts || (this.lostSentPs !== undefined && !setup.timeoutAwaitsLoss);
+    return adapts ? this.timeoutAfter(this.rttPs || 0) : setup.timeoutPs;
   }
 
   private goBack(nowPs: number, psn: number): void {
@@ -139,7 +139,7 @@ export class GoBackSender extends Sender {
   /** InfiniBand's AckReq bit. The last packet of a message is answered without it. */
   private askForAck(psn: number, nowPs: number): void {
     if (psn === this.ackedPsn) this.askedPs = nowPs;
-    const unaskedBytes = (psn - Math.max(this.askedPsn, this.ackedPsn - 1)) * this.plan.path.packetBytes;
+    const unaskedBytes = (psn - Math.max(this.askedPsn, this.ackedPsn - 1)) * this.setup.path.packetBytes;
     const isOld = this.isTimed && 8 * (nowPs - this.askedPs) > this.timeoutPs;
     const isDue = isOld || unaskedBytes >= this.transport.ackEveryBytes;
     if (isDue || psn <= this.askedPsn || !this.hasRoom()) {

@@ -217,7 +217,7 @@ export class Nic {
     else this.current = sender;
   }
 
-  /** The time from the start of the flow's last packet to the start of its next. Idle time earns no credit. */
+  /** The time from the start of the flow's last packet to the start of its next. Idle time allows no burst later. */
   private gapPs(sender: Sender): number {
     const { pacing, framing } = sender.transport;
     let rateBps = pacing ? sender.control.rateBps : this.rateBps;

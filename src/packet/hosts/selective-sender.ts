@@ -2,7 +2,7 @@ import FlatQueue from "flatqueue";
 import type { Endpoints } from "../../fabric/messaging.js";
 import type { Router } from "../../routing/router.js";
 import { WHOLE_RESENDS } from "../../transport/back-off.js";
-import type { PathPlan } from "../../transport/transport.js";
+import type { PathSetup } from "../../transport/transport.js";
 import type { Arena } from "../events/arena.js";
 import { Flag, Packet, Selective } from "../packet.js";
 import type { AckView } from "./ack-view.js";
@@ -20,7 +20,7 @@ const PEAK_TIMEOUTS = 8;
 /**
  * Sends on any number of paths, and resends only what was trimmed or is overdue. Order says nothing about loss. A packet
  * is overdue once it is older than the timeout and a later one has been answered. Until one is, only the oldest is sent
- * again, as a probe, so that a queue or a pause cannot make it resend a whole window; but an outage has taken them all.
+ * again, as a probe, so that a queue or a pause cannot make it resend a whole window; after an outage all are resent.
  */
 export class SelectiveSender extends Sender {
   private readonly paths: FlowPaths;
@@ -47,10 +47,10 @@ export class SelectiveSender extends Sender {
   /** When the latest packet that a link has lost was sent. */
   private lostSentPs = Number.NEGATIVE_INFINITY;
 
-  constructor(message: Readonly<Endpoints>, connection: number, queue: number, plan: PathPlan, nowPs: number) {
-    super(message, connection, queue, plan, nowPs);
-    this.paths = new FlowPaths(plan, message.src, message.dst, message.ports);
-    this.timeoutPs = plan.timeoutPs;
+  constructor(message: Readonly<Endpoints>, connection: number, queue: number, setup: PathSetup, nowPs: number) {
+    super(message, connection, queue, setup, nowPs);
+    this.paths = new FlowPaths(setup, message.src, message.dst, message.ports);
+    this.timeoutPs = setup.timeoutPs;
     this.ownPorts = message.ports;
     this.fixedPath = message.path;
   }
@@ -114,7 +114,7 @@ export class SelectiveSender extends Sender {
     if (this.backOff !== undefined) this.heardAgainPs = nowPs;
     this.backOff = undefined;
     this.probeIsDue = false;
-    if (this.plan.timeoutAdapts) this.adaptTimeout(nowPs);
+    if (this.setup.timeoutAdapts) this.adaptTimeout(nowPs);
     const signal = (flags & Flag.Marked) === 0 ? "good" : "marked";
     if ((flags & Flag.Nack) === 0) {
       // A trimmed header overtakes data, so its NACK says nothing of earlier packets.
@@ -140,9 +140,9 @@ export class SelectiveSender extends Sender {
   }
 
   timeOut(nowPs: number): void {
-    const { log, plan } = this;
+    const { log, setup } = this;
     this.counters.timeouts++;
-    const outageUntilPs = plan.silenceIsOutage ? this.timedUntilPs : this.lostSentPs;
+    const outageUntilPs = setup.silenceIsOutage ? this.timedUntilPs : this.lostSentPs;
     while (this.deadlinePs <= nowPs) {
       const isInSilence = this.backOff !== undefined || log.oldestSentPs <= this.heardAgainPs;
       if (log.oldestSentPs >= this.answeredPs) {
@@ -159,14 +159,14 @@ export class SelectiveSender extends Sender {
 
   startTimeout(nowPs: number, sentPs: number): void {
     this.lostSentPs = Math.max(this.lostSentPs, sentPs);
-    if (!this.plan.timeoutAwaitsLoss) return;
+    if (!this.setup.timeoutAwaitsLoss) return;
     this.setDeadline();
     this.deadlinePs = Math.max(this.deadlinePs, nowPs);
   }
 
   /** Packets that are sent after this have no timeout. */
   private get timedUntilPs(): number {
-    return this.plan.timeoutAwaitsLoss ? this.lostSentPs : Number.POSITIVE_INFINITY;
+    return this.setup.timeoutAwaitsLoss ? this.lostSentPs : Number.POSITIVE_INFINITY;
   }
 
   private hasRoom(): boolean {

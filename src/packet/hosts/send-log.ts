@@ -9,7 +9,7 @@ const enum Entry {
 /** Packets carry this much of their serial number. */
 export const SERIAL_MASK = 0x3fffffff;
 
-/** One connection's transmissions in the order of sending, from the oldest whose fate is not known. */
+/** One connection's transmissions in the order of sending, from the oldest that is neither acknowledged nor known to be lost. */
 export class SendLog {
   private entries: number[];
   private mask = 3;
@@ -24,7 +24,7 @@ export class SendLog {
     return this.entries[this.at(this.first) + Entry.SentPs];
   }
 
-  /** Negative if it was struck out. */
+  /** Negative if it is known to have failed. */
   get oldestPsn(): number {
     return this.entries[this.at(this.first) + Entry.Psn] | 0;
   }

@@ -7,12 +7,12 @@ import type { Router } from "../../routing/router.js";
 import { AlgorithmError, checkControl } from "../../transport/algorithm-error.js";
 import { BackOff } from "../../transport/back-off.js";
 import type { Ack, CongestionControl, Notification } from "../../transport/congestion-control.js";
-import type { PathPlan, Transport } from "../../transport/transport.js";
+import type { PathSetup, Transport } from "../../transport/transport.js";
 import type { Arena } from "../events/arena.js";
 import { Flag, headerWord, NO_ROUTE } from "../packet.js";
 import type { AckView } from "./ack-view.js";
 import { MessageQueue, Posted } from "./message-queue.js";
-import { connectionBdpBytes } from "./path-plans.js";
+import { connectionBdpBytes } from "./path-setups.js";
 
 export const enum SenderState {
   /** It has nothing to send, or its window is full: only an ACK or a timeout can change that. */
@@ -81,10 +81,10 @@ export abstract class Sender {
     message: Readonly<Message | Endpoints>,
     readonly connection: number,
     readonly queue: number,
-    readonly plan: PathPlan,
+    readonly setup: PathSetup,
     nowPs: number,
   ) {
-    const { job, transport } = plan;
+    const { job, transport } = setup;
     this.src = message.src;
     this.dst = message.dst;
     const isLasting = !("bytes" in message);
@@ -94,7 +94,7 @@ export abstract class Sender {
     this.tellsInjection = !isLasting && message.tellsInjection === true;
     this.job = job;
     this.transport = transport;
-    this.counters = plan.counters;
+    this.counters = setup.counters;
     this.mtuBytes = transport.framing.mtuBytes;
     this.packets = isLasting ? 0 : packetCount(message.bytes, transport.framing) | 0;
     this.lastPayloadBytes = isLasting ? 0 : (message.bytes - (this.packets - 1) * this.mtuBytes) | 0;
@@ -102,7 +102,7 @@ export abstract class Sender {
     this.ports = message.ports;
     this.words = recordWords(transport);
     try {
-      this.control = plan.createControl();
+      this.control = setup.createControl();
       checkControl(this.control);
     } catch (error) {
       throw this.failure("create", nowPs, error);
@@ -126,7 +126,7 @@ export abstract class Sender {
   abstract receive(nowPs: number, ack: AckView): void;
   /** The deadline has come. */
   abstract timeOut(nowPs: number): void;
-  /** A link has lost the packet that it sent at `sentPs`, or the answer to it. Only if the plan has a `lossTimeoutPs`. */
+  /** A link has lost the packet that it sent at `sentPs`, or the answer to it. Only if the setup has a `lossTimeoutPs`. */
   abstract startTimeout(nowPs: number, sentPs: number): void;
 
   beforeSend(nowPs: number): void {
@@ -148,7 +148,7 @@ export abstract class Sender {
   }
 
   get bdpBytes(): number {
-    return connectionBdpBytes(this.plan.path, this.plan.host);
+    return connectionBdpBytes(this.setup.path, this.setup.host);
   }
 
   get ackedBytes(): number {
@@ -228,7 +228,7 @@ export abstract class Sender {
   }
 
   protected timeoutAfter(rttPs: number): number {
-    return Math.max(this.plan.lossTimeoutPs ?? 0, 3 * this.plan.path.baseRttPs + 2 * rttPs);
+    return Math.max(this.setup.lossTimeoutPs ?? 0, 3 * this.setup.path.baseRttPs + 2 * rttPs);
   }
 
   /** A timeout has passed with no answer at all. */

@@ -10,7 +10,7 @@ import { AckView } from "./ack-view.js";
 import { GoBackSender } from "./go-back-sender.js";
 import type { Posted } from "./message-queue.js";
 import { Nic, type SenderServices } from "./nic.js";
-import { PathPlans } from "./path-plans.js";
+import { PathSetups } from "./path-setups.js";
 import { SelectiveSender } from "./selective-sender.js";
 import { type Sender, SenderState } from "./sender.js";
 
@@ -29,7 +29,7 @@ export class Senders implements SenderServices {
   readonly nics: Nic[];
   /** By host, then by connection. A closed connection leaves a hole. */
   private readonly byConnection: (Sender | undefined)[][];
-  private readonly plans: PathPlans;
+  private readonly setups: PathSetups;
   /** By job and tag: the flows that observers ask about. */
   private readonly watchList: (Map<number, Sender | undefined> | undefined)[];
   /** By job. */
@@ -53,7 +53,7 @@ export class Senders implements SenderServices {
       if (!nodes[node].isSwitch) this.nics[port] = new Nic(port, wiring.rateBps[port], queues, engine, ports, this);
     });
     this.byConnection = nodes.map(() => []);
-    this.plans = new PathPlans(context, paths);
+    this.setups = new PathSetups(context, paths);
     this.ack = new AckView(engine.arena);
     this.notification = new HeaderView(engine.arena);
     this.watchList = transports.map(() => undefined);
@@ -63,24 +63,24 @@ export class Senders implements SenderServices {
   /** With a message, the connection sends it and closes. Without one it lasts, and `post` gives it messages. */
   open(job: number, message: Readonly<Message | Endpoints>, queue: number): Sender {
     const { src, dst, ports } = message;
-    const plan = this.plans.of(job, src, dst, ports);
+    const setup = this.setups.of(job, src, dst, ports);
     const connections = this.byConnection[src];
-    const sender = plan.transport.selective
-      ? new SelectiveSender(message, connections.length, queue, plan, this.engine.nowPs)
-      : new GoBackSender(message, connections.length, queue, plan, this.engine.nowPs);
+    const sender = setup.transport.selective
+      ? new SelectiveSender(message, connections.length, queue, setup, this.engine.nowPs)
+      : new GoBackSender(message, connections.length, queue, setup, this.engine.nowPs);
     if (this.watchList[job]?.has(sender.tag)) this.watchList[job].set(sender.tag, sender);
     connections.push(sender);
     this.route(sender);
     if (!("bytes" in message)) return sender;
     sender.counters.openMessages++;
-    if (plan.host === undefined) this.offer(sender);
-    else this.prepare(sender, plan.host, message.bytes, 0, 0);
+    if (setup.host === undefined) this.offer(sender);
+    else this.prepare(sender, setup.host, message.bytes, 0, 0);
     return sender;
   }
 
   post(sender: Sender, bytes: number, tag: number, label: number): void {
     sender.counters.openMessages++;
-    if (sender.plan.host !== undefined) this.prepare(sender, sender.plan.host, bytes, tag, label);
+    if (sender.setup.host !== undefined) this.prepare(sender, sender.setup.host, bytes, tag, label);
     else {
       sender.post(bytes, tag, label);
       this.offer(sender);
@@ -155,7 +155,7 @@ export class Senders implements SenderServices {
   }
 
   lost(sender: Sender, sentPs: number): void {
-    if (sender.plan.lossTimeoutPs === undefined) return;
+    if (sender.setup.lossTimeoutPs === undefined) return;
     sender.startTimeout(this.engine.nowPs, sentPs);
     if (sender.deadlinePs < sender.timerPs) this.setTimer(sender);
   }

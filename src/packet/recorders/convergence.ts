@@ -1,9 +1,9 @@
 import { toPs } from "../../base/settings/schema.js";
 import type { Fault } from "../../topology/faults/faults.js";
 import type { ConvergenceSettings } from "./convergence-settings.js";
-import type { ProgressPlan } from "./progress.js";
+import type { ProgressSetup } from "./progress.js";
 
-export interface ConvergencePlan extends ProgressPlan {
+export interface ConvergenceSetup extends ProgressSetup {
   readonly windowPs: number;
   /** When a fault first changes the fair shares. A run that lasts longer is not judged. */
   readonly firstFaultPs: number;
@@ -13,13 +13,13 @@ const WINDOW_RTTS = 10;
 const SAMPLES_PER_WINDOW = 32;
 
 /** Undefined with too many flows, a job that is no plain list of them and so has no count, or a slow or dead link from the start. */
-export function planConvergence(
+export function prepareConvergence(
   { maxFlows, window }: ConvergenceSettings,
   flowCounts: readonly (number | undefined)[],
   faults: readonly Fault[],
   period: { readonly fromPs: number; readonly toPs: number },
   longestRttPs: number,
-): ConvergencePlan | undefined {
+): ConvergenceSetup | undefined {
   const count = flowCounts.reduce((sum: number, own = 0) => sum + own, 0);
   const firstFaultPs = faults.reduce(
     (first, { rateBps, down, atPs }) => (rateBps || down ? Math.min(first, atPs) : first),

@@ -1,6 +1,6 @@
-/** Watches a run from between its windows, and changes nothing in it. */
+/** Watches a run from between its rounds, and changes nothing in it. */
 export interface Observer {
-  beforeWindow(startPs: number): void;
-  /** A window is idle if it held only timeouts. They may come long after all else, and must not stretch a series. */
-  afterWindow(startPs: number, idle: boolean): void;
+  beforeRound(startPs: number): void;
+  /** A round is idle if it held only timeouts. They may come long after all else, and must not stretch a series. */
+  afterRound(startPs: number, idle: boolean): void;
 }

@@ -7,7 +7,7 @@ import { HostNames } from "../../topology/host-names.js";
 import { portsOfLink } from "../../topology/port-names.js";
 import type { Wiring } from "../../topology/wiring.js";
 import type { PortName, ProbeSettings } from "./probe-settings.js";
-import type { ProbePlan } from "./probes.js";
+import type { ProbeSetup } from "./probes.js";
 
 const DEFAULT_SAMPLES = 10_000;
 
@@ -21,9 +21,9 @@ export interface ProbedJob {
 
 type Ends = Readonly<Record<"src" | "dst", Int32Array>>;
 type FlowFilter = ProbeSettings["flows"][number];
-type ProbedFlow = ProbePlan["flows"][number];
+type ProbedFlow = ProbeSetup["flows"][number];
 
-export function planProbes(settings: ProbeSettings, wiring: Wiring, jobs: readonly ProbedJob[]): ProbePlan {
+export function prepareProbes(settings: ProbeSettings, wiring: Wiring, jobs: readonly ProbedJob[]): ProbeSetup {
   const names = new HostNames(wiring.topology);
   const ports = new Set<number>();
   for (const [name, index] of distinct(settings.ports)) {

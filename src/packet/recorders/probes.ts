@@ -1,3 +1,4 @@
+import { append } from "../../base/collections/maps.js";
 import { Samples, type SampleTable } from "../../fabric/samples.js";
 import type { Engine } from "../events/engine.js";
 import { Record } from "../events/record.js";
@@ -7,13 +8,11 @@ import type { Partitions } from "../partitions.js";
 import { PortValue } from "../port-record.js";
 import type { Ports } from "../ports.js";
 import type { Observer } from "./observer.js";
+import type { ProgressSetup } from "./progress.js";
 
-export interface ProbePlan {
+export interface ProbeSetup extends ProgressSetup {
   readonly ports: readonly number[];
   readonly flows: readonly { readonly job: number; readonly tag: number; readonly host: number }[];
-  readonly fromPs: number;
-  readonly toPs: number;
-  readonly intervalPs: number;
   readonly maxSamples: number;
 }
 
@@ -37,47 +36,45 @@ export const enum Probe {
 
 /**
  * Samples chosen ports and flows at exact times. A sample is of its moment after all that happens in it. It has events
- * only in windows that run anyway, so it never keeps a run alive.
+ * only in rounds that run anyway, so it never keeps a run alive.
  */
 export class ProbeRecorder implements Observer {
   private readonly width: number;
   private readonly samples: Samples;
   /** The series of each partition that is ours: ports are numbered first, then flows. */
   private readonly seriesOf = new Map<number, number[]>();
-  /** The state before the window, for the samples that fall in the idle time up to it. */
+  /** The state before the round, for the samples that fall in the idle time up to it. */
   private readonly standing: Float64Array;
-  /** The samples that fall in the window, by time. */
+  /** The samples that fall in the round, by time. */
   private readonly pending = new Map<number, Float64Array>();
 
   constructor(
-    private readonly plan: ProbePlan,
+    private readonly setup: ProbeSetup,
     private readonly engine: Engine,
     private readonly ports: Ports,
     private readonly senders: Senders,
     partitions: Partitions,
   ) {
-    const nodes = [...plan.ports.map((port) => ports.nodeOf(port)), ...plan.flows.map((flow) => flow.host)];
+    const nodes = [...setup.ports.map((port) => ports.nodeOf(port)), ...setup.flows.map((flow) => flow.host)];
     this.width = nodes.length * Probe.Values;
-    this.samples = new Samples(plan.fromPs, plan.toPs, plan.intervalPs, this.width, plan.maxSamples);
+    this.samples = new Samples(setup.fromPs, setup.toPs, setup.intervalPs, this.width, setup.maxSamples);
     this.standing = new Float64Array(this.width);
     nodes.forEach((node, series) => {
       const partition = partitions.of[node];
-      if (!engine.owns(partition)) return;
-      if (!this.seriesOf.has(partition)) this.seriesOf.set(partition, []);
-      this.seriesOf.get(partition)?.push(series);
+      if (engine.owns(partition)) append(this.seriesOf, partition, series);
     });
   }
 
-  beforeWindow(startPs: number): void {
+  beforeRound(startPs: number): void {
     const { engine } = this;
     const { intervalPs } = this.samples;
     let atPs = this.samples.nextPs;
-    if (atPs > this.plan.toPs) return;
+    if (atPs > this.setup.toPs) return;
     if (atPs < startPs) {
       this.readAll(this.standing);
       atPs += Math.ceil((startPs - atPs) / intervalPs) * intervalPs;
     }
-    for (; atPs < startPs + engine.windowPs && atPs <= this.plan.toPs; atPs += intervalPs) {
+    for (; atPs < startPs + engine.lookaheadPs && atPs <= this.setup.toPs; atPs += intervalPs) {
       this.pending.set(atPs, new Float64Array(this.width));
       for (const partition of this.seriesOf.keys()) {
         engine.post(partition, atPs - engine.nowPs, EventKind.Probe, partition, Record.Words);
@@ -90,7 +87,7 @@ export class ProbeRecorder implements Observer {
     for (const series of this.seriesOf.get(partition) ?? []) this.read(series, sample);
   }
 
-  afterWindow(startPs: number, idle: boolean): void {
+  afterRound(startPs: number, idle: boolean): void {
     if (!idle) {
       const { samples } = this;
       samples.fillUntil(startPs - 1, this.standing);
@@ -110,10 +107,10 @@ export class ProbeRecorder implements Observer {
   }
 
   private read(series: number, sample: Float64Array): void {
-    const { plan, ports } = this;
+    const { setup, ports } = this;
     const at = series * Probe.Values;
-    if (series < plan.ports.length) {
-      const port = plan.ports[series];
+    if (series < setup.ports.length) {
+      const port = setup.ports[series];
       sample[at + Probe.QueueBytes] = ports.value(port, PortValue.QueuedBytes);
       sample[at + Probe.WireBytes] = ports.value(port, PortValue.WireBytes);
       sample[at + Probe.BusyUntilPs] = ports.value(port, PortValue.BusyUntilPs);
@@ -121,7 +118,7 @@ export class ProbeRecorder implements Observer {
       sample[at + Probe.PausedSincePs] = ports.counters.pausedSincePs[port];
       return;
     }
-    const { job, tag } = plan.flows[series - plan.ports.length];
+    const { job, tag } = setup.flows[series - setup.ports.length];
     const sender = this.senders.watched(job, tag);
     if (sender === undefined) {
       sample.fill(0, at, at + Probe.Values);

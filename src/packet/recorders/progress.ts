@@ -2,7 +2,7 @@ import { Samples, type SampleTable } from "../../fabric/samples.js";
 import type { Senders } from "../hosts/senders.js";
 import type { Observer } from "./observer.js";
 
-export interface ProgressPlan {
+export interface ProgressSetup {
   readonly flows: readonly { readonly job: number; readonly tag: number }[];
   readonly fromPs: number;
   readonly toPs: number;
@@ -14,29 +14,29 @@ const MOST_SAMPLES = 16_384;
 const FEWEST_SAMPLES = 1024;
 const MOST_VALUES = 2 ** 20;
 
-/** Samples each flow's acknowledged packets between windows, which takes no events. A flow not under way has 0. */
+/** Samples each flow's acknowledged packets between rounds, which takes no events. A flow not under way has 0. */
 export class ProgressRecorder implements Observer {
   private readonly samples: Samples;
   private readonly standing: Float64Array;
   private started = false;
 
   constructor(
-    private readonly plan: ProgressPlan,
+    private readonly setup: ProgressSetup,
     private readonly senders: Senders,
-    windowPs: number,
+    lookaheadPs: number,
   ) {
-    const width = plan.flows.length;
-    const onGrid = (timePs: number) => Math.ceil(timePs / windowPs) * windowPs;
+    const width = setup.flows.length;
+    const onGrid = (timePs: number) => Math.ceil(timePs / lookaheadPs) * lookaheadPs;
     const capacity = Math.max(FEWEST_SAMPLES, Math.min(MOST_SAMPLES, Math.floor(MOST_VALUES / width)));
-    this.samples = new Samples(onGrid(plan.fromPs), plan.toPs, onGrid(plan.intervalPs), width, capacity);
+    this.samples = new Samples(onGrid(setup.fromPs), setup.toPs, onGrid(setup.intervalPs), width, capacity);
     this.standing = new Float64Array(width);
   }
 
-  beforeWindow(startPs: number): void {
-    if (this.samples.nextPs <= Math.min(startPs, this.plan.toPs)) this.read();
+  beforeRound(startPs: number): void {
+    if (this.samples.nextPs <= Math.min(startPs, this.setup.toPs)) this.read();
   }
 
-  afterWindow(startPs: number, idle: boolean): void {
+  afterRound(startPs: number, idle: boolean): void {
     if (idle) return;
     if (!this.started) this.samples.fromPs = Math.max(this.samples.fromPs, startPs);
     this.started = true;
@@ -50,7 +50,7 @@ export class ProgressRecorder implements Observer {
   }
 
   private read(): void {
-    this.plan.flows.forEach(({ job, tag }, flow) => {
+    this.setup.flows.forEach(({ job, tag }, flow) => {
       this.standing[flow] = this.senders.watched(job, tag)?.ackedPackets ?? 0;
     });
   }

@@ -20,7 +20,7 @@ const FEWEST_BINS = 128;
 const VALUES_PER_SERIES = 2 ** 22;
 
 /**
- * Bins begin one window wide, or two in a fabric so large that reading it is costly. When they run out, neighbours merge, so
+ * Bins begin one lookahead wide, or two in a fabric so large that reading it is costly. When they run out, neighbours merge, so
  * memory is the same however long the run.
  */
 export class TimelineRecorder implements Observer {
@@ -41,14 +41,14 @@ export class TimelineRecorder implements Observer {
   private openBin = -1;
 
   constructor(
-    windowPs: number,
+    lookaheadPs: number,
     private readonly ports: Ports,
     private readonly jobs: readonly JobCounters[],
   ) {
     this.portCount = ports.counters.drops.length;
     const affordable = 1 << (31 - Math.clz32(VALUES_PER_SERIES / this.portCount));
     this.capacity = Math.min(MOST_BINS, Math.max(FEWEST_BINS, affordable));
-    this.binPs = affordable < MOST_BINS ? 2 * windowPs : windowPs;
+    this.binPs = affordable < MOST_BINS ? 2 * lookaheadPs : lookaheadPs;
     this.peakQueueBytes = new Float32Array(this.capacity * this.portCount);
     this.pausedPs = new Float32Array(this.capacity * this.portCount);
     this.deliveredBytes = new Float64Array(this.capacity * jobs.length);
@@ -58,16 +58,16 @@ export class TimelineRecorder implements Observer {
     this.totalDeliveredBytes = new Float64Array(jobs.length);
   }
 
-  /** Whether two windows that meet at this time are sure to share a bin. */
+  /** Whether two rounds that meet at this time are sure to share a bin. */
   isInsideBin(atPs: number): boolean {
     return (atPs - this.startPs) % this.binPs > 0;
   }
 
-  beforeWindow(startPs: number): void {
+  beforeRound(startPs: number): void {
     if (this.openBin >= 0 && startPs >= this.edgePs(this.openBin + 1)) this.close(this.edgePs(this.openBin + 1));
   }
 
-  afterWindow(startPs: number, idle: boolean): void {
+  afterRound(startPs: number, idle: boolean): void {
     if (idle || this.openBin >= 0) return;
     if (Number.isNaN(this.startPs)) this.startPs = this.closedPs = startPs;
     this.open(startPs);

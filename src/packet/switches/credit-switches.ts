@@ -57,7 +57,7 @@ export class CreditSwitches {
     this.arena = parts.engine.arena;
     this.ports = parts.ports;
     this.credits = parts.ports.credits as Credits;
-    this.wiring = parts.routing.healthy.routes.wiring;
+    this.wiring = parts.wiring;
     this.forwarding = new Forwarding(parts);
     this.controls = parts.controls;
     this.bits = 32 - Math.clz32(queues - 1);

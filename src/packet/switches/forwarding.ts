@@ -1,6 +1,7 @@
 import type { Router } from "../../routing/router.js";
 import { AlgorithmError, checkChoice } from "../../transport/algorithm-error.js";
 import type { Transport } from "../../transport/transport.js";
+import type { NetworkContext } from "../context.js";
 import type { Datagrams } from "../datagrams.js";
 import type { Arena } from "../events/arena.js";
 import type { Engine } from "../events/engine.js";
@@ -13,13 +14,9 @@ import { NvSwitches } from "./nv-switches.js";
 import type { PortControls } from "./port-controls.js";
 import { DepartureView, NextHopsView } from "./switch-views.js";
 
-export interface ForwardingParts {
-  readonly engine: Engine;
-  readonly ports: Ports;
-  readonly routing: Routing;
+export interface ForwardingParts extends NetworkContext {
   readonly ecn: EcnMarker;
   readonly controls: PortControls | undefined;
-  readonly transports: readonly Transport[];
   readonly seed: number;
   readonly datagrams: Datagrams | undefined;
 }

@@ -1,24 +1,17 @@
-import type { Wiring } from "../../topology/wiring.js";
 import { AlgorithmError } from "../../transport/algorithm-error.js";
 import type { NetworkSupport } from "../../transport/congestion-control.js";
 import type { PortControl, SwitchPacket, SwitchPort } from "../../transport/port-control.js";
-import type { Transport } from "../../transport/transport.js";
-import type { Engine } from "../events/engine.js";
+import type { NetworkContext } from "../context.js";
 import { HeaderView } from "../header-view.js";
 import { EventKind, Flag, Packet, PortTimer, Size } from "../packet.js";
 import { Lane, PortValue } from "../port-record.js";
-import type { Ports } from "../ports.js";
 import type { Notifier } from "./notifier.js";
 
 /** A timer that has fired this often with no packet or pause between waits for the next, so that runs can end. */
 const MOST_IDLE_FIRINGS = 1000;
 
-interface Parts {
-  readonly engine: Engine;
-  readonly wiring: Wiring;
-  readonly ports: Ports;
+interface Parts extends NetworkContext {
   readonly notifier: Notifier;
-  readonly transports: readonly Transport[];
   readonly queues: number;
 }
 

@@ -22,10 +22,10 @@ export interface TrimmingSizes {
 export class Trimmer {
   /** By port and queue: the packet that was queued last. */
   private readonly tails: Int32Array;
-  private readonly coins: (RandomStream | undefined)[];
+  private readonly randoms: (RandomStream | undefined)[];
 
   constructor(
-    private readonly plan: TrimmingSizes,
+    private readonly limits: TrimmingSizes,
     private readonly arena: Arena,
     private readonly ports: Ports,
     private readonly jobs: readonly JobCounters[],
@@ -34,7 +34,7 @@ export class Trimmer {
     private readonly controls: PortControls | undefined,
   ) {
     this.tails = new Int32Array(ports.counters.trims.length * queues);
-    this.coins = new Array(ports.counters.trims.length).fill(undefined);
+    this.randoms = new Array(ports.counters.trims.length).fill(undefined);
   }
 
   noteQueued(port: number, queue: number, packet: number): void {
@@ -42,8 +42,8 @@ export class Trimmer {
   }
 
   /**
-   * If the last packet in the queue is of the same size, a coin decides whether the newcomer takes its place. Always
-   * trimming the newcomer would lock out whichever flow is in step with the departures.
+   * If the last packet in the queue is of the same size, the new one takes its place with probability 1/2. Always
+   * trimming the new one would lock out whichever flow is in step with the departures.
    */
   trim(port: number, queue: number, packet: number): void {
     const { arena } = this;
@@ -51,8 +51,8 @@ export class Trimmer {
     const words = arena.wordsOf(packet);
     const isAlike =
       arena.wordsOf(tail) === words && arena.i32[tail + Packet.Sizes] === arena.i32[packet + Packet.Sizes];
-    this.coins[port] ??= new RandomStream(this.seed, "trimming", port);
-    if (isAlike && this.coins[port].uniform() < 0.5) {
+    this.randoms[port] ??= new RandomStream(this.seed, "trimming", port);
+    if (isAlike && this.randoms[port].uniform() < 0.5) {
       this.controls?.dequeued(port, tail);
       this.sendHeader(port, tail);
       arena.i32[tail + Packet.Port] = arena.i32[packet + Packet.Port];
@@ -62,19 +62,19 @@ export class Trimmer {
   }
 
   private sendHeader(port: number, packet: number): void {
-    const { ports, plan } = this;
+    const { ports, limits } = this;
     const { i32 } = this.arena;
     const sizes = i32[packet + Packet.Sizes];
     const flags = i32[packet + Packet.Flags];
-    const queueBytes = plan.queueBytes.get(ports.links.rateBps(port)) as number;
-    if (this.controlBytes(port) + plan.trimmedBytes > CONTROL_QUEUES * queueBytes) {
+    const queueBytes = limits.queueBytes.get(ports.links.rateBps(port)) as number;
+    if (this.controlBytes(port) + limits.trimmedBytes > CONTROL_QUEUES * queueBytes) {
       ports.countDrop(port, sizes, flags);
       return;
     }
     ports.counters.trims[port]++;
     this.jobs[flags >> Flag.JobShift].droppedBytes += sizes >>> Size.PayloadShift;
     const where = ports.facesHost(port) ? Flag.TrimmedAtLastHop : 0;
-    i32[packet + Packet.Sizes] = plan.trimmedBytes;
+    i32[packet + Packet.Sizes] = limits.trimmedBytes;
     i32[packet + Packet.Flags] = (flags & ~Flag.QueueMask) | Queue.Control | Flag.Trimmed | where;
     ports.enqueue(port, Queue.Control, packet);
     ports.wakeWhenFree(port, EventKind.SwitchPortFree);

@@ -4,14 +4,14 @@ import { InputError } from "../../base/settings/errors.js";
 import type { Experiment } from "../../simulation/experiment.js";
 import type { Model } from "../../simulation/model.js";
 import { collectResults, type Ending, mergeSeries, type Results } from "../../simulation/results.js";
-import { figureCount } from "../../simulation/running/team.js";
+import { statusLength } from "../../simulation/running/worker.js";
 import { shareOut } from "../../simulation/running/workshare.js";
 import type { Recording, Series, ShardResults } from "../../simulation/shard.js";
 import { foregroundBytesOf } from "../../simulation/simulation.js";
 import type { DriveOptions } from "../drive.js";
 import type { PluginFile } from "../plugins.js";
+import { type BarrierMemory, Control, createBarrierMemory } from "./barrier.js";
 import type { Output } from "./output.js";
-import { Control, createMeeting, type Meeting } from "./shared-team.js";
 
 export interface ShardTask {
   readonly experiment: Experiment;
@@ -19,7 +19,7 @@ export interface ShardTask {
   readonly recording: Recording;
   /** By partition: its thread. */
   readonly owners: Int32Array;
-  readonly meeting: Meeting;
+  readonly memory: BarrierMemory;
   readonly index: number;
 }
 
@@ -43,14 +43,14 @@ export async function driveOnThreads(
   { count, plugins }: Threads,
   { signal, onProgress, ...recording }: DriveOptions & Recording,
 ): Promise<Results> {
-  const meeting = createMeeting(count, figureCount(model, count), count <= availableParallelism());
-  const common = { experiment: model.experiment, plugins, recording, owners: shareOut(model, count), meeting };
+  const memory = createBarrierMemory(count, statusLength(model, count), count <= availableParallelism());
+  const common = { experiment: model.experiment, plugins, recording, owners: shareOut(model, count), memory };
   const workers: Worker[] = [];
   const totalBytes = Math.max(1, foregroundBytesOf(model));
   const watch = () => {
-    if (signal?.aborted) Atomics.store(meeting.control, Control.Stop, 1);
-    const deliveredBytes = meeting.progress.reduce((sum, bytes, at) => sum + (at % 2) * bytes, 0);
-    if (deliveredBytes > 0) onProgress?.({ nowPs: meeting.progress[0], done: deliveredBytes / totalBytes });
+    if (signal?.aborted) Atomics.store(memory.control, Control.Stop, 1);
+    const deliveredBytes = memory.progress.reduce((sum, bytes, at) => sum + (at % 2) * bytes, 0);
+    if (deliveredBytes > 0) onProgress?.({ nowPs: memory.progress[0], done: deliveredBytes / totalBytes });
   };
   watch();
   let timer: NodeJS.Timeout | undefined;

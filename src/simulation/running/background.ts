@@ -36,7 +36,7 @@ export class BackgroundWatch {
     this.isWatching = this.foreground.length > 0 && this.foreground.length < jobs.length;
   }
 
-  afterWindow(nowPs: number): void {
+  afterRound(nowPs: number): void {
     if (!this.isWatching) return;
     let [timers, messages, progress] = [0, 0, 0];
     for (const { counters } of this.shards) {
