@@ -5,7 +5,7 @@ import { toBytes, toPs } from "../base/settings/schema.js";
 import { BIT_PS, formatCount } from "../base/settings/units.js";
 import type { Framing } from "../fabric/framing.js";
 import { idealTimePs } from "../fabric/ideal.js";
-import { flowPathOf } from "../packet/hosts/path-plans.js";
+import { flowPathOf } from "../packet/hosts/path-setups.js";
 import { unreachable } from "../packet/network.js";
 import type { PathFinder } from "../routing/paths.js";
 import type { Routes } from "../routing/routes.js";

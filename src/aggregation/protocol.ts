@@ -98,7 +98,7 @@ export class Aggregation implements DatagramProtocol {
       return parts;
     });
     this.left = plan.ranks.map(() => 0);
-    this.samples = new Samples(0, Number.POSITIVE_INFINITY, engine.windowPs, 2 * switches.length, MOST_SAMPLES);
+    this.samples = new Samples(0, Number.POSITIVE_INFINITY, engine.lookaheadPs, 2 * switches.length, MOST_SAMPLES);
     this.standing = new Float64Array(2 * switches.length);
   }
 
@@ -171,12 +171,12 @@ export class Aggregation implements DatagramProtocol {
     });
   }
 
-  beforeWindow(startPs: number): void {
-    this.selection.update(startPs + this.datagrams.engine.windowPs);
+  beforeRound(startPs: number): void {
+    this.selection.update(startPs + this.datagrams.engine.lookaheadPs);
     if (this.samples.nextPs <= startPs) this.read();
   }
 
-  afterWindow(startPs: number, idle: boolean): void {
+  afterRound(startPs: number, idle: boolean): void {
     if (idle) return;
     if (!this.hasStarted) this.samples.fromPs = startPs;
     this.hasStarted = true;

@@ -106,10 +106,10 @@ export class Worker {
   startResending(lossPs: number): void {
     this.sentPs = new Float64Array(this.state.length);
     if (this.tag < 0) return;
-    this.progressPs = Math.max(this.progressPs, lossPs + this.datagrams.engine.windowPs);
+    this.progressPs = Math.max(this.progressPs, lossPs + this.datagrams.engine.lookaheadPs);
     this.deadlinePs = this.progressPs + this.timeoutPs();
     this.hasTimer = true;
-    this.datagrams.setTimer(this.host, lossPs + this.datagrams.engine.windowPs, this.timer);
+    this.datagrams.setTimer(this.host, lossPs + this.datagrams.engine.lookaheadPs, this.timer);
   }
 
   receive(packet: number): void {

@@ -3,7 +3,7 @@ import { InputError } from "../base/settings/errors.js";
 import { DelayRecorder } from "../fabric/delays.js";
 import type { Endpoints, Messaging, Program } from "../fabric/messaging.js";
 import type { OpenFlow } from "../packet/hosts/senders.js";
-import { type NetworkPlan, type NetworkResults, unreachable } from "../packet/network.js";
+import { type NetworkResults, type NetworkSetup, unreachable } from "../packet/network.js";
 import { Fabric } from "./fabric.js";
 import { type FlowRules, JobFlows } from "./job-flows.js";
 import { Stream, Transfer } from "./stream.js";
@@ -28,7 +28,7 @@ export class FluidNetwork {
 
   /** `rules` is by job. `hasOwnPaths` says that some program names its connections' paths. */
   constructor(
-    private readonly plan: NetworkPlan,
+    private readonly plan: NetworkSetup,
     rules: readonly FlowRules[],
     hasOwnPaths: boolean,
   ) {
@@ -57,7 +57,7 @@ export class FluidNetwork {
     const job = this.jobs[index];
     const { events } = this;
     const program = create({
-      signalDelayPs: this.plan.partitions.windowPs,
+      signalDelayPs: this.plan.partitions.lookaheadPs,
       nowPs: () => this.nowPs,
       isLocal: () => true,
       send: (message) => {

@@ -1,7 +1,7 @@
 import { BIT_PS } from "../base/settings/units.js";
 import { dataWireBytes, type Framing, packetCount, serialisationPs } from "../fabric/framing.js";
 import { idealTimePs } from "../fabric/ideal.js";
-import { connectionBdpBytes, flowPathOf } from "../packet/hosts/path-plans.js";
+import { connectionBdpBytes, flowPathOf } from "../packet/hosts/path-setups.js";
 import type { FastestPaths } from "../routing/paths.js";
 import type { FlowPath } from "../transport/congestion-control.js";
 import type { Transport } from "../transport/transport.js";

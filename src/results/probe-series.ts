@@ -1,8 +1,8 @@
-import { dataWireBytes } from "../fabric/framing.js";
-import { Probe, type ProbePlan } from "../packet/recorders/probes.js";
-import type { SampleTable } from "../fabric/samples.js";
-import { pausedUntilPs } from "../packet/recorders/timeline.js";
 import { BIT_PS } from "../base/settings/units.js";
+import { dataWireBytes } from "../fabric/framing.js";
+import type { SampleTable } from "../fabric/samples.js";
+import { Probe, type ProbeSetup } from "../packet/recorders/probes.js";
+import { pausedUntilPs } from "../packet/recorders/timeline.js";
 import type { Results } from "../simulation/results.js";
 import { faultsByPort, linkStateAt } from "../topology/faults/faults.js";
 import { numberCell, textCell } from "./csv.js";
@@ -21,7 +21,7 @@ export const PORT_COLUMNS = ["queue_bytes", "rate_gbps", "paused_share"];
 export const FLOW_COLUMNS = ["rate_gbps", "window_bytes", "rtt_us", "in_flight_bytes", "acked_bytes"];
 
 /** Each sample's time, and where one series' values begin in it. */
-function* samplesOf(plan: ProbePlan, { count, intervalPs }: SampleTable, series: number) {
+function* samplesOf(plan: ProbeSetup, { count, intervalPs }: SampleTable, series: number) {
   const width = (plan.ports.length + plan.flows.length) * Probe.Values;
   for (let k = 0; k < count; k++) yield [plan.fromPs + k * intervalPs, k * width + series * Probe.Values];
 }

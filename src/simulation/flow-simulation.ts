@@ -35,7 +35,7 @@ export class FlowSimulation {
     this.background = new BackgroundWatch(model, [{ counters, repeats: this.repeats }], (job, nowPs) =>
       network.jobs[job].movedBytes(nowPs),
     );
-    this.throughput = timeline ? new ThroughputRecorder(network.jobs, model.partitions.windowPs) : undefined;
+    this.throughput = timeline ? new ThroughputRecorder(network.jobs, model.partitions.lookaheadPs) : undefined;
     this.totalBytes = foregroundBytesOf(model);
   }
 
@@ -46,7 +46,7 @@ export class FlowSimulation {
     do {
       const atPs = network.nextPs();
       if (atPs > this.model.stopPs) return false;
-      if (atPs > network.nowPs) background.afterWindow(network.nowPs);
+      if (atPs > network.nowPs) background.afterRound(network.nowPs);
       throughput?.reach(atPs);
       network.step(atPs);
     } while (network.work < limit);

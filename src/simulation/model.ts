@@ -9,16 +9,16 @@ import { fabricScale, networkRatesBps } from "../fabric/scale.js";
 import { framingOf } from "../fabric/settings.js";
 import { queueDepthOf, timeoutBudgetOf } from "../packet/buffers/queue-depth.js";
 import { sizeBuffers } from "../packet/buffers/registry.js";
-import type { NetworkPlan } from "../packet/network.js";
+import type { NetworkSetup } from "../packet/network.js";
 import { partition } from "../packet/partitions.js";
-import { type ConvergencePlan, planConvergence } from "../packet/recorders/convergence.js";
-import { planProbes } from "../packet/recorders/probe-targets.js";
+import { type ConvergenceSetup, prepareConvergence } from "../packet/recorders/convergence.js";
+import { prepareProbes } from "../packet/recorders/probe-targets.js";
 import { routesOf } from "../routing/healthy-routes.js";
 import { PathFinder } from "../routing/paths.js";
 import { usableFaults } from "../routing/usable-faults.js";
 import type { Fault } from "../topology/faults/faults.js";
 import { planFaults, withFailures } from "../topology/faults/resolve.js";
-import { planTransports } from "../transport/build.js";
+import { buildTransports } from "../transport/build.js";
 import type { Transport } from "../transport/transport.js";
 import { slottedScheduleOf } from "../workloads/exchange/prepare.js";
 import { planSlots, type SlotTiming } from "../workloads/exchange/slot-timing.js";
@@ -30,9 +30,9 @@ import type { Experiment } from "./experiment.js";
 import { type Scenario, transportOf } from "./scenario.js";
 
 /** An experiment with all that follows from it and never changes in a run. Building it makes the last input checks. */
-export interface Model extends NetworkPlan {
+export interface Model extends NetworkSetup {
   readonly experiment: Experiment;
-  readonly progress: ConvergencePlan | undefined;
+  readonly progress: ConvergenceSetup | undefined;
   /** By job. */
   readonly slots: readonly (SlotTiming | undefined)[];
   readonly aggregation: AggregationPlan | undefined;
@@ -60,10 +60,11 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const needs = { wiring, lanes, ratesBps, longestRttPs: scale.baseRttPs };
   const depth = queueDepthOf(fabric, needs);
   const context = { ...needs, seed, fabric, algorithms, scale, depth, longestPathSwitches: routes.longestPathSwitches };
-  const transports = planTransports(transportJobsOf(scenario), context);
+  const transports = buildTransports(transportJobsOf(scenario), context);
   const paths = new PathFinder(routes, framing.cutThrough);
   const buffer = sizeBuffers(fabric, { ...needs, frameBytes: largestFrameBytes(experiment, transports) });
   const aggregation = planAggregation(experiment, { routes, paths, transports, framing, isLossless: buffer.lossless });
+  const flowCounts = experiment.jobs.map(plainFlowCountOf);
   const period = {
     fromPs: toPs(measure.from),
     toPs: measure.to === undefined ? Number.POSITIVE_INFINITY : toPs(measure.to),
@@ -95,14 +96,8 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
       lowestMarkBytes: aggregation.scheme.markAboveBytes(false),
     },
     measure: period,
-    progress: planConvergence(
-      measure.convergence,
-      experiment.jobs.map(plainFlowCountOf),
-      faults,
-      period,
-      scale.baseRttPs,
-    ),
-    probes: scenario.probes && planProbes(scenario.probes, wiring, experiment.jobs.map(probedJobOf)),
+    progress: prepareConvergence(measure.convergence, flowCounts, faults, period, scale.baseRttPs),
+    probes: scenario.probes && prepareProbes(scenario.probes, wiring, experiment.jobs.map(probedJobOf)),
     stopPs: scenario.stop === undefined ? LIMITS.timePs : toPs(scenario.stop),
   };
 }

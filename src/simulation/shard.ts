@@ -15,7 +15,7 @@ import type { RankLog } from "../workloads/ranks/rank-log.js";
 import { Repeats } from "../workloads/repeats.js";
 import type { Model } from "./model.js";
 
-/** All that passes between shards, once a window. It is plain data. */
+/** All that passes between shards, once a round. It is plain data. */
 export interface Mail {
   readonly records: Records;
   readonly signals: readonly Signal[];
@@ -43,12 +43,12 @@ export interface Series {
 export class Shard {
   /** By job. */
   readonly repeats: readonly Repeats[];
-  /** Some partitions have run the window after the last. All shards agree on it. */
+  /** Some partitions have run the round after the last. All shards agree on it. */
   isAhead = false;
   private readonly network: Network;
   private aggregation: Aggregation | undefined;
   private readonly observers: readonly Observer[];
-  /** Whether nothing but a timeline acts between windows: no other observer, no signal and no `BackgroundWatch`. */
+  /** Whether nothing but a timeline acts between rounds: no other observer, no signal and no `BackgroundWatch`. */
   private readonly mayLead: boolean;
   private readonly programs: readonly ReturnType<typeof createProgram>[];
 
@@ -97,25 +97,25 @@ export class Shard {
     return this.network.counters;
   }
 
-  nextWindowPs(): number {
-    return this.network.engine.nextWindowPs();
+  nextRoundPs(): number {
+    return this.network.engine.nextRoundPs();
   }
 
-  /** Returns what the other shards must be given before the next window, if anything. */
-  runWindow(startPs: number): Mail | undefined {
+  /** Returns what the other shards must be given before the next round, if anything. */
+  runRound(startPs: number): Mail | undefined {
     const { engine, signals, timeline } = this.network;
     const { stopPs } = this.model;
-    for (const observer of this.observers) observer.beforeWindow(startPs);
-    const endPs = startPs + engine.windowPs;
+    for (const observer of this.observers) observer.beforeRound(startPs);
+    const endPs = startPs + engine.lookaheadPs;
     this.isAhead = this.mayLead && !this.isAhead && endPs <= stopPs && (timeline?.isInsideBin(endPs) ?? true);
-    engine.runWindow(startPs, stopPs, this.network, this.isAhead);
+    engine.runRound(startPs, stopPs, this.network, this.isAhead);
     if (signals.length === 0 && !engine.hasOutbox()) return undefined;
     return { records: engine.takeOutbox(), signals: signals.splice(0) };
   }
 
   /** `idle` is about all shards together. */
-  endWindow(startPs: number, idle: boolean): void {
-    for (const observer of this.observers) observer.afterWindow(startPs, idle);
+  endRound(startPs: number, idle: boolean): void {
+    for (const observer of this.observers) observer.afterRound(startPs, idle);
   }
 
   /** Takes the mail of all shards, its own included. Every shard acts on all signals, in one order. */

@@ -44,7 +44,7 @@ describe("the rail topology", () => {
 
   test("a server is one partition, and NVLinks do not shrink the window", () => {
     const { partitions, routes } = modelOf({ kind: "rail", servers: 4 });
-    expect(partitions).toMatchObject({ count: 4 + 8 + 4, windowPs: 1e6 });
+    expect(partitions).toMatchObject({ count: 4 + 8 + 4, lookaheadPs: 1e6 });
     for (let host = 0; host < 32; host++) expect(partitions.of[host]).toBe(partitions.of[routes.wiring.serverOf[host]]);
   });
 

@@ -87,13 +87,13 @@ test("a path too long for a packet's route word is finished by table", () => {
 });
 
 test("a partition is a switch with up to 64 hosts, and very short links never cross", () => {
-  expect(partition(wiringOf({ kind: "star", hosts: 64, delay: "50ns" }))).toMatchObject({ count: 1, windowPs: 1e6 });
+  expect(partition(wiringOf({ kind: "star", hosts: 64, delay: "50ns" }))).toMatchObject({ count: 1, lookaheadPs: 1e6 });
   expect(partition(wiringOf({ kind: "star", hosts: 129, delay: "50ns" }))).toMatchObject({
     count: 3,
-    windowPs: 50_000,
+    lookaheadPs: 50_000,
   });
-  expect(partition(wiringOf({ kind: "fat-tree", k: 4, delay: "5us" }))).toMatchObject({ count: 20, windowPs: 1e6 });
-  const { of, windowPs } = partition(
+  expect(partition(wiringOf({ kind: "fat-tree", k: 4, delay: "5us" }))).toMatchObject({ count: 20, lookaheadPs: 1e6 });
+  const { of, lookaheadPs } = partition(
     new Wiring(
       chain([
         [100, 20],
@@ -103,5 +103,5 @@ test("a partition is a switch with up to 64 hosts, and very short links never cr
       ]),
     ),
   );
-  expect([[...of], windowPs]).toEqual([[0, 1, 0, 0, 1], 300_000]);
+  expect([[...of], lookaheadPs]).toEqual([[0, 1, 0, 0, 1], 300_000]);
 });

@@ -1,6 +1,6 @@
-import type { SampleTable } from "../../fabric/samples.js";
 import { BIT_PS } from "../../base/settings/units.js";
-import type { ConvergencePlan } from "../../packet/recorders/convergence.js";
+import type { SampleTable } from "../../fabric/samples.js";
+import type { ConvergenceSetup } from "../../packet/recorders/convergence.js";
 import type { Results } from "../../simulation/results.js";
 import { type Demand, FairRates } from "./fair-rates.js";
 
@@ -41,7 +41,7 @@ export function phasesOf(results: Results): readonly Phase[] {
   return known.get(results) as Phase[];
 }
 
-function findPhases(results: Results, plan: ConvergencePlan, progress: SampleTable): Phase[] {
+function findPhases(results: Results, plan: ConvergenceSetup, progress: SampleTable): Phase[] {
   const changes = plan.flows
     .flatMap(({ job, tag }, flow) => [
       { flow, joins: true, atPs: results.jobs[job].times.startPs[tag] },
@@ -74,7 +74,7 @@ class Judge {
 
   constructor(
     private readonly results: Results,
-    private readonly plan: ConvergencePlan,
+    private readonly plan: ConvergenceSetup,
     private readonly progress: SampleTable,
   ) {
     this.fair = new FairRates(results.model);

@@ -4,8 +4,8 @@ import { tiersOf } from "../../routing/static/d-mod-k.js";
 import { type Job, listedFlowsOf, payloadBytesOf } from "../../workloads/job.js";
 import type { Model } from "../model.js";
 
-/** Threads meet after each window, so each needs about this many events in one. */
-const EVENTS_PER_THREAD_AND_WINDOW = 500;
+/** Threads meet after each round, so each needs about this many events in one. */
+const EVENTS_PER_THREAD_AND_ROUND = 500;
 /** A thread takes some tenths of a second to start and warm up, so each needs this many hops of data packets. */
 const HOPS_PER_THREAD = 4e6;
 
@@ -52,7 +52,7 @@ export function workOf(model: Model): Work {
     bytesPerPs[node] += wiring.rateBps[port] / BIT_PS;
   });
   let share = 1;
-  let lastsPs = experiment.jobs.reduce((most, job) => Math.max(most, arrivalsPs(job)), partitions.windowPs);
+  let lastsPs = experiment.jobs.reduce((most, job) => Math.max(most, arrivalsPs(job)), partitions.lookaheadPs);
   for (const byHost of Object.values(hostBytes(model))) {
     let [total, inTime] = [0, 0];
     byHost.forEach((bytes, host) => {
@@ -65,8 +65,8 @@ export function workOf(model: Model): Work {
   }
   const hops = share * packets * (routes.longestPathSwitches + 1);
   // Each hop has its ACK's.
-  const eventsPerWindow = (2 * hops * partitions.windowPs) / Math.max(1, Math.min(lastsPs, stopPs));
-  const threads = Math.min(eventsPerWindow / EVENTS_PER_THREAD_AND_WINDOW, hops / HOPS_PER_THREAD, partitions.count);
+  const eventsPerRound = (2 * hops * partitions.lookaheadPs) / Math.max(1, Math.min(lastsPs, stopPs));
+  const threads = Math.min(eventsPerRound / EVENTS_PER_THREAD_AND_ROUND, hops / HOPS_PER_THREAD, partitions.count);
   return { share, hops, usefulThreads: Math.max(1, Math.floor(threads)) };
 }
 
