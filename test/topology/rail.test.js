@@ -44,7 +44,7 @@ describe("the rail topology", () => {
 
   test("a server is one partition, and NVLinks do not shrink the window", () => {
     const { partitions, routes } = modelOf({ kind: "rail", servers: 4 });
-    expect(partitions).toMatchObject({ count: 4 + 8 + 4, windowPs: 1e6 });
+    expect(partitions).toMatchObject({ count: 4 + 8 + 4, lookaheadPs: 1e6 });
     for (let host = 0; host < 32; host++) expect(partitions.of[host]).toBe(partitions.of[routes.wiring.serverOf[host]]);
   });
 
@@ -55,9 +55,16 @@ describe("the rail topology", () => {
         { kind: "rail", servers: 64, nvlinkDelay: "5us" },
         { kind: "leaf-spine", leaves: 16, spines: 32, hostsPerLeaf: 32 },
       ].map((topology) => {
-        const { patience, transports, bufferBytes, ratesBps, routes } = modelOf(topology, rest);
+        const { timeoutBudget, transports, buffer, ratesBps, routes } = modelOf(topology, rest);
         const members = routes.byMember.length;
-        return [patience, transports[0].baseRttPs, Math.max(...bufferBytes), ratesBps, members, routes.sets.length];
+        return [
+          timeoutBudget,
+          transports[0].baseRttPs,
+          Math.max(...buffer.totalBytes),
+          ratesBps,
+          members,
+          routes.sets.length,
+        ];
       });
       expect(rail).toEqual(plain);
     }
