@@ -98,7 +98,7 @@ test("every file, column and key that the first example writes is documented, an
   expect(columns).toContain("ideal_us");
   expect([...files, ...columns, ...keys].filter((name) => !documented.has(name))).toEqual([]);
   expect(columns.filter((name) => !/(^|_)(us|bytes)$/.test(name) && !WITHOUT_UNIT.includes(name))).toEqual([]);
-  expect(manual).toMatch(/\| Ideal time +\| The FCT of the flow alone/);
+  expect(manual).toMatch(/Ideal time\*\* is the FCT of the flow alone/);
 });
 
 test("an ordinary user runs the first example in an empty folder, and hears at once of one that cannot be written", () => {
