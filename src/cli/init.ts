@@ -1,7 +1,7 @@
 import { lstatSync, readFileSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { InputError } from "../base/settings/errors.js";
-import { listed } from "../results/words.js";
+import { listed } from "../base/words.js";
 import { findExample } from "../runtime/examples.js";
 import { writeFilesWhole } from "../runtime/output-folder.js";
 import { print } from "./terminal.js";

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { InputError } from "../base/settings/errors.js";
 import { type Inspection, inspectFile, inspectTopology } from "../formats/inspect.js";
 import { ScenarioFile } from "../formats/scenario-file.js";
-import { columns } from "../results/columns.js";
 import { examples } from "../runtime/examples.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
+import { columns } from "../summary/text-table.js";
 import { payloadBytesOf } from "../workloads/job.js";
 import { print, warn } from "./terminal.js";
 

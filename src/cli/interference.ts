@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import { InputError } from "../base/settings/errors.js";
-import { counted } from "../results/words.js";
+import { counted } from "../base/words.js";
 import { asBuilt, buildChecked, checkSource } from "../runtime/load.js";
 import { readAxes } from "../studies/axes.js";
 import { studyCases } from "../studies/interference/cases.js";

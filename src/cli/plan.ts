@@ -1,8 +1,8 @@
-import { columns } from "../results/columns.js";
 import { describePlan, summarisePlan } from "../results/plan/summary.js";
 import { textPicture } from "../results/plan/text-picture.js";
 import { asBuilt, buildChecked, checkSource } from "../runtime/load.js";
 import { plannedJob, writePlan } from "../runtime/plan-to-folder.js";
+import { columns } from "../summary/text-table.js";
 import { abortOnInterrupt } from "./interrupt.js";
 import { openScenario, type ScenarioFlags, whereToLook } from "./scenario.js";
 import { print, tell, warn } from "./terminal.js";

@@ -1,4 +1,4 @@
-import { aboutWait } from "../results/words.js";
+import { aboutWait } from "../base/words.js";
 
 const QUIET_MS = 1000;
 const TERMINAL_EVERY_MS = 250;

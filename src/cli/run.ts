@@ -1,5 +1,5 @@
 import { availableParallelism } from "node:os";
-import { aboutTime } from "../results/words.js";
+import { aboutTime } from "../base/words.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
 import { resultWriter, runModel } from "../runtime/run-to-folder.js";
 import { chooseThreads } from "../runtime/threads/thread-count.js";

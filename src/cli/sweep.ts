@@ -1,10 +1,10 @@
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { formatCount } from "../base/settings/units.js";
-import { counted } from "../results/words.js";
+import { counted } from "../base/words.js";
 import { readAxes } from "../studies/axes.js";
 import { runSweep } from "../studies/sweep.js";
-import { sweepSummary } from "../studies/sweep-summary.js";
+import { sweepSummary } from "../studies/sweep-report/text.js";
 import { Exit } from "./exit.js";
 import { abortOnInterrupt } from "./interrupt.js";
 import { ProgressLine } from "./progress.js";

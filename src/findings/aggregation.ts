@@ -1,7 +1,7 @@
+import { ranked } from "../base/collections/lists.js";
+import { aboutBytes, aboutRate, counted, percent, sentences } from "../base/words.js";
 import { memorySummaryOf, summedInSwitchesOf } from "../results/aggregation.js";
-import { ranked } from "../results/lists.js";
 import type { Finding, JobAggregation, JobSummary } from "../results/records.js";
-import { aboutBytes, aboutRate, counted, percent, sentences } from "../results/words.js";
 import type { Results } from "../simulation/results.js";
 import { cableName, jobName } from "./names.js";
 

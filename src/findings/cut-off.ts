@@ -1,8 +1,8 @@
+import { ranked } from "../base/collections/lists.js";
 import { groupBy } from "../base/collections/maps.js";
+import { counted, listed, sentences } from "../base/words.js";
 import type { OpenFlow } from "../packet/hosts/senders.js";
-import { ranked } from "../results/lists.js";
 import type { Finding } from "../results/records.js";
-import { counted, listed, sentences } from "../results/words.js";
 import { routesOverLiveCables } from "../routing/route-history.js";
 import type { Routes } from "../routing/routes.js";
 import type { Results } from "../simulation/results.js";

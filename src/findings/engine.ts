@@ -1,6 +1,6 @@
+import { listed, sentences } from "../base/words.js";
 import { usesCredits } from "../fabric/settings.js";
 import type { Finding } from "../results/records.js";
-import { listed, sentences } from "../results/words.js";
 import { idleParameters, isFlowEngine, isUncontrolled } from "../simulation/flow-limits.js";
 import type { Model } from "../simulation/model.js";
 

@@ -1,7 +1,7 @@
 import { formatCount } from "../base/settings/units.js";
+import { aboutBytes, aboutTime, counted, percent, sentences } from "../base/words.js";
 import { idealTimePs } from "../fabric/ideal.js";
 import type { Finding, JobSummary } from "../results/records.js";
-import { aboutBytes, aboutTime, counted, percent, sentences } from "../results/words.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";
 import type { Results } from "../simulation/results.js";
 import type { ExchangeJob } from "../workloads/exchange/exchange.js";

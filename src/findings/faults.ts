@@ -1,6 +1,6 @@
+import { ranked } from "../base/collections/lists.js";
 import { groupBy } from "../base/collections/maps.js";
-import { ranked } from "../results/lists.js";
-import { aboutRate, aboutTime, counted, figure, listed, percent, sentences } from "../results/words.js";
+import { aboutRate, aboutTime, counted, figure, listed, percent, sentences } from "../base/words.js";
 import { isOnlyCable } from "../routing/route-history.js";
 import type { Results } from "../simulation/results.js";
 import type { Blame } from "./blame.js";

@@ -1,6 +1,6 @@
-import { ranked } from "../results/lists.js";
+import { ranked } from "../base/collections/lists.js";
+import { counted } from "../base/words.js";
 import type { Finding, JobSummary } from "../results/records.js";
-import { counted } from "../results/words.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";
 import type { Model } from "../simulation/model.js";
 import type { Results } from "../simulation/results.js";
@@ -18,12 +18,12 @@ import { explainAckLoad, explainAckQueues, explainLinks } from "./links.js";
 import { explainLoss } from "./loss.js";
 import { flowDelay, timesIdeal } from "./names.js";
 import { explainPauses } from "./pfc.js";
+import { withMessagesInTurn } from "./queued-messages.js";
 import { explainAssumedRoutes, explainDetours } from "./routes.js";
 import { type JobSlowness, judgeJobs } from "./slowness.js";
 import { explainSteps, explainUnawaited } from "./steps.js";
 import { explainThrottling } from "./throttled.js";
 import { Traffic } from "./traffic.js";
-import { withMessagesInTurn } from "./turns.js";
 import { explainUnfinished } from "./unfinished.js";
 
 const MAX_FINDINGS = 6;

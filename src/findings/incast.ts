@@ -1,8 +1,8 @@
-import { ranked } from "../results/lists.js";
-import { aboutBytes, counted, listed, sentences } from "../results/words.js";
+import { ranked } from "../base/collections/lists.js";
+import { aboutBytes, counted, listed, sentences } from "../base/words.js";
 import { type Blame, Reason } from "./blame.js";
 import { type Cause, flowsOf } from "./cause.js";
-import { crowdAt } from "./crowd.js";
+import { crowdAt } from "./contention.js";
 import { effectOf, rateOf } from "./link-state.js";
 import { jobName, linkLabel, moment, nodeName } from "./names.js";
 import type { Traffic } from "./traffic.js";

@@ -1,9 +1,9 @@
+import { aboutBytes, aboutRate, counted, listed, percent } from "../base/words.js";
 import { ackShare } from "../results/flow-load.js";
-import { aboutBytes, aboutRate, counted, listed, percent } from "../results/words.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";
 import type { Results } from "../simulation/results.js";
 import { FULL } from "./blame.js";
-import type { Crowd } from "./crowd.js";
+import type { Crowd } from "./contention.js";
 import { cableName, flowDelay } from "./names.js";
 import type { Traffic } from "./traffic.js";
 

@@ -1,4 +1,4 @@
-import { ranked } from "../results/lists.js";
+import { ranked } from "../base/collections/lists.js";
 import { peakQueuePs } from "../results/ports.js";
 import { NextHops, type Routes } from "../routing/routes.js";
 import type { Results } from "../simulation/results.js";

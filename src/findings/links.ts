@@ -1,11 +1,11 @@
+import { ranked } from "../base/collections/lists.js";
 import { groupBy } from "../base/collections/maps.js";
-import { ranked } from "../results/lists.js";
+import { aboutBytes, aboutRate, counted, percent, sentences } from "../base/words.js";
 import { utilizationOf } from "../results/ports.js";
-import { aboutBytes, aboutRate, counted, percent, sentences } from "../results/words.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";
 import { type Blame, FULL } from "./blame.js";
 import { type Cause, flowsOf } from "./cause.js";
-import { type Crowd, crowdAt } from "./crowd.js";
+import { type Crowd, crowdAt } from "./contention.js";
 import { effectOf, queueOf, rateOf } from "./link-state.js";
 import { cableName, flowDelay, flowsByJob, linkLabel, nodeName } from "./names.js";
 import type { Traffic } from "./traffic.js";

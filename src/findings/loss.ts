@@ -1,9 +1,9 @@
+import { ranked } from "../base/collections/lists.js";
 import { formatCount } from "../base/settings/units.js";
+import { aboutBytes, counted, listed, percent, sentences } from "../base/words.js";
 import type { JobCounters } from "../fabric/counters.js";
-import { ranked } from "../results/lists.js";
 import { overflowDrops } from "../results/ports.js";
 import type { Finding } from "../results/records.js";
-import { aboutBytes, counted, listed, percent, sentences } from "../results/words.js";
 import type { Results } from "../simulation/results.js";
 import { cableName, jobName } from "./names.js";
 

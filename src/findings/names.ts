@@ -1,9 +1,9 @@
+import { ranked } from "../base/collections/lists.js";
 import { groupBy } from "../base/collections/maps.js";
 import { quote } from "../base/settings/errors.js";
 import { formatCount } from "../base/settings/units.js";
-import { ranked } from "../results/lists.js";
+import { aboutTime, counted, listed } from "../base/words.js";
 import { cableSuffix, endNames } from "../results/ports.js";
-import { aboutTime, counted, listed } from "../results/words.js";
 import type { Results } from "../simulation/results.js";
 import type { Traffic } from "./traffic.js";
 

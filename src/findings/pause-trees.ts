@@ -1,5 +1,5 @@
+import { ranked } from "../base/collections/lists.js";
 import { groupBy } from "../base/collections/maps.js";
-import { ranked } from "../results/lists.js";
 import { firstPausedPs, lastPausedPs, peakQueuePs } from "../results/ports.js";
 import type { Results } from "../simulation/results.js";
 import type { Traffic } from "./traffic.js";

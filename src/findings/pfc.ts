@@ -1,8 +1,8 @@
+import { ranked } from "../base/collections/lists.js";
 import { groupBy } from "../base/collections/maps.js";
 import { formatCount } from "../base/settings/units.js";
-import { ranked } from "../results/lists.js";
+import { aboutTime, counted, listed, sentences } from "../base/words.js";
 import { firstPausedPs } from "../results/ports.js";
-import { aboutTime, counted, listed, sentences } from "../results/words.js";
 import { type Blame, Reason } from "./blame.js";
 import type { Cause } from "./cause.js";
 import { cableName, flowDelay, flowsByJob, moment } from "./names.js";

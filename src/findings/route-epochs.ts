@@ -1,5 +1,5 @@
+import { ranked } from "../base/collections/lists.js";
 import { countUpTo } from "../base/collections/sorted.js";
-import { ranked } from "../results/lists.js";
 import { RouteHistory } from "../routing/route-history.js";
 import { Router } from "../routing/router.js";
 import type { Routes } from "../routing/routes.js";

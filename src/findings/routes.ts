@@ -1,6 +1,6 @@
+import { counted, sentences } from "../base/words.js";
 import { idealTimePs } from "../fabric/ideal.js";
 import type { Finding } from "../results/records.js";
-import { counted, sentences } from "../results/words.js";
 import type { FastestPaths } from "../routing/paths.js";
 import type { Model } from "../simulation/model.js";
 import type { Cause } from "./cause.js";

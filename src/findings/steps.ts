@@ -1,7 +1,7 @@
+import { ranked } from "../base/collections/lists.js";
 import { PS_PER_US } from "../base/settings/units.js";
-import { ranked } from "../results/lists.js";
+import { aboutBytes, aboutUs, counted, figure, listed, percent, sentences } from "../base/words.js";
 import type { Finding, JobSummary, StepSummary } from "../results/records.js";
-import { aboutBytes, aboutUs, counted, figure, listed, percent, sentences } from "../results/words.js";
 import type { Results } from "../simulation/results.js";
 import { jobName } from "./names.js";
 

@@ -1,7 +1,7 @@
+import { ranked } from "../base/collections/lists.js";
 import { formatTime } from "../base/settings/units.js";
-import { ranked } from "../results/lists.js";
+import { aboutRate, sentences } from "../base/words.js";
 import { peakQueuePs } from "../results/ports.js";
-import { aboutRate, sentences } from "../results/words.js";
 import { hasOwnLimit, isFlowEngine } from "../simulation/flow-limits.js";
 import type { StoragePlan } from "../workloads/loops/loop-plan.js";
 import type { Cause } from "./cause.js";

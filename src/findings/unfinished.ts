@@ -1,7 +1,7 @@
 import { formatCount } from "../base/settings/units.js";
+import { aboutBytes, aboutTime, counted, sentences } from "../base/words.js";
 import type { OpenFlow } from "../packet/hosts/senders.js";
 import type { Finding } from "../results/records.js";
-import { aboutBytes, aboutTime, counted, sentences } from "../results/words.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";
 import type { Results } from "../simulation/results.js";
 import { flowName } from "./names.js";

@@ -1,5 +1,5 @@
 import { quote } from "../base/settings/errors.js";
-import { aboutBytes, counted, listed, sentences } from "../results/words.js";
+import { aboutBytes, counted, listed, sentences } from "../base/words.js";
 import type { JobResults, Results } from "../simulation/results.js";
 import { OperationField, type RankLog } from "../workloads/ranks/rank-log.js";
 import { Groups, type RankPlan } from "../workloads/ranks/rank-plan.js";

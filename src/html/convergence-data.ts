@@ -1,8 +1,8 @@
+import { meanOf } from "../base/collections/lists.js";
 import { type Fairness, phasesOf } from "../results/convergence/phases.js";
 import { settlingRecords } from "../results/convergence/tables.js";
-import { meanOf } from "../results/lists.js";
 import type { Results } from "../simulation/results.js";
-import { brief } from "./reduce.js";
+import { brief } from "./downsample.js";
 import type { ConvergenceData } from "./report-data.js";
 
 const MAX_POINTS = 400;

@@ -1,14 +1,14 @@
+import { largest, ranked } from "../base/collections/lists.js";
 import { PS_PER_US } from "../base/settings/units.js";
+import { clip } from "../base/words.js";
 import { faultHistoryOf } from "../findings/fault-history.js";
 import { describeSpells } from "../findings/faults.js";
-import { largest, ranked } from "../results/lists.js";
 import { utilizationOf } from "../results/ports.js";
-import { clip } from "../results/words.js";
 import type { Results } from "../simulation/results.js";
 import type { Wiring } from "../topology/wiring.js";
+import { brief, curveOf } from "./downsample.js";
 import { type Layout, layOut } from "./fabric-layout.js";
 import { MAX_NODE_CHARACTERS, portName } from "./port-names.js";
-import { brief, curveOf } from "./reduce.js";
 import { type FabricData, type FabricNode, LINK_METRICS, type LinkMetric } from "./report-data.js";
 
 /** Beyond this many, coloured cables hide each other. */

@@ -1,11 +1,11 @@
+import { largest } from "../base/collections/lists.js";
 import { countUpTo } from "../base/collections/sorted.js";
 import { PS_PER_US } from "../base/settings/units.js";
-import { largest } from "../results/lists.js";
+import { clip } from "../base/words.js";
 import { binBySize } from "../results/size-bins.js";
 import { describe, type FlowGroup, measuredFlows, slowdownOf } from "../results/statistics.js";
-import { clip } from "../results/words.js";
 import type { Results } from "../simulation/results.js";
-import { curveOf } from "./reduce.js";
+import { curveOf } from "./downsample.js";
 import type { FlowDistributions, SlowdownBin } from "./report-data.js";
 
 const MAX_JOBS = 7;

@@ -1,9 +1,9 @@
 /** plan.html: a drawing of senders against slots. It needs no script. */
 import { formatCount } from "../base/settings/units.js";
+import { clip, counted } from "../base/words.js";
 import { topPort } from "../results/plan/addressing.js";
 import type { PlanSummary } from "../results/plan/records.js";
 import { describePlan, type Planned } from "../results/plan/summary.js";
-import { clip, counted } from "../results/words.js";
 import { NONE } from "../topology/wiring.js";
 import { escaped, staticPage } from "./html.js";
 

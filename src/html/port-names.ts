@@ -1,5 +1,5 @@
+import { clip } from "../base/words.js";
 import { cableSuffix, endNames } from "../results/ports.js";
-import { clip } from "../results/words.js";
 import type { Wiring } from "../topology/wiring.js";
 
 export const MAX_NODE_CHARACTERS = 60;

@@ -1,12 +1,12 @@
+import { clip } from "../base/words.js";
 import type { Summary } from "../results/records.js";
-import { clip } from "../results/words.js";
 import type { Results } from "../simulation/results.js";
 import { convergenceData } from "./convergence-data.js";
 import { fabricData } from "./fabric.js";
 import { flowDistributions } from "./flow-distributions.js";
 import { scriptedPage } from "./html.js";
-import { memoryData } from "./memory-data.js";
 import type { ReportData } from "./report-data.js";
+import { memoryData } from "./switch-memory.js";
 import { jobTimelines, timeTables } from "./time-series.js";
 
 const MAX_JOBS = 200;

@@ -1,10 +1,10 @@
+import { largest } from "../base/collections/lists.js";
 import { BIT_PS } from "../base/settings/units.js";
+import { clip } from "../base/words.js";
 import type { Timeline } from "../packet/recorders/timeline.js";
-import { largest } from "../results/lists.js";
-import { clip } from "../results/words.js";
 import type { JobResults, Results } from "../simulation/results.js";
+import { brief } from "./downsample.js";
 import { portName } from "./port-names.js";
-import { brief } from "./reduce.js";
 import type { JobTimelines, ReportData, TimeTable } from "./report-data.js";
 
 const MAX_PERIODS = 256;

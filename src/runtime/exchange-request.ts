@@ -4,10 +4,10 @@ import { InputError, quote, SettingError, type Warn } from "../base/settings/err
 import { LIMITS } from "../base/settings/limits.js";
 import { check, oneOf, section, size, toBytes, value } from "../base/settings/schema.js";
 import { formatCount } from "../base/settings/units.js";
+import { counted } from "../base/words.js";
 import { ScenarioSource } from "../formats/scenario-file.js";
 import { unreachable } from "../packet/network.js";
 import type { Planned } from "../results/plan/summary.js";
-import { counted } from "../results/words.js";
 import { hostsOf } from "../topology/topology.js";
 import { type Exchange, SLOTTED_SCHEDULES } from "../workloads/exchange/planner/exchange.js";
 import { planExchange } from "../workloads/exchange/planner/planner.js";

@@ -5,7 +5,7 @@ import { withOverride } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
 import type { Algorithms } from "../simulation/algorithms.js";
 import { checkScenario, isTenant, type Scenario } from "../simulation/scenario.js";
-import { isRecord } from "./rechosen.js";
+import { isRecord } from "./inherited-settings.js";
 
 /** Every later record has `transport.giveUp`. */
 function isFirstRecord({ written }: ScenarioSource): boolean {

@@ -20,9 +20,9 @@ import { doubtsAbout } from "../simulation/warnings.js";
 import { BUILT_IN_SIZES } from "../workloads/flows/size-distribution.js";
 import { findExample } from "./examples.js";
 import { withMarkedTenants, withoutIdleSettings } from "./first-records.js";
+import { withoutInherited } from "./inherited-settings.js";
 import { roomCheckFor } from "./memory.js";
 import { isPluginPath, loadPlugin } from "./plugins.js";
-import { withoutInherited } from "./rechosen.js";
 
 /** A scenario that has passed every check that needs none of its input files. Its paths are absolute. */
 export interface Checked {

@@ -4,7 +4,7 @@ import { totalmem } from "node:os";
 import { getHeapStatistics } from "node:v8";
 import { SettingError } from "../base/settings/errors.js";
 import { formatCount } from "../base/settings/units.js";
-import { aboutBytes } from "../results/words.js";
+import { aboutBytes } from "../base/words.js";
 import type { Scenario } from "../simulation/scenario.js";
 import { type Footprint, leastFootprintOf } from "../summary/footprint.js";
 import type { CheckRoom } from "../workloads/census.js";

@@ -1,11 +1,11 @@
 import { InputError, quote, SettingError, suggestion, type Warn } from "../base/settings/errors.js";
 import { formatCount } from "../base/settings/units.js";
+import { listed } from "../base/words.js";
 import { planPage } from "../html/plan-page.js";
 import { assignIds } from "../results/plan/addressing.js";
 import type { PlanSummary } from "../results/plan/records.js";
 import type { Planned } from "../results/plan/summary.js";
 import { idsCsv, routesCsv, scheduleCsv } from "../results/plan/tables.js";
-import { listed } from "../results/words.js";
 import type { Model } from "../simulation/model.js";
 import { faultsByPort, linkStateAt } from "../topology/faults/faults.js";
 import { routesAvoiding } from "../workloads/exchange/plan-around-faults.js";

@@ -3,8 +3,8 @@ import { flagOrigin, InputError, quote, SettingError, type SettingPath, suggesti
 import { isMapping } from "../base/settings/schema.js";
 import { type Override, parseOverride } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
-import type { SweepAxis } from "../results/sweep-record.js";
-import { RESULT_COLUMNS } from "./sweep-tables.js";
+import type { SweepAxis } from "./sweep-report/records.js";
+import { RESULT_COLUMNS } from "./sweep-report/tables.js";
 
 /** One value of a path, or one named variant. */
 export interface Choice {

@@ -1,5 +1,5 @@
 import { isMapping } from "../base/settings/schema.js";
-import { counted } from "../results/words.js";
+import { counted } from "../base/words.js";
 import type { Scenario } from "../simulation/scenario.js";
 import { valueText } from "./axes.js";
 import { digest } from "./fingerprint.js";

@@ -1,15 +1,15 @@
 import { existsSync, readdirSync, realpathSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { InputError } from "../base/settings/errors.js";
-import { sweepPage } from "../html/sweep-page.js";
-import type { SweepRecord } from "../results/sweep-record.js";
 import { claimFolder, filesOf, INDEXES, RUNS, storedText } from "../runtime/folder-claim.js";
 import { checkWritable, type Files, writeFilesWhole } from "../runtime/output-folder.js";
 import { pageScript } from "../runtime/page-script.js";
-import type { Plan } from "./plan.js";
+import type { Plan } from "./expand.js";
 import { moveRun, PAGE, readReceipt, refuseLaterRun, refuseOthersIn } from "./run-folder.js";
+import { sweepPage } from "./sweep-report/page.js";
+import type { SweepRecord } from "./sweep-report/records.js";
+import { sweepCsv, sweepStatsCsv } from "./sweep-report/tables.js";
 import type { SweepRun } from "./sweep-run.js";
-import { sweepCsv, sweepStatsCsv } from "./sweep-tables.js";
 
 /** The error of a run that was still to come when the tables were written. */
 export const NOT_RUN = "The sweep ended before this run did.";

@@ -1,5 +1,5 @@
 import type { Warn } from "../base/settings/errors.js";
-import type { PlannedRun } from "./plan.js";
+import type { PlannedRun } from "./expand.js";
 import type { RunResults } from "./run-folder.js";
 import type { RunFailure, RunTask } from "./run-thread.js";
 

@@ -13,9 +13,9 @@ import { withPlugins } from "../runtime/plugins.js";
 import { runToFolder } from "../runtime/run-to-folder.js";
 import { asShortage } from "../runtime/shortage.js";
 import { forwardOutput } from "../runtime/threads/output.js";
+import { withSeed } from "./expand.js";
 import { Fingerprinter } from "./fingerprint.js";
 import { observeRun } from "./interference/runner.js";
-import { withSeed } from "./plan.js";
 import { placeRun } from "./run-folder.js";
 import type { ObserveTask, RunFailure, RunMessage, RunTask } from "./run-thread.js";
 

@@ -2,24 +2,24 @@ import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { groupBy } from "../base/collections/maps.js";
 import type { Warn } from "../base/settings/errors.js";
+import { counted } from "../base/words.js";
 import type { Override } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
-import type { SweepRecord, SweepRunRecord } from "../results/sweep-record.js";
-import { counted } from "../results/words.js";
 import { RUNS } from "../runtime/folder-claim.js";
 import { WriteError } from "../runtime/output-folder.js";
 import { textFrom } from "../runtime/stored-paths.js";
 import { type Axes, labelsOf } from "./axes.js";
+import { type PlannedRun, planSweep, titleOf } from "./expand.js";
 import { digest } from "./fingerprint.js";
 import { inParallel } from "./in-parallel.js";
 import { otherBuildsRun } from "./other-builds.js";
-import { type PlannedRun, planSweep, titleOf } from "./plan.js";
 import { finishedRun } from "./run-folder.js";
 import { checkWorkers, type RunTask, runInThread } from "./run-thread.js";
 import { FolderJobs } from "./slurm/jobs.js";
 import type { SlurmOptions } from "./slurm/options.js";
 import { SlurmSweep } from "./slurm/slurm-sweep.js";
 import { NOT_RUN, SweepFolder } from "./sweep-folder.js";
+import type { SweepRecord, SweepRunRecord } from "./sweep-report/records.js";
 import { failRun, isOpen, type RunningOptions, type SweepRun } from "./sweep-run.js";
 
 interface SweepOptions extends RunningOptions {

@@ -1,6 +1,6 @@
 import { SettingError } from "../base/settings/errors.js";
 import { formatCount } from "../base/settings/units.js";
-import { aboutBytes, aboutWait, counted } from "../results/words.js";
+import { aboutBytes, aboutWait, counted } from "../base/words.js";
 import { checkForFlowEngine } from "../simulation/flow-limits.js";
 import type { Model } from "../simulation/model.js";
 import { workOf } from "../simulation/running/workshare.js";

@@ -1,11 +1,11 @@
 import { formatCount } from "../base/settings/units.js";
+import { aboutUs, counted, figure } from "../base/words.js";
 import { usesCredits } from "../fabric/settings.js";
-import { columns } from "../results/columns.js";
 import type { Spread, Summary } from "../results/records.js";
-import { aboutUs, counted, figure } from "../results/words.js";
 import type { Scenario } from "../simulation/scenario.js";
 import type { TransportSettings } from "../transport/settings.js";
 import type { Job } from "../workloads/job.js";
+import { columns } from "./text-table.js";
 
 const MAX_JOBS_SHOWN = 12;
 

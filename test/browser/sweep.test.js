@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { sweepPage } from "../../src/html/sweep-page.js";
+import { sweepPage } from "../../src/studies/sweep-report/page.js";
 import { failedRun, HOSTILE, settlingRun, sweepOf, sweepRun } from "../pages/support.js";
 import { workspace } from "../support/cli.js";
 import {

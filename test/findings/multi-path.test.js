@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { formatCount } from "../../src/base/settings/units.js";
-import { aboutBytes } from "../../src/results/words.js";
+import { aboutBytes } from "../../src/base/words.js";
 import { flows, graph } from "../support/simulate.js";
 import { across, explained, leafSpine, MULTI_PATH, range, star } from "./support.js";
 

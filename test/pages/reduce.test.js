@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { largest } from "../../src/base/collections/lists.js";
 import { timeAxis, wideScale } from "../../src/html/browser/units.js";
-import { marginOf, studentT975 } from "../../src/html/confidence.js";
-import { curveOf } from "../../src/html/reduce.js";
+import { curveOf } from "../../src/html/downsample.js";
 import { flowsInProgress, periodsOf } from "../../src/html/time-series.js";
-import { largest } from "../../src/results/lists.js";
+import { marginOf, studentT975 } from "../../src/studies/sweep-report/confidence.js";
 
 const counts = fc.array(fc.nat(20), { maxLength: 1500, size: "max" });
 

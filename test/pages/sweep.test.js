@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { FLOW_SIZE, NONE, openingView, shownEstimates, withRole } from "../../src/html/browser/sweep-view.js";
-import { sweepPage } from "../../src/html/sweep-page.js";
+import { sweepPage } from "../../src/studies/sweep-report/page.js";
 import { dataOf, failedRun, settlingRun, sweepOf, sweepRun } from "./support.js";
 
 const pageOf = (names, runs) => sweepPage(sweepOf(names, runs), { script: "" });

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { traceJson } from "../../src/results/perfetto.js";
 import { FLOW_COLUMNS, flowSeries, PORT_COLUMNS, portSeries, seriesCsv } from "../../src/results/probe-series.js";
-import { traceJson } from "../../src/results/trace.js";
 import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { parseCsv } from "../support/csv.js";

@@ -1,8 +1,8 @@
 import { parse } from "csv-parse/sync";
 import { expect, test } from "vitest";
-import { columns } from "../../src/results/columns.js";
+import { clip } from "../../src/base/words.js";
 import { textCell } from "../../src/results/csv.js";
-import { clip } from "../../src/results/words.js";
+import { columns } from "../../src/summary/text-table.js";
 
 test.each(["a;=1+1", "a\t=1+1", "a,=1+1", "a\r=1+1", "a\n=1+1"])(
   "%j stays one cell, whichever separator a spreadsheet splits by",

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sweepSummary } from "../../src/studies/sweep-summary.js";
+import { sweepSummary } from "../../src/studies/sweep-report/text.js";
 import { failedRun, settlingRun, sweepOf, sweepRun } from "../pages/support.js";
 
 const summaryOf = (runs) => sweepSummary(sweepOf(["scheme"], runs), 0);

@@ -20,3 +20,10 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   for (const item of items) append(groups, keyOf(item), item);
   return groups;
 }
+
+/** Returns the new sum. */
+export function addTo<Key>(sums: Map<Key, number>, key: Key, amount: number): number {
+  const sum = (sums.get(key) ?? 0) + amount;
+  sums.set(key, sum);
+  return sum;
+}

@@ -1,7 +1,7 @@
 /** The dependencies that a rank's file spells out. */
 import { InputError } from "../../base/settings/errors.js";
-import type { Findings } from "./findings.js";
 import type { ChakraNode, NodeId } from "./nodes.js";
+import type { Findings } from "./notes.js";
 import { addControlEdges } from "./order.js";
 
 /** By row, the rows that it waits for. */

@@ -6,9 +6,9 @@ import type { TraceOptions, Work } from "../../workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
 import { dependenciesOf } from "./dependencies.js";
 import type { ChakraFiles, RankFile } from "./files.js";
-import type { Caveat, Findings } from "./findings.js";
 import { GroupNames, type Groups, type ProcessGroup } from "./groups.js";
 import { type ChakraNode, isTransfer, NodeType, readNodes } from "./nodes.js";
+import type { Caveat, Findings } from "./notes.js";
 import { type Call, restoreStreams } from "./streams.js";
 
 /** By comm_type. The second reduce-scatter is MPI's, with blocks of one size. */

@@ -4,8 +4,8 @@ import { LIMITS } from "../../base/settings/limits.js";
 import { formatBytes, formatCount, formatTime, PS_PER_S, PS_PER_US } from "../../base/settings/units.js";
 import { CHAKRA_DEFAULTS, type Trace, type TraceOptions, type Work } from "../../workloads/ranks/schedule.js";
 import { type ChakraFiles, findChakraFiles } from "./files.js";
-import { Findings } from "./findings.js";
 import { Groups } from "./groups.js";
+import { Findings } from "./notes.js";
 import { computeAwaitsTransfer, computeFollowsTransfer, computesAndTransfers } from "./overlap.js";
 import { Measure, type RankWork, readRank, SET_DEFAULT_GROUP, type TraceContext } from "./rank.js";
 

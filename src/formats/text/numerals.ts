@@ -1,5 +1,4 @@
 import { quote } from "../../base/settings/errors.js";
-import type { Place } from "./place.js";
 
 const POINT_FOR_DECIMALS = /^[1-9]\d{0,2}(?:(?:,\d{3}){2,}(?:\.\d+)?|,\d{3}\.\d+)$/;
 const COMMA_FOR_DECIMALS = /^(?:[1-9]\d{0,2}(?:(?:\.\d{3}){2,}(?:,\d+)?|\.\d{3},\d+)|\d+,\d+)$/;
@@ -14,7 +13,7 @@ export class Numerals {
   private sawDecimalPoint = false;
   private doubtfulPoint?: { text: string; line: number };
 
-  constructor(private readonly place: Place) {}
+  constructor(private readonly place: { readonly line: number; error(reason: string, line: number): Error }) {}
 
   /** A unit after the number is kept. What is not a number is returned as it is. */
   plain(text: string): string {

@@ -1,5 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import { counted, figure } from "../../results/words.js";
+import { counted, figure } from "../../base/words.js";
 import type { ConvergenceData } from "../report-data.js";
 import { axisLines, chart, HALF_WIDTH, lineChart, MARGIN_LEFT, tips } from "./chart.js";
 import { figureCard } from "./figure.js";

@@ -1,6 +1,6 @@
 import * as Plot from "@observablehq/plot";
 import { groupBy } from "../../base/collections/maps.js";
-import { figure } from "../../results/words.js";
+import { figure } from "../../base/words.js";
 import { type FabricData, type FabricLink, type FabricNode, LINK_METRICS, type LinkMetric } from "../report-data.js";
 import { chart, FULL_WIDTH, tips } from "./chart.js";
 import { fitted, heatLegend, heatScale, textWidth } from "./legend.js";

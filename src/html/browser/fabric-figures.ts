@@ -1,4 +1,4 @@
-import { counted, figure } from "../../results/words.js";
+import { counted, figure } from "../../base/words.js";
 import { type FabricData, LINK_METRICS, type LinkMetric } from "../report-data.js";
 import { distributionChart } from "./chart.js";
 import { chooser, note, section, table } from "./dom.js";

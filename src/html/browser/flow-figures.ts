@@ -1,4 +1,4 @@
-import { aboutBytes, counted, figure } from "../../results/words.js";
+import { aboutBytes, counted, figure } from "../../base/words.js";
 import type { FlowDistributions, ReportData } from "../report-data.js";
 import { distributionChart, lineChart } from "./chart.js";
 import { chooser } from "./dom.js";

@@ -1,4 +1,4 @@
-import { aboutBytes, figure } from "../../results/words.js";
+import { aboutBytes, figure } from "../../base/words.js";
 import type { FabricData, LinkMetric } from "../report-data.js";
 import { showShare, showUs } from "./units.js";
 

@@ -1,4 +1,4 @@
-import { aboutBytes, counted, figure } from "../../results/words.js";
+import { aboutBytes, counted, figure } from "../../base/words.js";
 import type { ReportData } from "../report-data.js";
 import { fairnessFigure, settlingFigure } from "./convergence-figures.js";
 import { badge, type Child, element, note, section, table } from "./dom.js";

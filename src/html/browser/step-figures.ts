@@ -1,6 +1,6 @@
 import * as Plot from "@observablehq/plot";
+import { aboutBytes, counted, figure } from "../../base/words.js";
 import type { JobSummary, StepSummary } from "../../results/records.js";
-import { aboutBytes, counted, figure } from "../../results/words.js";
 import { axisLines, chart, FULL_WIDTH, rowLayout, tips } from "./chart.js";
 import { type Child, element, note, section, table } from "./dom.js";
 import { figureCard } from "./figure.js";

@@ -1,5 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import { counted } from "../../results/words.js";
+import { counted } from "../../base/words.js";
 import type { Doubt, Estimate, Statistic, SweepData } from "../sweep-data.js";
 import { chart, FULL_WIDTH, MARGIN_LEFT, type Point, tips } from "./chart.js";
 import { fitted, lineLegend, lineStyle, strokeOf } from "./legend.js";

@@ -1,6 +1,6 @@
 import type * as Plot from "@observablehq/plot";
-import { meanOf } from "../../results/lists.js";
-import { aboutBytes } from "../../results/words.js";
+import { meanOf } from "../../base/collections/lists.js";
+import { aboutBytes } from "../../base/words.js";
 import type { Axis, Estimate, SizeBin, SweepData } from "../sweep-data.js";
 import { fitted, textWidth } from "./legend.js";
 import { FLOW_SIZE, type View } from "./sweep-view.js";

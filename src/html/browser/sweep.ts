@@ -1,4 +1,4 @@
-import { counted, figure } from "../../results/words.js";
+import { counted, figure } from "../../base/words.js";
 import { RUN_FIGURES, type RunRow, type SweepData } from "../sweep-data.js";
 import { badge, type Child, chooser, element, note, section, table } from "./dom.js";
 import { type Drawing, figureCard } from "./figure.js";

@@ -1,5 +1,5 @@
 import * as Plot from "@observablehq/plot";
-import { counted, figure } from "../../results/words.js";
+import { counted, figure } from "../../base/words.js";
 import type { JobTimelines, TimeSeries, TimeTable } from "../report-data.js";
 import { axisLines, chart, lineChart, rowLayout, tips } from "./chart.js";
 import { figureCard } from "./figure.js";

@@ -1,4 +1,4 @@
-import { aboutBytes, figure } from "../../results/words.js";
+import { aboutBytes, figure } from "../../base/words.js";
 
 /** `size` is in the unit of the data. */
 export interface Unit {

@@ -1,10 +1,10 @@
+import { addTo } from "../../base/collections/maps.js";
 import { dataWireBytes } from "../../fabric/framing.js";
 import { ackPorts } from "../../packet/packet.js";
 import { Router } from "../../routing/router.js";
 import type { Model } from "../../simulation/model.js";
 import { portsOf } from "../../workloads/flow-list.js";
 import { ackShare, type Load, loadOf } from "../flow-load.js";
-import { addTo } from "../lists.js";
 
 export interface Demand {
   readonly data: Load;

@@ -1,4 +1,4 @@
-import { counted } from "../words.js";
+import { counted } from "../../base/words.js";
 import type { Planned } from "./summary.js";
 
 const MAX_SENDERS = 36;

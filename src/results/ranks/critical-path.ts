@@ -1,3 +1,4 @@
+import { addTo } from "../../base/collections/maps.js";
 import { Router } from "../../routing/router.js";
 import type { Results } from "../../simulation/results.js";
 import { MessageField, portsOfConnection } from "../../workloads/message-log.js";
@@ -5,7 +6,6 @@ import { CauseKind, ComputeField, OperationField, type RankLog, splitCause } fro
 import { Groups, hostOf, type RankPlan } from "../../workloads/ranks/rank-plan.js";
 import { collectiveOf } from "../../workloads/ranks/schedule.js";
 import { loadOf } from "../flow-load.js";
-import { addTo } from "../lists.js";
 import { endNames, utilizationOf } from "../ports.js";
 import type { CriticalPath } from "../records.js";
 import { toUs } from "../statistics.js";

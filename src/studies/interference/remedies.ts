@@ -1,6 +1,6 @@
+import { ranked } from "../../base/collections/lists.js";
 import { InputError } from "../../base/settings/errors.js";
 import type { ScenarioSource } from "../../formats/scenario-file.js";
-import { ranked } from "../../results/lists.js";
 import { buildChecked, checkSource } from "../../runtime/load.js";
 import type { Algorithms } from "../../simulation/algorithms.js";
 import type { Experiment } from "../../simulation/experiment.js";

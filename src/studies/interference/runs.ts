@@ -1,4 +1,4 @@
-import { ranked } from "../../results/lists.js";
+import { ranked } from "../../base/collections/lists.js";
 import { pluginsOf } from "../../runtime/plugins.js";
 import type { Algorithms } from "../../simulation/algorithms.js";
 import type { Model } from "../../simulation/model.js";

@@ -1,8 +1,8 @@
 import { quote, SettingError } from "../../base/settings/errors.js";
 import { LIMITS } from "../../base/settings/limits.js";
+import { listed } from "../../base/words.js";
 import type { ScenarioSource } from "../../formats/scenario-file.js";
 import type { Finding } from "../../results/records.js";
-import { listed } from "../../results/words.js";
 import type { Checked } from "../../runtime/load.js";
 import { OutputFolder } from "../../runtime/output-folder.js";
 import { recordIn, textFrom, withoutFolders } from "../../runtime/stored-paths.js";

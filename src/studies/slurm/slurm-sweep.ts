@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { counted, listed } from "../../results/words.js";
+import { counted, listed } from "../../base/words.js";
 import { finishedRun } from "../run-folder.js";
 import { failRun, isOpen, type RunningOptions, type SweepRun } from "../sweep-run.js";
 import { maxArrayTasks } from "./commands.js";

@@ -1,4 +1,4 @@
-import { ranked } from "../../../results/lists.js";
+import { ranked } from "../../../base/collections/lists.js";
 import type { Model } from "../../../simulation/model.js";
 import { countOf, overlapping, ratio, type Selection, startingIn } from "./compare.js";
 import { figuresOf } from "./figures.js";

@@ -1,4 +1,4 @@
-import { meanOf } from "../../../results/lists.js";
+import { meanOf } from "../../../base/collections/lists.js";
 import { describe, rounded } from "../../../results/statistics.js";
 import type { JobObservation } from "./observation.js";
 import type { Figures } from "./records.js";

@@ -1,7 +1,7 @@
+import { ranked } from "../../../base/collections/lists.js";
 import { quote } from "../../../base/settings/errors.js";
-import { ranked } from "../../../results/lists.js";
+import { aboutBytes, counted, listed, percent, sentences } from "../../../base/words.js";
 import type { Finding } from "../../../results/records.js";
-import { aboutBytes, counted, listed, percent, sentences } from "../../../results/words.js";
 import type { Topology } from "../../../topology/topology.js";
 import { NOTABLE_SLOWDOWN, NOTABLE_TAIL } from "./compare.js";
 import { meritOf } from "./effects.js";

@@ -1,5 +1,5 @@
+import { ranked } from "../../../base/collections/lists.js";
 import { BIT_PS } from "../../../base/settings/units.js";
-import { ranked } from "../../../results/lists.js";
 import { endNames } from "../../../results/ports.js";
 import { toUs } from "../../../results/statistics.js";
 import type { Wiring } from "../../../topology/wiring.js";

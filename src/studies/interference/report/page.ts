@@ -1,8 +1,8 @@
 /** The report of interference: tables and heat maps. It needs no script. */
 
+import { aboutBytes, counted } from "../../../base/words.js";
 import { escaped, staticPage } from "../../../html/html.js";
 import type { Finding } from "../../../results/records.js";
-import { aboutBytes, counted } from "../../../results/words.js";
 import { isNote } from "./observation.js";
 import type { InterferenceSummary, InterferenceSweep, JobInterference, Remedy } from "./records.js";
 import { cellText, type Heat, matrixTable, remedyTables, slowdownTable, sweepTables, type Table } from "./tables.js";

@@ -1,4 +1,4 @@
-import { ranked } from "../../../results/lists.js";
+import { ranked } from "../../../base/collections/lists.js";
 import { toUs } from "../../../results/statistics.js";
 import type { Model } from "../../../simulation/model.js";
 import {

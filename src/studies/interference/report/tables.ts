@@ -1,9 +1,9 @@
 /** The tables that the terminal and the page both show. */
 
+import { meanOf } from "../../../base/collections/lists.js";
 import { groupBy } from "../../../base/collections/maps.js";
+import { percent } from "../../../base/words.js";
 import { labelCell, numberCell, textCell } from "../../../results/csv.js";
-import { meanOf } from "../../../results/lists.js";
-import { percent } from "../../../results/words.js";
 import type { InterferenceSummary, InterferenceSweep, JobInterference, Remedy } from "./records.js";
 import { factor, timeText, UNKNOWN } from "./wording.js";
 

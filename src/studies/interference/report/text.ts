@@ -1,6 +1,6 @@
+import { ranked } from "../../../base/collections/lists.js";
 import { formatCount } from "../../../base/settings/units.js";
-import { columns, MAX_ROWS } from "../../../results/columns.js";
-import { ranked } from "../../../results/lists.js";
+import { columns, MAX_ROWS } from "../../../summary/text-table.js";
 import type { InterferenceSummary, InterferenceSweep, JobInterference } from "./records.js";
 import { cellText, matrixTable, remedyTables, slowdownTable, sweepTables, type Table } from "./tables.js";
 

@@ -1,5 +1,5 @@
 import { formatCount } from "../../../base/settings/units.js";
-import { aboutUs } from "../../../results/words.js";
+import { aboutUs } from "../../../base/words.js";
 import type { InterferenceLink } from "./records.js";
 
 export const UNKNOWN = "?";

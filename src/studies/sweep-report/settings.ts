@@ -1,6 +1,6 @@
-import type { SweepAxis, SweepRunRecord } from "../results/sweep-record.js";
-import { clip } from "../results/words.js";
-import type { SettingsTable } from "./sweep-data.js";
+import { clip } from "../../base/words.js";
+import type { SettingsTable } from "../../html/sweep-data.js";
+import type { SweepAxis, SweepRunRecord } from "./records.js";
 
 const MAX_COLUMNS = 16;
 const MAX_ROWS = 200;

@@ -1,4 +1,4 @@
-import { meanOf } from "../results/lists.js";
+import { meanOf } from "../../base/collections/lists.js";
 
 /** The 97.5% point of Student's t for 1 to 9 degrees of freedom, where the series below is not yet close. */
 const SMALL_SAMPLES = [12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912, 2.364624, 2.306004, 2.262157];

@@ -1,4 +1,4 @@
-import { formatCount, PS_PER_US } from "../base/settings/units.js";
+import { formatCount, PS_PER_US } from "./settings/units.js";
 
 /** Figures for people to read, to four significant digits. Files keep the exact ones. */
 export function figure(value: number): string {

@@ -1,8 +1,8 @@
-import { columns, MAX_ROWS } from "../results/columns.js";
-import { meanOf } from "../results/lists.js";
-import type { SweepRecord } from "../results/sweep-record.js";
-import { byCombination, FIGURES } from "../results/sweep-runs.js";
-import { clip, counted, figure } from "../results/words.js";
+import { meanOf } from "../../base/collections/lists.js";
+import { clip, counted, figure } from "../../base/words.js";
+import { columns, MAX_ROWS } from "../../summary/text-table.js";
+import { byCombination, FIGURES } from "./figures.js";
+import type { SweepRecord } from "./records.js";
 
 const MAX_LABEL_CHARACTERS = 48;
 

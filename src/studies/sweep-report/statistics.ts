@@ -1,11 +1,11 @@
-import { groupBy } from "../base/collections/maps.js";
-import { meanOf } from "../results/lists.js";
-import type { JobSummary, Spread, StatsRecord, Summary } from "../results/records.js";
-import type { SweepRunRecord } from "../results/sweep-record.js";
-import { clip } from "../results/words.js";
+import { meanOf } from "../../base/collections/lists.js";
+import { groupBy } from "../../base/collections/maps.js";
+import { clip } from "../../base/words.js";
+import { brief } from "../../html/downsample.js";
+import type { Doubt, Estimate, Scope, SizeBin, Statistic } from "../../html/sweep-data.js";
+import type { JobSummary, Spread, StatsRecord, Summary } from "../../results/records.js";
 import { marginOf } from "./confidence.js";
-import { brief } from "./reduce.js";
-import type { Doubt, Estimate, Scope, SizeBin, Statistic } from "./sweep-data.js";
+import type { SweepRunRecord } from "./records.js";
 
 /** The runs of each cell. */
 type Cells = readonly (readonly SweepRunRecord[])[];

@@ -1,11 +1,11 @@
-import { parseBytes, parseRateBps, parseTimePs } from "../base/settings/units.js";
-import type { SweepAxis, SweepRecord, SweepRunRecord } from "../results/sweep-record.js";
-import { byCombination, FIGURES } from "../results/sweep-runs.js";
-import { clip } from "../results/words.js";
-import { scriptedPage } from "./html.js";
-import { type Axis, RUN_FIGURES, type RunRow, type SweepData } from "./sweep-data.js";
-import { settingsThatDiffer } from "./sweep-settings.js";
-import { scopesOf } from "./sweep-statistics.js";
+import { parseBytes, parseRateBps, parseTimePs } from "../../base/settings/units.js";
+import { clip } from "../../base/words.js";
+import { scriptedPage } from "../../html/html.js";
+import { type Axis, RUN_FIGURES, type RunRow, type SweepData } from "../../html/sweep-data.js";
+import { byCombination, FIGURES } from "./figures.js";
+import type { SweepAxis, SweepRecord, SweepRunRecord } from "./records.js";
+import { settingsThatDiffer } from "./settings.js";
+import { scopesOf } from "./statistics.js";
 
 /** The whole run has about 25 statistics, so these cells always fit in the page. */
 const MAX_CELLS = 2000;

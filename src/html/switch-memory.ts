@@ -1,5 +1,5 @@
 import type { Results } from "../simulation/results.js";
-import { brief } from "./reduce.js";
+import { brief } from "./downsample.js";
 import type { TimeTable } from "./report-data.js";
 
 const MAX_PERIODS = 256;

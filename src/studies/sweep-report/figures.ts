@@ -1,7 +1,7 @@
-import { groupBy } from "../base/collections/maps.js";
-import type { Summary } from "./records.js";
-import { rounded } from "./statistics.js";
-import type { SweepRunRecord } from "./sweep-record.js";
+import { groupBy } from "../../base/collections/maps.js";
+import type { Summary } from "../../results/records.js";
+import { rounded } from "../../results/statistics.js";
+import type { SweepRunRecord } from "./records.js";
 
 /** The figures by which runs are compared, with their names in sweep.csv and in the terminal, if it shows them. */
 export const FIGURES: readonly { column: string; heading?: string; of(summary: Summary): number | null }[] = [

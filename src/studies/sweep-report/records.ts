@@ -1,4 +1,4 @@
-import type { StatsRecord, Summary } from "./records.js";
+import type { StatsRecord, Summary } from "../../results/records.js";
 
 export interface SweepAxis {
   /** A scenario path, or the name of a group of variants. */

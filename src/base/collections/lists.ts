@@ -1,4 +1,4 @@
-/** Ranking and summing. The page imports this too. */
+/** Ranking and summing. */
 
 /** Heaviest first; equals keep their order. */
 export function ranked<Item>(items: Iterable<Item>, weightOf: (item: Item) => number): Item[] {
@@ -17,10 +17,6 @@ export function largest(values: ArrayLike<number>, wanted: number): number[] {
     if (best.length > wanted) best.pop();
   }
   return best;
-}
-
-export function addTo<Key>(sums: Map<Key, number>, key: Key, amount: number): void {
-  sums.set(key, (sums.get(key) ?? 0) + amount);
 }
 
 export function meanOf(values: readonly number[]): number {
