@@ -1,7 +1,7 @@
+import { addTo } from "../base/collections/maps.js";
 import { dataWireBytes } from "../fabric/framing.js";
 import type { Router } from "../routing/router.js";
 import type { Transport } from "../transport/transport.js";
-import { addTo } from "./lists.js";
 
 /** The share of a flow's packets that each port carries, in the order of its hops. */
 export type Load = ReadonlyMap<number, number>;

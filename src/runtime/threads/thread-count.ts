@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import type { Warn } from "../../base/settings/errors.js";
-import { counted } from "../../results/words.js";
+import { counted } from "../../base/words.js";
 import { type Algorithms, BUILT_IN, ROLES } from "../../simulation/algorithms.js";
 import type { Model } from "../../simulation/model.js";
 import { workOf } from "../../simulation/running/workshare.js";
