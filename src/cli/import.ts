@@ -1,11 +1,11 @@
-import { existsSync, realpathSync } from "node:fs";
-import { basename, dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
+import { dirname, isAbsolute, relative, resolve, sep } from "node:path";
 import { Document, isMap, isScalar, type Scalar, visit } from "yaml";
 import { InputError, SettingError, type Warn } from "../base/settings/errors.js";
 import { convertHtsim } from "../formats/htsim/import.js";
 import type { HtsimProgram } from "../formats/htsim/program.js";
 import { convertNs3 } from "../formats/ns3/import.js";
 import { writeImported } from "../runtime/output-folder.js";
+import { realPath } from "../runtime/stored-paths.js";
 import { type Inputs, mapInputPaths, prepareExperiment } from "../simulation/experiment.js";
 import { buildModel } from "../simulation/model.js";
 import { checkScenario } from "../simulation/scenario.js";
@@ -67,7 +67,7 @@ function runImport(convert: Converter, flags: ImportFlags): void {
 }
 
 function refuseToOverwrite(input: string, { out }: ImportFlags): void {
-  if (out !== undefined && physicalPath(resolve(out)) === physicalPath(resolve(input))) {
+  if (out !== undefined && realPath(resolve(out)) === realPath(resolve(input))) {
     throw new InputError("This is an input of the experiment. Give -o another name.", { file: out });
   }
 }
@@ -86,22 +86,16 @@ function check({ settings, topology, flowFile, explain }: Imported, sources: Rea
 
 /** Relative if the file is near the folder, and is reached whether `..` is taken before or after symbolic links. */
 function referenceTo(path: string, folder: string): string {
-  const target = physicalPath(resolve(path));
-  const physicalFolder = physicalPath(folder);
-  const spellings = [relative(folder, resolve(path)), relative(physicalFolder, target)];
+  const target = realPath(resolve(path));
+  const realFolder = realPath(folder);
+  const spellings = [relative(folder, resolve(path)), relative(realFolder, target)];
   const near = spellings.find((steps) => {
     const stepsUp = steps.split(sep).filter((step) => step === "..").length;
     const meeting = resolve(folder, "../".repeat(stepsUp));
     if (isAbsolute(steps) || stepsUp > MAX_STEPS_UP || (stepsUp > 0 && meeting === dirname(meeting))) return false;
-    return [folder, physicalFolder].every((from) => physicalPath(resolve(from, steps)) === target);
+    return [folder, realFolder].every((from) => realPath(resolve(from, steps)) === target);
   });
   return near?.split(sep).join("/") ?? resolve(path);
-}
-
-/** Without symbolic links. The end of the path need not exist yet. */
-function physicalPath(path: string): string {
-  if (existsSync(path)) return realpathSync(path);
-  return dirname(path) === path ? path : join(physicalPath(dirname(path)), basename(path));
 }
 
 function toYaml({ title, settings, comments }: Imported): string {

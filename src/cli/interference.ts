@@ -7,13 +7,12 @@ import { studyCases } from "../studies/interference/cases.js";
 import { interferenceText, sweepText } from "../studies/interference/report/text.js";
 import { checkJobCount, study, studyWriter } from "../studies/interference/study.js";
 import { runnerInThreads } from "../studies/interference/threads.js";
-import { Exit } from "./exit.js";
-import { abortOnInterrupt } from "./interrupt.js";
+import { abortOnInterrupt, Exit } from "./exit.js";
 import { ProgressLine } from "./progress.js";
 import { keptIn, type OpenScenario, openScenario, type ScenarioFlags, splitChanges, whereToLook } from "./scenario.js";
 import { print, tell, warningOnce } from "./terminal.js";
 
-export interface InterferenceFlags extends ScenarioFlags {
+interface InterferenceFlags extends ScenarioFlags {
   readonly remedies?: boolean;
   readonly sweep?: boolean;
   readonly vary?: readonly string[];

@@ -3,11 +3,11 @@ import { textPicture } from "../results/plan/text-picture.js";
 import { asBuilt, buildChecked, checkSource } from "../runtime/load.js";
 import { plannedJob, writePlan } from "../runtime/plan-to-folder.js";
 import { columns } from "../summary/text-table.js";
-import { abortOnInterrupt } from "./interrupt.js";
+import { abortOnInterrupt } from "./exit.js";
 import { openScenario, type ScenarioFlags, whereToLook } from "./scenario.js";
 import { print, tell, warn } from "./terminal.js";
 
-export interface PlanFlags extends ScenarioFlags {
+interface PlanFlags extends ScenarioFlags {
   readonly job?: string;
 }
 

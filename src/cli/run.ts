@@ -5,13 +5,12 @@ import { resultWriter, runModel } from "../runtime/run-to-folder.js";
 import { chooseThreads } from "../runtime/threads/thread-count.js";
 import { estimateOf } from "../summary/estimate.js";
 import { terminalSummary } from "../summary/terminal-summary.js";
-import { Exit } from "./exit.js";
-import { abortOnInterrupt } from "./interrupt.js";
+import { abortOnInterrupt, Exit } from "./exit.js";
 import { ProgressLine } from "./progress.js";
 import { keptIn, openScenario, type ScenarioFlags, whereToLook } from "./scenario.js";
 import { print, tell, warn } from "./terminal.js";
 
-export interface RunFlags extends ScenarioFlags {
+interface RunFlags extends ScenarioFlags {
   readonly threads?: number;
   readonly report: boolean;
   readonly export?: "ns3";

@@ -5,14 +5,13 @@ import { counted } from "../base/words.js";
 import { readAxes } from "../studies/axes.js";
 import { runSweep } from "../studies/sweep.js";
 import { sweepSummary } from "../studies/sweep-report/text.js";
-import { Exit } from "./exit.js";
-import { abortOnInterrupt } from "./interrupt.js";
+import { abortOnInterrupt, Exit } from "./exit.js";
 import { ProgressLine } from "./progress.js";
 import { openScenario, type ScenarioFlags, splitChanges, whereToLook } from "./scenario.js";
 import { type SlurmFlags, slurmOptions } from "./slurm.js";
 import { print, tell, warn, warningOnce } from "./terminal.js";
 
-export interface SweepFlags extends ScenarioFlags, SlurmFlags {
+interface SweepFlags extends ScenarioFlags, SlurmFlags {
   readonly vary?: readonly string[];
   readonly seeds?: number;
   readonly report: boolean;

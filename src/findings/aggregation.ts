@@ -1,4 +1,4 @@
-import { ranked } from "../base/collections/lists.js";
+import { ranked, sumBy } from "../base/collections/lists.js";
 import { aboutBytes, aboutRate, counted, percent, sentences } from "../base/words.js";
 import { memorySummaryOf, summedInSwitchesOf } from "../results/aggregation.js";
 import type { Finding, JobAggregation, JobSummary } from "../results/records.js";
@@ -11,7 +11,7 @@ export function explainAggregation(results: Results, summaries: readonly JobSumm
   const jobs = [...summaries.keys()].filter((job) => (summaries[job].aggregation?.fragments ?? 0) > 0);
   if (!memory || jobs.length === 0) return [];
   const own = (job: number) => summaries[job].aggregation as JobAggregation;
-  const total = (of: (own: JobAggregation) => number) => jobs.reduce((sum, job) => sum + of(own(job)), 0);
+  const total = (of: (own: JobAggregation) => number) => sumBy(jobs, (job) => of(own(job)));
   const [slowest] = ranked(jobs, (job) => -own(job).throughputGbps);
   const inaJobs = jobs.filter((job) => own(job).inaShare > 0).length;
   const { marks, peakQueueBytes } = results.ports;

@@ -90,12 +90,8 @@ export type FaultHistory = ReadonlyMap<number, LinkHistory>;
 
 export function faultHistoryOf(results: Results, faults = results.model.faults): FaultHistory {
   const { routes } = results.model;
-  const byPort = [
-    ...faultsByPort(
-      faults.filter(({ ports }) => ports !== undefined),
-      routes.wiring,
-    ),
-  ].sort(([a], [b]) => a - b);
+  const named = faults.filter(({ ports }) => ports !== undefined);
+  const byPort = [...faultsByPort(named, routes.wiring)].sort(([a], [b]) => a - b);
   const steps = Math.max(STEPS_EACH, STEPS_IN_ALL / byPort.length);
   return new Map(
     byPort

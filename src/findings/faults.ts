@@ -1,4 +1,4 @@
-import { ranked } from "../base/collections/lists.js";
+import { ranked, sumBy } from "../base/collections/lists.js";
 import { groupBy } from "../base/collections/maps.js";
 import { aboutRate, aboutTime, counted, figure, listed, percent, sentences } from "../base/words.js";
 import { isOnlyCable } from "../routing/route-history.js";
@@ -81,7 +81,7 @@ function findHarms(results: Results, faults: FaultHistory, slowed: Slowed | unde
 }
 
 function costOf(harms: readonly Harm[]): string {
-  const packets = harms.reduce((sum, harm) => sum + harm.packets, 0);
+  const packets = sumBy(harms, (harm) => harm.packets);
   const flows = flowsOf(harms).length;
   return listed([
     ...(packets > 0 ? [`lost ${counted(packets, "packet")}`] : []),
@@ -103,30 +103,28 @@ function describeFault(results: Results, { name, ports, history, packets }: Harm
 /** "was down at 50 us for 20 us", and so on for each other ailment that it had. */
 export function describeSpells(results: Results, { spells, knownUntilPs }: LinkHistory, port: number): string {
   const { endPs, model } = results;
-  const parts = Array.from(
-    groupBy(spells, ({ ailment }) => ailment),
-    ([ailment, own]) => {
-      const [first] = own;
-      const slowestBps = own.reduce((least, { rateBps }) => Math.min(least, rateBps), first.rateBps);
-      const mostLoss = own.reduce((most, { loss }) => Math.max(most, loss), 0);
-      const varies = own.some(({ rateBps, loss }) =>
-        ailment === "slow" ? rateBps !== first.rateBps : loss !== first.loss,
-      );
-      const state = {
-        down: "was down",
-        slow: `ran at ${varies ? "as little as " : ""}${aboutRate(slowestBps)} instead of ${aboutRate(model.routes.wiring.rateBps[port])}`,
-        lossy: `had a loss rate of ${varies ? "up to " : ""}${figure(100 * mostLoss)}%`,
-      }[ailment];
-      const began = moment(results, first.fromPs);
-      if (knownUntilPs < endPs) return `${state} at least ${counted(own.length, "time")}, first ${began}`;
-      if (own.length > 1)
-        return `${state} ${counted(own.length, "time")}, first ${began}, for ${aboutTime(lengthPs(own))} in all`;
-      if (first.untilPs < endPs) return `${state} for ${aboutTime(lengthPs(own))}, beginning ${began}`;
-      return first.fromPs <= results.startPs
-        ? `${state} for the whole run`
-        : `${state} from ${began.replace(/^at /, "")} to the end`;
-    },
-  );
+  const byKind = groupBy(spells, ({ ailment }) => ailment);
+  const parts = Array.from(byKind, ([ailment, own]) => {
+    const [first] = own;
+    const slowestBps = own.reduce((least, { rateBps }) => Math.min(least, rateBps), first.rateBps);
+    const mostLoss = own.reduce((most, { loss }) => Math.max(most, loss), 0);
+    const varies = own.some(({ rateBps, loss }) =>
+      ailment === "slow" ? rateBps !== first.rateBps : loss !== first.loss,
+    );
+    const state = {
+      down: "was down",
+      slow: `ran at ${varies ? "as little as " : ""}${aboutRate(slowestBps)} instead of ${aboutRate(model.routes.wiring.rateBps[port])}`,
+      lossy: `had a loss rate of ${varies ? "up to " : ""}${figure(100 * mostLoss)}%`,
+    }[ailment];
+    const began = moment(results, first.fromPs);
+    if (knownUntilPs < endPs) return `${state} at least ${counted(own.length, "time")}, first ${began}`;
+    if (own.length > 1)
+      return `${state} ${counted(own.length, "time")}, first ${began}, for ${aboutTime(lengthPs(own))} in all`;
+    if (first.untilPs < endPs) return `${state} for ${aboutTime(lengthPs(own))}, beginning ${began}`;
+    return first.fromPs <= results.startPs
+      ? `${state} for the whole run`
+      : `${state} from ${began.replace(/^at /, "")} to the end`;
+  });
   return listed(parts);
 }
 

@@ -1,4 +1,4 @@
-import { ranked } from "../base/collections/lists.js";
+import { ranked, sumBy } from "../base/collections/lists.js";
 import { counted } from "../base/words.js";
 import type { Finding, JobSummary } from "../results/records.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";
@@ -87,20 +87,15 @@ function explainSlowFlows(traffic: Traffic): { causes: Cause[]; lossExample: str
     .filter((flow) => !anyStranded || traffic.endPs(flow) < results.endPs);
   const detours = explainDetours(traffic, unexplained);
   const detoured = new Set(detours[0]?.flows);
+  const contending = onLinks.filter((flow) => inIncast[flow] === 0);
+  const throttled = unexplained.filter((flow) => !detoured.has(flow));
   const causes = [
     ...incast,
-    ...explainLinks(
-      traffic,
-      blame,
-      onLinks.filter((flow) => inIncast[flow] === 0),
-    ),
+    ...explainLinks(traffic, blame, contending),
     ...explainAckQueues(traffic, blame, blame.flowsWith(Reason.AckQueue)),
     ...explainAckLoad(traffic, blame, blame.flowsWith(Reason.AckLoad)),
     ...detours,
-    ...explainThrottling(
-      traffic,
-      unexplained.filter((flow) => !detoured.has(flow)),
-    ),
+    ...explainThrottling(traffic, throttled),
   ];
   const faults = explainFaults(results, links.faults, { traffic, blame });
   const last = lastToEnd(traffic);
@@ -140,9 +135,9 @@ function notableIn(traffic: Traffic): (cause: Cause) => boolean {
 }
 
 function healthy({ ports, model }: Results, slowness: readonly JobSlowness[]): Finding {
-  const flows = slowness.reduce((sum, job) => sum + job.judged, 0);
+  const flows = sumBy(slowness, (job) => job.judged);
   if (flows === 0) return { kind: "healthy", text: "Nothing to report: the run had no flows." };
-  const mean = timesIdeal(slowness.reduce((sum, job) => sum + job.meanSlowdown * job.judged, 0) / flows);
+  const mean = timesIdeal(sumBy(slowness, (job) => job.meanSlowdown * job.judged) / flows);
   const most = timesIdeal(slowness.reduce((highest, job) => Math.max(highest, job.maxSlowdown), 0));
   const times =
     most === "1"

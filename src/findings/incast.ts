@@ -1,4 +1,4 @@
-import { ranked } from "../base/collections/lists.js";
+import { ranked, sumBy } from "../base/collections/lists.js";
 import { aboutBytes, counted, listed, sentences } from "../base/words.js";
 import { type Blame, Reason } from "./blame.js";
 import { type Cause, flowsOf } from "./cause.js";
@@ -87,10 +87,7 @@ function describe(traffic: Traffic, { members, senders, flows }: Incast): string
   const { results } = traffic;
   const link = traffic.lastLink(members[0]);
   const jobs = listed([...new Set(members.map((flow) => traffic.job[flow]))].map((job) => jobName(results, job)));
-  const bytes = members.reduce(
-    (sum, flow) => sum + results.jobs[traffic.job[flow]].job.flows.bytes[traffic.row[flow]],
-    0,
-  );
+  const bytes = sumBy(members, (flow) => results.jobs[traffic.job[flow]].job.flows.bytes[traffic.row[flow]]);
   const own = new Set(members);
   const slowMembers = flows.filter((flow) => own.has(flow));
   const witness = traffic.worstOf(slowMembers.length > 0 ? slowMembers : flows);

@@ -1,4 +1,5 @@
-import { ranked } from "../base/collections/lists.js";
+import { ranked, sumBy } from "../base/collections/lists.js";
+import { getOrCreate } from "../base/collections/maps.js";
 import { peakQueuePs } from "../results/ports.js";
 import { NextHops, type Routes } from "../routing/routes.js";
 import type { Results } from "../simulation/results.js";
@@ -112,11 +113,8 @@ export class LinkTable {
   }
 
   private frontier(routes: Routes, nodes: readonly number[]): Frontier {
-    const known = this.frontiers.get(routes) ?? new Map<number | string, Frontier>();
-    const key = nodes.length === 1 ? nodes[0] : nodes.join();
-    const frontier = known.get(key) ?? { nodes, steps: new Map() };
-    this.frontiers.set(routes, known.set(key, frontier));
-    return frontier;
+    const known = getOrCreate(this.frontiers, routes, () => new Map());
+    return getOrCreate(known, nodes.length === 1 ? nodes[0] : nodes.join(), () => ({ nodes, steps: new Map() }));
   }
 
   private linkOf(ports: readonly number[]): number {
@@ -128,7 +126,7 @@ export class LinkTable {
       const byQueue = ranked(ports, (port) => peakQueuePs(results, port));
       this.bundles.push({
         ports,
-        rateBps: ports.reduce((sum, port) => sum + this.wiring.rateBps[port], 0),
+        rateBps: sumBy(ports, (port) => this.wiring.rateBps[port]),
         mostQueued: byQueue[0],
         medianQueued: byQueue[ports.length >> 1],
         mostPaused: ranked(ports, (port) => results.ports.pausedPs[port])[0],

@@ -58,12 +58,8 @@ export function explainAckQueues(traffic: Traffic, blame: Blame, flows: readonly
   const place = links.isBundle(worst.link)
     ? `on ${linkLabel(traffic, worst.link)}, of which ${cableName(results, port)}`
     : `at ${cableName(results, port)}, which`;
-  const text = sentences(
-    `ACKs of ${flowsByJob(traffic, worst.flows)} waited behind data ${place} had ${queueOf(results, port)}; transport.ackPriority: control would let them pass.`,
-    `${flowDelay(traffic, traffic.worstOf(worst.flows))}.`,
-    theSame(traffic, others),
-  );
-  return [{ kind: "ack-delay", text, flows }];
+  const cause = `ACKs of ${flowsByJob(traffic, worst.flows)} waited behind data ${place} had ${queueOf(results, port)}; transport.ackPriority: control would let them pass.`;
+  return [{ kind: "ack-delay", text: withEffects(traffic, cause, worst, others), flows }];
 }
 
 /** `flows` had a host's link to themselves, but for the ACKs of flows in the other direction. */
@@ -71,18 +67,16 @@ export function explainAckLoad(traffic: Traffic, blame: Blame, flows: readonly n
   const [worst, ...others] = blamedLinks(traffic, blame, flows);
   if (!worst) return [];
   const { payloadBytes, wireBytes } = traffic.results.ports;
-  const text = sentences(
-    `${linkLabel(traffic, worst.link)} was a bottleneck: ${flowsByJob(traffic, worst.flows)} shared it with the ACKs of data going the other way, and over the run only ${percent(payloadBytes[worst.link] / wireBytes[worst.link])} of its bytes were payload.`,
-    `${flowDelay(traffic, traffic.worstOf(worst.flows))}.`,
-    theSame(traffic, others),
-  );
-  return [{ kind: "bottleneck", text, flows }];
+  const cause = `${linkLabel(traffic, worst.link)} was a bottleneck: ${flowsByJob(traffic, worst.flows)} shared it with the ACKs of data going the other way, and over the run only ${percent(payloadBytes[worst.link] / wireBytes[worst.link])} of its bytes were payload.`;
+  return [{ kind: "bottleneck", text: withEffects(traffic, cause, worst, others), flows }];
 }
 
-function theSame(traffic: Traffic, others: readonly Blamed[]): string | false {
-  return (
+function withEffects(traffic: Traffic, cause: string, worst: Blamed, others: readonly Blamed[]): string {
+  return sentences(
+    cause,
+    `${flowDelay(traffic, traffic.worstOf(worst.flows))}.`,
     others.length > 0 &&
-    `The same slowed ${counted(flowsOf(others).length, "other flow")} at ${countMore(traffic, others, "link")}.`
+      `The same slowed ${counted(flowsOf(others).length, "other flow")} at ${countMore(traffic, others, "link")}.`,
   );
 }
 
@@ -93,10 +87,8 @@ function countMore({ links }: Traffic, blamed: readonly Blamed[], noun: string):
 
 /** The link of the flow that lost most comes first: it is the one that a batch waited for. */
 function blamedLinks(traffic: Traffic, blame: Blame, flows: readonly number[]): Blamed[] {
-  const links = Array.from(
-    groupBy(flows, (flow) => blame.link[flow]),
-    ([link, own]) => ({ link, flows: own }),
-  );
+  const byLink = groupBy(flows, (flow) => blame.link[flow]);
+  const links = Array.from(byLink, ([link, own]) => ({ link, flows: own }));
   return ranked(links, (link) => traffic.lostPs[traffic.worstOf(link.flows)]);
 }
 

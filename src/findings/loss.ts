@@ -1,4 +1,4 @@
-import { ranked } from "../base/collections/lists.js";
+import { ranked, sumBy } from "../base/collections/lists.js";
 import { formatCount } from "../base/settings/units.js";
 import { aboutBytes, counted, listed, percent, sentences } from "../base/words.js";
 import type { JobCounters } from "../fabric/counters.js";
@@ -14,7 +14,7 @@ interface Loss extends Finding {
   readonly isSerious: boolean;
 }
 
-const totalOf = ({ jobs }: Results, key: keyof JobCounters) => jobs.reduce((sum, job) => sum + job.counters[key], 0);
+const totalOf = ({ jobs }: Results, key: keyof JobCounters) => sumBy(jobs, (job) => job.counters[key]);
 
 /** Drops, trims and resends over the whole run. `example` describes a flow that only they can have slowed. */
 export function explainLoss(results: Results, example?: string): Loss[] {

@@ -3,7 +3,7 @@ import { groupBy } from "../base/collections/maps.js";
 import { quote } from "../base/settings/errors.js";
 import { formatCount } from "../base/settings/units.js";
 import { aboutTime, counted, listed } from "../base/words.js";
-import { cableSuffix, endNames } from "../results/ports.js";
+import { linkName } from "../results/ports.js";
 import type { Results } from "../simulation/results.js";
 import type { Traffic } from "./traffic.js";
 
@@ -11,12 +11,7 @@ export function nodeName({ model }: Results, node: number): string {
   return model.experiment.topology.nodes[node].name;
 }
 
-/** A link, with its number in links.csv where it is one of parallel cables. */
-export function cableName({ model }: Results, port: number): string {
-  const { wiring } = model.routes;
-  const { from, to } = endNames(wiring, port);
-  return `${from} -> ${to}${cableSuffix(wiring, port)}`;
-}
+export const cableName = ({ model }: Results, port: number): string => linkName(model.routes.wiring, port);
 
 /** "leaf0 <-> spine1", for both directions of a cable. */
 export function bothWaysName(results: Results, port: number): string {
@@ -57,10 +52,8 @@ export function flowName(results: Results, job: number, row: number): string {
 /** "3 flows of job "a" (host1 -> host0, ...)", or "5 flows (3 of job "a" and 2 of job "b")". */
 export function flowsByJob(traffic: Traffic, flows: readonly number[]): string {
   const { results } = traffic;
-  const jobs = ranked(
-    groupBy(flows, (flow) => traffic.job[flow]),
-    ([, own]) => own.length,
-  );
+  const byJob = groupBy(flows, (flow) => traffic.job[flow]);
+  const jobs = ranked(byJob, ([, own]) => own.length);
   const count = counted(flows.length, "flow");
   if (flows.length > 3 && jobs.length === 1) return `${count} of ${jobName(results, jobs[0][0])}`;
   if (flows.length > 3) {

@@ -1,5 +1,5 @@
 import { ranked } from "../base/collections/lists.js";
-import { groupBy } from "../base/collections/maps.js";
+import { append } from "../base/collections/maps.js";
 import { formatCount } from "../base/settings/units.js";
 import { aboutTime, counted, listed, sentences } from "../base/words.js";
 import { firstPausedPs } from "../results/ports.js";
@@ -16,10 +16,8 @@ const NOTABLE_SHARE = 0.05;
 export function explainPauses(traffic: Traffic, blame: Blame): Cause[] {
   const trees = findPauseTrees(traffic);
   if (trees.length === 0) return [];
-  const treesByPort = groupBy(
-    trees.flatMap((tree) => Array.from(tree.depths.keys(), (port) => ({ port, tree }))),
-    ({ port }) => port,
-  );
+  const treesByPort = new Map<number, PauseTree[]>();
+  for (const tree of trees) for (const port of tree.depths.keys()) append(treesByPort, port, tree);
   const victims = new Map(trees.map((tree): [PauseTree, number[]] => [tree, []]));
   for (let flow = 0; flow < traffic.count; flow++) {
     if (blame.pausedAt[flow] < 0) continue;
@@ -54,14 +52,10 @@ export function explainPauses(traffic: Traffic, blame: Blame): Cause[] {
   return [{ kind: onCredit ? "back-pressure" : "pfc", text, flows: own.concat(more) }];
 }
 
-function likeliestTree(
-  traffic: Traffic,
-  flow: number,
-  candidates: readonly { tree: PauseTree }[],
-): PauseTree | undefined {
+function likeliestTree(traffic: Traffic, flow: number, candidates: readonly PauseTree[]): PauseTree | undefined {
   let likeliest: PauseTree | undefined;
   let highest = 0;
-  for (const { tree } of candidates) {
+  for (const tree of candidates) {
     const overlapPs = Math.min(tree.toPs, traffic.endPs(flow)) - Math.max(tree.fromPs, traffic.startPs[flow]);
     const weight = (tree.strength * overlapPs) / (tree.toPs - tree.fromPs);
     if (weight <= highest || (tree.lanes & traffic.laneBit(flow)) === 0) continue;

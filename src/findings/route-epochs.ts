@@ -1,4 +1,5 @@
 import { ranked } from "../base/collections/lists.js";
+import { addTo, getOrCreate } from "../base/collections/maps.js";
 import { countUpTo } from "../base/collections/sorted.js";
 import { RouteHistory } from "../routing/route-history.js";
 import { Router } from "../routing/router.js";
@@ -27,8 +28,7 @@ export class RouteEpochs {
     let atPs = startPs;
     do {
       const { routes, untilPs } = history.at(atPs);
-      const router = known.get(routes) ?? new Router(routes);
-      known.set(routes, router);
+      const router = getOrCreate(known, routes, () => new Router(routes));
       this.startsPs.push(atPs);
       this.routers.push([router]);
       atPs = untilPs;
@@ -46,7 +46,7 @@ export class RouteEpochs {
     for (let at = first; at < startsPs.length && startsPs[at] < toPs; at++) {
       const [router] = routers[at];
       const lengthPs = Math.min(toPs, startsPs[at + 1] ?? toPs) - Math.max(fromPs, startsPs[at]);
-      timesPs.set(router, (timesPs.get(router) ?? 0) + lengthPs);
+      addTo(timesPs, router, lengthPs);
     }
     return ranked(timesPs, ([, timePs]) => timePs).map(([router]) => router);
   }

@@ -8,22 +8,18 @@ import { flowDelay, flowsByJob } from "./names.js";
 import { SLOW_FLOW } from "./slowness.js";
 import { MAX_HOPS, type Traffic } from "./traffic.js";
 
-/** What to say of static routes on a topology file that came without forwarding tables. Undefined for any other model. */
-function assumedRoutesText({ experiment, routes, transports }: Model): string | undefined {
+/** A note on static routes over a topology file that came without forwarding tables. */
+export function explainAssumedRoutes({ experiment, routes, transports }: Model): Finding[] {
   const { scenario, topology } = experiment;
   const isStatic = transports.some(({ balancing }) => balancing.byDestination);
-  if (scenario.topology.kind !== "file" || topology.forwarding || !isStatic) return undefined;
+  if (scenario.topology.kind !== "file" || topology.forwarding || !isStatic) return [];
   const hasAddresses = topology.links.some(({ ends }) => ends);
-  return sentences(
+  const text = sentences(
     "The paths are assumed: the topology file has no routes, so balanced ones that cannot deadlock were computed, and on the real machine other flows may share links.",
     routes.isUpDown && "Some shortest paths are left out, since together they could deadlock.",
     `For the real paths, give the output of dump_fts as topology.routes${hasAddresses ? "" : ", and that of ibnetdiscover as topology.path"}.`,
   );
-}
-
-export function explainAssumedRoutes(model: Model): Finding[] {
-  const text = assumedRoutesText(model);
-  return text ? [{ kind: "assumed-routes", text }] : [];
+  return [{ kind: "assumed-routes", text }];
 }
 
 /** Those of `flows` that were about as fast as their routes allow, where these need not be the shortest. */

@@ -19,14 +19,8 @@ export function explainThrottling(traffic: Traffic, flows: readonly number[]): C
   const queued = new Set(heldByGap(traffic, unpaced));
   const cause = (own: number[], explain: typeof byThrottle): Cause[] =>
     own.length === 0 ? [] : [{ kind: "throttled", text: explain(traffic, own, traffic.worstOf(own)), flows: own }];
-  return [
-    ...cause([...paced], byThrottle),
-    ...cause([...queued], byGap),
-    ...cause(
-      unpaced.filter((flow) => !queued.has(flow)),
-      byTransport,
-    ),
-  ];
+  const others = unpaced.filter((flow) => !queued.has(flow));
+  return [...cause([...paced], byThrottle), ...cause([...queued], byGap), ...cause(others, byTransport)];
 }
 
 function byThrottle(traffic: Traffic, flows: readonly number[], worst: number): string {
@@ -56,10 +50,8 @@ function byTransport(traffic: Traffic, flows: readonly number[], worst: number):
   if (isFlowEngine(results.model) && !hasOwnLimit(results.model, job)) {
     return `${flowsByJob(traffic, flows)} ran slowly, and no one link was crowded for long enough to explain it. ${flowDelay(traffic, worst)}.`;
   }
-  const [longest] = ranked(
-    traffic.pathOf(worst).map((link) => traffic.links.mostQueued(link)),
-    (port) => peakQueuePs(results, port),
-  );
+  const ports = traffic.pathOf(worst).map((link) => traffic.links.mostQueued(link));
+  const [longest] = ranked(ports, (port) => peakQueuePs(results, port));
   const hadQueue = peakQueuePs(results, longest) >= traffic.roundTripPs(worst) && queueOf(results, longest);
   return sentences(
     `${flowsByJob(traffic, flows)} ran slowly, and no crowded link, pause or loss explains it.`,

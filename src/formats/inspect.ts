@@ -1,3 +1,4 @@
+import { extent } from "../base/collections/lists.js";
 import type { Warn } from "../base/settings/errors.js";
 import { PS_PER_US } from "../base/settings/units.js";
 import { hostsOf, type Topology } from "../topology/topology.js";
@@ -56,12 +57,8 @@ function inspectText(path: string, text: string, warn: Warn): Inspection {
       return { facts: { format } };
     case undefined: {
       if (looksLikeMatrix(path, text)) return { facts: matrixFacts(parseSizeMatrix(path, text, {})) };
-      throw wrongFormat(
-        path,
-        text,
-        format,
-        `${describeFormats(FORMATS)}. A trace would also do: ${TRACE_FORMATS}. So would a size matrix`,
-      );
+      const expected = `${describeFormats(FORMATS)}. A trace would also do: ${TRACE_FORMATS}. So would a size matrix`;
+      throw wrongFormat(path, text, format, expected);
     }
   }
 }
@@ -71,8 +68,8 @@ export function inspectTopology({ format, topology }: { format: string; topology
   const hosts = hostsOf(topology).length;
   const facts: Facts = { format, hosts, switches: nodes.length - hosts, links: links.length };
   if (links.length > 0) {
-    const [slowest, fastest] = range(links.map((link) => link.rateBps));
-    const [shortest, longest] = range(links.map((link) => link.delayPs));
+    const [slowest, fastest] = extent(links.map((link) => link.rateBps));
+    const [shortest, longest] = extent(links.map((link) => link.delayPs));
     facts.minRateGbps = slowest / 1e9;
     facts.maxRateGbps = fastest / 1e9;
     facts.minDelayUs = shortest / PS_PER_US;
@@ -111,7 +108,7 @@ function flowFacts({ format, flows, names, declaredHosts, counted }: FlowFile): 
   const hosts = new Set([...senders, ...receivers]);
   const facts: Facts = {
     format,
-    ranks: declaredHosts ?? (names || hosts.size === 0 ? hosts.size : range(hosts)[1] + 1),
+    ranks: declaredHosts ?? (names || hosts.size === 0 ? hosts.size : extent(hosts)[1] + 1),
     sends: flows.count,
     sendBytes: flows.bytes.reduce((sum, bytes) => sum + bytes, 0),
     collectives: 0,
@@ -121,7 +118,7 @@ function flowFacts({ format, flows, names, declaredHosts, counted }: FlowFile): 
   if (counted) facts.assumptions = [`The file counts packets, and each has ${counted.packetBytes} B (fabric.mtu).`];
   if (format === "htsim-matrix") facts.triggeredSends = flows.startPs.filter(Number.isNaN).length;
   else if (flows.count > 0) {
-    const [first, last] = range(flows.startPs);
+    const [first, last] = extent(flows.startPs);
     facts.firstStartUs = first / PS_PER_US;
     facts.lastStartUs = last / PS_PER_US;
   }
@@ -141,9 +138,9 @@ function matrixFacts({ rows, columns, bytes }: SizeMatrix): Facts {
     receivers: columns,
     sends: bytes.reduce((count, size) => count + Math.sign(size), 0),
     sendBytes: sent.reduce((sum, size) => sum + size, 0),
-    maxBytes: range(bytes)[1],
-    maxSenderBytes: range(sent)[1],
-    maxReceiverBytes: range(received)[1],
+    maxBytes: extent(bytes)[1],
+    maxSenderBytes: extent(sent)[1],
+    maxReceiverBytes: extent(received)[1],
   };
 }
 
@@ -156,13 +153,4 @@ function sizeFacts(sizes: SizeDistribution): Facts {
     maxBytes: sizes.bytes[sizes.bytes.length - 1],
     points: sizes.bytes.length,
   };
-}
-
-function range(values: Iterable<number>): [number, number] {
-  let [min, max] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
-  for (const value of values) {
-    min = Math.min(min, value);
-    max = Math.max(max, value);
-  }
-  return [min, max];
 }

@@ -51,3 +51,8 @@ export function withOverride(node: unknown, override: Override, depth: number): 
     [key]: withOverride(Object.hasOwn(mapping, key) ? mapping[key] : undefined, override, depth + 1),
   };
 }
+
+/** Changes that are given by dotted path. */
+export function overridesOf(set: object, originOf: (path: string) => string): Override[] {
+  return Object.entries(set).map(([path, value]) => ({ path: path.split("."), value, origin: originOf(path) }));
+}

@@ -61,10 +61,17 @@ export class ScenarioSource {
     try {
       return work();
     } catch (error) {
-      if (!(error instanceof SettingError)) throw error;
-      const override = this.overrideOf(error.path);
-      throw new InputError(error.reason, override ? { file: override.origin } : this.lineOf(error.path));
+      throw error instanceof SettingError ? this.errorAt(error.path, error.problem) : error;
     }
+  }
+
+  /** The error for a fault in one setting, with its file and line. */
+  errorAt(path: SettingPath, problem: string): InputError {
+    const override = this.overrideOf(path);
+    return new InputError(
+      new SettingError(path, problem).reason,
+      override ? { file: override.origin } : this.lineOf(path),
+    );
   }
 
   /** Follows the path as far as the file has it. */

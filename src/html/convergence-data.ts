@@ -1,4 +1,4 @@
-import { meanOf } from "../base/collections/lists.js";
+import { meanOf, sumBy } from "../base/collections/lists.js";
 import { type Fairness, phasesOf } from "../results/convergence/phases.js";
 import { settlingRecords } from "../results/convergence/tables.js";
 import type { Results } from "../simulation/results.js";
@@ -11,7 +11,7 @@ const MAX_PHASES = 400;
 export function convergenceData(results: Results): ConvergenceData | undefined {
   const phases = phasesOf(results).slice(0, MAX_PHASES);
   if (phases.length === 0) return undefined;
-  const stride = Math.ceil(phases.reduce((sum, { windows }) => sum + windows.length, 0) / MAX_POINTS);
+  const stride = Math.ceil(sumBy(phases, ({ windows }) => windows.length) / MAX_POINTS);
   const { jain, utilization, share } = results.model.experiment.scenario.measure.convergence;
   return {
     least: { jain, utilization, share },

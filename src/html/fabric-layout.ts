@@ -1,3 +1,4 @@
+import { hopsToHosts } from "../formats/machines/machine.js";
 import { NONE, type Wiring } from "../topology/wiring.js";
 
 /** Positions by node, from 0 to 1. */
@@ -17,16 +18,7 @@ const NVLINK_ROWS = 0.6;
 /** Rows, if every cable joins two neighbouring tiers as in a Clos network; otherwise a ring. */
 export function layOut(wiring: Wiring): Layout {
   const { nodes, links } = wiring.topology;
-  const tierOf = Int32Array.from(nodes, (node) => (node.isSwitch ? -1 : 0));
-  const queue = [...nodes.keys()].filter((node) => tierOf[node] === 0);
-  for (const node of queue) {
-    for (const next of neighboursOf(wiring, node)) {
-      if (tierOf[next] >= 0) continue;
-      tierOf[next] = tierOf[node] + 1;
-      queue.push(next);
-    }
-  }
-  for (const node of nodes.keys()) if (tierOf[node] < 0) tierOf[node] = 1;
+  const tierOf = Int32Array.from(hopsToHosts(wiring.topology), (hops) => (Number.isFinite(hops) ? hops : 1));
 
   const positions = { x: new Float64Array(nodes.length), y: new Float64Array(nodes.length), tierOf };
   const tiered = tierOf.every((tier) => tier < MAX_TIERS) && links.every(({ a, b }) => tierOf[a] !== tierOf[b]);

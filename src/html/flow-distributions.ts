@@ -1,9 +1,8 @@
-import { largest } from "../base/collections/lists.js";
+import { extent, largest, sumBy } from "../base/collections/lists.js";
 import { countUpTo } from "../base/collections/sorted.js";
-import { PS_PER_US } from "../base/settings/units.js";
 import { clip } from "../base/words.js";
 import { binBySize } from "../results/size-bins.js";
-import { describe, type FlowGroup, measuredFlows, slowdownOf } from "../results/statistics.js";
+import { completionsOf, describe, type FlowGroup, measuredFlows, ofFinished } from "../results/statistics.js";
 import type { Results } from "../simulation/results.js";
 import { curveOf } from "./downsample.js";
 import type { FlowDistributions, SlowdownBin } from "./report-data.js";
@@ -40,28 +39,15 @@ function seriesOf(name: string, groups: readonly FlowGroup[], chosenBins: readon
   return {
     name,
     finished,
-    unfinished: rowCount(groups) - finished,
+    unfinished: sumBy(groups, ({ rows }) => rows.length) - finished,
     fctUs: curveOf(samples.fctUs),
     slowdown: curveOf(samples.slowdown),
     bySize,
   };
 }
 
-const rowCount = (groups: readonly FlowGroup[]): number => groups.reduce((sum, { rows }) => sum + rows.length, 0);
-
 function samplesOf(groups: readonly FlowGroup[]): Samples {
-  const [bytes, fctUs, slowdown] = [0, 1, 2].map(() => new Float64Array(rowCount(groups)));
-  let count = 0;
-  for (const { job, rows } of groups) {
-    for (const row of rows) {
-      const fctPs = job.times.endPs[row] - job.times.startPs[row];
-      if (Number.isNaN(fctPs)) continue;
-      bytes[count] = job.job.flows.bytes[row];
-      fctUs[count] = fctPs / PS_PER_US;
-      slowdown[count++] = slowdownOf(fctPs, job.idealPs[row]);
-    }
-  }
-  return { bytes: bytes.subarray(0, count), fctUs: fctUs.subarray(0, count), slowdown: slowdown.subarray(0, count) };
+  return { bytes: ofFinished(groups, (_, { job }, row) => job.flows.bytes[row]), ...completionsOf(groups) };
 }
 
 type Bin = Omit<Samples, "fctUs">;
@@ -87,12 +73,6 @@ function automaticBins({ bytes, slowdown }: Samples): Bin[] {
 
 function describeBin({ bytes, slowdown }: Bin): SlowdownBin {
   const { count, p50, p95, p99 } = describe(slowdown);
-  return {
-    fromBytes: bytes.reduce((least, size) => Math.min(least, size)),
-    toBytes: bytes.reduce((most, size) => Math.max(most, size)),
-    count,
-    p50: Number(p50),
-    p95: Number(p95),
-    p99: Number(p99),
-  };
+  const [fromBytes, toBytes] = extent(bytes);
+  return { fromBytes, toBytes, count, p50: Number(p50), p95: Number(p95), p99: Number(p99) };
 }

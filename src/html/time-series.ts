@@ -1,4 +1,4 @@
-import { largest } from "../base/collections/lists.js";
+import { largest, sumBy } from "../base/collections/lists.js";
 import { BIT_PS } from "../base/settings/units.js";
 import { clip } from "../base/words.js";
 import type { Timeline } from "../packet/recorders/timeline.js";
@@ -44,9 +44,6 @@ function byPeriod({ firstBins, edgesPs }: Periods, value: (bins: number[], lengt
   });
 }
 
-const sumOver = (items: readonly number[], value: (item: number) => number): number =>
-  items.reduce((sum, item) => sum + value(item), 0);
-
 export function timeTables(results: Results): Pick<ReportData, "throughputGbps" | "queueBytes" | "pausedShare"> {
   const { timeline, model, ports, startPs, endPs } = results;
   if (!timeline) return {};
@@ -69,7 +66,7 @@ export function timeTables(results: Results): Pick<ReportData, "throughputGbps" 
       Math.max(0, ...at.map((index) => timeline.peakQueueBytes[index])),
     ),
     pausedShare: ofPorts(ports.pausedPs, MAX_PAUSED_PORTS, (at, lengthPs) =>
-      Math.min(1, sumOver(at, (index) => timeline.pausedPs[index]) / lengthPs),
+      Math.min(1, sumBy(at, (index) => timeline.pausedPs[index]) / lengthPs),
     ),
   };
 }
@@ -82,15 +79,11 @@ function throughput({ model, jobs, startPs, endPs }: Results, timeline: Timeline
       wiring.isSwitch(wiring.nodeOf[port]) || wiring.isNvLink(port) ? fastest : Math.max(fastest, rateBps),
     1,
   );
-  const periods = periodsOf(
-    timeline,
-    startPs,
-    endPs,
-    (PACKETS_PER_RATE * model.framing.mtuBytes * BIT_PS) / hostRateBps,
-  );
+  const leastPs = (PACKETS_PER_RATE * model.framing.mtuBytes * BIT_PS) / hostRateBps;
+  const periods = periodsOf(timeline, startPs, endPs, leastPs);
   const rateOf = (name: string, members: readonly number[]) => {
-    const bytesIn = (bin: number) => sumOver(members, (job) => timeline.deliveredBytes[bin * jobs.length + job]);
-    return { name, values: byPeriod(periods, (bins, lengthPs) => (sumOver(bins, bytesIn) * BIT_PS) / lengthPs / 1e9) };
+    const bytesIn = (bin: number) => sumBy(members, (job) => timeline.deliveredBytes[bin * jobs.length + job]);
+    return { name, values: byPeriod(periods, (bins, lengthPs) => (sumBy(bins, bytesIn) * BIT_PS) / lengthPs / 1e9) };
   };
   const deliveredBytes = jobs.map(({ counters }) => counters.deliveredBytes);
   const shown = largest(deliveredBytes, MAX_RATE_JOBS).sort((a, b) => a - b);

@@ -1,6 +1,7 @@
 /** A port's name, and the figures that follow from its counters. Those hold a moment plus 1, and 0 for none. */
-import type { PortCounters } from "../fabric/counters.js";
+
 import { BIT_PS } from "../base/settings/units.js";
+import type { PortCounters } from "../fabric/counters.js";
 import type { Results } from "../simulation/results.js";
 import type { Wiring } from "../topology/wiring.js";
 
@@ -46,4 +47,10 @@ export function firstPausedPs({ ports }: Results, port: number): number {
 /** When a port was last paused, or the end of the run if it still is. */
 export function lastPausedPs({ ports, endPs }: Results, port: number): number {
   return ports.pausedSincePs[port] > 0 ? endPs : ports.lastResumedPs[port] - 1;
+}
+
+/** A port by the link that it sends on, with its number in links.csv where it is one of parallel cables. */
+export function linkName(wiring: Wiring, port: number): string {
+  const { from, to } = endNames(wiring, port);
+  return `${from} -> ${to}${cableSuffix(wiring, port)}`;
 }

@@ -1,12 +1,12 @@
-import { dataWireBytes } from "../fabric/framing.js";
-import { Probe, type ProbePlan } from "../packet/recorders/probes.js";
-import type { SampleTable } from "../fabric/samples.js";
-import { pausedUntilPs } from "../packet/recorders/timeline.js";
 import { BIT_PS } from "../base/settings/units.js";
+import { dataWireBytes } from "../fabric/framing.js";
+import type { SampleTable } from "../fabric/samples.js";
+import { Probe, type ProbePlan } from "../packet/recorders/probes.js";
+import { pausedUntilPs } from "../packet/recorders/timeline.js";
 import type { Results } from "../simulation/results.js";
 import { faultsByPort, linkStateAt } from "../topology/faults/faults.js";
 import { numberCell, textCell } from "./csv.js";
-import { cableSuffix, endNames } from "./ports.js";
+import { endNames, linkName } from "./ports.js";
 import { rounded, toUs } from "./statistics.js";
 
 /** One probed port or flow. Each point is its time in microseconds, then a value or null for each column. */
@@ -49,7 +49,7 @@ export function portSeries({ model, probes }: Results): Series[] {
     const { from, to } = endNames(wiring, port);
     return {
       cells: `${textCell(from)},${textCell(to)},${cables[port]}`,
-      name: `${from} -> ${to}${cableSuffix(wiring, port)}`,
+      name: linkName(wiring, port),
       *points() {
         let last: { sentBytes: number; pausedPs: number } | undefined;
         for (const [atPs, at] of samplesOf(plan, probes, series)) {

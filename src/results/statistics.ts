@@ -1,15 +1,13 @@
-import { bucketMiddlePs, type DelayCounts } from "../fabric/delays.js";
+import { sumBy } from "../base/collections/lists.js";
 import { PS_PER_US } from "../base/settings/units.js";
+import { bucketMiddlePs, type DelayCounts } from "../fabric/delays.js";
 import type { JobResults, Results } from "../simulation/results.js";
+import type { Spread } from "./records.js";
 
 /** All but `count` are null when there are no values. */
-export interface Distribution {
+export interface Distribution extends Spread {
   readonly count: number;
-  readonly mean: number | null;
-  readonly p50: number | null;
   readonly p95: number | null;
-  readonly p99: number | null;
-  readonly max: number | null;
 }
 
 /** Six decimals: for microseconds, that is whole picoseconds. */
@@ -73,27 +71,31 @@ export function measuredFlows({ model }: Results, results: JobResults): FlowGrou
   return { job: results, rows: rows.subarray(0, count) };
 }
 
-interface FlowStatistics {
-  readonly unfinished: number;
-  readonly fctUs: Distribution;
-  readonly slowdown: Distribution;
-}
-
-export function describeFlows(groups: readonly FlowGroup[]): FlowStatistics {
-  const total = groups.reduce((sum, group) => sum + group.rows.length, 0);
-  const fctsUs = new Float64Array(total);
-  const slowdowns = new Float64Array(total);
+/** A value for each flow that finished. */
+export function ofFinished(
+  groups: readonly FlowGroup[],
+  read: (fctPs: number, job: JobResults, row: number) => number,
+): Float64Array {
+  const values = new Float64Array(sumBy(groups, ({ rows }) => rows.length));
   let count = 0;
   for (const { job, rows } of groups) {
-    for (const row of rows) {
-      const fctPs = job.times.endPs[row] - job.times.startPs[row];
-      if (Number.isNaN(fctPs)) continue;
-      fctsUs[count] = fctPs / PS_PER_US;
-      slowdowns[count++] = slowdownOf(fctPs, job.idealPs[row]);
+    for (let at = 0; at < rows.length; at++) {
+      const fctPs = job.times.endPs[rows[at]] - job.times.startPs[rows[at]];
+      if (!Number.isNaN(fctPs)) values[count++] = read(fctPs, job, rows[at]);
     }
   }
-  const fctUs = describe(fctsUs.subarray(0, count));
-  return { unfinished: total - count, fctUs, slowdown: describe(slowdowns.subarray(0, count)) };
+  return values.subarray(0, count);
+}
+
+export const completionsOf = (groups: readonly FlowGroup[]) => ({
+  fctUs: ofFinished(groups, (fctPs) => fctPs / PS_PER_US),
+  slowdown: ofFinished(groups, (fctPs, job, row) => slowdownOf(fctPs, job.idealPs[row])),
+});
+
+export function describeFlows(groups: readonly FlowGroup[]) {
+  const { fctUs, slowdown } = completionsOf(groups);
+  const unfinished = sumBy(groups, ({ rows }) => rows.length) - fctUs.length;
+  return { unfinished, fctUs: describe(fctUs), slowdown: describe(slowdown) };
 }
 
 /** Links without delay and a coarse time step can make both times 0. */

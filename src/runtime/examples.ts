@@ -6,7 +6,7 @@ import { InputError, quote, suggestion } from "../base/settings/errors.js";
 /** The bundle lies one folder below the package's root. */
 const FOLDER = fileURLToPath(new URL("../examples", import.meta.url));
 
-export interface Example {
+interface Example {
   readonly name: string;
   readonly file: string;
 }

@@ -2,7 +2,7 @@
 import { existsSync, lstatSync, readdirSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { InputError } from "../base/settings/errors.js";
-import { refuseLaterFormat, type Stored } from "./stored-format.js";
+import { FORMAT_VERSION } from "../simulation/scenario.js";
 
 /** Each lists the other files, and is put in place last: a folder that has one holds a whole set of results. */
 export const INDEXES = { run: "summary.json", plan: "plan.json", interference: "interference.json" };
@@ -114,4 +114,16 @@ export function refuseOthersFiles(folder: string, command: Command, names: reado
     const problem = `The results would replace this file, which fabricsim ${command} did not write.`;
     throw new InputError(`${problem} Move it away, or choose another folder with --out.`, { file });
   }
+}
+
+/** A record in a folder of results, which the next command there reads. */
+export interface Stored {
+  readonly formatVersion: number;
+}
+
+/** What a later release stored would be taken for damage, and replaced. */
+export function refuseLaterFormat(record: Stored | undefined, file: string): void {
+  if (!record || !(record.formatVersion > FORMAT_VERSION)) return;
+  const problem = `This has formatVersion ${record.formatVersion}, and needs a later fabricsim.`;
+  throw new InputError(`${problem} Upgrade, or choose another folder with --out.`, { file });
 }

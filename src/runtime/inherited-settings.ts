@@ -1,7 +1,7 @@
 // A recorded scenario spells out what its algorithms brought with them. When one is replaced, that goes with it.
 import { resolve } from "node:path";
 import { InputError } from "../base/settings/errors.js";
-import { isMapping } from "../base/settings/schema.js";
+import { valueAt } from "../base/settings/schema.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
 import { type Algorithms, named, ROLES } from "../simulation/algorithms.js";
 import { checkScenario } from "../simulation/scenario.js";
@@ -15,9 +15,6 @@ const KEYS = [...TRANSPORT_KEYS, ...ECN_KEYS];
 
 type Path = readonly string[];
 
-const at = (data: unknown, path: Path): unknown =>
-  path.reduce((node, key) => (isMapping(node) || Array.isArray(node) ? Reflect.get(node, key) : undefined), data);
-
 /** The path of a key in the scenario's own transport, or in that of a job. */
 function pathOf(job: Path, key: string): Path {
   if (!ECN_KEYS.includes(key)) return [...job, "transport", key];
@@ -28,7 +25,7 @@ function pathOf(job: Path, key: string): Path {
 export function isRecord(written: ScenarioSource["written"]): boolean {
   return (
     ["formatVersion", "measure"].every((key) => key in written) &&
-    KEYS.every((key) => at(written, pathOf([], key)) !== undefined)
+    KEYS.every((key) => valueAt(written, pathOf([], key)) !== undefined)
   );
 }
 
@@ -38,21 +35,21 @@ export async function withoutInherited(source: ScenarioSource, known: Algorithms
   if (!isRecord(written) || !Array.isArray(written.jobs)) return source;
   const owners: Path[] = [[], ...written.jobs.map((_, job) => ["jobs", String(job)])];
   const kindsIn = (scenario: unknown, owner: Path) =>
-    ROLES.map((role) => kindOf(at(scenario, pathOf(owner, role)) ?? at(scenario, pathOf([], role))));
+    ROLES.map((role) => kindOf(valueAt(scenario, pathOf(owner, role)) ?? valueAt(scenario, pathOf([], role))));
   if (owners.every((owner) => kindsIn(written, owner).join() === kindsIn(data, owner).join())) return source;
 
   const inherited: Path[] = [];
-  const isFreed = new Set<string>();
+  const restored = new Set<string>();
   for (const owner of owners) {
-    if (owner.length > 0 && at(written, [...owner, "transport"]) === undefined) continue;
+    if (owner.length > 0 && valueAt(written, [...owner, "transport"]) === undefined) continue;
     const plain = await plainScenario(source, kindsIn(written, owner), known);
     for (const key of plain ? KEYS : []) {
       const path = pathOf(owner, key);
-      const isDefault = JSON.stringify(at(written, path)) === JSON.stringify(at(plain, pathOf([], key)));
+      const isDefault = JSON.stringify(valueAt(written, path)) === JSON.stringify(valueAt(plain, pathOf([], key)));
       // Without its own value a job takes the scenario's, so that must be a default too.
-      if (!isDefault || (owner.length > 0 && !isFreed.has(key))) continue;
-      if (owner.length === 0) isFreed.add(key);
-      if (at(data, path) === at(written, path) && !source.overrideOf(path)) inherited.push(path);
+      if (!isDefault || (owner.length > 0 && !restored.has(key))) continue;
+      if (owner.length === 0) restored.add(key);
+      if (valueAt(data, path) === valueAt(written, path) && !source.overrideOf(path)) inherited.push(path);
     }
   }
   return source.with(inherited.map((path) => ({ path, value: null, origin: source.locationOf(path) })));

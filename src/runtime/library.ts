@@ -1,5 +1,6 @@
 import { InputError, quote, suggestion } from "../base/settings/errors.js";
 import { isMapping } from "../base/settings/schema.js";
+import { overridesOf } from "../formats/overrides.js";
 import { ScenarioFile, ScenarioSource } from "../formats/scenario-file.js";
 import { memoryRecords } from "../results/aggregation.js";
 import { fairnessRecords, settlingRecords } from "../results/convergence/tables.js";
@@ -131,12 +132,7 @@ async function prepare(source: ScenarioSource, { set = {}, congestionControls = 
     congestion: withOwn(BUILT_IN.congestion, congestionControls, "congestion controls"),
     balancing: withOwn(BUILT_IN.balancing, balancers, "balancers"),
   };
-  const overrides = Object.entries(set).map(([path, value]) => ({
-    path: path.split("."),
-    value,
-    origin: `set ${path}`,
-  }));
-  const changed = source.with(overrides);
+  const changed = source.with(overridesOf(set, (path) => `set ${path}`));
   const given = await checkSource(changed, known);
   const warnings: string[] = [];
   const model = buildChecked(given, (message) => warnings.push(message));

@@ -1,7 +1,7 @@
 import { existsSync, realpathSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import { quote, SettingError, type SettingPath, type Warn } from "../base/settings/errors.js";
-import { isMapping } from "../base/settings/schema.js";
+import { isMapping, valueAt } from "../base/settings/schema.js";
 import { isChakraPath } from "../formats/chakra/files.js";
 import { readIoTrace } from "../formats/darshan/trace.js";
 import { readFlowFile } from "../formats/flow-file.js";
@@ -34,8 +34,6 @@ export interface Checked {
   readonly files: readonly string[];
   /** Loaded only for a scenario with a trace, since their libraries slow the start. */
   readonly traces: TraceReaders | undefined;
-  /** Runs `work`, and gives any fault in a setting its file and line. */
-  locating<Result>(work: () => Result): Result;
 }
 
 type TraceReaders = typeof import("../formats/trace-file.js");
@@ -82,7 +80,7 @@ function findInput(source: ScenarioSource, given: string, at: SettingPath, isTra
 
 export async function checkSource(changed: ScenarioSource, known = BUILT_IN): Promise<Checked> {
   const source = await withoutInherited(changed, known);
-  const locating = <Result>(work: () => Result) => source.locating(work);
+
   const files = new Set(source.file === undefined ? [] : [source.file]);
   const find = (given: string, at: SettingPath, isTrace = false): string => {
     const path = findInput(source, given, at, isTrace);
@@ -95,23 +93,19 @@ export async function checkSource(changed: ScenarioSource, known = BUILT_IN): Pr
   for (const role of ROLES) {
     for (const [at, kind] of kindsOf(role, source.data)) {
       if (!isPluginPath(kind)) continue;
-      const plugin = await loadPlugin(
-        locating(() => find(kind, at)),
-        role,
-      );
+      const path = source.locating(() => find(kind, at));
+      const plugin = await loadPlugin(path, role);
       algorithms = { ...algorithms, [role]: [...new Set([...algorithms[role], plugin.definition])] };
       for (const file of plugin.files) files.add(file);
       data = withOverride(data, { path: at.map(String), value: plugin.definition.name, origin: kind }, 0);
     }
   }
-  data = locating(() => withFileFabric(data as ScenarioSource["data"], find));
-  const given = withMarkedTenants(
-    source,
-    locating(() => checkScenario(data, algorithms)),
-  );
+  data = source.locating(() => withFileFabric(data as ScenarioSource["data"], find));
+  const filled = source.locating(() => checkScenario(data, algorithms));
+  const given = withMarkedTenants(source, filled);
   const hasTrace = given.jobs.some(({ workload }) => workload.kind === "trace");
   const traces = hasTrace ? await import("../formats/trace-file.js") : undefined;
-  const scenario = locating(() =>
+  const scenario = source.locating(() =>
     mapInputPaths(given, (path, at) => {
       const isTrace = at[0] === "jobs" && at.at(-1) === "path" && given.jobs[Number(at[1])].workload.kind === "trace";
       return find(path, at, isTrace);
@@ -123,7 +117,7 @@ export async function checkSource(changed: ScenarioSource, known = BUILT_IN): Pr
     files.delete(workload.path);
     for (const file of traces.traceFiles(workload.path, workload.groups)) files.add(file);
   }
-  return { scenario, source, algorithms, files: [...files], traces, locating };
+  return { scenario, source, algorithms, files: [...files], traces };
 }
 
 /** Wherever an unchecked scenario names an algorithm. */
@@ -131,7 +125,7 @@ function kindsOf(role: Role, data: Readonly<Record<string, unknown>>): [SettingP
   const jobs: unknown[] = Array.isArray(data.jobs) ? data.jobs : [];
   return [data, ...jobs].map((owner, index) => {
     const at = [...(index === 0 ? [] : ["jobs", index - 1]), "transport", role];
-    const choice = isMapping(owner) && isMapping(owner.transport) ? owner.transport[role] : undefined;
+    const choice = valueAt(owner, ["transport", role]);
     return isMapping(choice) ? [[...at, "kind"], choice.kind] : [at, choice];
   });
 }
@@ -141,7 +135,7 @@ function kindsOf(role: Role, data: Readonly<Record<string, unknown>>): [SettingP
  * looked at, or that another machine will run: its run need not fit in this process.
  */
 export function buildChecked(checked: Checked, warn: Warn, runsHere = true): Model {
-  const { algorithms, traces, locating } = checked;
+  const { algorithms, traces, source } = checked;
   const build = (scenario: Scenario) => {
     // A refusal is one message, so warnings wait until the checks have passed.
     const warnings: string[] = [];
@@ -153,7 +147,7 @@ export function buildChecked(checked: Checked, warn: Warn, runsHere = true): Mod
     for (const message of [...doubtsAbout(model), ...warnings]) warn(message);
     return model;
   };
-  return locating(() => withoutIdleSettings(checked, warn, build));
+  return source.locating(() => withoutIdleSettings(checked, warn, build));
 }
 
 /** With the defaults that only building it could settle, as it is to be recorded. */

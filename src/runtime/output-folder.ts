@@ -158,13 +158,10 @@ export class OutputFolder {
     const indexName = INDEXES[command];
     const names = Object.keys(files);
     const whole = { ...index, ...(isInterrupted && { interrupted: true }), files: names };
-    staging(path, path, (scratch) => {
-      for (const name of names) writePieces(join(scratch, name), files[name]);
-      writePieces(join(scratch, indexName), [`${JSON.stringify(whole, null, 2)}\n`]);
+    writeFilesWhole(path, { ...files, [indexName]: [`${JSON.stringify(whole, null, 2)}\n`] }, path, () => {
       // Again, since others have had the time of a whole run to write here. The index is the first to go.
       const stale = claimFolder(path, command, [...names, indexName]).filter((name) => !names.includes(name));
       for (const name of stale) rmSync(join(path, name), { force: true });
-      for (const name of [...names, indexName]) renameSync(join(scratch, name), join(path, name));
     });
     return true;
   }

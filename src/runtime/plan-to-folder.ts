@@ -25,7 +25,7 @@ interface JobChoice {
 export function plannedJob(checked: Checked, model: Model, choice: JobChoice, warn: Warn): Planned {
   const { jobs, fabric } = checked.scenario;
   if (jobs.length > 1) warn("The plan takes no account of the other jobs' traffic.");
-  return checked.locating(() => {
+  return checked.source.locating(() => {
     const index = chooseJob(model, choice);
     const { name: job, exchange, startPs } = model.experiment.jobs[index];
     if (!exchange?.plan) {

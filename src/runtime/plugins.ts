@@ -6,7 +6,7 @@ import { compilePlugin } from "./plugin-compiler.js";
 import { asDefinition, type Definition } from "./plugin-definition.js";
 import { pluginLineOf, registerSourceMap } from "./plugin-lines.js";
 
-export interface Plugin {
+interface Plugin {
   /** Named by the path of its file. */
   readonly definition: Definition;
   /** That file and all that it imports. */

@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { exportNs3 } from "../formats/ns3/export.js";
+import { ns3FlowLines, ns3PauseLines } from "../formats/ns3/export.js";
 import { reportPage } from "../html/report-page.js";
 import { memoryCsv } from "../results/aggregation.js";
 import { fairnessCsv, settlingCsv } from "../results/convergence/tables.js";
@@ -20,14 +20,14 @@ import { withPluginLines } from "./plugin-lines.js";
 import { recordIn, withoutFolders } from "./stored-paths.js";
 import { driveOnThreads, type Threads } from "./threads/threaded-run.js";
 
-export interface RunOptions extends DriveOptions {
+interface RunOptions extends DriveOptions {
   readonly report: boolean;
   readonly export?: "ns3";
   /** By default the run stays in the calling thread. */
   readonly threads?: Threads;
 }
 
-export interface FolderOptions extends RunOptions {
+interface FolderOptions extends RunOptions {
   readonly folder: string;
   /** Heads the report. By default it comes from the scenario, never from a file's name, so that copies give the same page. */
   readonly title?: string;
@@ -53,44 +53,35 @@ export async function runModel(model: Model, options: RunOptions): Promise<Outco
 export function resultWriter(checked: Checked, model: Model, options: FolderOptions): (outcome: Outcome) => boolean {
   const { probes, progress } = model;
   const scenarioYaml = recordIn(options.folder, model.experiment.scenario, checked.algorithms);
-  const files: Record<string, ((outcome: Outcome) => Iterable<string>) | false | undefined> = {
+  const page = (results: Results, summary: Summary) => {
+    const title = options.title ?? titleOf(checked.scenario);
+    return [reportPage(results, summary, { title, script: pageScript(), scenarioYaml })];
+  };
+  const files: Record<string, ((results: Results, summary: Summary) => Iterable<string>) | false | undefined> = {
     "scenario.yaml": () => [scenarioYaml],
-    "flows.csv": ({ results }) => flowsCsv(results),
-    "links.csv": ({ results }) => linksCsv(results),
+    "flows.csv": flowsCsv,
+    "links.csv": linksCsv,
     "operations.csv":
-      model.experiment.jobs.some(({ ranks, exchange, loop }) => ranks ?? exchange ?? loop) &&
-      (({ results }) => operationsCsv(results)),
-    "stats.csv": ({ results }) => statsCsv(results),
-    "switch-memory.csv": model.aggregation && (({ results }) => memoryCsv(results)),
-    "settling.csv": progress && (({ results }) => settlingCsv(results)),
-    "fairness.csv": progress && (({ results }) => fairnessCsv(results)),
+      model.experiment.jobs.some(({ ranks, exchange, loop }) => ranks ?? exchange ?? loop) && operationsCsv,
+    "stats.csv": statsCsv,
+    "switch-memory.csv": model.aggregation && memoryCsv,
+    "settling.csv": progress && settlingCsv,
+    "fairness.csv": progress && fairnessCsv,
     "probe-ports.csv":
-      !!probes?.ports.length && (({ results }) => seriesCsv("from,to,cable", PORT_COLUMNS, portSeries(results))),
+      !!probes?.ports.length && ((results) => seriesCsv("from,to,cable", PORT_COLUMNS, portSeries(results))),
     "probe-flows.csv":
-      !!probes?.flows.length && (({ results }) => seriesCsv("job,row,src,dst", FLOW_COLUMNS, flowSeries(results))),
-    "trace.json": probes && (({ results }) => traceJson(results)),
-    "fct.txt": options.export && (({ results }) => exportNs3(results)["fct.txt"]),
-    "pfc.txt": options.export && (({ results }) => exportNs3(results)["pfc.txt"]),
-    "report.html":
-      options.report &&
-      (({ results, summary }) => [
-        reportPage(results, summary, {
-          title: options.title ?? titleOf(checked.scenario),
-          script: pageScript(),
-          scenarioYaml,
-        }),
-      ]),
+      !!probes?.flows.length && ((results) => seriesCsv("job,row,src,dst", FLOW_COLUMNS, flowSeries(results))),
+    "trace.json": probes && traceJson,
+    "fct.txt": options.export && ns3FlowLines,
+    "pfc.txt": options.export && ns3PauseLines,
+    "report.html": options.report && page,
   };
   const wanted = Object.entries(files).flatMap(([name, make]) => (make ? [{ name, make }] : []));
-  const folder = new OutputFolder(
-    options.folder,
-    "run",
-    wanted.map(({ name }) => name),
-    checked.files,
-  );
-  return (outcome) => {
-    const texts = wanted.map(({ name, make }) => [name, make(outcome)]);
-    return folder.write(outcome.summary, Object.fromEntries(texts), outcome.results.ending.cause === "interrupted");
+  const names = wanted.map(({ name }) => name);
+  const folder = new OutputFolder(options.folder, "run", names, checked.files);
+  return ({ results, summary }) => {
+    const texts = wanted.map(({ name, make }) => [name, make(results, summary)]);
+    return folder.write(summary, Object.fromEntries(texts), results.ending.cause === "interrupted");
   };
 }
 

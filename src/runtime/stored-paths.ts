@@ -34,7 +34,7 @@ export function pathsIn(scenario: Scenario): string[] {
 }
 
 /** Without symbolic links. The end of the path need not exist yet. */
-function realPath(path: string): string {
+export function realPath(path: string): string {
   if (existsSync(path)) return realpathSync(path);
   return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
 }

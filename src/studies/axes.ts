@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import { flagOrigin, InputError, quote, SettingError, type SettingPath, suggestion } from "../base/settings/errors.js";
+import { flagOrigin, InputError, quote, suggestion } from "../base/settings/errors.js";
 import { isMapping } from "../base/settings/schema.js";
 import { type Override, parseOverride } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
@@ -42,7 +42,7 @@ export const isSeed = (value: unknown): value is number => Number.isSafeInteger(
 export function readAxes(source: ScenarioSource, varied: readonly string[], seedCount?: number): Axes {
   const given = source.data.sweep ?? {};
   if (!isMapping(given))
-    refuse(source, ["sweep"], `${quote(given)} is not allowed. Expected axes, each ${AXIS_FORMS}.`);
+    throw source.errorAt(["sweep"], `${quote(given)} is not allowed. Expected axes, each ${AXIS_FORMS}.`);
   const axes = new Map(Object.entries(given).map(([name, values]) => [name, fileAxis(source, name, values)]));
 
   const flags = new Map<string, string>();
@@ -71,12 +71,6 @@ function reject(origin: string, problem: string): never {
   throw new InputError(problem, { file: origin });
 }
 
-function refuse(source: ScenarioSource, path: SettingPath, problem: string): never {
-  return source.locating(() => {
-    throw new SettingError(path, problem);
-  });
-}
-
 function parseVary(text: string, origin: string): { name: string; values: unknown[] } {
   const equals = text.indexOf("=");
   if (equals < 0) reject(origin, "Expected PATH=A,B,C, such as transport.congestion=dcqcn,hpcc.");
@@ -97,16 +91,16 @@ function fileAxis(source: ScenarioSource, name: string, given: unknown): Axis {
     return pathAxis(name, given, (index) => source.locationOf([...at, index]));
   }
   if (!isMapping(given) || Object.keys(given).length === 0) {
-    refuse(source, at, `${quote(given)} is not allowed. Expected ${AXIS_FORMS}.`);
+    throw source.errorAt(at, `${quote(given)} is not allowed. Expected ${AXIS_FORMS}.`);
   }
   if (RESULT_COLUMNS.includes(name)) {
-    refuse(source, at, `${quote(name)} names a column of the results. Expected another name for these variants.`);
+    throw source.errorAt(at, `${quote(name)} names a column of the results. Expected another name for these variants.`);
   }
   const choices = Object.entries(given).map(([label, settings]): Choice => {
     if (!isMapping(settings) && settings !== null) {
       const expected = "a variant's settings by path, such as { transport.congestion: hpcc }";
       const hint = `To vary one setting, give its whole path and a list: ${name}.${label}: [A, B].`;
-      refuse(source, [...at, label], `${quote(settings)} is not allowed. Expected ${expected}. ${hint}`);
+      throw source.errorAt([...at, label], `${quote(settings)} is not allowed. Expected ${expected}. ${hint}`);
     }
     const overrides = Object.entries(settings ?? {}).map(([path, value]) =>
       overrideOf(path, value, source.locationOf([...at, label, path])),

@@ -3,6 +3,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import manifest from "../../package.json" with { type: "json" };
+import { getOrCreate } from "../base/collections/maps.js";
 import { InputError } from "../base/settings/errors.js";
 import type { Checked } from "../runtime/load.js";
 import { mapPaths, pathsIn } from "../runtime/stored-paths.js";
@@ -52,9 +53,7 @@ export class Fingerprinter {
 
   private ofFile(file: string): string {
     try {
-      const known = this.digests.get(file) ?? digest(readFileSync(file));
-      this.digests.set(file, known);
-      return known;
+      return getOrCreate(this.digests, file, () => digest(readFileSync(file)));
     } catch (error) {
       throw new InputError(`This cannot be read: ${(error as Error).message}.`, { file });
     }

@@ -2,8 +2,15 @@ import { existsSync, mkdirSync, readdirSync, renameSync, rmdirSync, rmSync, stat
 import { join } from "node:path";
 import { isMapping } from "../base/settings/schema.js";
 import type { StatsRecord, Summary } from "../results/records.js";
-import { INDEXES, isPlainName, RECEIPT, refuseOthersFiles, storedJson } from "../runtime/folder-claim.js";
-import { refuseLaterFormat, type Stored } from "../runtime/stored-format.js";
+import {
+  INDEXES,
+  isPlainName,
+  RECEIPT,
+  refuseLaterFormat,
+  refuseOthersFiles,
+  type Stored,
+  storedJson,
+} from "../runtime/folder-claim.js";
 import { FORMAT_VERSION } from "../simulation/scenario.js";
 
 /** It arrives last and goes first, as in any results folder. */

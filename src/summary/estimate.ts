@@ -1,6 +1,6 @@
 import { SettingError } from "../base/settings/errors.js";
 import { formatCount } from "../base/settings/units.js";
-import { aboutBytes, aboutWait, counted } from "../base/words.js";
+import { aboutBytes, aboutWait, counted, sentences } from "../base/words.js";
 import { checkForFlowEngine } from "../simulation/flow-limits.js";
 import type { Model } from "../simulation/model.js";
 import { workOf } from "../simulation/running/workshare.js";
@@ -37,14 +37,12 @@ export function estimateOf(model: Model, threads: number, cores: number): string
   const bytes = memoryBytesOf(model, threads);
   if (seconds < NOTABLE.seconds && bytes < NOTABLE.bytes) return undefined;
   const memory = `${aboutBytes(roughly(bytes))} of memory`;
-  return [
+  return sentences(
     isPacketLevel
       ? `About ${formatCount(roughly(share * model.packets))} data packets: roughly ${aboutWait(seconds, 1)} on ${counted(threads, "thread")}, and ${memory}.`
       : `About ${formatCount(roughly(messageCount))} flows: roughly ${memory}.`,
     jobs.some(({ background }) => background) && "Background jobs add to that.",
     scenario.stop !== undefined && "The stop time may end it sooner.",
     seconds >= HOURS_S && suitsFlowEngine(model) && "With --engine flow it would be much quicker, and less exact.",
-  ]
-    .filter(Boolean)
-    .join(" ");
+  );
 }

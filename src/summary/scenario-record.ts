@@ -1,4 +1,5 @@
 import { Document, isMap, isScalar, isSeq, visit } from "yaml";
+import { getOrCreate } from "../base/collections/maps.js";
 import { declaredDefaults } from "../base/settings/defaults.js";
 import { isMapping } from "../base/settings/schema.js";
 import { fabricDefaults } from "../fabric/settings.js";
@@ -40,11 +41,9 @@ function transportMarker({ topology, fabric }: Scenario, algorithms: Algorithms)
   const plainRuns = new Map<string, Scenario>();
   return (transportNode: unknown, ecnNode: unknown, { congestion, balancing }: TransportSettings): void => {
     const transport = { congestion: congestion.kind, balancing: balancing.kind };
-    const key = JSON.stringify(transport);
-    const plain =
-      plainRuns.get(key) ??
-      checkScenario({ topology, fabric: fabric.kind, transport, jobs: [{ workload: "flows" }] }, algorithms);
-    plainRuns.set(key, plain);
+    const plain = getOrCreate(plainRuns, JSON.stringify(transport), () =>
+      checkScenario({ topology, fabric: fabric.kind, transport, jobs: [{ workload: "flows" }] }, algorithms),
+    );
 
     const control = named(algorithms.congestion, congestion.kind);
     const balancer = named(algorithms.balancing, balancing.kind);

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { figuresOf } from "../../src/studies/interference/report/figures.js";
+import { figuresOf } from "../../src/studies/interference/report/compare.js";
 import { sampleOrAll } from "../support/size.js";
 import { jobsOf, study } from "./support.js";
 

@@ -27,3 +27,10 @@ export function addTo<Key>(sums: Map<Key, number>, key: Key, amount: number): nu
   sums.set(key, sum);
   return sum;
 }
+
+/** How often each key occurs, in order of first appearance. */
+export function tally<Key>(keys: Iterable<Key>): Map<Key, number> {
+  const counts = new Map<Key, number>();
+  for (const key of keys) addTo(counts, key, 1);
+  return counts;
+}

@@ -56,7 +56,7 @@ export function quote(value: unknown): string {
   return shortened(textOf(value), 60);
 }
 
-function shortened(text: string, mostCharacters: number): string {
+export function shortened(text: string, mostCharacters: number): string {
   return text.length > mostCharacters ? `${text.slice(0, mostCharacters - 3)}...` : text;
 }
 

@@ -223,7 +223,8 @@ export function faultIn(schema: Schema, input: unknown): string | undefined {
   return issue && `${quote(input)} is not allowed. Expected ${issue.message}`;
 }
 
-function valueAt(input: unknown, path: SettingPath): unknown {
+/** Plain `x` is short for `{ kind: x }`. */
+export function valueAt(input: unknown, path: SettingPath): unknown {
   let found = input;
   for (const key of path) {
     if (typeof found === "string" && key === "kind") return found;

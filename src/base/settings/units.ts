@@ -103,42 +103,26 @@ export function parseBytes(text: string): number | undefined {
 }
 
 /** The largest unit that keeps the amount at 1 or more with at most three decimals, so parsing it back is exact. */
-function formatExactly(amount: number, units: readonly (readonly [string, number])[]): string {
-  for (const [unit, scale] of units) {
-    if (amount >= scale && amount % (scale / 1000) === 0) return `${amount / scale}${unit}`;
-  }
-  return `${amount}${units[units.length - 1][0]}`;
+function formatExactly(amount: number, units: Readonly<Record<string, number>>): string {
+  const scales = Object.entries(units);
+  const [unit, scale] =
+    scales.find(([, scale]) => amount >= scale && amount % (scale / 1000) === 0) ?? scales[scales.length - 1];
+  return `${amount / scale}${unit}`;
 }
 
 export function formatTime(timePs: number): string {
   if (timePs === 0) return "0us";
-  return formatExactly(timePs, [
-    ["s", 1e12],
-    ["ms", 1e9],
-    ["us", 1e6],
-    ["ns", 1e3],
-    ["ps", 1],
-  ]);
+  return formatExactly(timePs, { s: 1e12, ms: 1e9, us: 1e6, ns: 1e3, ps: 1 });
 }
 
 export function formatRate(rateBps: number): string {
-  return formatExactly(rateBps, [
-    ["Gbps", 1e9],
-    ["Mbps", 1e6],
-    ["Kbps", 1e3],
-    ["bps", 1],
-  ]);
+  return formatExactly(rateBps, { Gbps: 1e9, Mbps: 1e6, Kbps: 1e3, bps: 1 });
 }
 
 export function formatBytes(bytes: number): string {
   if (bytes > 0 && bytes % 1_048_576 === 0) return `${bytes / 1_048_576}MiB`;
   if (bytes % 1000 !== 0) return `${bytes}B`;
-  return formatExactly(bytes, [
-    ["GB", 1e9],
-    ["MB", 1e6],
-    ["KB", 1e3],
-    ["B", 1],
-  ]);
+  return formatExactly(bytes, { GB: 1e9, MB: 1e6, KB: 1e3, B: 1 });
 }
 
 /** A count with thousands separators. `toLocaleString` would load ICU, which costs 20 ms at start-up. */

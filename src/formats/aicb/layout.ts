@@ -1,5 +1,4 @@
-/** Finds the micro-batches, and the chunks of each, in the rows of a pipeline stage. The file marks neither. */
-import { getOrCreate } from "../../base/collections/maps.js";
+import { tally } from "../../base/collections/maps.js";
 import { formatCount } from "../../base/settings/units.js";
 import { edgeOf } from "../../workloads/even-split.js";
 import type { Place } from "../text/place.js";
@@ -77,9 +76,8 @@ function repeatsIn(rows: readonly Row[], piece: Piece, count: number): Piece[] |
   if (count === 1) return [piece];
   for (const keyOf of [nameOf, contentOf]) {
     const keys = rows.slice(piece.from, piece.to).map(keyOf);
-    const tallies = new Map<string, { times: number }>();
-    for (const key of keys) getOrCreate(tallies, key, () => ({ times: 0 })).times++;
-    const mayRepeat = (key: string) => (tallies.get(key)?.times as number) % count === 0;
+    const times = tally(keys);
+    const mayRepeat = (key: string) => (times.get(key) as number) % count === 0;
     const first = keys.findIndex(mayRepeat);
     const run = keys.slice(first, keys.findLastIndex(mayRepeat) + 1);
     const length = run.length / count;

@@ -22,7 +22,7 @@ export interface NodeMessage {
 }
 
 /** Its value, if it has one, is its other own property. */
-export interface AttributeMessage {
+interface AttributeMessage {
   readonly name: string;
 }
 

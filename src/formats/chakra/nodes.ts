@@ -1,5 +1,5 @@
 /** Reads the nodes of one rank's file: protobuf messages, each after its length. */
-import { InputError } from "../../base/settings/errors.js";
+import { InputError, shortened } from "../../base/settings/errors.js";
 import { LIMITS } from "../../base/settings/limits.js";
 import { formatBytes, formatCount } from "../../base/settings/units.js";
 import { readFileBytes } from "../text/files.js";
@@ -129,10 +129,7 @@ function hasOldSchema(message: NodeMessage): boolean {
 function toNode(message: NodeMessage): ChakraNode {
   const { name, type, inputs, outputs } = message;
   const id = toId(message.id);
-  const shown = (name.length > NAME_CHARACTERS ? `${name.slice(0, NAME_CHARACTERS - 3)}...` : name).replace(
-    /\p{Cc}/gu,
-    " ",
-  );
+  const shown = shortened(name, NAME_CHARACTERS).replace(/\p{Cc}/gu, " ");
   const mayListGroups = inputs.length > 0 && (type === NodeType.Metadata || name.includes("process_group:init"));
   const node: ChakraNode = {
     id,

@@ -133,19 +133,17 @@ function awaitsNoTransfer(ranks: readonly RankWork[]): boolean {
 
 /** With its amounts in whole picoseconds and bytes. */
 function inUnits({ file, work, measure }: RankWork, flops: number, elementBytes: number): Work {
+  const tooLarge = (what: string, row: number, limit: string) =>
+    new InputError(`The ${what} of ${work.names[row]} is past the limit of ${limit}.`, { file });
   const amount = work.amount.map((written, row) => {
     if (measure[row] === Measure.Elements) {
       const bytes = Math.ceil(written * elementBytes);
       if (bytes <= LIMITS.flowBytes) return bytes;
-      throw new InputError(`The size of ${work.names[row]} is past the limit of ${formatBytes(LIMITS.flowBytes)}.`, {
-        file,
-      });
+      throw tooLarge("size", row, formatBytes(LIMITS.flowBytes));
     }
     const durationPs = Math.round(measure[row] === Measure.Flop ? (written / flops) * PS_PER_S : written * PS_PER_US);
     if (durationPs <= LIMITS.timePs) return durationPs;
-    throw new InputError(`The duration of ${work.names[row]} is past the limit of ${formatTime(LIMITS.timePs)}.`, {
-      file,
-    });
+    throw tooLarge("duration", row, formatTime(LIMITS.timePs));
   });
   return { ...work, amount };
 }

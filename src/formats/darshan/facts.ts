@@ -1,4 +1,6 @@
 /** What `inspect` says of Darshan's texts. A send is a read or a write that crosses the network. */
+
+import { addTo } from "../../base/collections/maps.js";
 import type { Warn } from "../../base/settings/errors.js";
 import { PS_PER_US } from "../../base/settings/units.js";
 import { readWhole } from "../text/values.js";
@@ -32,10 +34,7 @@ export function dxtFacts(path: string, text: string, warn: Warn) {
   if (shortfall) warn(shortfall.message);
   const posix = blocks.filter(({ module }) => module === "posix");
   const byFileSystem = new Map<string, number>();
-  for (const block of posix) {
-    const { fsType } = block.file;
-    byFileSystem.set(fsType, (byFileSystem.get(fsType) ?? 0) + sendsOf(totalsOf([block])).sendBytes);
-  }
+  for (const block of posix) addTo(byFileSystem, block.file.fsType, sendsOf(totalsOf([block])).sendBytes);
   let [firstPs, lastPs] = [Number.POSITIVE_INFINITY, 0];
   for (const { startPs, endPs } of blocks) {
     for (const timePs of startPs) firstPs = Math.min(firstPs, timePs);

@@ -2,7 +2,7 @@
 import { ANY, type Handshake, isSend, OpKind, type Work } from "../../workloads/ranks/schedule.js";
 import { NO_PARTNER, type Pairing } from "./pairing.js";
 
-export interface Rendezvous {
+interface Rendezvous {
   readonly handshakes: readonly Handshake[];
   /** Those that are left out, because the ranks would wait for each other for ever. */
   readonly deadlocked: readonly Handshake[];

@@ -1,9 +1,10 @@
 /** GOAL, the text schedules of LogGOPSim. */
-import { quote, type Warn } from "../../base/settings/errors.js";
+import { InputError, quote, type Warn } from "../../base/settings/errors.js";
 import { LIMITS } from "../../base/settings/limits.js";
 import { formatCount, PS_PER_NS } from "../../base/settings/units.js";
 import { isSend, OpKind, type Trace, type TraceFacts, type Work } from "../../workloads/ranks/schedule.js";
 import { WorkBuilder } from "../../workloads/ranks/work-builder.js";
+import { readFileHead } from "../text/files.js";
 import { readWhole } from "../text/values.js";
 import { GoalBlock, GoalTally } from "./block.js";
 import { type Pairing, pairMessages } from "./pairing.js";
@@ -135,4 +136,15 @@ function total(works: readonly Work[], isCounted: (kind: OpKind) => boolean): { 
     }
   }
   return sum;
+}
+
+/** The first word that txt2bin writes. Its older versions write none, and begin with the number of ranks. */
+const MAGIC_NUMBER = 4223n;
+
+export function refuseCompiledGoal(file: string): void {
+  const head = readFileHead(file, 8);
+  if (!head || !(head.readBigUInt64LE() === MAGIC_NUMBER || (/\.bin$/i.test(file) && head[3] === 0))) return;
+  const reason =
+    "This is a compiled GOAL schedule (.bin), which cannot be read. Give the text that txt2bin made it from.";
+  throw new InputError(reason, { file });
 }

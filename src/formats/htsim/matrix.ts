@@ -37,7 +37,7 @@ class MatrixReader {
   private readonly flows = new FlowListBuilder();
   private readonly connections = new Map<number, Connection>();
   private readonly triggers: TriggerTable;
-  private readonly warnOnce: (topic: string, message: string) => void;
+  private readonly warnOnce: ReturnType<typeof onceEach>;
   private readonly failures: FailedLink[] = [];
 
   constructor(
@@ -46,8 +46,7 @@ class MatrixReader {
     private readonly warn: Warn,
   ) {
     this.triggers = new TriggerTable(lines);
-    const once = onceEach(warn);
-    this.warnOnce = (topic, message) => once(lines, message, topic);
+    this.warnOnce = onceEach(warn);
   }
 
   read(): FlowFile {
@@ -82,7 +81,7 @@ class MatrixReader {
     else if (word === "trigger") this.readTrigger();
     else if (word === "failure") this.readFailure();
     else if (this.flows.count === 0 && !/^\d/.test(word) && suggestion(word, COUNTS) === "") {
-      this.warnOnce("header", `The header line ${quote(lines.content)} is not read.`);
+      this.warnOnce(lines, `The header line ${quote(lines.content)} is not read.`, "header");
     } else {
       throw lines.unexpected(`a flow such as "0->1 start 0 size 1000", a trigger, or one of ${COUNTS.join(", ")}`);
     }
@@ -168,7 +167,7 @@ class MatrixReader {
     if (bytes === 0)
       throw lines.error("size is 0, which in htsim means sending for ever. Give a size of 1 byte or more.");
     if (given.prio !== undefined)
-      this.warnOnce("prio", "prio is not used: it only orders the pulls of an NDP receiver.");
+      this.warnOnce(lines, "prio is not used: it only orders the pulls of an NDP receiver.");
 
     const row = this.flows.count;
     const use = (name: Attribute, role: "targets" | "onSent" | "onReceived"): void => {
@@ -215,11 +214,11 @@ class MatrixReader {
       LIMITS.timePs,
     );
     if (trigger !== undefined) {
-      this.warnOnce("both", "A flow with both start and trigger waits for the trigger, and its start is not used.");
+      this.warnOnce(lines, "A flow with both start and trigger waits for the trigger, and its start is not used.");
       return Number.NaN;
     }
     if (startUnit === "ignored") {
-      if (startPs > 0) this.warnOnce("start", "Start times are ignored: every flow without a trigger starts at 0.");
+      if (startPs > 0) this.warnOnce(lines, "Start times are ignored: every flow without a trigger starts at 0.");
       return 0;
     }
     return startPs;
@@ -232,7 +231,7 @@ class MatrixReader {
     if (isMessage) {
       const effect = "each message is a connection of its own, which follows the previous one with its id";
       this.warnOnce(
-        "msg",
+        lines,
         `msg (connection reuse) is not modelled: ${effect}, unless it has a trigger or a later start.`,
       );
     }

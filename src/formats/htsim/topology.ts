@@ -8,6 +8,7 @@ import { joinUnits } from "../text/fields.js";
 import { Lines } from "../text/lines.js";
 import { Place } from "../text/place.js";
 import { badValue, checkCount, numberIn, readRateBps, readTimePs, readWhole } from "../text/values.js";
+import { onceEach } from "../text/warnings.js";
 
 const HEADER_KEYS = ["Nodes", "Tiers", "Podsize"] as const;
 const TIER_KEYS = [
@@ -85,7 +86,7 @@ function readBlocks(lines: Lines, warn: Warn): { header: Block; blocks: Block[] 
   let header: Block | undefined;
   const blocks: (Block | undefined)[] = [];
   let current: Block | undefined;
-  let sawQueue = false;
+  const warnOnce = onceEach(warn);
   while (lines.next()) {
     const [word, ...rest] = lines.fields;
     const key = KEYS.find((known) => known.toLowerCase() === word.toLowerCase());
@@ -104,10 +105,8 @@ function readBlocks(lines: Lines, warn: Warn): { header: Block; blocks: Block[] 
     } else if (HEADER_KEYS.some((known) => known === key)) header.set(key, value);
     else if (current) current.set(key, value);
     else throw lines.error(`${key} belongs to a tier. Put a line such as "Tier 0" above it.`);
-    if (key.startsWith("Queue") && !sawQueue) {
-      warn(lines.note("Queue_Up and Queue_Down are not used: the scenario's fabric sets the buffers."));
-      sawQueue = true;
-    }
+    if (key.startsWith("Queue"))
+      warnOnce(lines, "Queue_Up and Queue_Down are not used: the scenario's fabric sets the buffers.");
   }
   if (!header) throw lines.error("Expected a header with Nodes, Tiers and Podsize.", 1);
   const tiers = header.required("Tiers");

@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../base/collections/maps.js";
 import type { Warn } from "../../base/settings/errors.js";
 import type { Trigger } from "../../workloads/flow-list.js";
 import type { Place } from "../text/place.js";
@@ -73,13 +74,10 @@ export class TriggerTable {
   }
 
   private entry(id: number): Entry {
-    let entry = this.entries.get(id);
-    if (!entry) {
+    return getOrCreate(this.entries, id, () => {
       const trigger: Draft = { name: String(id), kind: "barrier", count: 1, targets: [], onSent: [], onReceived: [] };
-      entry = { trigger, line: this.place.line, isDeclared: false };
-      this.entries.set(id, entry);
-    }
-    return entry;
+      return { trigger, line: this.place.line, isDeclared: false };
+    });
   }
 }
 

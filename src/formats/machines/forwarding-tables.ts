@@ -55,7 +55,7 @@ class Addresses {
   /** By switch, then by port number: a link. */
   readonly linkAt = new Map<number, Map<number, number>>();
   private readonly switches = new Directory();
-  private readonly hosts = new Directory();
+  readonly hosts = new Directory();
 
   constructor(
     readonly topology: Topology,
@@ -89,10 +89,6 @@ class Addresses {
     const address = header.split("(")[0];
     const lid = /\bswitch\s+Lid\s+(\w+)/i.exec(address)?.[1];
     return this.switches.find(Number(lid), /\bguid\s+0x([\da-f]+)/i.exec(address)?.[1]);
-  }
-
-  adapterOf(lid: number, guid: string | undefined): number | undefined {
-    return this.hosts.find(lid, guid);
   }
 }
 
@@ -139,7 +135,7 @@ function readEntries(lines: Lines, fabric: Addresses, warn: Warn): Map<number, E
     } else if (section === "multicast" || (entry && section === "foreign")) continue;
     else if (entry) {
       if (typeof section === "string") throw lines.error('This entry has no "Unicast lids" line to name its switch.');
-      const adapter = fabric.adapterOf(Number.parseInt(entry[1], 16), entry[3]);
+      const adapter = fabric.hosts.find(Number.parseInt(entry[1], 16), entry[3]);
       if (adapter !== undefined) addEntry(section, adapter, Number(entry[2]), lines);
       else if (/Channel Adapter/i.test(lines.raw) && !/Aggregation Node/i.test(lines.raw)) {
         skip("Entries for adapters that the topology lacks are not used");

@@ -154,12 +154,10 @@ class DumpReader {
   private device(givenId: string, description: string): Device {
     const guid = /^[shr]-/i.test(givenId) ? parseGuid(givenId) : undefined;
     const id = guid ? `${givenId[0].toUpperCase()}-${guid}` : givenId;
-    let device = this.devices.get(id);
-    if (!device) {
+    const device = getOrCreate(this.devices, id, (): Device => {
       const kind = /^[sr]-/i.test(id) ? kindOf(id) : "adapter";
-      device = { id, kind, guid, description, isListed: false, ports: new Map() };
-      this.devices.set(id, device);
-    }
+      return { id, kind, guid, description, isListed: false, ports: new Map() };
+    });
     device.description ||= description;
     return device;
   }

@@ -1,11 +1,13 @@
 /** Names from the descriptions that nodes give of themselves, or from a node-name-map. */
+
+import { tally } from "../../base/collections/maps.js";
 import type { Warn } from "../../base/settings/errors.js";
 import { LIMITS } from "../../base/settings/limits.js";
 import { type Node, parseGuid } from "../../topology/topology.js";
 import { readTextFile } from "../text/files.js";
 import { Lines } from "../text/lines.js";
 import type { Device } from "./ibnetdiscover-dump.js";
-import { distinctNames, tally } from "./machine.js";
+import { distinctNames } from "./machine.js";
 
 /** What firmware or a fresh operating system calls a node, which says nothing of where it is. */
 const FACTORY_ADAPTER =

@@ -1,5 +1,6 @@
 /** An InfiniBand subnet from the output of `ibnetdiscover`. */
 
+import { tally } from "../../base/collections/maps.js";
 import { IdleSettingError, type Warn } from "../../base/settings/errors.js";
 import { formatCount, formatRate, parseInfiniBandRateBps } from "../../base/settings/units.js";
 import type { FileOptions } from "../../topology/settings.js";
@@ -9,7 +10,7 @@ import { checkCount } from "../text/values.js";
 import { someOf } from "../text/warnings.js";
 import { type Cable, type Device, type Dump, type Port, parseDump } from "./ibnetdiscover-dump.js";
 import { guidsOf, nameDevices, readNameMap } from "./ibnetdiscover-names.js";
-import { hopsToHosts, inStableOrder, type Machine, tally } from "./machine.js";
+import { hopsToHosts, inStableOrder, type Machine } from "./machine.js";
 
 /** A switch's own SHARP engine shows as an adapter. */
 const isAggregationNode = ({ kind, description }: Device) =>

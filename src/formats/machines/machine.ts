@@ -14,13 +14,6 @@ export interface Machine {
   readonly unusable?: string | undefined;
 }
 
-/** By key, in order of first appearance. */
-export function tally<Key>(keys: Iterable<Key>): Map<Key, number> {
-  const counts = new Map<Key, number>();
-  for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
-  return counts;
-}
-
 function neighboursOf({ nodes, links }: Topology): number[][] {
   const neighbours = nodes.map((): number[] => []);
   for (const { a, b } of links) {

@@ -1,11 +1,12 @@
 /** A tree of switches from Slurm's topology.conf or topology.yaml. */
 
+import { tally } from "../../base/collections/maps.js";
 import { quote, SettingError, type Warn } from "../../base/settings/errors.js";
 import { expandHostList } from "../../base/settings/host-list.js";
 import type { FileOptions } from "../../topology/settings.js";
 import { checkCount } from "../text/values.js";
 import { onceEach, someOf } from "../text/warnings.js";
-import { distinctNames, inStableOrder, type Machine, tally } from "./machine.js";
+import { distinctNames, inStableOrder, type Machine } from "./machine.js";
 import { cableTree, type TreeSwitch } from "./slurm-cables.js";
 import { parseSlurmRecords, type SlurmRecord } from "./slurm-records.js";
 import { parseSlurmYaml, SLURM_YAML, type SlurmChoice } from "./slurm-yaml.js";

@@ -41,7 +41,7 @@ export interface Step {
   readonly awaitedStep: number;
 }
 
-export interface ThreadBlock {
+interface ThreadBlock {
   readonly id: number;
   readonly sendPeer: number;
   readonly receivePeer: number;

@@ -1,5 +1,6 @@
 /** MSCCL XML: one collective, written out as the steps of every GPU. */
 
+import { tally } from "../../base/collections/maps.js";
 import { InputError, quote, type Warn } from "../../base/settings/errors.js";
 import { formatCount } from "../../base/settings/units.js";
 import { COLLECTIVES } from "../../workloads/collectives/kinds.js";
@@ -55,10 +56,9 @@ function checkSize(program: Program, sizeBytes: number, note: Warn): void {
   const { minBytes, maxBytes, chunks } = program;
   const size = `A size of ${formatCount(sizeBytes)} bytes`;
   if (sizeBytes < chunks) {
-    throw new InputError(`${size} is less than a byte for each of the ${formatCount(chunks)} chunks.`, {
-      file: program.file,
-      line: program.line,
-    });
+    throw new Place(program.file, program.line).error(
+      `${size} is less than a byte for each of the ${formatCount(chunks)} chunks.`,
+    );
   }
   const consequence = "so MSCCL would not choose this program. It runs all the same.";
   if (sizeBytes < minBytes) note(`${size} is below minBytes, ${formatCount(minBytes)}, ${consequence}`);
@@ -112,8 +112,7 @@ function factsOf(program: Program, messages: readonly Message[], sizeBytes: numb
   const { name, collective, protocol, channels, chunks, minBytes, maxBytes } = program;
   const blocks = program.gpus.flatMap((gpu) => gpu.blocks);
   const steps = blocks.flatMap((block) => block.steps);
-  const stepTypes: Record<string, number> = {};
-  for (const { type } of steps) stepTypes[type] = (stepTypes[type] ?? 0) + 1;
+
   return {
     sends: messages.length,
     sendBytes: messageBytes(messages, chunks, sizeBytes).reduce((sum, bytes) => sum + bytes, 0),
@@ -129,7 +128,7 @@ function factsOf(program: Program, messages: readonly Message[], sizeBytes: numb
     chunksSent: messages.reduce((sum, { send }) => sum + send.chunks, 0),
     threadBlocks: blocks.length,
     steps: steps.length,
-    stepTypes,
+    stepTypes: Object.fromEntries(tally(steps.map(({ type }) => type))),
     dependentSteps: steps.filter(({ awaitedBlock }) => awaitedBlock !== NONE).length,
   };
 }

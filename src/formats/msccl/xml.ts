@@ -1,6 +1,7 @@
 /** The elements of an MSCCL file, each with its line. Letter case makes no difference to names. */
 
 import { parseXml, XmlElement, XmlError, XmlText } from "@rgrove/parse-xml";
+import { countUpTo } from "../../base/collections/sorted.js";
 import { InputError, quote } from "../../base/settings/errors.js";
 import { formatBytes } from "../../base/settings/units.js";
 import { Place } from "../text/place.js";
@@ -30,13 +31,7 @@ export class XmlFile {
   }
 
   lineAt(offset: number): number {
-    let [low, high] = [0, this.lineStarts.length];
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if (this.lineStarts[middle] <= offset) low = middle + 1;
-      else high = middle;
-    }
-    return low;
+    return countUpTo(this.lineStarts, offset);
   }
 
   noteUnused(what: string, line: number): void {

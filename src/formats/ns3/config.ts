@@ -140,7 +140,7 @@ const FORK_OUTPUT = /^[A-Z_]+_(?:OUTPUT|MON)_FILE$/;
 const KEYS = [...Object.keys(READERS), ...IDLE_KEYS];
 
 export type Ns3Key = keyof typeof READERS;
-export type Ns3Value<Key extends Ns3Key> = ReturnType<(typeof READERS)[Key]>;
+type Ns3Value<Key extends Ns3Key> = ReturnType<(typeof READERS)[Key]>;
 
 interface Word {
   readonly text: string;

@@ -10,15 +10,10 @@ import { HpccPorts } from "./ports.js";
 const BACKGROUND_PORT = 100;
 const INCAST_PORT = 200;
 
-/** From each file's name to the pieces of its text. */
-export function exportNs3(results: Results): Record<string, Iterable<string>> {
-  return { "fct.txt": flowLines(results), "pfc.txt": pauseLines(results) };
-}
-
 const toNs = (timePs: number) => Math.round(timePs / PS_PER_NS);
 
-/** Finished flows only, in order of completion. */
-function* flowLines(results: Results): Iterable<string> {
+/** fct.txt: finished flows only, in order of completion. */
+export function* ns3FlowLines(results: Results): Iterable<string> {
   const { routes, framing } = results.model;
   const toHex = (host: number) => (hostAddress(routes.wiring.topology, host) >>> 0).toString(16).padStart(8, "0");
   const ports = portsByJob(results);
@@ -49,8 +44,8 @@ function portsByJob({ jobs, model }: Results): Int32Array[] {
   });
 }
 
-/** A line for each PFC frame received. A node's ports count from 1. */
-function* pauseLines({ model, pauseLog }: Results): Iterable<string> {
+/** pfc.txt: a line for each PFC frame received. A node's ports count from 1. */
+export function* ns3PauseLines({ model, pauseLog }: Results): Iterable<string> {
   const { wiring } = model.routes;
   for (const { atPs, port, paused } of pauseLog) {
     const node = wiring.nodeOf[port];

@@ -18,7 +18,7 @@ const OWN_KEYS: readonly Ns3Key[] = [
   "SWITCH_DEBUG_LOG",
 ];
 
-export interface LibraMode {
+interface LibraMode {
   readonly sprays: boolean;
   /** Leaves tell senders which path is congested. */
   readonly notifies: boolean;

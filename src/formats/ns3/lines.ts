@@ -11,7 +11,7 @@ export function skipTitles(lines: Lines): boolean {
   return false;
 }
 
-export interface Declaration {
+interface Declaration {
   readonly count: number;
   /** In the plural. */
   readonly noun: string;

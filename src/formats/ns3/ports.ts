@@ -1,5 +1,5 @@
 /** The UDP ports that ns-3's simulators give their flows, packed as in `FlowList.ports`. */
-import { getOrCreate } from "../../base/collections/maps.js";
+import { addTo, getOrCreate } from "../../base/collections/maps.js";
 import type { FlowList } from "../../workloads/flow-list.js";
 
 const FIRST_SOURCE_PORT = 10_000;
@@ -31,8 +31,4 @@ export function conweavePorts({ src, dst }: FlowList): Int32Array {
 }
 
 /** Returns the count as it was before. */
-function countUp(counts: Map<number, number>, key: number): number {
-  const earlier = counts.get(key) ?? 0;
-  counts.set(key, earlier + 1);
-  return earlier;
-}
+const countUp = (counts: Map<number, number>, key: number): number => addTo(counts, key, 1) - 1;

@@ -31,13 +31,8 @@ export function parseNs3Topology(file: string, text: string, warn: Warn): Topolo
   }
   const headerLine = lines.line;
   const nodeCount = readWhole(lines, "The number of nodes", lines.fields[0], 1, MAX_NODES);
-  const switchCount = readWhole(
-    lines,
-    "The number of switches",
-    lines.fields[1],
-    0,
-    Math.min(nodeCount, LIMITS.switches),
-  );
+  const mostSwitches = Math.min(nodeCount, LIMITS.switches);
+  const switchCount = readWhole(lines, "The number of switches", lines.fields[1], 0, mostSwitches);
   const countsTors = lines.fields.length > 3;
   if (countsTors) readWhole(lines, "The number of ToR switches", lines.fields[2], 0, switchCount);
   const linkCount = readWhole(lines, "The number of links", lines.fields[countsTors ? 3 : 2], 0, LIMITS.links);

@@ -10,8 +10,8 @@ import {
   POINT_OR_THOUSANDS,
   parseBytes,
   parseRateBps,
+  parseShare,
   parseTimePs,
-  splitQuantity,
 } from "../../base/settings/units.js";
 import type { Place } from "./place.js";
 
@@ -83,9 +83,8 @@ export function readRateBps(place: Place, what: string, text: string, unit: stri
 
 /** From 0 to 1. A percent sign is understood. */
 export function readProbability(place: Place, what: string, text: string): number {
-  const { amount = Number.NaN, unit = "" } = splitQuantity(place.numerals.plainFraction(text)) ?? {};
-  const probability = unit === "%" ? amount / 100 : amount;
-  if ((unit === "" || unit === "%") && probability <= 1) return probability;
+  const probability = parseShare(place.numerals.plainFraction(text));
+  if (probability !== undefined && probability <= 1) return probability;
   throw badValue(place, what, text, "a probability from 0 to 1");
 }
 

@@ -1,10 +1,11 @@
 import * as Plot from "@observablehq/plot";
+import { extent } from "../../base/collections/lists.js";
 import { counted, figure } from "../../base/words.js";
 import type { ConvergenceData } from "../report-data.js";
 import { axisLines, chart, HALF_WIDTH, lineChart, MARGIN_LEFT, tips } from "./chart.js";
 import { figureCard } from "./figure.js";
 import { lineLegend, lineStyle } from "./legend.js";
-import { exactly, extent, showShare, showUs, type TimeAxis, unitOfUs } from "./units.js";
+import { exactly, showShare, showUs, type TimeAxis, unitOfUs } from "./units.js";
 
 const NAMES = { jain: "Jain's index", utilization: "Utilization" } as const;
 

@@ -27,11 +27,9 @@ const TONES = new Map([
 
 export const badge = (word: string) => element("span", `badge ${TONES.get(word) ?? ""}`, word);
 
-export function table(
-  head: readonly string[],
-  rows: readonly (readonly Child[])[],
-  isNumber = (_column: number) => false,
-) {
+/** The columns from `numbersFrom` up to `numbersTo` hold numbers. */
+export function table(head: readonly string[], rows: readonly Child[][], numbersFrom = Infinity, numbersTo = Infinity) {
+  const isNumber = (column: number) => column >= numbersFrom && column < numbersTo;
   const line = (tag: "th" | "td", cells: readonly Child[]) =>
     element("tr", "", ...cells.map((cell, column) => element(tag, isNumber(column) ? "number" : "", cell)));
   const body = element("tbody", "", ...rows.map((cells) => line("td", cells)));

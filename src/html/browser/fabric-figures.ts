@@ -11,17 +11,13 @@ const LISTED = 10;
 const FAULTY_LISTED = 40;
 
 export function fabricFigure(fabric: FabricData, cables: number): HTMLElement {
-  let metric: LinkMetric = "utilization";
-  return figureCard("Fabric and its hot links", (redraw) => {
+  return figureCard<{ metric: LinkMetric }>("Fabric and its hot links", ({ metric = "utilization" }, choose) => {
     const offered = LINK_METRICS.filter((key) => key === "utilization" || fabric.links.some((link) => link[key] > 0));
     const options = offered.map((key) => [key, METRICS[key].name] as const);
-    const choose = (chosen: LinkMetric) => {
-      metric = chosen;
-      redraw();
-    };
+
     return {
       content: drawFabric(fabric, metric),
-      controls: [chooser("Colour by", options, metric, choose)],
+      controls: [chooser("Colour by", options, metric, (metric) => choose({ metric }))],
       caption: [
         fabric.hottest
           ? `Of ${counted(2 * cables, "link")}, up to ${fabric.hottest} of the hottest are coloured, over an outline of ${counted(fabric.outline.length, "cable")}.`
@@ -58,11 +54,7 @@ export function busiestLinks(fabric: FabricData): HTMLElement {
     .slice(0, LISTED)
     .map((link) => [link.name, ...keys.map((key) => METRICS[key].show(link[key]))]);
   const head = ["Link", ...keys.map((key) => METRICS[key].name)];
-  return section(
-    "Busiest links",
-    table(head, rows, (column) => column > 0),
-    note("links.csv lists every link."),
-  );
+  return section("Busiest links", table(head, rows, 1), note("links.csv lists every link."));
 }
 
 export function faultyLinks(fabric: FabricData): HTMLElement {
@@ -73,7 +65,7 @@ export function faultyLinks(fabric: FabricData): HTMLElement {
     .map((link) => [link.name, `It ${link.fault}.`, ...keys.map((key) => METRICS[key].show(link[key]))]);
   return section(
     "Faults",
-    table(["Link", "What happened", ...keys.map((key) => METRICS[key].name)], rows, (column) => column > 1),
+    table(["Link", "What happened", ...keys.map((key) => METRICS[key].name)], rows, 2),
     fabric.faultyLinks > rows.length &&
       note(`Of ${counted(fabric.faultyLinks, "faulty link")}, the ${rows.length} that dropped most.`),
   );

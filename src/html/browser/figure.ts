@@ -8,12 +8,16 @@ export interface Drawing {
   readonly controls?: readonly Child[];
 }
 
-/** A titled figure. Its controls change what `draw` reads, then call `redraw`. */
-export function figureCard(title: string, draw: (redraw: () => void) => Drawing): HTMLElement {
+/** A titled figure. A control calls `choose`, which draws it again with that choice changed. */
+export function figureCard<Choices extends object>(
+  title: string,
+  draw: (choices: Partial<Choices>, choose: (changed: Partial<Choices>) => void) => Drawing,
+): HTMLElement {
   const card = element("figure", "");
-  const redraw = () => {
+  const choices: Partial<Choices> = {};
+  const redraw = (changed = choices) => {
     const focused = document.activeElement?.ariaLabel;
-    const { content, caption = [], controls = [] } = draw(redraw);
+    const { content, caption = [], controls = [] } = draw(Object.assign(choices, changed), redraw);
     const save = element("button", "", "Save SVG");
     const isChart = typeof content !== "string";
     if (isChart) {

@@ -32,15 +32,9 @@ export function fctFigure({ flows, jobCount }: ReportData, styleOf: (job: string
 }
 
 export function slowdownFigure({ flows }: ReportData, styleOf: (job: string) => number): HTMLElement {
-  let series = flows[0];
-  return figureCard("Slowdown by flow size", (redraw) => {
+  return figureCard<{ series: FlowDistributions }>("Slowdown by flow size", ({ series = flows[0] }, choose) => {
     const options = flows.map((option) => [option, option.name] as const);
-    const controls = [
-      chooser("Job", options, series, (chosen) => {
-        series = chosen;
-        redraw();
-      }),
-    ];
+    const controls = [chooser("Job", options, series, (series) => choose({ series }))];
     const { name, bySize, slowdown } = series;
     if (bySize.length === 0) return { content: NO_FLOWS, controls };
     const [{ fromBytes }, { toBytes }] = [bySize[0], bySize[bySize.length - 1]];
@@ -66,11 +60,8 @@ export function slowdownFigure({ flows }: ReportData, styleOf: (job: string) => 
       })),
     }));
     const points = lines.flatMap((line) => line.points);
-    const x = wideScale(
-      "Flow size",
-      points.map((point) => point.x),
-      aboutBytes,
-    );
+    const sizes = points.map((point) => point.x);
+    const x = wideScale("Flow size", sizes, aboutBytes);
     const y = wideScale(label, [1, ...points.map((point) => point.y)]);
     return {
       content: lineChart(lines, { x, y, symbols: true }),

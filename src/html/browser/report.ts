@@ -96,10 +96,7 @@ function tenants({ summary }: ReportData): HTMLElement {
     const counts = [own.meanWindow, own.collisions, own.borrowed, own.evictions].map(figure);
     return [[name, figure(own.throughputGbps), showShare(own.inaShare), showShare(own.summedInSwitches), ...counts]];
   });
-  return section(
-    "In-network aggregation",
-    table(head, rows, (column) => column > 0),
-  );
+  return section("In-network aggregation", table(head, rows, 1));
 }
 
 function jobs({ summary, jobCount }: ReportData): HTMLElement {
@@ -125,7 +122,7 @@ function jobs({ summary, jobCount }: ReportData): HTMLElement {
   ]);
   return section(
     "Jobs",
-    table(head, rows, (column) => column > 0),
+    table(head, rows, 1),
     jobCount > rows.length && note(`The first ${rows.length} of ${counted(jobCount, "job")}; summary.json has all.`),
   );
 }

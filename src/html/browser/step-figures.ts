@@ -1,11 +1,12 @@
 import * as Plot from "@observablehq/plot";
+import { extent } from "../../base/collections/lists.js";
 import { aboutBytes, counted, figure } from "../../base/words.js";
 import type { JobSummary, StepSummary } from "../../results/records.js";
 import { axisLines, chart, FULL_WIDTH, rowLayout, tips } from "./chart.js";
 import { type Child, element, note, section, table } from "./dom.js";
 import { figureCard } from "./figure.js";
 import { lineLegend, lineStyle } from "./legend.js";
-import { exactly, extent, showShare, showUs, unitOfUs } from "./units.js";
+import { exactly, showShare, showUs, unitOfUs } from "./units.js";
 
 type SteppedJob = JobSummary & { readonly step: StepSummary };
 
@@ -76,14 +77,7 @@ function collectives(jobs: readonly JobSummary[]): Child {
   );
   const remark =
     "The costliest of each job, from the first rank's start to the last one's end. Only with NVLink, or sums in switches, can bus bandwidth exceed a host's link rate.";
-  return (
-    rows.length > 0 &&
-    section(
-      "Collectives",
-      table(head, rows, (column) => column > 1),
-      note(remark),
-    )
-  );
+  return rows.length > 0 && section("Collectives", table(head, rows, 2), note(remark));
 }
 
 function criticalPath({ name, durationUs, step: { criticalPath: path } }: SteppedJob): HTMLElement {
@@ -98,13 +92,13 @@ function criticalPath({ name, durationUs, step: { criticalPath: path } }: Steppe
     "pairs",
     section(
       `Critical path of ${name}: ranks`,
-      table(["Rank", "Late start", "Compute", "Its messages"], ranks, (column) => column > 0),
+      table(["Rank", "Late start", "Compute", "Its messages"], ranks, 1),
       note(`In all, compute is ${share(path.computeUs)} and messages are ${share(path.communicationUs)}.`),
     ),
     links.length > 0 &&
       section(
         `Critical path of ${name}: links`,
-        table(["Link", "Messages"], links, (column) => column > 0),
+        table(["Link", "Messages"], links, 1),
         note("A message counts for the link of its path that was busiest over the run."),
       ),
   );

@@ -1,11 +1,12 @@
 import * as Plot from "@observablehq/plot";
+import { extent } from "../../base/collections/lists.js";
 import { counted } from "../../base/words.js";
 import type { Doubt, Estimate, Statistic, SweepData } from "../sweep-data.js";
 import { chart, FULL_WIDTH, MARGIN_LEFT, type Point, tips } from "./chart.js";
 import { fitted, lineLegend, lineStyle, strokeOf } from "./legend.js";
 import { binName, type Placing, placing, shortName } from "./sweep-placing.js";
 import type { View } from "./sweep-view.js";
-import { exactly, extent, inUnit, type Unit, unitOfBytes, unitOfUs, wideScale } from "./units.js";
+import { exactly, inUnit, type Unit, unitOfBytes, unitOfUs, wideScale } from "./units.js";
 
 const PANEL_HEIGHT = 280;
 const ARROW_LENGTH = 18;

@@ -1,10 +1,10 @@
 import type * as Plot from "@observablehq/plot";
-import { meanOf } from "../../base/collections/lists.js";
+import { extent, meanOf } from "../../base/collections/lists.js";
 import { aboutBytes } from "../../base/words.js";
 import type { Axis, Estimate, SizeBin, SweepData } from "../sweep-data.js";
 import { fitted, textWidth } from "./legend.js";
 import { FLOW_SIZE, type View } from "./sweep-view.js";
-import { extent, LOGARITHMIC, sizeRange, wideScale } from "./units.js";
+import { LOGARITHMIC, sizeRange, wideScale } from "./units.js";
 
 const INSET = 24;
 

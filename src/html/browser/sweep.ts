@@ -1,7 +1,8 @@
+import { extent } from "../../base/collections/lists.js";
 import { counted, figure } from "../../base/words.js";
 import { RUN_FIGURES, type RunRow, type SweepData } from "../sweep-data.js";
 import { badge, type Child, chooser, element, note, section, table } from "./dom.js";
-import { type Drawing, figureCard } from "./figure.js";
+import { figureCard } from "./figure.js";
 import { DOUBTS, suitsLog, sweepChart } from "./sweep-chart.js";
 import {
   estimatesOf,
@@ -16,7 +17,7 @@ import {
   type View,
   withRole,
 } from "./sweep-view.js";
-import { extent, orDash } from "./units.js";
+import { orDash } from "./units.js";
 
 const SCALES = [
   [false, "linear"],
@@ -43,21 +44,18 @@ export function sweepSections(data: SweepData): Child[] {
   ];
 }
 
+type Choices = { view: View } & Record<"wantsLog" | "hasIntervals" | "wantsDoubtful", boolean>;
+
 function comparison(data: SweepData): HTMLElement {
-  let view = openingView(data);
-  let wantsLog: boolean | undefined;
-  let hasIntervals = true;
-  let wantsDoubtful = false;
-  return figureCard("Comparison", (redraw): Drawing => {
+  return figureCard<Choices>("Comparison", (choices, choose) => {
+    const { view = openingView(data), wantsLog, hasIntervals = true, wantsDoubtful = false } = choices;
     const lacking =
       data.totals.failed + data.totals.incomplete > 0 &&
       "A combination has no point if a failed or incomplete run of it lacks the statistic.";
     if (!view) return { content: "No combination has results for all its seeds." };
-    const controls = controlsOf(data, view, (changed) => {
-      if (changed.statistic.name !== view?.statistic.name) wantsLog = undefined;
-      view = changed;
-      redraw();
-    });
+    const controls = controlsOf(data, view, (changed) =>
+      choose({ view: changed, wantsLog: changed.statistic.name === view.statistic.name ? wantsLog : undefined }),
+    );
     const all = shownEstimates(data, view);
     if (all.length === 0) return { content: "There is no point for these choices.", controls, caption: [lacking] };
     // Beside sound points, one in doubt can look the best.
@@ -65,30 +63,21 @@ function comparison(data: SweepData): HTMLElement {
     const doubts = [...new Set(all.flatMap(([, , , , doubt]) => doubt ?? []))];
     const isMixed = sound.length > 0 && doubts.length > 0;
     const estimates = isMixed && !wantsDoubtful ? sound : all;
-    const chooseDoubtful = (shown: boolean) => {
-      wantsDoubtful = shown;
-      redraw();
-    };
+
     const [least, most] = extent(estimates.map(([, mean]) => mean));
     const allowsLog = least > 0 && most / least >= 5;
     const isLog = allowsLog && (wantsLog ?? suitsLog(estimates));
-    const chooseIntervals = (shown: boolean) => {
-      hasIntervals = shown;
-      redraw();
-    };
-    const chooseScale = (log: boolean) => {
-      wantsLog = log;
-      redraw();
-    };
+
     const [fewest, seeds] = extent(estimates.map(([, , , count]) => count));
     const hasMargins = estimates.some(([, , margin]) => margin !== null);
     return {
       content: sweepChart(data, view, estimates, { isLog, hasIntervals }),
       controls: [
         ...controls,
-        allowsLog && chooser("Scale", SCALES, isLog, chooseScale),
-        hasMargins && chooser("Intervals", VISIBILITY, hasIntervals, chooseIntervals),
-        isMixed && chooser("Incomplete points", VISIBILITY, wantsDoubtful, chooseDoubtful),
+        allowsLog && chooser("Scale", SCALES, isLog, (wantsLog) => choose({ wantsLog })),
+        hasMargins && chooser("Intervals", VISIBILITY, hasIntervals, (hasIntervals) => choose({ hasIntervals })),
+        isMixed &&
+          chooser("Incomplete points", VISIBILITY, wantsDoubtful, (wantsDoubtful) => choose({ wantsDoubtful })),
       ],
       caption: [
         seeds === 1
@@ -189,7 +178,7 @@ function runTable({ axes, runs, totals }: SweepData): HTMLElement {
   const firstFigure = axes.length + 2;
   return section(
     "Runs",
-    table(head, rows, (column) => column >= firstFigure && column < firstFigure + figures.length),
+    table(head, rows, firstFigure, firstFigure + figures.length),
     totals.runs > runs.length &&
       note(`${figure(runs.length)} of ${counted(totals.runs, "run")}, failures first; sweep.csv has all.`),
   );

@@ -1,4 +1,5 @@
 import * as Plot from "@observablehq/plot";
+import { extent } from "../../base/collections/lists.js";
 import { counted, figure } from "../../base/words.js";
 import type { JobTimelines, TimeSeries, TimeTable } from "../report-data.js";
 import { axisLines, chart, lineChart, rowLayout, tips } from "./chart.js";
@@ -6,7 +7,6 @@ import { figureCard } from "./figure.js";
 import { heatLegend, heatScale, lineStyle, textWidth } from "./legend.js";
 import {
   exactly,
-  extent,
   inUnit,
   showShare,
   showUs,
@@ -44,7 +44,7 @@ function overTime(
   table: TimeTable,
   time: TimeAxis,
   quantity: { label: string; unitOf: (largest: number) => Unit },
-  styleOf: (name: string, index: number) => number,
+  styleOf = (_name: string, index: number) => index,
 ): SVGSVGElement {
   const [, most] = extent(table.series.flatMap(({ values }) => values));
   const unit = quantity.unitOf(most);
@@ -63,13 +63,9 @@ function overTime(
 }
 
 export function memoryFigure(table: TimeTable, time: TimeAxis, slots: number): HTMLElement {
+  const quantity = { label: "Occupied", unitOf: () => ({ name: "slots", size: 1 }) };
   return figureCard("Switch memory in use", () => ({
-    content: overTime(
-      table,
-      time,
-      { label: "Occupied", unitOf: () => ({ name: "slots", size: 1 }) },
-      (_, index) => index,
-    ),
+    content: overTime(table, time, quantity),
     caption: [
       `Of ${counted(slots, "slot")} in each switch, in the fullest of the ${counted(table.candidates, "switch", "switches")} that sum.`,
     ],
@@ -94,7 +90,7 @@ export function queueFigure(table: TimeTable, time: TimeAxis): HTMLElement {
   return figureCard("Queues of the busiest ports", () => {
     if (table.series.length === 0) return { content: "No packet had to wait in a queue." };
     return {
-      content: overTime(table, time, { label: "Queue", unitOf: unitOfBytes }, (_, index) => index),
+      content: overTime(table, time, { label: "Queue", unitOf: unitOfBytes }),
       caption: [
         `The longest queue in each ${periodLength(table)}.`,
         table.candidates > table.series.length &&

@@ -1,3 +1,4 @@
+import { extent } from "../../base/collections/lists.js";
 import { aboutBytes, figure } from "../../base/words.js";
 
 /** `size` is in the unit of the data. */
@@ -25,10 +26,6 @@ export const orDash = (value: number | null, show = figure): string => (value ==
 
 /** For ticks, which are round already and must never be rounded into each other. */
 export const exactly = (value: number): string => value.toLocaleString("en-US", { maximumSignificantDigits: 12 });
-
-export function extent(values: readonly number[]): [least: number, most: number] {
-  return [values.reduce((a, b) => Math.min(a, b), Infinity), values.reduce((a, b) => Math.max(a, b), -Infinity)];
-}
 
 /** A run that begins late is counted from a round time before its start, so that ticks stay short. */
 export function timeAxis(startPs: number, endPs: number) {

@@ -1,4 +1,4 @@
-import { addTo } from "../../base/collections/maps.js";
+import { addTo, getOrCreate } from "../../base/collections/maps.js";
 import { dataWireBytes } from "../../fabric/framing.js";
 import { ackPorts } from "../../packet/packet.js";
 import { Router } from "../../routing/router.js";
@@ -60,8 +60,7 @@ export function maxMinRates(loads: readonly Load[], capacityOf: (port: number) =
   const links = new Map<number, { free: number; rising: number; open: number; flows: number[] }>();
   loads.forEach((load, flow) => {
     for (const [port, share] of load) {
-      const link = links.get(port) ?? { free: capacityOf(port), rising: 0, open: 0, flows: [] };
-      links.set(port, link);
+      const link = getOrCreate(links, port, () => ({ free: capacityOf(port), rising: 0, open: 0, flows: [] }));
       link.rising += share;
       link.open++;
       link.flows.push(flow);

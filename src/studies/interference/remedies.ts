@@ -1,5 +1,6 @@
 import { ranked } from "../../base/collections/lists.js";
 import { InputError } from "../../base/settings/errors.js";
+import { overridesOf } from "../../formats/overrides.js";
 import type { ScenarioSource } from "../../formats/scenario-file.js";
 import { buildChecked, checkSource } from "../../runtime/load.js";
 import type { Algorithms } from "../../simulation/algorithms.js";
@@ -39,11 +40,7 @@ async function candidateFor(name: string, patient: Patient, source: ScenarioSour
   if (typeof proposal === "string") return skipped(name, proposal);
   let reason = "";
   for (const change of proposal) {
-    const overrides = Object.entries(change.set).map(([path, value]) => ({
-      path: path.split("."),
-      value,
-      origin: name,
-    }));
+    const overrides = overridesOf(change.set, () => name);
     try {
       const { experiment } = buildChecked(await checkSource(source.with(overrides), algorithms), () => {});
       return { name, ...change, experiment } satisfies Candidate;

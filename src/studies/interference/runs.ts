@@ -61,11 +61,10 @@ function inBatches(pairs: readonly Pair[], hops: readonly number[], most: number
 export async function makeRuns(model: Model, algorithms: Algorithms, runner: Runner): Promise<Runs> {
   const { experiment } = model;
   const { jobs } = experiment;
-  const run = (sets: readonly (readonly number[])[], iterations?: readonly number[]) =>
-    runner(
-      sets.map((set) => withJobs(experiment, set, iterations)),
-      algorithms,
-    );
+  const run = (sets: readonly (readonly number[])[], iterations?: readonly number[]) => {
+    const experiments = sets.map((set) => withJobs(experiment, set, iterations));
+    return runner(experiments, algorithms);
+  };
   const iterationsIn = (all: readonly Observation[]) =>
     jobs.map(({ name }) => Math.max(1, ...all.map((one) => one.jobs.get(name)?.iterations ?? 0)));
 

@@ -1,4 +1,4 @@
-import { quote, SettingError } from "../../base/settings/errors.js";
+import { quote } from "../../base/settings/errors.js";
 import { LIMITS } from "../../base/settings/limits.js";
 import { listed } from "../../base/words.js";
 import type { ScenarioSource } from "../../formats/scenario-file.js";
@@ -37,15 +37,13 @@ interface Study {
   readonly isInterrupted: boolean;
 }
 
-export function checkJobCount({ scenario: { jobs }, locating }: Checked): void {
+export function checkJobCount({ scenario: { jobs }, source }: Checked): void {
   if (jobs.length >= 2 && jobs.length <= LIMITS.interferenceJobs) return;
   const problem =
     jobs.length === 1
       ? `has only one job, ${quote(jobs[0].name)}, and interference needs at least two. Add the job that shares the fabric with it, or use fabricsim run.`
       : `has ${jobs.length} jobs; the limit for interference is ${LIMITS.interferenceJobs}.`;
-  locating(() => {
-    throw new SettingError(["jobs"], problem);
-  });
+  throw source.errorAt(["jobs"], problem);
 }
 
 /** Why the first unfinished run ended, and what else the run of all jobs says of its own figures. */

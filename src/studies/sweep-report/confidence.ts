@@ -1,4 +1,4 @@
-import { meanOf } from "../../base/collections/lists.js";
+import { meanOf, sumBy } from "../../base/collections/lists.js";
 
 /** The 97.5% point of Student's t for 1 to 9 degrees of freedom, where the series below is not yet close. */
 const SMALL_SAMPLES = [12.706205, 4.302653, 3.182446, 2.776445, 2.570582, 2.446912, 2.364624, 2.306004, 2.262157];
@@ -24,6 +24,6 @@ export function marginOf(values: readonly number[]): number | null {
   // The mean of equal values can differ from them in its last bit.
   if (values.every((value) => value === values[0])) return 0;
   const mean = meanOf(values);
-  const variance = values.reduce((sum, value) => sum + (value - mean) ** 2, 0) / (count - 1);
+  const variance = sumBy(values, (value) => (value - mean) ** 2) / (count - 1);
   return studentT975(count - 1) * Math.sqrt(variance / count);
 }

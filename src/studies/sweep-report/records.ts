@@ -1,4 +1,6 @@
+import { groupBy } from "../../base/collections/maps.js";
 import type { StatsRecord, Summary } from "../../results/records.js";
+import { rounded } from "../../results/statistics.js";
 
 export interface SweepAxis {
   /** A scenario path, or the name of a group of variants. */
@@ -30,4 +32,51 @@ export interface SweepRecord {
   readonly title: string;
   readonly axes: readonly SweepAxis[];
   readonly runs: readonly SweepRunRecord[];
+}
+
+/** The figures by which runs are compared, with their names in sweep.csv and in the terminal, if it shows them. */
+export const FIGURES: readonly { column: string; heading?: string; of(summary: Summary): number | null }[] = [
+  { column: "fct_mean_us", heading: "mean FCT (us)", of: ({ flows }) => flows.fctUs.mean },
+  { column: "fct_p99_us", heading: "p99 FCT (us)", of: ({ flows }) => flows.fctUs.p99 },
+  { column: "slowdown_p99", heading: "p99 slowdown", of: ({ flows }) => flows.slowdown.p99 },
+  { column: "duration_us", heading: "duration (us)", of: ({ durationUs }) => durationUs },
+  {
+    column: "settling_mean_us",
+    heading: "settling (us)",
+    of: ({ convergence }) => convergence?.settlingUs.mean ?? null,
+  },
+  { column: "unsettled", heading: "unsettled", of: ({ convergence }) => convergence?.unsettled ?? null },
+  { column: "jain", of: ({ convergence }) => convergence?.jain ?? null },
+  { column: "utilization", of: ({ convergence }) => convergence?.utilization ?? null },
+  { column: "delay_mean_us", heading: "mean delay (us)", of: ({ packets }) => packets.delayUs.mean },
+  { column: "delay_max_us", heading: "max delay (us)", of: ({ packets }) => packets.delayUs.max },
+  { column: "aggregation_total_gbps", heading: "aggregation (Gb/s)", of: totalThroughputGbps },
+  { column: "aggregation_slowest_gbps", heading: "slowest job (Gb/s)", of: slowestThroughputGbps },
+];
+
+/** The jobs that sum in the network. */
+function tenantsOf({ jobs }: Summary) {
+  return jobs.flatMap(({ aggregation, startUs, durationUs }) =>
+    aggregation ? [{ gbps: aggregation.throughputGbps, startUs, durationUs }] : [],
+  );
+}
+
+/** Over the time from the first job's start to the last one's end: the jobs' own rates can add up to more than a link has. */
+function totalThroughputGbps(summary: Summary): number | null {
+  const tenants = tenantsOf(summary);
+  if (tenants.length === 0) return null;
+  const fromUs = Math.min(...tenants.map(({ startUs }) => startUs));
+  const toUs = Math.max(...tenants.map(({ startUs, durationUs }) => startUs + durationUs));
+  const kilobits = tenants.reduce((sum, { gbps, durationUs }) => sum + gbps * durationUs, 0);
+  return toUs > fromUs ? rounded(kilobits / (toUs - fromUs)) : 0;
+}
+
+function slowestThroughputGbps(summary: Summary): number | null {
+  const tenants = tenantsOf(summary);
+  return tenants.length === 0 ? null : Math.min(...tenants.map(({ gbps }) => gbps));
+}
+
+/** Groups the runs that differ only in their seed. */
+export function byCombination(runs: readonly SweepRunRecord[]): SweepRunRecord[][] {
+  return [...groupBy(runs, ({ labels }) => JSON.stringify(labels)).values()];
 }

@@ -1,7 +1,7 @@
 import { labelCell, numberCell, textCell } from "../../results/csv.js";
 import { STATS_HEADER, statsLine } from "../../results/tables.js";
-import { FIGURES } from "./figures.js";
 import type { SweepRecord, SweepRunRecord } from "./records.js";
+import { FIGURES } from "./records.js";
 
 const SWEEP_HEADER = [
   "status",

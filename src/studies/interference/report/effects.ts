@@ -1,7 +1,6 @@
 import { ranked } from "../../../base/collections/lists.js";
 import type { Model } from "../../../simulation/model.js";
-import { countOf, overlapping, ratio, type Selection, startingIn } from "./compare.js";
-import { figuresOf } from "./figures.js";
+import { countOf, figuresOf, overlapping, ratio, type Selection, startingIn } from "./compare.js";
 import { type JobObservation, jobIn, type Observation } from "./observation.js";
 import type { Figures, JobInterference, RemedyEffect, TriedRemedy } from "./records.js";
 import { periodOf, rivalsOf } from "./slowdowns.js";
@@ -13,10 +12,8 @@ interface Sample {
 
 /** A background job repeats itself a different number of times in each run, so each run has its own operations. */
 function ownTimes({ job, isSelected }: Sample): Figures {
-  return figuresOf(
-    job,
-    Array.from(job.series.values(), (own) => own.durationUs.filter((_, at) => isSelected(own, at))),
-  );
+  const timesUs = Array.from(job.series.values(), (own) => own.durationUs.filter((_, at) => isSelected(own, at)));
+  return figuresOf(job, timesUs);
 }
 
 /** Any other job is timed over the same operations in all runs: those that any of the runs selects. */

@@ -1,4 +1,4 @@
-import { ranked } from "../../../base/collections/lists.js";
+import { ranked, sumBy } from "../../../base/collections/lists.js";
 import { quote } from "../../../base/settings/errors.js";
 import { aboutBytes, counted, listed, percent, sentences } from "../../../base/words.js";
 import type { Finding } from "../../../results/records.js";
@@ -42,7 +42,7 @@ function explainVictim(job: JobInterference, hasSeveralOthers: boolean): Finding
   const blamed = culprits.map(
     (other) => `${quote(other.job)}${hasSeveralOthers ? ` (${factor(other.slowdown)})` : ""}`,
   );
-  const oneByOne = by.reduce((sum, other) => sum + Math.max(0, other.slowdown - 1), 0);
+  const oneByOne = sumBy(by, (other) => Math.max(0, other.slowdown - 1));
   const isInConcert = job.untested.length === 0 && (slowdown.mean ?? 0) - NOTABLE_SLOWDOWN > IN_CONCERT * oneByOne;
   const share = job.overlapShare ?? 0;
   const whole = wholeRun.slowdown.mean;

@@ -60,13 +60,8 @@ function add(all: Map<string, Series>, key: string, kind: string, startUs: numbe
 export function observe(results: Results): Observation {
   const byJob = new Map(results.jobs.map(({ job }) => [job.name, new Map<string, Series>()]));
   for (const { job, rank, kind, bytes, group, startUs, durationUs } of operationRecords(results)) {
-    add(
-      byJob.get(job) as Map<string, Series>,
-      `${rank} ${kind} ${bytes} ${group}`,
-      kind,
-      startUs,
-      durationUs ?? Number.NaN,
-    );
+    const series = byJob.get(job) as Map<string, Series>;
+    add(series, `${rank} ${kind} ${bytes} ${group}`, kind, startUs, durationUs ?? Number.NaN);
   }
   const jobs = results.jobs.map((own): [string, JobObservation] => {
     const operations = byJob.get(own.job.name) as Map<string, Series>;
@@ -110,16 +105,9 @@ function trafficOf({ times }: JobResults, runEndPs: number): Periods {
     .map((atPs) => (Number.isNaN(atPs) ? runEndPs : atPs))
     .sort();
   // Nothing is under way where the first n to end have ended before the next begins.
-  return {
-    fromUs: Array.from(
-      startsPs.filter((atPs, n) => n === 0 || atPs > endsPs[n - 1]),
-      toUs,
-    ),
-    toUs: Array.from(
-      endsPs.filter((atPs, n) => n + 1 === endsPs.length || startsPs[n + 1] > atPs),
-      toUs,
-    ),
-  };
+  const firstsPs = startsPs.filter((atPs, n) => n === 0 || atPs > endsPs[n - 1]);
+  const lastsPs = endsPs.filter((atPs, n) => n + 1 === endsPs.length || startsPs[n + 1] > atPs);
+  return { fromUs: Array.from(firstsPs, toUs), toUs: Array.from(lastsPs, toUs) };
 }
 
 export function jobIn({ jobs }: Observation, name: string): JobObservation {

@@ -1,5 +1,6 @@
 /** The shape of interference.json. docs/interference.md describes each field. */
 import type { Finding } from "../../../results/records.js";
+import type { SweepAxis, SweepRunRecord } from "../../sweep-report/records.js";
 
 /** All are null when there is no operation to compare, or one of them did not end. */
 export type Figures = Readonly<Record<"mean" | "p99" | "max", number | null>>;
@@ -92,12 +93,7 @@ export interface InterferenceSummary {
   readonly remedies?: readonly Remedy[];
 }
 
-export interface InterferenceCase {
-  /** By axis. */
-  readonly labels: readonly string[];
-  readonly seed: number;
-  readonly status: "complete" | "incomplete" | "failed";
-  readonly error?: string;
+export interface InterferenceCase extends Pick<SweepRunRecord, "labels" | "seed" | "status" | "error"> {
   readonly jobs: readonly JobInterference[];
   readonly findings: readonly Finding[];
 }
@@ -105,6 +101,6 @@ export interface InterferenceCase {
 export interface InterferenceSweep {
   readonly formatVersion: number;
   readonly status: "complete" | "incomplete";
-  readonly axes: readonly { readonly name: string; readonly labels: readonly string[] }[];
+  readonly axes: readonly SweepAxis[];
   readonly cases: readonly InterferenceCase[];
 }
