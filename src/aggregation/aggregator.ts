@@ -9,7 +9,7 @@ import { type AggregationPlan, Count, type Scheme } from "./setup.js";
 const IDLE_TIMERS = 10;
 
 /** What a switch knows of one tenant. */
-export interface Lease {
+export interface TenantState {
   readonly aggregator: Aggregator;
   readonly fragments: Fragments;
   /** The workers behind the switch. */
@@ -46,7 +46,7 @@ export class Aggregator {
     this.idlePs = IDLE_TIMERS * plan.resendPs;
   }
 
-  lease(fragments: Fragments, workers: readonly number[]): Lease {
+  addTenant(fragments: Fragments, workers: readonly number[]): TenantState {
     const { tenant } = fragments;
     return {
       aggregator: this,
@@ -58,12 +58,12 @@ export class Aggregator {
   }
 
   /** A gradient on its way up. Returns whether it, or the sum that it has become, goes on. */
-  add(lease: Lease, packet: number): boolean {
+  add(state: TenantState, packet: number): boolean {
     const { pool } = this;
-    const { mask } = lease;
+    const { mask } = state;
     const { arena } = this.datagrams;
     const sequence = arena.i32[packet + Packet.Psn];
-    let slot = this.find(lease, sequence);
+    let slot = this.find(state, sequence);
     if ((arena.i32[packet + Word.Bits] & Bit.Again) !== 0) {
       if (slot >= 0) this.evict(slot, Bit.Again);
       return true;
@@ -71,7 +71,7 @@ export class Aggregator {
     const { i32, f64 } = arena;
     for (let word = 0; word < mask.length; word++)
       if ((i32[packet + Word.Bitmap + word] & ~mask[word]) !== 0) return true;
-    if (slot < 0) slot = this.claim(lease, packet, sequence);
+    if (slot < 0) slot = this.claim(state, packet, sequence);
     if (slot < 0) return true;
 
     const { bitmap, header } = pool;
@@ -102,21 +102,21 @@ export class Aggregator {
   }
 
   /** A result or grant on its way down. */
-  pass(lease: Lease, packet: number): void {
+  pass(state: TenantState, packet: number): void {
     const { arena, engine } = this.datagrams;
     const { i32 } = arena;
     const bits = i32[packet + Word.Bits];
-    const slot = (bits & Bit.Result) === 0 ? -1 : this.find(lease, i32[packet + Packet.Psn]);
+    const slot = (bits & Bit.Result) === 0 ? -1 : this.find(state, i32[packet + Packet.Psn]);
     if (slot >= 0) this.pool.free(slot, engine.nowPs);
     if ((bits & Bit.Again) !== 0 || this.scheme.mapping === "hashed") return;
     const isIna = (bits & Bit.Ina) !== 0;
-    const region = isIna && this.scheme.mapping === "region" ? this.pool.regionOf(lease.fragments.id) : undefined;
+    const region = isIna && this.scheme.mapping === "region" ? this.pool.regionOf(state.fragments.id) : undefined;
     if (region) region.head = i32[packet + Word.Head];
     if (!isIna && !this.scheme.borrowing) return;
     const end = i32[packet + Word.GrantTo];
-    for (let sequence = Math.max(lease.grantedTo, i32[packet + Word.GrantFrom]); sequence < end; sequence++)
-      this.reserve(lease, sequence, isIna, region);
-    lease.grantedTo = Math.max(lease.grantedTo, end);
+    for (let sequence = Math.max(state.grantedTo, i32[packet + Word.GrantFrom]); sequence < end; sequence++)
+      this.reserve(state, sequence, isIna, region);
+    state.grantedTo = Math.max(state.grantedTo, end);
   }
 
   /** Clears the slots of a tenant that has ended. */
@@ -126,22 +126,22 @@ export class Aggregator {
     });
   }
 
-  private find({ slotOf, fragments }: Lease, sequence: number): number {
+  private find({ slotOf, fragments }: TenantState, sequence: number): number {
     const slot = slotOf[sequence & (slotOf.length - 1)];
     return this.pool.holds(slot, fragments.id, sequence) ? slot : -1;
   }
 
-  private take(lease: Lease, slot: number, sequence: number, as: "owner" | "borrower" | "any"): void {
-    const { slotOf, fragments } = lease;
+  private take(state: TenantState, slot: number, sequence: number, as: "owner" | "borrower" | "any"): void {
+    const { slotOf, fragments } = state;
     const { nowPs } = this.datagrams.engine;
-    const lost = this.find(lease, sequence - slotOf.length);
+    const lost = this.find(state, sequence - slotOf.length);
     if (lost >= 0) this.reclaim(lost, nowPs);
     slotOf[sequence & (slotOf.length - 1)] = slot;
     this.pool.take(slot, fragments.id, sequence, as, nowPs);
   }
 
   /** Hashed mapping: the first packet takes its slot if that is free. */
-  private claim(lease: Lease, packet: number, sequence: number): number {
+  private claim(state: TenantState, packet: number, sequence: number): number {
     const { pool } = this;
     const { arena, engine } = this.datagrams;
     const slot = arena.i32[packet + Word.Slot];
@@ -149,17 +149,17 @@ export class Aggregator {
     if (pool.tenant[slot] !== FREE && engine.nowPs - pool.touchedPs[slot] > this.idlePs)
       this.reclaim(slot, engine.nowPs);
     if (pool.tenant[slot] === FREE) {
-      this.take(lease, slot, sequence, "any");
+      this.take(state, slot, sequence, "any");
       return slot;
     }
     arena.i32[packet + Word.Bits] |= Bit.Collided;
-    this.counts[lease.fragments.id * Count.Fields + Count.Collisions]++;
+    this.counts[state.fragments.id * Count.Fields + Count.Collisions]++;
     return -1;
   }
 
-  private reserve(lease: Lease, sequence: number, isIna: boolean, region: Region | undefined): void {
+  private reserve(state: TenantState, sequence: number, isIna: boolean, region: Region | undefined): void {
     const { pool, scheme } = this;
-    const counts = lease.fragments.id * Count.Fields;
+    const counts = state.fragments.id * Count.Fields;
     const slot = region
       ? pool.headSlot(region, !scheme.eviction)
       : pool.tailSlot(scheme.guardSlots, scheme.mapping === "region");
@@ -172,7 +172,7 @@ export class Aggregator {
       this.evict(slot, 0);
     }
     if (!isIna) this.counts[counts + Count.Borrowed]++;
-    this.take(lease, slot, sequence, region ? "owner" : isIna ? "any" : "borrower");
+    this.take(state, slot, sequence, region ? "owner" : isIna ? "any" : "borrower");
   }
 
   /** Sends a partial sum to its server. The copies that are still to come find no slot, and follow it. */

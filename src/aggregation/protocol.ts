@@ -7,7 +7,7 @@ import { Samples, type SampleTable } from "../fabric/samples.js";
 import type { DatagramProtocol, Datagrams } from "../packet/datagrams.js";
 import type { OpenFlow } from "../packet/hosts/senders.js";
 import { Packet } from "../packet/packet.js";
-import { Aggregator, type Lease } from "./aggregator.js";
+import { Aggregator, type TenantState } from "./aggregator.js";
 import { Bit, Fragments, Word } from "./fragment.js";
 import { Multicast } from "./multicast.js";
 import { type Region, Selection } from "./selection.js";
@@ -23,7 +23,7 @@ interface Parts {
   readonly server: Server | undefined;
   /** By host, and by switch. */
   readonly workers: Map<number, Worker>;
-  readonly leases: Map<number, Lease>;
+  readonly atSwitches: Map<number, TenantState>;
   hasLost: boolean;
 }
 
@@ -46,7 +46,7 @@ export class Aggregation implements DatagramProtocol {
   private readonly left: number[];
   /** For each switch, its occupied slots and the borrowed ones among them. */
   private readonly samples: Samples;
-  private readonly standing: Float64Array;
+  private readonly occupancy: Float64Array;
   private hasStarted = false;
 
   constructor(
@@ -77,7 +77,7 @@ export class Aggregation implements DatagramProtocol {
         multicast,
         server,
         workers: new Map<number, Worker>(),
-        leases: new Map<number, Lease>(),
+        atSwitches: new Map<number, TenantState>(),
         hasLost: false,
       };
       tenant.workers.forEach((host, place) => {
@@ -89,13 +89,13 @@ export class Aggregation implements DatagramProtocol {
       });
       for (const [node, workers] of tenant.switches) {
         const aggregator = aggregatorAt.get(node);
-        if (aggregator) parts.leases.set(node, aggregator.lease(fragments, workers));
+        if (aggregator) parts.atSwitches.set(node, aggregator.addTenant(fragments, workers));
       }
       return parts;
     });
     this.left = plan.ranks.map(() => 0);
     this.samples = new Samples(0, Number.POSITIVE_INFINITY, engine.windowPs, 2 * switches.length, MOST_SAMPLES);
-    this.standing = new Float64Array(2 * switches.length);
+    this.occupancy = new Float64Array(2 * switches.length);
   }
 
   readonly atHost = (host: number, packet: number): void => {
@@ -109,14 +109,14 @@ export class Aggregation implements DatagramProtocol {
     const { datagrams } = this;
     const { i32 } = datagrams.arena;
     const bits = i32[packet + Word.Bits];
-    const { leases, multicast } = this.parts[i32[packet + Packet.Connection]];
-    const lease = leases.get(node);
+    const { atSwitches, multicast } = this.parts[i32[packet + Packet.Connection]];
+    const state = atSwitches.get(node);
     if ((bits & Bit.Up) !== 0) {
-      if (lease === undefined || (bits & Bit.Ready) !== 0 || lease.aggregator.add(lease, packet))
+      if (state === undefined || (bits & Bit.Ready) !== 0 || state.aggregator.add(state, packet))
         datagrams.sendOn(packet);
       return;
     }
-    lease?.aggregator.pass(lease, packet);
+    state?.aggregator.pass(state, packet);
     if ((bits & Bit.Unicast) !== 0) datagrams.sendOn(packet);
     else
       for (const port of multicast.under(datagrams.context.routing.now().routes).ports.get(node) ?? [])
@@ -165,7 +165,7 @@ export class Aggregation implements DatagramProtocol {
     this.plan.tenants.forEach((tenant, id) => {
       if (tenant.job !== job) return;
       this.selection.leave(id);
-      for (const { aggregator } of this.parts[id].leases.values()) aggregator.clear(id, atPs);
+      for (const { aggregator } of this.parts[id].atSwitches.values()) aggregator.clear(id, atPs);
     });
   }
 
@@ -178,7 +178,7 @@ export class Aggregation implements DatagramProtocol {
     if (idle) return;
     if (!this.hasStarted) this.samples.fromPs = startPs;
     this.hasStarted = true;
-    this.samples.fillUntil(startPs, this.standing);
+    this.samples.fillUntil(startPs, this.occupancy);
   }
 
   openFlows(): OpenFlow[] {
@@ -209,13 +209,13 @@ export class Aggregation implements DatagramProtocol {
 
   series(endPs: number): SampleTable {
     this.read();
-    this.samples.fillUntil(endPs, this.standing);
+    this.samples.fillUntil(endPs, this.occupancy);
     return this.samples.until(endPs);
   }
 
   private read(): void {
     this.aggregators.forEach((own, at) => {
-      if (own) this.standing.set([own.pool.occupied, own.pool.borrowed], 2 * at);
+      if (own) this.occupancy.set([own.pool.occupied, own.pool.borrowed], 2 * at);
     });
   }
 }

@@ -34,7 +34,7 @@ export class Worker {
   private sentPs: Float64Array;
   /** By place in the window. Empty unless fragments are hashed. */
   private readonly slots: Int32Array;
-  /** All workers answer a result's grants at once. If that alone earned a mark, no window could grow. */
+  /** All workers answer a result's grants at once. If that burst alone were marked, no window could grow. */
   private readonly unmarkedBytes: number;
   private markAboveBytes = 0;
   /** Under a limit on its rate: the time of a byte on the wire, and when the next fragment may leave. */
@@ -127,7 +127,7 @@ export class Worker {
       while (this.firstMissing < this.next && (state[this.firstMissing & mask] & State.Answered) !== 0)
         state[this.firstMissing++ & mask] = 0;
       if ((bits & Bit.Again) === 0) this.rttPs = this.datagrams.engine.nowPs - f64[(packet >> 1) + Packet.SentPs];
-      if (this.sentPs.length > 0) this.lookBack(sequence);
+      if (this.sentPs.length > 0) this.resendOvertaken(sequence);
     }
     this.takeGrants(packet);
     if (this.tag < 0) return;
@@ -164,7 +164,7 @@ export class Worker {
     if (this.tag >= 0 && !this.hasGivenUp) this.sendGranted();
   }
 
-  /** Grants count up, so a later one makes good one that was lost. Its fragments try a switch if the tenant's can. */
+  /** Grants are cumulative, so a later one covers one that was lost. Its fragments try a switch if the tenant's can. */
   private takeGrants(packet: number): void {
     const { i32 } = this.datagrams.arena;
     const tryTo = (i32[packet + Word.Bits] & Bit.Ina) === 0 ? 0 : i32[packet + Word.TryTo];
@@ -174,7 +174,7 @@ export class Worker {
   }
 
   /** Resends what the result of `sequence` has overtaken. */
-  private lookBack(sequence: number): void {
+  private resendOvertaken(sequence: number): void {
     const { sentPs, mask, resent } = this;
     const answeredPs = sentPs[sequence & mask];
     this.noteProgress(0);

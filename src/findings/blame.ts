@@ -4,7 +4,7 @@ import { firstPausedPs, lastPausedPs, overflowDrops, peakQueuePs } from "../resu
 import { hasOwnLimit, isFlowEngine } from "../simulation/flow-limits.js";
 import { FaultBlame } from "./fault-blame.js";
 import { isHeldByThrottle } from "./host-waits.js";
-import { type Met, replayLoads } from "./loads.js";
+import { replayLoads, type Usage } from "./loads.js";
 import { SLOW_FLOW } from "./slowness.js";
 import { MAX_HOPS, type Traffic } from "./traffic.js";
 
@@ -33,7 +33,7 @@ const BUSY = 0.7;
 const SHARED = 1.02;
 /** Pauses are suspected once they would account for this share of a flow's lost time. */
 const PAUSED_SHARE = 0.25;
-/** Where loads cannot show a crowd, a queue must: one as long as this share of a flow's lost time, and a signal. */
+/** Where loads are inexact, contention needs a congestion signal, and a queue of this share of a flow's lost time. */
 const QUEUED_SHARE = 0.1;
 /** ACKs slowed a flow if they took this much of a link that had no room left. */
 const ACK_LOAD = 0.15;
@@ -51,7 +51,7 @@ export class Blame {
   readonly fansIn: Uint8Array;
   private readonly counters: PortCounters;
   private readonly ackPath: Int32Array;
-  private readonly pressure: Float64Array;
+  private readonly fairLoad: Float64Array;
   private readonly anyDrops: boolean;
   private readonly faults: FaultBlame | undefined;
 
@@ -64,10 +64,10 @@ export class Blame {
     this.fansIn = new Uint8Array(count);
     this.counters = results.ports;
     this.ackPath = new Int32Array(MAX_HOPS);
-    this.pressure = new Float64Array(this.ackPath.length);
+    this.fairLoad = new Float64Array(this.ackPath.length);
     this.anyDrops = results.ports.drops.some((_, port) => this.lostAny(port));
     this.faults = traffic.links.faults.size > 0 ? new FaultBlame(traffic) : undefined;
-    replayLoads(traffic, (flow, met) => this.judge(flow, met));
+    replayLoads(traffic, (flow, usage) => this.judge(flow, usage));
   }
 
   flowsWith(reason: Reason): number[] {
@@ -76,8 +76,8 @@ export class Blame {
     return flows;
   }
 
-  private judge(flow: number, met: Met): void {
-    const { traffic, pressure } = this;
+  private judge(flow: number, usage: Usage): void {
+    const { traffic, fairLoad } = this;
     if (isHeldByThrottle(traffic, flow)) {
       this.reason[flow] = Reason.Sender;
       return;
@@ -89,25 +89,25 @@ export class Blame {
     for (let hop = 0; hop <= last; hop++) {
       const capacityBps = traffic.capacityBps(hops[first + hop], flow);
       // The load if no flow were faster than this one. As in max-min fairness, its bottleneck is where that is highest.
-      pressure[hop] = Math.min(1, met.load[hop], (met.flows[hop] * traffic.rateBps[flow]) / capacityBps);
-      if ((best < 0 || this.outranks(flow, hop, best)) && this.couldDelay(flow, hop, met)) best = hop;
+      fairLoad[hop] = Math.min(1, usage.load[hop], (usage.flows[hop] * traffic.rateBps[flow]) / capacityBps);
+      if ((best < 0 || this.isLikelier(flow, hop, best)) && this.couldDelay(flow, hop, usage)) best = hop;
     }
-    const bestPressure = best < 0 ? 0 : pressure[best];
+    const bestLoad = best < 0 ? 0 : fairLoad[best];
     if (best >= 0) {
-      // The queue may stand further up, but no other path would help flows that all end on one link.
+      // The queue may be upstream, but no other path would help flows that all end on one link.
       const atReceiver =
-        pressure[last] >= 0.9 * bestPressure && met.flows[last] >= Math.max(SHARED, 0.75 * met.flows[best]);
+        fairLoad[last] >= 0.9 * bestLoad && usage.flows[last] >= Math.max(SHARED, 0.75 * usage.flows[best]);
       this.reason[flow] = Reason.Link;
       if (atReceiver && best > 0) best = last;
       this.link[flow] = hops[first + best];
-      this.fansIn[flow] = met.flows[last] >= 2 * met.flows[0] ? 1 : 0;
+      this.fansIn[flow] = usage.flows[last] >= 2 * usage.flows[0] ? 1 : 0;
     }
-    if (this.faults) this.suspectFaults(flow, this.faults, best, met, bestPressure >= FULL);
-    if (bestPressure >= FULL || this.reason[flow] === Reason.Fault || this.suspectAckLoad(flow, last, met)) return;
+    if (this.faults) this.suspectFaults(flow, this.faults, best, usage, bestLoad >= FULL);
+    if (bestLoad >= FULL || this.reason[flow] === Reason.Fault || this.suspectAckLoad(flow, last, usage)) return;
 
     const { ackPriority } = traffic.transportOf(flow);
     const ackHops = traffic.trace(flow, traffic.routersOf(flow)[0], "acks", this.ackPath, 0);
-    if (ackPriority !== "control") this.suspectAckQueues(flow, ackHops, bestPressure, met);
+    if (ackPriority !== "control") this.suspectAckQueues(flow, ackHops, bestLoad, usage);
     this.suspectPauses(flow, ackPriority === "data" ? 0 : ackPriority === "nic" ? 1 : ackHops, ackHops);
     if (this.reason[flow] !== Reason.NotSlow) return;
     const formerLink = traffic.otherLinks.get(flow)?.find((link) => this.hadLongQueue(flow, link));
@@ -117,21 +117,21 @@ export class Blame {
       return;
     }
     if (this.faultAt[flow] >= 0) this.reason[flow] = Reason.Fault;
-    else this.reason[flow] = this.metLoss(flow, ackHops) ? Reason.Loss : Reason.Sender;
+    else this.reason[flow] = this.hadLoss(flow, ackHops) ? Reason.Loss : Reason.Sender;
   }
 
-  /** The load of a bundle hides its hottest port, and an inexact load is too low, so there queues tell more. */
-  private outranks(flow: number, hop: number, best: number): boolean {
-    const { traffic, pressure } = this;
+  /** A bundle's load is a mean over its ports, and an inexact load is too low, so those links are ranked by queue. */
+  private isLikelier(flow: number, hop: number, best: number): boolean {
+    const { traffic, fairLoad } = this;
     const link = traffic.hops[traffic.firstHop[flow] + hop];
     const bestLink = traffic.hops[traffic.firstHop[flow] + best];
     const hasQueues = !isFlowEngine(traffic.results.model);
     const byQueue =
-      hasQueues && Math.max(pressure[hop], pressure[best]) < FULL && (this.isVague(link) || this.isVague(bestLink));
-    return byQueue ? this.queuePs(link) > this.queuePs(bestLink) : pressure[hop] > 1.05 * pressure[best];
+      hasQueues && Math.max(fairLoad[hop], fairLoad[best]) < FULL && (this.isInexact(link) || this.isInexact(bestLink));
+    return byQueue ? this.queuePs(link) > this.queuePs(bestLink) : fairLoad[hop] > 1.05 * fairLoad[best];
   }
 
-  private isVague(link: number): boolean {
+  private isInexact(link: number): boolean {
     return this.traffic.links.isBundle(link) || !this.traffic.isExact(link);
   }
 
@@ -146,42 +146,48 @@ export class Blame {
     if (2 * queuePs >= lostPs) return true;
     const port = traffic.links.mostQueued(link);
     if (counters.pausesCaused[port] + counters.trims[port] + overflowDrops(counters, port) > 0) return true;
-    if (!this.reacts(flow) || queuePs < QUEUED_SHARE * lostPs) return false;
+    if (!this.isReactive(flow) || queuePs < QUEUED_SHARE * lostPs) return false;
     const signals = Number(counters.marks[port] > 0) + Number(queuePs >= traffic.roundTripPs(flow));
     // Timeouts cost as much as a short queue does, so against them it takes both signals.
     return signals >= (traffic.results.jobs[traffic.job[flow]].counters.timeouts > 0 ? 2 : 1);
   }
 
-  /** `best` is the hop of the link that was blamed, or -1. A full link outweighs faults elsewhere. */
-  private suspectFaults(flow: number, faults: FaultBlame, best: number, met: Met, isFull: boolean): void {
+  /** `best` is the hop of the link that was blamed, or -1. If it was full, faults elsewhere do not count. */
+  private suspectFaults(flow: number, faults: FaultBlame, best: number, usage: Usage, isFull: boolean): void {
     const { traffic } = this;
     const link = this.link[flow];
     const links = isFull ? [link] : [...traffic.pathOf(flow), ...(traffic.otherLinks.get(flow) ?? [])];
     // A multi-path flow may have sent nothing by the faulty link, so a long queue elsewhere still counts.
     const isElsewhere = best >= 0 && !traffic.links.faults.has(traffic.links.mostQueued(link));
     // A faulty link that a flow fills alone has lost the rest of its rate to the fault.
-    const isFullOfOthers = isFull && (met.flows[best] >= SHARED || traffic.links.faultyPorts(link).length === 0);
-    const hasRival = isFullOfOthers || (isElsewhere && traffic.transportOf(flow).multiPath);
-    const wasCrowded = best >= 0 && met.flows[best] * traffic.pathBps(flow) >= SLOW_FLOW * traffic.links.rateBps(link);
+    const isFullOfOthers = isFull && (usage.flows[best] >= SHARED || traffic.links.faultyPorts(link).length === 0);
+    const hasOtherCause = isFullOfOthers || (isElsewhere && traffic.transportOf(flow).multiPath);
+    const wasContended =
+      best >= 0 && usage.flows[best] * traffic.pathBps(flow) >= SLOW_FLOW * traffic.links.rateBps(link);
     let port = faults.slowing(flow, links, "cost");
-    if (port < 0 && !hasRival) port = faults.outage(flow);
-    let isSole = port >= 0 && !hasRival;
+    if (port < 0 && !hasOtherCause) port = faults.outage(flow);
+    let isSole = port >= 0 && !hasOtherCause;
     if (port < 0) {
       port = faults.slowing(flow, links, "signal");
-      isSole = port >= 0 && !hasRival && !wasCrowded;
+      isSole = port >= 0 && !hasOtherCause && !wasContended;
     }
     if (port < 0) port = faults.missing(flow, best);
     if (isSole || (port >= 0 && best < 0)) this.reason[flow] = Reason.Fault;
     this.faultAt[flow] = port >= 0 || isFull ? port : faults.errors(flow);
   }
 
-  private suspectAckLoad(flow: number, last: number, met: Met): boolean {
+  private suspectAckLoad(flow: number, last: number, usage: Usage): boolean {
     const { traffic } = this;
     for (let side = 0; side < 2; side++) {
       const hop = side * last;
       const link = traffic.hops[traffic.firstHop[flow] + hop];
-      const ackLoad = met.returnLoad[side] * ackShare(traffic.transportOf(flow));
-      if (ackLoad < ACK_LOAD || met.load[hop] + ackLoad < NO_ROOM || met.flows[hop] >= SHARED || this.isVague(link))
+      const ackLoad = usage.returnLoad[side] * ackShare(traffic.transportOf(flow));
+      if (
+        ackLoad < ACK_LOAD ||
+        usage.load[hop] + ackLoad < NO_ROOM ||
+        usage.flows[hop] >= SHARED ||
+        this.isInexact(link)
+      )
         continue;
       this.reason[flow] = Reason.AckLoad;
       this.link[flow] = link;
@@ -190,35 +196,35 @@ export class Blame {
     return false;
   }
 
-  private couldDelay(flow: number, hop: number, met: Met): boolean {
+  private couldDelay(flow: number, hop: number, usage: Usage): boolean {
     const { traffic, counters } = this;
     const link = traffic.hops[traffic.firstHop[flow] + hop];
-    const isShared = met.flows[hop] >= SHARED;
-    const reacts = this.reacts(flow);
-    if (isFlowEngine(traffic.results.model)) return this.couldShare(flow, hop, met);
+    const isShared = usage.flows[hop] >= SHARED;
+    const isReactive = this.isReactive(flow);
+    if (isFlowEngine(traffic.results.model)) return this.couldShare(flow, hop, usage);
     // An adapter serves its flows in turn and keeps no queue of data, so it delays only those that fill it together.
-    if (hop === 0) return isShared && this.pressure[hop] >= (reacts ? BUSY : FULL);
+    if (hop === 0) return isShared && this.fairLoad[hop] >= (isReactive ? BUSY : FULL);
     if (this.isSlowDetour(flow, link)) return true;
-    if (this.isVague(link)) {
-      const isCrowded = met.flows[hop] * traffic.pathBps(flow) >= SHARED * traffic.capacityBps(link, flow);
-      return (isCrowded && this.pressure[hop] >= (reacts ? BUSY : FULL)) || this.hadLongQueue(flow, link);
+    if (this.isInexact(link)) {
+      const isContended = usage.flows[hop] * traffic.pathBps(flow) >= SHARED * traffic.capacityBps(link, flow);
+      return (isContended && this.fairLoad[hop] >= (isReactive ? BUSY : FULL)) || this.hadLongQueue(flow, link);
     }
     if (!isShared) return false;
     const queuePs = peakQueuePs(traffic.results, link);
     if (queuePs === 0) return false;
-    if (this.pressure[hop] >= FULL || 2 * queuePs >= traffic.lostPs[flow]) return true;
+    if (this.fairLoad[hop] >= FULL || 2 * queuePs >= traffic.lostPs[flow]) return true;
     if (counters.pausesCaused[link] + counters.trims[link] + overflowDrops(counters, link) > 0) return true;
     // A congestion control may stay slow long after the signal: a mark, or a queue as long as a round trip.
-    return reacts && (counters.marks[link] > 0 || met.load[hop] >= BUSY || queuePs >= traffic.roundTripPs(flow));
+    return isReactive && (counters.marks[link] > 0 || usage.load[hop] >= BUSY || queuePs >= traffic.roundTripPs(flow));
   }
 
   /** With no queues and no senders that back off, a flow that has no limit of its own was slowed by a link. */
-  private couldShare(flow: number, hop: number, met: Met): boolean {
+  private couldShare(flow: number, hop: number, usage: Usage): boolean {
     const { traffic } = this;
     const link = traffic.hops[traffic.firstHop[flow] + hop];
     if (this.isSlowDetour(flow, link)) return true;
-    const isCrowded = met.flows[hop] * traffic.pathBps(flow) >= SHARED * traffic.capacityBps(link, flow);
-    return isCrowded && (!hasOwnLimit(traffic.results.model, traffic.job[flow]) || this.pressure[hop] >= FULL);
+    const isContended = usage.flows[hop] * traffic.pathBps(flow) >= SHARED * traffic.capacityBps(link, flow);
+    return isContended && (!hasOwnLimit(traffic.results.model, traffic.job[flow]) || this.fairLoad[hop] >= FULL);
   }
 
   /** Whether this is the slowest link of the flow's path, and so much slower than its best path that it had to be slow. */
@@ -228,27 +234,27 @@ export class Blame {
     return traffic.alonePs[flow] >= SLOW_FLOW * idealPs && traffic.links.rateBps(link) <= 1.001 * traffic.pathBps(flow);
   }
 
-  private reacts(flow: number): boolean {
+  private isReactive(flow: number): boolean {
     return this.traffic.transportOf(flow).names.congestion !== "none";
   }
 
-  private suspectAckQueues(flow: number, ackHops: number, dataPressure: number, met: Met): void {
+  private suspectAckQueues(flow: number, ackHops: number, dataLoad: number, usage: Usage): void {
     const { traffic } = this;
     // A window turns a longer round trip into a lower rate, so a short queue can cost a long flow much. Loss is likelier.
-    const byWindow = this.reason[flow] === Reason.NotSlow && this.reacts(flow) && !this.metLoss(flow, ackHops);
+    const byWindow = this.reason[flow] === Reason.NotSlow && this.isReactive(flow) && !this.hadLoss(flow, ackHops);
     const lostPs = traffic.lostPs[flow];
     const neededPs = byWindow ? Math.min(lostPs, (traffic.slowdown(flow) - 1) * traffic.roundTripPs(flow)) : lostPs;
-    let highest = dataPressure;
+    let highest = dataLoad;
     for (let hop = 1; hop < ackHops; hop++) {
       const link = this.ackPath[hop];
       // A bundle that only ACKs use was numbered after the loads were laid out.
-      if (link >= met.sending.length) continue;
+      if (link >= usage.sending.length) continue;
       // ACKs may have missed one long queue of a bundle, but hardly most of its queues.
       if (2 * peakQueuePs(traffic.results, traffic.links.medianQueued(link)) < neededPs) continue;
-      const flows = met.sending[link] || (met.updatedPs[link] > traffic.startPs[flow] ? 1 : 0);
-      const pressure = (flows * traffic.rateBps[flow]) / traffic.capacityBps(link, flow);
-      if (pressure <= highest) continue;
-      highest = pressure;
+      const flows = usage.sending[link] || (usage.updatedPs[link] > traffic.startPs[flow] ? 1 : 0);
+      const fairLoad = (flows * traffic.rateBps[flow]) / traffic.capacityBps(link, flow);
+      if (fairLoad <= highest) continue;
+      highest = fairLoad;
       this.reason[flow] = Reason.AckQueue;
       this.link[flow] = link;
     }
@@ -284,7 +290,7 @@ export class Blame {
     return Math.min(overlapPs, share * counters.pausedPs[port]);
   }
 
-  private metLoss(flow: number, ackHops: number): boolean {
+  private hadLoss(flow: number, ackHops: number): boolean {
     const { traffic } = this;
     if (traffic.results.jobs[traffic.job[flow]].counters.resent === 0) return false;
     const dropped = (link: number) => traffic.links.portsOf(link).some((port) => this.lostAny(port));

@@ -1,14 +1,14 @@
 import type { Traffic } from "./traffic.js";
 
-/** Who used a link while one flow, the witness, was sending. */
-export interface Crowd {
+/** Who used a link while the flow that it slowed most was sending. */
+export interface Contention {
   readonly link: number;
-  readonly witness: number;
+  readonly worstFlow: number;
   /** The most flows that were on the link at one time. */
   readonly flows: readonly number[];
   /** The share of the link's rate that was in use. */
   readonly load: number;
-  /** The links that the witness could have taken at this hop of an equally short path, least used first. A bundle has none. */
+  /** The links that the worst flow could have taken at this hop of an equally short path, least used first. A bundle has none. */
   readonly alternatives: readonly { readonly port: number; readonly load: number }[];
   /** The rate of the link and its alternatives together, less what faults took. */
   readonly capacityBps: number;
@@ -17,11 +17,11 @@ export interface Crowd {
 }
 
 /** This takes a pass over the flows, so it is only for the few links that findings name. */
-export function crowdAt(traffic: Traffic, link: number, witness: number): Crowd {
+export function contentionAt(traffic: Traffic, link: number, worstFlow: number): Contention {
   const { links, hops, firstHop, startPs, sendingPs } = traffic;
-  const [fromPs, toPs] = [startPs[witness], traffic.endPs(witness)];
-  const parallel = parallelLinks(traffic, link, witness);
-  const ratesBps = parallel.map((own) => traffic.capacityBps(own, witness));
+  const [fromPs, toPs] = [startPs[worstFlow], traffic.endPs(worstFlow)];
+  const parallel = parallelLinks(traffic, link, worstFlow);
+  const ratesBps = parallel.map((own) => traffic.capacityBps(own, worstFlow));
   const place = new Int32Array(links.count);
   for (let index = 0; index < parallel.length; index++) place[parallel[index]] = index + 1;
 
@@ -47,7 +47,7 @@ export function crowdAt(traffic: Traffic, link: number, witness: number): Crowd 
   const sending = onAny.filter(isSending);
   return {
     link,
-    witness,
+    worstFlow,
     flows: onLink.filter(isSending),
     load: Math.min(1, loads[place[link] - 1]),
     alternatives: parallel

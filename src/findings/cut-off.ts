@@ -26,9 +26,9 @@ export function explainCutOff(results: Results, faults: FaultHistory): Finding[]
   const reachOf = reachCounter(routes);
   const cutHost = (flow: OpenFlow) => ranked(hostsOf(flow), (host) => -reachOf(host))[0];
   const [[host, own], ...others] = ranked(groupBy(stranded, cutHost), ([, flows]) => flows.length);
-  const { border } = islandOf(routes, host);
+  const { border } = componentOf(routes, host);
   const { peerOf } = routes.wiring;
-  const downAtEnd = (port: number) => faults.get(port)?.spellIn(endPs - 1, endPs, isDown);
+  const downAtEnd = (port: number) => faults.get(port)?.periodIn(endPs - 1, endPs, isDown);
   const dead = border.map((port) => (downAtEnd(port) ? port : peerOf[port]));
   const links = listed(
     dead.map((port) => (isBothWays(results, faults, port) ? bothWaysName : cableName)(results, port)),
@@ -57,14 +57,14 @@ export function explainCutOff(results: Results, faults: FaultHistory): Finding[]
   return [{ kind: "cut-off", text }];
 }
 
-interface Island {
+interface Component {
   readonly nodes: ReadonlySet<number>;
   /** The ports of dead cables that lead out of it. */
   readonly border: readonly number[];
 }
 
 /** What a node can still reach. No host but the first passes packets on. */
-function islandOf({ wiring, down }: Routes, first: number): Island {
+function componentOf({ wiring, down }: Routes, first: number): Component {
   const nodes = new Set([first]);
   const dead: number[] = [];
   for (const node of nodes) {
@@ -77,20 +77,20 @@ function islandOf({ wiring, down }: Routes, first: number): Island {
   return { nodes, border: dead.filter((port) => !nodes.has(wiring.neighbourOf(port))) };
 }
 
-/** Counts the nodes on the islands of a host's switches. Each island is searched once, for all hosts. */
+/** Counts the nodes in the components of a host's switches. Each component is searched once, for all hosts. */
 function reachCounter(routes: Routes): (host: number) => number {
   const { wiring, down } = routes;
-  const bySwitch = new Map<number, Island>();
-  const islandAt = (first: number): Island => {
+  const bySwitch = new Map<number, Component>();
+  const componentAt = (first: number): Component => {
     const known = bySwitch.get(first);
     if (known) return known;
-    const island = islandOf(routes, first);
-    for (const node of island.nodes) if (wiring.isSwitch(node)) bySwitch.set(node, island);
-    return island;
+    const component = componentOf(routes, first);
+    for (const node of component.nodes) if (wiring.isSwitch(node)) bySwitch.set(node, component);
+    return component;
   };
   return (host) => {
     const neighbours = wiring.portsOf(host).flatMap((port) => (down.has(port) ? [] : wiring.neighbourOf(port)));
-    const islands = new Set(neighbours.filter((node) => wiring.isSwitch(node)).map(islandAt));
-    return [...islands].reduce((sum, { nodes }) => sum + nodes.size, 0);
+    const components = new Set(neighbours.filter((node) => wiring.isSwitch(node)).map(componentAt));
+    return [...components].reduce((sum, { nodes }) => sum + nodes.size, 0);
   };
 }

@@ -41,15 +41,15 @@ function pauseCycle(results: Results): number[] {
     waitsFor.get(upstream)?.push(outPort);
   }
   for (const start of waitsFor.keys()) {
-    const trail = [start];
-    const onTrail = new Set(trail);
-    while (trail.length > 0) {
-      const next = waitsFor.get(trail[trail.length - 1])?.pop();
-      if (next === undefined) onTrail.delete(trail.pop() as number);
-      else if (onTrail.has(next)) return trail.slice(trail.indexOf(next));
+    const chain = [start];
+    const inChain = new Set(chain);
+    while (chain.length > 0) {
+      const next = waitsFor.get(chain[chain.length - 1])?.pop();
+      if (next === undefined) inChain.delete(chain.pop() as number);
+      else if (inChain.has(next)) return chain.slice(chain.indexOf(next));
       else {
-        trail.push(next);
-        onTrail.add(next);
+        chain.push(next);
+        inChain.add(next);
       }
     }
   }

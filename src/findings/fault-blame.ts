@@ -1,5 +1,5 @@
 import { peakQueuePs } from "../results/ports.js";
-import { isDown, type Spell } from "./fault-history.js";
+import { type FaultPeriod, isDown } from "./fault-history.js";
 import { MAX_HOPS, type Traffic } from "./traffic.js";
 
 /** A fault is suspected once the rate that it took away would account for this share of a flow's lost time. */
@@ -9,7 +9,7 @@ const SIGNALLED_COST_SHARE = 0.05;
 /** A slowed link held flows up only if it was sending for this share of the time, or had a long queue. */
 const SLOWED_BUSY = 0.5;
 
-const isLossy = ({ ailment, loss }: Spell) => ailment !== "down" && loss > 0;
+const isLossy = ({ kind, loss }: FaultPeriod) => kind !== "down" && loss > 0;
 
 /** Finds the fault that may have slowed a flow. Each method returns the faulty port, or -1. */
 export class FaultBlame {
@@ -47,7 +47,7 @@ export class FaultBlame {
     return links.flatMap((link) => traffic.links.faultyPorts(link)).find(heldUp) ?? -1;
   }
 
-  /** A dead link whose rate was missed at this hop, where the flow met a crowd, or that made its path longer. */
+  /** A dead link whose rate was missed at this hop, where the flow met contention, or that made its path longer. */
   missing(flow: number, hop: number): number {
     const { traffic, path } = this;
     const { links } = traffic;
@@ -58,7 +58,7 @@ export class FaultBlame {
     return costPs >= COST_SHARE * traffic.lostPs[flow] ? this.firstWith(flow, [path[hop]], isDown) : -1;
   }
 
-  private lossOnPaths(flow: number, test: (spell: Spell) => boolean): number {
+  private lossOnPaths(flow: number, test: (period: FaultPeriod) => boolean): number {
     const { traffic, path } = this;
     const { resent, timeouts } = traffic.results.jobs[traffic.job[flow]].counters;
     if (resent + timeouts === 0 && traffic.finishPs(flow) < traffic.results.endPs) return -1;
@@ -71,12 +71,12 @@ export class FaultBlame {
     return -1;
   }
 
-  /** The first port of a path that had such a spell while the flow was under way. */
-  private firstWith(flow: number, path: Iterable<number>, test: (spell: Spell) => boolean): number {
+  /** The first port of a path that had such a fault while the flow was under way. */
+  private firstWith(flow: number, path: Iterable<number>, test: (period: FaultPeriod) => boolean): number {
     const { links, startPs } = this.traffic;
     const toPs = this.traffic.finishPs(flow);
     for (const link of path) {
-      const port = links.faultyPorts(link).find((own) => links.faults.get(own)?.spellIn(startPs[flow], toPs, test));
+      const port = links.faultyPorts(link).find((own) => links.faults.get(own)?.periodIn(startPs[flow], toPs, test));
       if (port !== undefined) return port;
     }
     return -1;

@@ -7,11 +7,11 @@ import type { Link } from "../topology/topology.js";
 const STEPS_IN_ALL = 100_000;
 const STEPS_EACH = 64;
 
-type Ailment = "down" | "slow" | "lossy";
+type FaultKind = "down" | "slow" | "lossy";
 
 /** A time for which a fault held a link in one state. It may begin before the first flow, and ends with the run. */
-export interface Spell {
-  readonly ailment: Ailment;
+export interface FaultPeriod {
+  readonly kind: FaultKind;
   readonly fromPs: number;
   readonly untilPs: number;
   /** 0 while it is down. */
@@ -19,15 +19,15 @@ export interface Spell {
   readonly loss: number;
 }
 
-export const isDown = ({ ailment }: Spell): boolean => ailment === "down";
+export const isDown = ({ kind }: FaultPeriod): boolean => kind === "down";
 
 /** What faults that name a link did to one direction of it during the run. */
 export class LinkHistory {
-  readonly spells: Spell[] = [];
-  /** How far `spells` reach. Later, the link is taken to go on as it did on average. */
+  readonly periods: FaultPeriod[] = [];
+  /** How far `periods` reach. Later, the link is taken to go on as it did on average. */
   readonly knownUntilPs: number;
   private readonly startsPs: number[];
-  /** By spell: the sending time at the full rate that earlier spells took away. */
+  /** By period: the sending time at the full rate that earlier ones took away. */
   private readonly lostBeforePs = [0];
 
   constructor(
@@ -39,14 +39,14 @@ export class LinkHistory {
     let atPs = startPs;
     for (let step = 0; step < steps && atPs < endPs; step++) {
       const { down, rateBps, loss, fromPs, untilPs } = linkStateAt(link, faults, atPs);
-      const ailment = down ? "down" : rateBps < link.rateBps ? "slow" : loss > link.loss ? "lossy" : undefined;
+      const kind = down ? "down" : rateBps < link.rateBps ? "slow" : loss > link.loss ? "lossy" : undefined;
       atPs = Math.min(untilPs, endPs);
-      if (ailment) this.add({ ailment, fromPs, untilPs: atPs, rateBps: down ? 0 : rateBps, loss: down ? 1 : loss });
+      if (kind) this.add({ kind, fromPs, untilPs: atPs, rateBps: down ? 0 : rateBps, loss: down ? 1 : loss });
     }
     this.knownUntilPs = atPs;
-    this.startsPs = this.spells.map(({ fromPs }) => fromPs);
-    for (const [at, spell] of this.spells.entries()) {
-      this.lostBeforePs.push(this.lostBeforePs[at] + this.lostInPs(spell, spell.untilPs));
+    this.startsPs = this.periods.map(({ fromPs }) => fromPs);
+    for (const [at, period] of this.periods.entries()) {
+      this.lostBeforePs.push(this.lostBeforePs[at] + this.lostInPs(period, period.untilPs));
     }
   }
 
@@ -55,31 +55,31 @@ export class LinkHistory {
     return this.lostUntilPs(toPs) - this.lostUntilPs(fromPs);
   }
 
-  /** The first spell in a period that passes `test`. */
-  spellIn(fromPs: number, toPs: number, test: (spell: Spell) => boolean): Spell | undefined {
-    const { spells } = this;
-    for (let at = Math.max(0, countUpTo(this.startsPs, fromPs) - 1); at < spells.length; at++) {
-      if (spells[at].fromPs >= toPs) return undefined;
-      if (spells[at].untilPs > fromPs && test(spells[at])) return spells[at];
+  /** The first period between two times that passes `test`. */
+  periodIn(fromPs: number, toPs: number, test: (period: FaultPeriod) => boolean): FaultPeriod | undefined {
+    const { periods } = this;
+    for (let at = Math.max(0, countUpTo(this.startsPs, fromPs) - 1); at < periods.length; at++) {
+      if (periods[at].fromPs >= toPs) return undefined;
+      if (periods[at].untilPs > fromPs && test(periods[at])) return periods[at];
     }
-    return toPs > this.knownUntilPs ? spells.findLast(test) : undefined;
+    return toPs > this.knownUntilPs ? periods.findLast(test) : undefined;
   }
 
-  private add(spell: Spell): void {
-    const last = this.spells.at(-1);
-    if (last?.untilPs === spell.fromPs && last.rateBps === spell.rateBps && last.loss === spell.loss) {
-      this.spells[this.spells.length - 1] = { ...last, untilPs: spell.untilPs };
-    } else this.spells.push(spell);
+  private add(period: FaultPeriod): void {
+    const last = this.periods.at(-1);
+    if (last?.untilPs === period.fromPs && last.rateBps === period.rateBps && last.loss === period.loss) {
+      this.periods[this.periods.length - 1] = { ...last, untilPs: period.untilPs };
+    } else this.periods.push(period);
   }
 
-  private lostInPs({ fromPs, untilPs, rateBps }: Spell, byPs: number): number {
+  private lostInPs({ fromPs, untilPs, rateBps }: FaultPeriod, byPs: number): number {
     return (Math.min(byPs, untilPs) - fromPs) * (1 - rateBps / this.link.rateBps);
   }
 
   private lostUntilPs(atPs: number): number {
     const at = countUpTo(this.startsPs, atPs) - 1;
     if (at < 0) return 0;
-    const lostPs = this.lostBeforePs[at] + this.lostInPs(this.spells[at], atPs);
+    const lostPs = this.lostBeforePs[at] + this.lostInPs(this.periods[at], atPs);
     const [firstPs] = this.startsPs;
     return lostPs * Math.max(1, (atPs - firstPs) / (this.knownUntilPs - firstPs));
   }
@@ -96,6 +96,6 @@ export function faultHistoryOf(results: Results, faults = results.model.faults):
   return new Map(
     byPort
       .map(([port, own]) => [port, new LinkHistory(routes.wiring.linkOf(port), own, results, steps)] as const)
-      .filter(([, { spells }]) => spells.length > 0),
+      .filter(([, { periods }]) => periods.length > 0),
   );
 }

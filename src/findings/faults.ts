@@ -5,13 +5,13 @@ import { isOnlyCable } from "../routing/route-history.js";
 import type { Results } from "../simulation/results.js";
 import type { Blame } from "./blame.js";
 import { type Cause, flowsOf } from "./cause.js";
-import { type FaultHistory, isDown, type LinkHistory, type Spell } from "./fault-history.js";
+import { type FaultHistory, type FaultPeriod, isDown, type LinkHistory } from "./fault-history.js";
 import { queueOf } from "./link-state.js";
 import { bothWaysName, cableName, flowDelay, flowsByJob, moment } from "./names.js";
 import type { Traffic } from "./traffic.js";
 
 /** A faulty cable, or one direction of it where the two differ. */
-interface Harm {
+interface Impact {
   readonly name: string;
   readonly ports: readonly number[];
   readonly history: LinkHistory;
@@ -26,13 +26,13 @@ interface Slowed {
 
 /** One finding for the faults that lost packets or slowed flows. `slowed` is missing if no job was slow. */
 export function explainFaults(results: Results, faults: FaultHistory, slowed?: Slowed): Cause[] {
-  const harms = findHarms(results, faults, slowed);
-  const isCostly = ({ packets, flows }: Harm) => packets + flows.length > 0;
-  const byPackets = ranked(harms, ({ packets }) => packets);
+  const impacts = findImpacts(results, faults, slowed);
+  const isCostly = ({ packets, flows }: Impact) => packets + flows.length > 0;
+  const byPackets = ranked(impacts, ({ packets }) => packets);
   const byDelay = ranked(byPackets, ({ flows }) => slowed?.traffic.lostBy(flows) ?? 0);
   const worst = byDelay.find(({ history }) => strandsFlows(results, history)) ?? byDelay.find(isCostly);
   if (!worst) return [];
-  const others = byDelay.filter((harm) => harm !== worst && isCostly(harm));
+  const others = byDelay.filter((impact) => impact !== worst && isCostly(impact));
   const text = sentences(
     `${describeFault(results, worst)}.`,
     slowed !== undefined &&
@@ -45,18 +45,18 @@ export function explainFaults(results: Results, faults: FaultHistory, slowed?: S
 }
 
 /** Whether the run got stuck with this link down, and still in the routes. */
-export function strandsFlows({ ending, endPs, model }: Results, { spells }: LinkHistory): boolean {
-  const isDownAtEnd = spells.some((spell) => isDown(spell) && spell.untilPs >= endPs);
+export function strandsFlows({ ending, endPs, model }: Results, { periods }: LinkHistory): boolean {
+  const isDownAtEnd = periods.some((period) => isDown(period) && period.untilPs >= endPs);
   return ending.cause === "stuck" && isDownAtEnd && !Number.isFinite(model.convergencePs);
 }
 
 /** Whether both directions of the port's cable fared alike, and so are named as one. */
 export function isBothWays(results: Results, faults: FaultHistory, port: number): boolean {
-  const spellsOf = (own: number) => JSON.stringify(faults.get(own)?.spells);
-  return spellsOf(port) === spellsOf(results.model.routes.wiring.peerOf[port]);
+  const periodsOf = (own: number) => JSON.stringify(faults.get(own)?.periods);
+  return periodsOf(port) === periodsOf(results.model.routes.wiring.peerOf[port]);
 }
 
-function findHarms(results: Results, faults: FaultHistory, slowed: Slowed | undefined): Harm[] {
+function findImpacts(results: Results, faults: FaultHistory, slowed: Slowed | undefined): Impact[] {
   if (faults.size === 0) return [];
   const { peerOf } = results.model.routes.wiring;
   const { outageDrops, linkDrops } = results.ports;
@@ -66,9 +66,9 @@ function findHarms(results: Results, faults: FaultHistory, slowed: Slowed | unde
     if (bothWays && peerOf[port] < port) return [];
     const ports = bothWays ? [port, peerOf[port]] : [port];
     // Errors of the link's own, and packets that found no route beyond it, are not this fault's.
-    const wasDown = history.spells.some(isDown);
-    const wasLossy = history.spells.some(
-      ({ ailment, loss }) => ailment !== "down" && loss > results.model.routes.wiring.linkOf(port).loss,
+    const wasDown = history.periods.some(isDown);
+    const wasLossy = history.periods.some(
+      ({ kind, loss }) => kind !== "down" && loss > results.model.routes.wiring.linkOf(port).loss,
     );
     return {
       name: (bothWays ? bothWaysName : cableName)(results, port),
@@ -80,42 +80,40 @@ function findHarms(results: Results, faults: FaultHistory, slowed: Slowed | unde
   });
 }
 
-function costOf(harms: readonly Harm[]): string {
-  const packets = sumBy(harms, (harm) => harm.packets);
-  const flows = flowsOf(harms).length;
+function costOf(impacts: readonly Impact[]): string {
+  const packets = sumBy(impacts, (impact) => impact.packets);
+  const flows = flowsOf(impacts).length;
   return listed([
     ...(packets > 0 ? [`lost ${counted(packets, "packet")}`] : []),
     ...(flows > 0 ? [`slowed ${counted(flows, "flow")}`] : []),
   ]);
 }
 
-function describeFault(results: Results, { name, ports, history, packets }: Harm): string {
-  const downs = history.spells.filter(isDown);
+function describeFault(results: Results, { name, ports, history, packets }: Impact): string {
+  const downs = history.periods.filter(isDown);
   const facts = [
     packets > 0 && `it lost ${counted(packets, "packet")}`,
     downs.length > 0 && describeRerouting(results, ports[0], downs),
     slowSendingOf(results, ports, history),
   ].filter(Boolean);
-  const what = `${name} ${describeSpells(results, history, ports[0])}`;
+  const what = `${name} ${describePeriods(results, history, ports[0])}`;
   return facts.length > 0 ? `${what}; ${facts.join(", and ")}` : what;
 }
 
-/** "was down at 50 us for 20 us", and so on for each other ailment that it had. */
-export function describeSpells(results: Results, { spells, knownUntilPs }: LinkHistory, port: number): string {
+/** "was down at 50 us for 20 us", and so on for each other kind of fault that it had. */
+export function describePeriods(results: Results, { periods, knownUntilPs }: LinkHistory, port: number): string {
   const { endPs, model } = results;
-  const byKind = groupBy(spells, ({ ailment }) => ailment);
-  const parts = Array.from(byKind, ([ailment, own]) => {
+  const byKind = groupBy(periods, ({ kind }) => kind);
+  const parts = Array.from(byKind, ([kind, own]) => {
     const [first] = own;
     const slowestBps = own.reduce((least, { rateBps }) => Math.min(least, rateBps), first.rateBps);
     const mostLoss = own.reduce((most, { loss }) => Math.max(most, loss), 0);
-    const varies = own.some(({ rateBps, loss }) =>
-      ailment === "slow" ? rateBps !== first.rateBps : loss !== first.loss,
-    );
+    const varies = own.some(({ rateBps, loss }) => (kind === "slow" ? rateBps !== first.rateBps : loss !== first.loss));
     const state = {
       down: "was down",
       slow: `ran at ${varies ? "as little as " : ""}${aboutRate(slowestBps)} instead of ${aboutRate(model.routes.wiring.rateBps[port])}`,
       lossy: `had a loss rate of ${varies ? "up to " : ""}${figure(100 * mostLoss)}%`,
-    }[ailment];
+    }[kind];
     const began = moment(results, first.fromPs);
     if (knownUntilPs < endPs) return `${state} at least ${counted(own.length, "time")}, first ${began}`;
     if (own.length > 1)
@@ -128,11 +126,11 @@ export function describeSpells(results: Results, { spells, knownUntilPs }: LinkH
   return listed(parts);
 }
 
-function lengthPs(spells: readonly Spell[]): number {
-  return spells.reduce((sumPs, { fromPs, untilPs }) => sumPs + untilPs - fromPs, 0);
+function lengthPs(periods: readonly FaultPeriod[]): number {
+  return periods.reduce((sumPs, { fromPs, untilPs }) => sumPs + untilPs - fromPs, 0);
 }
 
-function describeRerouting({ model, startPs, endPs }: Results, port: number, outages: readonly Spell[]): string {
+function describeRerouting({ model, startPs, endPs }: Results, port: number, outages: readonly FaultPeriod[]): string {
   const { convergencePs } = model;
   if (isOnlyCable(model.routes.wiring, port)) return "no route could avoid it";
   if (!Number.isFinite(convergencePs)) return "routes never left it (fabric.convergence: never)";
@@ -149,12 +147,12 @@ function describeRerouting({ model, startPs, endPs }: Results, port: number, out
 function slowSendingOf(
   results: Results,
   ports: readonly number[],
-  { spells, knownUntilPs }: LinkHistory,
+  { periods, knownUntilPs }: LinkHistory,
 ): string | false {
   const { slowedPs } = results.ports;
   const [port] = ranked(ports, (own) => slowedPs[own]);
   if (slowedPs[port] === 0 || knownUntilPs < results.endPs) return false;
-  const slow = spells.filter(({ ailment }) => ailment === "slow");
+  const slow = periods.filter(({ kind }) => kind === "slow");
   const slowPs = lengthPs(slow) - Math.max(0, results.startPs - (slow[0]?.fromPs ?? 0));
   if (slowPs <= 0) return false;
   const queue = queueOf(results, port);

@@ -18,7 +18,7 @@ import { explainAckLoad, explainAckQueues, explainLinks } from "./links.js";
 import { explainLoss } from "./loss.js";
 import { flowDelay, timesIdeal } from "./names.js";
 import { explainPauses } from "./pfc.js";
-import { withMessagesInTurn } from "./queued-messages.js";
+import { withoutSenderQueueing } from "./queued-messages.js";
 import { explainAssumedRoutes, explainDetours } from "./routes.js";
 import { type JobSlowness, judgeJobs } from "./slowness.js";
 import { explainSteps, explainUnawaited } from "./steps.js";
@@ -49,10 +49,10 @@ function explainRun(results: Results, jobs: readonly JobSummary[]): Finding[] {
   // A deadlock stalls flows and fires their timeouts, so nothing else can be told from them.
   if (deadlock.length > 0) return ending;
 
-  const inTurn = withMessagesInTurn(results);
-  const slowness = judgeJobs(inTurn);
+  const unqueued = withoutSenderQueueing(results);
+  const slowness = judgeJobs(unqueued);
   const { causes, lossExample } = slowness.some((job) => job.isSlow)
-    ? explainSlowFlows(new Traffic(inTurn, slowness, faults))
+    ? explainSlowFlows(new Traffic(unqueued, slowness, faults))
     : { causes: explainFaults(results, faults), lossExample: undefined };
   const loss = explainLoss(results, lossExample);
   const shown = causes.slice(0, MAX_FINDINGS - ending.length - loss.length);

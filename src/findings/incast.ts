@@ -2,7 +2,7 @@ import { ranked, sumBy } from "../base/collections/lists.js";
 import { aboutBytes, counted, listed, sentences } from "../base/words.js";
 import { type Blame, Reason } from "./blame.js";
 import { type Cause, flowsOf } from "./cause.js";
-import { crowdAt } from "./contention.js";
+import { contentionAt } from "./contention.js";
 import { effectOf, rateOf } from "./link-state.js";
 import { jobName, linkLabel, moment, nodeName } from "./names.js";
 import type { Traffic } from "./traffic.js";
@@ -25,21 +25,21 @@ export function explainIncast(traffic: Traffic, blame: Blame, flows: readonly nu
     (flow) => blame.reason[flow] === Reason.Link && blame.link[flow] === traffic.lastLink(flow),
   );
   if (atReceiver.length === 0) return [];
-  const waves = findWaves(traffic);
-  const byWave = new Map<number, Incast | undefined>();
+  const bursts = findBursts(traffic);
+  const byBurst = new Map<number, Incast | undefined>();
   const latestByPort = new Map<number, Incast>();
   for (const flow of atReceiver) {
-    const leader = waves.leader[flow];
+    const leader = bursts.leader[flow];
     const needed = traffic.slowness[traffic.job[flow]].isStream ? MIN_STREAM_SENDERS : MIN_SENDERS;
-    if (blame.fansIn[flow] && waves.size[leader] >= needed && !byWave.has(leader)) {
-      byWave.set(leader, incastOf(traffic, leader, waves.next));
+    if (blame.fansIn[flow] && bursts.size[leader] >= needed && !byBurst.has(leader)) {
+      byBurst.set(leader, incastOf(traffic, leader, bursts.next));
     }
-    const incast = byWave.get(leader) ?? latestByPort.get(blame.link[flow]);
+    const incast = byBurst.get(leader) ?? latestByPort.get(blame.link[flow]);
     if (!incast || traffic.startPs[flow] >= incast.endPs) continue;
     latestByPort.set(blame.link[flow], incast);
     incast.flows.push(flow);
   }
-  const found = [...byWave.values()].flatMap((incast) => (incast?.flows.length ? [incast] : []));
+  const found = [...byBurst.values()].flatMap((incast) => (incast?.flows.length ? [incast] : []));
   if (found.length === 0) return [];
   const [worst, ...others] = ranked(found, (incast) => traffic.lostBy(incast.flows));
   const hosts = new Set(others.map(({ members }) => traffic.dst(members[0])));
@@ -52,8 +52,8 @@ export function explainIncast(traffic: Traffic, blame: Blame, flows: readonly nu
   return [{ kind: "incast", text, flows: worst.flows.concat(more) }];
 }
 
-/** A wave is the flows into one link to a host that would all be sending at once even if nothing held them up. */
-function findWaves(traffic: Traffic) {
+/** A burst is the flows into one link to a host that would all be sending at once even if nothing held them up. */
+function findBursts(traffic: Traffic) {
   const { count, startPs, alonePs, links } = traffic;
   const [leader, next, size] = [0, 0, 0].map(() => new Int32Array(count));
   const latest = new Int32Array(links.count);
@@ -71,15 +71,15 @@ function findWaves(traffic: Traffic) {
 }
 
 function incastOf(traffic: Traffic, leader: number, next: Int32Array): Incast | undefined {
-  const wave = [leader];
-  for (let flow = next[leader]; flow !== 0; flow = next[flow]) wave.push(flow);
+  const burst = [leader];
+  for (let flow = next[leader]; flow !== 0; flow = next[flow]) burst.push(flow);
   const sendersOf = (flows: readonly number[]) =>
     new Set(flows.map((flow) => traffic.wiring.nodeOf[traffic.firstPort(flow)])).size;
-  const batch = wave.filter((flow) => !traffic.slowness[traffic.job[flow]].isStream);
-  if (batch.length < MIN_SENDERS && wave.length < MIN_STREAM_SENDERS) return undefined;
-  const members = sendersOf(batch) >= MIN_SENDERS ? batch : wave;
+  const batch = burst.filter((flow) => !traffic.slowness[traffic.job[flow]].isStream);
+  if (batch.length < MIN_SENDERS && burst.length < MIN_STREAM_SENDERS) return undefined;
+  const members = sendersOf(batch) >= MIN_SENDERS ? batch : burst;
   const senders = sendersOf(members);
-  if (members === wave && senders < MIN_STREAM_SENDERS) return undefined;
+  if (members === burst && senders < MIN_STREAM_SENDERS) return undefined;
   return { members, senders, endPs: members.reduce((last, flow) => Math.max(last, traffic.endPs(flow)), 0), flows: [] };
 }
 
@@ -90,12 +90,12 @@ function describe(traffic: Traffic, { members, senders, flows }: Incast): string
   const bytes = sumBy(members, (flow) => results.jobs[traffic.job[flow]].job.flows.bytes[traffic.row[flow]]);
   const own = new Set(members);
   const slowMembers = flows.filter((flow) => own.has(flow));
-  const witness = traffic.worstOf(slowMembers.length > 0 ? slowMembers : flows);
+  const worstFlow = traffic.worstOf(slowMembers.length > 0 ? slowMembers : flows);
   const host = nodeName(results, traffic.dst(members[0]));
-  const crowd = crowdAt(traffic, link, witness);
+  const contention = contentionAt(traffic, link, worstFlow);
   const when = moment(results, traffic.startPs[members[members.length - 1]]);
   return sentences(
-    `Incast ${when}: ${counted(senders, "sender")} of ${jobs} had ${aboutBytes(bytes)} to send to ${host} at once, all through ${linkLabel(traffic, link)} (${rateOf(traffic, crowd)}).`,
-    effectOf(traffic, crowd),
+    `Incast ${when}: ${counted(senders, "sender")} of ${jobs} had ${aboutBytes(bytes)} to send to ${host} at once, all through ${linkLabel(traffic, link)} (${rateOf(traffic, contention)}).`,
+    effectOf(traffic, contention),
   );
 }

@@ -3,7 +3,7 @@ import { ackShare } from "../results/flow-load.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";
 import type { Results } from "../simulation/results.js";
 import { FULL } from "./blame.js";
-import type { Crowd } from "./contention.js";
+import type { Contention } from "./contention.js";
 import { cableName, flowDelay } from "./names.js";
 import type { Traffic } from "./traffic.js";
 
@@ -21,36 +21,37 @@ export function queueOf({ ports, model }: Results, port: number): string {
   ]);
 }
 
-/** "100 Gb/s", with what faults left of that while the crowd's witness was sending. */
-export function rateOf(traffic: Traffic, { link, witness }: Crowd): string {
-  const [full, left] = [traffic.links.rateBps(link), traffic.capacityBps(link, witness)].map(aboutRate);
+/** "100 Gb/s", with what faults left of that while the worst flow was sending. */
+export function rateOf(traffic: Traffic, { link, worstFlow }: Contention): string {
+  const [full, left] = [traffic.links.rateBps(link), traffic.capacityBps(link, worstFlow)].map(aboutRate);
   const together = traffic.links.isBundle(link) ? " together" : "";
   return `${full}${together}${left === full ? "" : `, of which faults left ${left} on average`}`;
 }
 
-/** A sentence on how a crowded link's witness fared, and how the link did meanwhile. */
-export function effectOf(traffic: Traffic, crowd: Crowd): string {
+/** A sentence on how a contended link's worst flow fared, and how the link did meanwhile. */
+export function effectOf(traffic: Traffic, contention: Contention): string {
   const { results, links } = traffic;
-  const port = links.mostQueued(crowd.link);
+  const port = links.mostQueued(contention.link);
   const queue = queueOf(results, port);
-  const isBundle = links.isBundle(crowd.link);
+  const isBundle = links.isBundle(contention.link);
   const facts = [
-    traffic.isExact(crowd.link) && `meanwhile the ${isBundle ? "links" : "link"} ${busyness(traffic, crowd)}`,
+    traffic.isExact(contention.link) &&
+      `meanwhile the ${isBundle ? "links" : "link"} ${describeLoad(traffic, contention)}`,
     queue &&
       `over the run ${isBundle ? cableName(results, port) : traffic.isExact(port) ? "it" : "the link"} had ${queue}`,
   ].filter(Boolean);
-  return `${[flowDelay(traffic, crowd.witness), facts.join(", and ")].filter(Boolean).join("; ")}.`;
+  return `${[flowDelay(traffic, contention.worstFlow), facts.join(", and ")].filter(Boolean).join("; ")}.`;
 }
 
 /** "was 98% busy", or less, with the congestion control where neither resends nor pauses can be why. */
-function busyness(traffic: Traffic, { link, witness, load }: Crowd): string {
+function describeLoad(traffic: Traffic, { link, worstFlow, load }: Contention): string {
   const { links, results } = traffic;
   const [was, its] = links.isBundle(link) ? ["were", "their"] : ["was", "its"];
-  const transport = traffic.transportOf(witness);
+  const transport = traffic.transportOf(worstFlow);
   if (ackShare(transport) >= LARGE_ACKS && transport.selective)
     return `carried new data at ${percent(load)} of ${its} rate`;
   if (load >= FULL) return `${was} ${percent(load)} busy`;
-  if (results.jobs[traffic.job[witness]].counters.resent > 0) {
+  if (results.jobs[traffic.job[worstFlow]].counters.resent > 0) {
     return `delivered new data at only ${percent(load)} of ${its} rate`;
   }
   const { congestion } = transport.names;

@@ -5,14 +5,14 @@ import { utilizationOf } from "../results/ports.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";
 import { type Blame, FULL } from "./blame.js";
 import { type Cause, flowsOf } from "./cause.js";
-import { type Crowd, crowdAt } from "./contention.js";
+import { type Contention, contentionAt } from "./contention.js";
 import { effectOf, queueOf, rateOf } from "./link-state.js";
 import { cableName, flowDelay, flowsByJob, linkLabel, nodeName } from "./names.js";
 import type { Traffic } from "./traffic.js";
 
 /** Links between switches that are examined one by one. The others are counted with the commonest verdict. */
 const EXAMINED = 8;
-/** An alternative has room if its load is at most this share of the crowded link's. */
+/** An alternative has room if its load is at most this share of the contended link's. */
 const ROOM = 0.75;
 /** Demand above this multiple of capacity is more than any choice of paths could serve. */
 const OVERSUBSCRIBED = 1.1;
@@ -28,7 +28,7 @@ interface Blamed {
 }
 
 interface Examined extends Blamed {
-  readonly crowd: Crowd;
+  readonly contention: Contention;
   readonly verdict: Verdict;
 }
 
@@ -37,8 +37,8 @@ export function explainLinks(traffic: Traffic, blame: Blame, flows: readonly num
   const links = blamedLinks(traffic, blame, flows);
   const joinsSwitches = ({ link }: Blamed) => traffic.links.joinsSwitches(link);
   const examine = (blamed: Blamed): Examined => {
-    const crowd = crowdAt(traffic, blamed.link, traffic.worstOf(blamed.flows));
-    return { ...blamed, crowd, verdict: verdictOn(traffic, crowd) };
+    const contention = contentionAt(traffic, blamed.link, traffic.worstOf(blamed.flows));
+    return { ...blamed, contention, verdict: verdictOn(traffic, contention) };
   };
   const inner = links.filter(joinsSwitches);
   const groups = groupBy(inner.slice(0, EXAMINED).map(examine), ({ verdict }) => verdict);
@@ -80,7 +80,7 @@ function withEffects(traffic: Traffic, cause: string, worst: Blamed, others: rea
   );
 }
 
-/** Not every port of a bundle need have been crowded, so those are not counted. */
+/** Not every port of a bundle need have been contended, so those are not counted. */
 function countMore({ links }: Traffic, blamed: readonly Blamed[], noun: string): string {
   return blamed.some(({ link }) => links.isBundle(link)) ? `other ${noun}s` : counted(blamed.length, `more ${noun}`);
 }
@@ -94,23 +94,23 @@ function blamedLinks(traffic: Traffic, blame: Blame, flows: readonly number[]): 
 
 function causeOf(
   traffic: Traffic,
-  { flows, crowd, verdict }: Examined,
+  { flows, contention, verdict }: Examined,
   others: readonly Blamed[],
   noun: string,
 ): Cause {
   const more = flowsOf(others);
   const text = sentences(
-    `${describe(traffic, crowd, verdict, flows)}.`,
-    effectOf(traffic, crowd),
+    `${describe(traffic, contention, verdict, flows)}.`,
+    effectOf(traffic, contention),
     others.length > 0 &&
       `Contention on ${countMore(traffic, others, noun)} slowed ${counted(more.length, "other flow")}.`,
   );
   return { kind: KINDS[verdict] ?? "bottleneck", text, flows: flows.concat(more) };
 }
 
-function verdictOn(traffic: Traffic, crowd: Crowd): Verdict {
+function verdictOn(traffic: Traffic, contention: Contention): Verdict {
   const { wiring, links } = traffic;
-  const { link, flows, load, alternatives, demandBps, capacityBps } = crowd;
+  const { link, flows, load, alternatives, demandBps, capacityBps } = contention;
   const isOversubscribed = demandBps > OVERSUBSCRIBED * capacityBps;
   if (links.isBundle(link)) {
     if (isOversubscribed) return "oversubscribed";
@@ -123,67 +123,72 @@ function verdictOn(traffic: Traffic, crowd: Crowd): Verdict {
   if (flows.length === 1) return "shared";
   // Demand counts a host's link once, so it never exceeds that link.
   if (isOversubscribed) return "oversubscribed";
-  return spareOf(traffic, crowd) ? "collision" : "shared";
+  return spareOf(traffic, contention) ? "collision" : "shared";
 }
 
 /** The least used alternative, if it had room. One that is faulty, or whose load is not known, has none. */
-function spareOf(traffic: Traffic, { alternatives, load }: Crowd): Crowd["alternatives"][number] | undefined {
+function spareOf(traffic: Traffic, { alternatives, load }: Contention): Contention["alternatives"][number] | undefined {
   const spare = alternatives.find(({ port }) => traffic.isExact(port) && !traffic.links.faults.has(port));
   return spare && spare.load <= ROOM * load ? spare : undefined;
 }
 
-/** The least used sound port of a bundle, if it had room beside the one with the longest queue. */
+/** The least used healthy port of a bundle, if it had room beside the one with the longest queue. */
 function leastUsed({ results, links }: Traffic, bundle: number): number | undefined {
   const sound = links.portsOf(bundle).filter((port) => !links.faults.has(port));
   const most = ROOM * utilizationOf(results, links.mostQueued(bundle));
   return ranked(sound, (port) => -utilizationOf(results, port)).find((port) => utilizationOf(results, port) <= most);
 }
 
-/** These rest on port counters alone. `slowed` are the flows that were put down to the link. */
-function describeByCounters(traffic: Traffic, crowd: Crowd, verdict: Verdict, slowed: readonly number[]): string {
+/** These use only port counters. `slowed` are the flows whose delay is attributed to the link. */
+function describeByCounters(
+  traffic: Traffic,
+  contention: Contention,
+  verdict: Verdict,
+  slowed: readonly number[],
+): string {
   const { results, links, wiring } = traffic;
-  const link = linkLabel(traffic, crowd.link);
+  const link = linkLabel(traffic, contention.link);
   const flows = flowsByJob(traffic, slowed);
-  const hot = links.mostQueued(crowd.link);
+  const hot = links.mostQueued(contention.link);
   const carried = (port: number) => aboutBytes(results.ports.payloadBytes[port]);
-  const cold = verdict === "uneven" ? leastUsed(traffic, crowd.link) : undefined;
+  const cold = verdict === "uneven" ? leastUsed(traffic, contention.link) : undefined;
   if (cold !== undefined) {
     const name = (port: number) =>
       cableName(results, port) +
       (wiring.rateBps[hot] === wiring.rateBps[cold] ? "" : ` (${aboutRate(wiring.rateBps[port])})`);
     return `Load was uneven on ${link}, crossed by ${flows} that ran slowly: over the run ${name(hot)} carried ${carried(hot)}, and ${name(cold)} ${carried(cold)}`;
   }
-  if (links.isBundle(crowd.link))
-    return `${isFlowEngine(results.model) ? "Flows competed" : "Queues built up"} on ${link} (${rateOf(traffic, crowd)}), crossed by ${flows} that ran slowly`;
-  return `${link} (${rateOf(traffic, crowd)}) was a bottleneck for ${flows}: over the run it carried ${carried(hot)}`;
+  if (links.isBundle(contention.link))
+    return `${isFlowEngine(results.model) ? "Flows competed" : "Queues built up"} on ${link} (${rateOf(traffic, contention)}), crossed by ${flows} that ran slowly`;
+  return `${link} (${rateOf(traffic, contention)}) was a bottleneck for ${flows}: over the run it carried ${carried(hot)}`;
 }
 
-function describeBundle(traffic: Traffic, crowd: Crowd, verdict: Verdict): string {
-  const links = linkLabel(traffic, crowd.link).replace("the", "The");
-  const flows = `${flowsByJob(traffic, crowd.flows)}${crowd.flows.length > 1 ? " at once" : ""}`;
-  const shared = `${links} (${rateOf(traffic, crowd)}) were a bottleneck for ${flows}`;
+function describeBundle(traffic: Traffic, contention: Contention, verdict: Verdict): string {
+  const links = linkLabel(traffic, contention.link).replace("the", "The");
+  const flows = `${flowsByJob(traffic, contention.flows)}${contention.flows.length > 1 ? " at once" : ""}`;
+  const shared = `${links} (${rateOf(traffic, contention)}) were a bottleneck for ${flows}`;
   if (verdict === "shared") return shared;
-  return `${shared}: the fabric is oversubscribed there, since their hosts could send ${aboutRate(crowd.demandBps)}`;
+  return `${shared}: the fabric is oversubscribed there, since their hosts could send ${aboutRate(contention.demandBps)}`;
 }
 
-function describe(traffic: Traffic, crowd: Crowd, verdict: Verdict, slowed: readonly number[]): string {
-  if (verdict === "uneven" || verdict === "queued") return describeByCounters(traffic, crowd, verdict, slowed);
-  if (traffic.links.isBundle(crowd.link)) return describeBundle(traffic, crowd, verdict);
+function describe(traffic: Traffic, contention: Contention, verdict: Verdict, slowed: readonly number[]): string {
+  if (verdict === "uneven" || verdict === "queued") return describeByCounters(traffic, contention, verdict, slowed);
+  if (traffic.links.isBundle(contention.link)) return describeBundle(traffic, contention, verdict);
   const { results, wiring } = traffic;
-  const { link: port, alternatives } = crowd;
+  const { link: port, alternatives } = contention;
   const link = cableName(results, port);
-  const flows = `${flowsByJob(traffic, crowd.flows)}${crowd.flows.length > 1 ? " at once" : ""}`;
-  const rate = rateOf(traffic, crowd);
+  const flows = `${flowsByJob(traffic, contention.flows)}${contention.flows.length > 1 ? " at once" : ""}`;
+  const rate = rateOf(traffic, contention);
   const others =
     alternatives.length === 1
       ? "its equally short alternative"
       : `its ${counted(alternatives.length, "equally short alternative")}`;
-  const room = verdict === "collision" && spareOf(traffic, crowd);
+  const room = verdict === "collision" && spareOf(traffic, contention);
   if (room) {
     const { port: spare, load } = room;
     const which =
       alternatives.length === 1 ? others : `${room === alternatives[0] ? "the least used" : "one"} of ${others}`;
-    const isStatic = traffic.transportOf(crowd.witness).balancing.byDestination;
+    const isStatic = traffic.transportOf(contention.worstFlow).balancing.byDestination;
     return `${isStatic ? "Static routes" : "An ECMP collision"} put ${flows} on ${link}, while ${cableName(results, spare)}, ${which}, was ${load === 0 ? "idle" : `${percent(load)} busy`}`;
   }
   if (verdict === "slow-link") {
@@ -193,6 +198,6 @@ function describe(traffic: Traffic, crowd: Crowd, verdict: Verdict, slowed: read
   const from = wiring.nodeOf[port];
   const shared = `${link} (${rate}) was a bottleneck: ${wiring.isSwitch(from) ? "it carried" : `${nodeName(results, from)} sent`} ${flows}`;
   if (verdict === "shared") return shared;
-  const capacity = `${alternatives.length > 0 ? `it and ${others} have` : "it has"} ${aboutRate(crowd.capacityBps)}`;
-  return `${shared}, and the fabric is oversubscribed there, since ${capacity} for hosts that could send ${aboutRate(crowd.demandBps)}`;
+  const capacity = `${alternatives.length > 0 ? `it and ${others} have` : "it has"} ${aboutRate(contention.capacityBps)}`;
+  return `${shared}, and the fabric is oversubscribed there, since ${capacity} for hosts that could send ${aboutRate(contention.demandBps)}`;
 }

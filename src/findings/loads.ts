@@ -1,8 +1,8 @@
 import FlatQueue from "flatqueue";
 import { MAX_HOPS, type Traffic } from "./traffic.js";
 
-/** What a slow flow met on each hop of its path, as means over the time for which it sent. It is itself included. */
-export interface Met {
+/** The use of each hop of a slow flow's path, as means over the time for which it sent. It is itself included. */
+export interface Usage {
   /** The share of the link's rate that was in use. */
   readonly load: Float64Array;
   readonly flows: Float64Array;
@@ -14,14 +14,14 @@ export interface Met {
   readonly updatedPs: Float64Array;
 }
 
-/** Plays the flows through in time order, and calls `visit` at the end of each slow one. `met` is reused. */
-export function replayLoads(traffic: Traffic, visit: (flow: number, met: Met) => void): void {
+/** Replays the flows in time order, and calls `visit` at the end of each slow one. `usage` is reused. */
+export function replayLoads(traffic: Traffic, visit: (flow: number, usage: Usage) => void): void {
   const { count, startPs, rateBps, lostPs, hops, firstHop, wiring, links } = traffic;
   const sending = new Int32Array(links.count);
 
   // By link: the present rate, and its integral and that of `sending` up to `updatedPs`.
   const [portBps, carried, flowTimePs, updatedPs] = [0, 0, 0, 0].map(() => new Float64Array(links.count));
-  const met = {
+  const usage = {
     load: new Float64Array(MAX_HOPS),
     flows: new Float64Array(MAX_HOPS),
     returnLoad: new Float64Array(2),
@@ -60,16 +60,16 @@ export function replayLoads(traffic: Traffic, visit: (flow: number, met: Met) =>
       const port = hops[hop];
       change(port, startPs[flow] + sendingPs, -1, -rateBps[flow]);
       if (lostPs[flow] === 0) continue;
-      met.load[index] = (carried[port] - carriedBefore[hop]) / (sendingPs * traffic.capacityBps(port, flow));
-      met.flows[index] = (flowTimePs[port] - flowTimeBeforePs[hop]) / sendingPs;
+      usage.load[index] = (carried[port] - carriedBefore[hop]) / (sendingPs * traffic.capacityBps(port, flow));
+      usage.flows[index] = (flowTimePs[port] - flowTimeBeforePs[hop]) / sendingPs;
     }
     if (lostPs[flow] === 0) return;
     for (let side = 0; side < 2; side++) {
       const port = returnPort(flow, side);
       const returned = carriedBy(port, startPs[flow] + sendingPs) - returnedBefore[2 * flow + side];
-      met.returnLoad[side] = returned / (sendingPs * wiring.rateBps[port]);
+      usage.returnLoad[side] = returned / (sendingPs * wiring.rateBps[port]);
     }
-    visit(flow, met);
+    visit(flow, usage);
   };
 
   const open = new FlatQueue<number>();

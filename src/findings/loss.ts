@@ -24,7 +24,7 @@ export function explainLoss(results: Results, example?: string): Loss[] {
   const findings: Loss[] = [];
   if (drops || (!trims && resent + timeouts > 0)) {
     const isSerious = timeouts > 0 || resent >= SERIOUS_SHARE * totalOf(results, "data");
-    findings.push({ kind: "loss", text: sentences(drops || describeFalseAlarms(results), cost), isSerious });
+    findings.push({ kind: "loss", text: sentences(drops || describeSpuriousResends(results), cost), isSerious });
   }
   // Trimming is how such a fabric signals congestion, so it never ranks above that.
   if (trims) findings.push({ kind: "trimming", text: sentences(trims, !drops && cost), isSerious: false });
@@ -62,7 +62,7 @@ function queueAt({ ports }: Results, port: number): string {
   return `(its queue reached ${aboutBytes(ports.peakQueueBytes[port])}${ports.slowedPs[port] > 0 ? ", and a fault had slowed it" : ""})`;
 }
 
-function describeFalseAlarms(results: Results): string {
+function describeSpuriousResends(results: Results): string {
   const { jobs, model } = results;
   const timeouts = totalOf(results, "timeouts");
   if (timeouts === 0) return "Nothing was dropped, but packets arrived out of order, which go-back-N takes for loss.";

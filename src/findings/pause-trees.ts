@@ -30,11 +30,11 @@ export function findPauseTrees(traffic: Traffic): PauseTree[] {
   const { results } = traffic;
   const { pausesCaused, firstCausedPs } = results.ports;
   if (!pausesCaused.some((pauses) => pauses > 0)) return [];
-  const feeders = pausedFeeders(traffic);
+  const upstreams = pausedUpstreams(traffic);
   const strengthOf = (port: number) => pausesCaused[port] * peakQueuePs(results, port);
-  const roots = [...feeders]
+  const roots = [...upstreams]
     .filter(
-      ([port, own]) => pausesCaused[port] > 0 && [...own.keys()].some((feeder) => !passesOn(results, port, feeder)),
+      ([port, own]) => pausesCaused[port] > 0 && [...own.keys()].some((upstream) => !passesOn(results, port, upstream)),
     )
     .map(([port]) => port);
 
@@ -44,15 +44,15 @@ export function findPauseTrees(traffic: Traffic): PauseTree[] {
       const fromPs = firstCausedPs[root] - 1;
       let toPs = fromPs;
       let lanes = 0;
-      for (const period of feeders.get(root)?.values() ?? []) {
+      for (const period of upstreams.get(root)?.values() ?? []) {
         toPs = Math.max(toPs, period.toPs);
         lanes |= period.lanes;
       }
       const depths = new Map([[root, 0]]);
       // A map's iterator also visits what is added on the way, so this is a breadth-first search.
       for (const [port, depth] of depths) {
-        for (const [feeder, period] of feeders.get(port) ?? []) {
-          if (!depths.has(feeder) && period.toPs > fromPs && period.fromPs < toPs) depths.set(feeder, depth + 1);
+        for (const [upstream, period] of upstreams.get(port) ?? []) {
+          if (!depths.has(upstream) && period.toPs > fromPs && period.fromPs < toPs) depths.set(upstream, depth + 1);
         }
       }
       depths.delete(root);
@@ -61,57 +61,58 @@ export function findPauseTrees(traffic: Traffic): PauseTree[] {
     .filter((tree) => tree.depths.size > 0);
 }
 
-/** A port's pauses are taken to be spread over their period. Those of another time than the feeder's explain nothing. */
-function passesOn(results: Results, port: number, feeder: number): boolean {
+/** A port's pauses are taken to be spread over their period. Those of another time than the upstream port's explain nothing. */
+function passesOn(results: Results, port: number, upstream: number): boolean {
   const { pausedPs } = results.ports;
   if (pausedPs[port] === 0) return false;
   const [fromPs, toPs] = [firstPausedPs(results, port), lastPausedPs(results, port)];
-  const overlapPs = Math.min(toPs, lastPausedPs(results, feeder)) - Math.max(fromPs, firstPausedPs(results, feeder));
-  return (pausedPs[port] * overlapPs) / (toPs - fromPs) >= PASSES_ON * pausedPs[feeder];
+  const overlapPs =
+    Math.min(toPs, lastPausedPs(results, upstream)) - Math.max(fromPs, firstPausedPs(results, upstream));
+  return (pausedPs[port] * overlapPs) / (toPs - fromPs) >= PASSES_ON * pausedPs[upstream];
 }
 
-type Feeders = Map<number, Map<number, Period>>;
+type Upstreams = Map<number, Map<number, Period>>;
 
-function addPeriod(feeders: Feeders, to: number, from: number, fromPs: number, toPs: number, lanes: number): void {
+function addPeriod(upstreams: Upstreams, to: number, from: number, fromPs: number, toPs: number, lanes: number): void {
   if (fromPs >= toPs) return;
-  const own = feeders.get(to) ?? new Map<number, Period>();
+  const own = upstreams.get(to) ?? new Map<number, Period>();
   const period = own.get(from) ?? { fromPs, toPs, lanes };
   period.fromPs = Math.min(period.fromPs, fromPs);
   period.toPs = Math.max(period.toPs, toPs);
   period.lanes |= lanes;
-  feeders.set(to, own.set(from, period));
+  upstreams.set(to, own.set(from, period));
 }
 
 /** By port: the ports before it on the paths of flows, and when those were both in use and being paused. */
-function pausedFeeders(traffic: Traffic): Feeders {
+function pausedUpstreams(traffic: Traffic): Upstreams {
   const { results, links, wiring, hops, firstHop } = traffic;
   const { pausedPs, pausesCaused } = results.ports;
-  const feeders: Feeders = new Map();
-  const add = (port: number, feeder: number, fromPs: number, toPs: number, lanes: number) => {
-    if (pausedPs[feeder] === 0 || pausedPs[port] + pausesCaused[port] === 0) return;
-    const pausedFromPs = Math.max(fromPs, firstPausedPs(results, feeder));
-    addPeriod(feeders, port, feeder, pausedFromPs, Math.min(toPs, lastPausedPs(results, feeder)), lanes);
+  const upstreams: Upstreams = new Map();
+  const add = (port: number, upstream: number, fromPs: number, toPs: number, lanes: number) => {
+    if (pausedPs[upstream] === 0 || pausedPs[port] + pausesCaused[port] === 0) return;
+    const pausedFromPs = Math.max(fromPs, firstPausedPs(results, upstream));
+    addPeriod(upstreams, port, upstream, pausedFromPs, Math.min(toPs, lastPausedPs(results, upstream)), lanes);
   };
   // Flows are summed up by bundle first, since a pair of bundles stands for many pairs of ports.
-  const bundled: Feeders = new Map();
+  const bundled: Upstreams = new Map();
   for (let flow = 0; flow < traffic.count; flow++) {
     for (let hop = firstHop[flow] + 1; hop < firstHop[flow + 1]; hop++) {
-      const feeder = hops[hop - 1];
+      const upstream = hops[hop - 1];
       const link = hops[hop];
-      if (pausedPs[links.mostPaused(feeder)] === 0) continue;
-      if (links.isBundle(feeder) || links.isBundle(link)) {
-        addPeriod(bundled, link, feeder, traffic.startPs[flow], traffic.endPs(flow), traffic.laneBit(flow));
-      } else add(link, feeder, traffic.startPs[flow], traffic.endPs(flow), traffic.laneBit(flow));
+      if (pausedPs[links.mostPaused(upstream)] === 0) continue;
+      if (links.isBundle(upstream) || links.isBundle(link)) {
+        addPeriod(bundled, link, upstream, traffic.startPs[flow], traffic.endPs(flow), traffic.laneBit(flow));
+      } else add(link, upstream, traffic.startPs[flow], traffic.endPs(flow), traffic.laneBit(flow));
     }
   }
   for (const [link, own] of bundled) {
     const active = links.portsOf(link).filter((port) => pausedPs[port] + pausesCaused[port] > 0);
     const bySwitch = groupBy(active, (port) => wiring.nodeOf[port]);
     for (const [before, { fromPs, toPs, lanes }] of own) {
-      for (const feeder of links.portsOf(before)) {
-        for (const port of bySwitch.get(wiring.neighbourOf(feeder)) ?? []) add(port, feeder, fromPs, toPs, lanes);
+      for (const upstream of links.portsOf(before)) {
+        for (const port of bySwitch.get(wiring.neighbourOf(upstream)) ?? []) add(port, upstream, fromPs, toPs, lanes);
       }
     }
   }
-  return feeders;
+  return upstreams;
 }

@@ -4,15 +4,15 @@ import type { JobResults, Results } from "../simulation/results.js";
  * The results as if each message had begun when the one before it on its connection had been sent. Messages that only
  * queue behind each other are then not taken for flows that compete.
  */
-export function withMessagesInTurn(results: Results): Results {
+export function withoutSenderQueueing(results: Results): Results {
   if (!results.jobs.some(({ logs }) => logs)) return results;
-  const jobs = results.jobs.map((job) => (job.logs ? inTurn(results, job) : job));
+  const jobs = results.jobs.map((job) => (job.logs ? unqueued(results, job) : job));
   const openFlows = results.openFlows.filter(({ job, tag }) => !Number.isNaN(jobs[job].times.startPs[tag]));
   return { ...results, jobs, openFlows };
 }
 
 /** A message behind one that never ended has not begun. */
-function inTurn({ model }: Results, own: JobResults): JobResults {
+function unqueued({ model }: Results, own: JobResults): JobResults {
   const { count, src, dst, ports = new Int32Array(count) } = own.job.flows;
   const { endPs } = own.times;
   const startPs = own.times.startPs.slice();

@@ -2,7 +2,7 @@ import { measuredFlows, slowdownOf } from "../results/statistics.js";
 import { IdealTimes } from "../simulation/ideal-times.js";
 import type { JobResults, Results } from "../simulation/results.js";
 
-/** Below this, ACKs and the margin that a congestion control leaves are explanation enough. */
+/** Below this, ACKs and the margin that a congestion control leaves explain a slowdown. */
 export const SLOW_FLOW = 1.3;
 /** Flows that arrive at random meet now and then at any load, so a stream is judged by its mean. */
 const SLOW_STREAM = 2;

@@ -2,7 +2,7 @@ import { meanOf, sumBy } from "../base/collections/lists.js";
 import { type Fairness, phasesOf } from "../results/convergence/phases.js";
 import { settlingRecords } from "../results/convergence/tables.js";
 import type { Results } from "../simulation/results.js";
-import { brief } from "./downsample.js";
+import { sixDigits } from "./downsample.js";
 import type { ConvergenceData } from "./report-data.js";
 
 const MAX_POINTS = 400;
@@ -26,7 +26,7 @@ export function convergenceData(results: Results): ConvergenceData | undefined {
 }
 
 function merged(windows: readonly Fairness[]): Omit<Fairness, "share"> {
-  const mean = (key: keyof Fairness) => brief(meanOf(windows.map((window) => window[key])));
+  const mean = (key: keyof Fairness) => sixDigits(meanOf(windows.map((window) => window[key])));
   const { toPs } = windows[windows.length - 1];
   return { fromPs: windows[0].fromPs, toPs, jain: mean("jain"), utilization: mean("utilization") };
 }

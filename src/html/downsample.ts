@@ -2,7 +2,7 @@ import { countUpTo } from "../base/collections/sorted.js";
 import type { Curve } from "./report-data.js";
 
 /** Six significant digits: more than a page shows, in a third of the bytes. */
-export function brief(value: number): number {
+export function sixDigits(value: number): number {
   return Number(value.toPrecision(6));
 }
 
@@ -17,5 +17,5 @@ export function curveOf(values: Float64Array): Curve {
   for (let left = Math.ceil(count / CURVE_STEPS); left >= 1; left = Math.floor(left * 0.7)) {
     points.add(values[count - left]);
   }
-  return [...points].map((value) => [brief(value), countUpTo(values, value) / count]);
+  return [...points].map((value) => [sixDigits(value), countUpTo(values, value) / count]);
 }

@@ -2,11 +2,11 @@ import { largest, ranked } from "../base/collections/lists.js";
 import { PS_PER_US } from "../base/settings/units.js";
 import { clip } from "../base/words.js";
 import { faultHistoryOf } from "../findings/fault-history.js";
-import { describeSpells } from "../findings/faults.js";
+import { describePeriods } from "../findings/faults.js";
 import { utilizationOf } from "../results/ports.js";
 import type { Results } from "../simulation/results.js";
 import type { Wiring } from "../topology/wiring.js";
-import { brief, curveOf } from "./downsample.js";
+import { curveOf, sixDigits } from "./downsample.js";
 import { type Layout, layOut } from "./fabric-layout.js";
 import { MAX_NODE_CHARACTERS, portName } from "./port-names.js";
 import { type FabricData, type FabricNode, LINK_METRICS, type LinkMetric } from "./report-data.js";
@@ -15,7 +15,7 @@ import { type FabricData, type FabricNode, LINK_METRICS, type LinkMetric } from 
 const MAX_CABLES = 1024;
 const HOTTEST = 40;
 const OUTLINE_CABLES = 2000;
-/** Its multiples spread evenly, and never fall into step with a topology's regular numbering. */
+/** Its multiples spread evenly, and never repeat with a topology's regular numbering. */
 const GOLDEN_RATIO = 0.6180339887498949;
 
 export function fabricData(results: Results): FabricData {
@@ -41,7 +41,7 @@ export function fabricData(results: Results): FabricData {
   const faults = faultHistoryOf(results, results.model.allFaults);
   const faultOf = (port: number) => {
     const history = faults.get(port);
-    return history && describeSpells(results, history, port);
+    return history && describePeriods(results, history, port);
   };
   const notable = () => [
     ...LINK_METRICS.flatMap((metric) => largest(columns[metric], HOTTEST)),
@@ -52,9 +52,9 @@ export function fabricData(results: Results): FabricData {
     from: draw(wiring.nodeOf[port]),
     to: draw(wiring.neighbourOf(port)),
     name: portName(wiring, port),
-    utilization: brief(columns.utilization[port]),
+    utilization: sixDigits(columns.utilization[port]),
     peakQueueBytes: peakQueueBytes[port],
-    pausedUs: brief(columns.pausedUs[port]),
+    pausedUs: sixDigits(columns.pausedUs[port]),
     marks: marks[port],
     drops: drops[port],
     trims: trims[port],
@@ -67,8 +67,8 @@ export function fabricData(results: Results): FabricData {
   const positioned = (node: number): FabricNode => ({
     name: clip(nodes[node].name, MAX_NODE_CHARACTERS),
     isSwitch: nodes[node].isSwitch,
-    x: brief(layout.x[node]),
-    y: brief(layout.y[node]),
+    x: sixDigits(layout.x[node]),
+    y: sixDigits(layout.y[node]),
   });
   return {
     tiers: layout.tiers.map((members, tier) => ({

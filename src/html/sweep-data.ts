@@ -8,19 +8,19 @@ export interface Axis {
 }
 
 /**
- * Why a mean may flatter its cell. An incomplete run lacks its slowest flows. A phase that never settled counts only with its
+ * Why a mean may be too low. An incomplete run lacks its slowest flows. A phase that never settled counts only with its
  * length, so the mean is a lower bound.
  */
-export type Doubt = "incomplete" | "unsettled";
+export type Caveat = "incomplete" | "unsettled";
 
 /** A statistic's mean over a cell's seeds. */
 export type Estimate = readonly [
   cell: number,
   mean: number,
-  /** Half the width of its 95% confidence interval. One seed gives none, and nor does a mean in doubt. */
+  /** Half the width of its 95% confidence interval. One seed gives none, and nor does a mean with a caveat. */
   margin: number | null,
   seeds: number,
-  doubt: Doubt | null,
+  caveat: Caveat | null,
   /** For a size bin: an index into the scope's `bins`. */
   bin?: number,
 ];

@@ -1,5 +1,5 @@
 import type { Results } from "../simulation/results.js";
-import { brief } from "./downsample.js";
+import { sixDigits } from "./downsample.js";
 import type { TimeTable } from "./report-data.js";
 
 const MAX_PERIODS = 256;
@@ -17,7 +17,7 @@ export function memoryData({ model, memory, endPs }: Results): TimeTable | undef
       const end = Math.min(count, first + stride);
       let sum = 0;
       for (let sample = first; sample < end; sample++) sum += values[2 * sample * switches.length + column];
-      return brief(sum / (end - first));
+      return sixDigits(sum / (end - first));
     });
   const all = switches.map((node, at) => {
     const occupied = meansOf(2 * at);

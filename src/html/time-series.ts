@@ -3,7 +3,7 @@ import { BIT_PS } from "../base/settings/units.js";
 import { clip } from "../base/words.js";
 import type { Timeline } from "../packet/recorders/timeline.js";
 import type { JobResults, Results } from "../simulation/results.js";
-import { brief } from "./downsample.js";
+import { sixDigits } from "./downsample.js";
 import { portName } from "./port-names.js";
 import type { JobTimelines, ReportData, TimeTable } from "./report-data.js";
 
@@ -21,7 +21,7 @@ interface Periods {
   readonly edgesPs: number[];
 }
 
-/** Periods of at least `leastPs` that cover the run. A sliver at either end joins its neighbour. */
+/** Periods of at least `leastPs` that cover the run. A short one at either end joins its neighbour. */
 export function periodsOf(timeline: Timeline, startPs: number, endPs: number, leastPs: number): Periods {
   const stride = Math.max(1, Math.ceil(timeline.bins / MAX_PERIODS), Math.ceil(leastPs / timeline.binPs));
   const halfPs = (stride * timeline.binPs) / 2;
@@ -40,7 +40,7 @@ export function periodsOf(timeline: Timeline, startPs: number, endPs: number, le
 function byPeriod({ firstBins, edgesPs }: Periods, value: (bins: number[], lengthPs: number) => number): number[] {
   return firstBins.slice(1).map((endBin, period) => {
     const bins = Array.from({ length: endBin - firstBins[period] }, (_, offset) => firstBins[period] + offset);
-    return brief(value(bins, Math.max(1, edgesPs[period + 1] - edgesPs[period])));
+    return sixDigits(value(bins, Math.max(1, edgesPs[period + 1] - edgesPs[period])));
   });
 }
 
@@ -131,6 +131,6 @@ export function flowsInProgress(times: JobResults["times"], startPs: number, end
   let open = 0;
   return Array.from({ length: periods }, (_, period) => {
     open += steps[period];
-    return brief(Math.max(0, open + parts[period]));
+    return sixDigits(Math.max(0, open + parts[period]));
   });
 }

@@ -1,4 +1,4 @@
-// A recorded scenario spells out what its algorithms brought with them. When one is replaced, that goes with it.
+// A recorded scenario lists the defaults that its algorithms set. When an algorithm is replaced, they are reset.
 import { resolve } from "node:path";
 import { InputError } from "../base/settings/errors.js";
 import { valueAt } from "../base/settings/schema.js";
@@ -8,7 +8,7 @@ import { checkScenario } from "../simulation/scenario.js";
 import { kindOf } from "../transport/defaults.js";
 import { isPluginPath, loadPlugin } from "./plugins.js";
 
-/** An algorithm may bring these keys of a transport, and these of its ECN thresholds. */
+/** An algorithm may set these keys of a transport, and these of its ECN thresholds. */
 const TRANSPORT_KEYS = ["balancing", "ackPriority", "ackEvery", "baseRtt"];
 const ECN_KEYS = ["enabled", "kmin", "kmax", "pmax"];
 const KEYS = [...TRANSPORT_KEYS, ...ECN_KEYS];
@@ -73,7 +73,7 @@ async function plainScenario({ written, folder }: ScenarioSource, kinds: readonl
     const usual = checkScenario({ ...scenario, transport: { congestion } }, algorithms).transport.balancing;
     return { ...plain, transport: { ...plain.transport, balancing: usual } };
   } catch (error) {
-    // The plug-in that is replaced may be gone. What it brought is then not known, and stays.
+    // The plug-in that is replaced may be gone. Its defaults are then not known, and stay.
     if (error instanceof InputError) return undefined;
     throw error;
   }

@@ -107,7 +107,7 @@ export function checkWritable(folder: string, shownAs = folder): void {
   staging(folder, shownAs, () => {});
 }
 
-function sealed(text: string): string {
+function withDigest(text: string): string {
   const digest = createHash("sha256").update(text).digest("hex").slice(0, 12);
   return `${text}# Another import replaces this file only as long as it is not edited (${digest}).\n`;
 }
@@ -115,7 +115,7 @@ function sealed(text: string): string {
 /** Writes a scenario that its user will edit. It replaces only an empty file, or one that is as an import left it. */
 export function writeImported(file: string, text: string): void {
   const earlier = storedText(file);
-  const isOurs = earlier === sealed(earlier.slice(0, earlier.lastIndexOf("\n", earlier.length - 2) + 1));
+  const isOurs = earlier === withDigest(earlier.slice(0, earlier.lastIndexOf("\n", earlier.length - 2) + 1));
   checkWritable(dirname(file), file);
   const found = lstatSync(file, { throwIfNoEntry: false });
   if (found && !found.isDirectory() && !isOurs && !(found.isFile() && found.size === 0)) {
@@ -123,7 +123,7 @@ export function writeImported(file: string, text: string): void {
       file,
     });
   }
-  writeFileWhole(file, sealed(text));
+  writeFileWhole(file, withDigest(text));
 }
 
 /** What to say when `OutputFolder.write` has written nothing. */

@@ -40,7 +40,7 @@ export function realPath(path: string): string {
 }
 
 /** The path itself, and then each folder above it. */
-const lineage = (path: string): string[] => (dirname(path) === path ? [path] : [path, ...lineage(dirname(path))]);
+const ancestry = (path: string): string[] => (dirname(path) === path ? [path] : [path, ...ancestry(dirname(path))]);
 
 /**
  * The way to an absolute path from where `folder` really lies, since that is what `..` means inside it. Links on the way
@@ -49,7 +49,7 @@ const lineage = (path: string): string[] => (dirname(path) === path ? [path] : [
 export function pathFrom(folder: string, path: string): string {
   const start = realPath(resolve(folder));
   const stepsUp = (steps: readonly string[]) => steps.filter((step) => step === "..").length;
-  const [steps] = lineage(dirname(path))
+  const [steps] = ancestry(dirname(path))
     .reverse()
     .map((above) => relative(start, join(realPath(above), relative(above, path))).split(sep))
     .sort((a, b) => stepsUp(a) - stepsUp(b));
@@ -59,18 +59,18 @@ export function pathFrom(folder: string, path: string): string {
 
 /** The text of a scenario that is stored in `folder`. */
 export function recordIn(folder: string, scenario: Scenario, algorithms: Algorithms): string {
-  const ways = new Map(pathsIn(scenario).map((path) => [path, pathFrom(folder, path)]));
-  const wayTo = (path: string) => ways.get(path) ?? path;
+  const relativePaths = new Map(pathsIn(scenario).map((path) => [path, pathFrom(folder, path)]));
+  const relativeOf = (path: string) => relativePaths.get(path) ?? path;
   const renamed = <Definition extends { name: string }>(definitions: readonly Definition[]) =>
-    definitions.map((one) => (ways.has(one.name) ? { ...one, name: wayTo(one.name) } : one));
+    definitions.map((one) => (relativePaths.has(one.name) ? { ...one, name: relativeOf(one.name) } : one));
   const stored = { congestion: renamed(algorithms.congestion), balancing: renamed(algorithms.balancing) };
-  return recordScenario(mapPaths(scenario, wayTo), ways.size > 0 ? stored : algorithms);
+  return recordScenario(mapPaths(scenario, relativeOf), relativePaths.size > 0 ? stored : algorithms);
 }
 
 /** Findings name a scenario's files without their folders, so they are the same wherever those lie. */
 export function withoutFolders(findings: readonly Finding[], scenario: Scenario): Finding[] {
   const folders = pathsIn(scenario)
-    .flatMap((path) => (lineage(path).length > 2 ? dirname(path) + sep : []))
+    .flatMap((path) => (ancestry(path).length > 2 ? dirname(path) + sep : []))
     .sort((a, b) => b.length - a.length);
   return findings.map((finding) => ({
     ...finding,
@@ -80,11 +80,11 @@ export function withoutFolders(findings: readonly Finding[], scenario: Scenario)
 
 /** Returns a function that makes each absolute path in a message or a label one from `folder`. */
 export function textFrom(folder: string): (text: string) => string {
-  const ways = [resolve(folder), realPath(resolve(folder))].flatMap((start) =>
-    lineage(start).map((above, stepsUp) => [join(above, sep), "../".repeat(stepsUp) || "./"] as const),
+  const relativePaths = [resolve(folder), realPath(resolve(folder))].flatMap((start) =>
+    ancestry(start).map((above, stepsUp) => [join(above, sep), "../".repeat(stepsUp) || "./"] as const),
   );
-  const wayFrom = new Map(ways.sort(([a], [b]) => b.length - a.length));
-  const starts = [...wayFrom.keys()].map((start) => start.replace(/[^\w/]/g, "\\$&"));
+  const prefixes = new Map(relativePaths.sort(([a], [b]) => b.length - a.length));
+  const starts = [...prefixes.keys()].map((start) => start.replace(/[^\w/]/g, "\\$&"));
   const pattern = new RegExp(`(?<=^|[\\s"'[(=,])(?:${starts.join("|")})(?=\\S)`, "g");
-  return (text) => text.replace(pattern, (start) => wayFrom.get(start) ?? start);
+  return (text) => text.replace(pattern, (start) => prefixes.get(start) ?? start);
 }

@@ -14,7 +14,7 @@ import { digest, type Fingerprint, Fingerprinter } from "./fingerprint.js";
 import { flatSettings } from "./flat-settings.js";
 import { type Wanted, wantedOf } from "./other-builds.js";
 
-export interface PlannedRun {
+export interface RunSpec {
   /** Of its folder. */
   readonly name: string;
   /** By axis. */
@@ -30,13 +30,13 @@ export interface PlannedRun {
   readonly refusal?: InputError;
 }
 
-export interface Plan {
-  readonly runs: readonly PlannedRun[];
+export interface Expansion {
+  readonly runs: readonly RunSpec[];
   /** Every file that a run reads. */
   readonly inputs: readonly string[];
 }
 
-interface PlanOptions {
+interface ExpandOptions {
   /** Of the results, from which `settings` gives paths. */
   readonly folder: string;
   readonly signal: AbortSignal;
@@ -47,12 +47,12 @@ interface PlanOptions {
 }
 
 /** Checks every combination, and throws if none can run. An aborted check returns nothing. */
-export async function planSweep(
+export async function expandSweep(
   source: ScenarioSource,
   fixed: readonly Override[],
   axes: Axes,
-  options: PlanOptions,
-): Promise<Plan | undefined> {
+  options: ExpandOptions,
+): Promise<Expansion | undefined> {
   const seedChoices = axes.seedAxis?.choices ?? [];
   const count = axes.axes.reduce((runs, { choices }) => runs * choices.length, seedChoices.length || axes.seedCount);
   if (count > LIMITS.sweepRuns) {
@@ -71,7 +71,7 @@ export async function planSweep(
 
   const fingerprinter = new Fingerprinter();
   const inputs = new Set<string>();
-  const runs: PlannedRun[] = [];
+  const runs: RunSpec[] = [];
   for (const [index, { labels, varied }] of combinations.entries()) {
     const overrides = inOrder([...fixed, ...varied]);
     const checked = await orRefusal(() => checkSource(source.with(overrides)));
@@ -82,7 +82,7 @@ export async function planSweep(
     if (!isRefused) for (const file of checked.files) inputs.add(file);
 
     // Reading the inputs and drawing the traffic is costly, so it ends with the first seed that passes.
-    let known: Pick<PlannedRun, "fingerprint" | "wanted"> = {};
+    let known: Pick<RunSpec, "fingerprint" | "wanted"> = {};
     let hasPassed = false;
     for (const seed of seedsOf(axes, source, overrides)) {
       let refusal = isRefused ? checked : undefined;

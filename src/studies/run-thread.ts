@@ -63,7 +63,7 @@ interface ThreadOptions {
 
 /**
  * Gives a run a new thread, and resolves once that has gone. V8 specialises the simulator's code only for the first
- * simulation in a thread; no run sees a plug-in's state from another; and unlike a process, a thread dies with us.
+ * simulation in a thread; no run sees a plug-in's state from another; and unlike a process, a thread ends with the command.
  */
 export function runInThread(task: RunTask | ObserveTask, options: ThreadOptions): Promise<RunFailure | undefined> {
   return new Promise((resolve) => {

@@ -4,7 +4,7 @@ import { InputError } from "../base/settings/errors.js";
 import { claimFolder, filesOf, INDEXES, RUNS, storedText } from "../runtime/folder-claim.js";
 import { checkWritable, type Files, writeFilesWhole } from "../runtime/output-folder.js";
 import { pageScript } from "../runtime/page-script.js";
-import type { Plan } from "./expand.js";
+import type { Expansion } from "./expand.js";
 import { moveRun, PAGE, readReceipt, refuseLaterRun, refuseOthersIn } from "./run-folder.js";
 import { sweepPage } from "./sweep-report/page.js";
 import type { SweepRecord } from "./sweep-report/records.js";
@@ -24,7 +24,7 @@ export class SweepFolder {
   /** Fails now, before any work is done, if the results cannot be written or would replace something else. */
   constructor(
     readonly path: string,
-    { runs, inputs }: Plan,
+    { runs, inputs }: Expansion,
     report: boolean,
   ) {
     this.pages = report ? [PAGE] : [];

@@ -1,10 +1,10 @@
 import type { Warn } from "../base/settings/errors.js";
-import type { PlannedRun } from "./expand.js";
+import type { RunSpec } from "./expand.js";
 import type { RunResults } from "./run-folder.js";
 import type { RunFailure, RunTask } from "./run-thread.js";
 
 /** A run of a sweep, and what has become of it so far. */
-export interface SweepRun extends PlannedRun {
+export interface SweepRun extends RunSpec {
   readonly task: RunTask;
   results?: RunResults;
   error?: string;

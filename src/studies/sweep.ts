@@ -9,7 +9,7 @@ import { RUNS } from "../runtime/folder-claim.js";
 import { WriteError } from "../runtime/output-folder.js";
 import { textFrom } from "../runtime/stored-paths.js";
 import { type Axes, labelsOf } from "./axes.js";
-import { type PlannedRun, planSweep, titleOf } from "./expand.js";
+import { expandSweep, type RunSpec, titleOf } from "./expand.js";
 import { digest } from "./fingerprint.js";
 import { inParallel } from "./in-parallel.js";
 import { otherBuildsRun } from "./other-builds.js";
@@ -49,18 +49,18 @@ export async function runSweep(
   const { signal, warn, report } = options;
   if (!options.slurm) checkWorkers(options.workers);
   const unlessAborted = (error: unknown) => (signal.aborted ? undefined : Promise.reject(error));
-  const plan = await planSweep(source, fixed, axes, {
+  const expansion = await expandSweep(source, fixed, axes, {
     ...options,
     runsHere: !options.slurm,
     onProgress: (checked, all) => options.onProgress("checking", checked / all, `checking ${all} combinations`),
   }).catch(unlessAborted);
-  if (!plan) return undefined;
-  const folder = new SweepFolder(options.folder, plan, report);
+  if (!expansion) return undefined;
+  const folder = new SweepFolder(options.folder, expansion, report);
   // Before any results are read: a task that ends in between has then left them.
   const jobs = await FolderJobs.of(options.folder, signal).catch(unlessAborted);
   if (!jobs) return undefined;
   const fromHere = textFrom(options.folder);
-  const runs = plan.runs.map((run) => takenUp(run, taskOf(source, axes, run, report, fromHere), folder));
+  const runs = expansion.runs.map((run) => takenUp(run, taskOf(source, axes, run, report, fromHere), folder));
   const reused = runs.filter(({ results }) => results).length;
   // Only while no task is at work, since tasks keep their scratch folders here too.
   const tidy = () => jobs.isQuiet() && folder.tidy();
@@ -92,7 +92,7 @@ export async function runSweep(
 function taskOf(
   source: ScenarioSource,
   { axes }: Axes,
-  run: PlannedRun,
+  run: RunSpec,
   report: boolean,
   stored: (label: string) => string,
 ): Omit<RunTask, "folder"> {
@@ -105,7 +105,7 @@ function taskOf(
 }
 
 /** A run with the results that the folder has for it already. */
-function takenUp({ wanted, ...run }: PlannedRun, task: Omit<RunTask, "folder">, folder: SweepFolder): SweepRun {
+function takenUp({ wanted, ...run }: RunSpec, task: Omit<RunTask, "folder">, folder: SweepFolder): SweepRun {
   const path = folder.runPath(run.name);
   const results =
     (run.refusal ? undefined : finishedRun(path, task.key)) ??

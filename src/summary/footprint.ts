@@ -28,7 +28,7 @@ const ENDED_FLOW_BYTES = 20;
 const SLACK = 1.25;
 /** Packets under way, which the fabric's size bounds. */
 const PACKET_BYTES = { each: 150, perPort: 2500 };
-/** V8 lets closed connections lie until its heap is several times what the open ones take. */
+/** V8 collects closed connections only once its heap is several times what the open ones take. */
 const GARBAGE_BYTES = { perConnection: 1200, perHost: 400e3 };
 /** Each of several threads has a copy of the model, and V8 reserves addresses for its code. */
 const THREAD_BYTES = { fixed: 50e6, port: 1000, flow: 70, addresses: 700e6 };

@@ -5,7 +5,7 @@ export interface Location {
   readonly line?: number;
 }
 
-/** Something the user can mend. It is shown as one message, without a stack trace. */
+/** An error that the user can correct. It is shown as one message, without a stack trace. */
 export class InputError extends Error {
   constructor(
     /** @internal */ readonly reason: string,
@@ -83,7 +83,7 @@ export function suggestion(word: string, candidates: Iterable<string>): string {
   return best ? ` Did you mean "${best}"?` : "";
 }
 
-/** A broken invariant is our fault, never the user's. */
+/** A broken invariant is a bug, never bad input. */
 export function invariant(holds: boolean, claim: string): asserts holds {
   if (!holds) throw new Error(`Internal error: expected that ${claim}`);
 }

@@ -15,7 +15,7 @@ const CAVEATS = {
 } as const;
 export type Caveat = keyof typeof CAVEATS;
 
-export class Findings {
+export class TraceNotes {
   readonly totals = {
     sends: 0,
     sendBytes: 0,
@@ -36,7 +36,7 @@ export class Findings {
   /** The first collective that runs among all ranks only because it names no group. */
   unnamed: { readonly file: string; readonly node: string } | undefined;
   /** The first reason why the trace cannot be replayed. */
-  obstacle: InputError | undefined;
+  blocker: InputError | undefined;
   private readonly byCollective = new Map<Collective, { count: number; bytes: number }>();
   private readonly caveats = new Map<Caveat, { file: string; first: string; count: number }>();
 
@@ -56,7 +56,7 @@ export class Findings {
   }
 
   block(reason: string, file: string): void {
-    this.obstacle ??= new InputError(reason, { file });
+    this.blocker ??= new InputError(reason, { file });
   }
 
   warn(warn: Warn): void {

@@ -1,4 +1,4 @@
-/** Whether the compute of a trace can feel the network. */
+/** Whether the compute of a trace depends on the network. */
 import { OpKind, type Work } from "../../workloads/ranks/schedule.js";
 
 /** Whether some compute waits for a transfer, by any chain of dependencies. */

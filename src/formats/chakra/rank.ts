@@ -8,7 +8,7 @@ import { dependenciesOf } from "./dependencies.js";
 import type { ChakraFiles, RankFile } from "./files.js";
 import { GroupNames, type Groups, type ProcessGroup } from "./groups.js";
 import { type ChakraNode, isTransfer, NodeType, readNodes } from "./nodes.js";
-import type { Caveat, Findings } from "./notes.js";
+import type { Caveat, TraceNotes } from "./notes.js";
 import { type Call, restoreStreams } from "./streams.js";
 
 /** By comm_type. The second reduce-scatter is MPI's, with blocks of one size. */
@@ -58,11 +58,11 @@ export interface RankWork {
 export interface TraceContext {
   readonly files: ChakraFiles;
   readonly groups: Groups;
-  readonly findings: Findings;
+  readonly notes: TraceNotes;
   readonly options: Pick<TraceOptions, "defaultGroup" | "dimensions" | "memoryBps">;
 }
 
-/** `previous` lends the names that are the same, which in generated traces is most of them. */
+/** Names that `previous` has too are shared with it, to save memory. In generated traces that is most of them. */
 export function readRank({ rank, path }: RankFile, trace: TraceContext, previous?: RankWork): RankWork {
   return new RankReader(rank, path, readNodes(path), trace).read(previous?.work.names ?? []);
 }
@@ -90,7 +90,7 @@ class RankReader {
       this.note("metadata", node);
       this.lacksGroups = true;
     }
-    const edges = dependenciesOf(nodes, file, trace.findings);
+    const edges = dependenciesOf(nodes, file, trace.notes);
     const { ofRow, waits, calls } = restoreStreams(nodes, edges);
     nodes.forEach((node, row) => {
       const name = node.label === knownNames[row] ? knownNames[row] : node.label;
@@ -98,8 +98,8 @@ class RankReader {
       for (const earlier of edges[row]) builder.after(row, earlier);
     });
     for (const [row, earlier] of waits) builder.after(row, earlier);
-    trace.findings.totals.nodes += nodes.length;
-    trace.findings.totals.restoredDependencies += waits.length;
+    trace.notes.totals.nodes += nodes.length;
+    trace.notes.totals.restoredDependencies += waits.length;
     const hasStreams = ofRow.some((stream) => stream !== undefined);
     return { file, measure, hasStreams, work: builder.finish(`Rank ${this.rank}`, { file }) };
   }
@@ -119,7 +119,7 @@ class RankReader {
     }
     // PyTorch gives the CPU call that launches a transfer the type of the transfer, but none of its attributes.
     if (node.onCpu && (type === NodeType.Collective ? node.commType : node.commSize) === undefined) {
-      this.trace.findings.totals.launchers++;
+      this.trace.notes.totals.launchers++;
       this.builder.compute(name, node.durationUs, Processor.Cpu);
       return Measure.Microseconds;
     }
@@ -129,7 +129,7 @@ class RankReader {
   }
 
   private addCompute(node: ChakraNode, name: string, stream: number | undefined): Measure {
-    const { totals } = this.trace.findings;
+    const { totals } = this.trace.notes;
     const flop = node.durationUs === 0 ? this.amount(node, "num_ops", node.numOps) : 0;
     if (node.durationUs === 0 && node.numOps === undefined) this.note("untimed", node);
     totals.computes++;
@@ -141,18 +141,18 @@ class RankReader {
   }
 
   private accessUs(node: ChakraNode): number {
-    const { findings, options } = this.trace;
+    const { notes, options } = this.trace;
     const bytes = this.amount(node, "tensor_size", node.tensorBytes);
     if (node.tensorBytes === undefined) this.note("untimed", node);
     if (bytes === 0) return 0;
-    findings.used.add("memoryRate");
+    notes.used.add("memoryRate");
     if (options.memoryBps !== undefined) return (8e6 * bytes) / options.memoryBps;
     this.block(node, 'reads or writes memory or storage, and has no duration. Set "memoryRate" to time it by its size');
     return 0;
   }
 
   private addMessage(node: ChakraNode, name: string): void {
-    const { totals } = this.trace.findings;
+    const { totals } = this.trace.notes;
     const size = this.amount(node, "comm_size", node.commSize);
     const written = node.tag ?? 0;
     // Tags are unsigned, and -1 would match every message.
@@ -189,7 +189,7 @@ class RankReader {
   private addCollective(node: ChakraNode, name: string, call: Call | undefined): void {
     const kind = COMM_TYPES[node.commType ?? -1];
     const size = this.amount(node, "comm_size", node.commSize);
-    this.trace.findings.countCollective(kind, size);
+    this.trace.notes.countCollective(kind, size);
     if (node.commType === undefined) this.block(node, "is a collective with no comm_type");
     else if (kind === undefined) this.block(node, `has the unknown comm_type ${node.commType}`);
     else if (node.commSize === undefined && kind !== "barrier") this.block(node, "is a collective with no comm_size");
@@ -228,9 +228,9 @@ class RankReader {
   }
 
   private groupAlong(node: ChakraNode, involved: readonly boolean[]): ProcessGroup | undefined {
-    const { groups, findings, options } = this.trace;
+    const { groups, notes, options } = this.trace;
     const { dimensions } = options;
-    findings.used.add("dimensions");
+    notes.used.add("dimensions");
     if (dimensions && dimensions.length <= involved.length) return groups.along(this.rank, dimensions, involved);
     const remedy = dimensions
       ? `but "dimensions" has ${dimensions.length} sizes`
@@ -240,11 +240,11 @@ class RankReader {
   }
 
   private defaultGroup(node: ChakraNode): ProcessGroup | undefined {
-    const { groups, findings, options } = this.trace;
+    const { groups, notes, options } = this.trace;
     const names = options.defaultGroup;
-    findings.used.add("defaultGroup");
+    notes.used.add("defaultGroup");
     if (names === undefined) {
-      findings.unnamed ??= { file: this.file, node: `In rank ${this.rank}, ${node.label}` };
+      notes.unnamed ??= { file: this.file, node: `In rank ${this.rank}, ${node.label}` };
       if (!this.lacksGroups) return groups.all();
       this.block(node, `has no pg_name, and the rank's process groups cannot be read. ${SET_DEFAULT_GROUP}`);
       return undefined;
@@ -263,10 +263,10 @@ class RankReader {
   }
 
   private note(caveat: Caveat, node: ChakraNode): void {
-    this.trace.findings.note(caveat, this.file, node.label);
+    this.trace.notes.note(caveat, this.file, node.label);
   }
 
   private block(node: ChakraNode, fault: string): void {
-    this.trace.findings.block(`In rank ${this.rank}, ${node.label} ${fault}.`, this.file);
+    this.trace.notes.block(`In rank ${this.rank}, ${node.label} ${fault}.`, this.file);
   }
 }

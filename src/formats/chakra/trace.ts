@@ -5,7 +5,7 @@ import { formatBytes, formatCount, formatTime, PS_PER_S, PS_PER_US } from "../..
 import { CHAKRA_DEFAULTS, type Trace, type TraceOptions, type Work } from "../../workloads/ranks/schedule.js";
 import { type ChakraFiles, findChakraFiles } from "./files.js";
 import { Groups } from "./groups.js";
-import { Findings } from "./notes.js";
+import { TraceNotes } from "./notes.js";
 import { computeAwaitsTransfer, computeFollowsTransfer, computesAndTransfers } from "./overlap.js";
 import { Measure, type RankWork, readRank, SET_DEFAULT_GROUP, type TraceContext } from "./rank.js";
 
@@ -33,21 +33,21 @@ export function readChakra(path: string, warn: Warn, groupsPath?: string): Trace
   const read = (options: TraceContext["options"], warnOfFile: Warn) => {
     const groups = new Groups(files.ranks[files.ranks.length - 1].rank + 1);
     if (files.groupsPath !== undefined) groups.readFile(files.groupsPath, groupsPath === undefined, warnOfFile);
-    const context = { files, groups, findings: new Findings(), options };
+    const context = { files, groups, notes: new TraceNotes(), options };
     const ranks = readRanks(path, context);
-    return { ...context, ranks, obstacle: missingRank(context) ?? context.findings.obstacle ?? ambiguity(context) };
+    return { ...context, ranks, blocker: missingRank(context) ?? context.notes.blocker ?? ambiguity(context) };
   };
   const plain = read({}, warn);
-  const { groups, findings, ranks, obstacle } = plain;
-  findings.warn(warn);
-  if (!obstacle && ranks.length === 1 && findings.totals.collectives > 0) {
+  const { groups, notes, ranks, blocker } = plain;
+  notes.warn(warn);
+  if (!blocker && ranks.length === 1 && notes.totals.collectives > 0) {
     warn(`${path}: Only rank 0 has a file, so its collectives move nothing. A replay needs the file of every rank.`);
   }
-  let assumesFlops = findings.totals.computeFlop > 0;
+  let assumesFlops = notes.totals.computeFlop > 0;
   return {
     format: "chakra",
     ranks: ranks.length,
-    facts: { ...findings.facts(), groups: groups.count, ...(obstacle && { cannotReplay: obstacle.message }) },
+    facts: { ...notes.facts(), groups: groups.count, ...(blocker && { cannotReplay: blocker.message }) },
     takes: ["flops", "elementBytes", "defaultGroup", "dimensions", "memoryBps"],
     schedule(count, options) {
       const { flops, elementBytes, defaultGroup, dimensions, memoryBps } = options;
@@ -57,10 +57,10 @@ export function readChakra(path: string, warn: Warn, groupsPath?: string): Trace
       // These settings decide how a rank's work is built, so the files are read again.
       const settings = { defaultGroup, dimensions, memoryRate: memoryBps };
       const given = (["defaultGroup", "dimensions", "memoryRate"] as const).filter((key) => settings[key]);
-      const idle = given.find((key) => !findings.used.has(key));
+      const idle = given.find((key) => !notes.used.has(key));
       if (idle) throw new InputError(`"${idle}" does nothing, since no ${TAKEN_BY[idle]}. Remove it.`, { file: path });
       const settled = given.length > 0 ? read(options, () => {}) : plain;
-      if (settled.obstacle) throw settled.obstacle;
+      if (settled.blocker) throw settled.blocker;
       if (assumesFlops && flops === undefined) {
         assumesFlops = false;
         const sizes =
@@ -82,7 +82,7 @@ export function readChakra(path: string, warn: Warn, groupsPath?: string): Trace
 }
 
 function readRanks(path: string, context: TraceContext): RankWork[] {
-  const { totals } = context.findings;
+  const { totals } = context.notes;
   const ranks: RankWork[] = [];
   for (const file of context.files.ranks) {
     ranks.push(readRank(file, context, ranks.at(-1)));
@@ -117,7 +117,7 @@ function checkCount(path: string, files: ChakraFiles, count: number, { dimension
   if (grid !== length) throw new InputError(`${has}, but "dimensions" makes ${formatCount(grid)}.`, { file: path });
 }
 
-function ambiguity({ groups: { partial }, findings: { unnamed } }: TraceContext): InputError | undefined {
+function ambiguity({ groups: { partial }, notes: { unnamed } }: TraceContext): InputError | undefined {
   if (!partial || !unnamed) return undefined;
   const other = `group ${quote(partial.name)}, of ${formatCount(partial.ranks.length)} ranks`;
   const reason = `${unnamed.node} has no pg_name. It may run among all ranks, or in a smaller group that the trace defines`;

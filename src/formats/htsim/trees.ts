@@ -24,7 +24,7 @@ export function endUsOf(flags: HtsimFlags): number {
   return endUs === 0 || endUs * PS_PER_US > LIMITS.timePs ? Number.POSITIVE_INFINITY : endUs;
 }
 
-/** The tree's own unit, unless the starts speak against it. `startPs` holds them as they are written. */
+/** The tree's own unit, unless the starts are implausible in it. `startPs` holds them as they are written. */
 export function startUnitOf(flags: HtsimFlags, { startPs }: FlowList, endUs: number): StartUnit {
   const tree = treeOf(flags);
   const unit = tree === "broadcom" ? "ignored" : tree === "uec" ? "us" : "ps";

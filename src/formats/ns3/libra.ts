@@ -31,7 +31,7 @@ export function libraModeOf(config: Ns3Config): LibraMode | undefined {
 }
 
 export function libraTransportOf(config: Ns3Config, mode: LibraMode, algorithm: Ns3Algorithm, fabric: Ns3Fabric) {
-  // There, leaves notify in place of marking, so DCQCN never hears of an incast. Here it would, and would throttle it.
+  // There, leaves notify in place of marking, so an incast sends DCQCN no CNP. Here it would, and would throttle it.
   const isWhole = mode.sprays && mode.notifies && algorithm === "dcqcn";
   const {
     congestion,

@@ -1,14 +1,14 @@
 /**
- * A figure's choices are kept in the address, after the #, so that they outlast Back and a reload. They are put back by working
+ * A figure's choices are kept in the address, after the #, so that Back and a reload keep them. They are restored through
  * the figure's own lists, so no address leads to a view that the lists could not.
  */
 
-/** A choice can bring another on offer or displace it: a job offers a statistic, that hollow points, and those a scale. */
+/** One choice can change the options of the next: job, then statistic, then incomplete points, then scale. */
 const PASSES = 4;
 
 const addressed = () => new URLSearchParams(location.hash.slice(1));
 
-/** Names outlast a page that is made again with other values, where places would not. A repeated name gets a number. */
+/** Unlike positions, names stay valid when a page is made again with other values. A repeated name gets a number. */
 export function keysOf(names: readonly string[]): string[] {
   const taken = new Set<string>();
   return names.map((name, place) => {

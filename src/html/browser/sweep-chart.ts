@@ -1,10 +1,10 @@
 import * as Plot from "@observablehq/plot";
 import { extent } from "../../base/collections/lists.js";
 import { counted } from "../../base/words.js";
-import type { Doubt, Estimate, Statistic, SweepData } from "../sweep-data.js";
+import type { Caveat, Estimate, Statistic, SweepData } from "../sweep-data.js";
 import { chart, FULL_WIDTH, MARGIN_LEFT, type Point, tips } from "./chart.js";
 import { fitted, lineLegend, lineStyle, strokeOf } from "./legend.js";
-import { binName, type Placing, placing, shortName } from "./sweep-placing.js";
+import { binName, shortName, type XAxis, xAxisOf } from "./sweep-placing.js";
 import type { View } from "./sweep-view.js";
 import { exactly, inUnit, type Unit, unitOfBytes, unitOfUs, wideScale } from "./units.js";
 
@@ -12,7 +12,7 @@ const PANEL_HEIGHT = 280;
 const ARROW_LENGTH = 18;
 const FACETS = { fx: "fx", fy: "fy" };
 
-export const DOUBTS: Record<Doubt, { name: string; meaning: string }> = {
+export const CAVEATS: Record<Caveat, { name: string; meaning: string }> = {
   incomplete: {
     name: "incomplete runs",
     meaning: "Hollow points have incomplete runs, whose statistics leave out their unfinished flows.",
@@ -28,7 +28,7 @@ interface DrawnEstimate extends Point {
   readonly low: number;
   readonly high: number;
   readonly line: number;
-  readonly doubt: Doubt | null;
+  readonly caveat: Caveat | null;
 }
 
 function unitOf({ unit }: Statistic, largest: number): Unit {
@@ -56,7 +56,7 @@ export function sweepChart(data: SweepData, view: View, estimates: readonly Esti
   const columns = panels.length === 4 ? 2 : Math.min(3, panels.length);
   const width = columns === 1 ? 680 : FULL_WIDTH;
   const panelWidth = (width - MARGIN_LEFT - 24) / columns - 30;
-  const x = placing(data, view, estimates, panelWidth);
+  const x = xAxisOf(data, view, estimates, panelWidth);
   const unit = unitOf(view.statistic, extent(estimates.map(([, mean]) => mean))[1]);
   const facetOf = (panel: number) => ({
     fx: panels.indexOf(panel) % columns,
@@ -64,13 +64,13 @@ export function sweepChart(data: SweepData, view: View, estimates: readonly Esti
   });
 
   const points = estimates.map((estimate): DrawnEstimate => {
-    const [, mean, margin, , doubt] = estimate;
+    const [, mean, margin, , caveat] = estimate;
     const line = labelOf(view.lines, estimate);
     const dodge = ((x.spread ?? 0) * (lines.indexOf(line) - (lines.length - 1) / 2)) / lines.length;
     const reach = look.hasIntervals ? (margin ?? 0) : 0;
     const [y, low, high] = [mean, mean - reach, mean + reach].map((value) => value / unit.size);
     const place = { ...facetOf(labelOf(view.panels, estimate)), x: x.at(estimate) + dodge };
-    return { ...place, y, low, high, line, doubt, tip: describe(data, view, estimate, unit) };
+    return { ...place, y, low, high, line, caveat, tip: describe(data, view, estimate, unit) };
   });
   const y = valueScale(view.statistic, unit, points, look.isLog);
   const marks = lines.map((line) => lineMarks(points, line, x, y.domain[0]));
@@ -82,8 +82,8 @@ export function sweepChart(data: SweepData, view: View, estimates: readonly Esti
   const legend =
     view.lines < 0 ? [] : lines.map((line) => ({ name: axes[view.lines].labels[line], ...lineStyle(line) }));
   // A saved figure has no caption, so its legend says why points are hollow.
-  const hollow = [...new Set(points.flatMap(({ doubt }) => doubt ?? []))].map((doubt) => ({
-    name: `Hollow: ${DOUBTS[doubt].name}`,
+  const hollow = [...new Set(points.flatMap(({ caveat }) => caveat ?? []))].map((caveat) => ({
+    name: `Hollow: ${CAVEATS[caveat].name}`,
     colour: "none",
   }));
   const rows = Math.ceil(panels.length / columns);
@@ -120,7 +120,7 @@ function valueScale({ name, unit: kind }: Statistic, unit: Unit, points: readonl
 }
 
 /** Intervals are cut off at `foot`. */
-function lineMarks(points: readonly DrawnEstimate[], line: number, { isCategory }: Placing, foot: number) {
+function lineMarks(points: readonly DrawnEstimate[], line: number, { isCategory }: XAxis, foot: number) {
   const style = lineStyle(line);
   const own = points.filter((point) => point.line === line).sort((a, b) => a.x - b.x);
   const dot = { ...FACETS, x: "x", y: "y", symbol: style.symbol, stroke: style.colour, r: isCategory ? 4.5 : 3 };
@@ -132,20 +132,20 @@ function lineMarks(points: readonly DrawnEstimate[], line: number, { isCategory 
     ),
     isCategory ? null : Plot.line(own, { ...FACETS, x: "x", y: "y", ...strokeOf(style) }),
     Plot.vector(
-      own.filter(({ doubt }) => doubt === "unsettled"),
+      own.filter(({ caveat }) => caveat === "unsettled"),
       { ...FACETS, x: "x", y: "y", anchor: "start", length: ARROW_LENGTH, stroke: style.colour },
     ),
-    Plot.dot(own, { ...dot, fill: ({ doubt }) => (doubt ? "white" : style.colour) }),
+    Plot.dot(own, { ...dot, fill: ({ caveat }) => (caveat ? "white" : style.colour) }),
   ];
 }
 
 function describe({ axes, cells }: SweepData, view: View, estimate: Estimate, unit: Unit): string {
-  const [cell, mean, margin, seeds, doubt, bin] = estimate;
+  const [cell, mean, margin, seeds, caveat, bin] = estimate;
   const interval = margin === null ? "" : ` ± ${inUnit(margin, unit)}`;
   return [
-    `${view.statistic.name}: ${doubt === "unsettled" ? "over " : ""}${inUnit(mean, unit)}${interval}`,
+    `${view.statistic.name}: ${caveat === "unsettled" ? "over " : ""}${inUnit(mean, unit)}${interval}`,
     ...axes.map(({ name, labels }, axis) => `${name}: ${labels[cells[cell][axis]]}`),
     ...(bin === undefined ? [] : [`Flow size: ${binName(view.scope.bins[bin])}`]),
-    counted(seeds, "seed") + (doubt ? `, with ${DOUBTS[doubt].name}` : ""),
+    counted(seeds, "seed") + (caveat ? `, with ${CAVEATS[caveat].name}` : ""),
   ].join("\n");
 }

@@ -9,7 +9,7 @@ import { LOGARITHMIC, sizeRange, wideScale } from "./units.js";
 const INSET = 24;
 
 /** Where each estimate stands along the x axis. */
-export interface Placing {
+export interface XAxis {
   readonly scale: Plot.ScaleOptions;
   readonly at: (estimate: Estimate) => number;
   /** What slanted labels need. */
@@ -50,12 +50,7 @@ function evenly(label: string | null, labels: readonly string[], width: number) 
   };
 }
 
-export function placing(
-  { axes, cells }: SweepData,
-  view: View,
-  estimates: readonly Estimate[],
-  width: number,
-): Placing {
+export function xAxisOf({ axes, cells }: SweepData, view: View, estimates: readonly Estimate[], width: number): XAxis {
   if (view.x === FLOW_SIZE) return bySize(view.scope.bins, estimates, width);
   const category = { isCategory: true, spread: 0.6 };
   if (view.x < 0) return { ...evenly(null, [""], width), ...category, at: () => 0 };
@@ -80,7 +75,7 @@ export function placing(
 }
 
 /** Bins stand evenly, as in the papers, unless the cells' sizes differ so much that no labels would suit them all. */
-function bySize(allBins: readonly SizeBin[], estimates: readonly Estimate[], width: number): Placing {
+function bySize(allBins: readonly SizeBin[], estimates: readonly Estimate[], width: number): XAxis {
   const binOf = ([, , , , , bin = 0]: Estimate) => allBins[bin];
   const sizeOf = ({ fromBytes, toBytes }: SizeBin) => Math.max(1, toBytes ?? fromBytes);
   const keyOf = (bin: SizeBin) => bin.share ?? binName(bin);

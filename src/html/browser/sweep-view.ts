@@ -55,11 +55,11 @@ export const estimatesOf = (statistic: Statistic, x: number) =>
 /** An axis that takes a role gives its old one to the axis that it displaces. */
 export function withRole(view: View, role: (typeof ROLES)[number], axis: number): View {
   const former = ROLES.find((other) => axis >= 0 && view[other] === axis);
-  return settled({ ...view, ...(former && { [former]: Math.max(NONE, view[role]) }), [role]: axis });
+  return withinScope({ ...view, ...(former && { [former]: Math.max(NONE, view[role]) }), [role]: axis });
 }
 
 /** Keeps as much of a view as its scope has data for. */
-export function settled(view: View): View {
+export function withinScope(view: View): View {
   const { statistics, bins } = view.scope;
   const x = view.x === FLOW_SIZE && bins.length === 0 ? NONE : view.x;
   const offered = statistics.filter((statistic) => estimatesOf(statistic, x).length > 0);

@@ -3,7 +3,7 @@ import { counted, figure } from "../../base/words.js";
 import { RUN_FIGURES, type RunRow, type SweepData } from "../sweep-data.js";
 import { badge, type Child, chooser, element, note, section, table } from "./dom.js";
 import { figureCard } from "./figure.js";
-import { DOUBTS, suitsLog, sweepChart } from "./sweep-chart.js";
+import { CAVEATS, suitsLog, sweepChart } from "./sweep-chart.js";
 import {
   estimatesOf,
   FLOW_SIZE,
@@ -12,9 +12,9 @@ import {
   NONE,
   openingView,
   ROLES,
-  settled,
   shownEstimates,
   type View,
+  withinScope,
   withRole,
 } from "./sweep-view.js";
 import { orDash } from "./units.js";
@@ -44,11 +44,11 @@ export function sweepSections(data: SweepData): Child[] {
   ];
 }
 
-type Choices = { view: View } & Record<"wantsLog" | "hasIntervals" | "wantsDoubtful", boolean>;
+type Choices = { view: View } & Record<"wantsLog" | "hasIntervals" | "wantsPartial", boolean>;
 
 function comparison(data: SweepData): HTMLElement {
   return figureCard<Choices>("Comparison", (choices, choose) => {
-    const { view = openingView(data), wantsLog, hasIntervals = true, wantsDoubtful = false } = choices;
+    const { view = openingView(data), wantsLog, hasIntervals = true, wantsPartial = false } = choices;
     const lacking =
       data.totals.failed + data.totals.incomplete > 0 &&
       "A combination has no point if a failed or incomplete run of it lacks the statistic.";
@@ -58,11 +58,11 @@ function comparison(data: SweepData): HTMLElement {
     );
     const all = shownEstimates(data, view);
     if (all.length === 0) return { content: "There is no point for these choices.", controls, caption: [lacking] };
-    // Beside sound points, one in doubt can look the best.
-    const sound = all.filter(([, , , , doubt]) => !doubt);
-    const doubts = [...new Set(all.flatMap(([, , , , doubt]) => doubt ?? []))];
-    const isMixed = sound.length > 0 && doubts.length > 0;
-    const estimates = isMixed && !wantsDoubtful ? sound : all;
+    // A point with a caveat may be too low, and so look the best.
+    const complete = all.filter(([, , , , caveat]) => !caveat);
+    const caveats = [...new Set(all.flatMap(([, , , , caveat]) => caveat ?? []))];
+    const isMixed = complete.length > 0 && caveats.length > 0;
+    const estimates = isMixed && !wantsPartial ? complete : all;
 
     const [least, most] = extent(estimates.map(([, mean]) => mean));
     const allowsLog = least > 0 && most / least >= 5;
@@ -76,8 +76,7 @@ function comparison(data: SweepData): HTMLElement {
         ...controls,
         allowsLog && chooser("Scale", SCALES, isLog, (wantsLog) => choose({ wantsLog })),
         hasMargins && chooser("Intervals", VISIBILITY, hasIntervals, (hasIntervals) => choose({ hasIntervals })),
-        isMixed &&
-          chooser("Incomplete points", VISIBILITY, wantsDoubtful, (wantsDoubtful) => choose({ wantsDoubtful })),
+        isMixed && chooser("Incomplete points", VISIBILITY, wantsPartial, (wantsPartial) => choose({ wantsPartial })),
       ],
       caption: [
         seeds === 1
@@ -89,9 +88,9 @@ function comparison(data: SweepData): HTMLElement {
         view.x === FLOW_SIZE &&
           view.scope.bins.some(({ share }) => share) &&
           "Bins are equally full, and each is named by its largest flow.",
-        ...doubts.map((doubt) => {
-          const count = all.filter((estimate) => estimate[4] === doubt).length;
-          const { name, meaning } = DOUBTS[doubt];
+        ...caveats.map((caveat) => {
+          const count = all.filter((estimate) => estimate[4] === caveat).length;
+          const { name, meaning } = CAVEATS[caveat];
           return estimates === all ? meaning : `Hidden: ${counted(count, "point")} with ${name}.`;
         }),
         lacking,
@@ -135,7 +134,7 @@ function controlsOf({ axes, scopes }: SweepData, view: View, change: (view: View
   );
   return [
     chooser("Statistic", named(statistics), view.statistic, (statistic) => change({ ...view, statistic })),
-    chooser("Job", named(jobs), view.scope, (scope) => change(settled({ ...view, scope }))),
+    chooser("Job", named(jobs), view.scope, (scope) => change(withinScope({ ...view, scope }))),
     ...roles,
     ...held,
   ];

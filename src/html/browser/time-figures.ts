@@ -17,7 +17,7 @@ import {
   unitOfPs,
 } from "./units.js";
 
-/** So few periods are drawn as steps: slopes between them would show a course that was never measured. */
+/** So few periods are drawn as steps: slopes between them would show values that were never measured. */
 const MAX_STEPS = 32;
 
 /** A series' values with their periods, in the units of the axis. */

@@ -7,17 +7,17 @@ export interface Unit {
   readonly size: number;
 }
 
-const ladder = (names: readonly string[], first: number) => (largest: number) => {
+const unitChooser = (names: readonly string[], first: number) => (largest: number) => {
   const units = names.map((name, step): Unit => ({ name, size: first * 1000 ** step }));
   // Ticks up to 2,000 read better than ticks up to 2.
   return units.findLast(({ size }) => largest > 2 * size) ?? units[0];
 };
 
 /** Each gives the unit for an axis that reaches `largest`. */
-export const unitOfPs = ladder(["ns", "µs", "ms", "s"], 1e3);
-export const unitOfUs = ladder(["µs", "ms", "s"], 1);
-export const unitOfBytes = ladder(["B", "KB", "MB", "GB", "TB"], 1);
-export const unitOfGbps = ladder(["Mb/s", "Gb/s", "Tb/s"], 1e-3);
+export const unitOfPs = unitChooser(["ns", "µs", "ms", "s"], 1e3);
+export const unitOfUs = unitChooser(["µs", "ms", "s"], 1);
+export const unitOfBytes = unitChooser(["B", "KB", "MB", "GB", "TB"], 1);
+export const unitOfGbps = unitChooser(["Mb/s", "Gb/s", "Tb/s"], 1e-3);
 
 export const inUnit = (value: number, { name, size }: Unit): string => `${figure(value / size)} ${name}`.trim();
 export const showUs = (timeUs: number): string => inUnit(timeUs, unitOfUs(2 * timeUs));

@@ -1,5 +1,5 @@
-import type { SampleTable } from "../../fabric/samples.js";
 import { BIT_PS } from "../../base/settings/units.js";
+import type { SampleTable } from "../../fabric/samples.js";
 import type { ConvergencePlan } from "../../packet/recorders/convergence.js";
 import type { Results } from "../../simulation/results.js";
 import { type Demand, FairRates } from "./fair-rates.js";
@@ -49,7 +49,7 @@ function findPhases(results: Results, plan: ConvergencePlan, progress: SampleTab
     ])
     .filter(({ atPs }) => !Number.isNaN(atPs))
     .sort((a, b) => a.atPs - b.atPs);
-  const judge = new Judge(results, plan, progress);
+  const meter = new PhaseMeter(results, plan, progress);
   const active = new Set<number>();
   const phases: Phase[] = [];
   let [joined, left] = [0, 0];
@@ -60,15 +60,15 @@ function findPhases(results: Results, plan: ConvergencePlan, progress: SampleTab
     if (joins) joined++;
     else left++;
     const toPs = Math.min(changes[index + 1]?.atPs ?? results.endPs, plan.toPs);
-    const verdict = active.size > 0 && toPs - fromPs >= 2 * plan.windowPs && judge.of([...active], fromPs, toPs);
-    if (!verdict) return;
-    phases.push({ fromPs, toPs, flows: active.size, joined, left, ...verdict });
+    const measured = active.size > 0 && toPs - fromPs >= 2 * plan.windowPs && meter.of([...active], fromPs, toPs);
+    if (!measured) return;
+    phases.push({ fromPs, toPs, flows: active.size, joined, left, ...measured });
     [joined, left] = [0, 0];
   });
   return phases;
 }
 
-class Judge {
+class PhaseMeter {
   private readonly fair: FairRates;
   private readonly demands: Demand[] = [];
 

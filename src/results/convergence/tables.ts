@@ -37,7 +37,7 @@ export function* fairnessCsv(results: Results): Iterable<string> {
   for (const record of fairnessRecords(results)) yield `${Object.values(record).join()}\n`;
 }
 
-/** A phase that never settled counts with its whole length: leaving it out would flatter a slow algorithm. */
+/** A phase that never settled counts with its whole length: leaving it out would understate the mean. */
 export function convergenceOf(results: Results): Convergence | null {
   const phases = phasesOf(results);
   if (phases.length === 0) return null;

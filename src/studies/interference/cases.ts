@@ -6,7 +6,7 @@ import { OutputFolder } from "../../runtime/output-folder.js";
 import { textFrom } from "../../runtime/stored-paths.js";
 import { FORMAT_VERSION } from "../../simulation/scenario.js";
 import { type Axes, labelsOf } from "../axes.js";
-import { type PlannedRun, planSweep, titleOf, withSeed } from "../expand.js";
+import { expandSweep, type RunSpec, titleOf, withSeed } from "../expand.js";
 import { inParallel } from "../in-parallel.js";
 import { casesPage } from "./report/page.js";
 import type { InterferenceCase, InterferenceSweep } from "./report/records.js";
@@ -24,7 +24,7 @@ interface CaseOptions {
   onProgress(ended: number, cases: number): void;
 }
 
-async function runCase(given: ScenarioSource, run: PlannedRun, options: CaseOptions): Promise<InterferenceCase> {
+async function runCase(given: ScenarioSource, run: RunSpec, options: CaseOptions): Promise<InterferenceCase> {
   const { labels, seed, overrides, refusal } = run;
   const { runner, signal, warn } = options;
   const empty = { labels, seed, jobs: [], findings: [] };
@@ -52,20 +52,25 @@ export async function studyCases(
   axes: Axes,
   options: CaseOptions,
 ): Promise<{ sweep: InterferenceSweep; isWritten: boolean } | undefined> {
-  const plan = await planSweep(source, fixed, axes, { ...options, onProgress() {} });
-  if (!plan) return undefined;
-  const { overrides } = plan.runs.find(({ refusal }) => !refusal) as PlannedRun;
+  const expansion = await expandSweep(source, fixed, axes, { ...options, onProgress() {} });
+  if (!expansion) return undefined;
+  const { overrides } = expansion.runs.find(({ refusal }) => !refusal) as RunSpec;
   checkJobCount(await checkSource(source.with(overrides)));
-  const folder = new OutputFolder(options.folder, "interference", ["interference.csv", "report.html"], plan.inputs);
+  const folder = new OutputFolder(
+    options.folder,
+    "interference",
+    ["interference.csv", "report.html"],
+    expansion.inputs,
+  );
 
   const cases: InterferenceCase[] = [];
   const fromHere = textFrom(options.folder);
   let ended = 0;
-  options.onProgress(0, plan.runs.length);
-  await inParallel(plan.runs, options.workers, async (run, at) => {
+  options.onProgress(0, expansion.runs.length);
+  await inParallel(expansion.runs, options.workers, async (run, at) => {
     const found = await runCase(source, run, options);
     cases[at] = { ...found, labels: found.labels.map(fromHere), error: found.error && fromHere(found.error) };
-    options.onProgress(++ended, plan.runs.length);
+    options.onProgress(++ended, expansion.runs.length);
   });
 
   const sweep: InterferenceSweep = {

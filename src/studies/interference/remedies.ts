@@ -6,11 +6,11 @@ import { buildChecked, checkSource } from "../../runtime/load.js";
 import type { Algorithms } from "../../simulation/algorithms.js";
 import type { Experiment } from "../../simulation/experiment.js";
 import type { Scenario } from "../../simulation/scenario.js";
-import { type Change, type Patient, REMEDIES } from "./remedy-list.js";
-import { balanceOf, effectsOf, meritOf } from "./report/effects.js";
+import { type Change, REMEDIES, type Target } from "./remedy-list.js";
+import { effectsOf, gainAndCostOf, scoreOf } from "./report/effects.js";
 import type { Observation } from "./report/observation.js";
 import type { JobInterference, Remedy, SkippedRemedy, TriedRemedy } from "./report/records.js";
-import { type Runs, rivalsOf, victimOf } from "./report/slowdowns.js";
+import { competitorsOf, type Runs, victimOf } from "./report/slowdowns.js";
 import type { Runner } from "./runner.js";
 
 export const remedyFile = (name: string) => `remedy-${name}.yaml`;
@@ -35,8 +35,8 @@ interface Candidate extends Change {
 const skipped = (name: string, reason: string): SkippedRemedy => ({ name, applies: false, reason });
 
 /** The first way that passes every check. The reason for none is why the last one failed. */
-async function candidateFor(name: string, patient: Patient, source: ScenarioSource, algorithms: Algorithms) {
-  const proposal = REMEDIES[name](patient);
+async function candidateFor(name: string, target: Target, source: ScenarioSource, algorithms: Algorithms) {
+  const proposal = REMEDIES[name](target);
   if (typeof proposal === "string") return skipped(name, proposal);
   let reason = "";
   for (const change of proposal) {
@@ -61,12 +61,12 @@ export async function tryRemedies(
 ): Promise<Remedies> {
   const victim = victimOf(jobs);
   if (!victim) return withoutRemedies("No job is slowed.");
-  const culprits = rivalsOf(victim).map((rival) => jobs.findIndex(({ name }) => name === rival));
-  const patient = { model, victim: jobs.indexOf(victim), culprits };
+  const culprits = competitorsOf(victim).map((competitor) => jobs.findIndex(({ name }) => name === competitor));
+  const target = { model, victim: jobs.indexOf(victim), culprits };
   const candidates: Candidate[] = [];
   const others: SkippedRemedy[] = [];
   for (const name of Object.keys(REMEDIES)) {
-    const found = await candidateFor(name, patient, source, algorithms);
+    const found = await candidateFor(name, target, source, algorithms);
     if ("reason" in found) others.push(found);
     else candidates.push(found);
   }
@@ -96,14 +96,14 @@ export async function tryRemedies(
       status: own ? "complete" : "incomplete",
       victim: victim.name,
       rank: null,
-      ...(own ? balanceOf(own, victim.name) : { gain: null, cost: null, payer: null }),
+      ...(own ? gainAndCostOf(own, victim.name) : { gain: null, cost: null, payer: null }),
       jobs: own ?? [],
     };
   });
   const order = Object.keys(REMEDIES);
   return {
     remedies: [
-      ...ranked(tried, meritOf).map((remedy, at) => ({ ...remedy, rank: remedy.gain === null ? null : at + 1 })),
+      ...ranked(tried, scoreOf).map((remedy, at) => ({ ...remedy, rank: remedy.gain === null ? null : at + 1 })),
       ...ranked(others, ({ name }) => -order.indexOf(name)),
     ],
     scenarios: Object.fromEntries(

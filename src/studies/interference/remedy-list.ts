@@ -4,10 +4,10 @@ import type { Model } from "../../simulation/model.js";
 import { type Job, laneOf, listedFlowsOf } from "../../workloads/job.js";
 import type { JobSettings } from "../../workloads/job-settings.js";
 
-/** Just under the servers' rate, so that no queue stands in front of them. */
+/** Just under the servers' rate, so that no queue builds at their ports. */
 const THROTTLE = 0.9;
 
-export interface Patient {
+export interface Target {
   readonly model: Model;
   readonly victim: number;
   /** The jobs that slow it. */
@@ -25,13 +25,13 @@ export interface Change {
 /** Ways to apply a remedy, of which the first that fits is taken; or why it does not apply. */
 type Proposal = readonly Change[] | string;
 
-const settingsOf = ({ model }: Patient) => model.experiment.scenario.jobs;
-const victimName = (patient: Patient) => quote(settingsOf(patient)[patient.victim].name);
+const settingsOf = ({ model }: Target) => model.experiment.scenario.jobs;
+const victimName = (target: Target) => quote(settingsOf(target)[target.victim].name);
 
 /** What `change` gives for each job, with the job's path in front. */
-function forJobs(patient: Patient, change: (job: JobSettings, index: number) => object | false): Change["set"] {
+function forJobs(target: Target, change: (job: JobSettings, index: number) => object | false): Change["set"] {
   return Object.fromEntries(
-    settingsOf(patient).flatMap((job, index) =>
+    settingsOf(target).flatMap((job, index) =>
       Object.entries(change(job, index) || {}).map(([path, value]) => [`jobs.${index}.${path}`, value]),
     ),
   );
@@ -47,17 +47,17 @@ function hostCount(job: Job): number {
 }
 
 /** A job keeps its number of hosts, which `free` would not. */
-function placed(patient: Patient, placement: "leaves" | "pods", isMoved: (job: number) => boolean): Change["set"] {
-  const counts = settingsOf(patient).map(({ hosts }, job) =>
-    typeof hosts === "number" ? hosts : hostCount(patient.model.experiment.jobs[job]),
+function placed(target: Target, placement: "leaves" | "pods", isMoved: (job: number) => boolean): Change["set"] {
+  const counts = settingsOf(target).map(({ hosts }, job) =>
+    typeof hosts === "number" ? hosts : hostCount(target.model.experiment.jobs[job]),
   );
   const moves = (job: JobSettings, index: number) =>
     isMoved(index) &&
     job.workload.kind !== "flows" &&
     job.hosts !== "all" &&
     (job.placement !== placement || isListed(job.hosts));
-  if (!settingsOf(patient).some(moves)) return {};
-  return forJobs(patient, (job, index) => {
+  if (!settingsOf(target).some(moves)) return {};
+  return forJobs(target, (job, index) => {
     if (moves(job, index)) return { placement, ...(job.hosts !== counts[index] && { hosts: counts[index] }) };
     return job.hosts === "free" && job.workload.kind !== "flows" && { hosts: counts[index] };
   });
@@ -65,27 +65,27 @@ function placed(patient: Patient, placement: "leaves" | "pods", isMoved: (job: n
 
 const isListed = (hosts: JobSettings["hosts"]) => typeof hosts !== "number" && hosts !== "free" && hosts !== "all";
 
-function laidOut(patient: Patient, layout: "isolated" | "spread"): Change["set"] {
-  return forJobs(patient, ({ workload }, index) => {
+function laidOut(target: Target, layout: "isolated" | "spread"): Change["set"] {
+  return forJobs(target, ({ workload }, index) => {
     if (workload.kind !== "storage") return false;
     if (typeof (workload.servers ?? 0) === "number")
       return (workload.layout ?? "isolated") !== layout && { "workload.layout": layout };
-    const { loop } = patient.model.experiment.jobs[index];
+    const { loop } = target.model.experiment.jobs[index];
     return loop?.kind === "storage" && { "workload.servers": loop.servers.length, "workload.layout": layout };
   });
 }
 
 const wholeUnits =
   (placement: "leaves" | "pods") =>
-  (patient: Patient): Proposal => {
-    const all = placed(patient, placement, () => true);
+  (target: Target): Proposal => {
+    const all = placed(target, placement, () => true);
     if (isEmpty(all))
       return `The jobs are on whole ${placement} already, or name their hosts in flows, or use all hosts.`;
-    const own = placed(patient, placement, (job) => job === patient.victim);
-    const isolated = laidOut(patient, "isolated");
+    const own = placed(target, placement, (job) => job === target.victim);
+    const isolated = laidOut(target, "isolated");
     const ways = [
       { who: "each job", set: all },
-      { who: victimName(patient), set: own },
+      { who: victimName(target), set: own },
     ].filter(({ set }) => !isEmpty(set));
     const refusal = `The jobs do not fit in whole ${placement}.`;
     return ways.flatMap(({ who, set }) => [
@@ -100,54 +100,54 @@ const wholeUnits =
 
 const serverLayout =
   (layout: "isolated" | "spread", description: string) =>
-  (patient: Patient): Proposal => {
-    if (!settingsOf(patient).some(({ workload }) => workload.kind === "storage")) return "No job has storage servers.";
-    const set = laidOut(patient, layout);
+  (target: Target): Proposal => {
+    if (!settingsOf(target).some(({ workload }) => workload.kind === "storage")) return "No job has storage servers.";
+    const set = laidOut(target, layout);
     return isEmpty(set) ? `The servers are ${layout} already.` : [{ description, set }];
   };
 
-function throttle(patient: Patient): Proposal {
+function throttle(target: Target): Proposal {
   const set = forJobs(
-    patient,
+    target,
     ({ workload }, job) =>
       workload.kind === "storage" &&
-      patient.culprits.includes(job) &&
+      target.culprits.includes(job) &&
       (workload.throttle ?? "off") === "off" && { "workload.throttle": THROTTLE },
   );
-  if (isEmpty(set)) return `No unthrottled storage job slows ${victimName(patient)}.`;
+  if (isEmpty(set)) return `No unthrottled storage job slows ${victimName(target)}.`;
   return [{ description: `Pace the storage clients at ${100 * THROTTLE}% of what their servers can take.`, set }];
 }
 
-function ownLane(patient: Patient): Proposal {
-  const { model, victim, culprits } = patient;
+function ownLane(target: Target): Proposal {
+  const { model, victim, culprits } = target;
   const { jobs } = model.experiment;
   const lanesOf = (job: number) =>
     new Set(Array.from(jobs[job].flows.laneOffset ?? [0], (_, row) => laneOf(jobs[job], row)));
   const own = lanesOf(victim);
   if (!culprits.some((job) => [...lanesOf(job)].some((lane) => own.has(lane)))) {
-    return `${victimName(patient)} shares no lane with the jobs that slow it.`;
+    return `${victimName(target)} shares no lane with the jobs that slow it.`;
   }
   const free = Array.from({ length: LIMITS.lanes }, (_, lane) => lane).filter((lane) => !model.lanes.includes(lane));
   if (free.length === 0) return "Every lane is in use.";
   return free.map((lane) => ({
-    description: `Give ${victimName(patient)} a lane of its own.`,
+    description: `Give ${victimName(target)} a lane of its own.`,
     set: { [`jobs.${victim}.lane`]: lane },
   }));
 }
 
-function adaptive(patient: Patient): Proposal {
-  const { experiment, routes } = patient.model;
+function adaptive(target: Target): Proposal {
+  const { experiment, routes } = target.model;
   if (routes.longestPathSwitches < 2) return "No path has more than one switch, so there are no routes to choose from.";
   const isStatic = (transport: JobSettings["transport"]) => (transport?.balancing?.kind ?? "adaptive") !== "adaptive";
   const set = {
     ...(isStatic(experiment.scenario.transport) && { "transport.balancing": "adaptive" }),
-    ...forJobs(patient, ({ transport }) => isStatic(transport) && { "transport.balancing": "adaptive" }),
+    ...forJobs(target, ({ transport }) => isStatic(transport) && { "transport.balancing": "adaptive" }),
   };
   if (isEmpty(set)) return "Routing is adaptive already.";
   return [{ description: "Let switches send each packet by their least loaded port.", set }];
 }
 
-export const REMEDIES: Readonly<Record<string, (patient: Patient) => Proposal>> = {
+export const REMEDIES: Readonly<Record<string, (target: Target) => Proposal>> = {
   "whole-leaves": wholeUnits("leaves"),
   "whole-pods": wholeUnits("pods"),
   "isolated-servers": serverLayout("isolated", "Put the storage servers on leaves of their own."),

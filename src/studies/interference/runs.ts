@@ -26,8 +26,8 @@ function choosePairs(model: Model, together: Observation, alone: readonly Observ
   const sharesBuffers = model.experiment.scenario.fabric.kind === "roce";
   const weights = jobs.map((victim, a) =>
     jobs.map((culprit, b) => {
-      const meeting = { victim: alone[a].ports, culprit: alone[b].ports, both: together.ports };
-      const weight = a === b ? 0 : exposure(model.routes.wiring, meeting, sharesBuffers);
+      const counters = { victim: alone[a].ports, culprit: alone[b].ports, both: together.ports };
+      const weight = a === b ? 0 : exposure(model.routes.wiring, counters, sharesBuffers);
       return weight > 0 && countOf(victim, overlapping(WHOLE_RUN, [culprit])) > 0 ? weight : 0;
     }),
   );

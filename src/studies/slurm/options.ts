@@ -26,7 +26,7 @@ const RESERVED = Object.entries({
   clusters: "the sweep follows its jobs only on the cluster that it is started on",
 });
 
-/** Refuses what is not one long option, or would take the job out of the sweep's sight. */
+/** Refuses what is not one long option, or would keep the sweep from following the job. */
 export function checkSbatchOption(option: string): void {
   const at = { file: `--sbatch ${option}` };
   const name = /^--([a-z][a-z-]*)(=|$)/.exec(option)?.[1];

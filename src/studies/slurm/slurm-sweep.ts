@@ -47,10 +47,10 @@ export class SlurmSweep {
     const missing = this.runs.filter((run) => isOpen(run) && !queued.has(run));
     if (missing.length === 0) return;
     const count = Math.min(Math.ceil(missing.length / slurm.runsPerTask), await maxArrayTasks(this.options.signal));
-    // Dealt in turn, since neighbours tend to cost the same.
-    const dealt = Array.from({ length: count }, (): SweepRun[] => []);
-    for (const [index, run] of missing.entries()) dealt[index % count].push(run);
-    const submission = await submit(jobs.path, jobs.nextNumber, dealt, slurm);
+    // Round robin, since neighbours tend to cost the same.
+    const byTask = Array.from({ length: count }, (): SweepRun[] => []);
+    for (const [index, run] of missing.entries()) byTask[index % count].push(run);
+    const submission = await submit(jobs.path, jobs.nextNumber, byTask, slurm);
     jobs.add(submission);
     const size = `${counted(missing.length, "run")} in ${counted(count, "task")}`;
     slurm.tell(`Submitted Slurm job ${submission.id}: ${size}. Logs go to ${submission.folder.path}`);
@@ -64,7 +64,7 @@ export class SlurmSweep {
     const startMs = performance.now();
     let lastLiveMs = startMs;
     while (tasks.size > 0) {
-      // Short sweeps are noticed soon, and long ones spare the controller.
+      // Short sweeps are noticed soon, and long ones put little load on the controller.
       const pauseMs = Math.min(Math.max((performance.now() - startMs) / 10, POLL_MS.least), POLL_MS.most);
       try {
         await sleep(pauseMs, undefined, { signal });

@@ -32,7 +32,7 @@ interface TaskWork {
 }
 
 interface JobRecord extends Stored {
-  /** Recorded before the job exists, so that the job is found even if we die before we learn its number. */
+  /** Recorded before the job exists, so that the job is found even if the command ends before it has the number. */
   readonly name: string;
   readonly id?: string;
   readonly tasks: readonly (readonly { readonly name: string; readonly key: string }[])[];

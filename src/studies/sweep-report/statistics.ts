@@ -1,15 +1,15 @@
 import { meanOf } from "../../base/collections/lists.js";
 import { groupBy } from "../../base/collections/maps.js";
 import { clip } from "../../base/words.js";
-import { brief } from "../../html/downsample.js";
-import type { Doubt, Estimate, Scope, SizeBin, Statistic } from "../../html/sweep-data.js";
+import { sixDigits } from "../../html/downsample.js";
+import type { Caveat, Estimate, Scope, SizeBin, Statistic } from "../../html/sweep-data.js";
 import type { JobSummary, Spread, StatsRecord, Summary } from "../../results/records.js";
 import { marginOf } from "./confidence.js";
 import type { SweepRunRecord } from "./records.js";
 
 /** The runs of each cell. */
 type Cells = readonly (readonly SweepRunRecord[])[];
-type Reading = readonly [name: string, unit: Statistic["unit"], value: number | null, doubt?: Doubt];
+type Reading = readonly [name: string, unit: Statistic["unit"], value: number | null, caveat?: Caveat];
 
 /** The one statistic that is as true of an incomplete run as of a complete one. */
 const UNFINISHED = "unfinished flows";
@@ -64,7 +64,7 @@ function flowReadings(flows: Pick<JobSummary, "slowdown" | "fctUs" | "durationUs
 }
 
 function runReadings({ flows, packets, durationUs, convergence }: Summary): Reading[] {
-  const doubt = convergence?.unsettled ? "unsettled" : undefined;
+  const caveat = convergence?.unsettled ? "unsettled" : undefined;
   return [
     ...flowReadings({ ...flows, durationUs }, flows.total - flows.finished),
     ...spreadReadings("delay_us", packets.delayUs),
@@ -72,8 +72,8 @@ function runReadings({ flows, packets, durationUs, convergence }: Summary): Read
       (key): Reading => [`${key} packets`, "number", packets[key]],
     ),
     ...(["pauses", "timeouts", "notifications"] as const).map((key): Reading => [key, "number", packets[key]]),
-    ["mean settling time", "us", convergence?.settlingUs.mean ?? null, doubt],
-    ["max settling time", "us", convergence?.settlingUs.max ?? null, doubt],
+    ["mean settling time", "us", convergence?.settlingUs.mean ?? null, caveat],
+    ["max settling time", "us", convergence?.settlingUs.max ?? null, caveat],
     ["unsettled phases", "number", convergence?.unsettled ?? null],
     ["Jain's index", "number", convergence?.jain ?? null],
     ["utilization", "number", convergence?.utilization ?? null],
@@ -119,21 +119,21 @@ function scopeOf(
   const estimate = (samples: readonly Sample[], cell: number, bin?: number) => {
     const cutShort = cells[cell].filter(({ status }) => status !== "complete");
     const byName = new Map<string, Map<SweepRunRecord, number>>();
-    const doubts = new Map<string, Doubt>();
+    const caveats = new Map<string, Caveat>();
     for (const { run, readings } of samples) {
-      for (const [name, unit, value, doubt] of readings) {
+      for (const [name, unit, value, caveat] of readings) {
         if (!statistics.has(name)) statistics.set(name, { name, unit, overall: [], bySize: [] });
         if (value !== null) byName.set(name, (byName.get(name) ?? new Map()).set(run, value));
-        if (doubt) doubts.set(name, doubt);
+        if (caveat) caveats.set(name, caveat);
       }
     }
     for (const [name, byRun] of byName) {
       // The runs that did not end are likely the slowest, so no mean goes without them.
       if (!cutShort.every((run) => byRun.has(run))) continue;
       const values = [...byRun.values()];
-      const doubt = cutShort.length > 0 && name !== UNFINISHED ? "incomplete" : (doubts.get(name) ?? null);
-      const margin = doubt ? null : marginOf(values);
-      const found = [cell, brief(meanOf(values)), margin && brief(margin), values.length, doubt] as const;
+      const caveat = cutShort.length > 0 && name !== UNFINISHED ? "incomplete" : (caveats.get(name) ?? null);
+      const margin = caveat ? null : marginOf(values);
+      const found = [cell, sixDigits(meanOf(values)), margin && sixDigits(margin), values.length, caveat] as const;
       const entry: Estimate = bin === undefined ? found : [...found, bin];
       statistics.get(name)?.[bin === undefined ? "overall" : "bySize"].push(entry);
     }
@@ -156,7 +156,7 @@ function matchBins(runs: readonly SweepRunRecord[], statsOf: (run: SweepRunRecor
     for (const [index, rows] of bins.entries()) {
       const [row] = rows;
       if (row.sizeFrom === null || (bins.length === 1 && !fixed)) continue;
-      const share = fixed ? undefined : brief((index + 1) / bins.length);
+      const share = fixed ? undefined : sixDigits((index + 1) / bins.length);
       const key = fixed ? `from ${row.sizeFrom}` : `${index} of ${bins.length}`;
       const readings = rows.flatMap((own) => spreadReadings(own.metric, own));
       readings.push([UNFINISHED, "number", row.unfinished]);

@@ -3,7 +3,7 @@ import type { Model } from "../../../simulation/model.js";
 import { countOf, figuresOf, overlapping, ratio, type Selection, startingIn } from "./compare.js";
 import { type JobObservation, jobIn, type Observation } from "./observation.js";
 import type { Figures, JobInterference, RemedyEffect, TriedRemedy } from "./records.js";
-import { periodOf, rivalsOf } from "./slowdowns.js";
+import { competitorsOf, periodOf } from "./slowdowns.js";
 
 interface Sample {
   readonly job: JobObservation;
@@ -43,8 +43,8 @@ export function effectsOf(
   const byJob = jobs.map((found, index) => {
     const samples = [before, ...after].map((run): Sample => {
       const job = jobIn(run, found.name);
-      const rivals = rivalsOf(found).map((rival) => jobIn(run, rival));
-      const inOverlap = overlapping(period, rivals);
+      const competitors = competitorsOf(found).map((competitor) => jobIn(run, competitor));
+      const inOverlap = overlapping(period, competitors);
       return { job, isSelected: countOf(job, inOverlap) > 0 ? inOverlap : startingIn(period) };
     });
     return model.experiment.scenario.jobs[index].background ? samples.map(ownTimes) : commonTimes(samples);
@@ -55,7 +55,10 @@ export function effectsOf(
 }
 
 /** `gain` is how many times faster the victim gets, and `cost` how many times slower the job that pays most. */
-export function balanceOf(jobs: readonly RemedyEffect[], victim: string): Pick<TriedRemedy, "gain" | "cost" | "payer"> {
+export function gainAndCostOf(
+  jobs: readonly RemedyEffect[],
+  victim: string,
+): Pick<TriedRemedy, "gain" | "cost" | "payer"> {
   const costOf = ({ beforeUs, afterUs }: RemedyEffect) => ratio(afterUs.mean, beforeUs.mean);
   const own = jobs.find(({ name }) => name === victim) as RemedyEffect;
   const others = jobs.filter((job) => job !== own);
@@ -63,7 +66,7 @@ export function balanceOf(jobs: readonly RemedyEffect[], victim: string): Pick<T
   return { gain: ratio(own.beforeUs.mean, own.afterUs.mean), cost: costOf(payer), payer: payer.name };
 }
 
-/** What the other jobs gain earns a remedy nothing. */
-export function meritOf({ gain, cost }: Pick<TriedRemedy, "gain" | "cost">): number {
+/** Gains of the other jobs do not count. */
+export function scoreOf({ gain, cost }: Pick<TriedRemedy, "gain" | "cost">): number {
   return (gain ?? 0) / Math.max(1, cost ?? 1);
 }

@@ -4,13 +4,13 @@ import { aboutBytes, counted, listed, percent, sentences } from "../../../base/w
 import type { Finding } from "../../../results/records.js";
 import type { Topology } from "../../../topology/topology.js";
 import { NOTABLE_SLOWDOWN, NOTABLE_TAIL } from "./compare.js";
-import { meritOf } from "./effects.js";
+import { scoreOf } from "./effects.js";
 import type { Culprit, InterferenceLink, JobInterference, Remedy, RemedyEffect } from "./records.js";
 import { factor, linkLabel, timeText } from "./wording.js";
 
 const MAX_VICTIMS = 5;
-/** Jobs act in concert where a victim loses this many times what they cost it one by one. */
-const IN_CONCERT = 1.5;
+/** A slowdown is joint where a victim loses this many times what they cost it one by one. */
+const JOINT_FACTOR = 1.5;
 
 const named = (names: readonly string[]) => `${names.length > 1 ? "jobs" : "job"} ${listed(names.map(quote), 4)}`;
 const capital = (text: string) => text[0].toUpperCase() + text.slice(1);
@@ -43,7 +43,7 @@ function explainVictim(job: JobInterference, hasSeveralOthers: boolean): Finding
     (other) => `${quote(other.job)}${hasSeveralOthers ? ` (${factor(other.slowdown)})` : ""}`,
   );
   const oneByOne = sumBy(by, (other) => Math.max(0, other.slowdown - 1));
-  const isInConcert = job.untested.length === 0 && (slowdown.mean ?? 0) - NOTABLE_SLOWDOWN > IN_CONCERT * oneByOne;
+  const isJoint = job.untested.length === 0 && (slowdown.mean ?? 0) - NOTABLE_SLOWDOWN > JOINT_FACTOR * oneByOne;
   const share = job.overlapShare ?? 0;
   const whole = wholeRun.slowdown.mean;
   const text = sentences(
@@ -51,7 +51,7 @@ function explainVictim(job: JobInterference, hasSeveralOthers: boolean): Finding
     `its ${timed} take ${timeText(togetherUs.mean)} on average, against ${timeText(aloneUs.mean)} alone, and ${factor(slowdown.p99)} times as long at the 99th percentile.`,
     share < 0.995 &&
       `That is for the ${percent(share)} of them that overlap${whole === null ? "" : `; over the whole run the slowdown is ${factor(whole)}`}.`,
-    isInConcert && "No job does that much by itself: it takes several at once.",
+    isJoint && "No job does that much by itself: it takes several at once.",
     culprits.length > 0 && describePlaces(name, culprits[0]),
   );
   return { kind: "interference", text };
@@ -64,7 +64,7 @@ export function explainSlowdowns(jobs: readonly JobInterference[], isComplete: b
     chosen.length === 0
       ? []
       : [{ kind, text: capital(say(named(chosen.map(({ name }) => name)), chosen.length === 1)) }];
-  const spared = jobs.filter((job) => job.togetherUs.mean !== null && !isSlowed(job));
+  const unslowed = jobs.filter((job) => job.togetherUs.mean !== null && !isSlowed(job));
   const isExact = ({ slowdown }: JobInterference) => Object.values(slowdown).every((value) => value === 1);
   const hasTail = ({ slowdown }: JobInterference) => (slowdown.p99 ?? 0) >= NOTABLE_TAIL;
   return [
@@ -72,18 +72,18 @@ export function explainSlowdowns(jobs: readonly JobInterference[], isComplete: b
     ...about("interference", victims.slice(MAX_VICTIMS), (who, one) => `${who} ${one ? "is" : "are"} slowed too.`),
     ...about(
       "no-interference",
-      spared.filter(isExact),
+      unslowed.filter(isExact),
       (who, one) => `${who} ${one ? "takes" : "take"} exactly as long beside the others as alone.`,
     ),
     ...about(
       "no-interference",
-      spared.filter((job) => !isExact(job) && !hasTail(job)),
+      unslowed.filter((job) => !isExact(job) && !hasTail(job)),
       (who, one) =>
         `${who} ${one ? "is" : "are"} slowed by less than ${percent(NOTABLE_SLOWDOWN - 1)} on average, if at all.`,
     ),
     ...about(
       "tail",
-      spared.filter(hasTail),
+      unslowed.filter(hasTail),
       (who, one) => `${who} ${one ? "is" : "are"} slowed at the 99th percentile, but hardly on average.`,
     ),
     ...about(
@@ -129,7 +129,7 @@ export function explainSpreading(remedies: readonly Remedy[], jobs: readonly Job
 export function explainRemedies(remedies: readonly Remedy[]): Finding[] {
   const [best] = remedies;
   if (!best?.applies || best.rank === null) return [];
-  if (meritOf(best) < NOTABLE_SLOWDOWN) {
+  if (scoreOf(best) < NOTABLE_SLOWDOWN) {
     return [{ kind: "remedy", text: `No remedy gains job ${quote(best.victim)} more than it costs another job.` }];
   }
   const change = (job: string | null) => {

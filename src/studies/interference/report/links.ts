@@ -14,7 +14,7 @@ const NOTABLE_SHARE = 0.1;
 const PASSES_ON = 0.2;
 
 /** The counters of each of two jobs alone, and of a run with both. */
-interface Meeting {
+interface PairCounters {
   readonly victim: LinkCounters;
   readonly culprit: LinkCounters;
   readonly both: LinkCounters;
@@ -24,7 +24,7 @@ interface Meeting {
  * How much of the culprit's traffic the victim's bytes meet, on links and in a shared buffer that ran short. If that is
  * 0, neither can affect the other without a third job.
  */
-export function exposure(wiring: Wiring, { victim, culprit, both }: Meeting, sharesBuffers: boolean): number {
+export function exposure(wiring: Wiring, { victim, culprit, both }: PairCounters, sharesBuffers: boolean): number {
   let sum = 0;
   for (let node = 0; node + 1 < wiring.firstPort.length; node++) {
     let [victimBytes, culpritBytes, shortages] = [0, 0, 0];
@@ -50,7 +50,7 @@ function heaviest(weights: ReadonlyMap<number, number>, most: number): number[] 
 }
 
 /** Weighs each shared link by the victim's bytes on it, times the wait that the culprit added there. */
-function sharedLinks(wiring: Wiring, { victim, culprit, both }: Meeting, mtuBytes: number): number[] {
+function sharedLinks(wiring: Wiring, { victim, culprit, both }: PairCounters, mtuBytes: number): number[] {
   const weights = new Map<number, number>();
   for (let port = 0; port < wiring.portCount; port++) {
     if (victim.wireBytes[port] === 0 || culprit.wireBytes[port] === 0) continue;
@@ -65,7 +65,7 @@ function sharedLinks(wiring: Wiring, { victim, culprit, both }: Meeting, mtuByte
 }
 
 /** Follows stalls downstream, from the victim's links that stalled more than alone to the ports that set them off. */
-function backPressureRoots(wiring: Wiring, { victim, culprit, both }: Meeting): number[] {
+function backPressureRoots(wiring: Wiring, { victim, culprit, both }: PairCounters): number[] {
   const { pausedPs, pausesCaused } = both;
   const stalled = new Set<number>();
   for (let port = 0; port < wiring.portCount; port++) {
@@ -73,12 +73,12 @@ function backPressureRoots(wiring: Wiring, { victim, culprit, both }: Meeting): 
   }
   const roots = new Map<number, number>();
   // A set's iterator also visits what is added on the way.
-  for (const feeder of stalled) {
-    const node = wiring.neighbourOf(feeder);
+  for (const upstream of stalled) {
+    const node = wiring.neighbourOf(upstream);
     if (!wiring.isSwitch(node)) continue;
     for (const port of wiring.portsOf(node)) {
-      if (port === wiring.peerOf[feeder]) continue;
-      if (pausedPs[port] >= PASSES_ON * pausedPs[feeder]) stalled.add(port);
+      if (port === wiring.peerOf[upstream]) continue;
+      if (pausedPs[port] >= PASSES_ON * pausedPs[upstream]) stalled.add(port);
       else if (pausesCaused[port] > 0 && culprit.payloadBytes[port] > 0) roots.set(port, pausesCaused[port]);
     }
   }
@@ -86,11 +86,11 @@ function backPressureRoots(wiring: Wiring, { victim, culprit, both }: Meeting): 
 }
 
 /** Where the culprit holds up the victim: the shared links, the worst first, and then the other roots. */
-export function linksOf(wiring: Wiring, meeting: Meeting, mtuBytes: number): InterferenceLink[] {
-  const { victim, culprit, both } = meeting;
+export function linksOf(wiring: Wiring, counters: PairCounters, mtuBytes: number): InterferenceLink[] {
+  const { victim, culprit, both } = counters;
   const cables = wiring.cableNumbers();
-  const roots = backPressureRoots(wiring, meeting);
-  return [...new Set([...sharedLinks(wiring, meeting, mtuBytes), ...roots])].map((port) => ({
+  const roots = backPressureRoots(wiring, counters);
+  return [...new Set([...sharedLinks(wiring, counters, mtuBytes), ...roots])].map((port) => ({
     ...endNames(wiring, port),
     cable: cables[port],
     shared: victim.wireBytes[port] > 0 && culprit.wireBytes[port] > 0,

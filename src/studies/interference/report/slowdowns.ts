@@ -40,13 +40,13 @@ function culpritOf({ model, together, alone, pair }: Runs, victim: number, other
   const found = compareInOverlap(jobIn(run, name), jobIn(own, name), [jobIn(run, job)], periodOf(model));
   const { mean, p99 } = both === "apart" ? { mean: 1, p99: 1 } : found.slowdown;
   if (mean === null || p99 === null || found.overlapShare === null) return undefined;
-  const meeting = { victim: own.ports, culprit: theirs.ports, both: run.ports };
-  const links = mean > 1 || p99 >= NOTABLE_TAIL ? linksOf(model.routes.wiring, meeting, model.framing.mtuBytes) : [];
+  const counters = { victim: own.ports, culprit: theirs.ports, both: run.ports };
+  const links = mean > 1 || p99 >= NOTABLE_TAIL ? linksOf(model.routes.wiring, counters, model.framing.mtuBytes) : [];
   return { job, slowdown: mean, p99, overlapShare: found.overlapShare, links };
 }
 
-/** The jobs whose traffic decides which of a victim's operations count. A bystander would dilute a rare culprit. */
-export function rivalsOf({ by, untested }: Pick<JobInterference, "by" | "untested">): string[] {
+/** The jobs whose traffic decides which of a victim's operations count. A harmless job that overlaps more of them would hide a rare culprit. */
+export function competitorsOf({ by, untested }: Pick<JobInterference, "by" | "untested">): string[] {
   const culprits = by.filter(({ slowdown }) => slowdown >= NOTABLE_SLOWDOWN).map(({ job }) => job);
   return culprits.length > 0 ? culprits : [...by.map(({ job }) => job), ...untested];
 }
@@ -65,14 +65,14 @@ export function slowdownsOf(runs: Runs): JobInterference[] {
       return { name, timed: "operations", ...UNKNOWN, ...nothing, by, untested };
     }
     const [shared, alone] = [jobIn(together, name), jobIn(ownRun, name)];
-    const rivals = rivalsOf({ by, untested }).map((rival) => jobIn(together, rival));
-    const inOverlap = overlapping(period, rivals);
+    const competitors = competitorsOf({ by, untested }).map((competitor) => jobIn(together, competitor));
+    const inOverlap = overlapping(period, competitors);
     const wholeRun = compare(shared, alone, startingIn(period));
     const kinds = [...new Set(Array.from(shared.series.values(), ({ kind }) => kind))];
     return {
       name,
       timed: kinds.includes(FLOW) ? "flows" : "operations",
-      ...compareInOverlap(shared, alone, rivals, period),
+      ...compareInOverlap(shared, alone, competitors, period),
       unfinished: countOf(shared, startingIn(period)) - wholeRun.operations,
       wholeRun,
       kinds: (kinds.length > 1 ? kinds : []).map((kind) => ({

@@ -80,7 +80,7 @@ export function sweepTables({ axes, cases }: InterferenceSweep): Table[] {
   const groups = groupBy(cases, ({ labels }) => JSON.stringify(labels));
   const heat = (labels: readonly string[], job: string): Heat => {
     const own = groups.get(JSON.stringify(labels)) ?? [];
-    // A case that was cut short lacks its slowest operations, and would flatter the mean.
+    // A case that was cut short lacks its slowest operations, and would lower the mean.
     if (own.some(({ status }) => status !== "complete")) return { slowdown: null };
     const means = own.map(({ jobs }) => jobs.find(({ name }) => name === job)?.slowdown.mean ?? Number.NaN);
     const mean = meanOf(means);
