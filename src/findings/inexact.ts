@@ -46,7 +46,7 @@ function disturbedPorts(traffic: Traffic): Uint8Array {
   const disturbed = new Set([...traffic.otherLinks.values()].flat());
   for (let flow = 0; flow < traffic.count && links.faults.size > 0; flow++) {
     const path = traffic.pathOf(flow);
-    if (!path.some((link) => links.faults.get(link)?.spellIn(traffic.startPs[flow], traffic.finishPs(flow), isDown)))
+    if (!path.some((link) => links.faults.get(link)?.periodIn(traffic.startPs[flow], traffic.finishPs(flow), isDown)))
       continue;
     for (const link of path) if (links.joinsSwitches(link)) disturbed.add(link);
   }
