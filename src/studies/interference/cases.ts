@@ -54,23 +54,19 @@ export async function studyCases(
 ): Promise<{ sweep: InterferenceSweep; isWritten: boolean } | undefined> {
   const expansion = await expandSweep(source, fixed, axes, { ...options, onProgress() {} });
   if (!expansion) return undefined;
-  const { overrides } = expansion.runs.find(({ refusal }) => !refusal) as RunSpec;
+  const { runs, inputs } = expansion;
+  const { overrides } = runs.find(({ refusal }) => !refusal) as RunSpec;
   checkJobCount(await checkSource(source.with(overrides)));
-  const folder = new OutputFolder(
-    options.folder,
-    "interference",
-    ["interference.csv", "report.html"],
-    expansion.inputs,
-  );
+  const folder = new OutputFolder(options.folder, "interference", ["interference.csv", "report.html"], inputs);
 
   const cases: InterferenceCase[] = [];
   const fromHere = textFrom(options.folder);
   let ended = 0;
-  options.onProgress(0, expansion.runs.length);
-  await inParallel(expansion.runs, options.workers, async (run, at) => {
+  options.onProgress(0, runs.length);
+  await inParallel(runs, options.workers, async (run, at) => {
     const found = await runCase(source, run, options);
     cases[at] = { ...found, labels: found.labels.map(fromHere), error: found.error && fromHere(found.error) };
-    options.onProgress(++ended, expansion.runs.length);
+    options.onProgress(++ended, runs.length);
   });
 
   const sweep: InterferenceSweep = {
