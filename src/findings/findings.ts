@@ -1,6 +1,6 @@
-import { ranked } from "../results/lists.js";
+import { ranked, sumBy } from "../base/collections/lists.js";
+import { counted } from "../base/words.js";
 import type { Finding, JobSummary } from "../results/records.js";
-import { counted } from "../results/words.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";
 import type { Model } from "../simulation/model.js";
 import type { Results } from "../simulation/results.js";
@@ -18,12 +18,12 @@ import { explainAckLoad, explainAckQueues, explainLinks } from "./links.js";
 import { explainLoss } from "./loss.js";
 import { flowDelay, timesIdeal } from "./names.js";
 import { explainPauses } from "./pfc.js";
+import { withoutSenderQueueing } from "./queued-messages.js";
 import { explainAssumedRoutes, explainDetours } from "./routes.js";
 import { type JobSlowness, judgeJobs } from "./slowness.js";
 import { explainSteps, explainUnawaited } from "./steps.js";
 import { explainThrottling } from "./throttled.js";
 import { Traffic } from "./traffic.js";
-import { withMessagesInTurn } from "./turns.js";
 import { explainUnfinished } from "./unfinished.js";
 
 const MAX_FINDINGS = 6;
@@ -49,10 +49,10 @@ function explainRun(results: Results, jobs: readonly JobSummary[]): Finding[] {
   // A deadlock stalls flows and fires their timeouts, so nothing else can be told from them.
   if (deadlock.length > 0) return ending;
 
-  const inTurn = withMessagesInTurn(results);
-  const slowness = judgeJobs(inTurn);
+  const unqueued = withoutSenderQueueing(results);
+  const slowness = judgeJobs(unqueued);
   const { causes, lossExample } = slowness.some((job) => job.isSlow)
-    ? explainSlowFlows(new Traffic(inTurn, slowness, faults))
+    ? explainSlowFlows(new Traffic(unqueued, slowness, faults))
     : { causes: explainFaults(results, faults), lossExample: undefined };
   const loss = explainLoss(results, lossExample);
   const shown = causes.slice(0, MAX_FINDINGS - ending.length - loss.length);
@@ -87,20 +87,15 @@ function explainSlowFlows(traffic: Traffic): { causes: Cause[]; lossExample: str
     .filter((flow) => !anyStranded || traffic.endPs(flow) < results.endPs);
   const detours = explainDetours(traffic, unexplained);
   const detoured = new Set(detours[0]?.flows);
+  const contending = onLinks.filter((flow) => inIncast[flow] === 0);
+  const throttled = unexplained.filter((flow) => !detoured.has(flow));
   const causes = [
     ...incast,
-    ...explainLinks(
-      traffic,
-      blame,
-      onLinks.filter((flow) => inIncast[flow] === 0),
-    ),
+    ...explainLinks(traffic, blame, contending),
     ...explainAckQueues(traffic, blame, blame.flowsWith(Reason.AckQueue)),
     ...explainAckLoad(traffic, blame, blame.flowsWith(Reason.AckLoad)),
     ...detours,
-    ...explainThrottling(
-      traffic,
-      unexplained.filter((flow) => !detoured.has(flow)),
-    ),
+    ...explainThrottling(traffic, throttled),
   ];
   const faults = explainFaults(results, links.faults, { traffic, blame });
   const last = lastToEnd(traffic);
@@ -140,9 +135,9 @@ function notableIn(traffic: Traffic): (cause: Cause) => boolean {
 }
 
 function healthy({ ports, model }: Results, slowness: readonly JobSlowness[]): Finding {
-  const flows = slowness.reduce((sum, job) => sum + job.judged, 0);
+  const flows = sumBy(slowness, (job) => job.judged);
   if (flows === 0) return { kind: "healthy", text: "Nothing to report: the run had no flows." };
-  const mean = timesIdeal(slowness.reduce((sum, job) => sum + job.meanSlowdown * job.judged, 0) / flows);
+  const mean = timesIdeal(sumBy(slowness, (job) => job.meanSlowdown * job.judged) / flows);
   const most = timesIdeal(slowness.reduce((highest, job) => Math.max(highest, job.maxSlowdown), 0));
   const times =
     most === "1"

@@ -2,25 +2,25 @@ import { setMaxListeners } from "node:events";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { groupBy } from "../base/collections/maps.js";
 import type { Warn } from "../base/settings/errors.js";
+import { counted } from "../base/words.js";
 import type { Override } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
-import type { SweepRecord, SweepRunRecord } from "../results/sweep-record.js";
-import { counted } from "../results/words.js";
 import { RUNS } from "../runtime/folder-claim.js";
 import { WriteError } from "../runtime/output-folder.js";
 import { textFrom } from "../runtime/stored-paths.js";
 import { type Axes, labelsOf } from "./axes.js";
+import { expandSweep, type RunSpec, titleOf } from "./expand.js";
 import { digest } from "./fingerprint.js";
 import { FirstInputs } from "./first-inputs.js";
 import { inParallel } from "./in-parallel.js";
 import { otherBuildsRun } from "./other-builds.js";
-import { type PlannedRun, planSweep, titleOf } from "./plan.js";
 import { buildIn, finishedRun } from "./run-folder.js";
 import { checkWorkers, type RunTask, runInThread } from "./run-thread.js";
 import { FolderJobs } from "./slurm/jobs.js";
 import type { SlurmOptions } from "./slurm/options.js";
 import { SlurmSweep } from "./slurm/slurm-sweep.js";
 import { asideName, NOT_RUN, SweepFolder } from "./sweep-folder.js";
+import type { SweepRecord, SweepRunRecord } from "./sweep-report/records.js";
 import { failRun, isOpen, type RunningOptions, type SweepRun } from "./sweep-run.js";
 
 interface SweepOptions extends RunningOptions {
@@ -50,19 +50,19 @@ export async function runSweep(
   const { signal, warn, report } = options;
   if (!options.slurm) checkWorkers(options.workers);
   const unlessAborted = (error: unknown) => (signal.aborted ? undefined : Promise.reject(error));
-  const plan = await planSweep(source, fixed, axes, {
+  const expansion = await expandSweep(source, fixed, axes, {
     ...options,
     runsHere: !options.slurm,
     onProgress: (checked, all) => options.onProgress("checking", checked / all, `checking ${all} combinations`),
   }).catch(unlessAborted);
-  if (!plan) return undefined;
-  const folder = new SweepFolder(options.folder, plan, report);
+  if (!expansion) return undefined;
+  const folder = new SweepFolder(options.folder, expansion, report);
   // Before any results are read: a task that ends in between has then left them.
   const jobs = await FolderJobs.of(options.folder, signal).catch(unlessAborted);
   if (!jobs) return undefined;
   const fromHere = textFrom(options.folder);
   const first = new FirstInputs(options.folder);
-  const runs = plan.runs.map((run) => takenUp(run, taskOf(source, axes, run, report, fromHere), folder, first));
+  const runs = expansion.runs.map((run) => takenUp(run, taskOf(source, axes, run, report, fromHere), folder, first));
   if (runs.every(({ refusal, results }) => refusal && !results)) throw runs[0].refusal;
   first.save();
   const reused = runs.filter(({ results }) => results).length;
@@ -97,7 +97,7 @@ export async function runSweep(
 function taskOf(
   source: ScenarioSource,
   { axes }: Axes,
-  run: PlannedRun,
+  run: RunSpec,
   report: boolean,
   stored: (label: string) => string,
 ): Omit<RunTask, "folder"> {
@@ -111,7 +111,7 @@ function taskOf(
 
 /** A run with the results that the folder has for it already. */
 function takenUp(
-  { wanted, ...run }: PlannedRun,
+  { wanted, ...run }: RunSpec,
   task: Omit<RunTask, "folder">,
   folder: SweepFolder,
   first: FirstInputs,

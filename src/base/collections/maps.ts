@@ -20,3 +20,17 @@ export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) =>
   for (const item of items) append(groups, keyOf(item), item);
   return groups;
 }
+
+/** Returns the new sum. */
+export function addTo<Key>(sums: Map<Key, number>, key: Key, amount: number): number {
+  const sum = (sums.get(key) ?? 0) + amount;
+  sums.set(key, sum);
+  return sum;
+}
+
+/** How often each key occurs, in order of first appearance. */
+export function tally<Key>(keys: Iterable<Key>): Map<Key, number> {
+  const counts = new Map<Key, number>();
+  for (const key of keys) addTo(counts, key, 1);
+  return counts;
+}

@@ -5,7 +5,7 @@ export interface Location {
   readonly line?: number;
 }
 
-/** Something the user can mend. It is shown as one message, without a stack trace. */
+/** An error that the user can correct. It is shown as one message, without a stack trace. */
 export class InputError extends Error {
   constructor(
     /** @internal */ readonly reason: string,
@@ -58,7 +58,7 @@ export function quote(value: unknown): string {
   return shortened(textOf(value), 60);
 }
 
-function shortened(text: string, mostCharacters: number): string {
+export function shortened(text: string, mostCharacters: number): string {
   return text.length > mostCharacters ? `${text.slice(0, mostCharacters - 3)}...` : text;
 }
 
@@ -85,7 +85,7 @@ export function suggestion(word: string, candidates: Iterable<string>): string {
   return best ? ` Did you mean "${best}"?` : "";
 }
 
-/** A broken invariant is our fault, never the user's. */
+/** A broken invariant is a bug, never bad input. */
 export function invariant(holds: boolean, claim: string): asserts holds {
   if (!holds) throw new Error(`Internal error: expected that ${claim}`);
 }

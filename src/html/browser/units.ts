@@ -1,4 +1,5 @@
-import { aboutBytes, figure } from "../../results/words.js";
+import { extent } from "../../base/collections/lists.js";
+import { aboutBytes, figure } from "../../base/words.js";
 
 /** `size` is in the unit of the data. */
 export interface Unit {
@@ -6,17 +7,17 @@ export interface Unit {
   readonly size: number;
 }
 
-const ladder = (names: readonly string[], first: number) => (largest: number) => {
+const unitChooser = (names: readonly string[], first: number) => (largest: number) => {
   const units = names.map((name, step): Unit => ({ name, size: first * 1000 ** step }));
   // Ticks up to 2,000 read better than ticks up to 2.
   return units.findLast(({ size }) => largest > 2 * size) ?? units[0];
 };
 
 /** Each gives the unit for an axis that reaches `largest`. */
-export const unitOfPs = ladder(["ns", "µs", "ms", "s"], 1e3);
-export const unitOfUs = ladder(["µs", "ms", "s"], 1);
-export const unitOfBytes = ladder(["B", "KB", "MB", "GB", "TB"], 1);
-export const unitOfGbps = ladder(["Mb/s", "Gb/s", "Tb/s"], 1e-3);
+export const unitOfPs = unitChooser(["ns", "µs", "ms", "s"], 1e3);
+export const unitOfUs = unitChooser(["µs", "ms", "s"], 1);
+export const unitOfBytes = unitChooser(["B", "KB", "MB", "GB", "TB"], 1);
+export const unitOfGbps = unitChooser(["Mb/s", "Gb/s", "Tb/s"], 1e-3);
 
 export const inUnit = (value: number, { name, size }: Unit): string => `${figure(value / size)} ${name}`.trim();
 export const showUs = (timeUs: number): string => inUnit(timeUs, unitOfUs(2 * timeUs));
@@ -25,10 +26,6 @@ export const orDash = (value: number | null, show = figure): string => (value ==
 
 /** For ticks, which are round already and must never be rounded into each other. */
 export const exactly = (value: number): string => value.toLocaleString("en-US", { maximumSignificantDigits: 12 });
-
-export function extent(values: readonly number[]): [least: number, most: number] {
-  return [values.reduce((a, b) => Math.min(a, b), Infinity), values.reduce((a, b) => Math.max(a, b), -Infinity)];
-}
 
 /** A run that begins late is counted from a round time before its start, so that ticks stay short. */
 export function timeAxis(startPs: number, endPs: number) {

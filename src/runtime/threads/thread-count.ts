@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
 import type { Warn } from "../../base/settings/errors.js";
-import { counted } from "../../results/words.js";
+import { counted } from "../../base/words.js";
 import { BUILT_IN } from "../../simulation/algorithms.js";
 import type { Model } from "../../simulation/model.js";
 import { workOf } from "../../simulation/running/workshare.js";

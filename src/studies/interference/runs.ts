@@ -1,4 +1,4 @@
-import { ranked } from "../../results/lists.js";
+import { ranked } from "../../base/collections/lists.js";
 import { pluginsOf } from "../../runtime/plugins.js";
 import type { Model } from "../../simulation/model.js";
 import { withJobs } from "../../simulation/subset.js";
@@ -26,8 +26,8 @@ function choosePairs(model: Model, together: Observation, alone: readonly Observ
   const sharesBuffers = model.experiment.scenario.fabric.kind === "roce";
   const weights = jobs.map((victim, a) =>
     jobs.map((culprit, b) => {
-      const meeting = { victim: alone[a].ports, culprit: alone[b].ports, both: together.ports };
-      const weight = a === b ? 0 : exposure(model.routes.wiring, meeting, sharesBuffers);
+      const counters = { victim: alone[a].ports, culprit: alone[b].ports, both: together.ports };
+      const weight = a === b ? 0 : exposure(model.routes.wiring, counters, sharesBuffers);
       return weight > 0 && countOf(victim, overlapping(WHOLE_RUN, [culprit])) > 0 ? weight : 0;
     }),
   );
@@ -61,11 +61,10 @@ function inBatches(pairs: readonly Pair[], hops: readonly number[], most: number
 export async function makeRuns(model: Model, algorithms: Algorithms, runner: Runner): Promise<Runs> {
   const { experiment } = model;
   const { jobs } = experiment;
-  const run = (sets: readonly (readonly number[])[], iterations?: readonly number[]) =>
-    runner(
-      sets.map((set) => withJobs(experiment, set, iterations)),
-      algorithms,
-    );
+  const run = (sets: readonly (readonly number[])[], iterations?: readonly number[]) => {
+    const experiments = sets.map((set) => withJobs(experiment, set, iterations));
+    return runner(experiments, algorithms);
+  };
   const iterationsIn = (all: readonly Observation[]) =>
     jobs.map(({ name }) => Math.max(1, ...all.map((one) => one.jobs.get(name)?.iterations ?? 0)));
 
