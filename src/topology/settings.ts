@@ -15,53 +15,14 @@ import {
   value,
   withDefault,
 } from "../base/settings/schema.js";
-
-const count = (min = 1) => integer(min, LIMITS.hosts);
-
-const CABLES = { rate: "100Gbps", delay: "1us" };
+import { CABLES } from "./generators/generator.js";
+import { GENERATOR_SCHEMAS } from "./generators/registry.js";
 
 /** From a switch to each parent in topology.conf. */
 const TREE_CABLES = 1;
 
-const cables = () => ({
-  rate: withDefault(rate(), CABLES.rate, "Rate of every link"),
-  delay: withDefault(time(0, LIMITS.linkDelayPs), CABLES.delay, "One-way delay of every link"),
-});
-
-const uplinks = () => ({
-  uplinkRate: optional(rate(), "Rate of the links between switches; the same as rate by default"),
-  parallelLinks: withDefault(integer(1, LIMITS.parallelLinks), 1, "Cables between each pair of joined switches"),
-});
-
 export const topologySchema = choice({
-  star: { hosts: required(count(2), "Hosts on the one switch"), ...cables() },
-  "leaf-spine": {
-    leaves: required(count(), "Leaf switches"),
-    spines: required(count(), "Spine switches, each joined to every leaf"),
-    hostsPerLeaf: required(count(), "Hosts on each leaf"),
-    ...cables(),
-    ...uplinks(),
-  },
-  "fat-tree": {
-    k: optional(count(2), "Ports per switch: k pods of k/2 leaves of k/2 hosts"),
-    pods: optional(count(), "Pods, in place of k"),
-    leavesPerPod: optional(count(), "Leaves in each pod, in place of k"),
-    hostsPerLeaf: optional(count(), "Hosts on each leaf, in place of k"),
-    oversubscription: withDefault(number(0.001, 1000), 1, "A leaf's hosts for each spine of its pod"),
-    ...cables(),
-    ...uplinks(),
-  },
-  rail: {
-    servers: required(count(), "GPU servers"),
-    gpusPerServer: withDefault(integer(1, 1024), 8, "GPUs in each server, each a host with one NIC and one NVLink"),
-    serversPerLeaf: withDefault(count(), 32, "Servers in a group, whose GPUs of equal number share a leaf"),
-    oversubscription: withDefault(number(0.001, 1000), 1, "A leaf's capacity to its GPUs over that to the spines"),
-    rate: withDefault(rate(), CABLES.rate, "Rate of every link but NVLinks"),
-    delay: withDefault(time(0, LIMITS.linkDelayPs), CABLES.delay, "One-way delay of every link but NVLinks"),
-    uplinkRate: optional(rate(), "Rate of the links between switches; by default what oversubscription needs"),
-    nvlinkRate: withDefault(rate(), "2880Gbps", "Rate of each GPU's NVLink, each way"),
-    nvlinkDelay: withDefault(time(0, LIMITS.linkDelayPs), "25ns", "One-way delay of an NVLink"),
-  },
+  ...GENERATOR_SCHEMAS,
   file: {
     path: required(
       text("the path of a topology file"),

@@ -44,7 +44,7 @@ export interface Topology {
   /** Whether routes are confined to a set that cannot deadlock. */
   readonly avoidsDeadlock?: boolean;
   /** Whether it is known to be a whole, regular Clos network, whose shortest paths are such a set. */
-  readonly isClos?: boolean;
+  readonly isClos?: boolean | undefined;
 }
 
 /** Each node's address is 256 above that of the one before. */

@@ -1,9 +1,10 @@
-import type { Link, Node, Topology } from "../topology.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { integer, optional, type Quantity, rate, toBps, toPs, withDefault } from "../../base/settings/schema.js";
+import type { Topology } from "../topology.js";
+import { type Cable, type Counts, checkCounts, topologyBuilder } from "./generator.js";
 
 /** The cables from one tier of switches down to the tier below. */
-export interface Tier {
-  readonly rateBps: number;
-  readonly delayPs: number;
+export interface Tier extends Cable {
   /** Cables to each neighbour below. */
   readonly parallelLinks: number;
   readonly switchDelayPs?: number;
@@ -20,7 +21,7 @@ export interface Clos {
   readonly tiers: readonly Tier[];
 }
 
-export function countClos(clos: Clos): { hosts: number; switches: number; links: number } {
+export function countClos(clos: Clos): Counts {
   const leaves = clos.pods * clos.leavesPerPod;
   const spines = clos.pods * clos.spinesPerPod;
   const hosts = leaves * clos.hostsPerLeaf;
@@ -35,23 +36,15 @@ export function countClos(clos: Clos): { hosts: number; switches: number; links:
 /** Spine j of every pod joins cores j, j + A, j + 2A and so on, where A is the number of spines in a pod. */
 export function buildClos(clos: Clos): Topology {
   const { pods, leavesPerPod, hostsPerLeaf, spinesPerPod, coresPerSpine, tiers } = clos;
-  const nodes: Node[] = [];
-  const links: Link[] = [];
-  const addNodes = (prefix: string, count: number, tier?: Tier): number => {
-    const isSwitch = tier !== undefined;
-    for (let i = 0; i < count; i++) nodes.push({ name: prefix + i, isSwitch, switchDelayPs: tier?.switchDelayPs });
-    return nodes.length - count;
-  };
-  const join = (a: number, b: number, { rateBps, delayPs, parallelLinks }: Tier): void => {
-    for (let i = 0; i < parallelLinks; i++) links.push({ a, b, rateBps, delayPs, loss: 0 });
-  };
+  const { topology, addNodes, join } = topologyBuilder();
+  const switchOf = (tier?: Tier) => ({ isSwitch: true, switchDelayPs: tier?.switchDelayPs });
 
   const leaves = pods * leavesPerPod;
   const spines = pods * spinesPerPod;
-  addNodes("host", leaves * hostsPerLeaf);
-  const firstLeaf = addNodes("leaf", leaves, tiers[0]);
-  const firstSpine = addNodes("spine", spines, tiers[1]);
-  const firstCore = addNodes("core", spinesPerPod * coresPerSpine, tiers[2]);
+  addNodes("host", leaves * hostsPerLeaf, { isSwitch: false });
+  const firstLeaf = addNodes("leaf", leaves, switchOf(tiers[0]));
+  const firstSpine = addNodes("spine", spines, switchOf(tiers[1]));
+  const firstCore = addNodes("core", spinesPerPod * coresPerSpine, switchOf(tiers[2]));
 
   for (let host = 0; host < firstLeaf; host++) join(host, firstLeaf + Math.floor(host / hostsPerLeaf), tiers[0]);
   for (let leaf = 0; leaf < leaves; leaf++) {
@@ -63,5 +56,22 @@ export function buildClos(clos: Clos): Topology {
       join(firstSpine + spine, firstCore + (spine % spinesPerPod) + i * spinesPerPod, tiers[2]);
     }
   }
-  return { nodes, links };
+  return topology;
+}
+
+export const uplinks = () => ({
+  uplinkRate: optional(rate(), "Rate of the links between switches; the same as rate by default"),
+  parallelLinks: withDefault(integer(1, LIMITS.parallelLinks), 1, "Cables between each pair of joined switches"),
+});
+
+type Cabling = { rate: Quantity; delay: Quantity; uplinkRate?: Quantity | undefined; parallelLinks?: number };
+
+/** From the keys of `cables` and `uplinks`. */
+export function generateClos(shape: Omit<Clos, "tiers">, settings: Cabling): Topology {
+  const { uplinkRate = settings.rate, parallelLinks = 1 } = settings;
+  const edge = { rateBps: toBps(settings.rate), delayPs: toPs(settings.delay), parallelLinks: 1 };
+  const inner = { ...edge, rateBps: toBps(uplinkRate), parallelLinks };
+  const clos = { ...shape, tiers: [edge, inner, inner] };
+  checkCounts(countClos(clos));
+  return buildClos(clos);
 }
