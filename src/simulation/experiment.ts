@@ -56,7 +56,7 @@ export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experimen
     avoidsDeadlock:
       usesCredits(fabric) ||
       scenario.jobs.some((job) => (job.transport?.balancing ?? scenario.transport.balancing).kind === "d-mod-k"),
-    isClos: settings.kind !== "file",
+    isClos: given.isClos === true,
     firstAddress: address?.split(".").reduce((high, byte) => (high << 8) | Number(byte), 0),
   };
   const { jobs, defaults, failedPorts } = new TrafficPlanner(scenario, new Wiring(topology), inputs).plan();

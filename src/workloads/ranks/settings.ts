@@ -19,6 +19,7 @@ import {
   withDefault,
   within,
 } from "../../base/settings/schema.js";
+import { mayHaveGpuServers } from "../../topology/generators/registry.js";
 import { host } from "../../topology/host-settings.js";
 import { ALGORITHMS } from "../collectives/algorithms.js";
 import { IN_NETWORK, MOST_CHANNELS } from "../collectives/group-layout.js";
@@ -36,7 +37,7 @@ export function algorithmsOf(kind: Collective): string[] {
 
 /** Undefined where the fabric may have GPU servers, since each group's channels then follow from its seats. */
 export const defaultChannels = ({ topology }: { topology: { kind: string } }) =>
-  topology.kind === "rail" || topology.kind === "file" ? undefined : 1;
+  mayHaveGpuServers(topology.kind) ? undefined : 1;
 
 export const serverFragment = ({ fabric: { mtu } }: { fabric: { mtu: Quantity } }) =>
   toBytes(mtu) < ATP_FRAGMENT_BYTES ? mtu : `${ATP_FRAGMENT_BYTES}B`;
