@@ -1,7 +1,7 @@
 import { LIMITS } from "../base/settings/limits.js";
 import { BIT_PS } from "../base/settings/units.js";
 import { dataWireBytes, hostDelayPs, packetCount } from "../fabric/framing.js";
-import { ackPorts } from "../packet/packet.js";
+import { ackPorts } from "../routing/header-fields.js";
 import type { Router } from "../routing/router.js";
 import type { Results } from "../simulation/results.js";
 import type { Wiring } from "../topology/wiring.js";

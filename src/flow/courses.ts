@@ -1,6 +1,6 @@
 import { mix32 } from "../base/random.js";
 import type { Endpoints } from "../fabric/messaging.js";
-import { ackPorts, NO_PORT } from "../packet/packet.js";
+import { ackPorts, NO_PORT } from "../routing/header-fields.js";
 import { murmur3, remainder } from "../routing/path-hash.js";
 import type { FastestPaths, PathFinder } from "../routing/paths.js";
 import { NONE } from "../topology/wiring.js";

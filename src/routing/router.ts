@@ -1,6 +1,6 @@
-import { NO_PORT, NO_ROUTE } from "../packet/packet.js";
 import { hostAddress } from "../topology/topology.js";
 import { NONE } from "../topology/wiring.js";
+import { NO_PORT, NO_ROUTE } from "./header-fields.js";
 import { murmur3, remainder } from "./path-hash.js";
 import { NextHops, type Routes } from "./routes.js";
 import { type StaticRoutes, staticRoutesOf } from "./static/static-routes.js";
