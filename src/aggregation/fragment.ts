@@ -2,7 +2,8 @@
 import { mix32 } from "../base/random.js";
 import { invariant } from "../base/settings/errors.js";
 import type { Datagrams } from "../packet/datagrams.js";
-import { Datagram, Flag, NO_ROUTE, Packet, Size } from "../packet/packet.js";
+import { Datagram, Flag, Packet, Size } from "../packet/packet.js";
+import { NO_ROUTE } from "../routing/header-fields.js";
 import { Count, type Tenant } from "./setup.js";
 
 /** After a datagram's own words. `Packet.Connection` is the tenant, and `Packet.Psn` the fragment. */

@@ -1,8 +1,5 @@
 // The bundler writes a constant's value where it is used only if it heads a file that has no imports.
 
-/** The route word of a packet whose next hop must be looked up. */
-export const NO_ROUTE = 1;
-export const NO_PORT = -1;
 /** In place of the port that a packet came in by: no input's buffer is charged for it. */
 export const NO_INPUT = 0x3fffffff;
 
@@ -117,11 +114,6 @@ export const enum Flag {
 export function headerWord(flags: number): number {
   if ((flags & Flag.Selective) === 0) return Packet.Words;
   return (flags & Flag.Timed) === 0 ? Selective.Words : Timed.Words;
-}
-
-/** An ACK has its data's two 16-bit UDP ports the other way round, and is hashed by those. */
-export function ackPorts(ports: number): number {
-  return (ports << 16) | (ports >>> 16);
 }
 
 /** Queue 0 of a port is served first, never paused and outside the buffer's accounts. Lanes have queues from 1. */

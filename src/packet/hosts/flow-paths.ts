@@ -1,11 +1,11 @@
 import { mix32 } from "../../base/random.js";
+import { NO_ROUTE } from "../../routing/header-fields.js";
 import { murmur3, remainder } from "../../routing/path-hash.js";
 import type { Router, SourceRoute } from "../../routing/router.js";
 import { AlgorithmError, checkChoice } from "../../transport/algorithm-error.js";
 import type { BalancedFlow, Balancer, Feedback } from "../../transport/balancer.js";
 import type { Ack, FlowPath } from "../../transport/congestion-control.js";
 import type { PathPlan } from "../../transport/transport.js";
-import { NO_ROUTE } from "../packet.js";
 
 const ENTROPY_VALUES = 65_536;
 

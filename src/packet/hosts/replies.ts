@@ -1,6 +1,7 @@
+import { ackPorts } from "../../routing/header-fields.js";
 import type { Transport } from "../../transport/transport.js";
 import type { NetworkContext } from "../context.js";
-import { ackPorts, EventKind, Flag, Packet, Queue } from "../packet.js";
+import { EventKind, Flag, Packet, Queue } from "../packet.js";
 
 /** What an ACK carries when the whole message has arrived and its length is forgotten. */
 export const ALL_PACKETS = 0x7fffffff;

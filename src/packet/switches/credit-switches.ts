@@ -1,11 +1,12 @@
 import { invariant } from "../../base/settings/errors.js";
 import { type Framing, serialisationPs } from "../../fabric/framing.js";
+import { NO_PORT } from "../../routing/header-fields.js";
 import type { Wiring } from "../../topology/wiring.js";
 import type { Credits } from "../credits.js";
 import type { Accept, Datagrams } from "../datagrams.js";
 import { type Arena, Chain, doublesOver } from "../events/arena.js";
 import type { Engine } from "../events/engine.js";
-import { EventKind, Flag, InputReady, NO_PORT, Packet, Queue, Size } from "../packet.js";
+import { EventKind, Flag, InputReady, Packet, Queue, Size } from "../packet.js";
 import { Port, PortValue } from "../port-record.js";
 import type { Ports, PortWait } from "../ports.js";
 import { Forwarding, type ForwardingParts } from "./forwarding.js";

@@ -1,10 +1,11 @@
+import { NO_ROUTE } from "../../routing/header-fields.js";
 import type { Router } from "../../routing/router.js";
 import { AlgorithmError, checkChoice } from "../../transport/algorithm-error.js";
 import type { Transport } from "../../transport/transport.js";
 import type { Datagrams } from "../datagrams.js";
 import type { Arena } from "../events/arena.js";
 import type { Engine } from "../events/engine.js";
-import { Datagram, Flag, NO_ROUTE, Packet, Size, Timed } from "../packet.js";
+import { Datagram, Flag, Packet, Size, Timed } from "../packet.js";
 import { Lane, PortValue } from "../port-record.js";
 import type { Ports } from "../ports.js";
 import type { Routing } from "../routing.js";

@@ -1,6 +1,7 @@
+import { NO_PORT, NO_ROUTE } from "../../routing/header-fields.js";
 import type { NetworkContext } from "../context.js";
 import { type Arena, Chain } from "../events/arena.js";
-import { EventKind, Flag, NO_PORT, NO_ROUTE, Packet, Queue } from "../packet.js";
+import { EventKind, Flag, Packet, Queue } from "../packet.js";
 
 const MOST_NUMBERS = 16;
 

@@ -1,6 +1,7 @@
+import { NO_ROUTE } from "../../routing/header-fields.js";
 import type { Router } from "../../routing/router.js";
 import type { Arena } from "../events/arena.js";
-import { EventKind, Flag, NO_ROUTE, Packet, Queue } from "../packet.js";
+import { EventKind, Flag, Packet, Queue } from "../packet.js";
 import type { Ports } from "../ports.js";
 
 /** Output queues and nothing else. The senders' windows bound what they hold. */

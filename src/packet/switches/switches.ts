@@ -1,8 +1,9 @@
+import { NO_PORT } from "../../routing/header-fields.js";
 import type { Transport } from "../../transport/transport.js";
 import type { SwitchBuffer } from "../buffers/buffers.js";
 import type { Accept, Datagrams } from "../datagrams.js";
 import type { Arena } from "../events/arena.js";
-import { EventKind, Flag, NO_INPUT, NO_PORT, Packet, Queue, Size } from "../packet.js";
+import { EventKind, Flag, NO_INPUT, Packet, Queue, Size } from "../packet.js";
 import type { Ports } from "../ports.js";
 import { Forwarding, type ForwardingParts } from "./forwarding.js";
 import type { PortControls } from "./port-controls.js";
