@@ -1,5 +1,7 @@
+type AnyMap<Key, Value> = { get(key: Key): Value | undefined; set(key: Key, value: Value): unknown };
+
 /** The value at `key`, which is created if there is none. */
-export function getOrCreate<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
+export function getOrCreate<Key, Value>(map: AnyMap<Key, Value>, key: Key, create: () => Value): Value {
   let value = map.get(key);
   if (value === undefined) {
     value = create();
