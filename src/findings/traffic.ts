@@ -1,23 +1,22 @@
-import { LIMITS } from "../base/settings/limits.js";
 import { BIT_PS } from "../base/settings/units.js";
 import { dataWireBytes, hostDelayPs, packetCount } from "../fabric/framing.js";
 import { ackPorts } from "../routing/header-fields.js";
-import type { Router } from "../routing/router.js";
+import { MAX_HOPS, type Router } from "../routing/router.js";
 import type { Results } from "../simulation/results.js";
 import type { Wiring } from "../topology/wiring.js";
 import type { Transport } from "../transport/transport.js";
 import { portsOf } from "../workloads/flow-list.js";
 import { laneOf } from "../workloads/job.js";
-import type { FaultHistory } from "./fault-history.js";
-import { findInexact } from "./inexact.js";
+import { type FaultHistory, isDown } from "./fault-history.js";
 import { LinkTable } from "./link-table.js";
 import { RouteEpochs } from "./route-epochs.js";
 import { type JobSlowness, SLOW_FLOW } from "./slowness.js";
 
-export const MAX_HOPS = LIMITS.pathSwitches + 1;
+/** A link's payload may exceed that of its traced flows by this factor, for resends and what is in flight. */
+const TOLERANCE = 1.05;
 
 /**
- * The flows of all jobs in order of their start, each as a fluid that runs evenly along its path while it sends. That is
+ * The flows of all jobs in order of their start, each taken to send at an even rate along its path. That is
  * as much as a run's flow times and port totals can tell, and findings may not rely on more. A multi-path flow runs along
  * bundles of ports, and a flow that met several sets of routes is given the path of the set that lasted longest.
  */
@@ -76,7 +75,6 @@ export class Traffic {
    * gives all its shortest paths, whatever its balancer. Where the routes have no way, the healthy ones stand in.
    */
   trace(flow: number, inForce: Router, what: "data" | "acks" | "choices", links: Int32Array, at: number): number {
-    const { wiring } = this;
     const { flows } = this.results.jobs[this.job[flow]].job;
     const { hashSalt, multiPath, balancing } = this.transportOf(flow);
     const row = this.row[flow];
@@ -91,13 +89,7 @@ export class Traffic {
     if (multiPath || balancing.sourceRoutes || what === "choices") {
       return this.links.spread(router.routes, hostPort, dst, links, at);
     }
-    let end = at;
-    for (let port = hostPort; ; ) {
-      links[end++] = port;
-      const node = wiring.neighbourOf(port);
-      if (node === dst) return end;
-      port = router.switchPort(hashSalt, node, src, dst, ports);
-    }
+    return router.walk(hostPort, dst, hashSalt, ports, links, at);
   }
 
   pathOf(flow: number): Int32Array {
@@ -271,4 +263,55 @@ function inStartOrder({ jobs }: Results, slowness: readonly JobSlowness[]) {
     ordered.startPs[at] = startPs[order[at]];
   }
   return ordered;
+}
+
+/** By link: 1 if the flows that were traced over it are not all and only what it carried, evenly, while they sent. */
+function findInexact(traffic: Traffic): Uint8Array {
+  const { links, wiring, hops, firstHop, epochs, results } = traffic;
+  const inexact = new Uint8Array(links.count);
+  const anyUntraced =
+    results.openFlows.some(({ gaveUp }) => gaveUp) ||
+    results.model.slots.some(Boolean) ||
+    results.model.aggregation !== undefined;
+  if (links.count === wiring.portCount && links.faults.size === 0 && epochs.isPlain && !anyUntraced) return inexact;
+
+  const isUsed = new Uint8Array(links.count);
+  const tracedBytes = new Float64Array(links.count);
+  for (let flow = 0; flow < traffic.count; flow++) {
+    const bytes = traffic.slowness[traffic.job[flow]].bytes[traffic.row[flow]];
+    for (let hop = firstHop[flow]; hop < firstHop[flow + 1]; hop++) {
+      isUsed[hops[hop]] = 1;
+      tracedBytes[hops[hop]] += bytes;
+    }
+  }
+  const users = new Int32Array(wiring.portCount);
+  for (let link = 0; link < links.count; link++) {
+    if (isUsed[link]) for (const port of links.portsOf(link)) users[port]++;
+  }
+  const isDisturbed = disturbedPorts(traffic);
+  for (let link = 0; link < links.count; link++) {
+    const ports = links.portsOf(link);
+    // Flows that gave up are not traced, since when they did is not known. Nor are plans and reductions.
+    const hasStrays =
+      anyUntraced &&
+      ports.reduce((sum, port) => sum + results.ports.payloadBytes[port], 0) > TOLERANCE * tracedBytes[link];
+    const isShared = ports.some((port) => users[port] > isUsed[link] || isDisturbed[port] === 1);
+    inexact[link] = Number(hasStrays || isShared || (!epochs.isComplete && links.joinsSwitches(link)));
+  }
+  return inexact;
+}
+
+/** Those that flows were rerouted from or to, and those between switches on a single path that a dead link blocked. */
+function disturbedPorts(traffic: Traffic): Uint8Array {
+  const { links } = traffic;
+  const disturbed = new Set([...traffic.otherLinks.values()].flat());
+  for (let flow = 0; flow < traffic.count && links.faults.size > 0; flow++) {
+    const path = traffic.pathOf(flow);
+    if (!path.some((link) => links.faults.get(link)?.spellIn(traffic.startPs[flow], traffic.finishPs(flow), isDown)))
+      continue;
+    for (const link of path) if (links.joinsSwitches(link)) disturbed.add(link);
+  }
+  const isDisturbed = new Uint8Array(traffic.wiring.portCount);
+  for (const link of disturbed) for (const port of links.portsOf(link)) isDisturbed[port] = 1;
+  return isDisturbed;
 }

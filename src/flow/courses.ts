@@ -1,8 +1,9 @@
 import { mix32 } from "../base/random.js";
 import type { Endpoints } from "../fabric/messaging.js";
-import { ackPorts, NO_PORT } from "../routing/header-fields.js";
+import { ackPorts } from "../routing/header-fields.js";
 import { murmur3, remainder } from "../routing/path-hash.js";
 import type { FastestPaths, PathFinder } from "../routing/paths.js";
+import { BY_NUMBER } from "../routing/router.js";
 import { NONE } from "../topology/wiring.js";
 import type { Transport } from "../transport/transport.js";
 import type { Fabric } from "./fabric.js";
@@ -65,46 +66,26 @@ export class Courses {
       const few = Number.isFinite(mostPaths) ? this.fewPaths(ends, hostPort, transport, mostPaths) : undefined;
       return few ? this.among(few, split === "by-rate") : this.spread(hostPort, dst, split === "by-rate");
     }
-    const there = this.hashed(hostPort, dst, salt, ports);
+    const there = router.pathOf(hostPort, dst, salt, ports);
+    if (there.length === 0) return undefined;
     // An ACK leaves by the port that the data came by, with the two port numbers exchanged.
-    const back = there && this.hashed(wiring.peerOf[there[there.length - 1]], src, salt, ackPorts(ports));
-    return back && this.along(there, back);
-  }
-
-  private hashed(hostPort: number, dst: number, salt: number, ports: number): number[] | undefined {
-    const { router, wiring } = this.fabric;
-    const src = wiring.nodeOf[hostPort];
-    const path = [hostPort];
-    for (let node = wiring.neighbourOf(hostPort); node !== dst; ) {
-      const port = router.switchPort(salt, node, src, dst, ports);
-      if (port === NO_PORT) return undefined;
-      path.push(port);
-      node = wiring.neighbourOf(port);
-    }
-    return path;
+    const back = router.pathOf(wiring.peerOf[there[there.length - 1]], src, salt, ackPorts(ports));
+    return back.length > 0 ? this.along(there, back) : undefined;
   }
 
   /** The paths that the flow's packets would take, one for each of its values. Undefined if it has all. */
   private fewPaths({ src, dst, ports }: Readonly<Endpoints>, hostPort: number, transport: Transport, count: number) {
-    const { router, wiring } = this.fabric;
+    const { router } = this.fabric;
     if (!transport.balancing.sourceRoutes) {
-      const pathOf = (value: number) => this.hashed(hostPort, dst, transport.hashSalt, ports ^ value) as number[];
-      return Array.from({ length: count }, (_, value) => pathOf(value));
+      return Array.from({ length: count }, (_, value) =>
+        router.pathOf(hostPort, dst, transport.hashSalt, ports ^ value),
+      );
     }
     const all = router.countPaths(hostPort, dst);
     if (all <= count) return undefined;
-    // The first draw from the flow's stream, as in `FlowPaths`. Paths are numbered as in `Router.trace`.
+    // The first draw from the flow's stream, as in `FlowPaths`.
     const first = remainder(mix32((murmur3(transport.randomSalt, src, dst, ports) + 0x9e3779b9) | 0), all);
-    return Array.from({ length: count }, (_, place) => {
-      const path = [hostPort];
-      for (let node = wiring.neighbourOf(hostPort), digits = (first + place) % all; node !== dst; ) {
-        const choices = router.routes.countToward(node, dst);
-        path.push(router.routes.portToward(node, dst, digits % choices));
-        digits = Math.floor(digits / choices);
-        node = wiring.neighbourOf(path[path.length - 1]);
-      }
-      return path;
-    });
+    return Array.from({ length: count }, (_, place) => router.pathOf(hostPort, dst, BY_NUMBER, (first + place) % all));
   }
 
   /** Splits a flow over those of its paths that are up. ACKs return over the same cables. */

@@ -1,7 +1,7 @@
 import { BIT_PS } from "../base/settings/units.js";
 import { emptyPortCounters, type PortCounters } from "../fabric/counters.js";
 import { RouteHistory } from "../routing/route-history.js";
-import { Router } from "../routing/router.js";
+import { type Router, routerOf } from "../routing/router.js";
 import type { Routes } from "../routing/routes.js";
 import { type Fault, faultsByPort, linkStateAt } from "../topology/faults/faults.js";
 import type { Wiring } from "../topology/wiring.js";
@@ -28,7 +28,6 @@ export class Fabric {
   untilPs: number;
   private readonly faults: Map<number, Fault[]>;
   private readonly history: RouteHistory;
-  private readonly routers = new WeakMap<Routes, Router>();
   private readonly sizes: number[] = [];
   /** By link. */
   private readonly payloadBytes: Float64Array;
@@ -43,8 +42,7 @@ export class Fabric {
     this.wiring = wiring;
     this.faults = faultsByPort(faults, wiring);
     this.history = new RouteHistory(routes, faults, convergencePs);
-    this.router = new Router(routes);
-    this.routers.set(routes, this.router);
+    this.router = routerOf(routes);
     // Up-then-down routes tell equal switches apart, and an outage can bring them.
     const mayGroup = allSpread && !routes.isUpDown && !(this.history.changes && wiring.topology.avoidsDeadlock);
     this.groups = mayGroup ? equalGroups(wiring, new Set(this.faults.keys())) : singleGroups(wiring);
@@ -89,8 +87,7 @@ export class Fabric {
     if (!history.changes) return;
     const { routes, untilPs } = history.at(nowPs);
     this.untilPs = Math.min(this.untilPs, untilPs);
-    this.router = this.routers.get(routes) ?? new Router(routes);
-    this.routers.set(routes, this.router);
+    this.router = routerOf(routes);
   }
 
   finish(): PortCounters {

@@ -1,3 +1,4 @@
+import { getOrCreate } from "../base/collections/maps.js";
 import type { Topology } from "../topology/topology.js";
 import { Wiring } from "../topology/wiring.js";
 import { Routes } from "./routes.js";
@@ -6,8 +7,4 @@ import { Routes } from "./routes.js";
 const known = new WeakMap<Topology, Routes>();
 
 /** Those of the healthy fabric, computed once for a topology. */
-export function routesOf(topology: Topology): Routes {
-  const routes = known.get(topology) ?? new Routes(new Wiring(topology));
-  known.set(topology, routes);
-  return routes;
-}
+export const routesOf = (topology: Topology) => getOrCreate(known, topology, () => new Routes(new Wiring(topology)));

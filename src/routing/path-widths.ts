@@ -13,25 +13,15 @@ export class PathWidths {
     private readonly mostPaths: number,
   ) {}
 
-  /** Whether any switch on the way has a choice. */
-  branches(hostPort: number, dst: number): boolean {
-    const { routes } = this;
-    for (let node = routes.wiring.neighbourOf(hostPort); node !== dst; ) {
-      if (routes.countToward(node, dst) > 1) return true;
-      node = routes.wiring.neighbourOf(routes.portToward(node, dst, 0));
-    }
-    return false;
-  }
-
   /** A flow leaves its host by one port at a time. */
   from(hostPort: number, dst: number): Widths {
     const { wiring } = this.routes;
     const first = wiring.neighbourOf(hostPort);
     const cabling = wiring.networkPortsOf(dst).map((port) => `${wiring.neighbourOf(port)}:${wiring.rateBps[port]}`);
-    return [wiring.rateBps[hostPort], ...getOrCreate(this.known, `${first} ${cabling}`, () => this.walk(first, dst))];
+    return [wiring.rateBps[hostPort], ...getOrCreate(this.known, `${first} ${cabling}`, () => this.beyond(first, dst))];
   }
 
-  private walk(first: number, dst: number): Widths {
+  private beyond(first: number, dst: number): Widths {
     const { routes } = this;
     const widths: number[] = [];
     for (let nodes = [first]; nodes[0] !== dst; ) {

@@ -1,3 +1,5 @@
+import { getOrCreate } from "../base/collections/maps.js";
+import { LIMITS } from "../base/settings/limits.js";
 import { hostAddress } from "../topology/topology.js";
 import { NONE } from "../topology/wiring.js";
 import { NO_PORT, NO_ROUTE } from "./header-fields.js";
@@ -7,6 +9,10 @@ import { type StaticRoutes, staticRoutesOf } from "./static/static-routes.js";
 
 /** In place of a hash's salt: the path depends on the destination alone. */
 export const BY_DESTINATION = -1;
+/** In place of a salt: a path's number has its switches' choices as digits, lowest first, so neighbouring numbers part at once. */
+export const BY_NUMBER = undefined;
+
+export const MAX_HOPS = LIMITS.pathSwitches + 1;
 
 /** A route word has this many bits below its leading 1. */
 const ROUTE_BITS = 30;
@@ -20,6 +26,11 @@ export interface SourceRoute {
   returnRoute: number;
 }
 
+const routers = new WeakMap<Routes, Router>();
+
+/** A set of routes has one router, so that V8 can specialise `switchPort` for it. */
+export const routerOf = (routes: Routes) => getOrCreate(routers, routes, () => new Router(routes));
+
 /**
  * Chooses output ports under one set of routes. Where a host knows a packet's path, the packet carries as much of it as
  * fits in one word: `bits` bits a hop, lowest first, below a leading 1. That saves each switch a hash and five loads.
@@ -27,6 +38,9 @@ export interface SourceRoute {
 export class Router {
   readonly bits: number;
   readonly mask: number;
+  /** How many switches of a path its route word can hold. */
+  readonly mostHops: number;
+  private readonly scratch = new Int32Array(MAX_HOPS);
   private readonly pathCounts = new Map<number, number>();
   private tables: StaticRoutes | undefined = undefined;
 
@@ -35,6 +49,7 @@ export class Router {
     const radix = topology.nodes.reduce((most, _, node) => Math.max(most, firstPort[node + 1] - firstPort[node]), 2);
     this.bits = 32 - Math.clz32(radix - 1);
     this.mask = (1 << this.bits) - 1;
+    this.mostHops = Math.floor(ROUTE_BITS / this.bits);
   }
 
   private get staticRoutes(): StaticRoutes {
@@ -83,19 +98,37 @@ export class Router {
     return cables[this.hashedHop(salt, node, src, dst, ports, cables.length)];
   }
 
+  /**
+   * Writes the port by which a flow leaves each node into `path`, from `at`, and returns where they end: at `at` if there is
+   * no way. `key` is the flow's `ports`, or with `BY_NUMBER` the path's number. It allocates nothing.
+   */
+  walk(hostPort: number, dst: number, salt: number | undefined, key: number, path: Int32Array | number[], at = 0) {
+    const { routes } = this;
+    const { nodeOf, peerOf } = routes.wiring;
+    const src = nodeOf[hostPort];
+    for (let port = hostPort, end = at, digits = key; port !== NO_PORT; ) {
+      path[end++] = port;
+      const node = nodeOf[peerOf[port]];
+      if (node === dst) return end;
+      if (salt === BY_NUMBER) {
+        const count = routes.countToward(node, dst);
+        port = count === 0 ? NO_PORT : routes.portToward(node, dst, remainder(digits, count));
+        digits = (digits / count) | 0;
+      } else port = this.switchPort(salt, node, src, dst, key);
+    }
+    return at;
+  }
+
+  /** As `walk`, in a new list. It is empty if there is no way. */
+  pathOf(hostPort: number, dst: number, salt: number | undefined, key: number): number[] {
+    const path: number[] = [];
+    return this.walk(hostPort, dst, salt, key, path) > 0 ? path : [];
+  }
+
   /** The route word of the path that the hashes give to packets that leave a host by `hostPort`. */
   routeFrom(hostPort: number, salt: number, dst: number, ports: number): number {
-    const { wiring } = this.routes;
     if (!this.leadsTo(hostPort, dst)) return NO_ROUTE;
-    const src = wiring.nodeOf[hostPort];
-    let route = 0;
-    let used = 0;
-    for (let node = wiring.neighbourOf(hostPort); node !== dst && used + this.bits <= ROUTE_BITS; used += this.bits) {
-      const port = this.switchPort(salt, node, src, dst, ports);
-      route |= (port - wiring.firstPort[node]) << used;
-      node = wiring.neighbourOf(port);
-    }
-    return route | (1 << used);
+    return this.routeWord(this.scratch, this.walk(hostPort, dst, salt, ports, this.scratch));
   }
 
   leadsTo(hostPort: number, dst: number): boolean {
@@ -111,61 +144,50 @@ export class Router {
     const key = wiring.neighbourOf(hostPort) * wiring.topology.nodes.length + end;
     let count = this.pathCounts.get(key);
     if (count === undefined) {
-      const scratch = { route: 0, returnRoute: 0 };
       count = 1;
       for (let path = 0; path < Math.min(count, PATHS_TRIED); path++) {
-        count = Math.min(MOST_PATHS, Math.max(count, this.trace(hostPort, dst, path, scratch)));
+        count = Math.min(MOST_PATHS, Math.max(count, this.choicesAlong(hostPort, dst, path)));
       }
       this.pathCounts.set(key, count);
     }
     return count;
   }
 
-  /**
-   * Finds a path by its number, whose digits are the choices of its switches, lowest first: so paths with neighbouring
-   * numbers part at once. Returns the product of the numbers of choices along it.
-   */
-  trace(hostPort: number, dst: number, path: number, found: SourceRoute): number {
-    const { routes, bits } = this;
-    const { firstPort, peerOf, nodeOf } = routes.wiring;
-    let route = 0;
-    let returnRoute = NO_ROUTE;
-    let used = 0;
+  /** The product of the numbers of next hops on the path of this number. */
+  choicesAlong(hostPort: number, dst: number, path: number): number {
+    const { routes, scratch } = this;
+    const length = this.walk(hostPort, dst, BY_NUMBER, path, scratch);
     let choices = 1;
-    let rest = path;
-    for (let inPort = peerOf[hostPort]; nodeOf[inPort] !== dst; ) {
-      const node = nodeOf[inPort];
-      const count = routes.countToward(node, dst);
-      const port = routes.portToward(node, dst, remainder(rest, count));
-      rest = (rest / count) | 0;
-      choices *= count;
-      if (used + bits <= ROUTE_BITS) {
-        route |= (port - firstPort[node]) << used;
-        returnRoute = (returnRoute << bits) | (inPort - firstPort[node]);
-        used += bits;
-      } else returnRoute = NO_ROUTE;
-      inPort = peerOf[port];
-    }
-    found.route = route | (1 << used);
-    found.returnRoute = returnRoute;
+    for (let hop = 1; hop < length; hop++) choices *= routes.countToward(routes.wiring.nodeOf[scratch[hop]], dst);
     return choices;
   }
 
-  /** How many switches of a path its route word can hold. */
-  get mostHops(): number {
-    return Math.floor(ROUTE_BITS / this.bits);
+  /** The route words of the path of this number. If it does not fit in one, switches hash the whole way back. */
+  trace(hostPort: number, dst: number, path: number, found: SourceRoute): void {
+    const length = this.walk(hostPort, dst, BY_NUMBER, path, this.scratch);
+    this.encode(this.scratch, found, length);
+    if (length - 1 > this.mostHops) found.returnRoute = NO_ROUTE;
   }
 
   /** The route words of the path that leaves each node by these ports, and of the same cables backwards. */
-  encode(path: Int32Array, found: SourceRoute): void {
+  encode(path: Int32Array, found: SourceRoute, length = path.length): void {
     const { firstPort, nodeOf, peerOf } = this.routes.wiring;
-    const local = (port: number) => port - firstPort[nodeOf[port]];
-    found.route = NO_ROUTE;
-    found.returnRoute = NO_ROUTE;
-    for (let hop = Math.min(path.length - 1, this.mostHops); hop > 0; hop--) {
-      found.route = (found.route << this.bits) | local(path[hop]);
-      found.returnRoute = (found.returnRoute << this.bits) | local(peerOf[path[path.length - 1 - hop]]);
+    let returnRoute = NO_ROUTE;
+    for (let hop = Math.max(0, length - 1 - this.mostHops); hop < length - 1; hop++) {
+      const port = peerOf[path[hop]];
+      returnRoute = (returnRoute << this.bits) | (port - firstPort[nodeOf[port]]);
     }
+    found.route = this.routeWord(path, length);
+    found.returnRoute = returnRoute;
+  }
+
+  private routeWord(path: Int32Array, length: number): number {
+    const { firstPort, nodeOf } = this.routes.wiring;
+    let route = NO_ROUTE;
+    for (let hop = Math.min(length - 1, this.mostHops); hop > 0; hop--) {
+      route = (route << this.bits) | (path[hop] - firstPort[nodeOf[path[hop]]]);
+    }
+    return route;
   }
 
   /** Which of `count` equally short next hops a node takes. `ports` is `source port + 65536 * destination port`. */

@@ -1,6 +1,7 @@
 import { idealTimePs, spreadTimePs } from "../fabric/ideal.js";
 import { PathWidths } from "../routing/path-widths.js";
 import type { Path } from "../routing/paths.js";
+import { routerOf } from "../routing/router.js";
 import { NONE } from "../topology/wiring.js";
 import type { Model } from "./model.js";
 
@@ -26,7 +27,7 @@ export class IdealTimes {
     if (widths === undefined || bytes <= framing.mtuBytes || routes.wiring.shareServer(src, dst)) return idealPs;
     const only = routes.wiring.onlyPortBetween(src, dst);
     for (const port of only === NONE ? routes.portsToward(src, dst) : [only]) {
-      if (!widths.branches(port, dst)) continue;
+      if (routerOf(routes).choicesAlong(port, dst, 0) === 1) continue;
       const through = paths.through(port, dst);
       const hasRoom = routes.wiring.onlyNicOf[dst] !== NONE && through.paths.every(isHeldByHosts);
       const [{ ratesBps }] = through.paths;

@@ -1,6 +1,7 @@
 /** What the HPCC simulator knows about a pair of hosts, in its whole nanoseconds. */
 import { append } from "../../base/collections/maps.js";
 import { PS_PER_NS } from "../../base/settings/units.js";
+import { BY_NUMBER, routerOf } from "../../routing/router.js";
 import type { Routes } from "../../routing/routes.js";
 
 /** Bits per byte times nanoseconds per second. */
@@ -17,18 +18,16 @@ export interface PairConstants {
 /** Taken along the first shortest path. The hosts must be connected. */
 export function pairConstants(routes: Routes, mtuBytes: number, src: number, dst: number): PairConstants {
   const { wiring } = routes;
-  const hasOneCable = (host: number) => wiring.firstPort[host + 1] === wiring.firstPort[host] + 1;
+  const hasOneCable = wiring.firstPort[src + 1] === wiring.firstPort[src] + 1;
+  const hostPort = hasOneCable ? wiring.firstPort[src] : routes.portsToward(src, dst)[0];
   let baseRttNs = 0;
   let bottleneckBps = Number.POSITIVE_INFINITY;
-  let port = hasOneCable(src) ? wiring.firstPort[src] : routes.portsToward(src, dst)[0];
-  for (;;) {
+  for (const port of routerOf(routes).pathOf(hostPort, dst, BY_NUMBER, 0)) {
     const { rateBps, delayPs } = wiring.linkOf(port);
     baseRttNs += 2 * Math.floor(delayPs / PS_PER_NS) + Math.floor((mtuBytes * BIT_NS) / rateBps);
     bottleneckBps = Math.min(bottleneckBps, rateBps);
-    const node = wiring.neighbourOf(port);
-    if (node === dst) return { baseRttNs, bottleneckBps };
-    port = hasOneCable(dst) ? routes.portToward(node, dst, 0) : routes.portsToward(node, dst)[0];
   }
+  return { baseRttNs, bottleneckBps };
 }
 
 /** The largest round trip and the largest bandwidth-delay product of any two hosts. */

@@ -74,9 +74,7 @@ const indexes = new WeakMap<readonly Fault[], FaultIndex>();
 function periodAt(faults: readonly Fault[], atPs: number): Period {
   if (faults.length <= FEW_FAULTS)
     return { fromPs: Number.NEGATIVE_INFINITY, untilPs: Number.POSITIVE_INFINITY, faults };
-  const index = indexes.get(faults) ?? new FaultIndex(faults);
-  indexes.set(faults, index);
-  return index.periodAt(atPs);
+  return getOrCreate(indexes, faults, () => new FaultIndex(faults)).periodAt(atPs);
 }
 
 /** A link that follows a recorded trace has thousands of faults, and its state is asked for at the edges of each. */
