@@ -1,12 +1,13 @@
 import type { PortCounters } from "../fabric/counters.js";
 import { ackShare } from "../results/flow-load.js";
 import { firstPausedPs, lastPausedPs, overflowDrops, peakQueuePs } from "../results/ports.js";
+import { MAX_HOPS } from "../routing/router.js";
 import { hasOwnLimit, isFlowEngine } from "../simulation/flow-limits.js";
 import { FaultBlame } from "./fault-blame.js";
 import { isHeldByThrottle } from "./host-waits.js";
 import { type Met, replayLoads } from "./loads.js";
 import { SLOW_FLOW } from "./slowness.js";
-import { MAX_HOPS, type Traffic } from "./traffic.js";
+import type { Traffic } from "./traffic.js";
 
 export const enum Reason {
   NotSlow,

@@ -1,6 +1,7 @@
 import { peakQueuePs } from "../results/ports.js";
+import { MAX_HOPS } from "../routing/router.js";
 import { isDown, type Spell } from "./fault-history.js";
-import { MAX_HOPS, type Traffic } from "./traffic.js";
+import type { Traffic } from "./traffic.js";
 
 /** A fault is suspected once the rate that it took away would account for this share of a flow's lost time. */
 const COST_SHARE = 0.25;

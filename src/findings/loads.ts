@@ -1,5 +1,6 @@
 import FlatQueue from "flatqueue";
-import { MAX_HOPS, type Traffic } from "./traffic.js";
+import { MAX_HOPS } from "../routing/router.js";
+import type { Traffic } from "./traffic.js";
 
 /** What a slow flow met on each hop of its path, as means over the time for which it sent. It is itself included. */
 export interface Met {

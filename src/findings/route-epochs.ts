@@ -1,8 +1,7 @@
 import { countUpTo } from "../base/collections/sorted.js";
 import { ranked } from "../results/lists.js";
 import { RouteHistory } from "../routing/route-history.js";
-import { Router } from "../routing/router.js";
-import type { Routes } from "../routing/routes.js";
+import { type Router, routerOf } from "../routing/router.js";
 import type { Results } from "../simulation/results.js";
 
 /** These bound the work where links flap. */
@@ -21,16 +20,15 @@ export class RouteEpochs {
   private readonly routers: (readonly Router[])[] = [];
 
   constructor({ model, startPs, endPs }: Results) {
-    this.healthy = new Router(model.routes);
+    this.healthy = routerOf(model.routes);
     const history = new RouteHistory(model.routes, model.faults, model.convergencePs);
-    const known = new Map<Routes, Router>([[model.routes, this.healthy]]);
+    const known = new Set([model.routes]);
     let atPs = startPs;
     do {
       const { routes, untilPs } = history.at(atPs);
-      const router = known.get(routes) ?? new Router(routes);
-      known.set(routes, router);
+      known.add(routes);
       this.startsPs.push(atPs);
-      this.routers.push([router]);
+      this.routers.push([routerOf(routes)]);
       atPs = untilPs;
     } while (atPs < endPs && this.routers.length < MAX_EPOCHS && known.size < MAX_ROUTERS);
     this.isComplete = atPs >= endPs;

@@ -2,11 +2,12 @@ import { idealTimePs } from "../fabric/ideal.js";
 import type { Finding } from "../results/records.js";
 import { counted, sentences } from "../results/words.js";
 import type { FastestPaths } from "../routing/paths.js";
+import { MAX_HOPS } from "../routing/router.js";
 import type { Model } from "../simulation/model.js";
 import type { Cause } from "./cause.js";
 import { flowDelay, flowsByJob } from "./names.js";
 import { SLOW_FLOW } from "./slowness.js";
-import { MAX_HOPS, type Traffic } from "./traffic.js";
+import type { Traffic } from "./traffic.js";
 
 /** What to say of static routes on a topology file that came without forwarding tables. Undefined for any other model. */
 function assumedRoutesText({ experiment, routes, transports }: Model): string | undefined {

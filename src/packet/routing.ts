@@ -1,13 +1,11 @@
 import type { RouteEpoch, RouteHistory } from "../routing/route-history.js";
-import { Router } from "../routing/router.js";
-import type { Routes } from "../routing/routes.js";
+import { type Router, routerOf } from "../routing/router.js";
 import type { Engine } from "./events/engine.js";
 
 /** The router that is in force now. */
 export class Routing {
   readonly healthy: Router;
   private readonly changes: boolean;
-  private readonly routers = new WeakMap<Routes, Router>();
   private epoch: RouteEpoch;
   private router: Router;
 
@@ -15,8 +13,7 @@ export class Routing {
     private readonly engine: Engine,
     private readonly history: RouteHistory,
   ) {
-    this.healthy = new Router(history.healthy);
-    this.routers.set(history.healthy, this.healthy);
+    this.healthy = routerOf(history.healthy);
     this.changes = history.changes;
     this.epoch = { routes: history.healthy, fromPs: 0, untilPs: this.changes ? 0 : Number.POSITIVE_INFINITY };
     this.router = this.healthy;
@@ -34,8 +31,7 @@ export class Routing {
     const { nowPs } = this.engine;
     if (nowPs < this.epoch.fromPs || nowPs >= this.epoch.untilPs) {
       this.epoch = this.history.at(nowPs);
-      this.router = this.routers.get(this.epoch.routes) ?? new Router(this.epoch.routes);
-      this.routers.set(this.epoch.routes, this.router);
+      this.router = routerOf(this.epoch.routes);
     }
     return this.router;
   }

@@ -2,7 +2,7 @@ import { getOrCreate } from "../../base/collections/maps.js";
 import { SettingError } from "../../base/settings/errors.js";
 import { toPs } from "../../base/settings/schema.js";
 import { dataWireBytes, type Framing, packetCount, serialisationPs } from "../../fabric/framing.js";
-import { Router } from "../../routing/router.js";
+import { routerOf } from "../../routing/router.js";
 import type { Routes } from "../../routing/routes.js";
 import type { Experiment } from "../../simulation/experiment.js";
 import type { Wiring } from "../../topology/wiring.js";
@@ -22,12 +22,10 @@ export interface SlotTiming {
 
 /** By job; undefined for one that follows no plan. */
 export function planSlots({ jobs, scenario }: Experiment, routes: Routes, transports: readonly Transport[]) {
-  let router: Router | undefined;
   return jobs.map(({ exchange }, job): SlotTiming | undefined => {
     if (!exchange?.plan) return undefined;
     const { workload } = scenario.jobs[job];
-    router ??= new Router(routes);
-    checkSteerable(exchange.plan, routes, router.mostHops, job);
+    checkSteerable(exchange.plan, routes, routerOf(routes).mostHops, job);
     const guardPs = toPs(("guard" in workload && workload.guard) || 0);
     const rateOf = (port: number) => exchange.links?.slowedBps.get(port) ?? routes.wiring.rateBps[port];
     return timingOf(exchange.plan, routes.wiring, rateOf, transports[job].framing, guardPs);
