@@ -1,5 +1,6 @@
 import type { Parameters, Values } from "../base/settings/parameters.js";
 import type { FabricFacts, FlowPath, TransportDefaults } from "./congestion-control.js";
+import type { FlowEngineBehaviour } from "./flow-engine.js";
 
 /** A flow, as its balancer knows it. */
 export interface BalancedFlow extends FlowPath {
@@ -67,6 +68,8 @@ export interface BalancerDefinition<Declared extends Parameters = Parameters> {
   readonly params: Declared;
   /** Transport settings that suit it, for where the scenario gives none. */
   readonly transport?: Omit<TransportDefaults, "balancing">;
+  /** @internal */
+  readonly flowEngine?: FlowEngineBehaviour;
   /** Called once. Relative parameters are scaled to the fabric's fastest host and longest path. */
   network?(params: Values<Declared>, fabric: FabricFacts): BalancerSupport;
   /** Called for each flow, and again when its source routes change. Without it, a flow has one entropy value. */

@@ -1,4 +1,5 @@
 import type { Parameters, Scale, Values } from "../base/settings/parameters.js";
+import type { FlowEngineBehaviour } from "./flow-engine.js";
 import type { Header, PortControl, SwitchPort } from "./port-control.js";
 
 /** The path of one flow, as its sender knows it. */
@@ -127,6 +128,8 @@ export interface CongestionControlDefinition<Declared extends Parameters = Param
   readonly ecn?: { readonly kmin: string | number; readonly kmax: string | number; readonly pmax: number };
   /** Transport settings that suit it, likewise. */
   readonly transport?: TransportDefaults;
+  /** @internal */
+  readonly flowEngine?: FlowEngineBehaviour;
   /** Called once for all jobs with equal parameters. Relative parameters are scaled to the fabric's fastest host and longest path. */
   network?(params: Values<Declared>, fabric: FabricFacts): NetworkSupport;
   /** Called for each flow. Relative parameters are scaled to `path`. */
