@@ -44,5 +44,6 @@ export default defineBalancer({
   name: "bitmap",
   summary: "Sprays, and skips entropy values that were lately marked, trimmed or lost",
   params: bitmapParams,
+  flowEngine: { split: "by-rate", pathCount: "entropies" },
   create: ({ entropies }, flow) => new Bitmap(entropies, flow),
 });

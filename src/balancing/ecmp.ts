@@ -9,5 +9,6 @@ export default defineBalancer({
       "What seeds each switch's hash; node-number ignores the run's seed",
     ),
   },
+  flowEngine: { uses: ["hashSeed"] },
   network: ({ hashSeed }) => ({ unsalted: hashSeed === "node-number" }),
 });

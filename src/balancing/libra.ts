@@ -118,5 +118,12 @@ export default defineBalancer({
     queueDelays: true,
     headerBytes: header + segment * Math.max(1, Math.floor(longestPathSwitches / 2)),
   }),
+  flowEngine: {
+    split: "by-rate",
+    pathCount: "paths",
+    feedbackGain: "gain",
+    uses: ["header", "segment"],
+    needsPackets: ["minWeight", "recovery"],
+  },
   create: (settings, flow) => new Libra(settings, flow),
 });

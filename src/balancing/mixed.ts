@@ -25,5 +25,6 @@ export default defineBalancer({
   summary:
     "Reuses entropy values that came back unmarked, and otherwise asks bitmap; htsim's default for Ultra Ethernet",
   params: bitmapParams,
+  flowEngine: { split: "by-rate", pathCount: "entropies" },
   create: ({ entropies }, flow) => new Mixed(new Bitmap(entropies, flow)),
 });

@@ -59,5 +59,6 @@ export default defineBalancer({
   name: "reps",
   summary: "Reuses the entropy values of packets that came back unmarked (Bonato et al., 2024)",
   params,
+  flowEngine: { split: "by-rate", pathCount: "entropies" },
   create: (settings, flow) => new Reps(settings, flow),
 });

@@ -33,5 +33,6 @@ export default defineBalancer({
   name: "spray",
   summary: "Another entropy value for every packet, with no feedback",
   params: { entropies: entropiesParam(65_536) },
+  flowEngine: { pathCount: "entropies" },
   create: ({ entropies }, flow) => new Spray(entropies, flow),
 });

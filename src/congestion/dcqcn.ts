@@ -151,6 +151,7 @@ const dcqcn = defineCongestionControl({
   summary: "Cuts the rate on ECN marks and recovers by timers, with the constants of ns-3 (Zhu et al., SIGCOMM 2015)",
   params,
   network: ({ notifyBy, cnpInterval }) => (notifyBy === "cnp" ? { notificationIntervalPs: cnpInterval } : {}),
+  flowEngine: { limits: ["window"] },
   create: (settings, path) => new Dcqcn(settings, path),
 });
 

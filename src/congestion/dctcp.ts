@@ -62,5 +62,6 @@ export default defineCongestionControl({
   ecn: { kmin: "24us", kmax: "24us", pmax: 1 },
   // Its window has no room for packets whose ACK is held back, and alpha counts an ACK as one packet.
   transport: { ackEvery: 0 },
+  flowEngine: { limits: ["window"] },
   create: (settings, path) => new Dctcp(settings, path),
 });

@@ -178,5 +178,6 @@ export default defineCongestionControl({
       },
     };
   },
+  flowEngine: { limits: ["window"], uses: ["hops"], needsPackets: ["targetUtilization"] },
   create: (settings, path) => new Hpcc(settings, path),
 });

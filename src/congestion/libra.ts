@@ -108,5 +108,6 @@ export default defineCongestionControl({
   transport: { balancing: "libra", ackPriority: "control", ackEvery: 0, baseRtt: "longest" },
   // Below one packet, a rate that applied only from the next packet would act a whole gap late, and queues would swing.
   network: () => ({ queueDelays: true, repace: true }),
+  flowEngine: { limits: ["window"] },
   create: (settings, path) => new Libra(settings, path),
 });

@@ -7,5 +7,6 @@ export default defineCongestionControl({
     rate: param.rate("100%", "Each flow's rate"),
     window: param.bytes("unlimited", "Most payload in flight"),
   },
+  flowEngine: { limits: ["rate", "window"], isFixed: true },
   create: ({ rate, window }) => ({ rateBps: rate, windowBytes: window }),
 });

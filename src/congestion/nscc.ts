@@ -171,5 +171,6 @@ export default defineCongestionControl({
   params,
   ecn: { kmin: "0.2bdp", kmax: "0.8bdp", pmax: 1 },
   transport: { ackPriority: "control", baseRtt: "longest" },
+  flowEngine: { limits: ["maxWindow"], atFullRate: { initialWindow: "unlimited" } },
   create: (settings, path) => new Nscc(settings, path),
 });

@@ -99,5 +99,6 @@ export default defineCongestionControl({
     }
     return { headerBytes: TIMESTAMP_BYTES };
   },
+  flowEngine: { limits: ["window"] },
   create: (settings, path) => new Timely(settings, path),
 });

@@ -1,5 +1,5 @@
 import { quote, SettingError, type SettingPath } from "../base/settings/errors.js";
-import { type Parameters, resolveParameters } from "../base/settings/parameters.js";
+import { resolveParameters } from "../base/settings/parameters.js";
 import type { PathRules } from "../flow/courses.js";
 import type { FlowRules } from "../flow/job-flows.js";
 import { leastCreditShare } from "../packet/buffers/credit-sizes.js";
@@ -8,19 +8,6 @@ import type { CongestionControlDefinition } from "../transport/congestion-contro
 import { BUILT_IN, named, ROLES, type Role } from "./algorithms.js";
 import type { Model } from "./model.js";
 import { transportOf } from "./scenario.js";
-
-/** The balancers that move traffic off a slow path wherever its slow link is. */
-const FOLLOW_FEEDBACK = new Set(["libra", "reps", "bitmap", "mixed"]);
-
-/** The parameters that bound a flow whatever it meets. */
-const LIMITING = ["rate", "window", "maxWindow"];
-/** ... and those that decide its headers and its paths. */
-const FRAMING = ["hops", "header", "segment", "hashSeed", "paths", "entropies"];
-/** Those that set a flow's lasting rate in a way that only packets show. All others say how it gets there. */
-const NEED_PACKETS: Record<Role, readonly string[]> = {
-  congestion: ["targetUtilization"],
-  balancing: ["gap", "minWeight", "recovery"],
-};
 
 /** More paths or entropy values than this are taken to cover all paths evenly. */
 const MOST_LISTED_PATHS = 4096;
@@ -32,63 +19,57 @@ export function isFlowEngine({ experiment }: Model): boolean {
   return experiment.scenario.engine === "flow";
 }
 
-/** The parameters of one of the job's algorithms that differ from their defaults. */
-function changedParameters(model: Model, job: number, role: Role): string[] {
+/** One of the job's algorithms: its definition unless it is a plug-in, and the parameters that differ from their defaults. */
+function algorithmOf(model: Model, job: number, role: Role) {
   const settings = transportOf(model.experiment.scenario, job)[role];
-  const { params = {} } = named<{ name: string; params?: Parameters }>(BUILT_IN[role], settings.kind) ?? {};
-  return Object.keys(params).filter((key) => String(settings[key]) !== String(params[key].default));
+  const definition = named<(typeof BUILT_IN)[Role][number]>(BUILT_IN[role], settings.kind);
+  const { params = {}, flowEngine = {} } = definition ?? {};
+  const changed = Object.keys(params).filter((key) => String(settings[key]) !== String(params[key].default));
+  return { ...flowEngine, definition, settings, changed };
 }
 
 export function flowRulesOf(model: Model, job: number): FlowRules {
-  const { congestion } = transportOf(model.experiment.scenario, job);
-  const { params, create } = named(BUILT_IN.congestion, congestion.kind) as CongestionControlDefinition;
-  // A new flow's control stands at its largest rate and window, unless it is given a first window.
-  const settings = { ...congestion, initialWindow: "unlimited" };
+  const { definition, settings: given, atFullRate } = algorithmOf(model, job, "congestion");
+  const { params, create } = definition as CongestionControlDefinition;
+  const settings = { ...given, ...atFullRate };
   return { ...pathRulesOf(model, job), limitsOn: (path) => create(resolveParameters(params, settings, path), path) };
 }
 
 function pathRulesOf(model: Model, job: number): PathRules {
-  const { multiPath, names } = model.transports[job];
-  const { balancing } = transportOf(model.experiment.scenario, job);
-  // A flow that never pauses is one flowlet.
-  if (!multiPath || names.balancing === "flowlet" || balancing.entropies === 1) return { split: "none", mostPaths: 1 };
-  const key = changedParameters(model, job, "balancing").find((own) => own === "paths" || own === "entropies");
-  const count = key === undefined ? Number.POSITIVE_INFINITY : Number(balancing[key]);
+  const { multiPath, balancing } = model.transports[job];
+  const { settings, changed, split = "even", pathCount, feedbackGain } = algorithmOf(model, job, "balancing");
+  const count = pathCount && changed.includes(pathCount) ? Number(settings[pathCount]) : Number.POSITIVE_INFINITY;
+  const hasOneEntropy = count === 1 && !balancing.sourceRoutes;
+  if (!multiPath || split === "none" || hasOneEntropy) return { split: "none", mostPaths: 1 };
   return {
-    split: FOLLOW_FEEDBACK.has(names.balancing) && balancing.gain !== 0 ? "by-rate" : "even",
+    split: feedbackGain && settings[feedbackGain] === 0 ? "even" : split,
     mostPaths: count <= MOST_LISTED_PATHS ? count : Number.POSITIVE_INFINITY,
   };
 }
 
 /** The changed parameters of the job's algorithms that say how flows converge. Here they do so at once. */
 export function idleParameters(model: Model, job: number): string[] {
-  const { balancing } = transportOf(model.experiment.scenario, job);
-  const isUsed = (role: Role, key: string) =>
-    FRAMING.includes(key) || (role === "congestion" ? LIMITING.includes(key) : key === "gain" && balancing.gain === 0);
-  return ROLES.flatMap((role) =>
-    changedParameters(model, job, role)
-      .filter((key) => !isUsed(role, key))
-      .map((key) => `${role}.${key}`),
-  );
+  return ROLES.flatMap((role) => {
+    const { settings, changed, uses = [], limits = [], pathCount, feedbackGain } = algorithmOf(model, job, role);
+    const used = [...uses, ...limits, pathCount, feedbackGain && settings[feedbackGain] === 0 && feedbackGain];
+    return changed.filter((key) => !used.includes(key)).map((key) => `${role}.${key}`);
+  });
 }
 
 /** Whether nothing but the fabric's flow control, or loss, holds back the job's senders. */
 export function isUncontrolled(model: Model, job: number): boolean {
-  return model.transports[job].names.congestion === "none" && !hasOwnLimit(model, job) && !model.slots[job];
+  return algorithmOf(model, job, "congestion").isFixed === true && !hasOwnLimit(model, job) && !model.slots[job];
 }
 
 /** Whether the job's flows may be held to a fixed rate or window, or to a throttle. */
 export function hasOwnLimit(model: Model, job: number): boolean {
   const { loop } = model.experiment.jobs[job];
   if (loop?.kind === "storage" && Number.isFinite(loop.throttleBps)) return true;
-  const { names } = model.transports[job];
+  const { isFixed, changed, limits = [] } = algorithmOf(model, job, "congestion");
+  const { baseRtt } = transportOf(model.experiment.scenario, job);
   // Windows are multiples of the base round trip.
-  if (
-    names.congestion !== "none" &&
-    !["path", "longest"].includes(String(transportOf(model.experiment.scenario, job).baseRtt))
-  )
-    return true;
-  return changedParameters(model, job, "congestion").some((key) => LIMITING.includes(key));
+  if (!isFixed && baseRtt !== "path" && baseRtt !== "longest") return true;
+  return changed.some((key) => limits.includes(key));
 }
 
 function refuse(path: SettingPath, lack: string, remedy: string): never {
@@ -134,9 +115,10 @@ function checkTransport(model: Model, job: number): void {
   for (const role of ROLES) {
     const name = model.transports[job].names[role];
     const path = [...(jobs[job].transport?.[role] ? ["jobs", job] : []), "transport", role];
-    if (!named<{ name: string }>(BUILT_IN[role], name))
+    const { definition, changed, needsPackets = [] } = algorithmOf(model, job, role);
+    if (!definition)
       refuse(path, `has no packets to give to the plug-in ${quote(name)}`, "Choose a built-in algorithm");
-    const key = changedParameters(model, job, role).find((own) => NEED_PACKETS[role].includes(own));
+    const key = changed.find((own) => needsPackets.includes(own));
     if (key) refuse([...path, key], `does not model what this does to the rates of ${name}`, "Remove it");
   }
   if (!isUncontrolled(model, job)) return;
