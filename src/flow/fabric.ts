@@ -1,15 +1,20 @@
 import { BIT_PS } from "../base/settings/units.js";
 import { emptyPortCounters, type PortCounters } from "../fabric/counters.js";
+import type { PathFinder } from "../routing/paths.js";
 import { RouteHistory } from "../routing/route-history.js";
 import { type Router, routerOf } from "../routing/router.js";
 import type { Routes } from "../routing/routes.js";
 import { type Fault, faultsByPort, linkStateAt } from "../topology/faults/faults.js";
 import type { Wiring } from "../topology/wiring.js";
+import type { Transport } from "../transport/transport.js";
 import { type Footprint, Link } from "./fair-shares.js";
 import { equalGroups, type Groups, singleGroups } from "./link-groups.js";
 
-export interface FabricPlan {
+export interface FlowSetup {
   readonly routes: Routes;
+  readonly paths: PathFinder;
+  /** By job. */
+  readonly transports: readonly Transport[];
   readonly faults: readonly Fault[];
   readonly convergencePs: number;
 }
@@ -37,7 +42,7 @@ export class Fabric {
   private readonly counters: PortCounters;
 
   /** `allSpread` says that every flow is split over all its paths. */
-  constructor({ routes, faults, convergencePs }: FabricPlan, allSpread: boolean) {
+  constructor({ routes, faults, convergencePs }: FlowSetup, allSpread: boolean) {
     const { wiring } = routes;
     this.wiring = wiring;
     this.faults = faultsByPort(faults, wiring);

@@ -1,10 +1,9 @@
 import FlatQueue from "flatqueue";
 import { InputError } from "../base/settings/errors.js";
 import { DelayRecorder } from "../fabric/delays.js";
-import type { Endpoints, Messaging, Program } from "../fabric/messaging.js";
-import type { OpenFlow } from "../packet/hosts/senders.js";
-import { type NetworkPlan, type NetworkResults, unreachable } from "../packet/network.js";
-import { Fabric } from "./fabric.js";
+import type { Endpoints, Messaging, OpenFlow, Program } from "../fabric/messaging.js";
+import { unreachable } from "../routing/routes.js";
+import { Fabric, type FlowSetup } from "./fabric.js";
 import { type FlowRules, JobFlows } from "./job-flows.js";
 import { Stream, Transfer } from "./stream.js";
 import { Streams } from "./streams.js";
@@ -28,14 +27,15 @@ export class FluidNetwork {
 
   /** `rules` is by job. `hasOwnPaths` says that some program names its connections' paths. */
   constructor(
-    private readonly plan: NetworkPlan,
+    private readonly setup: FlowSetup,
+    private readonly signalDelayPs: number,
     rules: readonly FlowRules[],
     hasOwnPaths: boolean,
   ) {
-    this.jobs = plan.transports.map((transport, job) => new JobFlows(job, transport, rules[job]));
+    this.jobs = setup.transports.map((transport, job) => new JobFlows(job, transport, rules[job]));
     const allSpread = rules.every(({ split, mostPaths }) => split !== "none" && !Number.isFinite(mostPaths));
-    this.fabric = new Fabric(plan, !hasOwnPaths && allSpread);
-    this.streams = new Streams(this.fabric, plan.paths, {
+    this.fabric = new Fabric(setup, !hasOwnPaths && allSpread);
+    this.streams = new Streams(this.fabric, setup.paths, {
       wake: (stream, atPs) => this.events.push(stream, atPs),
       onLeft: (transfer, { packets }) => {
         const { job, ends, arrivalPs, answerPs } = transfer.stream;
@@ -57,7 +57,7 @@ export class FluidNetwork {
     const job = this.jobs[index];
     const { events } = this;
     const program = create({
-      signalDelayPs: this.plan.partitions.windowPs,
+      signalDelayPs: this.signalDelayPs,
       nowPs: () => this.nowPs,
       isLocal: () => true,
       send: (message) => {
@@ -109,7 +109,7 @@ export class FluidNetwork {
   }
 
   /** Ends the run at that time. Of a message under way, the whole packets that have left count as delivered. */
-  finish(endPs: number): NetworkResults {
+  finish(endPs: number) {
     const { streams, events } = this;
     streams.solve();
     const ports = streams.finish(endPs);
@@ -163,7 +163,7 @@ export class FluidNetwork {
   }
 
   private open(job: JobFlows, { src, dst, ports, lane, path }: Readonly<Endpoints>): Stream {
-    const { routes } = this.plan;
+    const { routes } = this.setup;
     if (!routes.connects(src, dst)) throw new InputError(unreachable(routes, src, dst));
     const stream = new Stream(job, { src, dst, ports, lane, path });
     this.streams.route(stream);

@@ -1,5 +1,5 @@
+import type { Timeline } from "../fabric/samples.js";
 import { Samples } from "../fabric/samples.js";
-import type { Timeline } from "../packet/recorders/timeline.js";
 import type { JobFlows } from "./job-flows.js";
 
 const MOST_BINS = 256;

@@ -187,6 +187,11 @@ export class Routes {
   }
 }
 
+export function unreachable({ wiring }: Routes, src: number, dst: number): string {
+  const { nodes } = wiring.topology;
+  return `${nodes[dst].name} is unreachable from ${nodes[src].name}: no path of switches joins them, and hosts do not forward. Give the job hosts of one connected part, or add the missing cables to the topology.`;
+}
+
 /** A family lists its destinations, and a destination lists its switches. */
 type Family = number[][];
 

@@ -25,7 +25,7 @@ export class FlowSimulation {
   ) {
     const { jobs } = model.experiment;
     const rules = jobs.map((_, job) => flowRulesOf(model, job));
-    const network = new FluidNetwork(model, rules, model.slots.some(Boolean));
+    const network = new FluidNetwork(model, model.partitions.windowPs, rules, model.slots.some(Boolean));
     this.network = network;
     this.repeats = jobs.map((job) => new Repeats(iterationsOf(job), job));
     this.programs = jobs.map((_, job) =>
