@@ -71,3 +71,12 @@ export interface Program {
   /** Called between windows, with the signals of all hosts in one order. It may only set timers on local hosts. */
   onSignal?(atPs: number, tag: number): void;
 }
+
+/** A flow that was not finished when the run ended. */
+export interface OpenFlow {
+  readonly job: number;
+  readonly src: number;
+  readonly tag: number;
+  readonly ackedBytes: number;
+  readonly gaveUp: boolean;
+}

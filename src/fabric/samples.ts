@@ -49,3 +49,15 @@ export interface SampleTable {
   readonly count: number;
   readonly values: Float64Array;
 }
+
+/** Every port and job over time, in equal bins. The last bin ends with the run. */
+export interface Timeline {
+  readonly startPs: number;
+  readonly binPs: number;
+  readonly bins: number;
+  /** `[bin * ports + port]` */
+  readonly peakQueueBytes: Float32Array;
+  readonly pausedPs: Float32Array;
+  /** `[bin * jobs + job]` */
+  readonly deliveredBytes: Float64Array;
+}

@@ -1,5 +1,5 @@
 import { groupBy } from "../base/collections/maps.js";
-import type { OpenFlow } from "../packet/hosts/senders.js";
+import type { OpenFlow } from "../fabric/messaging.js";
 import { ranked } from "../results/lists.js";
 import type { Finding } from "../results/records.js";
 import { counted, listed, sentences } from "../results/words.js";

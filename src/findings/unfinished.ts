@@ -1,5 +1,5 @@
 import { formatCount } from "../base/settings/units.js";
-import type { OpenFlow } from "../packet/hosts/senders.js";
+import type { OpenFlow } from "../fabric/messaging.js";
 import type { Finding } from "../results/records.js";
 import { aboutBytes, aboutTime, counted, sentences } from "../results/words.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";

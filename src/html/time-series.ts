@@ -1,5 +1,5 @@
 import { BIT_PS } from "../base/settings/units.js";
-import type { Timeline } from "../packet/recorders/timeline.js";
+import type { Timeline } from "../fabric/samples.js";
 import { largest } from "../results/lists.js";
 import { clip } from "../results/words.js";
 import type { JobResults, Results } from "../simulation/results.js";

@@ -1,10 +1,9 @@
-import type { Reduction } from "../fabric/messaging.js";
+import type { OpenFlow, Reduction } from "../fabric/messaging.js";
 import { NO_PORT } from "../routing/header-fields.js";
 import type { NetworkContext } from "./context.js";
 import { type Arena, Chain } from "./events/arena.js";
 import type { Engine } from "./events/engine.js";
 import { Record } from "./events/record.js";
-import type { OpenFlow } from "./hosts/senders.js";
 import { EventKind, Flag, NO_INPUT, Packet, Size } from "./packet.js";
 import type { Observer } from "./recorders/observer.js";
 

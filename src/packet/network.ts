@@ -2,10 +2,10 @@ import { InputError } from "../base/settings/errors.js";
 import { emptyJobCounters, type JobCounters, type PortCounters } from "../fabric/counters.js";
 import { type DelayCounts, DelayRecorder } from "../fabric/delays.js";
 import type { Framing } from "../fabric/framing.js";
-import type { Endpoints, Messaging, Program } from "../fabric/messaging.js";
+import type { Endpoints, Messaging, OpenFlow, Program } from "../fabric/messaging.js";
 import type { PathFinder } from "../routing/paths.js";
 import { RouteHistory } from "../routing/route-history.js";
-import type { Routes } from "../routing/routes.js";
+import { type Routes, unreachable } from "../routing/routes.js";
 import type { Fault } from "../topology/faults/faults.js";
 import type { TimeoutBudget, Transport } from "../transport/transport.js";
 import { type BufferPlan, createBuffer } from "./buffers/buffers.js";
@@ -16,7 +16,7 @@ import { GoBackReceivers } from "./hosts/go-back-receivers.js";
 import { Replies } from "./hosts/replies.js";
 import { SelectiveReceivers } from "./hosts/selective-receivers.js";
 import { recordWords, type Sender } from "./hosts/sender.js";
-import { type OpenFlow, Senders } from "./hosts/senders.js";
+import { Senders } from "./hosts/senders.js";
 import { Links } from "./links.js";
 import { CreditFrame, EventKind, Flag, Packet, PauseFrame, ProgramTimer, Size } from "./packet.js";
 import { leadersOf, type Partitions } from "./partitions.js";
@@ -85,11 +85,6 @@ export interface NetworkResults {
   readonly pauseLog: readonly PauseEvent[];
   /** When the last bit left any port. */
   readonly lastActivePs: number;
-}
-
-export function unreachable({ wiring }: Routes, src: number, dst: number): string {
-  const { nodes } = wiring.topology;
-  return `${nodes[dst].name} is unreachable from ${nodes[src].name}: no path of switches joins them, and hosts do not forward. Give the job hosts of one connected part, or add the missing cables to the topology.`;
 }
 
 function createEngine(plan: NetworkPlan, options: Pick<EngineOptions, "owned" | "reorder">): Engine {

@@ -2,7 +2,7 @@ import { fragmentFraming } from "../aggregation/build.js";
 import type { JobCounters, PortCounters } from "../fabric/counters.js";
 import type { DelayCounts } from "../fabric/delays.js";
 import { idealTimePs } from "../fabric/ideal.js";
-import type { OpenFlow } from "../packet/hosts/senders.js";
+import type { OpenFlow } from "../fabric/messaging.js";
 import type { PauseEvent, PortWait } from "../packet/ports.js";
 import { pausedUntilPs } from "../packet/recorders/timeline.js";
 import type { FlowTimes } from "../workloads/flow-list.js";

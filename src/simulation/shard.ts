@@ -2,11 +2,10 @@ import { Aggregation, type AggregationCounts } from "../aggregation/protocol.js"
 import type { AggregationPlan } from "../aggregation/setup.js";
 import type { JobCounters } from "../fabric/counters.js";
 import type { Program } from "../fabric/messaging.js";
-import type { SampleTable } from "../fabric/samples.js";
+import type { SampleTable, Timeline } from "../fabric/samples.js";
 import type { Records } from "../packet/events/outbox.js";
 import { Network, type NetworkOptions, type NetworkResults, PROTOCOL, type Signal } from "../packet/network.js";
 import type { Observer } from "../packet/recorders/observer.js";
-import type { Timeline } from "../packet/recorders/timeline.js";
 import type { FlowTimes } from "../workloads/flow-list.js";
 import { iterationsOf } from "../workloads/job.js";
 import type { HostLog } from "../workloads/loops/loop-program.js";

@@ -1,4 +1,4 @@
-import type { OpenFlow } from "../packet/hosts/senders.js";
+import type { OpenFlow } from "../fabric/messaging.js";
 import type { ShardResults } from "../simulation/shard.js";
 import { framesOf } from "./exchange/exchange.js";
 import { emptyTimes, type FlowTimes } from "./flow-list.js";

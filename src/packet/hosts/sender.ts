@@ -8,12 +8,12 @@ import type { Router } from "../../routing/router.js";
 import { AlgorithmError, checkControl } from "../../transport/algorithm-error.js";
 import { BackOff } from "../../transport/back-off.js";
 import type { Ack, CongestionControl, Notification } from "../../transport/congestion-control.js";
+import { connectionBdpBytes } from "../../transport/flow-path.js";
 import type { PathPlan, Transport } from "../../transport/transport.js";
 import type { Arena } from "../events/arena.js";
 import { Flag, headerWord } from "../packet.js";
 import type { AckView } from "./ack-view.js";
 import { MessageQueue, Posted } from "./message-queue.js";
-import { connectionBdpBytes } from "./path-plans.js";
 
 export const enum SenderState {
   /** It has nothing to send, or its window is full: only an ACK or a timeout can change that. */

@@ -1,5 +1,5 @@
 import { type HostCosts, Preparation } from "../../fabric/framing.js";
-import type { Endpoints, Message } from "../../fabric/messaging.js";
+import type { Endpoints, Message, OpenFlow } from "../../fabric/messaging.js";
 import type { PathFinder } from "../../routing/paths.js";
 import type { NetworkContext } from "../context.js";
 import type { Engine } from "../events/engine.js";
@@ -13,15 +13,6 @@ import { Nic, type SenderServices } from "./nic.js";
 import { PathPlans } from "./path-plans.js";
 import { SelectiveSender } from "./selective-sender.js";
 import { type Sender, SenderState } from "./sender.js";
-
-/** A flow that was not finished when the run ended. */
-export interface OpenFlow {
-  readonly job: number;
-  readonly src: number;
-  readonly tag: number;
-  readonly ackedBytes: number;
-  readonly gaveUp: boolean;
-}
 
 /** Opens the sending halves of connections, and gives them their ACKs and timeouts. */
 export class Senders implements SenderServices {

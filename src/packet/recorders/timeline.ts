@@ -1,19 +1,8 @@
 import type { JobCounters } from "../../fabric/counters.js";
+import type { Timeline } from "../../fabric/samples.js";
 import { PortValue } from "../port-record.js";
 import type { Ports } from "../ports.js";
 import type { Observer } from "./observer.js";
-
-/** Every port and job over time, in equal bins. The last bin ends with the run. */
-export interface Timeline {
-  readonly startPs: number;
-  readonly binPs: number;
-  readonly bins: number;
-  /** `[bin * ports + port]` */
-  readonly peakQueueBytes: Float32Array;
-  readonly pausedPs: Float32Array;
-  /** `[bin * jobs + job]` */
-  readonly deliveredBytes: Float64Array;
-}
 
 const MOST_BINS = 512;
 const FEWEST_BINS = 128;
