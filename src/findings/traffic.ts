@@ -83,7 +83,7 @@ export class Traffic {
     const dst = acks ? flows.src[row] : flows.dst[row];
     const ports = acks ? ackPorts(portsOf(flows, row)) : portsOf(flows, row);
     const { healthy } = this.epochs;
-    const hasWay = inForce === healthy || inForce.leadsTo(inForce.hostPort(hashSalt, src, dst, ports), dst);
+    const hasWay = inForce === healthy || inForce.routes.leadsTo(inForce.hostPort(hashSalt, src, dst, ports), dst);
     const router = hasWay ? inForce : healthy;
     const hostPort = router.hostPort(hashSalt, src, dst, ports);
     if (multiPath || balancing.sourceRoutes || what === "choices") {

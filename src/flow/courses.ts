@@ -25,18 +25,11 @@ export interface Course {
   readonly back: FastestPaths;
 }
 
-/** Paths that are alike so far, by the rate and then the latency of their next link. */
-interface Shape extends FastestPaths {
-  readonly next: Map<number, Map<number, Shape>>;
-}
-
 /** Split footprints are kept up to this many links in all. */
 const MOST_KEPT_LINKS = 2 ** 22;
 
 /** Finds courses under the routes and faults in force. */
 export class Courses {
-  private shapes = 0;
-  private readonly start = this.shape([], 0, false);
   /** By length. */
   private readonly wholeShares: number[][] = [];
   private readonly kept = new Map<number, Footprint>();
@@ -61,10 +54,10 @@ export class Courses {
     if (path && router.routes.keeps(path))
       return this.along([...path], [...path].map((port) => wiring.peerOf[port]).reverse());
     const hostPort = router.hostPort(salt, src, dst, ports);
-    if (!router.leadsTo(hostPort, dst)) return undefined;
+    if (!router.routes.leadsTo(hostPort, dst)) return undefined;
     if (split !== "none" && !wiring.isNvLink(hostPort) && wiring.neighbourOf(hostPort) !== dst) {
       const few = Number.isFinite(mostPaths) ? this.fewPaths(ends, hostPort, transport, mostPaths) : undefined;
-      return few ? this.among(few, split === "by-rate") : this.spread(hostPort, dst, split === "by-rate");
+      return few ? this.among(ends, few, split === "by-rate") : this.spread(hostPort, dst, split === "by-rate");
     }
     const there = router.pathOf(hostPort, dst, salt, ports);
     if (there.length === 0) return undefined;
@@ -89,7 +82,7 @@ export class Courses {
   }
 
   /** Splits a flow over those of its paths that are up. ACKs return over the same cables. */
-  private among(given: readonly number[][], byRate: boolean): Course | undefined {
+  private among({ src, dst }: Readonly<Endpoints>, given: readonly number[][], byRate: boolean): Course | undefined {
     const { fabric } = this;
     const live = given.filter((path) => path.every((port) => this.isUp(port)));
     if (live.length === 0) return undefined;
@@ -107,9 +100,7 @@ export class Courses {
       for (const link of path.map((port) => fabric.linkOf(port)))
         loads.set(link, (loads.get(link) ?? 0) + weights[at] / total);
     });
-    const [path] = live;
-    const ends = [fabric.wiring.nodeOf[path[0]], fabric.wiring.neighbourOf(path[path.length - 1])];
-    return this.bothWays({ links: [...loads.keys()], shares: [...loads.values()] }, ends[0], ends[1]);
+    return this.bothWays({ links: [...loads.keys()], shares: [...loads.values()] }, src, dst);
   }
 
   private bothWays(data: Footprint, src: number, dst: number): Course {
@@ -121,37 +112,17 @@ export class Courses {
   private along(there: readonly number[], back: readonly number[]): Course | undefined {
     const isDown = (port: number) => this.fabric.ratesBps[port] === 0;
     if (there.some(isDown) || back.some(isDown)) return undefined;
-    return { data: this.whole(there), acks: this.whole(back), there: this.shapeOf(there), back: this.shapeOf(back) };
+    return {
+      data: this.whole(there),
+      acks: this.whole(back),
+      there: this.paths.along(there),
+      back: this.paths.along(back),
+    };
   }
 
   private whole(path: readonly number[]): Footprint {
     this.wholeShares[path.length] ??= Array.from(Float64Array.from(path).fill(1));
     return { links: path.map((port) => this.fabric.linkOf(port)), shares: this.wholeShares[path.length] };
-  }
-
-  private shapeOf(path: readonly number[]): Shape {
-    const { wiring } = this.fabric;
-    let shape = this.start;
-    for (const port of path) {
-      const rateBps = wiring.rateBps[port];
-      const latencyPs = wiring.latencyPs(port);
-      const isNvLink = wiring.isNvLink(port);
-      const rateKey = isNvLink ? -rateBps : rateBps;
-      const byLatency = shape.next.get(rateKey) ?? new Map<number, Shape>();
-      let next = byLatency.get(latencyPs);
-      if (!next) {
-        const [before] = shape.paths;
-        next = this.shape([...before.ratesBps, rateBps], before.latencyPs + latencyPs, isNvLink);
-        shape.next.set(rateKey, byLatency.set(latencyPs, next));
-      }
-      shape = next;
-    }
-    return shape;
-  }
-
-  /** Its id is negative, unlike those of a `PathFinder`. */
-  private shape(ratesBps: number[], latencyPs: number, isNvLink: boolean): Shape {
-    return { id: -++this.shapes, paths: [{ ratesBps, latencyPs, isNvLink }], next: new Map() };
   }
 
   /** ACKs return over the same cables. */

@@ -1,3 +1,4 @@
+import { getOrCreate } from "../base/collections/maps.js";
 import { emptyJobCounters } from "../fabric/counters.js";
 import { Preparation } from "../fabric/framing.js";
 import type { Program } from "../fabric/messaging.js";
@@ -36,13 +37,8 @@ export class JobFlows {
   }
 
   timingOn(there: FastestPaths, back: FastestPaths): Timing {
-    const byBack = this.timings.get(there.id) ?? new Map<number, Timing>();
-    let timing = byBack.get(back.id);
-    if (!timing) {
-      timing = new Timing(this.transport, this.rules.limitsOn, there, back);
-      this.timings.set(there.id, byBack.set(back.id, timing));
-    }
-    return timing;
+    const byBack = getOrCreate(this.timings, there.id, () => new Map<number, Timing>());
+    return getOrCreate(byBack, back.id, () => new Timing(this.transport, this.rules.limitsOn, there, back));
   }
 
   /** Returns when a message for the network that is posted now may leave. */

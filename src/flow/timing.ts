@@ -2,16 +2,13 @@ import { BIT_PS } from "../base/settings/units.js";
 import { dataWireBytes, type Framing, packetCount, serialisationPs } from "../fabric/framing.js";
 import { idealTimePs } from "../fabric/ideal.js";
 import type { FastestPaths } from "../routing/paths.js";
-import type { FlowPath } from "../transport/congestion-control.js";
+import type { CongestionControl, FlowPath } from "../transport/congestion-control.js";
 import { connectionBdpBytes, flowPathOf } from "../transport/flow-path.js";
 import type { Transport } from "../transport/transport.js";
 
 const NO_PATH: FastestPaths = { id: 0, paths: [{ ratesBps: [], latencyPs: 0, isNvLink: false }] };
 
-export interface Limits {
-  readonly rateBps: number;
-  readonly windowBytes: number;
-}
+export type Limits = Pick<CongestionControl, "rateBps" | "windowBytes">;
 
 /** What a message of some size takes on some path. */
 export interface Passage {

@@ -75,10 +75,15 @@ export class PathFinder {
     }
     if (!given) return fastest;
     for (const hostPort of wiring.portsBetween(src, dst)) {
-      const path = given.pathFrom(hostPort, dst)?.reduceRight((rest, port) => this.extend(port, rest), this.arrived);
-      if (path && path !== fastest) fastest = this.union(fastest, this, path);
+      const path = given.pathFrom(hostPort, dst);
+      if (path && this.along(path) !== fastest) fastest = this.union(fastest, this, this.along(path));
     }
     return fastest;
+  }
+
+  /** The one path that leaves each node by these ports. */
+  along(ports: readonly number[]): FastestPaths {
+    return ports.reduceRight((rest, port) => this.extend(port, rest), this.arrived);
   }
 
   private union(own: FastestPaths, finder: PathFinder, other: FastestPaths): FastestPaths {

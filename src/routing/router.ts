@@ -127,18 +127,14 @@ export class Router {
 
   /** The route word of the path that the hashes give to packets that leave a host by `hostPort`. */
   routeFrom(hostPort: number, salt: number, dst: number, ports: number): number {
-    if (!this.leadsTo(hostPort, dst)) return NO_ROUTE;
+    if (!this.routes.leadsTo(hostPort, dst)) return NO_ROUTE;
     return this.routeWord(this.scratch, this.walk(hostPort, dst, salt, ports, this.scratch));
-  }
-
-  leadsTo(hostPort: number, dst: number): boolean {
-    return this.routes.leadsTo(hostPort, dst);
   }
 
   /** How many path numbers `trace` tells apart. Where switches differ in their choices, some numbers share a path. */
   countPaths(hostPort: number, dst: number): number {
     const { wiring } = this.routes;
-    if (!this.leadsTo(hostPort, dst)) return 1;
+    if (!this.routes.leadsTo(hostPort, dst)) return 0;
     const nic = wiring.onlyNicOf[dst];
     const end = nic === NONE || wiring.isNvLink(hostPort) ? dst : wiring.neighbourOf(nic);
     const key = wiring.neighbourOf(hostPort) * wiring.topology.nodes.length + end;

@@ -74,7 +74,8 @@ export class Routes {
     this.byFamily = builder.byFamily.fill(NextHops.Attached, 0, nvSwitchRows * families.length);
     this.byMember = Int32Array.from(builder.byMember);
     this.sets = Int32Array.from(builder.sets);
-    this.given = forwarding && down.size === 0 ? new GivenRoutes(wiring, forwarding) : undefined;
+    this.given =
+      forwarding && down.size === 0 ? new GivenRoutes(wiring, forwarding, this.switchesOf.bind(this)) : undefined;
     this.longestPathSwitches = Math.max(builder.longestPathSwitches, this.given?.longestPathSwitches() ?? 0);
     if (this.longestPathSwitches > LIMITS.pathSwitches) {
       const problem = `has a path of ${this.longestPathSwitches} switches; the limit is ${LIMITS.pathSwitches}.`;
@@ -114,15 +115,10 @@ export class Routes {
   lastHops(switchNode: number, host: number): readonly number[] {
     const { wiring } = this;
     const key = host * wiring.topology.nodes.length + switchNode;
-    let ports = this.lastHopsByPair.get(key);
-    if (!ports) {
-      ports = wiring
-        .portsOf(host)
-        .flatMap((port) =>
-          wiring.neighbourOf(port) === switchNode && !this.down.has(port) ? [wiring.peerOf[port]] : [],
-        );
-      this.lastHopsByPair.set(key, ports);
-    }
+    const known = this.lastHopsByPair.get(key);
+    if (known) return known;
+    const ports = wiring.cablesBetween(switchNode, host).filter((port) => !this.down.has(port));
+    this.lastHopsByPair.set(key, ports);
     return ports;
   }
 
@@ -173,8 +169,8 @@ export class Routes {
     return this.nextHops(next, dst) !== NextHops.None;
   }
 
-  /** Links from a host's neighbour to `host`. */
-  private distance(from: number, host: number): number {
+  /** Links from a switch, or from any neighbour of a host, to `host`. */
+  distance(from: number, host: number): number {
     const { wiring } = this;
     if (!wiring.isSwitch(from)) return from === host ? 0 : Number.POSITIVE_INFINITY;
     if (wiring.isNvSwitch(from)) return this.lastHops(from, host).length > 0 ? 1 : Number.POSITIVE_INFINITY;
@@ -239,15 +235,12 @@ function groupDestinations(
     if (isSwitch) return;
     const switches = neighboursBy(wiring, switchPorts[host]);
     const key = switches.join();
-    let destination = destinationByKey.get(key);
-    if (!destination) {
+    const destination = getOrCreate(destinationByKey, key, (): [number, number] => {
       const above = mayShare && switches.length === 1 ? neighboursBy(wiring, switchPorts[switches[0]]) : [];
       const familyKey = above.length > 0 ? `under ${above.join()}` : key;
-      const family = familyByKey.get(familyKey) ?? families.push([]) - 1;
-      familyByKey.set(familyKey, family);
-      destination = [family, families[family].push(switches) - 1];
-      destinationByKey.set(key, destination);
-    }
+      const family = getOrCreate(familyByKey, familyKey, () => families.push([]) - 1);
+      return [family, families[family].push(switches) - 1];
+    });
     destinationOf.set(destination, 2 * host);
   });
   return families;

@@ -1,5 +1,6 @@
 import type { Wiring } from "../topology/wiring.js";
 import { hasCycle } from "./cycles.js";
+import { HopSearch } from "./hop-search.js";
 
 /** Hosts that are cabled to the same switches. */
 export interface Destination {
@@ -24,8 +25,8 @@ export class Turns {
   private readonly loads: (Float32Array | undefined)[];
   private readonly seenIn: Int32Array;
   private searches = 0;
-  /** For one destination: by switch, and by the edge at which a flow arrives. */
-  private readonly distance: Int32Array;
+  private readonly search: HopSearch;
+  /** For one destination: by the edge at which a flow arrives. */
   private readonly flows: Float64Array;
   private readonly outs: Int32Array;
 
@@ -52,7 +53,7 @@ export class Turns {
     this.back = Int32Array.from(firstPorts, (port) => edgeOf[wiring.peerOf[port]]);
     this.loads = switchPorts.map(() => undefined);
     this.seenIn = new Int32Array(count);
-    this.distance = new Int32Array(count);
+    this.search = new HopSearch(wiring, switchPorts);
     this.flows = new Float64Array(to.length);
     this.outs = new Int32Array(count);
     if (!this.isForest()) this.addLoads(destinations);
@@ -141,14 +142,14 @@ export class Turns {
     for (const { switches, hosts } of destinations)
       for (const node of switches) senders[node] += hosts / switches.length;
     for (const { switches, hosts } of destinations) {
-      const queue = this.search(switches);
+      const queue = this.search.from(switches);
       for (let at = queue.length - 1; at >= switches.length; at--) this.passOn(queue[at], senders[queue[at]] * hosts);
-      for (const node of queue) this.distance[node] = 0;
     }
   }
 
   private passOn(node: number, ownFlow: number): void {
-    const { to, back, rateBps, distance, flows, outs } = this;
+    const { to, back, rateBps, flows, outs } = this;
+    const { distance } = this.search;
     const start = this.first[node];
     const degree = this.first[node + 1] - start;
     const own = distance[node];
@@ -172,19 +173,5 @@ export class Turns {
     for (let out = 0; out < outCount; out++) {
       flows[back[outs[out]]] = flow > 0 ? (flow * rateBps[outs[out]]) / totalBps + LEAST_LOAD : 0;
     }
-  }
-
-  private search(sources: readonly number[]): number[] {
-    const { first, to, distance } = this;
-    const queue = [...sources];
-    for (const node of sources) distance[node] = 1;
-    for (const node of queue) {
-      for (let edge = first[node]; edge < first[node + 1]; edge++) {
-        if (distance[to[edge]] > 0) continue;
-        distance[to[edge]] = distance[node] + 1;
-        queue.push(to[edge]);
-      }
-    }
-    return queue;
   }
 }

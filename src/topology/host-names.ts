@@ -1,4 +1,4 @@
-import { append } from "../base/collections/maps.js";
+import { append, groupBy } from "../base/collections/maps.js";
 import { quote, SettingError, type SettingPath, suggestion } from "../base/settings/errors.js";
 import { expandHostList } from "../base/settings/host-list.js";
 import { LIMITS } from "../base/settings/limits.js";
@@ -95,8 +95,10 @@ export class HostNames {
   /** A node's own name wins over a machine's, that over an alias, and that over a machine's without its domain. */
   private indexNames(): Map<string, number[]> {
     const { nodes } = this.topology;
-    const index = (field: "name" | "machine" | "alias", spell = (name: string) => name) =>
-      group(nodes.flatMap((node, id) => (node[field] ? [[spell(node[field]).toLowerCase(), id] as const] : [])));
+    const index = (field: "name" | "machine" | "alias", spell = (name: string) => name) => {
+      const named = [...nodes.keys()].filter((id) => nodes[id][field]);
+      return groupBy(named, (id) => spell(nodes[id][field] as string).toLowerCase());
+    };
     const isOneMachine = ([, ids]: [string, number[]]) =>
       ids.every((id) => nodes[id].machine === nodes[ids[0]].machine);
     const short = [...index("machine", (name) => name.split(".")[0])].filter(isOneMachine);
@@ -110,14 +112,9 @@ export class HostNames {
       for (const { a, b, ends } of this.topology.links) owners.set(ends?.[0].guid, a).set(ends?.[1].guid, b);
       for (const [id, { guid }] of this.topology.nodes.entries()) owners.set(guid, id);
       const keys = (guid?: string) => (guid === undefined ? [] : [guid, Number(`0x${guid}`)]);
-      this.byGuid = group([...owners].flatMap(([guid, id]) => keys(guid).map((key) => [key, id] as const)));
+      this.byGuid = new Map();
+      for (const [guid, id] of owners) for (const key of keys(guid)) append(this.byGuid, key, id);
     }
     return [...new Set(this.byGuid.get(wanted))];
   }
-}
-
-function group<Key>(pairs: readonly (readonly [Key, number])[]): Map<Key, number[]> {
-  const groups = new Map<Key, number[]>();
-  for (const [key, id] of pairs) append(groups, key, id);
-  return groups;
 }

@@ -16,6 +16,8 @@ export class Wiring {
   readonly serverOf: Int32Array;
   /** By node: a host's port to the network if it has just one, or `NONE`. */
   readonly onlyNicOf: Int32Array;
+  /** By link: the port at its end `a`. */
+  readonly portOfLink: Int32Array;
   private readonly linkIndex: Int32Array;
 
   constructor(readonly topology: Topology) {
@@ -33,11 +35,13 @@ export class Wiring {
     this.linkIndex = new Int32Array(this.portCount);
     this.rateBps = new Float64Array(this.portCount);
     this.delayPs = new Float64Array(this.portCount);
+    this.portOfLink = new Int32Array(links.length);
     const nextPort = this.firstPort.slice();
     for (let index = 0; index < links.length; index++) {
       const { a, b } = links[index];
       const portA = nextPort[a]++;
       const portB = nextPort[b]++;
+      this.portOfLink[index] = portA;
       this.attach(portA, a, portB, index);
       this.attach(portB, b, portA, index);
     }

@@ -1,8 +1,9 @@
 /** What the HPCC simulator knows about a pair of hosts, in its whole nanoseconds. */
-import { append } from "../../base/collections/maps.js";
+import { groupBy } from "../../base/collections/maps.js";
 import { PS_PER_NS } from "../../base/settings/units.js";
 import { BY_NUMBER, routerOf } from "../../routing/router.js";
 import type { Routes } from "../../routing/routes.js";
+import { hostsOf } from "../../topology/topology.js";
 
 /** Bits per byte times nanoseconds per second. */
 export const BIT_NS = 8e9;
@@ -49,14 +50,7 @@ export function fabricConstants(routes: Routes, mtuBytes: number): { maxRttNs: n
 
 /** Any host of a group stands for the others, which saves trying every pair. */
 function hostsCabledAlike({ wiring }: Routes): number[][] {
-  const groups = new Map<string, number[]>();
-  wiring.topology.nodes.forEach(({ isSwitch }, host) => {
-    if (isSwitch) return;
-    const cables = wiring.portsOf(host).map((port) => {
-      const { rateBps, delayPs } = wiring.linkOf(port);
-      return [wiring.neighbourOf(port), rateBps, delayPs];
-    });
-    append(groups, cables.join(), host);
-  });
-  return [...groups.values()];
+  const cablingOf = (host: number) =>
+    wiring.portsOf(host).map((port) => [wiring.neighbourOf(port), wiring.rateBps[port], wiring.delayPs[port]]);
+  return [...groupBy(hostsOf(wiring.topology), (host) => cablingOf(host).join()).values()];
 }

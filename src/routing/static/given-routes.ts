@@ -5,30 +5,23 @@ import { hasCycle } from "../cycles.js";
 
 /** A real machine's forwarding tables. They must lead from every switch with hosts to every host that it can reach. */
 export class GivenRoutes {
-  /** By link: the port at its end `a`. */
-  private readonly portOf: Int32Array;
   private readonly hosts: readonly number[];
   private readonly leaves: readonly number[];
 
   constructor(
     private readonly wiring: Wiring,
     private readonly tables: NonNullable<Topology["forwarding"]>,
+    private readonly leavesOf: (host: number) => number[],
   ) {
     this.hosts = hostsOf(wiring.topology);
     this.leaves = [...new Set(this.hosts.flatMap((host) => this.leavesOf(host)))];
-    const nextPort = wiring.firstPort.slice();
-    this.portOf = Int32Array.from(wiring.topology.links, ({ a, b }) => {
-      const port = nextPort[a]++;
-      nextPort[b]++;
-      return port;
-    });
   }
 
   /** `NONE` without an entry. */
   port(switchNode: number, host: number): number {
     const link = this.tables[switchNode]?.[host] ?? NONE;
     if (link === NONE) return NONE;
-    const port = this.portOf[link];
+    const port = this.wiring.portOfLink[link];
     return this.wiring.nodeOf[port] === switchNode ? port : this.wiring.peerOf[port];
   }
 
@@ -86,14 +79,6 @@ export class GivenRoutes {
       }
     }
     return hasCycle(wiring.portCount, (port, visit) => waitsFor[port]?.forEach(visit));
-  }
-
-  private leavesOf(host: number): number[] {
-    const { wiring } = this;
-    return wiring
-      .networkPortsOf(host)
-      .map((port) => wiring.neighbourOf(port))
-      .filter((node) => wiring.isSwitch(node));
   }
 
   /** Host by host, visits each switch on a path to it once, after the next. That is `NONE` for the last. */

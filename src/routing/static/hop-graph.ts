@@ -29,7 +29,6 @@ export class HopGraph {
   private readonly ports: Int32Array;
   private readonly nexts: Int32Array;
   /** By node. */
-  private readonly distances: Int32Array;
   private readonly numberOf: Int32Array;
   private readonly rateBps: Float64Array;
 
@@ -53,19 +52,17 @@ export class HopGraph {
     this.pathCosts = new Float64Array(switches.length);
     this.ports = new Int32Array(portCount);
     this.nexts = new Int32Array(portCount);
-    this.distances = new Int32Array(senders.length);
     this.numberOf = new Int32Array(senders.length);
   }
 
   /** Turns to the hosts that are cabled to the same switches as this one. */
   lay(host: number): void {
-    const { routes, switches, distances, numberOf, ports, nexts } = this;
+    const { routes, switches, numberOf, ports, nexts } = this;
     const { sets, wiring } = routes;
-    for (const node of switches) distances[node] = 0;
     const levels: number[][] = [[]];
     for (let place = 0; place < switches.length; place++) {
       if (routes.nextHops(switches[place], host) === NextHops.None) continue;
-      const level = this.distanceOf(switches[place], host) - 1;
+      const level = routes.distance(switches[place], host) - 1;
       while (levels.length <= level) levels.push([]);
       levels[level].push(place);
     }
@@ -189,15 +186,5 @@ export class HopGraph {
       this.costs[ports[hop]] += pairs / this.rateBps[ports[hop]];
       if (nexts[hop] < this.attached) return;
     }
-  }
-
-  /** In switches, itself included. */
-  private distanceOf(node: number, host: number): number {
-    const { routes, distances } = this;
-    distances[node] ||=
-      routes.nextHops(node, host) === NextHops.Attached
-        ? 1
-        : 1 + this.distanceOf(routes.wiring.neighbourOf(routes.portToward(node, host, 0)), host);
-    return distances[node];
   }
 }

@@ -1,3 +1,4 @@
+import { getOrCreate } from "../../base/collections/maps.js";
 import { LIMITS } from "../../base/settings/limits.js";
 import { hostsOf } from "../../topology/topology.js";
 import type { Routes } from "../routes.js";
@@ -16,16 +17,13 @@ const known = new WeakMap<Routes, StaticRoutes>();
 
 /** D-mod-k where it suits the fabric, or where a table for each switch would be too large. */
 export function staticRoutesOf(routes: Routes): StaticRoutes {
-  let own = known.get(routes);
-  if (!own) {
+  return getOrCreate(known, routes, () => {
     const { topology } = routes.wiring;
     const hosts = hostsOf(topology).length;
     const fits = hosts * (topology.nodes.length - hosts) <= LIMITS.routeEntries;
-    own = fits && !(topology.isClos && routes.down.size === 0) ? new BalancedRoutes(routes) : new DModK(routes);
-    if (routes.healthy && !routes.healthy.given) own = repaired(routes, routes.healthy, own);
-    known.set(routes, own);
-  }
-  return own;
+    const own = fits && !(topology.isClos && routes.down.size === 0) ? new BalancedRoutes(routes) : new DModK(routes);
+    return routes.healthy && !routes.healthy.given ? repaired(routes, routes.healthy, own) : own;
+  });
 }
 
 /** An outage moves only the entries whose next hops it changes, so that it costs nothing to flows that it cannot touch. */
