@@ -141,7 +141,7 @@ export class FlowPaths implements SourceRoute, Feedback {
   /** Returns whether the paths are new. A change of routes elsewhere must not cost the balancer what it has learnt. */
   private listRoutes(router: Router, hostPort: number, most: number): boolean {
     const known = this.routes;
-    const allPaths = router.leadsTo(hostPort, this.dst) ? router.countPaths(hostPort, this.dst) : 0;
+    const allPaths = router.countPaths(hostPort, this.dst);
     const isAlike = this.router !== undefined && allPaths === this.allPaths && hostPort === this.hostPort;
     const stillHolds = (route: number, at: number) => {
       if (route === 0 || at % 2 === 1) return true;
