@@ -1,3 +1,4 @@
+import { withRoom } from "../base/collections/columns.js";
 import { BIT_PS } from "../base/settings/units.js";
 import { dataWireBytes, hostDelayPs, packetCount } from "../fabric/framing.js";
 import { ackPorts } from "../routing/header-fields.js";
@@ -181,11 +182,7 @@ export class Traffic {
     const other = new Int32Array(MAX_HOPS);
     for (let flow = 0; flow < this.count; flow++) {
       // Detours round a dead link can be longer than any healthy path.
-      if (firstHop[flow] + MAX_HOPS > hops.length) {
-        const longer = new Int32Array(2 * hops.length);
-        longer.set(hops);
-        hops = longer;
-      }
+      hops = withRoom(hops, firstHop[flow] + MAX_HOPS - 1);
       const routers = this.routersOf(flow);
       firstHop[flow + 1] = this.trace(flow, routers[0], "data", hops, firstHop[flow]);
       for (let at = 1; at < routers.length; at++) {
@@ -291,7 +288,7 @@ function findInexact(traffic: Traffic): Uint8Array {
   const isDisturbed = disturbedPorts(traffic);
   for (let link = 0; link < links.count; link++) {
     const ports = links.portsOf(link);
-    // Flows that gave up are not traced, since when they did is not known. Nor are plans and reductions.
+    // Flows that gave up are not traced, since when they did is not known. Nor are planned exchanges and reductions.
     const hasStrays =
       anyUntraced &&
       ports.reduce((sum, port) => sum + results.ports.payloadBytes[port], 0) > TOLERANCE * tracedBytes[link];

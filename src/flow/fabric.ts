@@ -7,7 +7,7 @@ import type { Routes } from "../routing/routes.js";
 import { type Fault, faultsByPort, linkStateAt } from "../topology/faults/faults.js";
 import type { Wiring } from "../topology/wiring.js";
 import type { Transport } from "../transport/transport.js";
-import { type Footprint, Link } from "./fair-shares.js";
+import { Link, type LinkShares } from "./fair-shares.js";
 import { equalGroups, type Groups, singleGroups } from "./link-groups.js";
 
 export interface FlowSetup {
@@ -70,7 +70,7 @@ export class Fabric {
     return this.links[this.groups.ofPort[port]];
   }
 
-  carry({ links, shares }: Footprint, payloadBytes: number, wireBytes: number): void {
+  carry({ links, shares }: LinkShares, payloadBytes: number, wireBytes: number): void {
     for (let hop = 0; hop < links.length; hop++) {
       this.payloadBytes[links[hop].id] += shares[hop] * payloadBytes;
       this.wireBytes[links[hop].id] += shares[hop] * wireBytes;

@@ -41,12 +41,12 @@ export class Link {
 }
 
 /** The links that something crosses, with the share of it that each carries. */
-export interface Footprint {
+export interface LinkShares {
   readonly links: readonly Link[];
   readonly shares: readonly number[];
 }
 
-export const NOWHERE: Footprint = { links: [], shares: [] };
+export const NO_LINKS: LinkShares = { links: [], shares: [] };
 
 const enum Stage {
   Absent,
@@ -56,8 +56,8 @@ const enum Stage {
 }
 
 export class Flow {
-  data = NOWHERE;
-  acks = NOWHERE;
+  data = NO_LINKS;
+  acks = NO_LINKS;
   /** Bytes of ACKs for a byte of data. */
   ackRatio = 0;
   cap = Number.POSITIVE_INFINITY;

@@ -15,7 +15,7 @@ const MOST_IDLE_CHANGES = 100_000;
 type Event = Transfer | Stream | (() => void);
 
 /** The network as links that flows share max-min fairly. It serves the same programs as the packet network. */
-export class FluidNetwork {
+export class FlowNetwork {
   readonly jobs: readonly JobFlows[];
   nowPs = 0;
   private handled = 0;
@@ -97,10 +97,11 @@ export class FluidNetwork {
     const { streams } = this;
     this.nowPs = atPs;
     this.handled++;
-    if (streams.endings.nextPs <= atPs) streams.endNext(atPs);
+    if (streams.completions.nextPs <= atPs) streams.endNext(atPs);
     else if (this.fabric.untilPs <= atPs) {
       // If this cuts the last flows off, the run ends with the fault in force.
-      if (streams.endings.nextPs < Number.POSITIVE_INFINITY) this.lastActivePs = Math.max(this.lastActivePs, atPs + 1);
+      if (streams.completions.nextPs < Number.POSITIVE_INFINITY)
+        this.lastActivePs = Math.max(this.lastActivePs, atPs + 1);
       streams.followFaults(atPs);
       this.idleChanges++;
       return;
@@ -116,7 +117,7 @@ export class FluidNetwork {
     const openFlows: OpenFlow[] = [];
     const note = ({ stream, tag }: Transfer, ackedBytes: number) =>
       openFlows.push({ job: stream.job.index, src: stream.ends.src, tag, ackedBytes, gaveUp: false });
-    const waiting = [...streams.endings.streams];
+    const waiting = [...streams.completions.streams];
     for (let event = events.pop(); event !== undefined; event = events.pop()) {
       if (event instanceof Stream) waiting.push(event);
       if (!(event instanceof Transfer)) continue;
@@ -126,8 +127,8 @@ export class FluidNetwork {
       if (!event.isReceived) counters.deliveredBytes += ackedBytes;
       note(event, ackedBytes);
     }
-    for (const { first, passage, left, job } of waiting) {
-      const packets = passage ? Math.min(passage.packets - 1, Math.floor((1 - left) * passage.packets)) : 0;
+    for (const { first, timing, left, job } of waiting) {
+      const packets = timing ? Math.min(timing.packets - 1, Math.floor((1 - left) * timing.packets)) : 0;
       const bytes = packets * job.transport.framing.mtuBytes;
       job.counters.data += packets;
       job.counters.deliveredBytes += bytes;
@@ -140,10 +141,10 @@ export class FluidNetwork {
 
   /** Faults matter only while some message is under way. They are caught up with before anything else happens. */
   private nextKnownPs(): number {
-    const { endings } = this.streams;
-    const nextPs = Math.min(endings.nextPs, this.events.peekValue() ?? Number.POSITIVE_INFINITY);
-    const isHopeless = nextPs === Number.POSITIVE_INFINITY && this.idleChanges > MOST_IDLE_CHANGES;
-    return endings.streams.length === 0 || isHopeless ? nextPs : Math.min(nextPs, this.fabric.untilPs);
+    const { completions } = this.streams;
+    const nextPs = Math.min(completions.nextPs, this.events.peekValue() ?? Number.POSITIVE_INFINITY);
+    const isStuck = nextPs === Number.POSITIVE_INFINITY && this.idleChanges > MOST_IDLE_CHANGES;
+    return completions.streams.length === 0 || isStuck ? nextPs : Math.min(nextPs, this.fabric.untilPs);
   }
 
   private handle(event: Event): void {

@@ -5,8 +5,8 @@ import type { Program } from "../fabric/messaging.js";
 import type { FastestPaths } from "../routing/paths.js";
 import type { FlowPath } from "../transport/congestion-control.js";
 import type { Transport } from "../transport/transport.js";
-import type { PathRules } from "./courses.js";
-import { type Limits, Timing } from "./timing.js";
+import type { PathRules } from "./connection-paths.js";
+import { type Limits, PathTiming } from "./timing.js";
 
 /** What stands in for a job's balancer and congestion control. */
 export interface FlowRules extends PathRules {
@@ -19,7 +19,7 @@ export class JobFlows {
   readonly counters = emptyJobCounters();
   program!: Program;
   /** By the ids of the paths there and back. */
-  private readonly timings = new Map<number, Map<number, Timing>>();
+  private readonly timings = new Map<number, Map<number, PathTiming>>();
   private readonly preparation: Preparation | undefined;
   /** The payload that had left its senders at `sincePs`, and the rate of the streams that are moving. */
   private bytes = 0;
@@ -36,9 +36,9 @@ export class JobFlows {
     this.preparation = host && new Preparation(host);
   }
 
-  timingOn(there: FastestPaths, back: FastestPaths): Timing {
-    const byBack = getOrCreate(this.timings, there.id, () => new Map<number, Timing>());
-    return getOrCreate(byBack, back.id, () => new Timing(this.transport, this.rules.limitsOn, there, back));
+  timingOn(there: FastestPaths, back: FastestPaths): PathTiming {
+    const byBack = getOrCreate(this.timings, there.id, () => new Map<number, PathTiming>());
+    return getOrCreate(byBack, back.id, () => new PathTiming(this.transport, this.rules.limitsOn, there, back));
   }
 
   /** Returns when a message for the network that is posted now may leave. */

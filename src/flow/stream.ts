@@ -1,7 +1,7 @@
 import type { Connection, Endpoints } from "../fabric/messaging.js";
 import { Flow } from "./fair-shares.js";
 import type { JobFlows } from "./job-flows.js";
-import type { Passage, Timing } from "./timing.js";
+import type { MessageTiming, PathTiming } from "./timing.js";
 
 /** A message, from its posting until its sender has the last ACK. */
 export class Transfer {
@@ -23,14 +23,14 @@ export class Transfer {
 /** A connection. It is one flow while it has a message to send. */
 export class Stream extends Flow implements Connection {
   limitBps = Number.POSITIVE_INFINITY;
-  timing!: Timing;
-  /** The state of the fabric that its course is for, and whether it has one. */
-  edition = -1;
+  pathTiming!: PathTiming;
+  /** The state of the fabric that its path is for, and whether it has one. */
+  fabricVersion = -1;
   isCutOff = false;
-  /** The messages that have yet to leave it. `passage` is of the first, once that has begun. */
+  /** The messages that have yet to leave it. `timing` is of the first, once that has begun. */
   first: Transfer | undefined = undefined;
   last: Transfer | undefined = undefined;
-  passage: Passage | undefined = undefined;
+  timing: MessageTiming | undefined = undefined;
   /** The share of that message which was left at `sincePs`, and the share that goes in a picosecond. */
   left = 1;
   sincePs = 0;
@@ -38,7 +38,7 @@ export class Stream extends Flow implements Connection {
   /** The share of it that the links have not counted. */
   uncounted = 1;
   endPs = Number.POSITIVE_INFINITY;
-  /** In `Endings`, or -1. */
+  /** In `CompletionHeap`, or -1. */
   place = -1;
   /** When its latest message arrives, and is answered. */
   arrivalPs = -1;
@@ -52,12 +52,12 @@ export class Stream extends Flow implements Connection {
   }
 
   get bdpBytes(): number {
-    return this.timing.bdpBytes;
+    return this.pathTiming.bdpBytes;
   }
 }
 
 /** The streams that have a message under way, by when it will have left. Rates move these times, so it is an indexed heap. */
-export class Endings {
+export class CompletionHeap {
   readonly streams: Stream[] = [];
 
   get nextPs(): number {

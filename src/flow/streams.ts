@@ -1,10 +1,10 @@
 import type { PortCounters } from "../fabric/counters.js";
 import type { PathFinder } from "../routing/paths.js";
-import { Courses } from "./courses.js";
+import { ConnectionPaths } from "./connection-paths.js";
 import type { Fabric } from "./fabric.js";
 import { expectedRate, FairShares } from "./fair-shares.js";
-import { Endings, type Stream, type Transfer } from "./stream.js";
-import type { Passage } from "./timing.js";
+import { CompletionHeap, type Stream, type Transfer } from "./stream.js";
+import type { MessageTiming } from "./timing.js";
 
 /** Changes are solved together if they lie within this share of each one's message, at the rate that it has or expects. */
 const BATCH_SHARE = 1 / 256;
@@ -21,7 +21,7 @@ const CROWD_FLOWS = 256;
 
 export interface StreamEvents {
   /** All of the message has left, and its stream has the times of its arrival and answer. */
-  onLeft(transfer: Transfer, passage: Passage): void;
+  onLeft(transfer: Transfer, timing: MessageTiming): void;
   /** Asks for `begin` when the stream's first message is ready. */
   wake(stream: Stream, atPs: number): void;
 }
@@ -30,13 +30,13 @@ export interface StreamEvents {
 export class Streams {
   /** Rates must be solved before anything after this happens. */
   solveByPs = Number.POSITIVE_INFINITY;
-  readonly endings = new Endings();
+  readonly completions = new CompletionHeap();
   private readonly shares = new FairShares<Stream>((stream) => {
     if (stream.pace > 0) this.disturbed++;
     this.setPace(stream, this.changedPs);
   });
-  private readonly courses: Courses;
-  private edition = 0;
+  private readonly connectionPaths: ConnectionPaths;
+  private fabricVersion = 0;
   /** The time of the latest change. */
   private changedPs = 0;
   /** How long it could wait to be solved. */
@@ -49,26 +49,26 @@ export class Streams {
     private readonly paths: PathFinder,
     private readonly events: StreamEvents,
   ) {
-    this.courses = new Courses(fabric, paths);
+    this.connectionPaths = new ConnectionPaths(fabric, paths);
   }
 
   get work(): number {
     return this.shares.solved;
   }
 
-  /** Gives it the course that is now in force. */
+  /** Gives it the path that is now in force. */
   route(stream: Stream): void {
     const { job, ends } = stream;
-    const course = this.courses.find(ends, job.transport, job.rules);
-    stream.edition = this.edition;
-    stream.isCutOff = course === undefined;
-    stream.timing = course
-      ? job.timingOn(course.there, course.back)
+    const path = this.connectionPaths.find(ends, job.transport, job.rules);
+    stream.fabricVersion = this.fabricVersion;
+    stream.isCutOff = path === undefined;
+    stream.pathTiming = path
+      ? job.timingOn(path.there, path.back)
       : job.timingOn(this.paths.between(ends.src, ends.dst), this.paths.between(ends.dst, ends.src));
-    stream.ackRatio = stream.timing.ackRatio;
-    if (!course) return;
-    stream.data = course.data;
-    stream.acks = course.acks;
+    stream.ackRatio = stream.pathTiming.ackRatio;
+    if (!path) return;
+    stream.data = path.data;
+    stream.acks = path.acks;
   }
 
   post(transfer: Transfer, nowPs: number): void {
@@ -83,13 +83,13 @@ export class Streams {
 
   /** Starts the stream's first message. Straight after another, it mostly changes no rate. */
   begin(stream: Stream, nowPs: number): void {
-    if (stream.edition !== this.edition) this.route(stream);
-    const passage = stream.timing.passage((stream.first as Transfer).bytes);
-    stream.passage = passage;
+    if (stream.fabricVersion !== this.fabricVersion) this.route(stream);
+    const timing = stream.pathTiming.ofMessage((stream.first as Transfer).bytes);
+    stream.timing = timing;
     stream.left = stream.uncounted = 1;
     stream.sincePs = nowPs;
     const findsIdle = stream.answerPs < 0 || (stream.answerPs <= nowPs && stream.limitBps === Number.POSITIVE_INFINITY);
-    const cap = stream.timing.capOf(passage, stream.limitBps, findsIdle);
+    const cap = stream.pathTiming.capOf(timing, stream.limitBps, findsIdle);
     if (!stream.isPresent) {
       stream.cap = cap;
       if (!stream.isCutOff) this.shares.add(stream);
@@ -103,47 +103,47 @@ export class Streams {
 
   /** Ends the message that is next to have left. */
   endNext(nowPs: number): void {
-    const [stream] = this.endings.streams;
+    const [stream] = this.completions.streams;
     const transfer = stream.first as Transfer;
-    const passage = stream.passage as Passage;
+    const timing = stream.timing as MessageTiming;
     const { next } = transfer;
     this.count(stream, 0);
-    stream.job.changeRate(nowPs, stream.pace * passage.bytes, 0);
+    stream.job.changeRate(nowPs, stream.pace * timing.bytes, 0);
     stream.pace = 0;
     // A short message must not overtake the one before it.
-    stream.arrivalPs = Math.max(stream.arrivalPs + 1, nowPs + passage.arrivalPs);
-    stream.answerPs = Math.max(stream.answerPs + 1, stream.arrivalPs, nowPs + passage.answerPs);
+    stream.arrivalPs = Math.max(stream.arrivalPs + 1, nowPs + timing.arrivalPs);
+    stream.answerPs = Math.max(stream.answerPs + 1, stream.arrivalPs, nowPs + timing.answerPs);
     stream.first = next;
     transfer.next = undefined;
     if (next && next.readyPs <= nowPs) this.begin(stream, nowPs);
     else {
       this.noteChange(stream, nowPs);
       this.shares.remove(stream);
-      this.endings.delete(stream);
-      stream.passage = undefined;
+      this.completions.delete(stream);
+      stream.timing = undefined;
       if (next) this.events.wake(stream, next.readyPs);
       else stream.last = undefined;
     }
-    this.events.onLeft(transfer, passage);
+    this.events.onLeft(transfer, timing);
   }
 
   /** `nextPs` is when the next thing happens. It may leave some work, and then moves `solveByPs` past that. */
   solve(nextPs = Number.POSITIVE_INFINITY): void {
     const laterPs = this.solveByPs + this.waitPs;
-    const isHurried = this.disturbed >= CROWD_FLOWS && nextPs < laterPs;
+    const isDeferred = this.disturbed >= CROWD_FLOWS && nextPs < laterPs;
     this.disturbed = 0;
-    this.shares.solve(isHurried ? 1 : undefined);
-    this.solveByPs = isHurried ? laterPs : Number.POSITIVE_INFINITY;
+    this.shares.solve(isDeferred ? 1 : undefined);
+    this.solveByPs = isDeferred ? laterPs : Number.POSITIVE_INFINITY;
   }
 
-  /** Brings links and routes up to date, and moves the streams whose course has changed. */
+  /** Brings links and routes up to date, and moves the streams whose path has changed. */
   followFaults(nowPs: number): void {
     const { shares } = this;
     this.solve();
     const streams = this.countAll(nowPs);
     this.fabric.moveTo(nowPs, (link, capacity) => shares.setCapacity(link, capacity));
-    this.courses.forget();
-    this.edition++;
+    this.connectionPaths.forget();
+    this.fabricVersion++;
     for (const stream of streams) if (stream.isPresent) shares.remove(stream);
     for (const stream of streams) {
       this.route(stream);
@@ -159,7 +159,7 @@ export class Streams {
   }
 
   private countAll(nowPs: number): Stream[] {
-    const streams = [...this.endings.streams];
+    const streams = [...this.completions.streams];
     for (const stream of streams) {
       advance(stream, nowPs);
       this.count(stream, stream.left);
@@ -168,7 +168,7 @@ export class Streams {
   }
 
   private count(stream: Stream, left: number): void {
-    const { bytes, wireBytes, ackBytes } = stream.passage as Passage;
+    const { bytes, wireBytes, ackBytes } = stream.timing as MessageTiming;
     const share = stream.uncounted - left;
     stream.uncounted = left;
     this.fabric.carry(stream.data, share * bytes, share * wireBytes);
@@ -176,7 +176,7 @@ export class Streams {
   }
 
   private noteChange(stream: Stream, nowPs: number): void {
-    const { workBytes, streamPs, packets } = stream.passage as Passage;
+    const { workBytes, streamPs, packets } = stream.timing as MessageTiming;
     const rate = expectedRate(stream, workBytes / streamPs);
     const crowdShare = Math.min(MOST_BATCH_SHARE, this.disturbed * BATCH_SHARE_PER_FLOW);
     const share = Math.max(crowdShare, Math.min(BATCH_SHARE, BATCH_PACKETS / packets));
@@ -187,12 +187,12 @@ export class Streams {
 
   /** A stream that had no rate yet has the new one from its own start, so that batching does not delay it. */
   private setPace(stream: Stream, atPs: number): void {
-    const { bytes, workBytes } = stream.passage as Passage;
+    const { bytes, workBytes } = stream.timing as MessageTiming;
     if (stream.pace > 0) advance(stream, atPs);
     const pace = stream.rate / workBytes;
     stream.job.changeRate(stream.sincePs, stream.pace * bytes, pace * bytes);
     stream.pace = pace;
-    this.endings.set(stream, pace > 0 ? stream.sincePs + Math.round(stream.left / pace) : Number.POSITIVE_INFINITY);
+    this.completions.set(stream, pace > 0 ? stream.sincePs + Math.round(stream.left / pace) : Number.POSITIVE_INFINITY);
   }
 }
 

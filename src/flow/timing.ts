@@ -11,7 +11,7 @@ const NO_PATH: FastestPaths = { id: 0, paths: [{ ratesBps: [], latencyPs: 0, isN
 export type Limits = Pick<CongestionControl, "rateBps" | "windowBytes">;
 
 /** What a message of some size takes on some path. */
-export interface Passage {
+export interface MessageTiming {
   readonly bytes: number;
   readonly packets: number;
   readonly wireBytes: number;
@@ -25,7 +25,7 @@ export interface Passage {
 }
 
 /** The times and limits of one job's connections on paths that are alike. */
-export class Timing {
+export class PathTiming {
   readonly bdpBytes: number;
   /** Bytes of ACKs for a byte of full packets. */
   readonly ackRatio: number;
@@ -40,7 +40,7 @@ export class Timing {
   private readonly windowPackets: number = Number.POSITIVE_INFINITY;
   /** In bytes per picosecond. A window that fills one path may still hold back a flow that has several. */
   private readonly windowRate: number = Number.POSITIVE_INFINITY;
-  private latest: Passage | undefined = undefined;
+  private latest: MessageTiming | undefined = undefined;
 
   constructor(
     transport: Transport,
@@ -71,9 +71,9 @@ export class Timing {
       this.windowRate = (this.windowPackets * packetBytes) / this.rttPs;
   }
 
-  passage(bytes: number): Passage {
+  ofMessage(bytes: number): MessageTiming {
     if (this.latest?.bytes === bytes) return this.latest;
-    this.latest = this.passageOf(bytes);
+    this.latest = this.computeTiming(bytes);
     return this.latest;
   }
 
@@ -82,7 +82,7 @@ export class Timing {
    * its first packet, and its first window, without waiting.
    */
   capOf(
-    { bytes, packets, streamPs, workBytes, wireBytes, answerPs }: Passage,
+    { bytes, packets, streamPs, workBytes, wireBytes, answerPs }: MessageTiming,
     limitBps: number,
     findsIdle: boolean,
   ): number {
@@ -97,11 +97,11 @@ export class Timing {
     const waitsPs = (packets - 1) * (gapPs - packetPs) + Math.floor((packets - 1) / windowPackets) * stallPs;
     // A short last packet that leaves late no longer waits behind the one before it, as `answerPs` has it do.
     const lastWaitPs = gapPs - packetPs + ((packets - 1) % windowPackets === 0 ? stallPs : 0);
-    const behindPs = answerPs - this.passageOf(bytes - (packets - 1) * framing.mtuBytes).answerPs;
+    const behindPs = answerPs - this.computeTiming(bytes - (packets - 1) * framing.mtuBytes).answerPs;
     return workBytes / (streamPs + waitsPs - Math.min(lastWaitPs, Math.max(0, behindPs)));
   }
 
-  private passageOf(bytes: number): Passage {
+  private computeTiming(bytes: number): MessageTiming {
     const { framing, there, slowestBps } = this;
     const packets = packetCount(bytes, framing);
     const lastBytes = dataWireBytes(bytes - (packets - 1) * framing.mtuBytes, framing);

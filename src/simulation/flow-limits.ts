@@ -1,6 +1,6 @@
 import { quote, SettingError, type SettingPath } from "../base/settings/errors.js";
 import { resolveParameters } from "../base/settings/parameters.js";
-import type { PathRules } from "../flow/courses.js";
+import type { PathRules } from "../flow/connection-paths.js";
 import type { FlowRules } from "../flow/job-flows.js";
 import { leastCreditShare } from "../packet/buffers/credit-sizes.js";
 import { convergenceSchema } from "../packet/recorders/convergence-settings.js";

@@ -1,4 +1,4 @@
-import { FluidNetwork } from "../flow/flow-network.js";
+import { FlowNetwork } from "../flow/flow-network.js";
 import { ThroughputRecorder } from "../flow/throughput.js";
 import { iterationsOf } from "../workloads/job.js";
 import { createProgram } from "../workloads/programs.js";
@@ -12,7 +12,7 @@ import { endingIfUnfinished, foregroundBytesOf, type Progress } from "./simulati
 
 /** One run on the flow engine, of a model that `checkForFlowEngine` has passed. */
 export class FlowSimulation {
-  private readonly network: FluidNetwork;
+  private readonly network: FlowNetwork;
   private readonly repeats: readonly Repeats[];
   private readonly programs: readonly ReturnType<typeof createProgram>[];
   private readonly background: BackgroundWatch;
@@ -25,7 +25,7 @@ export class FlowSimulation {
   ) {
     const { jobs } = model.experiment;
     const rules = jobs.map((_, job) => flowRulesOf(model, job));
-    const network = new FluidNetwork(model, model.partitions.windowPs, rules, model.slots.some(Boolean));
+    const network = new FlowNetwork(model, model.partitions.windowPs, rules, model.slots.some(Boolean));
     this.network = network;
     this.repeats = jobs.map((job) => new Repeats(iterationsOf(job), job));
     this.programs = jobs.map((_, job) =>

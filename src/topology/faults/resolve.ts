@@ -8,7 +8,7 @@ import type { Wiring } from "../wiring.js";
 import type { Fault } from "./faults.js";
 import { type FaultSettings, slowedBps } from "./settings.js";
 
-export function planFaults(faults: readonly FaultSettings[], wiring: Wiring): Fault[] {
+export function resolveFaults(faults: readonly FaultSettings[], wiring: Wiring): Fault[] {
   const portsByFault = namedPorts(faults, wiring);
   const psOrNever = (setting?: string | number) => (setting === undefined ? Number.POSITIVE_INFINITY : toPs(setting));
   return faults.flatMap((fault, index): Fault[] => {

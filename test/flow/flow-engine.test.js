@@ -4,7 +4,7 @@ import { drive } from "../../src/runtime/drive.js";
 import { BUILT_IN } from "../../src/simulation/algorithms.js";
 import { FlowSimulation } from "../../src/simulation/flow-simulation.js";
 import { chain, flows, simulate, sum } from "../support/simulate.js";
-import { fluid, modelOf, topology } from "./support.js";
+import { modelOf, runFlow, topology } from "./support.js";
 
 const libra = { congestion: "libra" };
 const link = ["leaf0", "spine1"];
@@ -14,7 +14,7 @@ const SIZE = 4_096_000;
 const SIZE_US = (1000 * 4178 * 8) / 1e5;
 
 const packet = (scenario) => simulate({ topology, ...scenario });
-const errorOf = (scenario) => Math.abs(fluid(scenario).summary.durationUs / packet(scenario).summary.durationUs - 1);
+const errorOf = (scenario) => Math.abs(runFlow(scenario).summary.durationUs / packet(scenario).summary.durationUs - 1);
 
 describe("a lone flow takes its ideal time", () => {
   const sizes = [0, 1, 4096, 4097, 100_000, 3e9];
@@ -28,19 +28,19 @@ describe("a lone flow takes its ideal time", () => {
     { topology: chain([[100], [56, 300], [400]]) },
     { topology: { kind: "rail", servers: 2, gpusPerServer: 2 } },
   ])("%j", (scenario) => {
-    for (const { fctUs, idealUs } of fluid({ workload, ...scenario }).flows) expect(fctUs).toBeCloseTo(idealUs, 5);
+    for (const { fctUs, idealUs } of runFlow({ workload, ...scenario }).flows) expect(fctUs).toBeCloseTo(idealUs, 5);
   });
 });
 
 describe("sharing", () => {
   test("a flow speeds up when its rival ends", () => {
-    const [short, long] = fluid({ workload: flows([1, 0, SIZE], [2, 0, 3 * SIZE]) }).flows;
+    const [short, long] = runFlow({ workload: flows([1, 0, SIZE], [2, 0, 3 * SIZE]) }).flows;
     expect(short.fctUs - short.idealUs).toBeCloseTo(SIZE_US, 4);
     expect(long.fctUs - long.idealUs).toBeCloseTo(SIZE_US, 4);
   });
 
   test("what a flow cannot use goes to the others", () => {
-    const rows = fluid({ workload: flows([4, 0, SIZE], [5, 0, SIZE], [1, 0, SIZE], [1, 2, 2 * SIZE]) }).flows;
+    const rows = runFlow({ workload: flows([4, 0, SIZE], [5, 0, SIZE], [1, 0, SIZE], [1, 2, 2 * SIZE]) }).flows;
     expect(rows[3].fctUs - rows[3].idealUs).toBeCloseTo(SIZE_US, 4);
   });
 
@@ -57,7 +57,7 @@ describe("sharing", () => {
   });
 
   test("ACKs take their share of a link", () => {
-    const [row] = fluid({ workload: flows([0, 1, SIZE], [1, 0, SIZE]) }).flows;
+    const [row] = runFlow({ workload: flows([0, 1, SIZE], [1, 0, SIZE]) }).flows;
     expect((row.fctUs - row.idealUs) / SIZE_US).toBeCloseTo(86 / 4178, 2);
   });
 
@@ -79,14 +79,14 @@ describe("an algorithm's largest window", () => {
     { congestion: { kind: "none", window: "80KB" }, ackEvery: "64KB" },
   ])("holds a flow back as with packets: %j", (transport) => {
     expect(errorOf({ transport, workload })).toBeLessThan(0.04);
-    expect(fluid({ transport, workload }).summary.findings[0].text).toMatch(/points to the sender/);
+    expect(runFlow({ transport, workload }).summary.findings[0].text).toMatch(/points to the sender/);
   });
 
   test("is not its first one, if that is given", () => {
     const transport = { congestion: { kind: "nscc", initialWindow: "16KB" } };
-    expect(fluid({ transport, workload }).flows[0].slowdown).toBeCloseTo(1, 5);
+    expect(runFlow({ transport, workload }).flows[0].slowdown).toBeCloseTo(1, 5);
     const small = { congestion: { ...transport.congestion, maxWindow: 0.25 } };
-    expect(fluid({ transport: small, workload }).flows[0].slowdown).toBeGreaterThan(3);
+    expect(runFlow({ transport: small, workload }).flows[0].slowdown).toBeGreaterThan(3);
   });
 });
 
@@ -103,7 +103,7 @@ describe("a flow with few paths", () => {
     links.flatMap((own) => ((own.payloadBytes ?? own.payload_bytes) > 0 ? `${own.from} ${own.to}` : []));
 
   test.each([1, 2, 3, 8, 9])("has the rate of its %i source routes", (paths) => {
-    const { durationUs } = fluid(lone(thin, { kind: "libra", paths })).summary;
+    const { durationUs } = runFlow(lone(thin, { kind: "libra", paths })).summary;
     expect(durationUs / ((10 * SIZE_US) / Math.min(8, paths))).toBeCloseTo(1.02, 1);
   });
 
@@ -116,7 +116,7 @@ describe("a flow with few paths", () => {
     [thin, { kind: "bitmap", entropies: 2 }],
   ])("takes the links that its packets do: %j, %j", (topology, balancing) => {
     const scenario = lone(topology, balancing);
-    const [flow, packets] = [fluid(scenario), packet(scenario)];
+    const [flow, packets] = [runFlow(scenario), packet(scenario)];
     expect(used(flow).length).toBeGreaterThan(3);
     expect(used(flow)).toEqual(used(packets));
     expect(flow.summary.durationUs / packets.summary.durationUs).toBeCloseTo(1, 1);
@@ -124,10 +124,10 @@ describe("a flow with few paths", () => {
 
   test("leaves one that dies", () => {
     const balancing = { kind: "libra", paths: 2 };
-    const link = used(fluid(lone(thin, balancing)))
+    const link = used(runFlow(lone(thin, balancing)))
       .find((name) => name.startsWith("leaf0 spine"))
       .split(" ");
-    const run = fluid(lone(thin, balancing, { faults: [{ link, down: true }], fabric: { convergence: "never" } }));
+    const run = runFlow(lone(thin, balancing, { faults: [{ link, down: true }], fabric: { convergence: "never" } }));
     expect(run.summary.durationUs / (10 * SIZE_US)).toBeCloseTo(1, 1);
   });
 
@@ -144,13 +144,17 @@ describe("paths", () => {
     { fabric: "rapidio", workload: { kind: "all-to-all", size: "64KiB", algorithm: "optimal" } },
   ])("links carry what they do with packets: %j", (own) => {
     const scenario = { workload: permutation, ...own };
-    const [ours, theirs] = [fluid(scenario), packet(scenario)].map(({ results }) => results.ports);
+    const [ours, theirs] = [runFlow(scenario), packet(scenario)].map(({ results }) => results.ports);
     expect(ours.payloadBytes).toEqual(theirs.payloadBytes);
     if (!own.fabric) expect(ours.wireBytes).toEqual(theirs.wireBytes);
   });
 
   test("a sprayed flow is split evenly at each tier", () => {
-    const { links } = fluid({ topology: { kind: "fat-tree", k: 4 }, transport: libra, workload: flows([0, 15, 4e6]) });
+    const { links } = runFlow({
+      topology: { kind: "fat-tree", k: 4 },
+      transport: libra,
+      workload: flows([0, 15, 4e6]),
+    });
     const count = (bytes) => links.filter(({ payloadBytes }) => payloadBytes === bytes).length;
     expect([4e6, 2e6, 1e6].map(count)).toEqual([2, 4, 8]);
   });
@@ -164,7 +168,7 @@ describe("paths", () => {
     const job = { name: "a", hosts: "all", workload: { kind: "poisson", sizes: "1MB", load: 0.7, duration: "300us" } };
     // One flow on a single path, long after the rest, keeps all links apart.
     const late = { name: "b", start: "1s", transport: { congestion: "dcqcn", balancing: "ecmp" } };
-    const run = (...jobs) => fluid({ topology: { ...topology, spines: 3 }, transport: libra, faults, jobs }).flows;
+    const run = (...jobs) => runFlow({ topology: { ...topology, spines: 3 }, transport: libra, faults, jobs }).flows;
     const apart = run(job, { ...late, workload: flows([0, 1, 1]) });
     const errors = run(job).map(({ fctUs }, row) => Math.abs(fctUs / apart[row].fctUs - 1));
     expect(errors.length).toBeGreaterThan(20);
@@ -195,24 +199,24 @@ describe("faults", () => {
   const hostLink = ["host0", "leaf0"];
 
   test("a link that is slowed or down for a while costs what it could not send", () => {
-    const slowed = fluid({ workload, faults: [{ link: hostLink, at: "50us", for: "100us", rate: "25%" }] });
+    const slowed = runFlow({ workload, faults: [{ link: hostLink, at: "50us", for: "100us", rate: "25%" }] });
     expect(lostUs(slowed)).toBeCloseTo(75, 4);
     expect(slowed.link(...hostLink).utilization).toBeGreaterThan(0.97);
     const flaps = [{ link: hostLink, at: "50us", for: "10us", every: "50us", count: 3, down: true }];
-    expect(lostUs(fluid({ workload, faults: flaps }))).toBeCloseTo(30, 4);
+    expect(lostUs(runFlow({ workload, faults: flaps }))).toBeCloseTo(30, 4);
   });
 
   test("a flow on a dead path waits until routes converge", () => {
-    const { to } = fluid({ workload }).links.find((row) => row.to.startsWith("spine") && row.payloadBytes > 0);
-    const run = fluid({ workload, faults: [{ link: ["leaf0", to], at: "100us", down: true }] });
+    const { to } = runFlow({ workload }).links.find((row) => row.to.startsWith("spine") && row.payloadBytes > 0);
+    const run = runFlow({ workload, faults: [{ link: ["leaf0", to], at: "100us", down: true }] });
     expect(lostUs(run)).toBeCloseTo(1000, 4);
     expect(run.link("leaf0", to).payloadBytes / SIZE).toBeCloseTo(100 / SIZE_US, 5);
   });
 
   test("a slow link holds up even spraying, and not a balancer with feedback", () => {
     const faults = [{ link, rate: "10%" }];
-    expect(fluid({ workload, faults, transport: { balancing: "spray" } }).flows[0].slowdown).toBeCloseTo(2.46, 1);
-    expect(fluid({ workload, faults, transport: libra }).flows[0].slowdown).toBeCloseTo(1, 5);
+    expect(runFlow({ workload, faults, transport: { balancing: "spray" } }).flows[0].slowdown).toBeCloseTo(2.46, 1);
+    expect(runFlow({ workload, faults, transport: libra }).flows[0].slowdown).toBeCloseTo(1, 5);
   });
 
   test("a host that is cut off for good ends the run, though another link flaps for ever", () => {
@@ -220,13 +224,13 @@ describe("faults", () => {
       { link: hostLink, at: "50us", down: true },
       { link: ["host9", "leaf2"], for: "1us", every: "2us", rate: "50%" },
     ];
-    expect(fluid({ workload, faults }).kinds).toEqual(expect.arrayContaining(["cut-off", "unfinished"]));
+    expect(runFlow({ workload, faults }).kinds).toEqual(expect.arrayContaining(["cut-off", "unfinished"]));
   });
 });
 
 describe("the run", () => {
   test("stop keeps what had been sent", () => {
-    const { summary, results, link } = fluid({ workload: flows([0, 4, SIZE]), stop: "100us" });
+    const { summary, results, link } = runFlow({ workload: flows([0, 4, SIZE]), stop: "100us" });
     expect([summary.status, summary.durationUs]).toEqual(["incomplete", 100]);
     expect(summary.jobs[0].deliveredBytes).toBe(299 * 4096);
     expect(link("host0", "leaf0").utilization).toBeCloseTo(1, 4);
@@ -242,24 +246,24 @@ describe("the run", () => {
 
   test("a background job lasts as long as a flow that takes a second", () => {
     const noise = { name: "b", hosts: [2, 3], background: true, workload: { kind: "all-reduce", size: "100MB" } };
-    const [flow, background] = fluid({ jobs: [{ name: "a", workload: flows([0, 1, "12GB"]) }, noise] }).summary.jobs;
+    const [flow, background] = runFlow({ jobs: [{ name: "a", workload: flows([0, 1, "12GB"]) }, noise] }).summary.jobs;
     expect(background.durationUs / flow.durationUs).toBeGreaterThan(1);
     expect(background.durationUs / flow.durationUs).toBeLessThan(1.02);
   });
 
   test("results name the engine, explain slow flows and make up no packets' figures", () => {
     const scenario = { workload: { kind: "incast", size: "1MB" } };
-    const { summary, kinds } = fluid(scenario);
+    const { summary, kinds } = runFlow(scenario);
     expect(summary).toMatchObject({ engine: "flow", convergence: null, packets: { delayUs: { mean: null } } });
     expect(kinds).toEqual(["incast", "engine"]);
     expect(summary.findings[1].text).toMatch(/flow engine.*PFC.*convergence of dcqcn/);
-    expect(fluid(scenario).summary).toEqual(summary);
-    expect(fluid({ workload: permutation }).kinds).toContain("ecmp-collision");
+    expect(runFlow(scenario).summary).toEqual(summary);
+    expect(runFlow({ workload: permutation }).kinds).toContain("ecmp-collision");
   });
 });
 
 test("results name the algorithms' parameters that had no effect", () => {
-  const textOf = (transport) => fluid({ transport, workload: permutation }).summary.findings.at(-1).text;
+  const textOf = (transport) => runFlow({ transport, workload: permutation }).summary.findings.at(-1).text;
   const congestion = { kind: "hpcc", maxStage: 5, window: "2bdp" };
   expect(textOf({ congestion, balancing: { kind: "reps", entropies: 2, ring: 2 } })).toContain(
     "no account of congestion.maxStage and balancing.ring.",
@@ -269,7 +273,7 @@ test("results name the algorithms' parameters that had no effect", () => {
 
 test("a flow that begins on a dead link is reported as cut off by it", () => {
   const workload = { kind: "flows", list: [{ src: 0, dst: 1, size: "150KB", start: "5us" }] };
-  const { summary, results } = fluid({
+  const { summary, results } = runFlow({
     topology: { kind: "star", hosts: 3 },
     workload,
     faults: [{ link: [0, 3], down: true, at: "2us" }],
@@ -300,7 +304,7 @@ describe("refusals", () => {
       ...BUILT_IN,
       congestion: [...BUILT_IN.congestion, { ...BUILT_IN.congestion[0], name: "own" }],
     };
-    const run = () => fluid({ workload: permutation, ...scenario }, algorithms);
+    const run = () => runFlow({ workload: permutation, ...scenario }, algorithms);
     expect(run).toThrow(reason);
     expect(run).toThrow(/--engine packet/);
   });
@@ -310,7 +314,7 @@ test("flows that wait for a link which routes never leave are put down to it, an
   const stencil = { workload: { kind: "stencil", size: 9000, iterations: 3 } };
   const late = { hosts: "all", workload: { kind: "flows", list: [{ src: 0, dst: 1, size: 1, start: "400us" }] } };
   const faults = [{ link, down: true, oneWay: true, at: "2us" }];
-  const { kinds, summary } = fluid({
+  const { kinds, summary } = runFlow({
     jobs: [late, { hosts: "all", ...stencil }],
     fabric: { kind: "infiniband", convergence: "never" },
     faults,

@@ -7,7 +7,7 @@ import { BY_NUMBER } from "../routing/router.js";
 import { NONE } from "../topology/wiring.js";
 import type { Transport } from "../transport/transport.js";
 import type { Fabric } from "./fabric.js";
-import { type Footprint, type Link, NOWHERE } from "./fair-shares.js";
+import { type Link, type LinkShares, NO_LINKS } from "./fair-shares.js";
 
 /** What stands in for a job's balancer. */
 export interface PathRules {
@@ -18,21 +18,21 @@ export interface PathRules {
 }
 
 /** Where a connection's data and ACKs go, and what decides their time there. */
-export interface Course {
-  readonly data: Footprint;
-  readonly acks: Footprint;
+export interface ConnectionPath {
+  readonly data: LinkShares;
+  readonly acks: LinkShares;
   readonly there: FastestPaths;
   readonly back: FastestPaths;
 }
 
-/** Split footprints are kept up to this many links in all. */
+/** The shares of split flows are kept up to this many links in all. */
 const MOST_KEPT_LINKS = 2 ** 22;
 
-/** Finds courses under the routes and faults in force. */
-export class Courses {
+/** Finds paths under the routes and faults in force. */
+export class ConnectionPaths {
   /** By length. */
   private readonly wholeShares: number[][] = [];
-  private readonly kept = new Map<number, Footprint>();
+  private readonly kept = new Map<number, LinkShares>();
   private keptLinks = 0;
 
   constructor(
@@ -47,7 +47,7 @@ export class Courses {
   }
 
   /** Undefined while there is no way there and back. */
-  find(ends: Readonly<Endpoints>, transport: Transport, { split, mostPaths }: PathRules): Course | undefined {
+  find(ends: Readonly<Endpoints>, transport: Transport, { split, mostPaths }: PathRules): ConnectionPath | undefined {
     const { src, dst, ports, path } = ends;
     const { router, wiring } = this.fabric;
     const salt = transport.hashSalt;
@@ -82,7 +82,11 @@ export class Courses {
   }
 
   /** Splits a flow over those of its paths that are up. ACKs return over the same cables. */
-  private among({ src, dst }: Readonly<Endpoints>, given: readonly number[][], byRate: boolean): Course | undefined {
+  private among(
+    { src, dst }: Readonly<Endpoints>,
+    given: readonly number[][],
+    byRate: boolean,
+  ): ConnectionPath | undefined {
     const { fabric } = this;
     const live = given.filter((path) => path.every((port) => this.isUp(port)));
     if (live.length === 0) return undefined;
@@ -103,13 +107,13 @@ export class Courses {
     return this.bothWays({ links: [...loads.keys()], shares: [...loads.values()] }, src, dst);
   }
 
-  private bothWays(data: Footprint, src: number, dst: number): Course {
+  private bothWays(data: LinkShares, src: number, dst: number): ConnectionPath {
     const { fabric, paths } = this;
     const acks = { links: data.links.map(({ id }) => fabric.opposite[id]), shares: data.shares };
     return { data, acks, there: paths.between(src, dst), back: paths.between(dst, src) };
   }
 
-  private along(there: readonly number[], back: readonly number[]): Course | undefined {
+  private along(there: readonly number[], back: readonly number[]): ConnectionPath | undefined {
     const isDown = (port: number) => this.fabric.ratesBps[port] === 0;
     if (there.some(isDown) || back.some(isDown)) return undefined;
     return {
@@ -120,13 +124,13 @@ export class Courses {
     };
   }
 
-  private whole(path: readonly number[]): Footprint {
+  private whole(path: readonly number[]): LinkShares {
     this.wholeShares[path.length] ??= Array.from(Float64Array.from(path).fill(1));
     return { links: path.map((port) => this.fabric.linkOf(port)), shares: this.wholeShares[path.length] };
   }
 
   /** ACKs return over the same cables. */
-  private spread(hostPort: number, dst: number, byRate: boolean): Course | undefined {
+  private spread(hostPort: number, dst: number, byRate: boolean): ConnectionPath | undefined {
     const { fabric } = this;
     const { wiring } = fabric;
     const nic = wiring.onlyNicOf[dst];
@@ -141,7 +145,7 @@ export class Courses {
       this.kept.set(key, inner);
       this.keptLinks += inner.links.length + 1;
     }
-    if (inner === NOWHERE) return undefined;
+    if (inner === NO_LINKS) return undefined;
     const links = [fabric.linkOf(hostPort), ...inner.links];
     const shares = [1, ...inner.shares];
     if (nic !== NONE) {
@@ -152,7 +156,7 @@ export class Courses {
   }
 
   /** Each switch divides what it gets among its next hops that still lead to `end`. One switch stands for its group. */
-  private split(first: number, end: number, dst: number, byRate: boolean): Footprint {
+  private split(first: number, end: number, dst: number, byRate: boolean): LinkShares {
     const { wiring, router, ratesBps, groups } = this.fabric;
     const forks = new Map<number, { ports: readonly number[]; weights: number[]; total: number; share: number }>();
     const totalOf = (node: number): number => {
@@ -169,7 +173,7 @@ export class Courses {
       }
       return fork.total;
     };
-    if (totalOf(first) === 0) return NOWHERE;
+    if (totalOf(first) === 0) return NO_LINKS;
 
     const shares = new Map<Link, number>();
     // A fork was listed after all that follow it.

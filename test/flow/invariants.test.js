@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { creditFabric, randomFaultyScenario, randomScenario } from "../support/random-scenarios.js";
 import { sum } from "../support/simulate.js";
 import { sampleOrAll } from "../support/size.js";
-import { fluid } from "./support.js";
+import { runFlow } from "./support.js";
 
 const withoutLoss = (scenario) => ({
   ...scenario,
@@ -18,7 +18,7 @@ test.each([
   const property = fc.property(scenarios.map(withoutLoss), (scenario) => {
     let run;
     try {
-      run = fluid(scenario);
+      run = runFlow(scenario);
     } catch (error) {
       fc.pre(!error.message.includes("--engine packet"));
       throw error;

@@ -13,7 +13,7 @@ export function modelOf(scenario, algorithms) {
   return model;
 }
 
-export function fluid(scenario, algorithms) {
+export function runFlow(scenario, algorithms) {
   const simulation = new FlowSimulation(modelOf(scenario, algorithms), { timeline: true });
   while (simulation.advance(1e6));
   const results = simulation.finish();
