@@ -17,7 +17,7 @@ import { routesOf } from "../routing/healthy-routes.js";
 import { PathFinder } from "../routing/paths.js";
 import { usableFaults } from "../routing/usable-faults.js";
 import type { Fault } from "../topology/faults/faults.js";
-import { planFaults, withFailures } from "../topology/faults/resolve.js";
+import { resolveFaults, withFailures } from "../topology/faults/resolve.js";
 import { planTransports } from "../transport/build.js";
 import type { Transport } from "../transport/transport.js";
 import { planSlots, type SlotTiming } from "../workloads/exchange/slot-timing.js";
@@ -52,7 +52,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const { wiring } = routes;
   const { lanes, packets } = checkTraffic(experiment, routes, framing);
 
-  const allFaults = withFailures(planFaults(scenario.faults ?? [], wiring), experiment.failedPorts, wiring);
+  const allFaults = withFailures(resolveFaults(scenario.faults ?? [], wiring), experiment.failedPorts, wiring);
   const faults = allFaults.length === 0 ? [] : usableFaults(routes, allFaults, experiment.jobs.map(activeHostsOf));
   const ratesBps = networkRatesBps(wiring, faults);
   const scale = fabricScale(routes, framing);

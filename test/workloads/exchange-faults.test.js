@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { checkScenario, plan } from "../../src/index.js";
-import { fluid } from "../fluid/support.js";
+import { runFlow } from "../flow/support.js";
 import { simulate } from "../support/simulate.js";
 
 const topology = { kind: "leaf-spine", leaves: 2, spines: 3, hostsPerLeaf: 3 };
@@ -45,7 +45,7 @@ test.each([
   ["packets", simulate, {}],
   ["sprayed packets", simulate, { fabric: { kind: "ultra-ethernet", convergence: "50us" } }],
   ["source routes", simulate, { transport: { congestion: "libra" } }],
-  ["flows", fluid, {}],
+  ["flows", runFlow, {}],
 ])("with %s, pairs follow the routes round a cable that fails later", (_, run, more) => {
   const { summary } = run(exchange([{ link, at: "8us", down: true }], { fabric: { convergence: "50us" }, ...more }));
   expect(summary.status).toBe("complete");

@@ -7,7 +7,7 @@ import { framingOf } from "../../fabric/settings.js";
 import { routesOf } from "../../routing/healthy-routes.js";
 import { unreachable } from "../../routing/routes.js";
 import type { Scenario } from "../../simulation/scenario.js";
-import { planFaults } from "../../topology/faults/resolve.js";
+import { resolveFaults } from "../../topology/faults/resolve.js";
 import { shareBytes } from "../even-split.js";
 import type { FlowList } from "../flow-list.js";
 import type { WorkloadSettings } from "../job-settings.js";
@@ -113,7 +113,7 @@ export class ExchangePlanner implements Planner {
     const period = workload.kind === "many-to-many" ? workload.period : undefined;
     const timed = { ...exchange, startPs: toPs(start), frames: workload.iterations };
     const { plan, links } = schedule
-      ? planAroundFaults(timed, routes, planFaults(scenario.faults ?? [], routes.wiring), { schedule, unitBytes })
+      ? planAroundFaults(timed, routes, resolveFaults(scenario.faults ?? [], routes.wiring), { schedule, unitBytes })
       : {};
     const job: ExchangeJob = {
       ...exchange,
