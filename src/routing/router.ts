@@ -41,6 +41,7 @@ export class Router {
   /** How many switches of a path its route word can hold. */
   readonly mostHops: number;
   private readonly scratch = new Int32Array(MAX_HOPS);
+  private readonly words: SourceRoute = { route: 0, returnRoute: 0 };
   private readonly pathCounts = new Map<number, number>();
   private tables: StaticRoutes | undefined = undefined;
 
@@ -128,7 +129,8 @@ export class Router {
   /** The route word of the path that the hashes give to packets that leave a host by `hostPort`. */
   routeFrom(hostPort: number, salt: number, dst: number, ports: number): number {
     if (!this.routes.leadsTo(hostPort, dst)) return NO_ROUTE;
-    return this.routeWord(this.scratch, this.walk(hostPort, dst, salt, ports, this.scratch));
+    this.encode(this.scratch, this.words, this.walk(hostPort, dst, salt, ports, this.scratch));
+    return this.words.route;
   }
 
   /** How many path numbers `trace` tells apart. Where switches differ in their choices, some numbers share a path. */
@@ -168,22 +170,17 @@ export class Router {
   /** The route words of the path that leaves each node by these ports, and of the same cables backwards. */
   encode(path: Int32Array, found: SourceRoute, length = path.length): void {
     const { firstPort, nodeOf, peerOf } = this.routes.wiring;
-    let returnRoute = NO_ROUTE;
-    for (let hop = Math.max(0, length - 1 - this.mostHops); hop < length - 1; hop++) {
-      const port = peerOf[path[hop]];
-      returnRoute = (returnRoute << this.bits) | (port - firstPort[nodeOf[port]]);
-    }
-    found.route = this.routeWord(path, length);
-    found.returnRoute = returnRoute;
-  }
-
-  private routeWord(path: Int32Array, length: number): number {
-    const { firstPort, nodeOf } = this.routes.wiring;
+    const { bits } = this;
     let route = NO_ROUTE;
+    let returnRoute = NO_ROUTE;
     for (let hop = Math.min(length - 1, this.mostHops); hop > 0; hop--) {
-      route = (route << this.bits) | (path[hop] - firstPort[nodeOf[path[hop]]]);
+      const out = path[hop];
+      const back = peerOf[path[length - 1 - hop]];
+      route = (route << bits) | (out - firstPort[nodeOf[out]]);
+      returnRoute = (returnRoute << bits) | (back - firstPort[nodeOf[back]]);
     }
-    return route;
+    found.route = route;
+    found.returnRoute = returnRoute;
   }
 
   /** Which of `count` equally short next hops a node takes. `ports` is `source port + 65536 * destination port`. */
