@@ -10,13 +10,13 @@ export type Load = ReadonlyMap<number, number>;
 export function loadOf(router: Router, transport: Transport, src: number, dst: number, ports: number): Load {
   const { routes } = router;
   const { hashSalt, multiPath } = transport;
-  const load = new Map<number, number>();
-  for (let reached = new Map([[src, 1]]); !reached.has(dst); ) {
+  const hostPort = router.hostPort(hashSalt, src, dst, ports);
+  if (!multiPath) return new Map(router.pathOf(hostPort, dst, hashSalt, ports).map((port) => [port, 1]));
+  const load = new Map([[hostPort, 1]]);
+  for (let reached = new Map([[routes.wiring.neighbourOf(hostPort), 1]]); !reached.has(dst); ) {
     const next = new Map<number, number>();
     for (const [node, share] of reached) {
-      let choices = routes.portsToward(node, dst);
-      if (node === src) choices = [router.hostPort(hashSalt, src, dst, ports)];
-      else if (!multiPath) choices = [router.switchPort(hashSalt, node, src, dst, ports)];
+      const choices = routes.portsToward(node, dst);
       for (const port of choices) {
         load.set(port, share / choices.length);
         addTo(next, routes.wiring.neighbourOf(port), share / choices.length);
