@@ -1,5 +1,5 @@
 import { dataWireBytes } from "../../fabric/framing.js";
-import { ackPorts } from "../../packet/packet.js";
+import { ackPorts } from "../../routing/header-fields.js";
 import { Router } from "../../routing/router.js";
 import type { Model } from "../../simulation/model.js";
 import { portsOf } from "../../workloads/flow-list.js";

@@ -1,6 +1,7 @@
 /** Destination IDs and static routing tables that make packets follow a plan's paths. */
 
 import { invariant } from "../../base/settings/errors.js";
+import { BY_NUMBER, routerOf } from "../../routing/router.js";
 import type { Routes } from "../../routing/routes.js";
 import { NONE, type Wiring } from "../../topology/wiring.js";
 import type { Exchange, ExchangePlan, Paths } from "../../workloads/exchange/planner/exchange.js";
@@ -75,14 +76,10 @@ function firstFit(trees: Tree[], { first, ports }: Paths, path: number, wiring: 
 function addResponsePath(tree: Tree, from: number, to: number, routes: Routes): void {
   const { wiring } = routes;
   const only = wiring.onlyPortBetween(from, to);
-  let node = wiring.neighbourOf(only === NONE ? routes.portsToward(from, to)[0] : only);
-  // Each choice takes another digit of the host's number, which spreads responses as D-mod-k does.
-  for (let digits = to; node !== to && !tree.has(node); ) {
-    const choices = routes.countToward(node, to);
-    invariant(choices > 0, "a receiver can reach its sender");
-    const port = routes.portToward(node, to, digits % choices);
-    digits = Math.floor(digits / choices);
-    tree.set(node, port);
-    node = wiring.neighbourOf(port);
+  // The host's number picks the path, which spreads responses as D-mod-k does.
+  const path = routerOf(routes).pathOf(only === NONE ? routes.portsToward(from, to)[0] : only, to, BY_NUMBER, to);
+  invariant(path.length > 0, "a receiver can reach its sender");
+  for (let hop = 1; hop < path.length && !tree.has(wiring.nodeOf[path[hop]]); hop++) {
+    tree.set(wiring.nodeOf[path[hop]], path[hop]);
   }
 }
