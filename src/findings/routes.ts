@@ -2,11 +2,12 @@ import { counted, sentences } from "../base/words.js";
 import { idealTimePs } from "../fabric/ideal.js";
 import type { Finding } from "../results/records.js";
 import type { FastestPaths } from "../routing/paths.js";
+import { MAX_HOPS } from "../routing/router.js";
 import type { Model } from "../simulation/model.js";
 import type { Cause } from "./cause.js";
 import { flowDelay, flowsByJob } from "./names.js";
 import { SLOW_FLOW } from "./slowness.js";
-import { MAX_HOPS, type Traffic } from "./traffic.js";
+import type { Traffic } from "./traffic.js";
 
 /** A note on static routes over a topology file that came without forwarding tables. */
 export function explainAssumedRoutes({ experiment, routes, transports }: Model): Finding[] {

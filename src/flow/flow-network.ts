@@ -1,10 +1,14 @@
 import FlatQueue from "flatqueue";
 import { InputError } from "../base/settings/errors.js";
 import { DelayRecorder } from "../fabric/delays.js";
-import type { Endpoints, Messaging, Program } from "../fabric/messaging.js";
-import type { OpenFlow } from "../packet/hosts/senders.js";
-import { type NetworkResults, type NetworkSetup, unreachable } from "../packet/network.js";
+import type { Endpoints } from "../fabric/messaging.js";
+import type { Messaging } from "../fabric/messaging.js";
+import type { Program } from "../fabric/messaging.js";
+import type { OpenFlow } from "../fabric/messaging.js";
+import type { NetworkSetup } from "../packet/network.js";
+import { unreachable } from "../routing/routes.js";
 import { Fabric } from "./fabric.js";
+import type { FlowSetup } from "./fabric.js";
 import { type FlowRules, JobFlows } from "./job-flows.js";
 import { Stream, Transfer } from "./stream.js";
 import { Streams } from "./streams.js";
@@ -16,7 +20,7 @@ const MOST_IDLE_CHANGES = 100_000;
 type Event = Transfer | Stream | (() => void);
 
 /** The network as links that flows share max-min fairly. It serves the same programs as the packet network. */
-export class FluidNetwork {
+export class FlowNetwork {
   readonly jobs: readonly JobFlows[];
   nowPs = 0;
   private handled = 0;
@@ -28,14 +32,15 @@ export class FluidNetwork {
 
   /** `rules` is by job. `hasOwnPaths` says that some program names its connections' paths. */
   constructor(
-    private readonly plan: NetworkSetup,
+    private readonly setup: FlowSetup,
+    private readonly signalDelayPs: number,
     rules: readonly FlowRules[],
     hasOwnPaths: boolean,
   ) {
-    this.jobs = plan.transports.map((transport, job) => new JobFlows(job, transport, rules[job]));
+    this.jobs = setup.transports.map((transport, job) => new JobFlows(job, transport, rules[job]));
     const allSpread = rules.every(({ split, mostPaths }) => split !== "none" && !Number.isFinite(mostPaths));
-    this.fabric = new Fabric(plan, !hasOwnPaths && allSpread);
-    this.streams = new Streams(this.fabric, plan.paths, {
+    this.fabric = new Fabric(setup, !hasOwnPaths && allSpread);
+    this.streams = new Streams(this.fabric, setup.paths, {
       wake: (stream, atPs) => this.events.push(stream, atPs),
       onLeft: (transfer, { packets }) => {
         const { job, ends, arrivalPs, answerPs } = transfer.stream;
@@ -57,7 +62,7 @@ export class FluidNetwork {
     const job = this.jobs[index];
     const { events } = this;
     const program = create({
-      signalDelayPs: this.plan.partitions.lookaheadPs,
+      signalDelayPs: this.signalDelayPs,
       nowPs: () => this.nowPs,
       isLocal: () => true,
       send: (message) => {
@@ -97,10 +102,11 @@ export class FluidNetwork {
     const { streams } = this;
     this.nowPs = atPs;
     this.handled++;
-    if (streams.endings.nextPs <= atPs) streams.endNext(atPs);
+    if (streams.completions.nextPs <= atPs) streams.endNext(atPs);
     else if (this.fabric.untilPs <= atPs) {
       // If this cuts the last flows off, the run ends with the fault in force.
-      if (streams.endings.nextPs < Number.POSITIVE_INFINITY) this.lastActivePs = Math.max(this.lastActivePs, atPs + 1);
+      if (streams.completions.nextPs < Number.POSITIVE_INFINITY)
+        this.lastActivePs = Math.max(this.lastActivePs, atPs + 1);
       streams.followFaults(atPs);
       this.idleChanges++;
       return;
@@ -109,14 +115,14 @@ export class FluidNetwork {
   }
 
   /** Ends the run at that time. Of a message under way, the whole packets that have left count as delivered. */
-  finish(endPs: number): NetworkResults {
+  finish(endPs: number) {
     const { streams, events } = this;
     streams.solve();
     const ports = streams.finish(endPs);
     const openFlows: OpenFlow[] = [];
     const note = ({ stream, tag }: Transfer, ackedBytes: number) =>
       openFlows.push({ job: stream.job.index, src: stream.ends.src, tag, ackedBytes, gaveUp: false });
-    const waiting = [...streams.endings.streams];
+    const waiting = [...streams.completions.streams];
     for (let event = events.pop(); event !== undefined; event = events.pop()) {
       if (event instanceof Stream) waiting.push(event);
       if (!(event instanceof Transfer)) continue;
@@ -126,8 +132,8 @@ export class FluidNetwork {
       if (!event.isReceived) counters.deliveredBytes += ackedBytes;
       note(event, ackedBytes);
     }
-    for (const { first, passage, left, job } of waiting) {
-      const packets = passage ? Math.min(passage.packets - 1, Math.floor((1 - left) * passage.packets)) : 0;
+    for (const { first, timing, left, job } of waiting) {
+      const packets = timing ? Math.min(timing.packets - 1, Math.floor((1 - left) * timing.packets)) : 0;
       const bytes = packets * job.transport.framing.mtuBytes;
       job.counters.data += packets;
       job.counters.deliveredBytes += bytes;
@@ -140,10 +146,10 @@ export class FluidNetwork {
 
   /** Faults matter only while some message is under way. They are caught up with before anything else happens. */
   private nextKnownPs(): number {
-    const { endings } = this.streams;
-    const nextPs = Math.min(endings.nextPs, this.events.peekValue() ?? Number.POSITIVE_INFINITY);
-    const isHopeless = nextPs === Number.POSITIVE_INFINITY && this.idleChanges > MOST_IDLE_CHANGES;
-    return endings.streams.length === 0 || isHopeless ? nextPs : Math.min(nextPs, this.fabric.untilPs);
+    const { completions } = this.streams;
+    const nextPs = Math.min(completions.nextPs, this.events.peekValue() ?? Number.POSITIVE_INFINITY);
+    const isStuck = nextPs === Number.POSITIVE_INFINITY && this.idleChanges > MOST_IDLE_CHANGES;
+    return completions.streams.length === 0 || isStuck ? nextPs : Math.min(nextPs, this.fabric.untilPs);
   }
 
   private handle(event: Event): void {
@@ -163,7 +169,7 @@ export class FluidNetwork {
   }
 
   private open(job: JobFlows, { src, dst, ports, lane, path }: Readonly<Endpoints>): Stream {
-    const { routes } = this.plan;
+    const { routes } = this.setup;
     if (!routes.connects(src, dst)) throw new InputError(unreachable(routes, src, dst));
     const stream = new Stream(job, { src, dst, ports, lane, path });
     this.streams.route(stream);

@@ -1,11 +1,12 @@
+import { getOrCreate } from "../base/collections/maps.js";
 import { emptyJobCounters } from "../fabric/counters.js";
 import { Preparation } from "../fabric/framing.js";
 import type { Program } from "../fabric/messaging.js";
 import type { FastestPaths } from "../routing/paths.js";
 import type { FlowPath } from "../transport/congestion-control.js";
 import type { Transport } from "../transport/transport.js";
-import type { PathRules } from "./courses.js";
-import { type Limits, Timing } from "./timing.js";
+import type { PathRules } from "./connection-paths.js";
+import { type Limits, PathTiming } from "./timing.js";
 
 /** What stands in for a job's balancer and congestion control. */
 export interface FlowRules extends PathRules {
@@ -18,7 +19,7 @@ export class JobFlows {
   readonly counters = emptyJobCounters();
   program!: Program;
   /** By the ids of the paths there and back. */
-  private readonly timings = new Map<number, Map<number, Timing>>();
+  private readonly timings = new Map<number, Map<number, PathTiming>>();
   private readonly preparation: Preparation | undefined;
   /** The payload that had left its senders at `sincePs`, and the rate of the streams that are moving. */
   private bytes = 0;
@@ -35,14 +36,9 @@ export class JobFlows {
     this.preparation = host && new Preparation(host);
   }
 
-  timingOn(there: FastestPaths, back: FastestPaths): Timing {
-    const byBack = this.timings.get(there.id) ?? new Map<number, Timing>();
-    let timing = byBack.get(back.id);
-    if (!timing) {
-      timing = new Timing(this.transport, this.rules.limitsOn, there, back);
-      this.timings.set(there.id, byBack.set(back.id, timing));
-    }
-    return timing;
+  timingOn(there: FastestPaths, back: FastestPaths): PathTiming {
+    const byBack = getOrCreate(this.timings, there.id, () => new Map<number, PathTiming>());
+    return getOrCreate(byBack, back.id, () => new PathTiming(this.transport, this.rules.limitsOn, there, back));
   }
 
   /** Returns when a message for the network that is posted now may leave. */

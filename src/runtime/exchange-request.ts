@@ -6,8 +6,8 @@ import { check, oneOf, section, size, toBytes, value } from "../base/settings/sc
 import { formatCount } from "../base/settings/units.js";
 import { counted } from "../base/words.js";
 import { ScenarioSource } from "../formats/scenario-file.js";
-import { unreachable } from "../packet/network.js";
 import type { Planned } from "../results/plan/summary.js";
+import { unreachable } from "../routing/routes.js";
 import { hostsOf } from "../topology/topology.js";
 import { type Exchange, SLOTTED_SCHEDULES } from "../workloads/exchange/planner/exchange.js";
 import { planExchange } from "../workloads/exchange/planner/planner.js";

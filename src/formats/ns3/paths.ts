@@ -1,7 +1,9 @@
 /** What the HPCC simulator knows about a pair of hosts, in its whole nanoseconds. */
-import { append } from "../../base/collections/maps.js";
+import { groupBy } from "../../base/collections/maps.js";
 import { PS_PER_NS } from "../../base/settings/units.js";
+import { BY_NUMBER, routerOf } from "../../routing/router.js";
 import type { Routes } from "../../routing/routes.js";
+import { hostsOf } from "../../topology/topology.js";
 
 /** Bits per byte times nanoseconds per second. */
 export const BIT_NS = 8e9;
@@ -17,18 +19,16 @@ export interface PairConstants {
 /** Taken along the first shortest path. The hosts must be connected. */
 export function pairConstants(routes: Routes, mtuBytes: number, src: number, dst: number): PairConstants {
   const { wiring } = routes;
-  const hasOneCable = (host: number) => wiring.firstPort[host + 1] === wiring.firstPort[host] + 1;
+  const hasOneCable = wiring.firstPort[src + 1] === wiring.firstPort[src] + 1;
+  const hostPort = hasOneCable ? wiring.firstPort[src] : routes.portsToward(src, dst)[0];
   let baseRttNs = 0;
   let bottleneckBps = Number.POSITIVE_INFINITY;
-  let port = hasOneCable(src) ? wiring.firstPort[src] : routes.portsToward(src, dst)[0];
-  for (;;) {
+  for (const port of routerOf(routes).pathOf(hostPort, dst, BY_NUMBER, 0)) {
     const { rateBps, delayPs } = wiring.linkOf(port);
     baseRttNs += 2 * Math.floor(delayPs / PS_PER_NS) + Math.floor((mtuBytes * BIT_NS) / rateBps);
     bottleneckBps = Math.min(bottleneckBps, rateBps);
-    const node = wiring.neighbourOf(port);
-    if (node === dst) return { baseRttNs, bottleneckBps };
-    port = hasOneCable(dst) ? routes.portToward(node, dst, 0) : routes.portsToward(node, dst)[0];
   }
+  return { baseRttNs, bottleneckBps };
 }
 
 /** The largest round trip and the largest bandwidth-delay product of any two hosts. */
@@ -50,14 +50,7 @@ export function fabricConstants(routes: Routes, mtuBytes: number): { maxRttNs: n
 
 /** Any host of a group stands for the others, which saves trying every pair. */
 function hostsCabledAlike({ wiring }: Routes): number[][] {
-  const groups = new Map<string, number[]>();
-  wiring.topology.nodes.forEach(({ isSwitch }, host) => {
-    if (isSwitch) return;
-    const cables = wiring.portsOf(host).map((port) => {
-      const { rateBps, delayPs } = wiring.linkOf(port);
-      return [wiring.neighbourOf(port), rateBps, delayPs];
-    });
-    append(groups, cables.join(), host);
-  });
-  return [...groups.values()];
+  const cablingOf = (host: number) =>
+    wiring.portsOf(host).map((port) => [wiring.neighbourOf(port), wiring.rateBps[port], wiring.delayPs[port]]);
+  return [...groupBy(hostsOf(wiring.topology), (host) => cablingOf(host).join()).values()];
 }
