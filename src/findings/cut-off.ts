@@ -1,8 +1,6 @@
 import { ranked } from "../base/collections/lists.js";
 import { groupBy } from "../base/collections/maps.js";
-import { counted } from "../base/words.js";
-import { listed } from "../base/words.js";
-import { sentences } from "../base/words.js";
+import { counted, listed, sentences } from "../base/words.js";
 import type { OpenFlow } from "../fabric/messaging.js";
 import type { Finding } from "../results/records.js";
 import { routesOverLiveCables } from "../routing/route-history.js";

@@ -1,7 +1,6 @@
 import { peakQueuePs } from "../results/ports.js";
-import type { FaultPeriod } from "./fault-history.js";
-import { isDown } from "./fault-history.js";
 import { MAX_HOPS } from "../routing/router.js";
+import { type FaultPeriod, isDown } from "./fault-history.js";
 import type { Traffic } from "./traffic.js";
 
 /** A fault is suspected once the rate that it took away would account for this share of a flow's lost time. */

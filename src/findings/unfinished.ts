@@ -1,8 +1,5 @@
 import { formatCount } from "../base/settings/units.js";
-import { aboutBytes } from "../base/words.js";
-import { aboutTime } from "../base/words.js";
-import { counted } from "../base/words.js";
-import { sentences } from "../base/words.js";
+import { aboutBytes, aboutTime, counted, sentences } from "../base/words.js";
 import type { OpenFlow } from "../fabric/messaging.js";
 import type { Finding } from "../results/records.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";

@@ -1,14 +1,9 @@
 import FlatQueue from "flatqueue";
 import { InputError } from "../base/settings/errors.js";
 import { DelayRecorder } from "../fabric/delays.js";
-import type { Endpoints } from "../fabric/messaging.js";
-import type { Messaging } from "../fabric/messaging.js";
-import type { Program } from "../fabric/messaging.js";
-import type { OpenFlow } from "../fabric/messaging.js";
-import type { NetworkSetup } from "../packet/network.js";
+import type { Endpoints, Messaging, OpenFlow, Program } from "../fabric/messaging.js";
 import { unreachable } from "../routing/routes.js";
-import { Fabric } from "./fabric.js";
-import type { FlowSetup } from "./fabric.js";
+import { Fabric, type FlowSetup } from "./fabric.js";
 import { type FlowRules, JobFlows } from "./job-flows.js";
 import { Stream, Transfer } from "./stream.js";
 import { Streams } from "./streams.js";

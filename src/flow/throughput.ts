@@ -1,5 +1,4 @@
-import type { Timeline } from "../fabric/samples.js";
-import { Samples } from "../fabric/samples.js";
+import { Samples, type Timeline } from "../fabric/samples.js";
 import type { JobFlows } from "./job-flows.js";
 
 const MOST_BINS = 256;

@@ -1,7 +1,6 @@
-import type { FastestPaths } from "../../routing/paths.js";
-import type { PathFinder } from "../../routing/paths.js";
-import type { PathSetup } from "../../transport/transport.js";
+import type { FastestPaths, PathFinder } from "../../routing/paths.js";
 import { flowPathOf } from "../../transport/flow-path.js";
+import type { PathSetup } from "../../transport/transport.js";
 import type { NetworkContext } from "../context.js";
 
 /** Works out, once for all connections whose paths are alike, their round trip, timeout and algorithms. */

@@ -2,8 +2,7 @@ import { parseBytes, parseRateBps, parseTimePs } from "../../base/settings/units
 import { clip } from "../../base/words.js";
 import { scriptedPage } from "../../html/html.js";
 import { type Axis, RUN_FIGURES, type RunRow, type SweepData } from "../../html/sweep-data.js";
-import type { SweepAxis, SweepRecord, SweepRunRecord } from "./records.js";
-import { byCombination, FIGURES } from "./records.js";
+import { byCombination, FIGURES, type SweepAxis, type SweepRecord, type SweepRunRecord } from "./records.js";
 import { settingsThatDiffer } from "./settings.js";
 import { scopesOf } from "./statistics.js";
 

@@ -1,7 +1,6 @@
 import { labelCell, numberCell, textCell } from "../../results/csv.js";
 import { STATS_HEADER, statsLine } from "../../results/tables.js";
-import type { SweepRecord, SweepRunRecord } from "./records.js";
-import { FIGURES } from "./records.js";
+import { FIGURES, type SweepRecord, type SweepRunRecord } from "./records.js";
 
 const SWEEP_HEADER = [
   "status",

@@ -1,8 +1,7 @@
 import { meanOf } from "../../base/collections/lists.js";
 import { clip, counted, figure } from "../../base/words.js";
 import { columns, MAX_ROWS } from "../../summary/text-table.js";
-import type { SweepRecord } from "./records.js";
-import { byCombination, FIGURES } from "./records.js";
+import { byCombination, FIGURES, type SweepRecord } from "./records.js";
 
 const MAX_LABEL_CHARACTERS = 48;
 

@@ -1,6 +1,5 @@
 import { RandomStream } from "../../base/random.js";
-import type { Warn } from "../../base/settings/errors.js";
-import { InputError, quote, SettingError } from "../../base/settings/errors.js";
+import { InputError, quote, SettingError, type Warn } from "../../base/settings/errors.js";
 import { toBytes, toPs, toPsOrNever } from "../../base/settings/schema.js";
 import { formatTime, parseBytes, parseShare } from "../../base/settings/units.js";
 import type { Scenario } from "../../simulation/scenario.js";
@@ -9,8 +8,7 @@ import type { Wiring } from "../../topology/wiring.js";
 import { type FlowDialect, type FlowFile, type FlowList, FlowListBuilder, type StartUnit } from "../flow-list.js";
 import { DEFAULT_START_UNIT, type WorkloadSettings } from "../job-settings.js";
 import { type Allotment, type Planner, rankHosts } from "../workload.js";
-import type { PoissonTraffic } from "./generators.js";
-import { expectedFlows, incast, permutation, poisson } from "./generators.js";
+import { expectedFlows, incast, type PoissonTraffic, permutation, poisson } from "./generators.js";
 import { checkMicroseconds, failedPorts } from "./htsim-matrix.js";
 import { firstCutShort } from "./packet-flows.js";
 import { BUILT_IN_SIZES, type SizeDistribution } from "./size-distribution.js";
