@@ -1,5 +1,5 @@
 import { ranked } from "../base/collections/lists.js";
-import { addTo, getOrCreate } from "../base/collections/maps.js";
+import { addTo } from "../base/collections/maps.js";
 import { countUpTo } from "../base/collections/sorted.js";
 import { RouteHistory } from "../routing/route-history.js";
 import { type Router, routerOf } from "../routing/router.js";

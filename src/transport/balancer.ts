@@ -68,7 +68,7 @@ export interface BalancerDefinition<Declared extends Parameters = Parameters> {
   readonly params: Declared;
   /** Transport settings that suit it, for where the scenario gives none. */
   readonly transport?: Omit<TransportDefaults, "balancing">;
-  /** @internal */
+  /** How the flow engine treats a built-in algorithm. It runs no plug-in, so a copy may keep this or drop it. */
   readonly flowEngine?: FlowEngineBehaviour;
   /** Called once. Relative parameters are scaled to the fabric's fastest host and longest path. */
   network?(params: Values<Declared>, fabric: FabricFacts): BalancerSupport;

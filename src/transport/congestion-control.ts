@@ -128,7 +128,7 @@ export interface CongestionControlDefinition<Declared extends Parameters = Param
   readonly ecn?: { readonly kmin: string | number; readonly kmax: string | number; readonly pmax: number };
   /** Transport settings that suit it, likewise. */
   readonly transport?: TransportDefaults;
-  /** @internal */
+  /** How the flow engine treats a built-in algorithm. It runs no plug-in, so a copy may keep this or drop it. */
   readonly flowEngine?: FlowEngineBehaviour;
   /** Called once for all jobs with equal parameters. Relative parameters are scaled to the fabric's fastest host and longest path. */
   network?(params: Values<Declared>, fabric: FabricFacts): NetworkSupport;
