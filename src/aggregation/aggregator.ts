@@ -3,7 +3,7 @@ import { Datagram, Flag, Packet, Size } from "../packet/packet.js";
 import { Bit, bitmapOf, bitmapWords, type Fragments, ringSize, Word } from "./fragment.js";
 import { FREE, Header, Pool } from "./pool.js";
 import type { Region } from "./selection.js";
-import { type AggregationPlan, Count, type Scheme } from "./setup.js";
+import { type AggregationSetup, Count, type Scheme } from "./setup.js";
 
 /** A slot that is idle for this many resend timers is taken to be lost. */
 const IDLE_TIMERS = 10;
@@ -29,7 +29,7 @@ export class Aggregator {
   private readonly idlePs: number;
 
   constructor(
-    plan: AggregationPlan,
+    setup: AggregationSetup,
     node: number,
     regions: readonly Region[],
     private readonly datagrams: Datagrams,
@@ -37,13 +37,13 @@ export class Aggregator {
     private readonly tenants: readonly Fragments[],
     private readonly counts: Float64Array,
   ) {
-    const words = plan.tenants.reduce(
+    const words = setup.tenants.reduce(
       (most, own) => (own.switches.has(node) ? Math.max(most, bitmapWords(own)) : most),
       1,
     );
-    this.pool = new Pool(plan.slots, words, regions);
-    this.scheme = plan.scheme;
-    this.idlePs = IDLE_TIMERS * plan.resendPs;
+    this.pool = new Pool(setup.slots, words, regions);
+    this.scheme = setup.scheme;
+    this.idlePs = IDLE_TIMERS * setup.resendPs;
   }
 
   lease(fragments: Fragments, workers: readonly number[]): Lease {

@@ -9,15 +9,11 @@ import { flowPathOf } from "../packet/hosts/path-plans.js";
 import { unreachable } from "../packet/network.js";
 import type { PathFinder } from "../routing/paths.js";
 import type { Routes } from "../routing/routes.js";
-import type { Experiment } from "../simulation/experiment.js";
-import { transportOf } from "../simulation/scenario.js";
 import { NONE, type Wiring } from "../topology/wiring.js";
 import type { Transport } from "../transport/transport.js";
-import { Groups, type RankPlan } from "../workloads/ranks/rank-plan.js";
-import { collectiveOf, isCollective, OpKind, type Work } from "../workloads/ranks/schedule.js";
 import { schemeOf } from "./schemes.js";
 import type { AggregationSettings } from "./settings.js";
-import { type AggregationPlan, ATP_FRAGMENT_BYTES, type Tenant } from "./setup.js";
+import { type AggregationSetup, ATP_FRAGMENT_BYTES, type Tenant } from "./setup.js";
 
 /** A region holds this many of ATP's fragments, or a round trip and a quarter if that is more. */
 const REGION = { fragments: 512, rtts: 1.25 };
@@ -37,24 +33,36 @@ export function fragmentFraming(framing: Framing, fragmentBytes: number, headerB
   };
 }
 
-interface Context {
+/** Hosts that sum their buffers in the network. */
+export interface ReductionGroup
+  extends Pick<Tenant, "job" | "communicator" | "group" | "lane" | "startPs" | "fragmentBytes" | "lags"> {
+  /** `lags` has an entry for each. Without a `server`, the first is the server. */
+  readonly hosts: readonly number[];
+  readonly server: number | undefined;
+  /** In one iteration: all its buffers, the largest, and a host's compute. */
+  readonly load: { readonly bytes: number; readonly mostBytes: number; readonly computePs: number };
+}
+
+interface Context extends Pick<AggregationSetup, "ranks"> {
   readonly routes: Routes;
   readonly paths: PathFinder;
   readonly transports: readonly Transport[];
   readonly framing: Framing;
   readonly isLossless: boolean;
+  isMarked(job: number): boolean;
 }
 
 /** Undefined where no job sums in the network. */
-export function planAggregation({ scenario, jobs }: Experiment, context: Context): AggregationPlan | undefined {
-  const settings = scenario.aggregation;
+export function buildAggregation(
+  settings: AggregationSettings | undefined,
+  groups: readonly ReductionGroup[],
+  context: Context,
+): AggregationSetup | undefined {
   if (!settings) return undefined;
   const headerBytes = toBytes(settings.header);
-  const wanted = jobs.flatMap(({ ranks, lane, startPs }, job) => {
-    if (!ranks?.inNetwork) return [];
-    const isMarked = Boolean((transportOf(scenario, job).ecn ?? scenario.fabric.ecn).enabled);
-    const tenants = tenantsOf(ranks, job, headerBytes, context);
-    return tenants.map((tenant) => ({ ...tenant, ...fixedLimitsOf(tenant, context), lane, startPs, isMarked }));
+  const wanted = groups.map((group): Tenant => {
+    const tenant = tenantOf(group, headerBytes, context);
+    return { ...tenant, ...fixedLimitsOf(tenant, context), isMarked: context.isMarked(group.job) };
   });
   if (wanted.length === 0) return undefined;
   const sharers = new Map<number, number>();
@@ -77,7 +85,7 @@ export function planAggregation({ scenario, jobs }: Experiment, context: Context
     headerBytes,
     resendPs: toPs(settings.resend),
     resendAwaitsLoss: context.isLossless && scheme.mapping !== "hashed",
-    ranks: jobs.map(({ ranks }) => ranks?.hosts.length ?? 0),
+    ranks: context.ranks,
   };
 }
 
@@ -123,91 +131,44 @@ function regionOf(
   }, wanted);
 }
 
-/** A tenant for each of a job's groups that sums in the network. Its region and benefit are not yet those of the scheme. */
-function tenantsOf(plan: RankPlan, job: number, headerBytes: number, { routes, paths, framing }: Context) {
-  const { server: own, fragmentBytes } = plan.inNetwork as NonNullable<RankPlan["inNetwork"]>;
+/** Its region and benefit are not yet those of the scheme. */
+function tenantOf(group: ReductionGroup, headerBytes: number, { routes, paths, framing }: Context) {
+  const { hosts, server: own, load, lags, ...common } = group;
+  const { job, fragmentBytes } = group;
   const { wiring } = routes;
   const path = ["jobs", job, "workload"];
-  const layouts = new Groups(plan);
   const wire = { ...fragmentFraming(framing, fragmentBytes, headerBytes), ackBytes: fragmentBytes + headerBytes };
-  return plan.schedule.communicators.flatMap((groups, communicator) =>
-    groups.flatMap(({ ranks }, group) => {
-      const load = loadOf(plan.schedule.works[ranks[0]], communicator);
-      if (load.count === 0 || !layouts.of(communicator, ranks[0]).layout.sumsInNetwork("all-reduce")) return [];
-      const hosts = ranks.map((rank) => plan.hosts[rank]);
-      const [server, workers] = own === undefined ? [hosts[0], hosts.slice(1)] : [own, hosts];
-      if (hosts.length > LIMITS.tenantWorkers) {
-        throw new SettingError(
-          path,
-          `sums over ${formatCount(hosts.length)} workers; the limit is ${formatCount(LIMITS.tenantWorkers)}.`,
-        );
-      }
-      if (load.mostBytes > LIMITS.bufferFragments * fragmentBytes) {
-        throw new SettingError(
-          path,
-          `has a buffer of more than the limit of ${formatCount(LIMITS.bufferFragments)} fragments. Use larger fragments.`,
-        );
-      }
-      let baseRttPs = 0;
-      for (const worker of workers) {
-        if (!routes.connects(worker, server)) throw new SettingError(path, unreachable(routes, worker, server));
-        baseRttPs = Math.max(
-          baseRttPs,
-          idealTimePs(fragmentBytes, paths.between(worker, server), paths.between(server, worker), wire),
-        );
-      }
-      const rateBps = wiring.rateBps[wiring.networkPortsOf(server)[0] ?? wiring.firstPort[server]];
-      const inFlight = (baseRttPs * rateBps) / (BIT_PS * wire.ackBytes);
-      const regionSlots = Math.min(
-        65_536,
-        Math.ceil(Math.max((REGION.fragments * ATP_FRAGMENT_BYTES) / fragmentBytes, REGION.rtts * inFlight)),
-      );
-      const sendingPs = (load.bytes * BIT_PS) / rateBps;
-      const benefit = ((workers.length - 1) * sendingPs) / Math.max(1, sendingPs + load.computePs);
-      const lags = lagsOf(plan, ranks, load.computePs).slice(hosts.length - workers.length);
-      const switches = switchesOf(wiring, server, workers);
-      return [
-        {
-          job,
-          communicator,
-          group,
-          server,
-          workers,
-          serverTakesPart: own === undefined,
-          fragmentBytes,
-          regionSlots,
-          benefit,
-          baseRttPs,
-          lags,
-          switches,
-        },
-      ];
-    }),
+  const [server, workers] = own === undefined ? [hosts[0], hosts.slice(1)] : [own, hosts];
+  if (hosts.length > LIMITS.tenantWorkers) {
+    throw new SettingError(
+      path,
+      `sums over ${formatCount(hosts.length)} workers; the limit is ${formatCount(LIMITS.tenantWorkers)}.`,
+    );
+  }
+  if (load.mostBytes > LIMITS.bufferFragments * fragmentBytes) {
+    throw new SettingError(
+      path,
+      `has a buffer of more than the limit of ${formatCount(LIMITS.bufferFragments)} fragments. Use larger fragments.`,
+    );
+  }
+  let baseRttPs = 0;
+  for (const worker of workers) {
+    if (!routes.connects(worker, server)) throw new SettingError(path, unreachable(routes, worker, server));
+    baseRttPs = Math.max(
+      baseRttPs,
+      idealTimePs(fragmentBytes, paths.between(worker, server), paths.between(server, worker), wire),
+    );
+  }
+  const rateBps = wiring.rateBps[wiring.networkPortsOf(server)[0] ?? wiring.firstPort[server]];
+  const inFlight = (baseRttPs * rateBps) / (BIT_PS * wire.ackBytes);
+  const regionSlots = Math.min(
+    65_536,
+    Math.ceil(Math.max((REGION.fragments * ATP_FRAGMENT_BYTES) / fragmentBytes, REGION.rtts * inFlight)),
   );
-}
-
-/** How far each of a group's ranks is ahead of the latest and of the slowest. */
-function lagsOf({ delaysPs, computeFactors }: RankPlan, ranks: ArrayLike<number>, computePs: number): Tenant["lags"] {
-  const [latestPs, slowest] = [delaysPs, computeFactors].map((own) =>
-    Math.max(...Array.from(ranks, (rank) => own[rank])),
-  );
-  return Array.from(ranks, (rank) => ({
-    startPs: latestPs - delaysPs[rank],
-    computePs: Math.ceil(computePs * (slowest - computeFactors[rank])),
-  }));
-}
-
-/** One iteration's all-reduces on a communicator, and all its compute. */
-function loadOf({ kind, amount, unit }: Work, communicator: number) {
-  const load = { count: 0, bytes: 0, mostBytes: 0, computePs: 0 };
-  kind.forEach((own, row) => {
-    if (own === OpKind.Compute) load.computePs += amount[row];
-    if (!isCollective(own) || unit[row] !== communicator || collectiveOf(own) !== "all-reduce") return;
-    load.count++;
-    load.bytes += amount[row];
-    load.mostBytes = Math.max(load.mostBytes, amount[row]);
-  });
-  return load;
+  const sendingPs = (load.bytes * BIT_PS) / rateBps;
+  const benefit = ((workers.length - 1) * sendingPs) / Math.max(1, sendingPs + load.computePs);
+  const ends = { server, workers, serverTakesPart: own === undefined, switches: switchesOf(wiring, server, workers) };
+  return { ...common, ...ends, regionSlots, benefit, baseRttPs, lags: lags.slice(hosts.length - workers.length) };
 }
 
 /** The workers' leaves and the server's, where at least two workers must pass. A host with several cables has no leaf. */

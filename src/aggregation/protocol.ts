@@ -12,7 +12,7 @@ import { Bit, Fragments, Word } from "./fragment.js";
 import { Multicast } from "./multicast.js";
 import { type Region, Selection } from "./selection.js";
 import { Server } from "./server.js";
-import { type AggregationPlan, Count, Use } from "./setup.js";
+import { type AggregationSetup, Count, Use } from "./setup.js";
 import { PACING_TIMER, Worker } from "./worker.js";
 
 const MOST_SAMPLES = 1024;
@@ -38,7 +38,7 @@ export class Aggregation implements DatagramProtocol {
   private readonly counts: Float64Array;
   private readonly selection: Selection;
   private readonly parts: Parts[];
-  /** In the order of the plan's switches. */
+  /** In the order of the setup's switches. */
   private readonly aggregators: (Aggregator | undefined)[];
   private readonly workers: (Worker | undefined)[] = [];
   private readonly byGroup = new Map<string, number>();
@@ -50,19 +50,19 @@ export class Aggregation implements DatagramProtocol {
   private hasStarted = false;
 
   constructor(
-    private readonly plan: AggregationPlan,
+    private readonly setup: AggregationSetup,
     private readonly datagrams: Datagrams,
   ) {
-    const { tenants, switches } = plan;
+    const { tenants, switches } = setup;
     const { engine, context } = datagrams;
     const counts = new Float64Array(tenants.length * Count.Fields);
-    const all = tenants.map((tenant, id) => new Fragments(id, tenant, datagrams, plan.headerBytes));
+    const all = tenants.map((tenant, id) => new Fragments(id, tenant, datagrams, setup.headerBytes));
     this.counts = counts;
-    this.selection = new Selection(plan);
+    this.selection = new Selection(setup);
     const { regions, isIna } = this.selection;
     this.aggregators = switches.map((node) =>
       datagrams.isLocal(node)
-        ? new Aggregator(plan, node, regions.get(node) as Region[], datagrams, all, counts)
+        ? new Aggregator(setup, node, regions.get(node) as Region[], datagrams, all, counts)
         : undefined,
     );
     const aggregatorAt = new Map(switches.map((node, at) => [node, this.aggregators[at]]));
@@ -75,7 +75,7 @@ export class Aggregation implements DatagramProtocol {
         datagrams,
       );
       const server = datagrams.isLocal(tenant.server)
-        ? new Server(fragments, plan, multicast, isIna, counts)
+        ? new Server(fragments, setup, multicast, isIna, counts)
         : undefined;
       const parts = {
         multicast,
@@ -86,7 +86,7 @@ export class Aggregation implements DatagramProtocol {
       };
       tenant.workers.forEach((host, place) => {
         const worker = datagrams.isLocal(host)
-          ? new Worker(fragments, plan, place, this.workers.length, counts)
+          ? new Worker(fragments, setup, place, this.workers.length, counts)
           : undefined;
         this.workers.push(worker);
         if (worker) parts.workers.set(host, worker);
@@ -97,7 +97,7 @@ export class Aggregation implements DatagramProtocol {
       }
       return parts;
     });
-    this.left = plan.ranks.map(() => 0);
+    this.left = setup.ranks.map(() => 0);
     this.samples = new Samples(0, Number.POSITIVE_INFINITY, engine.windowPs, 2 * switches.length, MOST_SAMPLES);
     this.standing = new Float64Array(2 * switches.length);
   }
@@ -128,7 +128,7 @@ export class Aggregation implements DatagramProtocol {
   /** A tenant's loss is signalled as the complement of its number, and a rank's end as its job's. */
   onLoss(packet: number): void {
     const id = this.datagrams.arena.i32[packet + Packet.Connection];
-    if (this.plan.resendAwaitsLoss && !this.parts[id].hasLost) this.datagrams.signal(~id);
+    if (this.setup.resendAwaitsLoss && !this.parts[id].hasLost) this.datagrams.signal(~id);
   }
 
   onTimer(tag: number): void {
@@ -140,7 +140,7 @@ export class Aggregation implements DatagramProtocol {
     const id = this.byGroup.get(`${job} ${communicator} ${group}`) as number;
     const { server, workers } = this.parts[id];
     const member = workers.get(host) ?? (server as Server);
-    const fragments = Math.ceil(bytes / this.plan.tenants[id].fragmentBytes);
+    const fragments = Math.ceil(bytes / this.setup.tenants[id].fragmentBytes);
     if (member.fragmentsSoFar + fragments > LIMITS.tenantFragments) {
       throw new InputError(
         `Host ${host} sums more than the limit of ${formatCount(LIMITS.tenantFragments)} fragments in one group. Use larger fragments.`,
@@ -163,8 +163,8 @@ export class Aggregation implements DatagramProtocol {
   }
 
   private onLeft(atPs: number, job: number): void {
-    if (++this.left[job] < this.plan.ranks[job]) return;
-    this.plan.tenants.forEach((tenant, id) => {
+    if (++this.left[job] < this.setup.ranks[job]) return;
+    this.setup.tenants.forEach((tenant, id) => {
       if (tenant.job !== job) return;
       this.selection.leave(id);
       for (const { aggregator } of this.parts[id].leases.values()) aggregator.clear(id, atPs);
@@ -184,7 +184,7 @@ export class Aggregation implements DatagramProtocol {
   }
 
   openFlows(): OpenFlow[] {
-    return this.plan.tenants.flatMap(({ job, server: host }, id) => {
+    return this.setup.tenants.flatMap(({ job, server: host }, id) => {
       const { server, workers } = this.parts[id];
       const members = [...workers, ...(server ? [[host, server] as const] : [])].filter(([, { tag }]) => tag >= 0);
       return members.map(([src, own]) => ({

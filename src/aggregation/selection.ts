@@ -1,4 +1,4 @@
-import type { AggregationPlan } from "./setup.js";
+import type { AggregationSetup } from "./setup.js";
 
 /** A range of one switch's slots that an INA job owns. */
 export interface Region {
@@ -19,8 +19,8 @@ export class Selection {
   private waiting: number[] = [];
   private hasChanged = false;
 
-  constructor(private readonly plan: AggregationPlan) {
-    const { tenants, switches, scheme } = plan;
+  constructor(private readonly setup: AggregationSetup) {
+    const { tenants, switches, scheme } = setup;
     for (const node of switches) this.regions.set(node, []);
     this.isIna = tenants.map(() => scheme.chosen === "all" && scheme.mapping === "hashed");
     const needsRegions = scheme.chosen !== "none" && !this.isIna[0];
@@ -29,7 +29,7 @@ export class Selection {
 
   /** Takes in the tenants that start before `untilPs`, and hands out what memory is free. */
   update(untilPs: number): void {
-    const { tenants } = this.plan;
+    const { tenants } = this.setup;
     while (this.due.length > 0 && tenants[this.due[this.due.length - 1]].startPs < untilPs) {
       this.waiting.push(this.due.pop() as number);
       this.hasChanged = true;
@@ -43,7 +43,7 @@ export class Selection {
   leave(tenant: number): void {
     this.hasChanged = true;
     this.waiting = this.waiting.filter((other) => other !== tenant);
-    for (const node of this.plan.tenants[tenant].switches.keys()) {
+    for (const node of this.setup.tenants[tenant].switches.keys()) {
       const regions = this.regions.get(node) as Region[];
       const at = regions.findIndex((region) => region.tenant === tenant);
       if (at >= 0) regions.splice(at, 1);
@@ -52,7 +52,7 @@ export class Selection {
 
   /** The first gap that fits, in every one of its switches or in none. */
   private allocate(tenant: number): boolean {
-    const { switches, regionSlots: slots } = this.plan.tenants[tenant];
+    const { switches, regionSlots: slots } = this.setup.tenants[tenant];
     const places = [...switches.keys()].map((node) => {
       const regions = this.regions.get(node) as Region[];
       const endBefore = (at: number) => (at === 0 ? 0 : regions[at - 1].base + regions[at - 1].slots);
@@ -60,7 +60,7 @@ export class Selection {
       while (at < regions.length && regions[at].base - endBefore(at) < slots) at++;
       return { regions, at, base: endBefore(at) };
     });
-    if (places.some(({ base }) => base + slots > this.plan.slots)) return false;
+    if (places.some(({ base }) => base + slots > this.setup.slots)) return false;
     for (const { regions, at, base } of places) regions.splice(at, 0, { tenant, base, slots, head: 0 });
     this.isIna[tenant] = true;
     return true;

@@ -3,7 +3,7 @@ import type { Datagrams } from "../packet/datagrams.js";
 import { Flag, Packet } from "../packet/packet.js";
 import { Bit, bitmapOf, Extent, type Fragments, firstSlots, NEVER_MARKED, ringSize, Word } from "./fragment.js";
 import type { Multicast } from "./multicast.js";
-import { type AggregationPlan, Count, GRANTS_PER_RESULT, type Tenant } from "./setup.js";
+import { type AggregationSetup, Count, GRANTS_PER_RESULT, type Tenant } from "./setup.js";
 import type { Round, WindowRule } from "./windows.js";
 
 /** A fragment is prompt if it is complete within this many base round trips of its grant. */
@@ -53,7 +53,7 @@ export class Server {
 
   constructor(
     private readonly fragments: Fragments,
-    private readonly plan: AggregationPlan,
+    private readonly setup: AggregationSetup,
     private readonly multicast: Multicast,
     private readonly isChosen: readonly boolean[],
     private readonly counts: Float64Array,
@@ -62,13 +62,13 @@ export class Server {
     const size = ringSize(tenant);
     this.tenant = tenant;
     this.datagrams = fragments.datagrams;
-    this.rule = plan.scheme.createWindow(tenant);
+    this.rule = setup.scheme.createWindow(tenant);
     this.everyone = bitmapOf(tenant, [...tenant.workers.keys()]);
     this.mask = size - 1;
     this.state = new Uint8Array(size);
     this.bitmap = new Int32Array(size * this.everyone.length);
     this.grantedPs = new Float64Array(size);
-    this.slots = firstSlots(id, tenant, plan.slots);
+    this.slots = firstSlots(id, tenant, setup.slots);
     this.current = { extent: new Extent(tenant.fragmentBytes), sums: new Float64Array(0) };
     this.previous = this.current;
   }
@@ -149,7 +149,7 @@ export class Server {
     while (this.firstOpen < this.next && state[this.firstOpen & this.mask] === 0) this.firstOpen++;
     if (tenant.serverTakesPart) sums[sequence - extent.from] += fragments.valueOf(tenant.workers.length, sequence);
     if ((own & State.Collided) !== 0)
-      slots[sequence % slots.length] = (mix32(mix32(fragments.id) + sequence) >>> 1) % this.plan.slots;
+      slots[sequence % slots.length] = (mix32(mix32(fragments.id) + sequence) >>> 1) % this.setup.slots;
     this.observe(sequence, own);
 
     const at = fragments.id * Count.Fields;
@@ -237,7 +237,7 @@ export class Server {
     i32[packet + Word.GrantFrom] = grantFrom;
     i32[packet + Word.GrantTo] = this.next;
     i32[packet + Word.TryTo] = tryTo;
-    i32[packet + Word.Head] = this.plan.scheme.lendIdle && this.open === 0 ? 0 : this.rule.window;
+    i32[packet + Word.Head] = this.setup.scheme.lendIdle && this.open === 0 ? 0 : this.rule.window;
     i32[packet + Word.NextSlot] = this.slots[sequence % this.slots.length];
     return packet;
   }

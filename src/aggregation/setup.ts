@@ -49,7 +49,7 @@ export interface Scheme {
   createWindow(tenant: Tenant): WindowRule;
 }
 
-export interface AggregationPlan {
+export interface AggregationSetup {
   readonly scheme: Scheme;
   readonly tenants: readonly Tenant[];
   /** In each switch. */

@@ -4,7 +4,7 @@ import type { Datagrams } from "../packet/datagrams.js";
 import { Packet, Size } from "../packet/packet.js";
 import { BackOff, WHOLE_RESENDS } from "../transport/back-off.js";
 import { BITS_PER_WORD, Bit, Extent, type Fragments, firstSlots, NEVER_MARKED, ringSize, Word } from "./fragment.js";
-import { type AggregationPlan, GRANTS_PER_RESULT } from "./setup.js";
+import { type AggregationSetup, GRANTS_PER_RESULT } from "./setup.js";
 
 /** As in TCP, a fragment is resent once results have come for this many later ones. */
 const REORDER_FRAGMENTS = 3;
@@ -62,7 +62,7 @@ export class Worker {
   /** `timer` is its number among all workers. */
   constructor(
     private readonly fragments: Fragments,
-    private readonly plan: AggregationPlan,
+    private readonly setup: AggregationSetup,
     private readonly place: number,
     private readonly timer: number,
     private readonly counts: Float64Array,
@@ -73,13 +73,13 @@ export class Worker {
     this.counters = datagrams.context.counters[tenant.job];
     this.extent = new Extent(tenant.fragmentBytes);
     this.host = tenant.workers[place];
-    const burstBytes = GRANTS_PER_RESULT * tenant.workers.length * (tenant.fragmentBytes + plan.headerBytes);
+    const burstBytes = GRANTS_PER_RESULT * tenant.workers.length * (tenant.fragmentBytes + setup.headerBytes);
     this.unmarkedBytes = tenant.isMarked ? burstBytes : NEVER_MARKED;
     this.bytePs = BIT_PS / tenant.limitBps;
     this.mask = size - 1;
     this.state = new Uint8Array(size);
-    this.sentPs = new Float64Array(plan.resendAwaitsLoss ? 0 : size);
-    this.slots = plan.scheme.mapping === "hashed" ? firstSlots(id, tenant, plan.slots) : new Int32Array(0);
+    this.sentPs = new Float64Array(setup.resendAwaitsLoss ? 0 : size);
+    this.slots = setup.scheme.mapping === "hashed" ? firstSlots(id, tenant, setup.slots) : new Int32Array(0);
   }
 
   get fragmentsSoFar(): number {
@@ -118,7 +118,7 @@ export class Worker {
     const bits = i32[packet + Word.Bits];
     const sequence = i32[packet + Packet.Psn];
     if (this.hasGivenUp) return;
-    this.markAboveBytes = Math.max(this.unmarkedBytes, this.plan.scheme.markAboveBytes((bits & Bit.Ina) !== 0));
+    this.markAboveBytes = Math.max(this.unmarkedBytes, this.setup.scheme.markAboveBytes((bits & Bit.Ina) !== 0));
     if ((bits & Bit.Result) !== 0 && sequence >= this.firstMissing && (state[sequence & mask] & State.Answered) === 0) {
       state[sequence & mask] |= State.Answered;
       if (slots.length > 0) slots[sequence % slots.length] = i32[packet + Word.NextSlot];
@@ -220,7 +220,7 @@ export class Worker {
 
   /** A resend leaves at once, and puts off the new fragments. */
   private pace(payloadBytes: number): void {
-    const gapPs = Math.ceil((payloadBytes + this.plan.headerBytes) * this.bytePs);
+    const gapPs = Math.ceil((payloadBytes + this.setup.headerBytes) * this.bytePs);
     this.nextSendPs = Math.max(this.nextSendPs, this.datagrams.engine.nowPs) + gapPs;
   }
 
@@ -263,8 +263,8 @@ export class Worker {
 
   private timeoutPs(): number {
     const { baseRttPs, fragmentBytes } = this.fragments.tenant;
-    const gapPs = Math.ceil((fragmentBytes + this.plan.headerBytes) * this.bytePs);
-    return Math.max(this.plan.resendPs, 3 * Math.max(this.rttPs, baseRttPs, gapPs));
+    const gapPs = Math.ceil((fragmentBytes + this.setup.headerBytes) * this.bytePs);
+    return Math.max(this.setup.resendPs, 3 * Math.max(this.rttPs, baseRttPs, gapPs));
   }
 
   private noteProgress(gracePs: number): void {

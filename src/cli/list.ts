@@ -7,8 +7,10 @@ import { examples, summaryOf } from "../runtime/examples.js";
 import { COLLECTIVES } from "../workloads/collectives/kinds.js";
 import { BUILT_IN_SIZES } from "../workloads/flows/size-distribution.js";
 import { algorithmsOf } from "../workloads/ranks/settings.js";
+import { WORKLOADS } from "../workloads/registry.js";
 import { print } from "./terminal.js";
 
+const isListedFirst = (kind: string) => ![...COLLECTIVES, "trace"].includes(kind);
 const indented = (text: string) => text.replace(/^(?=.)/gm, "  ");
 
 function algorithms(definitions: readonly { name: string; summary: string; params: Parameters }[]): string {
@@ -29,7 +31,7 @@ const TOPICS = {
     `Fabrics\n  ${Object.keys(FABRIC_DEFAULTS).join(", ")}`,
     "In-network aggregation\n  none, static, atp, a2tp, selective-atp, selective-a2tp, flexina",
     "Topologies\n  star, leaf-spine, fat-tree, rail, file",
-    "Workloads\n  flows, permutation, incast, poisson, many-to-many, pairs, stencil, storage, parameter-server, training, trace (Chakra, GOAL, AICB, MSCCL)",
+    `Workloads\n  ${Object.keys(WORKLOADS).filter(isListedFirst).join(", ")}, trace (Chakra, GOAL, AICB, MSCCL)`,
     `Collective workloads, with their algorithms\n${indented(columns(COLLECTIVES.map((kind) => [kind, algorithmsOf(kind).join(", ")])))}`,
     `Flow sizes (poisson)\n  ${[...BUILT_IN_SIZES.keys()].join(", ")}`,
   ],

@@ -4,7 +4,7 @@ import type { Finding, JobSummary } from "../results/records.js";
 import { aboutBytes, aboutTime, counted, percent, sentences } from "../results/words.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";
 import type { Results } from "../simulation/results.js";
-import type { ExchangeJob } from "../workloads/exchange/exchange.js";
+import { type ExchangeTraffic, exchangeOf } from "../workloads/exchange/exchange.js";
 import type { ExchangePlan } from "../workloads/exchange/planner/exchange.js";
 import { framePs } from "../workloads/exchange/programs.js";
 import type { SlotTiming } from "../workloads/exchange/slot-timing.js";
@@ -21,7 +21,7 @@ export function explainExchanges(results: Results, jobs: readonly JobSummary[]):
 
 function explainStranded(results: Results, jobs: readonly JobSummary[]): Finding[] {
   return jobs.flatMap(({ finished, flows }, job) => {
-    const ports = finished < flows ? results.jobs[job].job.exchange?.plan?.paths.ports : undefined;
+    const ports = finished < flows ? exchangeOf(results.jobs[job].job)?.plan?.paths.ports : undefined;
     const dead = ports?.find((port) => results.ports.outageDrops[port] > 0);
     if (dead === undefined) return [];
     const text = `The plan of ${jobName(results, job)} sends over ${cableName(results, dead)}, which was down. A plan avoids what is down when it starts, and later leaves a path only once routes do.`;
@@ -32,8 +32,8 @@ function explainStranded(results: Results, jobs: readonly JobSummary[]): Finding
 function explainFinished(results: Results, jobs: readonly JobSummary[]): Finding[] {
   const done = [...jobs.keys()].filter((job) => jobs[job].exchange?.frames && jobs[job].finished === jobs[job].flows);
   return done.slice(0, MAX_JOBS).map((job) => {
-    const exchange = results.jobs[job].job.exchange as ExchangeJob;
-    const { frames, plan, periodPs, senders, receivers } = exchange;
+    const exchange = results.jobs[job].job.traffic as ExchangeTraffic;
+    const { iterations: frames, plan, periodPs, senders, receivers } = exchange;
     const [meanPs, lastPs] = [jobs[job].exchange?.meanFrameUs, jobs[job].exchange?.lastFrameUs].map(
       (us) => (us ?? 0) * 1e6,
     );
@@ -48,7 +48,7 @@ function explainFinished(results: Results, jobs: readonly JobSummary[]): Finding
   });
 }
 
-function describeKeepingToPlan(results: Results, job: number, exchange: ExchangeJob, plan: ExchangePlan): string[] {
+function describeKeepingToPlan(results: Results, job: number, exchange: ExchangeTraffic, plan: ExchangePlan): string[] {
   const timing = results.model.slots[job] as SlotTiming;
   const { slots, bound } = plan;
   const distance =
@@ -95,7 +95,7 @@ function describeKeepingToPlan(results: Results, job: number, exchange: Exchange
 function plannedEndPs(
   { model, jobs }: Results,
   job: number,
-  exchange: ExchangeJob,
+  exchange: ExchangeTraffic,
   plan: ExchangePlan,
   slotPs: number,
 ): number {
@@ -108,5 +108,5 @@ function plannedEndPs(
     const unitPs = idealTimePs(unitBytes, paths.between(src, dst), paths.between(dst, src), transports[job].framing);
     endPs = Math.max(endPs, (plan.slots - 1) * slotPs + unitPs);
   }
-  return jobs[job].job.startPs + (exchange.frames - 1) * framePs(exchange, slotPs) + endPs;
+  return jobs[job].job.startPs + (exchange.iterations - 1) * framePs(exchange, slotPs) + endPs;
 }

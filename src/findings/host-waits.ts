@@ -1,5 +1,6 @@
 import { BIT_PS } from "../base/settings/units.js";
 import type { Job } from "../workloads/job.js";
+import { storageOf } from "../workloads/loops/loop-traffic.js";
 import { NOTICE_BYTES } from "../workloads/loops/storage.js";
 import type { Traffic } from "./traffic.js";
 
@@ -11,8 +12,9 @@ export function isHeldByThrottle(traffic: Traffic, flow: number): boolean {
 }
 
 /** The pieces of a request share the throttle. In a trace the request's size is not known, so this is a lower bound. */
-function pacedPs({ loop }: Job, bytes: number): number {
-  if (loop?.kind !== "storage" || bytes <= NOTICE_BYTES) return 0;
+function pacedPs(job: Job, bytes: number): number {
+  const loop = storageOf(job);
+  if (!loop || bytes <= NOTICE_BYTES) return 0;
   return (("ranks" in loop.requests ? bytes : loop.requests.bytes) * BIT_PS) / loop.throttleBps;
 }
 

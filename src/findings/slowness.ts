@@ -1,6 +1,8 @@
 import { measuredFlows, slowdownOf } from "../results/statistics.js";
 import { IdealTimes } from "../simulation/ideal-times.js";
 import type { JobResults, Results } from "../simulation/results.js";
+import { exchangeOf } from "../workloads/exchange/exchange.js";
+import { ranksOf } from "../workloads/ranks/rank-traffic.js";
 
 /** Below this, ACKs and the margin that a congestion control leaves are explanation enough. */
 export const SLOW_FLOW = 1.3;
@@ -72,7 +74,7 @@ export function judgeJobs(results: Results): JobSlowness[] {
 
 /** Whether flows arrive one by one over a long time, rather than in batches that are only done when the last one is. */
 function arrivesAsStream({ job, idealPs }: JobResults, isPoisson: boolean): boolean {
-  if (job.ranks || job.exchange) return false;
+  if (ranksOf(job) || exchangeOf(job)) return false;
   const { startPs, count } = job.flows;
   const sample = startPs.subarray(0, STARTS_SAMPLED);
   // Pairs that start together still make a stream; threes do not.

@@ -3,6 +3,7 @@ import { ranked } from "../results/lists.js";
 import type { Finding, JobSummary, StepSummary } from "../results/records.js";
 import { aboutBytes, aboutUs, counted, figure, listed, percent, sentences } from "../results/words.js";
 import type { Results } from "../simulation/results.js";
+import { ranksOf } from "../workloads/ranks/rank-traffic.js";
 import { jobName } from "./names.js";
 
 const MAX_JOBS = 3;
@@ -14,7 +15,7 @@ const NOTABLE_COMPUTE = 1.02;
 
 /** A trace that has lost its waits hides the network, which matters more than anything that the run shows. */
 export function explainUnawaited(results: Results): Finding[] {
-  const jobs = [...results.jobs.keys()].filter((job) => results.jobs[job].job.ranks?.schedule.awaitsNoTransfer);
+  const jobs = [...results.jobs.keys()].filter((job) => ranksOf(results.jobs[job].job)?.schedule.awaitsNoTransfer);
   return jobs.slice(0, MAX_JOBS).map((job) => ({
     kind: "unawaited",
     text: sentences(
@@ -52,7 +53,7 @@ function describe(results: Results, job: number, { step, collectives, durationUs
   const [rank] = path.ranks;
   const rankTimesUs = path.ranks.map((own) => own.delayUs + own.computeUs + own.communicationUs);
   const links = path.links.map(({ from, to }) => `${from} -> ${to}`);
-  const isSlowed = (results.jobs[job].job.ranks?.computeFactors[rank.rank] ?? 1) > 1;
+  const isSlowed = (ranksOf(results.jobs[job].job)?.computeFactors[rank.rank] ?? 1) > 1;
   const ownComputeUs = (results.jobs[job].logs?.[rank.rank].computePs ?? 0) / PS_PER_US / iterations;
   const computesMore = ownComputeUs > NOTABLE_COMPUTE * (computeUs + overlappedUs);
   const text = sentences(

@@ -3,7 +3,7 @@ import { ranked } from "../results/lists.js";
 import { peakQueuePs } from "../results/ports.js";
 import { aboutRate, sentences } from "../results/words.js";
 import { hasOwnLimit, isFlowEngine } from "../simulation/flow-limits.js";
-import type { StoragePlan } from "../workloads/loops/loop-plan.js";
+import type { StorageTraffic } from "../workloads/loops/loop-traffic.js";
 import type { Cause } from "./cause.js";
 import { heldByGap, isHeldByThrottle } from "./host-waits.js";
 import { queueOf } from "./link-state.js";
@@ -30,7 +30,7 @@ export function explainThrottling(traffic: Traffic, flows: readonly number[]): C
 }
 
 function byThrottle(traffic: Traffic, flows: readonly number[], worst: number): string {
-  const { throttleBps } = traffic.results.jobs[traffic.job[worst]].job.loop as StoragePlan;
+  const { throttleBps } = traffic.results.jobs[traffic.job[worst]].job.traffic as StorageTraffic;
   return sentences(
     `${flowsByJob(traffic, flows)} kept to the workload's throttle.`,
     `${flowDelay(traffic, worst)}, with ${aboutRate(throttleBps)} for each client on a path of ${aboutRate(traffic.pathBps(worst))}.`,

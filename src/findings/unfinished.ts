@@ -4,6 +4,7 @@ import type { Finding } from "../results/records.js";
 import { aboutBytes, aboutTime, counted, sentences } from "../results/words.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";
 import type { Results } from "../simulation/results.js";
+import { exchangeOf } from "../workloads/exchange/exchange.js";
 import { flowName } from "./names.js";
 import { describeWaiting } from "./waiting.js";
 
@@ -55,7 +56,7 @@ function describeOpen(results: Results, flows: readonly OpenFlow[], state: strin
 function firstWaiting(results: Results): string {
   let next = { duePs: Number.POSITIVE_INFINITY, job: 0, row: 0 };
   for (const [index, { job, times }] of results.jobs.entries()) {
-    if (job.exchange) continue;
+    if (exchangeOf(job)) continue;
     for (const { name, targets } of job.flows.triggers ?? []) {
       const row = targets.find((target) => Number.isNaN(times.startPs[target]));
       if (row !== undefined) return `, such as ${flowName(results, index, row)}, which waits for trigger ${name}`;

@@ -2,7 +2,7 @@ import { quote } from "../base/settings/errors.js";
 import { aboutBytes, counted, listed, sentences } from "../results/words.js";
 import type { JobResults, Results } from "../simulation/results.js";
 import { OperationField, type RankLog } from "../workloads/ranks/rank-log.js";
-import { Groups, type RankPlan } from "../workloads/ranks/rank-plan.js";
+import { Groups, type RankTraffic } from "../workloads/ranks/rank-traffic.js";
 import { ANY, collectiveOf, isCollective, OpKind, peerOf } from "../workloads/ranks/schedule.js";
 import { jobName } from "./names.js";
 
@@ -28,17 +28,17 @@ export function describeWaiting(results: Results): string[] {
 const isUnfinished = (log: RankLog) => Number.isNaN(log.endPs);
 
 class Waits {
-  private readonly plan: RankPlan;
+  private readonly traffic: RankTraffic;
   private readonly logs: readonly RankLog[];
 
   constructor({ job, logs = [] }: JobResults) {
-    this.plan = job.ranks as RankPlan;
+    this.traffic = job.traffic as RankTraffic;
     this.logs = logs;
   }
 
   /** Of several, one that a rank has come to. */
   mismatch(): string | undefined {
-    const { mismatches, schedule } = this.plan;
+    const { mismatches, schedule } = this.traffic;
     const isReached = ({ communicator, group, sequence }: (typeof mismatches)[number]) =>
       schedule.communicators[communicator][group].ranks.some((rank) => this.hasBegun(rank, communicator, sequence));
     const found = mismatches.find(isReached) ?? mismatches[0];
@@ -50,9 +50,9 @@ class Waits {
 
   /** A collective that some rank has begun, and another has not. */
   unjoined(): string | undefined {
-    const groups = new Groups(this.plan);
+    const groups = new Groups(this.traffic);
     for (const [rank, { pending }] of this.logs.entries()) {
-      const { kind, unit, tag } = this.plan.schedule.works[rank];
+      const { kind, unit, tag } = this.traffic.schedule.works[rank];
       for (const row of pending.filter((own) => isCollective(kind[own]))) {
         const { ranks } = groups.of(unit[row], rank).group;
         const absent = ranks.filter((other) => !this.hasBegun(other, unit[row], tag[row], this.iterationOf(rank)));
@@ -69,7 +69,7 @@ class Waits {
   unsent(): string | undefined {
     const receives = this.logs.flatMap(({ pending }, rank) => pending.map((row) => ({ rank, row })));
     const hopeless = receives.find(
-      ({ rank, row }) => this.logs[peerOf(this.plan.schedule.works[rank], row, rank)]?.endPs >= 0,
+      ({ rank, row }) => this.logs[peerOf(this.traffic.schedule.works[rank], row, rank)]?.endPs >= 0,
     );
     const found = hopeless ?? receives[0];
     if (!found) return undefined;
@@ -84,7 +84,7 @@ class Waits {
 
   private hasBegun(rank: number, communicator: number, sequence: number, iteration = 0): boolean {
     const { operations } = this.logs[rank];
-    const { unit, tag } = this.plan.schedule.works[rank];
+    const { unit, tag } = this.traffic.schedule.works[rank];
     for (let at = 0; at < operations.length; at += OperationField.Count) {
       const row = operations[at + OperationField.Row];
       if (operations[at + OperationField.Iteration] !== iteration) continue;
@@ -94,17 +94,17 @@ class Waits {
   }
 
   private collective(rank: number, row: number): string {
-    const { kind, amount, unit, names } = this.plan.schedule.works[rank];
-    const { group } = new Groups(this.plan).of(unit[row], rank);
+    const { kind, amount, unit, names } = this.traffic.schedule.works[rank];
+    const { group } = new Groups(this.traffic).of(unit[row], rank);
     const what = `${collectiveOf(kind[row])} of ${aboutBytes(amount[row])}`;
     return `${what} in group ${quote(group.name)} (${names[row]} of rank ${rank})`;
   }
 
   private operation(rank: number, row: number): string {
-    const { kind, tag, names } = this.plan.schedule.works[rank];
+    const { kind, tag, names } = this.traffic.schedule.works[rank];
     if (isCollective(kind[row])) return `the ${this.collective(rank, row)}`;
     if (kind[row] !== OpKind.Receive) return names[row];
-    const peer = peerOf(this.plan.schedule.works[rank], row, rank);
+    const peer = peerOf(this.traffic.schedule.works[rank], row, rank);
     const from = `${peer === ANY ? "any rank" : `rank ${peer}`} with ${tag[row] === ANY ? "any tag" : `tag ${tag[row]}`}`;
     return `${names[row]} for a message from ${from}`;
   }

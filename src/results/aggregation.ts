@@ -30,7 +30,7 @@ export function jobAggregationOf(results: Results, job: number): JobAggregation 
   const fragments = total(Count.Fragments);
   const { job: own, startPs, endPs } = results.jobs[job];
   return {
-    throughputGbps: share((total(Count.ResultBytes) * BIT_PS) / 1e9 / (own.ranks?.hosts.length ?? 1), endPs - startPs),
+    throughputGbps: share((total(Count.ResultBytes) * BIT_PS) / 1e9 / own.traffic.hosts.length, endPs - startPs),
     fragments,
     inaShare: share(total(Count.InaFragments), fragments),
     summedInSwitches,

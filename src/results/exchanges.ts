@@ -1,4 +1,5 @@
 import type { JobResults, Results } from "../simulation/results.js";
+import { exchangeOf } from "../workloads/exchange/exchange.js";
 import { framePs } from "../workloads/exchange/programs.js";
 import type { ExchangeSummary } from "./records.js";
 import { toUs } from "./statistics.js";
@@ -15,9 +16,10 @@ interface FramePart {
 /** A part lasts from the frame being ready until all the rank's messages, with `incoming` those to it too, have ended. */
 export function* framePartsOf(results: Results, index: number, incoming: boolean): Iterable<FramePart> {
   const { job, times } = results.jobs[index];
-  const { exchange, flows } = job;
+  const { flows } = job;
+  const exchange = exchangeOf(job);
   if (!exchange) return;
-  const { hosts, senders, frames, plan } = exchange;
+  const { hosts, senders, iterations: frames, plan } = exchange;
   const rankOf = new Map(hosts.map((host, rank) => [host, rank]));
   const periodPs = exchange.periodPs ?? (plan && framePs(exchange, results.model.slots[index]?.slotPs as number));
   const perFrame = flows.count / frames;
@@ -41,7 +43,7 @@ export function* framePartsOf(results: Results, index: number, incoming: boolean
 /** Null unless the job is an exchange. */
 export function exchangeSummaryOf(results: Results, index: number): ExchangeSummary | null {
   const own: JobResults = results.jobs[index];
-  const { exchange } = own.job;
+  const exchange = exchangeOf(own.job);
   if (!exchange) return null;
   const spans: { readyPs: number; endPs: number }[] = [];
   for (const { frame, readyPs, endPs } of framePartsOf(results, index, false)) {

@@ -1,6 +1,7 @@
 /** A port's name, and the figures that follow from its counters. Those hold a moment plus 1, and 0 for none. */
-import type { PortCounters } from "../fabric/counters.js";
+
 import { BIT_PS } from "../base/settings/units.js";
+import type { PortCounters } from "../fabric/counters.js";
 import type { Results } from "../simulation/results.js";
 import type { Wiring } from "../topology/wiring.js";
 

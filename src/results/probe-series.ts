@@ -1,8 +1,8 @@
-import { dataWireBytes } from "../fabric/framing.js";
-import { Probe, type ProbePlan } from "../packet/recorders/probes.js";
-import type { SampleTable } from "../fabric/samples.js";
-import { pausedUntilPs } from "../packet/recorders/timeline.js";
 import { BIT_PS } from "../base/settings/units.js";
+import { dataWireBytes } from "../fabric/framing.js";
+import type { SampleTable } from "../fabric/samples.js";
+import { Probe, type ProbePlan } from "../packet/recorders/probes.js";
+import { pausedUntilPs } from "../packet/recorders/timeline.js";
 import type { Results } from "../simulation/results.js";
 import { faultsByPort, linkStateAt } from "../topology/faults/faults.js";
 import { numberCell, textCell } from "./csv.js";

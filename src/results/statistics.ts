@@ -1,5 +1,5 @@
-import { bucketMiddlePs, type DelayCounts } from "../fabric/delays.js";
 import { PS_PER_US } from "../base/settings/units.js";
+import { bucketMiddlePs, type DelayCounts } from "../fabric/delays.js";
 import type { JobResults, Results } from "../simulation/results.js";
 
 /** All but `count` are null when there are no values. */

@@ -8,6 +8,7 @@ import { idsCsv, routesCsv, scheduleCsv } from "../results/plan/tables.js";
 import { listed } from "../results/words.js";
 import type { Model } from "../simulation/model.js";
 import { faultsByPort, linkStateAt } from "../topology/faults/faults.js";
+import { exchangeOf } from "../workloads/exchange/exchange.js";
 import { routesAvoiding } from "../workloads/exchange/plan-around-faults.js";
 import type { ExchangePlan } from "../workloads/exchange/planner/exchange.js";
 import type { Checked } from "./load.js";
@@ -27,7 +28,8 @@ export function plannedJob(checked: Checked, model: Model, choice: JobChoice, wa
   if (jobs.length > 1) warn("The plan takes no account of the other jobs' traffic.");
   return checked.locating(() => {
     const index = chooseJob(model, choice);
-    const { name: job, exchange, startPs } = model.experiment.jobs[index];
+    const { name: job, startPs } = model.experiment.jobs[index];
+    const exchange = exchangeOf(model.experiment.jobs[index]);
     if (!exchange?.plan) {
       const fix = exchange
         ? "Its senders send back to back. Use the schedule optimal or virtual-destination."
@@ -64,7 +66,7 @@ function chooseJob({ experiment: { jobs } }: Model, { name, option }: JobChoice)
     const known = `The scenario has ${listed(names.map(quote), 10)}.`;
     throw new InputError(`There is no job ${quote(name)}.${suggestion(String(name), names)} ${known}`);
   }
-  const exchanges = jobs.filter(({ exchange }) => exchange);
+  const exchanges = jobs.filter(exchangeOf);
   if (exchanges.length === 1) return jobs.indexOf(exchanges[0]);
   const problem =
     exchanges.length === 0

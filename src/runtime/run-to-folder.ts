@@ -58,7 +58,7 @@ export function resultWriter(checked: Checked, model: Model, options: FolderOpti
     "flows.csv": ({ results }) => flowsCsv(results),
     "links.csv": ({ results }) => linksCsv(results),
     "operations.csv":
-      model.experiment.jobs.some(({ ranks, exchange, loop }) => ranks ?? exchange ?? loop) &&
+      model.experiment.jobs.some(({ traffic }) => traffic.kind !== "flows") &&
       (({ results }) => operationsCsv(results)),
     "stats.csv": ({ results }) => statsCsv(results),
     "switch-memory.csv": model.aggregation && (({ results }) => memoryCsv(results)),

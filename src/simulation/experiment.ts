@@ -11,15 +11,13 @@ import {
 } from "../topology/settings.js";
 import { type Topology, withLoss } from "../topology/topology.js";
 import { Wiring } from "../topology/wiring.js";
-import { builtInSizes } from "../workloads/flows/prepare.js";
 import type { Job } from "../workloads/job.js";
-import { workloadSchema } from "../workloads/job-settings.js";
-import { type TrafficInputs, TrafficPlanner } from "../workloads/prepare-jobs.js";
+import { prepareJobs, type TrafficInputs } from "../workloads/prepare-jobs.js";
+import { definitionOf, type WorkloadSettings, workloadSchema } from "../workloads/registry.js";
 import type { Scenario } from "./scenario.js";
 
 type GivenTopology = Topology & { readonly defaulted?: readonly MachineKey[] | undefined };
 
-/** The core reads no files: whoever drives it does. */
 export interface Inputs extends TrafficInputs {
   readTopology(path: string, options: FileOptions): GivenTopology;
 }
@@ -59,7 +57,7 @@ export function prepareExperiment(scenario: Scenario, inputs: Inputs): Experimen
     isClos: settings.kind !== "file",
     firstAddress: address?.split(".").reduce((high, byte) => (high << 8) | Number(byte), 0),
   };
-  const { jobs, defaults, failedPorts } = new TrafficPlanner(scenario, new Wiring(topology), inputs).plan();
+  const { jobs, defaults, failedPorts } = prepareJobs(scenario, new Wiring(topology), inputs);
   const complete = {
     ...scenario,
     topology: filled(topologySchema, settings, machineDefaults(given.defaulted ?? [], cables)),
@@ -90,22 +88,11 @@ export function mapInputPaths(scenario: Scenario, map: (path: string, at: (strin
     ...scenario,
     topology,
     jobs: scenario.jobs.map((job, index) => {
-      const { workload } = job;
-      const at = ["jobs", index, "workload"];
-      if ((workload.kind === "flows" || workload.kind === "storage") && workload.path !== undefined) {
-        return { ...job, workload: { ...workload, path: map(workload.path, [...at, "path"]) } };
+      const workload: WorkloadSettings & Record<string, unknown> = { ...job.workload };
+      for (const key of definitionOf(workload).fileKeys?.(workload) ?? []) {
+        if (workload[key] !== undefined) workload[key] = map(String(workload[key]), ["jobs", index, "workload", key]);
       }
-      if (workload.kind === "trace") {
-        const groups = workload.groups && { groups: map(workload.groups, [...at, "groups"]) };
-        return { ...job, workload: { ...workload, path: map(workload.path, [...at, "path"]), ...groups } };
-      }
-      if ("matrix" in workload && workload.matrix !== undefined) {
-        return { ...job, workload: { ...workload, matrix: map(workload.matrix, [...at, "matrix"]) } };
-      }
-      if (workload.kind === "poisson" && !builtInSizes(workload.sizes)) {
-        return { ...job, workload: { ...workload, sizes: map(String(workload.sizes), [...at, "sizes"]) } };
-      }
-      return job;
+      return { ...job, workload };
     }),
   };
 }

@@ -6,9 +6,12 @@ import { IdleSettingError, type SettingPath } from "../base/settings/errors.js";
 import { check, isMapping } from "../base/settings/schema.js";
 import { parseBytes, parseTimePs } from "../base/settings/units.js";
 import { usesCredits } from "../fabric/settings.js";
+import { exchangeOf } from "../workloads/exchange/exchange.js";
+import { EXCHANGE } from "../workloads/exchange/programs.js";
 import { EXCHANGE_DEFAULTS, onePacket } from "../workloads/exchange/settings.js";
-import { Groups, type RankPlan } from "../workloads/ranks/rank-plan.js";
+import { Groups, type RankTraffic, ranksOf } from "../workloads/ranks/rank-traffic.js";
 import { collectiveOf, isCollective, OpKind } from "../workloads/ranks/schedule.js";
+import { definitionOf } from "../workloads/registry.js";
 import type { Algorithms } from "./algorithms.js";
 import type { Model } from "./model.js";
 import { checkScenario, type Scenario, sumsInNetwork, transportOf } from "./scenario.js";
@@ -77,8 +80,9 @@ export function refuseIdleSettings(model: Model, algorithms: Algorithms): void {
 
 function factsOf({ experiment, aggregation, transports }: Model, job: number) {
   const { scenario, jobs } = experiment;
-  const { ranks, exchange } = jobs[job];
-  const { hosts, workload } = scenario.jobs[job];
+  const [ranks, exchange] = [ranksOf(jobs[job]), exchangeOf(jobs[job])];
+  const { models, namesHosts } = definitionOf(scenario.jobs[job].workload);
+  const { hosts } = scenario.jobs[job];
   const { congestion, ackPriority, ecn = scenario.fabric.ecn } = transportOf(scenario, job);
   const isTenant = Boolean(aggregation?.tenants.some((tenant) => tenant.job === job));
   const { hasCollectives = true, hasSends = true } = ranks && isTenant ? besideSums(ranks) : {};
@@ -92,17 +96,17 @@ function factsOf({ experiment, aggregation, transports }: Model, job: number) {
     sprays: transports[job].multiPath,
     passesNoCredit: ackPriority === "nic" && usesCredits(scenario.fabric),
     isExchange: exchange !== undefined,
-    mayBePlanned: workload.kind === "many-to-many" || workload.kind === "all-to-all",
+    mayBePlanned: models.includes(EXCHANGE),
     isPlanned: exchange?.plan !== undefined,
-    namesHosts: typeof hosts !== "number" && (workload.kind === "flows" || (hosts !== "free" && hosts !== "all")),
+    namesHosts: typeof hosts !== "number" && (namesHosts || (hosts !== "free" && hosts !== "all")),
   };
 }
 
 /** What a job sends over connections. */
-function besideSums(plan: RankPlan) {
-  const groups = new Groups(plan);
+function besideSums(traffic: RankTraffic) {
+  const groups = new Groups(traffic);
   const found = { hasCollectives: false, hasSends: false };
-  plan.schedule.works.forEach(({ kind, unit }, rank) => {
+  traffic.schedule.works.forEach(({ kind, unit }, rank) => {
     kind.forEach((own, row) => {
       found.hasSends ||= own === OpKind.Send || own === OpKind.BufferedSend;
       if (!isCollective(own) || found.hasCollectives) return;

@@ -1,6 +1,6 @@
-import { planAggregation } from "../aggregation/build.js";
+import { buildAggregation } from "../aggregation/build.js";
 import { packetWords } from "../aggregation/fragment.js";
-import type { AggregationPlan } from "../aggregation/setup.js";
+import type { AggregationSetup } from "../aggregation/setup.js";
 import { SettingError } from "../base/settings/errors.js";
 import { LIMITS } from "../base/settings/limits.js";
 import { toBytes, toPs, toPsOrNever } from "../base/settings/schema.js";
@@ -20,12 +20,14 @@ import type { Fault } from "../topology/faults/faults.js";
 import { planFaults, withFailures } from "../topology/faults/resolve.js";
 import { planTransports } from "../transport/build.js";
 import type { Transport } from "../transport/transport.js";
-import { planSlots, type SlotTiming } from "../workloads/exchange/slot-timing.js";
-import { activeHostsOf } from "../workloads/job.js";
-import { linkedHosts } from "../workloads/ranks/rank-plan.js";
+import { type SlotTiming, slotTimings } from "../workloads/exchange/slot-timing.js";
+import { reductionGroupsOf } from "../workloads/ranks/in-network.js";
+import { linkedHosts, ranksOf } from "../workloads/ranks/rank-traffic.js";
+import { activeHostsOf } from "../workloads/traffic.js";
 import { checkTraffic } from "../workloads/traffic-checks.js";
 import { BUILT_IN } from "./algorithms.js";
 import type { Experiment } from "./experiment.js";
+import { transportOf } from "./scenario.js";
 
 /** An experiment with all that follows from it and never changes in a run. Building it makes the last input checks. */
 export interface Model extends NetworkPlan {
@@ -34,14 +36,14 @@ export interface Model extends NetworkPlan {
   readonly bufferBytes: Float64Array;
   /** By job. */
   readonly slots: readonly (SlotTiming | undefined)[];
-  readonly aggregation: AggregationPlan | undefined;
+  readonly aggregation: AggregationSetup | undefined;
   readonly stopPs: number;
   /** With those that `faults` leaves out, since no job can meet them. */
   readonly allFaults: readonly Fault[];
 }
 
 export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model {
-  const { scenario, topology } = experiment;
+  const { scenario, topology, jobs } = experiment;
   const { fabric, measure } = scenario;
   const framing = framingOf(fabric);
   if (framing.minPayloadBytes > framing.mtuBytes) {
@@ -50,7 +52,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   }
   const routes = routesOf(topology);
   const { wiring } = routes;
-  const { lanes, packets } = checkTraffic(experiment, routes, framing);
+  const { lanes, packets } = checkTraffic(jobs, scenario.jobs, routes, framing);
 
   const allFaults = withFailures(planFaults(scenario.faults ?? [], wiring), experiment.failedPorts, wiring);
   const faults = allFaults.length === 0 ? [] : usableFaults(routes, allFaults, experiment.jobs.map(activeHostsOf));
@@ -65,7 +67,15 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const queuePs = Math.ceil(longestQueuePs(buffers, wiring) / share);
   const isShallow = buffers.plan.kind === "queues" || buffers.plan.kind === "credits";
   const pathQueuesPs = isShallow ? routes.longestPathSwitches * queuePs : undefined;
-  const aggregation = planAggregation(experiment, { routes, paths, transports, framing, isLossless: buffers.lossless });
+  const aggregation = buildAggregation(scenario.aggregation, jobs.flatMap(reductionGroupsOf), {
+    routes,
+    paths,
+    transports,
+    framing,
+    isLossless: buffers.lossless,
+    ranks: jobs.map((job) => ranksOf(job)?.hosts.length ?? 0),
+    isMarked: (job) => Boolean((transportOf(scenario, job).ecn ?? fabric.ecn).enabled),
+  });
   const period = {
     fromPs: toPs(measure.from),
     toPs: measure.to === undefined ? Number.POSITIVE_INFINITY : toPs(measure.to),
@@ -75,10 +85,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     seed: scenario.seed,
     routes,
     paths,
-    partitions: partition(
-      wiring,
-      experiment.jobs.flatMap(({ ranks }) => (ranks ? linkedHosts(ranks) : [])),
-    ),
+    partitions: partition(wiring, jobs.flatMap(linkedHosts)),
     framing,
     buffer: buffers.plan,
     faults,
@@ -96,7 +103,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     lanes,
     packets,
     transports,
-    slots: planSlots(experiment, routes, transports),
+    slots: slotTimings(jobs, routes, transports),
     aggregation,
     datagrams: aggregation && {
       words: aggregation.tenants.reduce((most, tenant) => Math.max(most, packetWords(tenant)), 0),
@@ -110,9 +117,11 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
 }
 
 function largestFrameBytes({ scenario, jobs }: Experiment, transports: readonly Transport[]): number {
-  const fragmentBytes = jobs.map(({ ranks }) =>
-    ranks?.inNetwork ? ranks.inNetwork.fragmentBytes + toBytes(scenario.aggregation?.header ?? 0) : 0,
-  );
+  const fragmentBytes = jobs
+    .map(ranksOf)
+    .map((ranks) =>
+      ranks?.inNetwork ? ranks.inNetwork.fragmentBytes + toBytes(scenario.aggregation?.header ?? 0) : 0,
+    );
   return Math.max(
     ...fragmentBytes,
     ...transports.map(({ framing: own }) => Math.max(dataWireBytes(own.mtuBytes, own), own.ackBytes, own.cnpBytes)),

@@ -5,11 +5,10 @@ import { idealTimePs } from "../fabric/ideal.js";
 import type { OpenFlow } from "../packet/hosts/senders.js";
 import type { PauseEvent, PortWait } from "../packet/ports.js";
 import { pausedUntilPs } from "../packet/recorders/timeline.js";
-import type { FlowTimes } from "../workloads/flow-list.js";
 import type { Job } from "../workloads/job.js";
-import { mergeJob } from "../workloads/job-records.js";
-import type { HostLog } from "../workloads/loops/loop-program.js";
-import type { RankLog } from "../workloads/ranks/rank-log.js";
+import { ranksOf } from "../workloads/ranks/rank-traffic.js";
+import { mergeJob } from "../workloads/traffic.js";
+import type { JobRecords } from "../workloads/traffic-model.js";
 import { IdealTimes } from "./ideal-times.js";
 import type { Model } from "./model.js";
 import type { Series, ShardResults } from "./shard.js";
@@ -20,14 +19,7 @@ export interface Ending {
   readonly atPs: number;
 }
 
-export interface JobResults {
-  /** Where it has ranks or loops, its flows are the messages that they sent. */
-  readonly job: Job;
-  readonly times: FlowTimes;
-  /** By rank. */
-  readonly logs: readonly RankLog[] | undefined;
-  /** Of a job of loops. */
-  readonly hostLogs: readonly HostLog[] | undefined;
+export interface JobResults extends JobRecords {
   /** How many the host that got furthest began. */
   readonly iterations: number;
   /** By row. */
@@ -62,23 +54,17 @@ export function collectResults(model: Model, parts: readonly ShardResults[], bro
     ? { cause: "finished", atPs: lastEndPs }
     : { cause: broken.cause, atPs: broken.cause === "stuck" ? lastActivePs : broken.atPs };
 
-  const jobs = spans.map(
-    ({ job, times, logs, hostLogs, iterations, finished, isDone, startPs, endPs }, index): JobResults => {
-      const started = Number.isFinite(startPs);
-      return {
-        job,
-        times,
-        logs,
-        hostLogs,
-        iterations,
-        idealPs: idealTimes(model, index, job),
-        counters: addUp(parts.map((part) => part.jobs[index])),
-        finished,
-        startPs: started ? startPs : 0,
-        endPs: started && !isDone ? ending.atPs : endPs,
-      };
-    },
-  );
+  const jobs = spans.map(({ isDone, startPs, endPs, ...records }, index): JobResults => {
+    const started = Number.isFinite(startPs);
+    return {
+      ...records,
+      idealPs: idealTimes(model, index, records.job),
+      counters: addUp(parts.map((part) => part.jobs[index])),
+      startPs: started ? startPs : 0,
+      endPs: started && !isDone ? ending.atPs : endPs,
+    };
+  });
+  const rowOf = ({ job, src, tag }: OpenFlow) => (jobs[job].firstRows?.get(src) ?? 0) + tag;
   const ports = addUp(parts.map((part) => part.ports));
   const pausedPs = ports.pausedPs.map((endedPs, port) =>
     pausedUntilPs(ending.atPs, endedPs, ports.pausedSincePs[port]),
@@ -97,7 +83,7 @@ export function collectResults(model: Model, parts: readonly ShardResults[], bro
     delays: addUp(parts.map((part) => part.delays)),
     openFlows: openFlowsOf(
       jobs,
-      parts.flatMap((part) => part.openFlows).map((flow) => ({ ...flow, tag: spans[flow.job].rowOf(flow) })),
+      parts.flatMap((part) => part.openFlows).map((flow) => ({ ...flow, tag: rowOf(flow) })),
     ),
     waits: parts.flatMap((part) => part.waits).sort((a, b) => a.inPort - b.inPort || a.outPort - b.outPort),
     pauseLog: parts.flatMap((part) => part.pauseLog).sort((a, b) => a.atPs - b.atPs || a.port - b.port),
@@ -139,13 +125,14 @@ export function mergeSeries(parts: readonly Series[]): Series {
   };
 }
 
-function idealTimes(model: Model, job: number, { flows, ranks }: Job): Float64Array {
+function idealTimes(model: Model, job: number, own: Job): Float64Array {
   const { paths, transports, aggregation } = model;
   const ideal = new IdealTimes(model, job);
-  const { src, dst, bytes, isReduction } = flows;
+  const { src, dst, bytes, isReduction } = own.flows;
+  const inNetwork = ranksOf(own)?.inNetwork;
   const { framing } = transports[job];
   const fragments =
-    aggregation && ranks?.inNetwork && fragmentFraming(framing, ranks.inNetwork.fragmentBytes, aggregation.headerBytes);
+    aggregation && inNetwork && fragmentFraming(framing, inNetwork.fragmentBytes, aggregation.headerBytes);
   return bytes.map((size, row) => {
     if (!isReduction?.[row] || !fragments) return ideal.of(src[row], dst[row], size);
     // Every member of a reduction waits for a buffer to come in, but a server does not wait for one to go out.

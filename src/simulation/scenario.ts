@@ -110,7 +110,7 @@ function buildSchema(algorithms: Algorithms) {
   });
 }
 
-/** A checked scenario with the defaults that need no planning filled in. It is plain data, and checking it again changes nothing. */
+/** A checked scenario with the defaults that need no input file or placement filled in. It is plain data, and checking it again changes nothing. */
 export interface Scenario {
   readonly formatVersion: number;
   readonly seed: number;

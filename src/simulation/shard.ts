@@ -1,18 +1,14 @@
 import { Aggregation, type AggregationCounts } from "../aggregation/protocol.js";
-import type { AggregationPlan } from "../aggregation/setup.js";
+import type { AggregationSetup } from "../aggregation/setup.js";
 import type { JobCounters } from "../fabric/counters.js";
-import type { Program } from "../fabric/messaging.js";
 import type { SampleTable } from "../fabric/samples.js";
 import type { Records } from "../packet/events/outbox.js";
 import { Network, type NetworkOptions, type NetworkResults, PROTOCOL, type Signal } from "../packet/network.js";
 import type { Observer } from "../packet/recorders/observer.js";
 import type { Timeline } from "../packet/recorders/timeline.js";
-import type { FlowTimes } from "../workloads/flow-list.js";
-import { iterationsOf } from "../workloads/job.js";
-import type { HostLog } from "../workloads/loops/loop-program.js";
-import { createProgram } from "../workloads/programs.js";
-import type { RankLog } from "../workloads/ranks/rank-log.js";
 import { Repeats } from "../workloads/repeats.js";
+import { modelOf, type ShardRecords } from "../workloads/traffic.js";
+import type { RecordingProgram } from "../workloads/traffic-model.js";
 import type { Model } from "./model.js";
 
 /** All that passes between shards, once a window. It is plain data. */
@@ -24,11 +20,7 @@ export interface Mail {
 /** What a run keeps beside its results. */
 export type Recording = Partial<Pick<NetworkOptions, "logPauses" | "timeline">>;
 
-export interface ShardResults extends NetworkResults {
-  /** By job: the times of its flows, or the logs of its local ranks or hosts. */
-  readonly records: readonly (FlowTimes | (RankLog | undefined)[] | HostLog[])[];
-  readonly repeats: readonly Pick<Repeats, "begun" | "limit">[];
-}
+export type ShardResults = NetworkResults & ShardRecords;
 
 export interface Series {
   readonly timeline?: Timeline;
@@ -50,7 +42,7 @@ export class Shard {
   private readonly observers: readonly Observer[];
   /** Whether nothing but a timeline acts between windows: no other observer, no signal and no `BackgroundWatch`. */
   private readonly mayLead: boolean;
-  private readonly programs: readonly ReturnType<typeof createProgram>[];
+  private readonly programs: readonly RecordingProgram[];
 
   constructor(
     readonly model: Model,
@@ -63,7 +55,7 @@ export class Shard {
       timeline = false,
     } = options;
     this.network = new Network(model, { owned, reorder, logPauses, timeline }, (datagrams) => {
-      this.aggregation = new Aggregation(model.aggregation as AggregationPlan, datagrams);
+      this.aggregation = new Aggregation(model.aggregation as AggregationSetup, datagrams);
       return this.aggregation;
     });
     this.observers = [this.network.timeline, this.network.probes, this.network.progress, this.aggregation].filter(
@@ -71,12 +63,12 @@ export class Shard {
     );
     this.mayLead =
       this.observers.every((observer) => observer === this.network.timeline) &&
-      model.experiment.jobs.every(
-        ({ background, flows, ranks }) => !background && !flows.triggers?.length && !ranks?.schedule.handshakes?.length,
-      );
-    this.repeats = model.experiment.jobs.map((job) => new Repeats(iterationsOf(job), job));
-    this.programs = model.experiment.jobs.map((_, job) =>
-      this.network.addProgram((messaging) => createProgram(model, job, messaging, this.repeats[job])),
+      model.experiment.jobs.every((job) => !job.background && !modelOf(job).usesSignals?.(job));
+    this.repeats = model.experiment.jobs.map((job) => new Repeats(job));
+    this.programs = model.experiment.jobs.map((job, index) =>
+      this.network.addProgram((messaging) =>
+        modelOf(job).createProgram(job, messaging, this.repeats[index], model.slots[index]?.slotPs),
+      ),
     );
   }
 
@@ -125,7 +117,7 @@ export class Shard {
       .flatMap((item) => item.signals)
       .sort((a, b) => a.atPs - b.atPs || a.job - b.job || a.tag - b.tag);
     for (const { atPs, job, tag } of signals)
-      (job === PROTOCOL ? this.aggregation : (this.programs[job] as Program))?.onSignal?.(atPs, tag);
+      (job === PROTOCOL ? this.aggregation : this.programs[job])?.onSignal?.(atPs, tag);
   }
 
   /** The time series, up to the end of the run. */
@@ -143,7 +135,7 @@ export class Shard {
   results(): ShardResults {
     return {
       ...this.network.results(),
-      records: this.programs.map((program) => ("logs" in program ? program.logs() : program.times)),
+      records: this.programs.map((program) => program.records()),
       repeats: this.repeats.map(({ begun, limit }) => ({ begun, limit })),
     };
   }

@@ -4,7 +4,6 @@ import { aboutBytes, aboutWait, counted } from "../results/words.js";
 import { checkForFlowEngine } from "../simulation/flow-limits.js";
 import type { Model } from "../simulation/model.js";
 import { workOf } from "../simulation/running/workshare.js";
-import { messagesOf } from "../workloads/job.js";
 import { censusIn, memoryBytesOf } from "./footprint.js";
 
 /** Round figures from the benchmark's machine. A hop includes its share of the ACKs. */
@@ -28,7 +27,7 @@ function suitsFlowEngine(model: Model): boolean {
 export function estimateOf(model: Model, threads: number, cores: number): string | undefined {
   const { jobs, scenario } = model.experiment;
   const { connections, briefConnections } = censusIn(model);
-  const messageCount = jobs.reduce((sum, job) => sum + messagesOf(job), 0);
+  const messageCount = jobs.reduce((sum, job) => sum + job.traffic.messages, 0);
   const { share, hops, usefulThreads } = workOf(model);
   const startingS = messageCount * COST.messageS + (connections + briefConnections) * COST.connectionS;
   const isPacketLevel = scenario.engine !== "flow";

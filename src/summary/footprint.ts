@@ -1,8 +1,10 @@
 /** How much memory a run takes. The costs are measured on Node 20, and agree with the sizes of the columns and objects kept. */
+
 import type { Model } from "../simulation/model.js";
 import { workOf } from "../simulation/running/workshare.js";
 import type { Scenario } from "../simulation/scenario.js";
-import { type Census, censusOf, NOTHING, sumOf } from "../workloads/census.js";
+import { type Census, NOTHING, sumOf } from "../workloads/census.js";
+import { censusOf } from "../workloads/traffic.js";
 
 /** Bytes of V8's heap; of all memory, with that heap; and of addresses, which also count what is reserved and never touched. */
 export type Footprint = Readonly<Record<"heapBytes" | "memoryBytes" | "addressBytes", number>>;

@@ -6,6 +6,7 @@ import { aboutUs, counted, figure } from "../results/words.js";
 import type { Scenario } from "../simulation/scenario.js";
 import type { TransportSettings } from "../transport/settings.js";
 import type { Job } from "../workloads/job.js";
+import { modelOf } from "../workloads/traffic.js";
 
 const MAX_JOBS_SHOWN = 12;
 
@@ -41,8 +42,8 @@ function convergenceLine({ convergence }: Summary): string[] {
 }
 
 /** A trace that lacks its last files runs on fewer ranks, which only this count may show. */
-function ranksOn(planned: readonly Job[]): string {
-  const counts = planned.flatMap(({ ranks, loop }) => (ranks ?? loop)?.hosts.length ?? []);
+function ranksOn(jobs: readonly Job[]): string {
+  const counts = jobs.flatMap((job) => (modelOf(job).isListed ? [] : job.traffic.hosts.length));
   if (counts.length === 0) return "";
   const total = counts.reduce((sum, count) => sum + count);
   if (counts.length === 1) return `${counted(total, "rank")} on `;

@@ -39,6 +39,10 @@ export function portsOf({ ports }: FlowList, row: number): number {
   return ports ? ports[row] : row;
 }
 
+export function totalsOf({ count, bytes }: FlowList) {
+  return { messages: count, totalBytes: bytes.reduce((sum, size) => sum + size, 0) };
+}
+
 /** By row; NaN where it has not happened, or happened on a host that is not local. */
 export interface FlowTimes {
   readonly startPs: Float64Array;
@@ -49,6 +53,20 @@ export interface FlowTimes {
 
 export function emptyTimes(flows: number): FlowTimes {
   return { startPs: new Float64Array(flows).fill(Number.NaN), endPs: new Float64Array(flows).fill(Number.NaN) };
+}
+
+export function mergeTimes(parts: readonly FlowTimes[], count: number): FlowTimes {
+  if (parts.length === 1 && parts[0].startPs.length === count) return parts[0];
+  const merged = { ...emptyTimes(count), ackedBytes: parts[0].ackedBytes && new Float64Array(count) };
+  for (const { startPs, endPs, ackedBytes } of parts) {
+    startPs.forEach((atPs, row) => {
+      if (Number.isNaN(atPs)) return;
+      merged.startPs[row] = atPs;
+      merged.endPs[row] = endPs[row];
+      if (merged.ackedBytes && ackedBytes) merged.ackedBytes[row] = ackedBytes[row];
+    });
+  }
+  return merged;
 }
 
 export class FlowListBuilder {

@@ -1,57 +1,44 @@
 import { LIMITS } from "../base/settings/limits.js";
-import type { ExchangeJob } from "./exchange/exchange.js";
 import type { FlowList } from "./flow-list.js";
-import type { LoopPlan } from "./loops/loop-plan.js";
-import type { RankPlan } from "./ranks/rank-plan.js";
-import type { Background } from "./repeats.js";
+
+/** What makes a job repeat until the others finish. */
+export interface Background {
+  /** More would pass the limit on messages. */
+  readonly mostIterations: number;
+  /** Where it runs without the others. */
+  readonly iterations?: number;
+}
+
+/** What a workload has prepared for its program. Each traffic model adds its own fields, all plain data. */
+export interface JobTraffic {
+  /** Names its traffic model. */
+  readonly kind: string;
+  /** By rank. Empty for a list of flows. */
+  readonly hosts: readonly number[];
+  readonly iterations: number;
+  /** In all iterations. */
+  readonly messages: number;
+  readonly totalBytes: number;
+}
 
 /** A workload, placed on hosts. It is plain data. */
-export interface Job {
+export interface Job<Own extends JobTraffic = JobTraffic> {
   readonly name: string;
   readonly startPs: number;
   readonly lane: number;
-  /** Empty, before the run, in a job of ranks or loops. */
+  /** Empty, before the run, unless its traffic model lists its messages. */
   readonly flows: FlowList;
-  readonly ranks?: RankPlan;
-  readonly exchange?: ExchangeJob;
-  readonly loop?: LoopPlan;
+  readonly traffic: Own;
   readonly background?: Background;
 }
 
-export function iterationsOf({ ranks, exchange, loop }: Job): number {
-  return ranks?.iterations ?? exchange?.frames ?? loop?.iterations ?? 1;
-}
-
-export function messagesOf({ flows, ranks, loop }: Job): number {
-  return ranks?.messages ?? (loop ? loop.messages * loop.iterations : flows.count);
-}
-
-/** The flows known before the run; of a job that repeats a list, one iteration's. */
-export function listedFlowsOf({ flows, loop }: Job): FlowList {
-  return loop?.kind === "flows" ? loop.flows : flows;
-}
-
-/** The hosts that may send or receive for it. */
-export function activeHostsOf(job: Job): number[] {
-  const { ranks, loop } = job;
-  const server = ranks?.inNetwork?.server;
-  if (ranks) return server === undefined ? [...ranks.nicHosts] : [...ranks.nicHosts, server];
-  if (loop && loop.kind !== "flows") return [...loop.hosts, ...(loop.kind === "storage" ? loop.servers : [])];
-  const { src, dst } = listedFlowsOf(job);
-  const hosts = new Set(src);
-  for (const host of dst) hosts.add(host);
-  return [...hosts];
+/** Makes a function that gives a job's traffic if it is of that kind. */
+export function narrowTo<Own extends JobTraffic>(kind: Own["kind"]) {
+  return ({ traffic }: Job) => (traffic.kind === kind ? (traffic as Own) : undefined);
 }
 
 /** What the jobs send if all of them finish. */
-export function payloadBytesOf(jobs: readonly Job[]): number {
-  let totalBytes = 0;
-  for (const { flows, ranks, loop } of jobs) {
-    totalBytes += ranks?.bytes ?? (loop ? loop.bytes * loop.iterations : 0);
-    for (const bytes of flows.bytes) totalBytes += bytes;
-  }
-  return totalBytes;
-}
+export const payloadBytesOf = (jobs: readonly Job[]) => jobs.reduce((sum, { traffic }) => sum + traffic.totalBytes, 0);
 
 export function laneOf({ lane, flows }: Pick<Job, "lane" | "flows">, row: number): number {
   return flows.laneOffset ? (lane + flows.laneOffset[row]) % LIMITS.lanes : lane;

@@ -38,6 +38,13 @@ export class MessageLog extends Rows {
   }
 }
 
+/** What one host sent, and the operations that it timed. */
+export interface HostLog {
+  readonly host: number;
+  readonly messages: Float64Array;
+  readonly operations: Float64Array;
+}
+
 /** What a program's numbers for connections stand for. */
 interface Numbering {
   dstOf(connection: number): number;

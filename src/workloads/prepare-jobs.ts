@@ -1,113 +1,74 @@
 import { quote, SettingError } from "../base/settings/errors.js";
 import { LIMITS } from "../base/settings/limits.js";
 import { toBytes, toPs } from "../base/settings/schema.js";
-import type { Scenario } from "../simulation/scenario.js";
 import { HostNames } from "../topology/host-names.js";
 import type { Wiring } from "../topology/wiring.js";
-import { type Census, type CheckRoom, censusOf, sumOf } from "./census.js";
-import { ExchangePlanner, slottedScheduleOf } from "./exchange/prepare.js";
+import { type Census, type CheckRoom, sumOf } from "./census.js";
 import { FlowListBuilder } from "./flow-list.js";
-import { type FlowInputs, FlowPlanner } from "./flows/prepare.js";
-import { iterationsOf, type Job, messagesOf, payloadBytesOf } from "./job.js";
-import { isLoop, type LoopInputs, LoopPlanner } from "./loops/prepare.js";
+import type { Job } from "./job.js";
+import type { JobSettings } from "./job-settings.js";
 import { JobPlacement } from "./placement/job-placement.js";
-import { hasRanks, type RankInputs, RankPlanner } from "./ranks/prepare.js";
-import { checkFlowCount, type Planner } from "./workload.js";
+import { definitionOf } from "./registry.js";
+import { censusOf } from "./traffic.js";
+import { type BuiltWorkload, checkFlowCount, type WorkloadContext, type WorkloadInputs } from "./workload.js";
 
-export interface TrafficInputs extends FlowInputs, RankInputs, LoopInputs {
+export interface TrafficInputs extends WorkloadInputs {
   readonly checkRoom?: CheckRoom | undefined;
 }
 
+type Settings = Pick<WorkloadContext, "seed" | "topology" | "fabric" | "faults" | "stop"> & {
+  readonly jobs: readonly JobSettings[];
+};
+
 const NO_FLOWS = new FlowListBuilder().finish();
 
-/** Places the jobs and lists their flows. These depend on the seed and each job's name, never on the transport. */
-export class TrafficPlanner {
-  private readonly names: HostNames;
-
-  constructor(
-    private readonly scenario: Scenario,
-    private readonly wiring: Wiring,
-    private readonly inputs: TrafficInputs,
-  ) {
-    this.names = new HostNames(wiring.topology);
-  }
-
-  /** `defaults` has those of each job's planner. */
-  plan(): { jobs: Job[]; defaults: Planner["defaults"][]; failedPorts: number[] } {
-    const { scenario, wiring, names } = this;
-    const planners = scenario.jobs.map((_, job) => this.plannerOf(job));
-    const { hosts, servers } = new JobPlacement(scenario, wiring, names, planners);
-    // Listing flows takes time and memory, so too many are refused before the first job's are listed.
-    let mostFlows: number = LIMITS.flows;
-    const listed = planners.map((planner, job) => {
-      const flows = planner.listedFlows?.(hosts[job], wiring) ?? 0;
-      checkFlowCount(job, flows, mostFlows);
-      mostFlows -= flows;
-      return sumOf({ flows });
-    });
-    this.checkRoom(listed);
-    mostFlows = LIMITS.flows;
-    const jobs = scenario.jobs.map(({ name, start, lane, background }, job) => {
-      this.checkStragglers(job, planners[job]);
-      const work = planners[job].plan({ hosts: hosts[job], servers: servers[job], wiring, mostFlows });
-      const planned = { name, startPs: toPs(start), lane, flows: NO_FLOWS, ...work };
-      const messages = messagesOf(planned);
-      checkFlowCount(job, messages, mostFlows);
-      const mostIterations = Math.floor((mostFlows * iterationsOf(planned)) / Math.max(1, messages));
-      mostFlows -= messages;
-      return background ? { ...this.repeating(job, planned), background: { mostIterations } } : planned;
-    });
-    this.checkRoom(jobs.map((job) => censusOf(job, toBytes(scenario.fabric.mtu))));
-    const failedPorts = [...new Set(planners.flatMap((planner) => planner.failedPorts ?? []))];
-    return { jobs, defaults: planners.map(({ defaults }) => defaults), failedPorts };
-  }
-
-  private checkRoom(byJob: readonly Census[]): void {
+/** Places the jobs and builds their traffic. `defaults` has those of each job's workload. */
+export function prepareJobs(settings: Settings, wiring: Wiring, inputs: TrafficInputs) {
+  const { seed, topology, fabric, faults, stop } = settings;
+  const names = new HostNames(wiring.topology);
+  const shared = { seed, topology, fabric, faults, stop, wiring, names, inputs };
+  const pathOf = (job: number) => ["jobs", job, "workload"];
+  const builders = settings.jobs.map(({ workload, ...job }, index) => {
+    const context = { ...shared, kind: workload.kind, job, jobPath: ["jobs", index], path: pathOf(index) };
+    return definitionOf(workload).prepare(workload, context);
+  });
+  const { hosts, servers } = new JobPlacement(settings, wiring, names, builders);
+  const checkRoom = (byJob: readonly Census[]) => {
     const sizes = byJob.map(({ flows, messages }) => flows + messages);
-    this.inputs.checkRoom?.(sumOf({ ports: this.wiring.portCount }, ...byJob), sizes.indexOf(Math.max(...sizes)));
-  }
+    inputs.checkRoom?.(sumOf({ ports: wiring.portCount }, ...byJob), sizes.indexOf(Math.max(...sizes)));
+  };
 
-  private checkStragglers(job: number, planner: Planner): void {
-    const { workload, stragglers } = this.scenario.jobs[job];
-    if (!stragglers || planner instanceof RankPlanner) return;
-    const what = planner instanceof ExchangePlanner ? "an exchange, which has skew" : workload.kind;
-    const problem = `applies only to collectives, traces and training, not to ${what}.`;
-    throw new SettingError(["jobs", job, "stragglers"], problem);
-  }
+  // Listing flows takes time and memory, so too many are refused before the first job's are listed.
+  let mostFlows: number = LIMITS.flows;
+  const listed = builders.map((builder, job) => {
+    const flows = builder.listedFlows?.(hosts[job]) ?? 0;
+    checkFlowCount(pathOf(job), flows, mostFlows);
+    mostFlows -= flows;
+    return sumOf({ flows });
+  });
+  checkRoom(listed);
 
-  /** The job as it runs in the background. Poisson arrivals repeat whether or not earlier flows have ended. */
-  private repeating(job: number, planned: Job): Job {
-    const { workload } = this.scenario.jobs[job];
-    const { flows, ranks, exchange, loop } = planned;
-    if (iterationsOf(planned) > 1) {
-      this.inputs.warn(
-        `Job ${quote(planned.name)} is in the background, so it repeats for as long as needed, whatever its iterations.`,
+  mostFlows = LIMITS.flows;
+  const built: BuiltWorkload[] = [];
+  const jobs = settings.jobs.map(({ name, start, lane, background, stragglers, workload }, index): Job => {
+    const { takesStragglers, title = workload.kind } = builders[index];
+    if (stragglers && !takesStragglers) {
+      const problem = `applies only to collectives, traces and training, not to ${title}.`;
+      throw new SettingError(["jobs", index, "stragglers"], problem);
+    }
+    built[index] = builders[index].build({ hosts: hosts[index], servers: servers[index], mostFlows });
+    const { traffic, flows = NO_FLOWS } = built[index];
+    checkFlowCount(pathOf(index), traffic.messages, mostFlows);
+    const mostIterations = Math.floor((mostFlows * traffic.iterations) / Math.max(1, traffic.messages));
+    mostFlows -= traffic.messages;
+    if (background && traffic.iterations > 1) {
+      inputs.warn(
+        `Job ${quote(name)} is in the background, so it repeats for as long as needed, whatever its iterations.`,
       );
     }
-    if (ranks || exchange || loop) return planned;
-    if (flows.triggers?.length)
-      throw new SettingError(["jobs", job, "background"], "cannot repeat flows that wait for triggers.");
-    const isClosed = workload.kind !== "poisson";
-    const [firstPs, lastPs] = [Math.min, Math.max].map((pick) =>
-      flows.startPs.reduce((a, b) => pick(a, b), flows.startPs[0] ?? 0),
-    );
-    const periodPs = isClosed ? lastPs - firstPs : toPs(workload.duration);
-    const volume = { messages: flows.count, bytes: payloadBytesOf([planned]) };
-    return {
-      ...planned,
-      flows: NO_FLOWS,
-      loop: { kind: "flows", hosts: [], iterations: 1, flows, periodPs, isClosed, ...volume },
-    };
-  }
-
-  private plannerOf(job: number): Planner {
-    const { scenario, inputs } = this;
-    const { workload } = scenario.jobs[job];
-    if (workload.kind === "many-to-many" || (workload.kind === "all-to-all" && slottedScheduleOf(workload))) {
-      return new ExchangePlanner(scenario, workload, job, inputs);
-    }
-    if (isLoop(workload)) return new LoopPlanner(scenario, workload, job, inputs);
-    if (hasRanks(workload)) return new RankPlanner(scenario, workload, job, inputs);
-    return new FlowPlanner(scenario, workload, job, inputs, this.names);
-  }
+    return { name, startPs: toPs(start), lane, flows, traffic, ...(background && { background: { mostIterations } }) };
+  });
+  checkRoom(jobs.map((job) => censusOf(job, toBytes(fabric.mtu))));
+  const failedPorts = [...new Set(built.flatMap((own) => own.failedPorts ?? []))];
+  return { jobs, defaults: built.map(({ defaults }) => defaults), failedPorts };
 }

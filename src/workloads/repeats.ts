@@ -1,12 +1,5 @@
 import { InputError, quote } from "../base/settings/errors.js";
-
-/** What makes a job repeat until the others finish. */
-export interface Background {
-  /** More would pass the limit on messages. */
-  readonly mostIterations: number;
-  /** Where it runs without the others. */
-  readonly iterations?: number;
-}
+import type { Job } from "./job.js";
 
 /** Counts one job's iterations on the local hosts, and tells them when to stop. */
 export class Repeats {
@@ -14,11 +7,8 @@ export class Repeats {
   begun = 0;
   limit: number;
 
-  constructor(
-    iterations: number,
-    private readonly job: { readonly name: string; readonly background?: Background },
-  ) {
-    this.limit = job.background ? (job.background.iterations ?? Number.POSITIVE_INFINITY) : iterations;
+  constructor(private readonly job: Job) {
+    this.limit = job.background ? (job.background.iterations ?? Number.POSITIVE_INFINITY) : job.traffic.iterations;
   }
 
   /** Returns whether a host may begin this iteration, counted from 0. */

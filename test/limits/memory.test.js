@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { asShortage, roomCheckFor } from "../../src/runtime/memory.js";
-import { censusOf, sumOf } from "../../src/workloads/census.js";
+import { sumOf } from "../../src/workloads/census.js";
+import { censusOf } from "../../src/workloads/traffic.js";
 import { workspace } from "../support/cli.js";
 import { experimentOf } from "../support/simulate.js";
 import { runCapped } from "./capped.js";

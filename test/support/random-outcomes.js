@@ -6,7 +6,7 @@ import { buildModel } from "../../src/simulation/model.js";
 import { Shard } from "../../src/simulation/shard.js";
 import { Simulation } from "../../src/simulation/simulation.js";
 import { summarise } from "../../src/summary/summary.js";
-import { messagesOf, payloadBytesOf } from "../../src/workloads/job.js";
+import { payloadBytesOf } from "../../src/workloads/job.js";
 import { FILES } from "./random-combinations.js";
 import { experimentOf, sum } from "./simulate.js";
 
@@ -45,7 +45,7 @@ function assertDelivered({ job: { flows }, times, counters }, planned) {
   assert.equal(counters.deliveredBytes, sum(flows.bytes), "bytes delivered, and those of the flows");
   if (planned.background) return;
   assert.equal(counters.deliveredBytes, payloadBytesOf([planned]), "bytes delivered, and those planned");
-  assert.equal(flows.count, messagesOf(planned), "messages sent, and those planned");
+  assert.equal(flows.count, planned.traffic.messages, "messages sent, and those planned");
 }
 
 function checkedCause({ fabric, faults }, { findings }) {

@@ -65,7 +65,7 @@ test("every schedule gives each pair its bytes in each frame, on any fabric and 
     const workload = { kind: "many-to-many", matrix: "m.csv", schedule, iterations: 2, skew: "1us" };
     const jobs = [{ hosts: 14, placement: "random", workload }];
     const run = simulate({ seed, topology: { kind: "fat-tree", k: 4 }, fabric, jobs, matrix });
-    const { senders, receivers } = run.results.jobs[0].job.exchange;
+    const { senders, receivers } = run.results.jobs[0].job.traffic;
     const pairs = matrix.flatMap((row, i) =>
       row.flatMap((bytes, j) => (bytes && senders[i] !== receivers[j] ? [[senders[i], receivers[j], bytes]] : [])),
     );
@@ -85,7 +85,7 @@ test("a GPU keeps to its slots on its NVLink and its adapter at once", () => {
     topology: { kind: "rail", servers: 2, gpusPerServer: 4 },
     workload: { kind: "many-to-many", size: 20 * 4096, iterations: 2 },
   });
-  const { runs, slots } = run.results.jobs[0].job.exchange.plan;
+  const { runs, slots } = run.results.jobs[0].job.traffic.plan;
   const { slotUs } = run.summary.jobs[0].exchange.plan;
   expect(run.summary.status).toBe("complete");
   expect(slots).toBeLessThan(7 * 20);

@@ -150,7 +150,7 @@ function placed(placement, layout, hosts = 7) {
     { hosts, placement, workload: { kind: "pairs", size: 1 } },
     { hosts, placement, workload: { kind: "storage", servers: 6, layout, size: 1 } },
   ];
-  const [mpi, io] = experimentOf({ topology: tree, jobs }).jobs.map(({ loop }) => loop);
+  const [mpi, io] = experimentOf({ topology: tree, jobs }).jobs.map(({ traffic }) => traffic);
   return { mpi: mpi.hosts, io: io.hosts, servers: io.servers };
 }
 const units = (hosts, size) => [...new Set(hosts.map((host) => Math.floor(host / size)))];

@@ -186,8 +186,8 @@ test("any collective finishes on any fabric with faults, and alike on one engine
       const experiment = experimentOf({ ...scenario, jobs: [{ ...first, workload: own }, ...others] });
       const { text, summary, flows } = finish([new Shard(buildModel(experiment))]);
       expect(summary.status).toBe("complete");
-      expect(summary.jobs[0].deliveredBytes).toBe(experiment.jobs[0].ranks.bytes);
-      expect(sum(flows.map((flow) => Number(flow.job === "job0")))).toBe(experiment.jobs[0].ranks.messages);
+      expect(summary.jobs[0].deliveredBytes).toBe(experiment.jobs[0].traffic.totalBytes);
+      expect(sum(flows.map((flow) => Number(flow.job === "job0")))).toBe(experiment.jobs[0].traffic.messages);
       const halves = [0, 1].map((half) => {
         const model = buildModel(structuredClone(experiment));
         return new Shard(model, {

@@ -1,5 +1,5 @@
-import type { SampleTable } from "../../fabric/samples.js";
 import { BIT_PS } from "../../base/settings/units.js";
+import type { SampleTable } from "../../fabric/samples.js";
 import type { ConvergencePlan } from "../../packet/recorders/convergence.js";
 import type { Results } from "../../simulation/results.js";
 import { type Demand, FairRates } from "./fair-rates.js";

@@ -1,8 +1,9 @@
 /** Destination IDs and static routing tables that make packets follow a plan's paths. */
-import type { Exchange, ExchangePlan, Paths } from "../../workloads/exchange/planner/exchange.js";
+
 import { invariant } from "../../base/settings/errors.js";
 import type { Routes } from "../../routing/routes.js";
 import { NONE, type Wiring } from "../../topology/wiring.js";
+import type { Exchange, ExchangePlan, Paths } from "../../workloads/exchange/planner/exchange.js";
 
 export interface Addressing {
   /** By ID. A host's IDs are consecutive, and responses go to the first. */

@@ -1,7 +1,7 @@
-import type { Exchange, ExchangePlan } from "../../workloads/exchange/planner/exchange.js";
 import { formatCount, PS_PER_US } from "../../base/settings/units.js";
-import { FORMAT_VERSION } from "../../simulation/scenario.js";
 import type { Routes } from "../../routing/routes.js";
+import { FORMAT_VERSION } from "../../simulation/scenario.js";
+import type { Exchange, ExchangePlan } from "../../workloads/exchange/planner/exchange.js";
 import { aboutBytes, aboutUs, counted, figure } from "../words.js";
 import type { Addressing } from "./addressing.js";
 import type { PlanSummary } from "./records.js";

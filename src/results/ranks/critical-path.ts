@@ -2,7 +2,7 @@ import { Router } from "../../routing/router.js";
 import type { Results } from "../../simulation/results.js";
 import { MessageField, portsOfConnection } from "../../workloads/message-log.js";
 import { CauseKind, ComputeField, OperationField, type RankLog, splitCause } from "../../workloads/ranks/rank-log.js";
-import { Groups, hostOf, type RankPlan } from "../../workloads/ranks/rank-plan.js";
+import { Groups, hostOf, type RankTraffic } from "../../workloads/ranks/rank-traffic.js";
 import { collectiveOf } from "../../workloads/ranks/schedule.js";
 import { loadOf } from "../flow-load.js";
 import { addTo } from "../lists.js";
@@ -13,14 +13,19 @@ import { toUs } from "../statistics.js";
 const MAX_NAMED = 10;
 
 /** The chain of computes and messages, each begun by the end of the one before, that ends last. */
-export function criticalPathOf(results: Results, job: number, plan: RankPlan, logs: readonly RankLog[]): CriticalPath {
+export function criticalPathOf(
+  results: Results,
+  job: number,
+  traffic: RankTraffic,
+  logs: readonly RankLog[],
+): CriticalPath {
   const ranks = logs.length;
   const last = logs.reduce((latest, log) => (log.endPs > latest.endPs ? log : latest));
   const computePs = new Map<number, number>();
   const sendPs = new Map<number, number>();
   /** By `rank + ranks * connection`. */
   const connectionPs = new Map<number, number>();
-  const lastToJoin = lastMembers(plan, logs);
+  const lastToJoin = lastMembers(traffic, logs);
   let atPs = last.endPs;
   let { kind, rank, entry } = splitCause(last.endCause, ranks);
   while (kind !== CauseKind.Start) {
@@ -55,12 +60,12 @@ export function criticalPathOf(results: Results, job: number, plan: RankPlan, lo
     communicationUs: totalUs(sendPs),
     ranks: longest(rankPs).map(([own]) => ({
       rank: own,
-      host: wiring.topology.nodes[plan.hosts[own]].name,
+      host: wiring.topology.nodes[traffic.hosts[own]].name,
       delayUs: toUs(own === rank ? delayPs : 0),
       computeUs: toUs(computePs.get(own) ?? 0),
       communicationUs: toUs(sendPs.get(own) ?? 0),
     })),
-    links: longest(byBusiestPort(results, job, plan, connectionPs)).map(([port, timePs]) => ({
+    links: longest(byBusiestPort(results, job, traffic, connectionPs)).map(([port, timePs]) => ({
       ...endNames(wiring, port),
       communicationUs: toUs(timePs),
     })),
@@ -68,12 +73,12 @@ export function criticalPathOf(results: Results, job: number, plan: RankPlan, lo
 }
 
 /** A sum in the network waits for its last member. By `rank + ranks * entry` of each reduction: that member's own. */
-function lastMembers(plan: RankPlan, logs: readonly RankLog[]) {
+function lastMembers(traffic: RankTraffic, logs: readonly RankLog[]) {
   const byPart = new Map<number, { rank: number; entry: number; startPs: number }>();
   const bySum = new Map<string, { rank: number; entry: number; startPs: number }>();
-  const groups = new Groups(plan);
-  for (const [rank, { operations, messages }] of plan.inNetwork ? logs.entries() : []) {
-    const { kind, unit, tag } = plan.schedule.works[rank];
+  const groups = new Groups(traffic);
+  for (const [rank, { operations, messages }] of traffic.inNetwork ? logs.entries() : []) {
+    const { kind, unit, tag } = traffic.schedule.works[rank];
     for (let at = 0, entry = 0; at < operations.length; at += OperationField.Count) {
       const row = operations[at + OperationField.Row];
       const member = row < 0 ? undefined : groups.of(unit[row], rank);
@@ -96,14 +101,14 @@ function longest(timesPs: Map<number, number>): [number, number][] {
 }
 
 /** A message's time goes to the link of its path that was busiest over the run. */
-function byBusiestPort(results: Results, job: number, plan: RankPlan, connectionPs: Map<number, number>) {
+function byBusiestPort(results: Results, job: number, traffic: RankTraffic, connectionPs: Map<number, number>) {
   const router = new Router(results.model.routes);
-  const ranks = plan.hosts.length;
+  const ranks = traffic.hosts.length;
   const portPs = new Map<number, number>();
   for (const [key, timePs] of connectionPs) {
     const connection = Math.floor(key / ranks);
     const index = Math.floor(connection / ranks);
-    const [src, dst] = [key, connection].map((end) => hostOf(plan, end % ranks, index));
+    const [src, dst] = [key, connection].map((end) => hostOf(traffic, end % ranks, index));
     const load = loadOf(router, results.model.transports[job], src, dst, portsOfConnection(index));
     const busiest = [...load.keys()].reduce((a, b) => (utilizationOf(results, b) > utilizationOf(results, a) ? b : a));
     addTo(portPs, busiest, timePs);

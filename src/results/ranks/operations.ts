@@ -1,10 +1,10 @@
 import { toBytes } from "../../base/settings/schema.js";
 import type { JobResults, Results } from "../../simulation/results.js";
 import { busFactor, type Collective } from "../../workloads/collectives/kinds.js";
-import type { ExchangeJob } from "../../workloads/exchange/exchange.js";
+import { type ExchangeTraffic, exchangeOf } from "../../workloads/exchange/exchange.js";
 import { LOOP_OPERATIONS, LoopOperation } from "../../workloads/loops/loop-program.js";
 import { OperationField } from "../../workloads/ranks/rank-log.js";
-import { Groups } from "../../workloads/ranks/rank-plan.js";
+import { Groups, ranksOf } from "../../workloads/ranks/rank-traffic.js";
 import { collectiveOf } from "../../workloads/ranks/schedule.js";
 import { textCell } from "../csv.js";
 import { framePartsOf } from "../exchanges.js";
@@ -27,7 +27,7 @@ interface Operation {
   readonly key: string;
 }
 
-function* framesOf(results: Results, index: number, { senders }: ExchangeJob): Iterable<Operation> {
+function* framesOf(results: Results, index: number, { senders }: ExchangeTraffic): Iterable<Operation> {
   const { experiment, routes } = results.model;
   const { workload } = experiment.scenario.jobs[index];
   const isCollective = workload.kind === "all-to-all";
@@ -48,7 +48,7 @@ function* framesOf(results: Results, index: number, { senders }: ExchangeJob): I
 
 /** By rank, and then in order of time. */
 function loopOperations({ job, hostLogs = [] }: JobResults): Operation[] {
-  const common = { group: "", ranks: job.loop?.hosts.length ?? 0, usesNvLink: false, key: "" };
+  const common = { group: "", ranks: job.traffic.hosts.length, usesNvLink: false, key: "" };
   const all: Operation[] = [];
   for (const { operations } of hostLogs) {
     for (let at = 0; at < operations.length; at += LoopOperation.Count) {
@@ -68,16 +68,16 @@ function loopOperations({ job, hostLogs = [] }: JobResults): Operation[] {
 
 function* operationsOf(results: Results, { job, logs = [] }: JobResults, index: number): Iterable<Operation> {
   const { model } = results;
-  const plan = job.ranks;
-  if (job.exchange) yield* framesOf(results, index, job.exchange);
-  if (job.loop) yield* loopOperations(results.jobs[index]);
-  if (!plan) return;
+  const [traffic, exchange] = [ranksOf(job), exchangeOf(job)];
+  if (exchange) yield* framesOf(results, index, exchange);
+  yield* loopOperations(results.jobs[index]);
+  if (!traffic) return;
   const { kind: workload } = model.experiment.scenario.jobs[index].workload;
-  const { works, implements: whole } = plan.schedule;
+  const { works, implements: whole } = traffic.schedule;
   const hasSteps = workload === "trace" || workload === "training" || whole !== undefined;
-  const groups = new Groups(plan);
+  const groups = new Groups(traffic);
   const usesNvLink =
-    new Set(plan.seats.map(({ node, hasNvLink }, rank) => (hasNvLink ? node : ~rank))).size < logs.length;
+    new Set(traffic.seats.map(({ node, hasNvLink }, rank) => (hasNvLink ? node : ~rank))).size < logs.length;
   for (const [rank, { operations }] of logs.entries()) {
     const { kind, unit, tag } = works[rank];
     for (let at = 0; at < operations.length; at += OperationField.Count) {
@@ -143,7 +143,7 @@ export function* operationsCsv(results: Results): Iterable<string> {
  * before it joined would give a bandwidth that no link has.
  */
 export function collectiveSummaries(results: Results, index: number): CollectiveSummary[] {
-  if (results.jobs[index].job.loop) return [];
+  if (results.jobs[index].hostLogs) return [];
   const spans = new Map<string, { first: Operation; startPs: number; endPs: number; parts: number; bytes: number }>();
   for (const part of operationsOf(results, results.jobs[index], index)) {
     if (part.kind === "step" || part.kind === "exchange" || part.ranks === 1) continue;

@@ -1,7 +1,9 @@
 /** How much work a model holds, and how to share it among threads. All of it is estimated, and none changes a result. */
+
 import { BIT_PS } from "../../base/settings/units.js";
 import { tiersOf } from "../../routing/static/d-mod-k.js";
-import { type Job, listedFlowsOf, payloadBytesOf } from "../../workloads/job.js";
+import type { Job } from "../../workloads/job.js";
+import { listedFlowsOf, modelOf, unlistedSendersOf } from "../../workloads/traffic.js";
 import type { Model } from "../model.js";
 
 /** Threads meet after each window, so each needs about this many events in one. */
@@ -13,15 +15,14 @@ const HOPS_PER_THREAD = 4e6;
 function hostBytes({ experiment: { jobs, topology } }: Model) {
   const [sent, received] = [0, 0].map(() => new Float64Array(topology.nodes.length));
   for (const job of jobs) {
-    const { ranks, loop } = job;
     const flows = listedFlowsOf(job);
     for (let row = 0; row < flows.count; row++) {
       sent[flows.src[row]] += flows.bytes[row] + 1;
       received[flows.dst[row]] += flows.bytes[row] + 1;
     }
-    const senders = (ranks ?? loop)?.hosts ?? [];
-    const receivers = loop?.kind === "storage" ? loop.servers : senders;
-    const bytes = senders.length > 0 ? payloadBytesOf([job]) + 1 : 0;
+    const senders = unlistedSendersOf(job);
+    const receivers = modelOf(job).servers?.(job.traffic) ?? senders;
+    const bytes = job.traffic.totalBytes + 1;
     for (const host of senders) sent[host] += bytes / senders.length;
     for (const host of receivers) received[host] += bytes / receivers.length;
   }

@@ -1,8 +1,12 @@
 import { quote } from "../../base/settings/errors.js";
 import { LIMITS } from "../../base/settings/limits.js";
 import type { Model } from "../../simulation/model.js";
-import { type Job, laneOf, listedFlowsOf } from "../../workloads/job.js";
+import { exchangeOf } from "../../workloads/exchange/exchange.js";
+import { type Job, laneOf } from "../../workloads/job.js";
 import type { JobSettings } from "../../workloads/job-settings.js";
+import type { StorageTraffic } from "../../workloads/loops/loop-traffic.js";
+import { definitionOf } from "../../workloads/registry.js";
+import { listedFlowsOf } from "../../workloads/traffic.js";
 
 /** Just under the servers' rate, so that no queue stands in front of them. */
 const THROTTLE = 0.9;
@@ -40,10 +44,10 @@ function forJobs(patient: Patient, change: (job: JobSettings, index: number) => 
 const isEmpty = (set: Change["set"]) => Object.keys(set).length === 0;
 
 function hostCount(job: Job): number {
-  const { ranks, exchange, loop } = job;
+  const exchange = exchangeOf(job);
   if (exchange) return new Set([...exchange.senders, ...exchange.receivers]).size;
   const { src, dst } = listedFlowsOf(job);
-  return new Set([...((ranks ?? loop)?.hosts ?? []), ...src, ...dst]).size;
+  return new Set([...job.traffic.hosts, ...src, ...dst]).size;
 }
 
 /** A job keeps its number of hosts, which `free` would not. */
@@ -53,13 +57,13 @@ function placed(patient: Patient, placement: "leaves" | "pods", isMoved: (job: n
   );
   const moves = (job: JobSettings, index: number) =>
     isMoved(index) &&
-    job.workload.kind !== "flows" &&
+    !definitionOf(job.workload).namesHosts &&
     job.hosts !== "all" &&
     (job.placement !== placement || isListed(job.hosts));
   if (!settingsOf(patient).some(moves)) return {};
   return forJobs(patient, (job, index) => {
     if (moves(job, index)) return { placement, ...(job.hosts !== counts[index] && { hosts: counts[index] }) };
-    return job.hosts === "free" && job.workload.kind !== "flows" && { hosts: counts[index] };
+    return job.hosts === "free" && !definitionOf(job.workload).namesHosts && { hosts: counts[index] };
   });
 }
 
@@ -70,8 +74,8 @@ function laidOut(patient: Patient, layout: "isolated" | "spread"): Change["set"]
     if (workload.kind !== "storage") return false;
     if (typeof (workload.servers ?? 0) === "number")
       return (workload.layout ?? "isolated") !== layout && { "workload.layout": layout };
-    const { loop } = patient.model.experiment.jobs[index];
-    return loop?.kind === "storage" && { "workload.servers": loop.servers.length, "workload.layout": layout };
+    const { servers } = patient.model.experiment.jobs[index].traffic as StorageTraffic;
+    return { "workload.servers": servers.length, "workload.layout": layout };
   });
 }
 

@@ -2,14 +2,14 @@ import { dissemination, star, toEachPeer } from "./direct.js";
 import { halvingDoubling } from "./halving-doubling.js";
 import type { Collective } from "./kinds.js";
 import { chain, hierarchical, ringAllReduce, roundRing } from "./ring.js";
-import type { Part, Strand } from "./steps.js";
+import type { ChannelSchedule, Part } from "./steps.js";
 import { doubleTree } from "./tree.js";
 
 /** Up to this many peers are served side by side, however large their messages. */
 const SIDE_BY_SIDE = { window: 64, oncePerPeer: true };
 
 /** Each collective's algorithms, the default first. */
-export const ALGORITHMS: Readonly<Record<Collective, Readonly<Record<string, (part: Part) => Strand>>>> = {
+export const ALGORITHMS: Readonly<Record<Collective, Readonly<Record<string, (part: Part) => ChannelSchedule>>>> = {
   "all-reduce": {
     ring: (part) => ({ steps: ringAllReduce(part) }),
     "halving-doubling": (part) => ({ steps: halvingDoubling(part, "all-reduce") }),

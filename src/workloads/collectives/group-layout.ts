@@ -2,7 +2,7 @@ import { groupBy } from "../../base/collections/maps.js";
 import { shareBytes } from "../even-split.js";
 import { ALGORITHMS } from "./algorithms.js";
 import type { Collective } from "./kinds.js";
-import type { Strand } from "./steps.js";
+import type { ChannelSchedule } from "./steps.js";
 
 export const MOST_CHANNELS = 64;
 /** The all-reduce that switches carry out, with no messages between ranks. */
@@ -47,8 +47,8 @@ export class GroupLayout {
     this.nics = this.nodes.reduce((least, node) => Math.min(least, node.length), spansServers ? MOST_CHANNELS : 1);
   }
 
-  /** One rank's strands, by channel. Each channel carries out the collective on its own slice of the buffer. */
-  expand(kind: Collective, bytes: number, position: number, root: number): Strand[] {
+  /** One rank's channel schedules, by channel. Each channel carries out the collective on its own slice of the buffer. */
+  expand(kind: Collective, bytes: number, position: number, root: number): ChannelSchedule[] {
     if (this.seats.length === 1) return [];
     const { nodes, options } = this;
     const name = this.algorithmOf(kind);

@@ -1,6 +1,6 @@
 import { edgeOf } from "../even-split.js";
 
-/** A send goes on at once, unless its strand holds it; a receive waits. Both are of the bytes from `from` up to `to` of the channel's buffer. */
+/** A send goes on at once, unless its channel holds it; a receive waits. Both are of the bytes from `from` up to `to` of the channel's buffer. */
 export interface Step {
   /** A position in the group. */
   readonly peer: number;
@@ -15,7 +15,7 @@ export interface Step {
 export const TRACKS = 2;
 
 /** A rank's steps in one channel. Between two ranks, the sends and receives of a track pair up in order. */
-export interface Strand {
+export interface ChannelSchedule {
   readonly steps: Iterator<Step, void>;
   /** Its sends wait while this many, and two round trips' worth, are unacknowledged. */
   readonly window?: number;

@@ -1,6 +1,7 @@
 import type { RandomStream } from "../../base/random.js";
 import { EAGER_BYTES } from "../collectives/steps.js";
 import { type FlowList, FlowListBuilder, portsOf } from "../flow-list.js";
+import { type JobTraffic, narrowTo } from "../job.js";
 import type { Schedule } from "../ranks/schedule.js";
 import { WorkBuilder } from "../ranks/work-builder.js";
 import type { Exchange, ExchangePlan } from "./planner/exchange.js";
@@ -19,14 +20,14 @@ export interface PlannedLinks {
   readonly slowedBps: ReadonlyMap<number, number>;
 }
 
-/** An exchange as a job runs it. It is plain data. */
-export interface ExchangeJob extends Exchange {
-  /** By rank. */
-  readonly hosts: readonly number[];
+/** An exchange as a job runs it. Each iteration is a frame. */
+export interface ExchangeTraffic extends Exchange, JobTraffic {
+  readonly kind: "exchange";
   /** Undefined where senders serve the receivers back to back. */
   readonly plan: ExchangePlan | undefined;
   readonly links: PlannedLinks | undefined;
-  readonly frames: number;
+  /** Idle time at the end of each slot. */
+  readonly guardPs: number;
   readonly periodPs: number | undefined;
   /** Idle time after a planned frame's last slot. A collective's next iteration waits for the last ACK. */
   readonly drainPs: number;
@@ -34,9 +35,12 @@ export interface ExchangeJob extends Exchange {
   readonly skewsPs: readonly number[];
 }
 
+export const exchangeOf = narrowTo<ExchangeTraffic>("exchange");
+
 /** A flow for each pair with bytes: frame by frame, sender by sender, in the order in which it serves the receivers. */
 export function exchangeFlows(
-  { senders, receivers, bytes, frames }: ExchangeJob,
+  { senders, receivers, bytes }: Exchange,
+  frames: number,
   order: string,
   random: RandomStream,
 ): FlowList {

@@ -3,7 +3,7 @@ import { isOnlyCable } from "../../routing/route-history.js";
 import { Routes } from "../../routing/routes.js";
 import { type Fault, faultsByPort, linkStateAt } from "../../topology/faults/faults.js";
 import type { Wiring } from "../../topology/wiring.js";
-import type { ExchangeJob, PlannedLinks } from "./exchange.js";
+import type { ExchangeTraffic, PlannedLinks } from "./exchange.js";
 import type { Exchange, ExchangePlan } from "./planner/exchange.js";
 import { type PlanOptions, planExchange } from "./planner/planner.js";
 
@@ -18,7 +18,7 @@ export function planAroundFaults(
   healthy: Routes,
   faults: readonly Fault[],
   options: PlanOptions,
-): Pick<ExchangeJob, "plan" | "links"> {
+): Pick<ExchangeTraffic, "plan" | "links"> {
   const { wiring } = healthy;
   const { down, dead, slowedBps } = linksAtStart(exchange, wiring, faults);
   const planWithout = (ports: readonly number[]) => {

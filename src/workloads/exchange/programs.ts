@@ -1,8 +1,9 @@
 import type { Connection, Messaging, Program } from "../../fabric/messaging.js";
-import { emptyTimes, type FlowTimes, portsOf } from "../flow-list.js";
+import { emptyTimes, type FlowTimes, mergeTimes, portsOf } from "../flow-list.js";
 import type { Job } from "../job.js";
 import type { Repeats } from "../repeats.js";
-import type { ExchangeJob } from "./exchange.js";
+import type { TrafficModel } from "../traffic-model.js";
+import { type ExchangeTraffic, framesOf } from "./exchange.js";
 import type { ExchangePlan } from "./planner/exchange.js";
 
 /** Where a sender has got to in a list of things that it does one after another. */
@@ -20,23 +21,28 @@ interface Cursor {
 }
 
 abstract class ExchangeProgram implements Program {
-  times: FlowTimes;
+  protected times: FlowTimes;
+  protected readonly exchange: ExchangeTraffic;
   /** By tag. */
   protected readonly cursors = new Map<number, Cursor>();
   protected readonly flowsPerFrame: number;
 
   constructor(
-    protected readonly job: Job,
-    protected readonly exchange: ExchangeJob,
+    protected readonly job: Job<ExchangeTraffic>,
     protected readonly messaging: Messaging,
     private readonly repeats: Repeats,
   ) {
+    this.exchange = job.traffic;
     this.times = this.timesFor(job.flows.count);
-    this.flowsPerFrame = job.flows.count / exchange.frames;
+    this.flowsPerFrame = job.flows.count / job.traffic.iterations;
   }
 
   start(): void {
     for (const cursor of this.cursors.values()) this.wake(cursor, 0);
+  }
+
+  records(): FlowTimes {
+    return this.times;
   }
 
   onReceived(): void {}
@@ -83,11 +89,11 @@ abstract class ExchangeProgram implements Program {
 }
 
 /** Each sender starts a message as the last bit of the one before leaves it. */
-export class BackToBackProgram extends ExchangeProgram {
-  constructor(job: Job, exchange: ExchangeJob, messaging: Messaging, repeats: Repeats) {
-    super(job, exchange, messaging, repeats);
+class BackToBackProgram extends ExchangeProgram {
+  constructor(job: Job<ExchangeTraffic>, messaging: Messaging, repeats: Repeats) {
+    super(job, messaging, repeats);
     for (let row = 0; row < this.flowsPerFrame; row++) {
-      const sender = Math.floor(portsOf(job.flows, row) / exchange.receivers.length);
+      const sender = Math.floor(portsOf(job.flows, row) / job.traffic.receivers.length);
       this.addItem(sender, job.flows.src[row], row);
     }
   }
@@ -126,22 +132,21 @@ export class BackToBackProgram extends ExchangeProgram {
 }
 
 /** Each sender releases a unit at the start of each of its slots, and keeps its idle ones. */
-export class SlottedProgram extends ExchangeProgram {
+class SlottedProgram extends ExchangeProgram {
   /** By pair: its flow in the first frame. */
   private readonly rowOf: Int32Array;
   /** A pair has one for each of its paths, as it would for each destination ID. */
   private readonly connections = new Map<number, Connection>();
 
   constructor(
-    job: Job,
-    exchange: ExchangeJob,
+    job: Job<ExchangeTraffic>,
     messaging: Messaging,
     repeats: Repeats,
     private readonly plan: ExchangePlan,
     private readonly slotPs: number,
   ) {
-    super(job, exchange, messaging, repeats);
-    this.rowOf = new Int32Array(exchange.bytes.length);
+    super(job, messaging, repeats);
+    this.rowOf = new Int32Array(job.traffic.bytes.length);
     for (let row = 0; row < this.flowsPerFrame; row++) this.rowOf[portsOf(job.flows, row)] = row;
     const { runs, paths } = plan;
     // A host's runs overlap if it has several ports; those of one port never do.
@@ -188,6 +193,22 @@ export class SlottedProgram extends ExchangeProgram {
 }
 
 /** From the start of one planned frame to that of the next. */
-export function framePs({ plan, periodPs = 0, drainPs }: ExchangeJob, slotPs: number): number {
+export function framePs({ plan, periodPs = 0, drainPs }: ExchangeTraffic, slotPs: number): number {
   return Math.max(periodPs, (plan?.slots ?? 0) * slotPs + drainPs);
 }
+
+export const EXCHANGE: TrafficModel<ExchangeTraffic, FlowTimes> = {
+  kind: "exchange",
+  isListed: true,
+  createProgram: (job, messaging, repeats, slotPs) =>
+    job.traffic.plan
+      ? new SlottedProgram(job, messaging, repeats, job.traffic.plan, slotPs as number)
+      : new BackToBackProgram(job, messaging, repeats),
+  merge(job, parts, iterations) {
+    if (!job.background) return { job, times: mergeTimes(parts, job.flows.count) };
+    const flows = framesOf(job.flows, job.flows.count / job.traffic.iterations, iterations);
+    return { job: { ...job, traffic: { ...job.traffic, iterations }, flows }, times: mergeTimes(parts, flows.count) };
+  },
+  // Without a plan, a sender's messages follow each other.
+  census: ({ flows, traffic }) => ({ connections: traffic.plan ? flows.count / traffic.iterations : 0 }),
+};

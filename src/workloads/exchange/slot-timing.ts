@@ -1,12 +1,12 @@
 import { getOrCreate } from "../../base/collections/maps.js";
 import { SettingError } from "../../base/settings/errors.js";
-import { toPs } from "../../base/settings/schema.js";
 import { dataWireBytes, type Framing, packetCount, serialisationPs } from "../../fabric/framing.js";
 import { Router } from "../../routing/router.js";
 import type { Routes } from "../../routing/routes.js";
-import type { Experiment } from "../../simulation/experiment.js";
 import type { Wiring } from "../../topology/wiring.js";
 import type { Transport } from "../../transport/transport.js";
+import type { Job } from "../job.js";
+import { exchangeOf } from "./exchange.js";
 import type { ExchangePlan } from "./planner/exchange.js";
 
 /** What a plan's slots come to on one fabric. */
@@ -21,16 +21,15 @@ export interface SlotTiming {
 }
 
 /** By job; undefined for one that follows no plan. */
-export function planSlots({ jobs, scenario }: Experiment, routes: Routes, transports: readonly Transport[]) {
+export function slotTimings(jobs: readonly Job[], routes: Routes, transports: readonly Transport[]) {
   let router: Router | undefined;
-  return jobs.map(({ exchange }, job): SlotTiming | undefined => {
+  return jobs.map((own, job): SlotTiming | undefined => {
+    const exchange = exchangeOf(own);
     if (!exchange?.plan) return undefined;
-    const { workload } = scenario.jobs[job];
     router ??= new Router(routes);
     checkSteerable(exchange.plan, routes, router.mostHops, job);
-    const guardPs = toPs(("guard" in workload && workload.guard) || 0);
     const rateOf = (port: number) => exchange.links?.slowedBps.get(port) ?? routes.wiring.rateBps[port];
-    return timingOf(exchange.plan, routes.wiring, rateOf, transports[job].framing, guardPs);
+    return timingOf(exchange.plan, routes.wiring, rateOf, transports[job].framing, exchange.guardPs);
   });
 }
 

@@ -5,7 +5,7 @@ import { type Job, laneOf } from "../job.js";
 
 /** Starts a list of flows, each at its time or when its trigger releases it. */
 export class FlowProgram implements Program {
-  readonly times: FlowTimes;
+  private readonly times: FlowTimes;
   /** By row: the next flow of the same host that starts by time, or -1. Each host has one timer, for the next. */
   private readonly following: Int32Array;
   private readonly triggers: readonly Trigger[];
@@ -70,6 +70,10 @@ export class FlowProgram implements Program {
 
   onSignal(atPs: number, trigger: number): void {
     this.activate(trigger, atPs + this.messaging.signalDelayPs);
+  }
+
+  records(): FlowTimes {
+    return this.times;
   }
 
   private send(row: number, nowPs: number): void {

@@ -1,9 +1,10 @@
 import { Rows } from "../../base/collections/columns.js";
 import { getOrCreate } from "../../base/collections/maps.js";
 import type { Connection, Messaging, Program } from "../../fabric/messaging.js";
-import type { Job } from "../job.js";
-import { flowsOfLogs, MessageLog, portsOfConnection } from "../message-log.js";
+import type { Job, JobTraffic } from "../job.js";
+import { flowsOfLogs, type HostLog, MessageLog, portsOfConnection } from "../message-log.js";
 import type { Repeats } from "../repeats.js";
+import type { JobRecords } from "../traffic-model.js";
 
 export const LOOP_OPERATIONS = ["message", "exchange", "write", "read"] as const;
 
@@ -21,13 +22,6 @@ export const enum LoopOperation {
   Count,
 }
 
-/** What one host sent, and the operations that it timed. */
-export interface HostLog {
-  readonly host: number;
-  readonly messages: Float64Array;
-  readonly operations: Float64Array;
-}
-
 interface HostState {
   readonly messages: MessageLog;
   readonly operations: Rows;
@@ -41,14 +35,17 @@ const emptyState = (): HostState => ({
 });
 
 /** Keeps the logs and connections of the local hosts. */
-export abstract class LoopProgram implements Program {
+export abstract class LoopProgram<Own extends JobTraffic> implements Program {
+  protected readonly traffic: Own;
   private readonly states = new Map<number, HostState>();
 
   constructor(
-    protected readonly job: Job,
+    protected readonly job: Job<Own>,
     protected readonly messaging: Messaging,
     protected readonly repeats: Repeats,
-  ) {}
+  ) {
+    this.traffic = job.traffic;
+  }
 
   abstract start(): void;
   abstract onTimer(host: number, tag: number): void;
@@ -58,7 +55,7 @@ export abstract class LoopProgram implements Program {
     this.stateOf(src).messages.end(entry, this.messaging.nowPs());
   }
 
-  logs(): HostLog[] {
+  records(): HostLog[] {
     return Array.from(this.states, ([host, own]) => ({
       host,
       messages: own.messages.filled,
@@ -116,10 +113,16 @@ export abstract class LoopProgram implements Program {
   }
 }
 
-/** The messages that the hosts sent, as flows. */
-export function flowsOfHosts(logs: readonly HostLog[], jobStartPs: number) {
-  return flowsOfLogs(logs, jobStartPs, {
-    dstOf: (connection) => connection % NODE_SPAN,
-    portsOf: (connection) => Math.floor(connection / NODE_SPAN),
-  });
-}
+/** What the traffic models of all loops share. The messages that the hosts sent become the job's flows. */
+export const LOOP = {
+  isListed: false,
+  stopsAtOnce: true,
+  merge(job: Job, parts: readonly HostLog[][]): JobRecords {
+    const hostLogs = parts.flat().sort((a, b) => a.host - b.host);
+    const { flows, ...sent } = flowsOfLogs(hostLogs, job.startPs, {
+      dstOf: (connection) => connection % NODE_SPAN,
+      portsOf: (connection) => Math.floor(connection / NODE_SPAN),
+    });
+    return { job: { ...job, flows }, hostLogs, ...sent };
+  },
+};

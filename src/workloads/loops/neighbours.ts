@@ -1,13 +1,17 @@
 import type { RandomStream } from "../../base/random.js";
-import type { Messaging } from "../../fabric/messaging.js";
-import type { Job } from "../job.js";
-import type { Repeats } from "../repeats.js";
-import type { NeighboursPlan } from "./loop-plan.js";
-import { LoopProgram } from "./loop-program.js";
+import { quote } from "../../base/settings/errors.js";
+import { LIMITS } from "../../base/settings/limits.js";
+import { integer, list, optional, type Quantity, required, size, toBytes } from "../../base/settings/schema.js";
+import { packetsIn } from "../census.js";
+import type { HostLog } from "../message-log.js";
+import type { TrafficModel } from "../traffic-model.js";
+import { defineWorkload, randomOf, rankHosts } from "../workload.js";
+import { LOOP, LoopProgram } from "./loop-program.js";
+import { type LoopSettings, loopFields, type NeighboursTraffic, pausesOf } from "./loop-traffic.js";
 import { Pacer } from "./pacer.js";
 
 /** Of an odd number of ranks, one is left out. */
-export function randomPairs(ranks: number, random: RandomStream): number[][] {
+function randomPairs(ranks: number, random: RandomStream): number[][] {
   const order = random.shuffle(Array.from({ length: ranks }, (_, rank) => rank));
   const neighbours: number[][] = order.map(() => []);
   for (let at = 0; at + 1 < ranks; at += 2) {
@@ -18,7 +22,7 @@ export function randomPairs(ranks: number, random: RandomStream): number[][] {
 }
 
 /** As even as a greedy split of the prime factors makes it, longest side first. */
-export function gridOf(ranks: number, dimensions: number): number[] {
+function gridOf(ranks: number, dimensions: number): number[] {
   const primes: number[] = [];
   for (let prime = 2, rest = ranks; rest > 1; prime++) for (; rest % prime === 0; rest /= prime) primes.unshift(prime);
   const sides = new Array<number>(dimensions).fill(1);
@@ -27,7 +31,7 @@ export function gridOf(ranks: number, dimensions: number): number[] {
 }
 
 /** The ranks on both sides in each dimension of a grid that wraps round. The first dimension varies fastest. */
-export function gridNeighbours(sides: readonly number[]): number[][] {
+function gridNeighbours(sides: readonly number[]): number[][] {
   return Array.from({ length: sides.reduce((all, side) => all * side) }, (_, rank) => {
     let stride = 1;
     return sides.flatMap((side) => {
@@ -52,24 +56,15 @@ interface Member {
 }
 
 /** Each rank sends to its neighbours, waits until it has both sent and received, pauses, and repeats. */
-export class NeighboursProgram extends LoopProgram {
+class NeighboursProgram extends LoopProgram<NeighboursTraffic> {
   /** By host. */
   private readonly members = new Map<number, Member>();
 
-  constructor(
-    job: Job,
-    messaging: Messaging,
-    repeats: Repeats,
-    private readonly plan: NeighboursPlan,
-  ) {
-    super(job, messaging, repeats);
-  }
-
   start(): void {
-    const { plan, job, messaging } = this;
-    plan.hosts.forEach((host, rank) => {
-      if (!messaging.isLocal(host) || plan.neighbours[rank].length === 0) return;
-      const pacer = new Pacer(plan.pauses, job.name, rank);
+    const { traffic, job, messaging } = this;
+    traffic.hosts.forEach((host, rank) => {
+      if (!messaging.isLocal(host) || traffic.neighbours[rank].length === 0) return;
+      const pacer = new Pacer(traffic.pauses, job.name, rank);
       this.members.set(host, {
         rank,
         pacer,
@@ -85,7 +80,7 @@ export class NeighboursProgram extends LoopProgram {
 
   /** A label is the time of posting, as `-1 - time` in odd iterations. A double has no other bit to spare. */
   onTimer(host: number): void {
-    const { hosts, neighbours, messageBytes } = this.plan;
+    const { hosts, neighbours, messageBytes } = this.traffic;
     const member = this.members.get(host) as Member;
     if (!this.repeats.begin(member.iteration)) return;
     member.startPs = this.messaging.nowPs();
@@ -102,10 +97,10 @@ export class NeighboursProgram extends LoopProgram {
   }
 
   onReceived(label: number, _src: number, dst: number): void {
-    const { kind, neighbours, messageBytes } = this.plan;
+    const { pattern, neighbours, messageBytes } = this.traffic;
     const member = this.members.get(dst) as Member;
     member.received[label < 0 ? 1 : 0]++;
-    if (kind === "pairs") {
+    if (pattern === "pairs") {
       const [partner] = neighbours[member.rank];
       const postedPs = label < 0 ? -1 - label : label;
       this.endOperation(dst, this.logOperation(dst, "message", partner, member.arrivals++, messageBytes, postedPs));
@@ -114,15 +109,87 @@ export class NeighboursProgram extends LoopProgram {
   }
 
   private proceed(host: number, member: Member): void {
-    const { plan, messaging } = this;
+    const { traffic, messaging } = this;
     const { rank, iteration, startPs, received } = member;
-    const count = plan.neighbours[rank].length;
+    const count = traffic.neighbours[rank].length;
     if (Number.isNaN(startPs) || member.unacknowledged > 0 || received[iteration & 1] < count) return;
-    if (plan.kind === "stencil") {
-      this.endOperation(host, this.logOperation(host, "exchange", rank, iteration, count * plan.messageBytes, startPs));
+    if (traffic.pattern === "stencil") {
+      this.endOperation(
+        host,
+        this.logOperation(host, "exchange", rank, iteration, count * traffic.messageBytes, startPs),
+      );
     }
     received[iteration & 1] = 0;
     member.startPs = Number.NaN;
     if (++member.iteration < this.repeats.limit) messaging.setTimer(host, messaging.nowPs() + member.pacer.nextPs(), 0);
   }
+}
+
+const NEIGHBOURS: TrafficModel<NeighboursTraffic, HostLog[]> = {
+  ...LOOP,
+  kind: "neighbours",
+  createProgram: (job, messaging, repeats) => new NeighboursProgram(job, messaging, repeats),
+  census: ({ traffic: { hosts, iterations, messages, messageBytes, neighbours } }, mtuBytes) => ({
+    packets: messages * packetsIn(messageBytes, mtuBytes),
+    loopOperations: iterations * hosts.length,
+    connections: neighbours.reduce((sum, own) => sum + new Set(own).size, 0),
+  }),
+  findUnreachable({ hosts, neighbours }, routes) {
+    for (const [rank, host] of hosts.entries()) {
+      const lost = neighbours[rank].find((peer) => !routes.connects(host, hosts[peer]));
+      if (lost !== undefined) return [host, hosts[lost]];
+    }
+    return undefined;
+  },
+  isClosedLoop: () => true,
+};
+
+export const pairs = defineWorkload({
+  schema: { size: required(size(), "Bytes that each rank sends to its partner"), ...loopFields() },
+  models: [NEIGHBOURS],
+  prepare: (settings, context) => ({
+    build(allotment) {
+      const hosts = rankHosts(allotment.hosts, { least: 2 }, context);
+      if (hosts.length % 2 === 1)
+        context.inputs.warn(`Job ${quote(context.job.name)} has an odd number of hosts, so one idles.`);
+      return amongNeighbours("pairs", settings, hosts, randomPairs(hosts.length, randomOf(context)), context.seed);
+    },
+  }),
+});
+
+export const stencil = defineWorkload({
+  schema: {
+    size: required(size(), "Bytes that each rank sends to each neighbour"),
+    grid: optional(
+      list(integer(1, LIMITS.hosts), "a list of sides, such as [8, 4, 4]", 8),
+      "Ranks along each side; by default three sides, as even as can be",
+    ),
+    ...loopFields(),
+  },
+  models: [NEIGHBOURS],
+  prepare(settings, context) {
+    const ranks = settings.grid?.reduce((all, side) => all * side, 1);
+    return {
+      ranks,
+      build(allotment) {
+        const hosts = rankHosts(allotment.hosts, { ranks, least: 2 }, context);
+        const neighbours = gridNeighbours(settings.grid ?? gridOf(hosts.length, 3));
+        return amongNeighbours("stencil", settings, hosts, neighbours, context.seed);
+      },
+    };
+  },
+});
+
+function amongNeighbours(
+  pattern: NeighboursTraffic["pattern"],
+  settings: LoopSettings & { size: Quantity },
+  hosts: readonly number[],
+  neighbours: NeighboursTraffic["neighbours"],
+  seed: number,
+): { traffic: NeighboursTraffic } {
+  const { iterations } = settings;
+  const messages = iterations * neighbours.reduce((sum, own) => sum + own.length, 0);
+  const messageBytes = toBytes(settings.size);
+  const common = { hosts, iterations, messages, totalBytes: messages * messageBytes, pauses: pausesOf(settings, seed) };
+  return { traffic: { kind: "neighbours", pattern, neighbours, messageBytes, ...common } };
 }

@@ -1,5 +1,5 @@
 import { RandomStream } from "../../base/random.js";
-import type { Pauses } from "./loop-plan.js";
+import type { Pauses } from "./loop-traffic.js";
 
 /** One rank's pauses. They depend only on the seed, the job's name and the rank. */
 export class Pacer {

@@ -1,34 +1,24 @@
-import type { Messaging } from "../../fabric/messaging.js";
 import { portsOf } from "../flow-list.js";
-import { type Job, laneOf } from "../job.js";
-import type { Repeats } from "../repeats.js";
-import type { RepeatedFlowsPlan } from "./loop-plan.js";
-import { LoopProgram, NODE_SPAN } from "./loop-program.js";
+import { laneOf } from "../job.js";
+import type { HostLog } from "../message-log.js";
+import type { TrafficModel } from "../traffic-model.js";
+import { LOOP, LoopProgram, NODE_SPAN } from "./loop-program.js";
+import type { RepeatedFlowsTraffic } from "./loop-traffic.js";
 
 /** A list of flows in the background. Each repeats by itself, and keeps its path. A timer's tag is its row. */
-export class RepeatedFlowsProgram extends LoopProgram {
-  private readonly begun: Int32Array;
+class RepeatedFlowsProgram extends LoopProgram<RepeatedFlowsTraffic> {
+  private readonly begun = new Int32Array(this.traffic.flows.count);
   /** By host and entry: the rows of the flows under way. */
   private readonly rows = new Map<number, number>();
 
-  constructor(
-    job: Job,
-    messaging: Messaging,
-    repeats: Repeats,
-    private readonly plan: RepeatedFlowsPlan,
-  ) {
-    super(job, messaging, repeats);
-    this.begun = new Int32Array(plan.flows.count);
-  }
-
   start(): void {
-    const { count, src } = this.plan.flows;
+    const { count, src } = this.traffic.flows;
     for (let row = 0; row < count; row++) if (this.messaging.isLocal(src[row])) this.wake(row, 0);
   }
 
   onTimer(src: number, row: number): void {
     if (!this.repeats.begin(this.begun[row]++)) return;
-    const { flows, isClosed } = this.plan;
+    const { flows, isClosed } = this.traffic;
     const [dst, bytes, ports] = [flows.dst[row], flows.bytes[row], portsOf(flows, row)];
     const tag = this.logMessage(src, dst, ports, bytes);
     this.messaging.send({ src, dst, bytes, tag, ports, lane: laneOf({ lane: this.job.lane, flows }, row) });
@@ -47,8 +37,17 @@ export class RepeatedFlowsProgram extends LoopProgram {
   onReceived(): void {}
 
   private wake(row: number, earliestPs: number): void {
-    const { flows, periodPs } = this.plan;
+    const { flows, periodPs } = this.traffic;
     const duePs = this.job.startPs + flows.startPs[row] + this.begun[row] * periodPs;
     this.messaging.setTimer(flows.src[row], Math.max(earliestPs, duePs), row);
   }
 }
+
+export const REPEATED_FLOWS: TrafficModel<RepeatedFlowsTraffic, HostLog[]> = {
+  ...LOOP,
+  kind: "repeated-flows",
+  createProgram: (job, messaging, repeats) => new RepeatedFlowsProgram(job, messaging, repeats),
+  census: () => ({}),
+  listedFlows: ({ flows }) => flows,
+  isClosedLoop: ({ isClosed }) => isClosed,
+};

@@ -1,10 +1,6 @@
 import { BIT_PS } from "../../base/settings/units.js";
-import type { Messaging } from "../../fabric/messaging.js";
-import type { Job } from "../job.js";
-import type { Repeats } from "../repeats.js";
-import type { Layout } from "./io-trace.js";
-import type { StoragePlan } from "./loop-plan.js";
 import { LoopProgram } from "./loop-program.js";
+import type { StorageTraffic } from "./loop-traffic.js";
 import { Pacer } from "./pacer.js";
 import { evenPieces, type Pieces, piecesOf, serverLayouts } from "./striping.js";
 
@@ -44,31 +40,24 @@ interface Server {
 }
 
 /** Each rank has one request at a time, which ends when all its servers have answered. */
-export class StorageProgram extends LoopProgram {
+export class StorageProgram extends LoopProgram<StorageTraffic> {
   /** By rank, and by host. */
   private readonly clients: Client[] = [];
-  private readonly servers = new Map<number, Server>();
-  private readonly layouts: readonly (readonly Layout[])[];
+  private readonly servers = new Map<number, Server>(
+    this.traffic.servers.map((host, place) => [host, { place, busyUntilPs: 0, backlog: [], first: 0 }]),
+  );
+  private readonly layouts =
+    "ranks" in this.traffic.requests
+      ? serverLayouts(this.traffic.requests, this.traffic.stripes, this.traffic.servers.length)
+      : [];
   /** By rank: its latest. All of a request's servers ask for it, and it has a piece for each. */
   private readonly requests = new Map<number, Request>();
 
-  constructor(
-    job: Job,
-    messaging: Messaging,
-    repeats: Repeats,
-    private readonly plan: StoragePlan,
-  ) {
-    super(job, messaging, repeats);
-    this.layouts = "ranks" in plan.requests ? serverLayouts(plan.requests, plan.stripes, plan.servers.length) : [];
-    for (const [place, host] of plan.servers.entries())
-      this.servers.set(host, { place, busyUntilPs: 0, backlog: [], first: 0 });
-  }
-
   start(): void {
-    const { plan, job, messaging } = this;
-    plan.hosts.forEach((host, rank) => {
+    const { traffic, job, messaging } = this;
+    traffic.hosts.forEach((host, rank) => {
       if (!messaging.isLocal(host) || this.countOf(rank) === 0) return;
-      const pacer = new Pacer(plan.pauses, job.name, rank);
+      const pacer = new Pacer(traffic.pauses, job.name, rank);
       this.clients[rank] = { pacer, request: 0, unanswered: 0, logged: 0, recordedEndPs: 0 };
       messaging.setTimer(host, job.startPs + pacer.firstPs() + this.thinkingPs(rank, 0), rank + 1);
     });
@@ -86,12 +75,14 @@ export class StorageProgram extends LoopProgram {
 
   /** A label is `request * ranks + rank`, from which a server can tell what is asked of it. */
   onReceived(label: number, _src: number, dst: number): void {
-    const { messaging, plan } = this;
+    const { messaging, traffic } = this;
     const server = this.servers.get(dst);
-    if (server === undefined) this.onAnswer(dst, label % plan.hosts.length);
-    else if (plan.drainBps === Number.POSITIVE_INFINITY) this.answer(dst, label);
+    if (server === undefined) this.onAnswer(dst, label % traffic.hosts.length);
+    else if (traffic.drainBps === Number.POSITIVE_INFINITY) this.answer(dst, label);
     else {
-      const workPs = Math.ceil(((this.requestOf(label).pieces.get(server.place) as number) * BIT_PS) / plan.drainBps);
+      const workPs = Math.ceil(
+        ((this.requestOf(label).pieces.get(server.place) as number) * BIT_PS) / traffic.drainBps,
+      );
       server.busyUntilPs = Math.max(server.busyUntilPs, messaging.nowPs()) + workPs;
       server.backlog.push(label);
       messaging.setTimer(dst, server.busyUntilPs, SERVER_TIMER);
@@ -99,7 +90,7 @@ export class StorageProgram extends LoopProgram {
   }
 
   private issue(host: number, rank: number): void {
-    const { servers, hosts } = this.plan;
+    const { servers, hosts } = this.traffic;
     const client = this.clients[rank];
     const iteration = Math.floor(client.request / this.countOf(rank));
     if (!this.repeats.begin(iteration)) return;
@@ -112,7 +103,7 @@ export class StorageProgram extends LoopProgram {
   }
 
   private answer(host: number, label: number): void {
-    const { hosts } = this.plan;
+    const { hosts } = this.traffic;
     const request = this.requestOf(label);
     const { place } = this.servers.get(host) as Server;
     this.send(host, hosts[label % hosts.length], request, request.isWrite ? NOTICE : place);
@@ -131,7 +122,7 @@ export class StorageProgram extends LoopProgram {
 
   /** Sends one server's piece, or a notice. The pieces of a request share the client's throttle by their sizes. */
   private send(src: number, dst: number, { label, bytes, pieces }: Request, place: number): void {
-    const { hosts, throttleBps } = this.plan;
+    const { hosts, throttleBps } = this.traffic;
     const own = pieces.get(place) ?? NOTICE_BYTES;
     const limitBps = place === NOTICE || own === 0 ? Number.POSITIVE_INFINITY : (throttleBps * own) / bytes;
     this.post(src, dst, label % hosts.length, own, label, limitBps);
@@ -139,12 +130,12 @@ export class StorageProgram extends LoopProgram {
 
   /** Requests in an iteration. */
   private countOf(rank: number): number {
-    const { requests } = this.plan;
+    const { requests } = this.traffic;
     return "ranks" in requests ? requests.ranks[rank].requests.count : requests.burst;
   }
 
   private requestOf(label: number): Request {
-    const rank = label % this.plan.hosts.length;
+    const rank = label % this.traffic.hosts.length;
     const latest = this.requests.get(rank);
     if (latest?.label === label) return latest;
     const request = this.split(label);
@@ -153,7 +144,7 @@ export class StorageProgram extends LoopProgram {
   }
 
   private split(label: number): Request {
-    const { requests, stripes, servers, hosts } = this.plan;
+    const { requests, stripes, servers, hosts } = this.traffic;
     const [rank, request] = [label % hosts.length, Math.floor(label / hosts.length)];
     if (!("ranks" in requests)) {
       const { isWrite, bytes } = requests;
@@ -171,7 +162,7 @@ export class StorageProgram extends LoopProgram {
 
   /** Before a trace's next request: the recorded time for which none of the rank's was in progress. */
   private thinkingPs(rank: number, place: number): number {
-    const { requests } = this.plan;
+    const { requests } = this.traffic;
     if (!("ranks" in requests)) return 0;
     const { startPs, endPs } = requests.ranks[rank].requests;
     const client = this.clients[rank];

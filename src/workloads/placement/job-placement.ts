@@ -3,12 +3,12 @@ import { RandomStream } from "../../base/random.js";
 import { quote, SettingError, type SettingPath } from "../../base/settings/errors.js";
 import { LIMITS } from "../../base/settings/limits.js";
 import { formatCount } from "../../base/settings/units.js";
-import type { Scenario } from "../../simulation/scenario.js";
 import type { HostNames } from "../../topology/host-names.js";
 import type { HostName } from "../../topology/host-settings.js";
 import type { Wiring } from "../../topology/wiring.js";
-import { STORAGE_DEFAULTS } from "../loops/settings.js";
-import type { Planner } from "../workload.js";
+import type { JobSettings } from "../job-settings.js";
+import { definitionOf } from "../registry.js";
+import type { WorkloadBuilder } from "../workload.js";
 import { FreeHosts, type UnitKind } from "./free-hosts.js";
 import { place, placeServers, placeWhole } from "./placement.js";
 
@@ -29,10 +29,10 @@ export class JobPlacement {
   private hostsLeft: number = LIMITS.jobHosts;
 
   constructor(
-    private readonly scenario: Scenario,
+    private readonly scenario: { readonly seed: number; readonly jobs: readonly JobSettings[] },
     private readonly wiring: Wiring,
     private readonly names: HostNames,
-    planners: readonly Planner[],
+    private readonly builders: readonly WorkloadBuilder[],
   ) {
     const { jobs } = scenario;
     this.isTaken = new Uint8Array(wiring.topology.nodes.length);
@@ -43,21 +43,21 @@ export class JobPlacement {
     this.hosts = jobs.map(({ hosts }, job) =>
       hosts === "all" || hosts === "free" ? [] : this.listed(hosts, ["jobs", job, "hosts"]),
     );
-    this.servers = jobs.map((_, job) => this.listed(planners[job].servers ?? [], this.serversPath(job)));
+    this.servers = jobs.map((_, job) => this.listed(builders[job].servers?.given ?? [], this.serversPath(job)));
     this.free = new FreeHosts(names.hosts, wiring);
     this.setAside(this.hosts.flat(), this.servers.flat());
-    for (const job of jobs.keys()) this.placeServers(job, planners[job].servers);
+    for (const job of jobs.keys()) this.placeServers(job);
 
     const turns = [...jobs.keys()].filter((job) => jobs[job].hosts !== "all" && this.hosts[job].length === 0);
     const turnOf = (job: number) => {
       const { hosts, placement } = jobs[job];
-      if (hosts === "free") return planners[job].ranks === undefined ? 4 : 3;
+      if (hosts === "free") return builders[job].ranks === undefined ? 4 : 3;
       return placement === "pods" ? 0 : placement === "leaves" ? 1 : 2;
     };
     for (const job of turns.sort((a, b) => turnOf(a) - turnOf(b))) {
       const { hosts, workload } = jobs[job];
-      if (hosts !== "free" || workload.kind !== "flows")
-        this.take(job, hosts === "free" ? planners[job].ranks : (hosts as number));
+      if (hosts !== "free" || !definitionOf(workload).namesHosts)
+        this.take(job, hosts === "free" ? builders[job].ranks : (hosts as number));
     }
     for (const [job, { hosts, placement }] of jobs.entries()) {
       if (hosts !== "all") continue;
@@ -85,7 +85,7 @@ export class JobPlacement {
   }
 
   private serversPath(job: number): SettingPath {
-    return ["jobs", job, "workload", this.scenario.jobs[job].workload.kind === "storage" ? "servers" : "server"];
+    return ["jobs", job, "workload", this.builders[job].servers?.key ?? "servers"];
   }
 
   private random(job: number, what = "placement"): RandomStream {
@@ -111,8 +111,8 @@ export class JobPlacement {
     });
   }
 
-  private placeServers(job: number, given: Planner["servers"]): void {
-    const { workload } = this.scenario.jobs[job];
+  private placeServers(job: number): void {
+    const { key, given, layout = "isolated" } = this.builders[job].servers ?? {};
     const path = this.serversPath(job);
     const own = new Set(this.servers[job]);
     const both = this.hosts[job].find((host) => own.has(host));
@@ -122,26 +122,16 @@ export class JobPlacement {
         `${this.wiring.topology.nodes[both].name} is also one of the job's hosts. A server cannot also be a worker or client of its job.`,
       );
     }
-    if (
-      workload.kind === "parameter-server" &&
-      workload.server !== undefined &&
-      this.scenario.jobs[job].hosts === "all"
-    ) {
+    if (key === "server" && Array.isArray(given) && this.scenario.jobs[job].hosts === "all") {
       throw new SettingError(
         path,
-        `${quote(workload.server)} is also a worker, since the job has all hosts. Give it hosts: free, a count or a list.`,
+        `${quote(given[0])} is also a worker, since the job has all hosts. Give it hosts: free, a count or a list.`,
       );
     }
     if (typeof given !== "number") return;
     if (given > this.free.count)
       throw new SettingError(path, `${this.tooMany(given)} List the servers to share other jobs' hosts.`);
-    this.servers[job] = placeServers(
-      this.free,
-      given,
-      ("layout" in workload && workload.layout) || STORAGE_DEFAULTS.layout,
-      this.wiring,
-      this.random(job, "servers"),
-    );
+    this.servers[job] = placeServers(this.free, given, layout, this.wiring, this.random(job, "servers"));
     this.setAside([], this.servers[job]);
   }
 

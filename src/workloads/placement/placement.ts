@@ -4,6 +4,7 @@ import type { FreeHosts } from "./free-hosts.js";
 
 type Placement = "packed" | "spread" | "random";
 export const SERVER_LAYOUTS = ["isolated", "spread", "aligned", "random"] as const;
+export type ServerLayout = (typeof SERVER_LAYOUTS)[number];
 
 /** Picks `count` of the free hosts, in the order of the ranks that they get. */
 export function place(
@@ -37,7 +38,7 @@ export function placeWhole(units: readonly (readonly number[])[], count: number)
 export function placeServers(
   free: FreeHosts,
   count: number,
-  layout: (typeof SERVER_LAYOUTS)[number],
+  layout: ServerLayout,
   wiring: Wiring,
   random: RandomStream,
 ): number[] {

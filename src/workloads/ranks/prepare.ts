@@ -1,87 +1,73 @@
 import { IdleSettingError, quote, SettingError, type SettingPath } from "../../base/settings/errors.js";
 import { LIMITS } from "../../base/settings/limits.js";
-import { toBps, toBytes, toPs } from "../../base/settings/schema.js";
+import { toBytes, toPs } from "../../base/settings/schema.js";
 import { formatCount } from "../../base/settings/units.js";
-import type { Scenario } from "../../simulation/scenario.js";
-import type { HostName } from "../../topology/host-settings.js";
 import type { Wiring } from "../../topology/wiring.js";
 import { type CollectiveOptions, IN_NETWORK, type Seat } from "../collectives/group-layout.js";
 import type { Collective } from "../collectives/kinds.js";
-import { type SizeMatrix, unevenAllToAll } from "../exchange/exchange.js";
-import { type ExchangeInputs, matrixOf } from "../exchange/prepare.js";
 import { onePacket } from "../exchange/settings.js";
-import type { JobSettings, WorkloadSettings } from "../job-settings.js";
-import { trainingRanks, trainingSchedule } from "../training/settings.js";
-import { type Allotment, type Planner, rankHosts } from "../workload.js";
-import { Groups, type RankPlan } from "./rank-plan.js";
-import { CHAKRA_DEFAULTS, everyRank, OpKind, type Schedule, type Trace, type Work } from "./schedule.js";
-import { defaultChannels, rankWorkloads, serverFragment } from "./settings.js";
+import {
+  type Allotment,
+  type BuiltWorkload,
+  rankHosts,
+  type SettingsOf,
+  type WorkloadBuilder,
+  type WorkloadContext,
+} from "../workload.js";
+import { Groups, type RankTraffic } from "./rank-traffic.js";
+import { OpKind, type Schedule, type Work } from "./schedule.js";
+import { type applicationFields, defaultChannels, serverFragment } from "./settings.js";
 import { findMismatches, type Volume, volumeOf } from "./survey.js";
-import { WorkBuilder } from "./work-builder.js";
 
-export type RankWorkload = Extract<WorkloadSettings, { kind: keyof typeof rankWorkloads }>;
+/** Those of the common keys that a workload of ranks has. */
+type RankSettings = { iterations: number } & Partial<SettingsOf<ReturnType<typeof applicationFields>>>;
 
-export interface RankInputs extends ExchangeInputs {
-  readTrace(path: string, groupsPath: string | undefined): Trace;
+/** Where the ranks' work comes from. */
+interface RankSource extends Pick<WorkloadBuilder, "ranks" | "servers"> {
+  /** The collective that the key `algorithm` is about; all-reduce by default. */
+  readonly collective?: Collective;
+  /** The adapters of each rank. Each takes a host. */
+  readonly nics?: number;
+  /** Whether it sends a collective as single messages. */
+  readonly isMatrix?: boolean;
+  readonly defaults?: object | undefined;
+  /** `given` counts all the job's hosts, also those that get no rank. */
+  schedule(ranks: number, given: number): Schedule;
 }
 
-export const hasRanks = (workload: WorkloadSettings): workload is RankWorkload => workload.kind in rankWorkloads;
-
-const OPTION_KEYS = {
-  sizeBytes: "size",
-  flops: "flops",
-  elementBytes: "elementBytes",
-  defaultGroup: "defaultGroup",
-  dimensions: "dimensions",
-  memoryBps: "memoryRate",
-  dialect: "dialect",
-  nics: "nics",
-} as const;
-
 /** Turns one job's settings into the work of its ranks. */
-export class RankPlanner implements Planner {
+export class RankBuilder implements WorkloadBuilder {
+  readonly takesStragglers = true;
   /** Counts each adapter of a rank, since each takes a host. */
   readonly ranks: number | undefined;
-  /** A count, or a list of one. */
-  readonly servers: number | readonly HostName[] | undefined;
-  readonly defaults: Record<string, unknown> = {};
-  private readonly trace: Trace | undefined;
-  private readonly matrix: SizeMatrix | undefined;
-  private readonly nics: number;
-  private readonly settings: JobSettings;
-  private readonly path: SettingPath;
+  readonly servers: WorkloadBuilder["servers"];
+  private readonly defaults: Record<string, unknown> = {};
 
   constructor(
-    private readonly scenario: Scenario,
-    private readonly workload: RankWorkload,
-    private readonly job: number,
-    private readonly inputs: RankInputs,
+    private readonly workload: RankSettings,
+    private readonly context: WorkloadContext,
+    private readonly source: RankSource,
   ) {
-    if (workload.kind === "parameter-server") this.servers = workload.server === undefined ? 1 : [workload.server];
-    this.settings = scenario.jobs[job];
-    this.path = ["jobs", job, "workload"];
-    this.trace = workload.kind === "trace" ? inputs.readTrace(workload.path, workload.groups) : undefined;
-    this.matrix = workload.kind === "all-to-all" ? matrixOf(workload, this.path, inputs) : undefined;
-    this.nics = workload.kind === "trace" && this.trace?.nics ? (workload.nics ?? this.trace.nics) : 1;
-    const ranks = workload.kind === "training" ? trainingRanks(workload) : (this.trace?.ranks ?? this.matrix?.rows);
-    this.ranks = ranks && ranks * this.nics;
+    this.ranks = source.ranks && source.ranks * (source.nics ?? 1);
+    this.servers = source.servers;
   }
 
-  plan({ hosts: given, servers, wiring, mostFlows }: Allotment): { ranks: RankPlan } {
-    const { scenario, workload, job, path, nics } = this;
-    this.checkNics(given.length);
-    const nicHosts = rankHosts(given, { ranks: this.ranks, nics }, { scenario, job, warn: this.inputs.warn });
+  build({ hosts: given, servers, mostFlows }: Allotment): BuiltWorkload {
+    const { context, workload, source } = this;
+    const { path, wiring } = context;
+    const { nics = 1, collective = "all-reduce" } = source;
+    const { iterations, algorithm, queuePairs = 1 } = workload;
+    const takesChannels = "queuePairs" in workload;
+    const channels = takesChannels ? workload.channels : 1;
+    const options = { algorithms: { [collective]: algorithm }, channels, queuePairs, hasServer: servers.length > 0 };
+    this.checkNics(given.length, nics);
+    const nicHosts = rankHosts(given, { ranks: this.ranks, nics }, context);
     const hosts = nicHosts.filter((_, at) => at % nics === 0);
-    const { iterations } = workload;
-    // Only its files count a Chakra trace's ranks, so they must match a job's own count or list of hosts.
-    const isCounted =
-      this.trace?.format === "chakra" && this.settings.hosts !== "free" && this.settings.hosts !== "all";
-    const schedule = this.scaled(this.scheduleFor((isCounted ? given : hosts).length));
+    const schedule = this.scaled(source.schedule(hosts.length, given.length));
     const operations = iterations * schedule.works.reduce((sum, work) => sum + Math.max(1, work.count), 0);
-    this.checkCount(operations, LIMITS.operations, "operations over all ranks and iterations");
-    this.checkCount(schedule.communicators.length, LIMITS.communicators, "process groups");
+    checkCount(operations, LIMITS.operations, "operations over all ranks and iterations", path);
+    checkCount(schedule.communicators.length, LIMITS.communicators, "process groups", path);
 
-    const options = optionsOf(workload);
     const placed = { schedule, seats: hosts.map((host) => seatOf(host, wiring)), options };
     const volume = volumeOf(schedule, new Groups(placed), options.queuePairs, mostFlows / iterations);
     const messages = volume.messages * iterations;
@@ -91,11 +77,10 @@ export class RankPlanner implements Planner {
     }
     this.refuseIdleSettings(volume, options);
     this.warnOfIdle(volume);
-    const takesChannels = "queuePairs" in workload && volume.collectives.size > 0;
-    if (takesChannels) this.defaults.channels = defaultChannels(scenario);
-    if (this.trace?.format === "chakra") Object.assign(this.defaults, CHAKRA_DEFAULTS);
+    if (takesChannels && volume.collectives.size > 0) this.defaults.channels = defaultChannels(context);
     const mismatches = findMismatches(schedule);
-    const ranks = {
+    const traffic: RankTraffic = {
+      kind: "ranks",
       ...placed,
       ...this.stragglers(schedule),
       hosts,
@@ -105,18 +90,18 @@ export class RankPlanner implements Planner {
       inNetwork: this.inNetwork(options, servers),
       mismatches,
       messages,
-      bytes: volume.bytes * iterations,
+      totalBytes: volume.bytes * iterations,
     };
-    return { ranks };
+    return { traffic, defaults: { ...this.defaults, ...source.defaults } };
   }
 
-  private checkNics(hosts: number): void {
-    const { nics, ranks: needed = 0 } = this;
+  private checkNics(hosts: number, nics: number): void {
+    const { ranks: needed = 0 } = this;
     if (nics === 1 || hosts >= needed) return;
     const each = `each of its ${formatCount(needed / nics)} ranks has ${nics} nics, and each nic is a host`;
     const remedy = "Give it more hosts, or set the workload's nics to the adapters that a rank has.";
     throw new SettingError(
-      ["jobs", this.job, "hosts"],
+      [...this.context.jobPath, "hosts"],
       `this trace needs ${formatCount(needed)} hosts, and has ${formatCount(hosts)}: ${each}. ${remedy}`,
     );
   }
@@ -125,36 +110,38 @@ export class RankPlanner implements Planner {
     { collectives }: Volume,
     { algorithms, channels = 1, queuePairs }: CollectiveOptions,
   ): void {
+    const { path } = this.context;
     const refuse = (key: string, lacking: string) =>
-      new IdleSettingError([...this.path, key], `does nothing, since this workload has no ${lacking}. Remove it.`);
-    const applied = tunedCollective(this.workload);
-    if (!this.matrix && !collectives.has(applied) && algorithms[applied] !== "ring") throw refuse("algorithm", applied);
+      new IdleSettingError([...path, key], `does nothing, since this workload has no ${lacking}. Remove it.`);
+    const { collective: applied = "all-reduce", isMatrix } = this.source;
+    if (!isMatrix && !collectives.has(applied) && algorithms[applied] !== "ring") throw refuse("algorithm", applied);
     if (collectives.size > 0) return;
-    const lacking = this.matrix ? "collective to divide: a matrix is sent as single messages" : "collective";
+    const lacking = isMatrix ? "collective to divide: a matrix is sent as single messages" : "collective";
     if (channels > 1) throw refuse("channels", lacking);
     if (queuePairs > 1) throw refuse("queuePairs", lacking);
   }
 
   private warnOfIdle(volume: Volume): void {
-    const name = `Job ${quote(this.settings.name)}`;
+    const { job, inputs } = this.context;
+    const name = `Job ${quote(job.name)}`;
     if (volume.loneCollectives > 0) {
       const count = formatCount(volume.loneCollectives);
-      this.inputs.warn(`${name} has collectives on groups of one rank, which move nothing: ${count} over all ranks.`);
+      inputs.warn(`${name} has collectives on groups of one rank, which move nothing: ${count} over all ranks.`);
     }
-    if (volume.messages === 0) this.inputs.warn(`${name} sends nothing: 0 bytes enter the network.`);
+    if (volume.messages === 0) inputs.warn(`${name} sends nothing: 0 bytes enter the network.`);
   }
 
-  private inNetwork({ algorithms }: CollectiveOptions, servers: readonly number[]): RankPlan["inNetwork"] {
-    const mtuBytes = toBytes(this.scenario.fabric.mtu);
-    const { workload, path } = this;
-    const given = "fragment" in workload ? workload.fragment : undefined;
+  private inNetwork({ algorithms }: CollectiveOptions, servers: readonly number[]): RankTraffic["inNetwork"] {
+    const mtuBytes = toBytes(this.context.fabric.mtu);
+    const { path } = this.context;
+    const given = this.workload.fragment;
     if (algorithms["all-reduce"] !== IN_NETWORK) {
       // A whole packet is the default, and what other algorithms send too.
       if (given === undefined || toBytes(given) === mtuBytes) return undefined;
       throw new IdleSettingError([...path, "fragment"], "applies only to the algorithm in-network. Remove it.");
     }
     if (servers.length > 1) throw new SettingError([...path, "server"], `names ${servers.length} hosts. Expected one.`);
-    const usual = (servers.length > 0 ? serverFragment : onePacket)(this.scenario);
+    const usual = (servers.length > 0 ? serverFragment : onePacket)(this.context);
     this.defaults.fragment = usual;
     const fragmentBytes = toBytes(given ?? usual);
     if (fragmentBytes > mtuBytes)
@@ -165,38 +152,9 @@ export class RankPlanner implements Planner {
     return { fragmentBytes, server: servers[0] };
   }
 
-  private scheduleFor(ranks: number): Schedule {
-    const { workload, trace, path } = this;
-    if (workload.kind === "training") return trainingSchedule(workload, ranks, path);
-    if (workload.kind === "all-to-all" && this.matrix)
-      return unevenAllToAll(this.matrix, workload.algorithm === "direct");
-    if (workload.kind === "parameter-server")
-      return oneCollective("all-reduce", toBytes(workload.size), 0, ranks, toPs(workload.compute));
-    if (workload.kind !== "trace") {
-      const root = "root" in workload ? workload.root : 0;
-      this.checkRank(root, ranks, [...path, "root"]);
-      return oneCollective(workload.kind, "size" in workload ? toBytes(workload.size ?? 0) : 0, root, ranks);
-    }
-    const { format, takes } = trace as Trace;
-    for (const [option, key] of Object.entries(OPTION_KEYS)) {
-      if (workload[key] === undefined || takes.some((taken) => taken === option)) continue;
-      throw new SettingError([...path, key], `does not apply to a trace of the format ${format}. Remove it.`);
-    }
-    const { size, flops, elementBytes, defaultGroup, dimensions, memoryRate, dialect } = workload;
-    return (trace as Trace).schedule(ranks, {
-      sizeBytes: size === undefined ? size : toBytes(size),
-      flops,
-      elementBytes,
-      defaultGroup: defaultGroup === undefined ? defaultGroup : [defaultGroup].flat().map(String),
-      dimensions,
-      memoryBps: memoryRate === undefined ? memoryRate : toBps(memoryRate),
-      dialect,
-    });
-  }
-
   /** A message that had bytes keeps at least one. */
   private scaled(schedule: Schedule): Schedule {
-    const scale = "scale" in this.workload ? this.workload.scale : 1;
+    const { scale = 1 } = this.workload;
     if (scale === 1) return schedule;
     const times = (amount: number) => (amount === 0 ? 0 : Math.max(1, Math.round(amount * scale)));
     const copies = new Map(
@@ -210,13 +168,13 @@ export class RankPlanner implements Planner {
     };
   }
 
-  private stragglers({ works }: Schedule): Pick<RankPlan, "delaysPs" | "computeFactors"> {
+  private stragglers({ works }: Schedule): Pick<RankTraffic, "delaysPs" | "computeFactors"> {
     const delaysPs = works.map(() => 0);
     const computeFactors = works.map(() => 1);
     const seen = new Set<number>();
-    for (const [index, { rank, delay, slowdown }] of (this.settings.stragglers ?? []).entries()) {
-      const path = ["jobs", this.job, "stragglers", index];
-      this.checkRank(rank, works.length, [...path, "rank"]);
+    for (const [index, { rank, delay, slowdown }] of (this.context.job.stragglers ?? []).entries()) {
+      const path = [...this.context.jobPath, "stragglers", index];
+      checkRank(rank, works.length, [...path, "rank"]);
       if (seen.has(rank)) throw new SettingError([...path, "rank"], `${rank} is listed twice.`);
       seen.add(rank);
       if (slowdown > 1 && !works[rank].kind.includes(OpKind.Compute)) {
@@ -230,36 +188,15 @@ export class RankPlanner implements Planner {
     }
     return { delaysPs, computeFactors };
   }
-
-  private checkRank(rank: number, ranks: number, path: SettingPath): void {
-    if (rank >= ranks) throw new SettingError(path, `${rank} is not allowed. Expected a rank from 0 to ${ranks - 1}.`);
-  }
-
-  private checkCount(count: number, most: number, what: string): void {
-    if (count > most)
-      throw new SettingError(this.path, `has ${formatCount(count)} ${what}; the limit is ${formatCount(most)}.`);
-  }
 }
 
-/** The collective that the workload's `algorithm` is about. */
-function tunedCollective({ kind }: RankWorkload): Collective {
-  return kind === "trace" || kind === "training" || kind === "parameter-server" ? "all-reduce" : kind;
+function checkCount(count: number, most: number, what: string, path: SettingPath): void {
+  if (count > most)
+    throw new SettingError(path, `has ${formatCount(count)} ${what}; the limit is ${formatCount(most)}.`);
 }
 
-function optionsOf(workload: RankWorkload): CollectiveOptions {
-  if (workload.kind === "barrier") return { algorithms: {}, channels: 1, queuePairs: 1 };
-  if (workload.kind === "parameter-server") {
-    return { algorithms: { "all-reduce": IN_NETWORK }, channels: 1, queuePairs: 1, hasServer: true };
-  }
-  const { algorithm, channels, queuePairs } = workload;
-  return { algorithms: { [tunedCollective(workload)]: algorithm }, channels, queuePairs };
-}
-
-function oneCollective(kind: Collective, bytes: number, root: number, ranks: number, computePs = 0): Schedule {
-  const builder = new WorkBuilder();
-  const row = builder.collective(kind, kind, bytes, 0, root);
-  if (computePs > 0) builder.after(row, builder.compute("compute", computePs));
-  return { works: new Array(ranks).fill(builder.finish()), communicators: [everyRank(ranks)] };
+export function checkRank(rank: number, ranks: number, path: SettingPath): void {
+  if (rank >= ranks) throw new SettingError(path, `${rank} is not allowed. Expected a rank from 0 to ${ranks - 1}.`);
 }
 
 function seatOf(host: number, wiring: Wiring): Seat {

@@ -1,5 +1,5 @@
 import { MOST_CHANNELS } from "../collectives/group-layout.js";
-import { EAGER_BYTES, type Strand, TRACKS } from "../collectives/steps.js";
+import { type ChannelSchedule, EAGER_BYTES, TRACKS } from "../collectives/steps.js";
 import { shareBytes } from "../even-split.js";
 
 /** In a window, a message counts as at least this. */
@@ -13,14 +13,14 @@ export interface CollectiveRun {
   readonly ranks: readonly number[];
   /** Where its row begins in the log of operations. */
   readonly logged: number;
-  /** Its strands that have not ended, and its messages that are not acknowledged. */
+  /** Its channel schedules that have not ended, and its messages that are not acknowledged. */
   open: number;
 }
 
-/** A strand in progress. */
+/** A channel schedule in progress. */
 export interface Cursor {
   readonly run: CollectiveRun;
-  readonly steps: Strand["steps"];
+  readonly steps: ChannelSchedule["steps"];
   readonly window: number;
   readonly blocking: boolean;
   /** Whether each of its messages is the last that the rank sends to that peer. */
@@ -42,11 +42,11 @@ export interface CollectiveHost {
 }
 
 /**
- * Runs one rank's strands, a step at a time. Each message is split evenly over the queue pairs. A group's collectives
+ * Runs one rank's channel schedules, a step at a time. Each message is split evenly over the queue pairs. A group's collectives
  * follow each other and connections keep their order, so the n-th piece of a stream is for its n-th receive.
  */
 export class RankCollectives {
-  /** By stream and sender: how many pieces came early, or the strand that waits for one. */
+  /** By stream and sender: how many pieces came early, or the channel that waits for one. */
   private readonly inbox = new Map<number, number | Cursor>();
 
   constructor(
@@ -55,7 +55,7 @@ export class RankCollectives {
     private readonly queuePairs: number,
   ) {}
 
-  begin(run: CollectiveRun, channels: readonly Strand[], isLastWork: boolean): void {
+  begin(run: CollectiveRun, channels: readonly ChannelSchedule[], isLastWork: boolean): void {
     run.open = 1;
     channels.forEach(({ steps, window = 0, oncePerPeer = false, blocking = false }, channel) => {
       const stream = (run.communicator * TRACKS * MOST_CHANNELS + channel) * this.queuePairs;

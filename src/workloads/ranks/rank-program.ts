@@ -4,7 +4,7 @@ import { flowsOfLogs, MessageField, portsOfConnection } from "../message-log.js"
 import type { Repeats } from "../repeats.js";
 import { Rank, START_TIMER } from "./rank.js";
 import type { RankLog } from "./rank-log.js";
-import { Groups, hostOf, type RankPlan } from "./rank-plan.js";
+import { Groups, hostOf, type RankTraffic } from "./rank-traffic.js";
 import { ANY, type Handshake, OpKind } from "./schedule.js";
 
 /** Runs the local ranks of a job. They learn of each other only through messages and handshakes. */
@@ -14,27 +14,35 @@ export class RankProgram implements Program {
   private readonly rankOf = new Map<number, number>();
 
   constructor(
-    private readonly job: Job,
-    private readonly plan: RankPlan,
+    private readonly job: Job<RankTraffic>,
     private readonly messaging: Messaging,
     repeats: Repeats,
   ) {
-    const context = { plan, lane: job.lane, messaging, repeats, groups: new Groups(plan), ...numberTags(plan) };
-    plan.nicHosts.forEach((host, at) => {
-      const rank = Math.floor(at / plan.nics);
+    const { traffic } = job;
+    const context = {
+      traffic,
+      lane: job.lane,
+      messaging,
+      repeats,
+      groups: new Groups(traffic),
+      ...numberTags(traffic),
+    };
+    traffic.nicHosts.forEach((host, at) => {
+      const rank = Math.floor(at / traffic.nics);
       this.rankOf.set(host, rank);
-      if (messaging.isLocal(host)) this.ranks.set(host, this.ranks.get(plan.hosts[rank]) ?? new Rank(context, rank));
+      if (messaging.isLocal(host)) this.ranks.set(host, this.ranks.get(traffic.hosts[rank]) ?? new Rank(context, rank));
     });
-    plan.schedule.handshakes?.forEach(({ sender, send, receiver, receive }, index) => {
-      this.ranks.get(plan.hosts[sender])?.handshakes.add(send, index);
-      this.ranks.get(plan.hosts[receiver])?.handshakes.add(receive, index);
+    traffic.schedule.handshakes?.forEach(({ sender, send, receiver, receive }, index) => {
+      this.ranks.get(traffic.hosts[sender])?.handshakes.add(send, index);
+      this.ranks.get(traffic.hosts[receiver])?.handshakes.add(receive, index);
     });
   }
 
   start(): void {
-    const { job, plan, messaging } = this;
-    plan.hosts.forEach((host, rank) => {
-      if (messaging.isLocal(host)) messaging.setTimer(host, job.startPs + plan.delaysPs[rank], START_TIMER);
+    const { job, messaging } = this;
+    const { traffic } = job;
+    traffic.hosts.forEach((host, rank) => {
+      if (messaging.isLocal(host)) messaging.setTimer(host, job.startPs + traffic.delaysPs[rank], START_TIMER);
     });
   }
 
@@ -51,18 +59,18 @@ export class RankProgram implements Program {
   }
 
   onSignal(atPs: number, handshake: number): void {
-    const { hosts, schedule } = this.plan;
+    const { hosts, schedule } = this.job.traffic;
     const { sender } = (schedule.handshakes as readonly Handshake[])[handshake];
     this.ranks.get(hosts[sender])?.onSignal(atPs, handshake);
   }
 
   /** By rank; undefined for those that are not local. */
-  logs(): (RankLog | undefined)[] {
-    return this.plan.hosts.map((host) => this.ranks.get(host)?.log());
+  records(): (RankLog | undefined)[] {
+    return this.job.traffic.hosts.map((host) => this.ranks.get(host)?.log());
   }
 }
 
-function numberTags({ schedule }: RankPlan) {
+function numberTags({ schedule }: RankTraffic) {
   const tags = new Map<number, number>();
   let hasWildcards = false;
   for (const { count, kind, tag, peer, relativePeers } of new Set(schedule.works)) {
@@ -77,12 +85,12 @@ function numberTags({ schedule }: RankPlan) {
 }
 
 /** The messages that the ranks sent, as flows. `logs` are by rank. */
-export function flowsOfRanks(plan: RankPlan, logs: readonly RankLog[], jobStartPs: number) {
-  const { hosts, nics, nicHosts } = plan;
+export function flowsOfRanks(traffic: RankTraffic, logs: readonly RankLog[], jobStartPs: number) {
+  const { hosts, nics, nicHosts } = traffic;
   const indexOf = (connection: number) => Math.floor(connection / hosts.length);
   const byHost = logs.map(({ messages }, rank) => ({ host: hosts[rank], messages }));
   const listed = flowsOfLogs(byHost, jobStartPs, {
-    dstOf: (connection) => hostOf(plan, connection % hosts.length, indexOf(connection)),
+    dstOf: (connection) => hostOf(traffic, connection % hosts.length, indexOf(connection)),
     portsOf: (connection) => portsOfConnection(indexOf(connection)),
   });
   if (nics === 1) return listed;
@@ -92,7 +100,7 @@ export function flowsOfRanks(plan: RankPlan, logs: readonly RankLog[], jobStartP
     let row = firstRows.get(hosts[rank]) as number;
     for (const host of nicHosts.slice(rank * nics, (rank + 1) * nics)) firstRows.set(host, row);
     for (let at = MessageField.Connection; at < messages.length; at += MessageField.Count) {
-      flows.src[row++] = hostOf(plan, rank, indexOf(messages[at]));
+      flows.src[row++] = hostOf(traffic, rank, indexOf(messages[at]));
     }
   });
   return listed;

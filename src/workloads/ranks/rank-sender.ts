@@ -1,6 +1,6 @@
 import type { Connection, Messaging } from "../../fabric/messaging.js";
 import { MessageLog, portsOfConnection } from "../message-log.js";
-import { hostOf, type RankPlan } from "./rank-plan.js";
+import { hostOf, type RankTraffic } from "./rank-traffic.js";
 
 /** A label is `stream * ENTRIES + the message's entry in its sender's log`. */
 export const ENTRIES = 2 ** 26;
@@ -15,7 +15,7 @@ export class RankSender<Owner> {
 
   constructor(
     private readonly messaging: Messaging,
-    private readonly plan: RankPlan,
+    private readonly traffic: RankTraffic,
     private readonly rank: number,
     private readonly lane: number,
   ) {}
@@ -34,13 +34,17 @@ export class RankSender<Owner> {
     owner: Owner,
     isLast = false,
   ): Connection {
-    const { messaging, plan, lane } = this;
-    const key = peer + plan.hosts.length * index;
+    const { messaging, traffic, lane } = this;
+    const key = peer + traffic.hosts.length * index;
     const entry = this.open(key, bytes, cause, owner);
     const label = stream * ENTRIES + entry;
     let connection = this.connections.get(key);
     if (connection === undefined) {
-      const [src, dst, ports] = [hostOf(plan, this.rank, index), hostOf(plan, peer, index), portsOfConnection(index)];
+      const [src, dst, ports] = [
+        hostOf(traffic, this.rank, index),
+        hostOf(traffic, peer, index),
+        portsOfConnection(index),
+      ];
       if (isLast) return messaging.send({ src, dst, ports, lane, bytes, tag: entry, label });
       connection = messaging.connect({ src, dst, ports, lane });
       this.connections.set(key, connection);
@@ -52,7 +56,7 @@ export class RankSender<Owner> {
   /** Logs a reduction as one message to `dst`. */
   reduce(communicator: number, group: number, dst: number, bytes: number, cause: number, owner: Owner): void {
     const tag = this.open(~dst, bytes, cause, owner);
-    this.messaging.reduce({ host: this.plan.hosts[this.rank], communicator, group, bytes, tag });
+    this.messaging.reduce({ host: this.traffic.hosts[this.rank], communicator, group, bytes, tag });
   }
 
   acknowledge(entry: number): Owner {

@@ -7,13 +7,13 @@ import { Mailbox } from "./mailbox.js";
 import { type CollectiveHost, type CollectiveRun, type Cursor, RankCollectives } from "./rank-collectives.js";
 import { RankHandshakes } from "./rank-handshakes.js";
 import { CauseKind, ComputeField, causeOf, OperationField, type RankLog } from "./rank-log.js";
-import type { Groups, RankPlan } from "./rank-plan.js";
 import { ENTRIES, RankSender } from "./rank-sender.js";
+import type { Groups, RankTraffic } from "./rank-traffic.js";
 import { ANY, collectiveOf, isSend, OpKind, peerOf, type Work } from "./schedule.js";
 
 /** What the ranks of a job have in common. */
 interface RankContext {
-  readonly plan: RankPlan;
+  readonly traffic: RankTraffic;
   readonly lane: number;
   readonly messaging: Messaging;
   readonly repeats: Repeats;
@@ -71,13 +71,13 @@ export class Rank implements CollectiveHost {
     private readonly context: RankContext,
     private readonly rank: number,
   ) {
-    const { plan, messaging, lane, hasWildcards } = context;
-    this.work = plan.schedule.works[rank];
+    const { traffic, messaging, lane, hasWildcards } = context;
+    this.work = traffic.schedule.works[rank];
     this.needs = new Int32Array(this.work.count).fill(ENDED);
-    this.handshakes = new RankHandshakes(plan.schedule.handshakes ?? []);
-    this.mailbox = new Mailbox(plan.hosts.length, hasWildcards);
-    this.sender = new RankSender(messaging, plan, rank, lane);
-    this.collectives = new RankCollectives(this, plan.hosts.length, plan.options.queuePairs);
+    this.handshakes = new RankHandshakes(traffic.schedule.handshakes ?? []);
+    this.mailbox = new Mailbox(traffic.hosts.length, hasWildcards);
+    this.sender = new RankSender(messaging, traffic, rank, lane);
+    this.collectives = new RankCollectives(this, traffic.hosts.length, traffic.options.queuePairs);
   }
 
   onTimer(timer: number): void {
@@ -103,8 +103,8 @@ export class Rank implements CollectiveHost {
 
   /** The receive of one of this rank's sends began at `atPs`. */
   onSignal(atPs: number, handshake: number): void {
-    const { plan, messaging } = this.context;
-    messaging.setTimer(plan.hosts[this.rank], atPs + messaging.signalDelayPs, this.work.count + 1 + handshake);
+    const { traffic, messaging } = this.context;
+    messaging.setTimer(traffic.hosts[this.rank], atPs + messaging.signalDelayPs, this.work.count + 1 + handshake);
   }
 
   onSent(entry: number): void {
@@ -166,7 +166,7 @@ export class Rank implements CollectiveHost {
   }
 
   private causeOf(kind: CauseKind, rank: number, entry: number): number {
-    return causeOf(kind, rank, entry, this.context.plan.hosts.length);
+    return causeOf(kind, rank, entry, this.context.traffic.hosts.length);
   }
 
   /** Accounts for the time since the last event. */
@@ -205,7 +205,7 @@ export class Rank implements CollectiveHost {
     if (isIdle || !repeats.begin(++this.iteration)) {
       times.endPs = times.nowPs;
       this.endCause = this.cause;
-      if (this.context.plan.inNetwork) this.context.messaging.leave();
+      if (this.context.traffic.inNetwork) this.context.messaging.leave();
       return false;
     }
     this.iterationLogged = this.logOperation(NO_ROW, 0);
@@ -242,8 +242,8 @@ export class Rank implements CollectiveHost {
     const row = Number.isNaN(processor.running) ? processor.waiting.pop() : undefined;
     if (row === undefined) return;
     const { computes, times } = this;
-    const { plan, messaging } = this.context;
-    const durationPs = Math.round(this.work.amount[row] * plan.computeFactors[this.rank]);
+    const { traffic, messaging } = this.context;
+    const durationPs = Math.round(this.work.amount[row] * traffic.computeFactors[this.rank]);
     this.release(row, true);
     if (durationPs === 0) {
       this.toServe.push(processor);
@@ -255,7 +255,7 @@ export class Rank implements CollectiveHost {
     computes.values[at + ComputeField.StartPs] = times.nowPs;
     computes.values[at + ComputeField.Cause] = this.cause;
     this.computing++;
-    messaging.setTimer(plan.hosts[this.rank], times.nowPs + durationPs, row + 1);
+    messaging.setTimer(traffic.hosts[this.rank], times.nowPs + durationPs, row + 1);
   }
 
   private send(row: number, isBuffered: boolean): void {
@@ -280,17 +280,17 @@ export class Rank implements CollectiveHost {
 
   private join(row: number): void {
     const { kind, amount, peer, tag, unit } = this.work;
-    const { groups, plan } = this.context;
+    const { groups, traffic } = this.context;
     const communicator = unit[row];
     const { group, index, layout, position } = groups.of(communicator, this.rank);
     const run = { row, communicator, ranks: group.ranks, logged: this.logOperation(row, amount[row]), open: 0 };
     this.communicating++;
-    const isStuck = plan.mismatches.some(
+    const isStuck = traffic.mismatches.some(
       (other) => other.communicator === communicator && other.group === index && other.sequence === tag[row],
     );
     if (isStuck) return;
     if (layout.sumsInNetwork(collectiveOf(kind[row]))) {
-      const dst = plan.inNetwork?.server ?? plan.hosts[group.ranks[position === 0 ? 1 : 0]];
+      const dst = traffic.inNetwork?.server ?? traffic.hosts[group.ranks[position === 0 ? 1 : 0]];
       this.sender.reduce(communicator, index, dst, amount[row], this.cause, run);
       return;
     }

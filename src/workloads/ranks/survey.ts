@@ -2,7 +2,7 @@
 import { getOrCreate } from "../../base/collections/maps.js";
 import type { GroupLayout } from "../collectives/group-layout.js";
 import { busFactor, type Collective } from "../collectives/kinds.js";
-import type { Groups, Mismatch } from "./rank-plan.js";
+import type { Groups, Mismatch } from "./rank-traffic.js";
 import { collectiveOf, isCollective, isSend, peerOf, type Schedule, type Work } from "./schedule.js";
 
 interface Sends {

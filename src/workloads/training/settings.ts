@@ -1,10 +1,13 @@
-import type * as z from "zod/mini";
 import { SettingError, type SettingPath } from "../../base/settings/errors.js";
 import { LIMITS } from "../../base/settings/limits.js";
 import { integer, optional, quantity, required, time, toPs, withDefault, within } from "../../base/settings/schema.js";
 import { formatCount, splitQuantity } from "../../base/settings/units.js";
+import { RankBuilder } from "../ranks/prepare.js";
+import { RANKS } from "../ranks/rank-model.js";
 import type { Schedule } from "../ranks/schedule.js";
-import { type Training, trainingStep } from "./training.js";
+import { applicationFields } from "../ranks/settings.js";
+import { defineWorkload, type SettingsOf } from "../workload.js";
+import { trainingStep } from "./training.js";
 
 const MAX_PARAMETERS = 1e14;
 const MULTIPLES = new Map([
@@ -44,7 +47,17 @@ export const trainingFields = {
   bytesPerValue: withDefault(integer(1, 8), 2, "Bytes of an activation or a gradient"),
 };
 
-export type TrainingSettings = z.output<z.ZodMiniObject<typeof trainingFields>>;
+type TrainingSettings = SettingsOf<typeof trainingFields>;
+
+export const training = defineWorkload({
+  schema: { ...trainingFields, ...applicationFields() },
+  models: [RANKS],
+  prepare: (settings, context) =>
+    new RankBuilder(settings, context, {
+      ranks: trainingRanks(settings),
+      schedule: (ranks) => trainingSchedule(settings, ranks, context.path),
+    }),
+});
 
 /** Undefined where the job's hosts decide `dp`. */
 export function trainingRanks({ dp, tp, pp }: TrainingSettings): number | undefined {
@@ -73,7 +86,7 @@ export function trainingSchedule(settings: TrainingSettings, ranks: number, path
   const parameters = toCount(settings.parameters) as number;
   // A transformer layer has about 12 hidden^2 weights.
   const hidden = settings.hidden ?? Math.max(1, Math.round(Math.sqrt(parameters / (12 * layers))));
-  const training: Training = {
+  return trainingStep({
     degrees: { dp, tp, pp, ep },
     layers,
     microBatches,
@@ -82,6 +95,5 @@ export function trainingSchedule(settings: TrainingSettings, ranks: number, path
     // Attention has 4 hidden^2 weights in a layer, and the experts have the rest.
     expertBytes: ep > 1 ? Math.max(0, parameters - 4 * hidden * hidden * layers) * bytesPerValue : 0,
     activationBytes: tokens * hidden * bytesPerValue,
-  };
-  return trainingStep(training);
+  });
 }

@@ -6,7 +6,7 @@ import { toUs } from "../../../results/statistics.js";
 import type { JobResults, Results } from "../../../simulation/results.js";
 import { summarise } from "../../../summary/summary.js";
 import { portsOf } from "../../../workloads/flow-list.js";
-import type { Job } from "../../../workloads/job.js";
+import { modelOf } from "../../../workloads/traffic.js";
 
 /** Operations that are alike, in order. The same place in the same series is the same operation in any run. */
 export interface Series {
@@ -72,7 +72,15 @@ export function observe(results: Results): Observation {
     const operations = byJob.get(own.job.name) as Map<string, Series>;
     const series = operations.size > 0 ? operations : seriesOfFlows(own);
     const traffic = trafficOf(own, results.endPs);
-    return [own.job.name, { series, traffic, iterations: own.iterations, isClosedLoop: isClosedLoop(own.job) }];
+    return [
+      own.job.name,
+      {
+        series,
+        traffic,
+        iterations: own.iterations,
+        isClosedLoop: Boolean(modelOf(own.job).isClosedLoop?.(own.job.traffic)),
+      },
+    ];
   });
   const isComplete = results.ending.cause === "finished";
   // Other findings are costly, and those of a finished run are no caveats.
@@ -83,12 +91,6 @@ export function observe(results: Results): Observation {
     ports: Object.fromEntries(COUNTERS.map((name) => [name, results.ports[name]])) as LinkCounters,
     caveats: findings.filter(({ kind }) => CAVEATS.includes(kind)),
   };
-}
-
-/** The ranks of a trace are left out: they have different work to do. */
-function isClosedLoop({ loop }: Job): boolean {
-  if (loop?.kind === "flows") return loop.isClosed;
-  return loop !== undefined && !(loop.kind === "storage" && "ranks" in loop.requests);
 }
 
 /** Flows keep their rows from run to run, unless they are repeated: then each makes a series of its own. */

@@ -1,35 +1,35 @@
 import { getOrCreate } from "../../base/collections/maps.js";
 import { type CollectiveOptions, GroupLayout, type Seat } from "../collectives/group-layout.js";
+import { type Job, type JobTraffic, narrowTo } from "../job.js";
 import type { Group, Schedule } from "./schedule.js";
 
 /** A schedule, placed on hosts. It is plain data. */
-export interface RankPlan {
+export interface RankTraffic extends JobTraffic {
+  readonly kind: "ranks";
   readonly schedule: Schedule;
-  /** These four are by rank. */
-  readonly hosts: readonly number[];
+  /** These three are by rank. */
   readonly seats: readonly Seat[];
   readonly delaysPs: readonly number[];
   readonly computeFactors: readonly number[];
   /** Each adapter of a rank is a host: `nicHosts[rank * nics + nic]`. The first is the rank's own. */
   readonly nics: number;
   readonly nicHosts: readonly number[];
-  readonly iterations: number;
   readonly options: CollectiveOptions;
   /** Without a `server`, the first rank of each group is its server. */
   readonly inNetwork?: { readonly fragmentBytes: number; readonly server: number | undefined } | undefined;
   readonly mismatches: readonly Mismatch[];
-  /** In all iterations. */
-  readonly messages: number;
-  readonly bytes: number;
 }
 
+export const ranksOf = narrowTo<RankTraffic>("ranks");
+
 /** The host at `rank`'s end of its `index`-th connection to a peer. */
-export function hostOf({ nics, nicHosts }: RankPlan, rank: number, index: number): number {
+export function hostOf({ nics, nicHosts }: RankTraffic, rank: number, index: number): number {
   return nicHosts[rank * nics + (index % nics)];
 }
 
 /** Pairs of hosts that belong to one rank. An event on one acts on the other at once, so they must share a partition. */
-export function linkedHosts({ hosts, nics, nicHosts }: RankPlan): [number, number][] {
+export function linkedHosts(job: Job): [number, number][] {
+  const { hosts = [], nics = 1, nicHosts = [] } = ranksOf(job) ?? {};
   return nics === 1 ? [] : nicHosts.map((host, at) => [host, hosts[Math.floor(at / nics)]]);
 }
 
@@ -59,11 +59,11 @@ export class Groups {
   private readonly members: Map<number, Membership>[] = [];
   private readonly layouts = new Map<string, GroupLayout>();
 
-  constructor(private readonly plan: Pick<RankPlan, "schedule" | "seats" | "options">) {}
+  constructor(private readonly traffic: Pick<RankTraffic, "schedule" | "seats" | "options">) {}
 
   of(communicator: number, rank: number): Membership {
     this.members[communicator] ??= new Map(
-      this.plan.schedule.communicators[communicator].flatMap((group, index) => {
+      this.traffic.schedule.communicators[communicator].flatMap((group, index) => {
         const layout = this.layoutOf(group);
         return group.ranks.map((member, position) => [member, { group, index, layout, position }] as const);
       }),
@@ -73,8 +73,8 @@ export class Groups {
 
   private layoutOf({ ranks }: Group): GroupLayout {
     const layout = new GroupLayout(
-      ranks.map((rank) => this.plan.seats[rank]),
-      this.plan.options,
+      ranks.map((rank) => this.traffic.seats[rank]),
+      this.traffic.options,
     );
     const key = `${layout.usesNvLink} ${layout.nodes.join(";")}`;
     return getOrCreate(this.layouts, key, () => layout);
