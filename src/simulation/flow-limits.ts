@@ -5,6 +5,8 @@ import type { FlowRules } from "../flow/job-flows.js";
 import { leastCreditShare } from "../packet/buffers/credit-sizes.js";
 import { convergenceSchema } from "../packet/recorders/convergence-settings.js";
 import type { CongestionControlDefinition } from "../transport/congestion-control.js";
+import { storageOf } from "../workloads/loops/loop-traffic.js";
+import { ranksOf } from "../workloads/ranks/rank-traffic.js";
 import { BUILT_IN, named, ROLES, type Role } from "./algorithms.js";
 import type { Model } from "./model.js";
 import { transportOf } from "./scenario.js";
@@ -79,8 +81,7 @@ export function isUncontrolled(model: Model, job: number): boolean {
 
 /** Whether the job's flows may be held to a fixed rate or window, or to a throttle. */
 export function hasOwnLimit(model: Model, job: number): boolean {
-  const { loop } = model.experiment.jobs[job];
-  if (loop?.kind === "storage" && Number.isFinite(loop.throttleBps)) return true;
+  if (Number.isFinite(storageOf(model.experiment.jobs[job])?.throttleBps)) return true;
   const { names } = model.transports[job];
   // Windows are multiples of the base round trip.
   if (
@@ -100,7 +101,7 @@ export function checkForFlowEngine(model: Model): void {
   const { scenario, topology, jobs } = model.experiment;
   const { fabric, faults = [], measure } = scenario;
   if (model.aggregation) {
-    const path = ["jobs", jobs.findIndex(({ ranks }) => ranks?.inNetwork), "workload"];
+    const path = ["jobs", jobs.findIndex((job) => ranksOf(job)?.inNetwork), "workload"];
     refuse(path, "does not model in-network aggregation and its slots", "Use an all-reduce between hosts");
   }
   if (scenario.probes) refuse(["probes"], "has no queues or packets to probe", "Remove them with --set probes=null");

@@ -1,8 +1,8 @@
 import { FluidNetwork } from "../flow/flow-network.js";
 import { ThroughputRecorder } from "../flow/throughput.js";
-import { iterationsOf } from "../workloads/job.js";
-import { createProgram } from "../workloads/programs.js";
 import { Repeats } from "../workloads/repeats.js";
+import { modelOf } from "../workloads/traffic.js";
+import type { RecordingProgram } from "../workloads/traffic-model.js";
 import { flowRulesOf } from "./flow-limits.js";
 import type { Model } from "./model.js";
 import { collectResults, type Results } from "./results.js";
@@ -14,7 +14,7 @@ import { endingIfUnfinished, foregroundBytesOf, type Progress } from "./simulati
 export class FlowSimulation {
   private readonly network: FluidNetwork;
   private readonly repeats: readonly Repeats[];
-  private readonly programs: readonly ReturnType<typeof createProgram>[];
+  private readonly programs: readonly RecordingProgram[];
   private readonly background: BackgroundWatch;
   private readonly throughput: ThroughputRecorder | undefined;
   private readonly totalBytes: number;
@@ -27,9 +27,11 @@ export class FlowSimulation {
     const rules = jobs.map((_, job) => flowRulesOf(model, job));
     const network = new FluidNetwork(model, rules, model.slots.some(Boolean));
     this.network = network;
-    this.repeats = jobs.map((job) => new Repeats(iterationsOf(job), job));
-    this.programs = jobs.map((_, job) =>
-      network.startProgram(job, (messaging) => createProgram(model, job, messaging, this.repeats[job])),
+    this.repeats = jobs.map((job) => new Repeats(job));
+    this.programs = jobs.map((job, index) =>
+      network.startProgram(index, (messaging) =>
+        modelOf(job).createProgram(job, messaging, this.repeats[index], model.slots[index]?.slotPs),
+      ),
     );
     const counters = network.jobs.map((job) => job.counters);
     this.background = new BackgroundWatch(model, [{ counters, repeats: this.repeats }], (job, nowPs) =>
@@ -66,7 +68,7 @@ export class FlowSimulation {
     const ending = endingIfUnfinished(model, network.nowPs, network.nextPs());
     const part = {
       ...network.finish(ending.atPs),
-      records: this.programs.map((program) => ("logs" in program ? program.logs() : program.times)),
+      records: this.programs.map((program) => program.records()),
       repeats: this.repeats,
     };
     const results = collectResults(model, [part], ending);

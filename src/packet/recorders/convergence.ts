@@ -26,12 +26,7 @@ export function planConvergence(
     (first, { rateBps, down, atPs }) => (rateBps || down ? Math.min(first, atPs) : first),
     Number.POSITIVE_INFINITY,
   );
-  if (
-    count === 0 ||
-    count > maxFlows ||
-    jobs.some(({ ranks, loop, exchange }) => ranks ?? loop ?? exchange) ||
-    firstFaultPs === 0
-  )
+  if (count === 0 || count > maxFlows || jobs.some(({ traffic }) => traffic.kind !== "flows") || firstFaultPs === 0)
     return undefined;
   const windowPs = window === undefined ? WINDOW_RTTS * longestRttPs : toPs(window);
   const flows = jobs.flatMap((own, job) => Array.from({ length: own.flows.count }, (_, tag) => ({ job, tag })));

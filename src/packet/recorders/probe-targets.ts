@@ -6,7 +6,9 @@ import { formatCount } from "../../base/settings/units.js";
 import { HostNames } from "../../topology/host-names.js";
 import { portsOfLink } from "../../topology/port-names.js";
 import type { Wiring } from "../../topology/wiring.js";
+import { exchangeOf } from "../../workloads/exchange/exchange.js";
 import type { Job } from "../../workloads/job.js";
+import { modelOf } from "../../workloads/traffic.js";
 import type { PortName, ProbeSettings } from "./probe-settings.js";
 import type { ProbePlan } from "./probes.js";
 
@@ -62,8 +64,9 @@ function tooMany(path: SettingPath): SettingError {
 
 function firstStartPs(jobs: readonly Job[]): number {
   let firstPs = Number.POSITIVE_INFINITY;
-  for (const { startPs, flows, ranks, loop } of jobs) {
-    if (ranks || loop) firstPs = Math.min(firstPs, startPs);
+  for (const job of jobs) {
+    const { startPs, flows } = job;
+    if (!modelOf(job).isListed) firstPs = Math.min(firstPs, startPs);
     for (const afterPs of flows.startPs) if (startPs + afterPs < firstPs) firstPs = startPs + afterPs;
   }
   return Number.isFinite(firstPs) ? firstPs : 0;
@@ -93,15 +96,15 @@ class FlowFinder {
     });
     const found: ProbedFlow[] = [];
     for (const job of jobs) {
-      const { flows, exchange } = this.jobs[job];
-      if (exchange?.plan) continue;
+      const { flows } = this.jobs[job];
+      if (exchangeOf(this.jobs[job])?.plan) continue;
       for (const row of this.candidates(job, filter.row, src, dst)) {
         if ((src ?? flows.src[row]) !== flows.src[row] || (dst ?? flows.dst[row]) !== flows.dst[row]) continue;
         if (found.push({ job, tag: row, host: flows.src[row] }) > LIMITS.probeSeries) throw tooMany(path);
       }
     }
     if (found.length > 0) return found;
-    const hint = this.jobs.some(({ ranks, loop, exchange }) => ranks ?? loop ?? exchange?.plan)
+    const hint = this.jobs.some((job) => !modelOf(job).isListed || exchangeOf(job)?.plan)
       ? " The messages of collectives, traces, plans and repeating jobs cannot be probed: probe their ports."
       : "";
     throw new SettingError(path, `${quote(filter)} matches no flow. flows.csv lists a run's flows.${hint}`);

@@ -1,3 +1,4 @@
+import { modelOf } from "../../workloads/traffic.js";
 import type { Model } from "../model.js";
 import type { Shard } from "../shard.js";
 
@@ -54,10 +55,10 @@ export class BackgroundWatch {
   /** Hosts that wait for each other all finish the iteration that the first of them has begun. */
   private release(): void {
     this.isWatching = false;
-    this.model.experiment.jobs.forEach(({ background, loop }, job) => {
+    this.model.experiment.jobs.forEach((own, job) => {
       const all = this.shards.map((shard) => shard.repeats[job]);
-      const limit = loop ? 0 : Math.max(...all.map(({ begun }) => begun));
-      if (background) for (const repeats of all) repeats.limit = limit;
+      const limit = modelOf(own).stopsAtOnce ? 0 : Math.max(...all.map(({ begun }) => begun));
+      if (own.background) for (const repeats of all) repeats.limit = limit;
     });
   }
 }
