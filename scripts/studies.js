@@ -1,6 +1,7 @@
-// npm run studies -- [NAME]: runs a model's experiments, and rewrites the tables of its page in docs/models.
+// npm run studies -- [NAME]: runs a study, and rewrites the tables of its page in docs/studies.
 import { join } from "node:path";
 import { replaceTable } from "./doc-table.js";
+import { updateReadme } from "./readme.js";
 import * as facc from "./studies/facc.js";
 import * as flexina from "./studies/flexina.js";
 import * as flowEngine from "./studies/flow-engine.js";
@@ -19,6 +20,7 @@ if (unknown) throw new Error(`There is no study "${unknown}". The studies are ${
 for (const name of names) {
   for (const [marker, { header, rows }] of Object.entries(await inScratchFolder(STUDIES[name].tables))) {
     console.log(["", ...[header, ...rows].map((row) => row.join(" | "))].join("\n"));
-    replaceTable(join(ROOT, "docs/models", STUDIES[name].page ?? `${name}.md`), marker, header, rows);
+    replaceTable(join(ROOT, "docs/studies", `${name}.md`), marker, header, rows);
   }
 }
+updateReadme();

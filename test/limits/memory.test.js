@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { asShortage, roomCheckFor } from "../../src/runtime/memory.js";
+import { roomCheckFor } from "../../src/runtime/memory.js";
+import { asShortage } from "../../src/runtime/shortage.js";
 import { sumOf } from "../../src/workloads/census.js";
 import { censusOf } from "../../src/workloads/traffic.js";
 import { workspace } from "../support/cli.js";
@@ -14,6 +15,7 @@ const PAIRS = { kind: "pairs", size: 1000, iterations: 1_000_000 };
 
 test.each([
   ["flows", "ulimit -v 4000000", scenarioOf(16, poisson("490ms")), /49,000,000 flows .* ulimit -v leaves/],
+  ["flows", "ulimit -d 4000000", scenarioOf(16, poisson("490ms")), /49,000,000 flows .* ulimit -d/],
   ["connections", "true", scenarioOf(1024, { kind: "all-to-all", size: "1MB", iterations: 2 }), /max-old-space-size/],
 ])("a run whose %s cannot fit is refused in one line, before the work", (_, limit, scenario, message) => {
   const place = workspace({ "s.yaml": scenario });
