@@ -1,9 +1,9 @@
+import { ranked, sumBy } from "../base/collections/lists.js";
 import { formatCount } from "../base/settings/units.js";
+import { aboutBytes, counted, listed, percent, sentences } from "../base/words.js";
 import type { JobCounters } from "../fabric/counters.js";
-import { ranked } from "../results/lists.js";
 import { overflowDrops } from "../results/ports.js";
 import type { Finding } from "../results/records.js";
-import { aboutBytes, counted, listed, percent, sentences } from "../results/words.js";
 import type { Results } from "../simulation/results.js";
 import { cableName, jobName } from "./names.js";
 
@@ -14,7 +14,7 @@ interface Loss extends Finding {
   readonly isSerious: boolean;
 }
 
-const totalOf = ({ jobs }: Results, key: keyof JobCounters) => jobs.reduce((sum, job) => sum + job.counters[key], 0);
+const totalOf = ({ jobs }: Results, key: keyof JobCounters) => sumBy(jobs, (job) => job.counters[key]);
 
 /** Drops, trims and resends over the whole run. `example` describes a flow that only they can have slowed. */
 export function explainLoss(results: Results, example?: string): Loss[] {
@@ -24,7 +24,7 @@ export function explainLoss(results: Results, example?: string): Loss[] {
   const findings: Loss[] = [];
   if (drops || (!trims && resent + timeouts > 0)) {
     const isSerious = timeouts > 0 || resent >= SERIOUS_SHARE * totalOf(results, "data");
-    findings.push({ kind: "loss", text: sentences(drops || describeFalseAlarms(results), cost), isSerious });
+    findings.push({ kind: "loss", text: sentences(drops || describeSpuriousResends(results), cost), isSerious });
   }
   // Trimming is how such a fabric signals congestion, so it never ranks above that.
   if (trims) findings.push({ kind: "trimming", text: sentences(trims, !drops && cost), isSerious: false });
@@ -60,7 +60,7 @@ function queueAt({ ports }: Results, port: number): string {
   return `(its queue reached ${aboutBytes(ports.peakQueueBytes[port])}${ports.slowedPs[port] > 0 ? ", and a fault had slowed it" : ""})`;
 }
 
-function describeFalseAlarms(results: Results): string {
+function describeSpuriousResends(results: Results): string {
   const { jobs, model } = results;
   const timeouts = totalOf(results, "timeouts");
   if (timeouts === 0) return "Nothing was dropped, but packets arrived out of order, which go-back-N takes for loss.";

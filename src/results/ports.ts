@@ -48,3 +48,9 @@ export function firstPausedPs({ ports }: Results, port: number): number {
 export function lastPausedPs({ ports, endPs }: Results, port: number): number {
   return ports.pausedSincePs[port] > 0 ? endPs : ports.lastResumedPs[port] - 1;
 }
+
+/** A port by the link that it sends on, with its number in links.csv where it is one of parallel cables. */
+export function linkName(wiring: Wiring, port: number): string {
+  const { from, to } = endNames(wiring, port);
+  return `${from} -> ${to}${cableSuffix(wiring, port)}`;
+}

@@ -6,7 +6,7 @@ import { pausedUntilPs } from "../packet/recorders/timeline.js";
 import type { Results } from "../simulation/results.js";
 import { faultsByPort, linkStateAt } from "../topology/faults/faults.js";
 import { numberCell, textCell } from "./csv.js";
-import { cableSuffix, endNames } from "./ports.js";
+import { endNames, linkName } from "./ports.js";
 import { rounded, toUs } from "./statistics.js";
 
 /** One probed port or flow. Each point is its time in microseconds, then a value or null for each column. */
@@ -21,15 +21,15 @@ export const PORT_COLUMNS = ["queue_bytes", "rate_gbps", "paused_share"];
 export const FLOW_COLUMNS = ["rate_gbps", "window_bytes", "rtt_us", "in_flight_bytes", "acked_bytes"];
 
 /** Each sample's time, and where one series' values begin in it. */
-function* samplesOf(plan: ProbeSetup, { count, intervalPs }: SampleTable, series: number) {
-  const width = (plan.ports.length + plan.flows.length) * Probe.Values;
-  for (let k = 0; k < count; k++) yield [plan.fromPs + k * intervalPs, k * width + series * Probe.Values];
+function* samplesOf(setup: ProbeSetup, { count, intervalPs }: SampleTable, series: number) {
+  const width = (setup.ports.length + setup.flows.length) * Probe.Values;
+  for (let k = 0; k < count; k++) yield [setup.fromPs + k * intervalPs, k * width + series * Probe.Values];
 }
 
 /** Rates and pauses are averages since the sample before, so the first sample has none. */
 export function portSeries({ model, probes }: Results): Series[] {
-  const { probes: plan, routes } = model;
-  if (!plan || !probes) return [];
+  const { probes: setup, routes } = model;
+  if (!setup || !probes) return [];
   const { wiring } = routes;
   const { values, intervalPs } = probes;
   const cables = wiring.cableNumbers();
@@ -45,14 +45,14 @@ export function portSeries({ model, probes }: Results): Series[] {
     const { rateBps } = linkStateAt(wiring.linkOf(port), own, atPs);
     return Math.min(frameBytes + model.framing.pauseBytes, (leftPs * rateBps) / BIT_PS);
   };
-  return plan.ports.map((port, series) => {
+  return setup.ports.map((port, series) => {
     const { from, to } = endNames(wiring, port);
     return {
       cells: `${textCell(from)},${textCell(to)},${cables[port]}`,
-      name: `${from} -> ${to}${cableSuffix(wiring, port)}`,
+      name: linkName(wiring, port),
       *points() {
         let last: { sentBytes: number; pausedPs: number } | undefined;
-        for (const [atPs, at] of samplesOf(plan, probes, series)) {
+        for (const [atPs, at] of samplesOf(setup, probes, series)) {
           // A packet counts as sent from its first bit: take off what is still to come.
           const unsentBytes = unsentBytesOf(port, atPs, Math.max(0, values[at + Probe.BusyUntilPs] - atPs));
           const sentBytes = values[at + Probe.WireBytes] - unsentBytes;
@@ -72,18 +72,18 @@ export function portSeries({ model, probes }: Results): Series[] {
 
 /** A flow has points only while it is under way. */
 export function flowSeries({ model, probes, jobs }: Results): Series[] {
-  const { probes: plan, experiment } = model;
-  if (!plan || !probes) return [];
+  const { probes: setup, experiment } = model;
+  if (!setup || !probes) return [];
   const { values } = probes;
   const { nodes } = experiment.topology;
   const finite = (value: number) => (Number.isFinite(value) ? rounded(value) : null);
-  return plan.flows.map(({ job, tag }, index) => {
+  return setup.flows.map(({ job, tag }, index) => {
     const { name, flows } = jobs[job].job;
     return {
       cells: `${textCell(name)},${tag},${flows.src[tag]},${flows.dst[tag]}`,
       name: `${name} ${tag}: ${nodes[flows.src[tag]].name} -> ${nodes[flows.dst[tag]].name}`,
       *points() {
-        for (const [atPs, at] of samplesOf(plan, probes, plan.ports.length + index)) {
+        for (const [atPs, at] of samplesOf(setup, probes, setup.ports.length + index)) {
           if (values[at + Probe.RateBps] === 0) continue;
           yield [
             toUs(atPs),

@@ -5,7 +5,7 @@ import { withOverride } from "../formats/overrides.js";
 import type { ScenarioSource } from "../formats/scenario-file.js";
 import { checkScenario, isTenant, type Scenario } from "../simulation/scenario.js";
 import type { Algorithms } from "../transport/algorithms.js";
-import { isRecord } from "./rechosen.js";
+import { isRecord } from "./inherited-settings.js";
 
 const RAMP = ["kmin", "kmax"];
 

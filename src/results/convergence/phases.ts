@@ -41,40 +41,40 @@ export function phasesOf(results: Results): readonly Phase[] {
   return known.get(results) as Phase[];
 }
 
-function findPhases(results: Results, plan: ConvergenceSetup, progress: SampleTable): Phase[] {
-  const changes = plan.flows
+function findPhases(results: Results, setup: ConvergenceSetup, progress: SampleTable): Phase[] {
+  const changes = setup.flows
     .flatMap(({ job, tag }, flow) => [
       { flow, joins: true, atPs: results.jobs[job].times.startPs[tag] },
       { flow, joins: false, atPs: results.jobs[job].times.endPs[tag] },
     ])
     .filter(({ atPs }) => !Number.isNaN(atPs))
     .sort((a, b) => a.atPs - b.atPs);
-  const judge = new Judge(results, plan, progress);
+  const meter = new PhaseMeter(results, setup, progress);
   const active = new Set<number>();
   const phases: Phase[] = [];
   let [joined, left] = [0, 0];
   changes.forEach(({ flow, joins, atPs: fromPs }, index) => {
     if (joins) active.add(flow);
     else active.delete(flow);
-    if (fromPs < plan.fromPs) return;
+    if (fromPs < setup.fromPs) return;
     if (joins) joined++;
     else left++;
-    const toPs = Math.min(changes[index + 1]?.atPs ?? results.endPs, plan.toPs);
-    const verdict = active.size > 0 && toPs - fromPs >= 2 * plan.windowPs && judge.of([...active], fromPs, toPs);
-    if (!verdict) return;
-    phases.push({ fromPs, toPs, flows: active.size, joined, left, ...verdict });
+    const toPs = Math.min(changes[index + 1]?.atPs ?? results.endPs, setup.toPs);
+    const measured = active.size > 0 && toPs - fromPs >= 2 * setup.windowPs && meter.of([...active], fromPs, toPs);
+    if (!measured) return;
+    phases.push({ fromPs, toPs, flows: active.size, joined, left, ...measured });
     [joined, left] = [0, 0];
   });
   return phases;
 }
 
-class Judge {
+class PhaseMeter {
   private readonly fair: FairRates;
   private readonly demands: Demand[] = [];
 
   constructor(
     private readonly results: Results,
-    private readonly plan: ConvergenceSetup,
+    private readonly setup: ConvergenceSetup,
     private readonly progress: SampleTable,
   ) {
     this.fair = new FairRates(results.model);
@@ -86,17 +86,17 @@ class Judge {
     fromPs: number,
     toPs: number,
   ): Pick<Phase, "settlingPs" | "windowPs" | "windows"> | undefined {
-    const { plan, progress } = this;
+    const { setup, progress } = this;
     const { intervalPs } = progress;
     const first = Math.max(0, Math.ceil((fromPs - progress.fromPs) / intervalPs));
     const last = Math.min(progress.count - 1, Math.floor((toPs - progress.fromPs) / intervalPs));
     const demands = flows.map((flow) => {
-      this.demands[flow] ??= this.fair.demandOf(plan.flows[flow].job, plan.flows[flow].tag);
+      this.demands[flow] ??= this.fair.demandOf(setup.flows[flow].job, setup.flows[flow].tag);
       return this.demands[flow];
     });
     const fairBps = this.fair.ratesBps(demands);
     const packetPs = demands.map(({ packetBytes }, at) => (packetBytes * BIT_PS) / fairBps[at]);
-    const span = Math.ceil(Math.max(plan.windowPs, PACKETS_PER_WINDOW * Math.max(...packetPs)) / intervalPs);
+    const span = Math.ceil(Math.max(setup.windowPs, PACKETS_PER_WINDOW * Math.max(...packetPs)) / intervalPs);
     if (last - first < 2 * span) return undefined;
 
     // With x = rate / fair rate for each of n flows, Jain's index is (sum x)^2 / (n sum x^2).
@@ -131,7 +131,7 @@ class Judge {
   }
 
   private ackedAt(sample: number, flow: number): number {
-    return this.progress.values[sample * this.plan.flows.length + flow];
+    return this.progress.values[sample * this.setup.flows.length + flow];
   }
 
   private timeOf(sample: number): number {
