@@ -1,19 +1,18 @@
 import { availableParallelism } from "node:os";
 import { InputError } from "../base/settings/errors.js";
-import { counted } from "../results/words.js";
+import { counted } from "../base/words.js";
 import { asBuilt, buildChecked, checkSource } from "../runtime/load.js";
 import { readAxes } from "../studies/axes.js";
 import { studyCases } from "../studies/interference/cases.js";
 import { interferenceText, sweepText } from "../studies/interference/report/text.js";
 import { checkJobCount, study, studyWriter } from "../studies/interference/study.js";
 import { runnerInThreads } from "../studies/interference/threads.js";
-import { Exit } from "./exit.js";
-import { abortOnInterrupt } from "./interrupt.js";
+import { abortOnInterrupt, Exit } from "./exit.js";
 import { ProgressLine } from "./progress.js";
 import { keptIn, type OpenScenario, openScenario, type ScenarioFlags, splitChanges, whereToLook } from "./scenario.js";
 import { print, tell, warningOnce } from "./terminal.js";
 
-export interface InterferenceFlags extends ScenarioFlags {
+interface InterferenceFlags extends ScenarioFlags {
   readonly remedies?: boolean;
   readonly sweep?: boolean;
   readonly vary?: readonly string[];

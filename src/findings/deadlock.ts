@@ -9,8 +9,9 @@ export function explainDeadlock(results: Results): Finding[] {
   if (cycle.length === 0) return [];
   const links = cycle.map((port) => cableName(results, port)).join(", ");
   const sincePs = cycle.reduce((latest, port) => Math.max(latest, results.ports.pausedSincePs[port] - 1), 0);
-  const [what, state, waits] =
-    results.model.buffer.kind === "credits" ? ["Credit", "stalled", "stalls"] : ["PFC", "paused", "pauses"];
+  const [what, state, waits] = results.model.buffer.credits
+    ? ["Credit", "stalled", "stalls"]
+    : ["PFC", "paused", "pauses"];
   const text = `${what} deadlock: each of the ${state} links ${links} waits for the next, and the last for the first. The last of these ${waits} began ${moment(results, sincePs)}.`;
   return [{ kind: "deadlock", text }];
 }
@@ -41,15 +42,15 @@ function pauseCycle(results: Results): number[] {
     waitsFor.get(upstream)?.push(outPort);
   }
   for (const start of waitsFor.keys()) {
-    const trail = [start];
-    const onTrail = new Set(trail);
-    while (trail.length > 0) {
-      const next = waitsFor.get(trail[trail.length - 1])?.pop();
-      if (next === undefined) onTrail.delete(trail.pop() as number);
-      else if (onTrail.has(next)) return trail.slice(trail.indexOf(next));
+    const chain = [start];
+    const inChain = new Set(chain);
+    while (chain.length > 0) {
+      const next = waitsFor.get(chain[chain.length - 1])?.pop();
+      if (next === undefined) inChain.delete(chain.pop() as number);
+      else if (inChain.has(next)) return chain.slice(chain.indexOf(next));
       else {
-        trail.push(next);
-        onTrail.add(next);
+        chain.push(next);
+        inChain.add(next);
       }
     }
   }

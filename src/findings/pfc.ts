@@ -1,8 +1,8 @@
-import { groupBy } from "../base/collections/maps.js";
+import { ranked } from "../base/collections/lists.js";
+import { append } from "../base/collections/maps.js";
 import { formatCount } from "../base/settings/units.js";
-import { ranked } from "../results/lists.js";
+import { aboutTime, counted, listed, sentences } from "../base/words.js";
 import { firstPausedPs } from "../results/ports.js";
-import { aboutTime, counted, listed, sentences } from "../results/words.js";
 import { type Blame, Reason } from "./blame.js";
 import type { Cause } from "./cause.js";
 import { cableName, flowDelay, flowsByJob, moment } from "./names.js";
@@ -16,10 +16,8 @@ const NOTABLE_SHARE = 0.05;
 export function explainPauses(traffic: Traffic, blame: Blame): Cause[] {
   const trees = findPauseTrees(traffic);
   if (trees.length === 0) return [];
-  const treesByPort = groupBy(
-    trees.flatMap((tree) => Array.from(tree.depths.keys(), (port) => ({ port, tree }))),
-    ({ port }) => port,
-  );
+  const treesByPort = new Map<number, PauseTree[]>();
+  for (const tree of trees) for (const port of tree.depths.keys()) append(treesByPort, port, tree);
   const victims = new Map(trees.map((tree): [PauseTree, number[]] => [tree, []]));
   for (let flow = 0; flow < traffic.count; flow++) {
     if (blame.pausedAt[flow] < 0) continue;
@@ -42,7 +40,7 @@ export function explainPauses(traffic: Traffic, blame: Blame): Cause[] {
   const harmful = others.filter(([, flows]) => flows.length > 0);
   const more = harmful.flatMap(([, flows]) => flows);
   const roots = listed(harmful.map(([{ root }]) => cableName(traffic.results, root)));
-  const onCredit = traffic.results.model.buffer.kind === "credits";
+  const onCredit = traffic.results.model.buffer.credits !== undefined;
   const text = sentences(
     describeSpread(traffic, tree, longest),
     own.length === 0
@@ -54,14 +52,10 @@ export function explainPauses(traffic: Traffic, blame: Blame): Cause[] {
   return [{ kind: onCredit ? "back-pressure" : "pfc", text, flows: own.concat(more) }];
 }
 
-function likeliestTree(
-  traffic: Traffic,
-  flow: number,
-  candidates: readonly { tree: PauseTree }[],
-): PauseTree | undefined {
+function likeliestTree(traffic: Traffic, flow: number, candidates: readonly PauseTree[]): PauseTree | undefined {
   let likeliest: PauseTree | undefined;
   let highest = 0;
-  for (const { tree } of candidates) {
+  for (const tree of candidates) {
     const overlapPs = Math.min(tree.toPs, traffic.endPs(flow)) - Math.max(tree.fromPs, traffic.startPs[flow]);
     const weight = (tree.strength * overlapPs) / (tree.toPs - tree.fromPs);
     if (weight <= highest || (tree.lanes & traffic.laneBit(flow)) === 0) continue;
@@ -81,8 +75,7 @@ function describeSpread({ results, wiring }: Traffic, { root, fromPs, depths }: 
   // A port's total is of the whole run, so it may hold the pauses of other trees.
   const firstPs = firstPausedPs(results, longest);
   const earlier = firstPs < fromPs ? `, first ${moment(results, firstPs)} for another queue` : "";
-  const [what, state] =
-    results.model.buffer.kind === "credits" ? ["Credit stalls", "out of credit"] : ["PFC pauses", "paused"];
+  const [what, state] = results.model.buffer.credits ? ["Credit stalls", "out of credit"] : ["PFC pauses", "paused"];
   const most = `over the run ${cableName(results, longest)} was ${state} for ${aboutTime(results.ports.pausedPs[longest])}${earlier}`;
   return `${what} began ${moment(results, fromPs)} behind the queue of ${cableName(results, root)} and spread ${counted(hops, "hop")} upstream to ${links}; ${most}.`;
 }

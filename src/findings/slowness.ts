@@ -4,7 +4,7 @@ import type { JobResults, Results } from "../simulation/results.js";
 import { exchangeOf } from "../workloads/exchange/exchange.js";
 import { ranksOf } from "../workloads/ranks/rank-traffic.js";
 
-/** Below this, ACKs and the margin that a congestion control leaves are explanation enough. */
+/** Below this, ACKs and the margin that a congestion control leaves explain a slowdown. */
 export const SLOW_FLOW = 1.3;
 /** Flows that arrive at random meet now and then at any load, so a stream is judged by its mean. */
 const SLOW_STREAM = 2;

@@ -1,10 +1,10 @@
+import { largest, sumBy } from "../base/collections/lists.js";
 import { BIT_PS } from "../base/settings/units.js";
+import { clip } from "../base/words.js";
 import type { Timeline } from "../packet/recorders/timeline.js";
-import { largest } from "../results/lists.js";
-import { clip } from "../results/words.js";
 import type { JobResults, Results } from "../simulation/results.js";
+import { sixDigits } from "./downsample.js";
 import { portName } from "./port-names.js";
-import { brief } from "./reduce.js";
 import type { JobTimelines, ReportData, TimeTable } from "./report-data.js";
 
 const MAX_PERIODS = 256;
@@ -21,7 +21,7 @@ interface Periods {
   readonly edgesPs: number[];
 }
 
-/** Periods of at least `leastPs` that cover the run. A sliver at either end joins its neighbour. */
+/** Periods of at least `leastPs` that cover the run. A short one at either end joins its neighbour. */
 export function periodsOf(timeline: Timeline, startPs: number, endPs: number, leastPs: number): Periods {
   const stride = Math.max(1, Math.ceil(timeline.bins / MAX_PERIODS), Math.ceil(leastPs / timeline.binPs));
   const halfPs = (stride * timeline.binPs) / 2;
@@ -40,12 +40,9 @@ export function periodsOf(timeline: Timeline, startPs: number, endPs: number, le
 function byPeriod({ firstBins, edgesPs }: Periods, value: (bins: number[], lengthPs: number) => number): number[] {
   return firstBins.slice(1).map((endBin, period) => {
     const bins = Array.from({ length: endBin - firstBins[period] }, (_, offset) => firstBins[period] + offset);
-    return brief(value(bins, Math.max(1, edgesPs[period + 1] - edgesPs[period])));
+    return sixDigits(value(bins, Math.max(1, edgesPs[period + 1] - edgesPs[period])));
   });
 }
-
-const sumOver = (items: readonly number[], value: (item: number) => number): number =>
-  items.reduce((sum, item) => sum + value(item), 0);
 
 export function timeTables(results: Results): Pick<ReportData, "throughputGbps" | "queueBytes" | "pausedShare"> {
   const { timeline, model, ports, startPs, endPs } = results;
@@ -69,7 +66,7 @@ export function timeTables(results: Results): Pick<ReportData, "throughputGbps" 
       Math.max(0, ...at.map((index) => timeline.peakQueueBytes[index])),
     ),
     pausedShare: ofPorts(ports.pausedPs, MAX_PAUSED_PORTS, (at, lengthPs) =>
-      Math.min(1, sumOver(at, (index) => timeline.pausedPs[index]) / lengthPs),
+      Math.min(1, sumBy(at, (index) => timeline.pausedPs[index]) / lengthPs),
     ),
   };
 }
@@ -82,15 +79,11 @@ function throughput({ model, jobs, startPs, endPs }: Results, timeline: Timeline
       wiring.isSwitch(wiring.nodeOf[port]) || wiring.isNvLink(port) ? fastest : Math.max(fastest, rateBps),
     1,
   );
-  const periods = periodsOf(
-    timeline,
-    startPs,
-    endPs,
-    (PACKETS_PER_RATE * model.framing.mtuBytes * BIT_PS) / hostRateBps,
-  );
+  const leastPs = (PACKETS_PER_RATE * model.framing.mtuBytes * BIT_PS) / hostRateBps;
+  const periods = periodsOf(timeline, startPs, endPs, leastPs);
   const rateOf = (name: string, members: readonly number[]) => {
-    const bytesIn = (bin: number) => sumOver(members, (job) => timeline.deliveredBytes[bin * jobs.length + job]);
-    return { name, values: byPeriod(periods, (bins, lengthPs) => (sumOver(bins, bytesIn) * BIT_PS) / lengthPs / 1e9) };
+    const bytesIn = (bin: number) => sumBy(members, (job) => timeline.deliveredBytes[bin * jobs.length + job]);
+    return { name, values: byPeriod(periods, (bins, lengthPs) => (sumBy(bins, bytesIn) * BIT_PS) / lengthPs / 1e9) };
   };
   const deliveredBytes = jobs.map(({ counters }) => counters.deliveredBytes);
   const shown = largest(deliveredBytes, MAX_RATE_JOBS).sort((a, b) => a - b);
@@ -138,6 +131,6 @@ export function flowsInProgress(times: JobResults["times"], startPs: number, end
   let open = 0;
   return Array.from({ length: periods }, (_, period) => {
     open += steps[period];
-    return brief(Math.max(0, open + parts[period]));
+    return sixDigits(Math.max(0, open + parts[period]));
   });
 }

@@ -1,12 +1,13 @@
 import { readFileSync } from "node:fs";
 import { InputError } from "../base/settings/errors.js";
-import { type Algorithms, BUILT_IN, ROLES, type Role } from "../simulation/algorithms.js";
+import { BUILT_IN } from "../simulation/algorithms.js";
+import { type Algorithms, ROLES, type Role } from "../transport/algorithms.js";
 import { PLUGIN_PATH } from "../transport/settings.js";
 import { compilePlugin } from "./plugin-compiler.js";
 import { asDefinition, type Definition } from "./plugin-definition.js";
 import { pluginLineOf, registerSourceMap } from "./plugin-lines.js";
 
-export interface Plugin {
+interface Plugin {
   /** Named by the path of its file. */
   readonly definition: Definition;
   /** That file and all that it imports. */

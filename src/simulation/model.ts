@@ -7,33 +7,33 @@ import { toBytes, toPs, toPsOrNever } from "../base/settings/schema.js";
 import { dataWireBytes } from "../fabric/framing.js";
 import { fabricScale, networkRatesBps } from "../fabric/scale.js";
 import { framingOf } from "../fabric/settings.js";
-import { leastCreditShare } from "../packet/buffers/credit-sizes.js";
-import { longestQueuePs, planBuffers } from "../packet/buffers/sizes.js";
-import type { NetworkPlan } from "../packet/network.js";
+import { queueDepthOf, timeoutBudgetOf } from "../packet/buffers/queue-depth.js";
+import { sizeBuffers } from "../packet/buffers/registry.js";
+import type { NetworkSetup } from "../packet/network.js";
 import { partition } from "../packet/partitions.js";
-import { type ConvergencePlan, planConvergence } from "../packet/recorders/convergence.js";
-import { planProbes } from "../packet/recorders/probe-targets.js";
+import { type ConvergenceSetup, prepareConvergence } from "../packet/recorders/convergence.js";
+import { prepareProbes } from "../packet/recorders/probe-targets.js";
 import { routesOf } from "../routing/healthy-routes.js";
 import { PathFinder } from "../routing/paths.js";
 import { usableFaults } from "../routing/usable-faults.js";
 import type { Fault } from "../topology/faults/faults.js";
 import { planFaults, withFailures } from "../topology/faults/resolve.js";
-import { planTransports } from "../transport/build.js";
+import { buildTransports } from "../transport/build.js";
 import type { Transport } from "../transport/transport.js";
+import { slottedScheduleOf } from "../workloads/exchange/prepare.js";
 import { type SlotTiming, slotTimings } from "../workloads/exchange/slot-timing.js";
 import { reductionGroupsOf } from "../workloads/ranks/in-network.js";
 import { linkedHosts, ranksOf } from "../workloads/ranks/rank-traffic.js";
-import { activeHostsOf } from "../workloads/traffic.js";
+import { activeHostsOf, probedJobOf } from "../workloads/traffic.js";
 import { checkTraffic } from "../workloads/traffic-checks.js";
 import { BUILT_IN } from "./algorithms.js";
 import type { Experiment } from "./experiment.js";
-import { transportOf } from "./scenario.js";
+import { type Scenario, transportOf } from "./scenario.js";
 
 /** An experiment with all that follows from it and never changes in a run. Building it makes the last input checks. */
-export interface Model extends NetworkPlan {
+export interface Model extends NetworkSetup {
   readonly experiment: Experiment;
-  readonly progress: ConvergencePlan | undefined;
-  readonly bufferBytes: Float64Array;
+  readonly progress: ConvergenceSetup | undefined;
   /** By job. */
   readonly slots: readonly (SlotTiming | undefined)[];
   readonly aggregation: AggregationSetup | undefined;
@@ -44,7 +44,7 @@ export interface Model extends NetworkPlan {
 
 export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model {
   const { scenario, topology, jobs } = experiment;
-  const { fabric, measure } = scenario;
+  const { seed, fabric, measure } = scenario;
   const framing = framingOf(fabric);
   if (framing.minPayloadBytes > framing.mtuBytes) {
     const problem = `${fabric.framing.minPayload} is not allowed. Expected at most the MTU, ${fabric.mtu}.`;
@@ -58,48 +58,40 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const faults = allFaults.length === 0 ? [] : usableFaults(routes, allFaults, experiment.jobs.map(activeHostsOf));
   const ratesBps = networkRatesBps(wiring, faults);
   const scale = fabricScale(routes, framing);
-  const context = { scenario, algorithms, scale, longestPathSwitches: routes.longestPathSwitches, ratesBps };
-  const transports = planTransports({ ...context, wiring, lanes });
+  const needs = { wiring, lanes, ratesBps, longestRttPs: scale.baseRttPs };
+  const depth = queueDepthOf(fabric, needs);
+  const context = { ...needs, seed, fabric, algorithms, scale, depth, longestPathSwitches: routes.longestPathSwitches };
+  const transports = buildTransports(transportJobsOf(scenario), context);
   const paths = new PathFinder(routes, framing.cutThrough);
-  const frameBytes = largestFrameBytes(experiment, transports);
-  const buffers = planBuffers(fabric, { wiring, lanes, frameBytes, ratesBps, longestRttPs: scale.baseRttPs });
-  const share = buffers.plan.kind === "credits" ? leastCreditShare(buffers.plan, wiring, framing) : 1;
-  const queuePs = Math.ceil(longestQueuePs(buffers, wiring) / share);
-  const isShallow = buffers.plan.kind === "queues" || buffers.plan.kind === "credits";
-  const pathQueuesPs = isShallow ? routes.longestPathSwitches * queuePs : undefined;
+  const buffer = sizeBuffers(fabric, { ...needs, frameBytes: largestFrameBytes(experiment, transports) });
   const aggregation = buildAggregation(scenario.aggregation, jobs.flatMap(reductionGroupsOf), {
     routes,
     paths,
     transports,
     framing,
-    isLossless: buffers.lossless,
+    isLossless: buffer.lossless,
     ranks: jobs.map((job) => ranksOf(job)?.hosts.length ?? 0),
     isMarked: (job) => Boolean((transportOf(scenario, job).ecn ?? fabric.ecn).enabled),
   });
+  const flowCounts = jobs.map(({ traffic, flows }) => (traffic.kind === "flows" ? flows.count : undefined));
   const period = {
     fromPs: toPs(measure.from),
     toPs: measure.to === undefined ? Number.POSITIVE_INFINITY : toPs(measure.to),
   };
   return {
     experiment,
-    seed: scenario.seed,
+    seed,
     routes,
     paths,
     partitions: partition(wiring, jobs.flatMap(linkedHosts)),
     framing,
-    buffer: buffers.plan,
+    buffer,
     faults,
     allFaults,
     convergencePs: toPsOrNever(fabric.convergence),
     ratesBps,
-    timeoutBudget: {
-      isLossless: buffers.lossless,
-      fixedPs: pathQueuesPs ?? queuePs,
-      // A shared buffer can hold milliseconds, too long to wait for every loss.
-      adaptivePs: pathQueuesPs ?? 0,
-    },
+    timeoutBudget: timeoutBudgetOf(buffer, routes),
     shuffleTies: fabric.tieBreak === "rotate",
-    bufferBytes: buffers.totalBytes,
     lanes,
     packets,
     transports,
@@ -110,10 +102,18 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
       lowestMarkBytes: aggregation.scheme.markAboveBytes(false),
     },
     measure: period,
-    progress: planConvergence(measure.convergence, experiment.jobs, faults, period, scale.baseRttPs),
-    probes: scenario.probes && planProbes(scenario.probes, wiring, experiment.jobs),
+    progress: prepareConvergence(measure.convergence, flowCounts, faults, period, scale.baseRttPs),
+    probes: scenario.probes && prepareProbes(scenario.probes, wiring, experiment.jobs.map(probedJobOf)),
     stopPs: scenario.stop === undefined ? LIMITS.timePs : toPs(scenario.stop),
   };
+}
+
+function transportJobsOf(scenario: Scenario) {
+  return scenario.jobs.map(({ name, lane, transport: own, workload }, job) => {
+    const isPlanned = slottedScheduleOf(workload) !== undefined;
+    const isExchange = isPlanned || workload.kind === "many-to-many";
+    return { name, lane, own, settings: transportOf(scenario, job), isExchange, isPlanned };
+  });
 }
 
 function largestFrameBytes({ scenario, jobs }: Experiment, transports: readonly Transport[]): number {

@@ -3,24 +3,18 @@ import { LIMITS } from "../base/settings/limits.js";
 import {
   flag,
   integer,
+  jobName,
   oneOf,
   optional,
   required,
   section,
   time,
-  value,
   withDefault,
-  within,
 } from "../base/settings/schema.js";
 import { hostList } from "../topology/host-settings.js";
 import type { JobTransportSettings } from "../transport/settings.js";
 import { stragglersSchema } from "./ranks/settings.js";
 import { workloadSchema } from "./registry.js";
-
-export const jobName = () =>
-  value<string | number>("a name of up to 200 characters", { type: ["string", "number"] }, (input) =>
-    typeof input === "string" ? within(input.length, 1, 200) : typeof input === "number",
-  );
 
 export function jobSchema(transport: z.ZodMiniType<JobTransportSettings>) {
   return section({

@@ -2,6 +2,7 @@
 
 import type { JobCounters } from "../fabric/counters.js";
 import { type Census, sumOf } from "./census.js";
+import { exchangeOf } from "./exchange/exchange.js";
 import type { FlowList } from "./flow-list.js";
 import type { Job } from "./job.js";
 import { WORKLOADS } from "./registry.js";
@@ -27,6 +28,14 @@ export function activeHostsOf(job: Job): number[] {
   const listed = new Set(src);
   for (const host of dst) listed.add(host);
   return activeHosts?.(job.traffic) ?? [...unlistedSendersOf(job), ...(servers?.(job.traffic) ?? []), ...listed];
+}
+
+export function probedJobOf(job: Job) {
+  const { name, startPs, flows } = job;
+  const { isListed } = modelOf(job);
+  let afterPs = isListed ? Number.POSITIVE_INFINITY : 0;
+  for (const ownPs of flows.startPs) if (ownPs < afterPs) afterPs = ownPs;
+  return { name, firstStartPs: startPs + afterPs, flows: isListed && !exchangeOf(job)?.plan ? flows : undefined };
 }
 
 const known = new WeakMap<Job, Census>();

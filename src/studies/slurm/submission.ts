@@ -4,8 +4,8 @@ import { basename, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { deserialize, serialize } from "node:v8";
 import { InputError } from "../../base/settings/errors.js";
+import { refuseLaterFormat, type Stored } from "../../runtime/folder-claim.js";
 import { writeFileWhole } from "../../runtime/output-folder.js";
-import { refuseLaterFormat, type Stored } from "../../runtime/stored-format.js";
 import { FORMAT_VERSION } from "../../simulation/scenario.js";
 import type { RunFailure, RunTask } from "../run-thread.js";
 import { sbatch } from "./commands.js";
@@ -32,7 +32,7 @@ interface TaskWork {
 }
 
 interface JobRecord extends Stored {
-  /** Recorded before the job exists, so that the job is found even if we die before we learn its number. */
+  /** Recorded before the job exists, so that the job is found even if the command ends before it has the number. */
   readonly name: string;
   readonly id?: string;
   readonly tasks: readonly (readonly { readonly name: string; readonly key: string }[])[];

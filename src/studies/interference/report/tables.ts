@@ -1,9 +1,9 @@
 /** The tables that the terminal and the page both show. */
 
+import { meanOf } from "../../../base/collections/lists.js";
 import { groupBy } from "../../../base/collections/maps.js";
+import { percent } from "../../../base/words.js";
 import { labelCell, numberCell, textCell } from "../../../results/csv.js";
-import { meanOf } from "../../../results/lists.js";
-import { percent } from "../../../results/words.js";
 import type { InterferenceSummary, InterferenceSweep, JobInterference, Remedy } from "./records.js";
 import { factor, timeText, UNKNOWN } from "./wording.js";
 
@@ -80,7 +80,7 @@ export function sweepTables({ axes, cases }: InterferenceSweep): Table[] {
   const groups = groupBy(cases, ({ labels }) => JSON.stringify(labels));
   const heat = (labels: readonly string[], job: string): Heat => {
     const own = groups.get(JSON.stringify(labels)) ?? [];
-    // A case that was cut short lacks its slowest operations, and would flatter the mean.
+    // A case that was cut short lacks its slowest operations, and would lower the mean.
     if (own.some(({ status }) => status !== "complete")) return { slowdown: null };
     const means = own.map(({ jobs }) => jobs.find(({ name }) => name === job)?.slowdown.mean ?? Number.NaN);
     const mean = meanOf(means);

@@ -1,4 +1,4 @@
-/** Ranking and summing. The page imports this too. */
+/** Ranking and summing. */
 
 /** Heaviest first; equals keep their order. */
 export function ranked<Item>(items: Iterable<Item>, weightOf: (item: Item) => number): Item[] {
@@ -19,10 +19,17 @@ export function largest(values: ArrayLike<number>, wanted: number): number[] {
   return best;
 }
 
-export function addTo<Key>(sums: Map<Key, number>, key: Key, amount: number): void {
-  sums.set(key, (sums.get(key) ?? 0) + amount);
+export function sumBy<Item>(items: readonly Item[], amountOf: (item: Item) => number): number {
+  return items.reduce((sum, item) => sum + amountOf(item), 0);
 }
 
-export function meanOf(values: readonly number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
+export const meanOf = (values: readonly number[]): number => sumBy(values, Number) / values.length;
+
+export function extent(values: Iterable<number>): [least: number, most: number] {
+  let [least, most] = [Number.POSITIVE_INFINITY, Number.NEGATIVE_INFINITY];
+  for (const value of values) {
+    least = Math.min(least, value);
+    most = Math.max(most, value);
+  }
+  return [least, most];
 }
