@@ -1,7 +1,7 @@
 import { ranked } from "../base/collections/lists.js";
 import { groupBy } from "../base/collections/maps.js";
 import { counted, listed, sentences } from "../base/words.js";
-import type { OpenFlow } from "../packet/hosts/senders.js";
+import type { OpenFlow } from "../fabric/messaging.js";
 import type { Finding } from "../results/records.js";
 import { routesOverLiveCables } from "../routing/route-history.js";
 import type { Routes } from "../routing/routes.js";

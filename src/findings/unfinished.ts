@@ -1,6 +1,6 @@
 import { formatCount } from "../base/settings/units.js";
 import { aboutBytes, aboutTime, counted, sentences } from "../base/words.js";
-import type { OpenFlow } from "../packet/hosts/senders.js";
+import type { OpenFlow } from "../fabric/messaging.js";
 import type { Finding } from "../results/records.js";
 import { isFlowEngine } from "../simulation/flow-limits.js";
 import type { Results } from "../simulation/results.js";

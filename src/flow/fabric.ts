@@ -1,15 +1,20 @@
 import { BIT_PS } from "../base/settings/units.js";
 import { emptyPortCounters, type PortCounters } from "../fabric/counters.js";
+import type { PathFinder } from "../routing/paths.js";
 import { RouteHistory } from "../routing/route-history.js";
-import { Router } from "../routing/router.js";
+import { type Router, routerOf } from "../routing/router.js";
 import type { Routes } from "../routing/routes.js";
 import { type Fault, faultsByPort, linkStateAt } from "../topology/faults/faults.js";
 import type { Wiring } from "../topology/wiring.js";
-import { type Footprint, Link } from "./fair-shares.js";
+import type { Transport } from "../transport/transport.js";
+import { Link, type LinkShares } from "./fair-shares.js";
 import { equalGroups, type Groups, singleGroups } from "./link-groups.js";
 
-export interface FabricPlan {
+export interface FlowSetup {
   readonly routes: Routes;
+  readonly paths: PathFinder;
+  /** By job. */
+  readonly transports: readonly Transport[];
   readonly faults: readonly Fault[];
   readonly convergencePs: number;
 }
@@ -28,7 +33,6 @@ export class Fabric {
   untilPs: number;
   private readonly faults: Map<number, Fault[]>;
   private readonly history: RouteHistory;
-  private readonly routers = new WeakMap<Routes, Router>();
   private readonly sizes: number[] = [];
   /** By link. */
   private readonly payloadBytes: Float64Array;
@@ -38,13 +42,12 @@ export class Fabric {
   private readonly counters: PortCounters;
 
   /** `allSpread` says that every flow is split over all its paths. */
-  constructor({ routes, faults, convergencePs }: FabricPlan, allSpread: boolean) {
+  constructor({ routes, faults, convergencePs }: FlowSetup, allSpread: boolean) {
     const { wiring } = routes;
     this.wiring = wiring;
     this.faults = faultsByPort(faults, wiring);
     this.history = new RouteHistory(routes, faults, convergencePs);
-    this.router = new Router(routes);
-    this.routers.set(routes, this.router);
+    this.router = routerOf(routes);
     // Up-then-down routes tell equal switches apart, and an outage can bring them.
     const mayGroup = allSpread && !routes.isUpDown && !(this.history.changes && wiring.topology.avoidsDeadlock);
     this.groups = mayGroup ? equalGroups(wiring, new Set(this.faults.keys())) : singleGroups(wiring);
@@ -67,7 +70,7 @@ export class Fabric {
     return this.links[this.groups.ofPort[port]];
   }
 
-  carry({ links, shares }: Footprint, payloadBytes: number, wireBytes: number): void {
+  carry({ links, shares }: LinkShares, payloadBytes: number, wireBytes: number): void {
     for (let hop = 0; hop < links.length; hop++) {
       this.payloadBytes[links[hop].id] += shares[hop] * payloadBytes;
       this.wireBytes[links[hop].id] += shares[hop] * wireBytes;
@@ -89,8 +92,7 @@ export class Fabric {
     if (!history.changes) return;
     const { routes, untilPs } = history.at(nowPs);
     this.untilPs = Math.min(this.untilPs, untilPs);
-    this.router = this.routers.get(routes) ?? new Router(routes);
-    this.routers.set(routes, this.router);
+    this.router = routerOf(routes);
   }
 
   finish(): PortCounters {

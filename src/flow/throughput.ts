@@ -1,5 +1,4 @@
-import { Samples } from "../fabric/samples.js";
-import type { Timeline } from "../packet/recorders/timeline.js";
+import { Samples, type Timeline } from "../fabric/samples.js";
 import type { JobFlows } from "./job-flows.js";
 
 const MOST_BINS = 256;

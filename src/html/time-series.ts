@@ -1,7 +1,7 @@
 import { largest, sumBy } from "../base/collections/lists.js";
 import { BIT_PS } from "../base/settings/units.js";
 import { clip } from "../base/words.js";
-import type { Timeline } from "../packet/recorders/timeline.js";
+import type { Timeline } from "../fabric/samples.js";
 import type { JobResults, Results } from "../simulation/results.js";
 import { sixDigits } from "./downsample.js";
 import { portName } from "./port-names.js";

@@ -1,11 +1,10 @@
 import { Aggregation, type AggregationCounts } from "../aggregation/protocol.js";
 import type { AggregationSetup } from "../aggregation/setup.js";
 import type { JobCounters } from "../fabric/counters.js";
-import type { SampleTable } from "../fabric/samples.js";
+import type { SampleTable, Timeline } from "../fabric/samples.js";
 import type { Records } from "../packet/events/outbox.js";
 import { Network, type NetworkOptions, type NetworkResults, PROTOCOL, type Signal } from "../packet/network.js";
 import type { Observer } from "../packet/recorders/observer.js";
-import type { Timeline } from "../packet/recorders/timeline.js";
 import { Repeats } from "../workloads/repeats.js";
 import { modelOf, type ShardRecords } from "../workloads/traffic.js";
 import type { RecordingProgram } from "../workloads/traffic-model.js";

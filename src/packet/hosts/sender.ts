@@ -3,16 +3,17 @@ import { formatCount } from "../../base/settings/units.js";
 import type { JobCounters } from "../../fabric/counters.js";
 import { packetCount } from "../../fabric/framing.js";
 import type { Endpoints, Message } from "../../fabric/messaging.js";
+import { NO_ROUTE } from "../../routing/header-fields.js";
 import type { Router } from "../../routing/router.js";
 import { AlgorithmError, checkControl } from "../../transport/algorithm-error.js";
 import { BackOff } from "../../transport/back-off.js";
 import type { Ack, CongestionControl, Notification } from "../../transport/congestion-control.js";
+import { connectionBdpBytes } from "../../transport/flow-path.js";
 import type { PathSetup, Transport } from "../../transport/transport.js";
 import type { Arena } from "../events/arena.js";
-import { Flag, headerWord, NO_ROUTE } from "../packet.js";
+import { Flag, headerWord } from "../packet.js";
 import type { AckView } from "./ack-view.js";
 import { MessageQueue, Posted } from "./message-queue.js";
-import { connectionBdpBytes } from "./path-setups.js";
 
 export const enum SenderState {
   /** It has nothing to send, or its window is full: only an ACK or a timeout can change that. */

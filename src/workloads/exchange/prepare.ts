@@ -3,9 +3,9 @@ import { LIMITS } from "../../base/settings/limits.js";
 import { toBytes, toPs } from "../../base/settings/schema.js";
 import { formatCount } from "../../base/settings/units.js";
 import { framingOf } from "../../fabric/settings.js";
-import { unreachable } from "../../packet/network.js";
 import { routesOf } from "../../routing/healthy-routes.js";
-import { planFaults } from "../../topology/faults/resolve.js";
+import { unreachable } from "../../routing/routes.js";
+import { resolveFaults } from "../../topology/faults/resolve.js";
 import { shareBytes } from "../even-split.js";
 import { totalsOf } from "../flow-list.js";
 import {
@@ -103,7 +103,7 @@ export class ExchangeBuilder implements WorkloadBuilder {
     const clocks = randomOf(context, "skew");
     const timed = { ...exchange, startPs: toPs(job.start), frames: iterations };
     const { plan, links } = schedule
-      ? planAroundFaults(timed, routes, planFaults(faults, routes.wiring), { schedule, unitBytes })
+      ? planAroundFaults(timed, routes, resolveFaults(faults, routes.wiring), { schedule, unitBytes })
       : {};
     const flows = exchangeFlows(exchange, iterations, workload.schedule, randomOf(context));
     const traffic: ExchangeTraffic = {

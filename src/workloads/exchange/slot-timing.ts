@@ -1,7 +1,7 @@
 import { getOrCreate } from "../../base/collections/maps.js";
 import { SettingError } from "../../base/settings/errors.js";
 import { dataWireBytes, type Framing, packetCount, serialisationPs } from "../../fabric/framing.js";
-import { Router } from "../../routing/router.js";
+import { routerOf } from "../../routing/router.js";
 import type { Routes } from "../../routing/routes.js";
 import type { Wiring } from "../../topology/wiring.js";
 import type { Transport } from "../../transport/transport.js";
@@ -22,12 +22,10 @@ export interface SlotTiming {
 
 /** By job; undefined for one that follows no plan. */
 export function slotTimings(jobs: readonly Job[], routes: Routes, transports: readonly Transport[]) {
-  let router: Router | undefined;
   return jobs.map((own, job): SlotTiming | undefined => {
     const exchange = exchangeOf(own);
     if (!exchange?.plan) return undefined;
-    router ??= new Router(routes);
-    checkSteerable(exchange.plan, routes, router.mostHops, job);
+    checkSteerable(exchange.plan, routes, routerOf(routes).mostHops, job);
     const rateOf = (port: number) => exchange.links?.slowedBps.get(port) ?? routes.wiring.rateBps[port];
     return timingOf(exchange.plan, routes.wiring, rateOf, transports[job].framing, exchange.guardPs);
   });

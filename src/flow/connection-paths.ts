@@ -1,12 +1,13 @@
 import { mix32 } from "../base/random.js";
 import type { Endpoints } from "../fabric/messaging.js";
-import { ackPorts, NO_PORT } from "../packet/packet.js";
+import { ackPorts } from "../routing/header-fields.js";
 import { murmur3, remainder } from "../routing/path-hash.js";
 import type { FastestPaths, PathFinder } from "../routing/paths.js";
+import { BY_NUMBER } from "../routing/router.js";
 import { NONE } from "../topology/wiring.js";
 import type { Transport } from "../transport/transport.js";
 import type { Fabric } from "./fabric.js";
-import { type Footprint, type Link, NOWHERE } from "./fair-shares.js";
+import { type Link, type LinkShares, NO_LINKS } from "./fair-shares.js";
 
 /** What stands in for a job's balancer. */
 export interface PathRules {
@@ -17,28 +18,21 @@ export interface PathRules {
 }
 
 /** Where a connection's data and ACKs go, and what decides their time there. */
-export interface Course {
-  readonly data: Footprint;
-  readonly acks: Footprint;
+export interface ConnectionPath {
+  readonly data: LinkShares;
+  readonly acks: LinkShares;
   readonly there: FastestPaths;
   readonly back: FastestPaths;
 }
 
-/** Paths that are alike so far, by the rate and then the latency of their next link. */
-interface Shape extends FastestPaths {
-  readonly next: Map<number, Map<number, Shape>>;
-}
-
-/** Split footprints are kept up to this many links in all. */
+/** The shares of split flows are kept up to this many links in all. */
 const MOST_KEPT_LINKS = 2 ** 22;
 
-/** Finds courses under the routes and faults in force. */
-export class Courses {
-  private shapes = 0;
-  private readonly start = this.shape([], 0, false);
+/** Finds paths under the routes and faults in force. */
+export class ConnectionPaths {
   /** By length. */
   private readonly wholeShares: number[][] = [];
-  private readonly kept = new Map<number, Footprint>();
+  private readonly kept = new Map<number, LinkShares>();
   private keptLinks = 0;
 
   constructor(
@@ -53,62 +47,46 @@ export class Courses {
   }
 
   /** Undefined while there is no way there and back. */
-  find(ends: Readonly<Endpoints>, transport: Transport, { split, mostPaths }: PathRules): Course | undefined {
+  find(ends: Readonly<Endpoints>, transport: Transport, { split, mostPaths }: PathRules): ConnectionPath | undefined {
     const { src, dst, ports, path } = ends;
     const { router, wiring } = this.fabric;
     const salt = transport.hashSalt;
     if (path && router.routes.keeps(path))
       return this.along([...path], [...path].map((port) => wiring.peerOf[port]).reverse());
     const hostPort = router.hostPort(salt, src, dst, ports);
-    if (!router.leadsTo(hostPort, dst)) return undefined;
+    if (!router.routes.leadsTo(hostPort, dst)) return undefined;
     if (split !== "none" && !wiring.isNvLink(hostPort) && wiring.neighbourOf(hostPort) !== dst) {
       const few = Number.isFinite(mostPaths) ? this.fewPaths(ends, hostPort, transport, mostPaths) : undefined;
-      return few ? this.among(few, split === "by-rate") : this.spread(hostPort, dst, split === "by-rate");
+      return few ? this.among(ends, few, split === "by-rate") : this.spread(hostPort, dst, split === "by-rate");
     }
-    const there = this.hashed(hostPort, dst, salt, ports);
+    const there = router.pathOf(hostPort, dst, salt, ports);
+    if (there.length === 0) return undefined;
     // An ACK leaves by the port that the data came by, with the two port numbers exchanged.
-    const back = there && this.hashed(wiring.peerOf[there[there.length - 1]], src, salt, ackPorts(ports));
-    return back && this.along(there, back);
-  }
-
-  private hashed(hostPort: number, dst: number, salt: number, ports: number): number[] | undefined {
-    const { router, wiring } = this.fabric;
-    const src = wiring.nodeOf[hostPort];
-    const path = [hostPort];
-    for (let node = wiring.neighbourOf(hostPort); node !== dst; ) {
-      const port = router.switchPort(salt, node, src, dst, ports);
-      if (port === NO_PORT) return undefined;
-      path.push(port);
-      node = wiring.neighbourOf(port);
-    }
-    return path;
+    const back = router.pathOf(wiring.peerOf[there[there.length - 1]], src, salt, ackPorts(ports));
+    return back.length > 0 ? this.along(there, back) : undefined;
   }
 
   /** The paths that the flow's packets would take, one for each of its values. Undefined if it has all. */
   private fewPaths({ src, dst, ports }: Readonly<Endpoints>, hostPort: number, transport: Transport, count: number) {
-    const { router, wiring } = this.fabric;
+    const { router } = this.fabric;
     if (!transport.balancing.sourceRoutes) {
-      const pathOf = (value: number) => this.hashed(hostPort, dst, transport.hashSalt, ports ^ value) as number[];
-      return Array.from({ length: count }, (_, value) => pathOf(value));
+      return Array.from({ length: count }, (_, value) =>
+        router.pathOf(hostPort, dst, transport.hashSalt, ports ^ value),
+      );
     }
     const all = router.countPaths(hostPort, dst);
     if (all <= count) return undefined;
-    // The first draw from the flow's stream, as in `FlowPaths`. Paths are numbered as in `Router.trace`.
+    // The first draw from the flow's stream, as in `FlowPaths`.
     const first = remainder(mix32((murmur3(transport.randomSalt, src, dst, ports) + 0x9e3779b9) | 0), all);
-    return Array.from({ length: count }, (_, place) => {
-      const path = [hostPort];
-      for (let node = wiring.neighbourOf(hostPort), digits = (first + place) % all; node !== dst; ) {
-        const choices = router.routes.countToward(node, dst);
-        path.push(router.routes.portToward(node, dst, digits % choices));
-        digits = Math.floor(digits / choices);
-        node = wiring.neighbourOf(path[path.length - 1]);
-      }
-      return path;
-    });
+    return Array.from({ length: count }, (_, place) => router.pathOf(hostPort, dst, BY_NUMBER, (first + place) % all));
   }
 
   /** Splits a flow over those of its paths that are up. ACKs return over the same cables. */
-  private among(given: readonly number[][], byRate: boolean): Course | undefined {
+  private among(
+    { src, dst }: Readonly<Endpoints>,
+    given: readonly number[][],
+    byRate: boolean,
+  ): ConnectionPath | undefined {
     const { fabric } = this;
     const live = given.filter((path) => path.every((port) => this.isUp(port)));
     if (live.length === 0) return undefined;
@@ -126,55 +104,33 @@ export class Courses {
       for (const link of path.map((port) => fabric.linkOf(port)))
         loads.set(link, (loads.get(link) ?? 0) + weights[at] / total);
     });
-    const [path] = live;
-    const ends = [fabric.wiring.nodeOf[path[0]], fabric.wiring.neighbourOf(path[path.length - 1])];
-    return this.bothWays({ links: [...loads.keys()], shares: [...loads.values()] }, ends[0], ends[1]);
+    return this.bothWays({ links: [...loads.keys()], shares: [...loads.values()] }, src, dst);
   }
 
-  private bothWays(data: Footprint, src: number, dst: number): Course {
+  private bothWays(data: LinkShares, src: number, dst: number): ConnectionPath {
     const { fabric, paths } = this;
     const acks = { links: data.links.map(({ id }) => fabric.opposite[id]), shares: data.shares };
     return { data, acks, there: paths.between(src, dst), back: paths.between(dst, src) };
   }
 
-  private along(there: readonly number[], back: readonly number[]): Course | undefined {
+  private along(there: readonly number[], back: readonly number[]): ConnectionPath | undefined {
     const isDown = (port: number) => this.fabric.ratesBps[port] === 0;
     if (there.some(isDown) || back.some(isDown)) return undefined;
-    return { data: this.whole(there), acks: this.whole(back), there: this.shapeOf(there), back: this.shapeOf(back) };
+    return {
+      data: this.whole(there),
+      acks: this.whole(back),
+      there: this.paths.along(there),
+      back: this.paths.along(back),
+    };
   }
 
-  private whole(path: readonly number[]): Footprint {
+  private whole(path: readonly number[]): LinkShares {
     this.wholeShares[path.length] ??= Array.from(Float64Array.from(path).fill(1));
     return { links: path.map((port) => this.fabric.linkOf(port)), shares: this.wholeShares[path.length] };
   }
 
-  private shapeOf(path: readonly number[]): Shape {
-    const { wiring } = this.fabric;
-    let shape = this.start;
-    for (const port of path) {
-      const rateBps = wiring.rateBps[port];
-      const latencyPs = wiring.latencyPs(port);
-      const isNvLink = wiring.isNvLink(port);
-      const rateKey = isNvLink ? -rateBps : rateBps;
-      const byLatency = shape.next.get(rateKey) ?? new Map<number, Shape>();
-      let next = byLatency.get(latencyPs);
-      if (!next) {
-        const [before] = shape.paths;
-        next = this.shape([...before.ratesBps, rateBps], before.latencyPs + latencyPs, isNvLink);
-        shape.next.set(rateKey, byLatency.set(latencyPs, next));
-      }
-      shape = next;
-    }
-    return shape;
-  }
-
-  /** Its id is negative, unlike those of a `PathFinder`. */
-  private shape(ratesBps: number[], latencyPs: number, isNvLink: boolean): Shape {
-    return { id: -++this.shapes, paths: [{ ratesBps, latencyPs, isNvLink }], next: new Map() };
-  }
-
   /** ACKs return over the same cables. */
-  private spread(hostPort: number, dst: number, byRate: boolean): Course | undefined {
+  private spread(hostPort: number, dst: number, byRate: boolean): ConnectionPath | undefined {
     const { fabric } = this;
     const { wiring } = fabric;
     const nic = wiring.onlyNicOf[dst];
@@ -189,7 +145,7 @@ export class Courses {
       this.kept.set(key, inner);
       this.keptLinks += inner.links.length + 1;
     }
-    if (inner === NOWHERE) return undefined;
+    if (inner === NO_LINKS) return undefined;
     const links = [fabric.linkOf(hostPort), ...inner.links];
     const shares = [1, ...inner.shares];
     if (nic !== NONE) {
@@ -200,7 +156,7 @@ export class Courses {
   }
 
   /** Each switch divides what it gets among its next hops that still lead to `end`. One switch stands for its group. */
-  private split(first: number, end: number, dst: number, byRate: boolean): Footprint {
+  private split(first: number, end: number, dst: number, byRate: boolean): LinkShares {
     const { wiring, router, ratesBps, groups } = this.fabric;
     const forks = new Map<number, { ports: readonly number[]; weights: number[]; total: number; share: number }>();
     const totalOf = (node: number): number => {
@@ -217,7 +173,7 @@ export class Courses {
       }
       return fork.total;
     };
-    if (totalOf(first) === 0) return NOWHERE;
+    if (totalOf(first) === 0) return NO_LINKS;
 
     const shares = new Map<Link, number>();
     // A fork was listed after all that follow it.
