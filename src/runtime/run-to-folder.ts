@@ -61,8 +61,7 @@ export function resultWriter(checked: Checked, model: Model, options: FolderOpti
     "scenario.yaml": () => [scenarioYaml],
     "flows.csv": flowsCsv,
     "links.csv": linksCsv,
-    "operations.csv":
-      model.experiment.jobs.some(({ ranks, exchange, loop }) => ranks ?? exchange ?? loop) && operationsCsv,
+    "operations.csv": model.experiment.jobs.some(({ traffic }) => traffic.kind !== "flows") && operationsCsv,
     "stats.csv": statsCsv,
     "switch-memory.csv": model.aggregation && memoryCsv,
     "settling.csv": progress && settlingCsv,

@@ -1,6 +1,6 @@
-import { planAggregation } from "../aggregation/build.js";
+import { buildAggregation } from "../aggregation/build.js";
 import { packetWords } from "../aggregation/fragment.js";
-import type { AggregationPlan } from "../aggregation/setup.js";
+import type { AggregationSetup } from "../aggregation/setup.js";
 import { SettingError } from "../base/settings/errors.js";
 import { LIMITS } from "../base/settings/limits.js";
 import { toBytes, toPs, toPsOrNever } from "../base/settings/schema.js";
@@ -21,9 +21,10 @@ import { resolveFaults, withFailures } from "../topology/faults/resolve.js";
 import { buildTransports } from "../transport/build.js";
 import type { Transport } from "../transport/transport.js";
 import { slottedScheduleOf } from "../workloads/exchange/prepare.js";
-import { planSlots, type SlotTiming } from "../workloads/exchange/slot-timing.js";
-import { activeHostsOf, plainFlowCountOf, probedJobOf } from "../workloads/job.js";
-import { linkedHosts } from "../workloads/ranks/rank-plan.js";
+import { type SlotTiming, slotTimings } from "../workloads/exchange/slot-timing.js";
+import { reductionGroupsOf } from "../workloads/ranks/in-network.js";
+import { linkedHosts, ranksOf } from "../workloads/ranks/rank-traffic.js";
+import { activeHostsOf, probedJobOf } from "../workloads/traffic.js";
 import { checkTraffic } from "../workloads/traffic-checks.js";
 import { BUILT_IN } from "./algorithms.js";
 import type { Experiment } from "./experiment.js";
@@ -35,14 +36,14 @@ export interface Model extends NetworkSetup {
   readonly progress: ConvergenceSetup | undefined;
   /** By job. */
   readonly slots: readonly (SlotTiming | undefined)[];
-  readonly aggregation: AggregationPlan | undefined;
+  readonly aggregation: AggregationSetup | undefined;
   readonly stopPs: number;
   /** With those that `faults` leaves out, since no job can meet them. */
   readonly allFaults: readonly Fault[];
 }
 
 export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model {
-  const { scenario, topology } = experiment;
+  const { scenario, topology, jobs } = experiment;
   const { seed, fabric, measure } = scenario;
   const framing = framingOf(fabric);
   if (framing.minPayloadBytes > framing.mtuBytes) {
@@ -51,7 +52,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   }
   const routes = routesOf(topology);
   const { wiring } = routes;
-  const { lanes, packets } = checkTraffic(experiment, routes, framing);
+  const { lanes, packets } = checkTraffic(jobs, scenario.jobs, routes, framing);
 
   const allFaults = withFailures(resolveFaults(scenario.faults ?? [], wiring), experiment.failedPorts, wiring);
   const faults = allFaults.length === 0 ? [] : usableFaults(routes, allFaults, experiment.jobs.map(activeHostsOf));
@@ -63,8 +64,16 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const transports = buildTransports(transportJobsOf(scenario), context);
   const paths = new PathFinder(routes, framing.cutThrough);
   const buffer = sizeBuffers(fabric, { ...needs, frameBytes: largestFrameBytes(experiment, transports) });
-  const aggregation = planAggregation(experiment, { routes, paths, transports, framing, isLossless: buffer.lossless });
-  const flowCounts = experiment.jobs.map(plainFlowCountOf);
+  const aggregation = buildAggregation(scenario.aggregation, jobs.flatMap(reductionGroupsOf), {
+    routes,
+    paths,
+    transports,
+    framing,
+    isLossless: buffer.lossless,
+    ranks: jobs.map((job) => ranksOf(job)?.hosts.length ?? 0),
+    isMarked: (job) => Boolean((transportOf(scenario, job).ecn ?? fabric.ecn).enabled),
+  });
+  const flowCounts = jobs.map(({ traffic, flows }) => (traffic.kind === "flows" ? flows.count : undefined));
   const period = {
     fromPs: toPs(measure.from),
     toPs: measure.to === undefined ? Number.POSITIVE_INFINITY : toPs(measure.to),
@@ -74,10 +83,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     seed,
     routes,
     paths,
-    partitions: partition(
-      wiring,
-      experiment.jobs.flatMap(({ ranks }) => (ranks ? linkedHosts(ranks) : [])),
-    ),
+    partitions: partition(wiring, jobs.flatMap(linkedHosts)),
     framing,
     buffer,
     faults,
@@ -89,7 +95,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
     lanes,
     packets,
     transports,
-    slots: planSlots(experiment, routes, transports),
+    slots: slotTimings(jobs, routes, transports),
     aggregation,
     datagrams: aggregation && {
       words: aggregation.tenants.reduce((most, tenant) => Math.max(most, packetWords(tenant)), 0),
@@ -111,9 +117,11 @@ function transportJobsOf(scenario: Scenario) {
 }
 
 function largestFrameBytes({ scenario, jobs }: Experiment, transports: readonly Transport[]): number {
-  const fragmentBytes = jobs.map(({ ranks }) =>
-    ranks?.inNetwork ? ranks.inNetwork.fragmentBytes + toBytes(scenario.aggregation?.header ?? 0) : 0,
-  );
+  const fragmentBytes = jobs
+    .map(ranksOf)
+    .map((ranks) =>
+      ranks?.inNetwork ? ranks.inNetwork.fragmentBytes + toBytes(scenario.aggregation?.header ?? 0) : 0,
+    );
   return Math.max(
     ...fragmentBytes,
     ...transports.map(({ framing: own }) => Math.max(dataWireBytes(own.mtuBytes, own), own.ackBytes, own.cnpBytes)),
