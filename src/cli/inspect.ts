@@ -6,14 +6,13 @@ import { examples } from "../runtime/examples.js";
 import { buildChecked, checkSource } from "../runtime/load.js";
 import { columns } from "../summary/text-table.js";
 import { payloadBytesOf } from "../workloads/job.js";
-import { ranksOf } from "../workloads/ranks/rank-traffic.js";
 import { print, warn } from "./terminal.js";
 
 /** A scenario's facts are those of the fabric and traffic that it makes. */
 async function inspectScenario(file: string): Promise<Inspection> {
   const { topology, jobs } = buildChecked(await checkSource(new ScenarioFile(file)), warn, false).experiment;
   const { facts, nodes } = inspectTopology({ format: "scenario", topology });
-  const sends = jobs.reduce((sum, job) => sum + job.flows.count + (ranksOf(job)?.messages ?? 0), 0);
+  const sends = jobs.reduce((sum, { traffic }) => sum + traffic.messages, 0);
   return { facts: { ...facts, jobs: jobs.length, sends, sendBytes: payloadBytesOf(jobs) }, nodes };
 }
 

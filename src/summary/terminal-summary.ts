@@ -43,7 +43,7 @@ function convergenceLine({ convergence }: Summary): string[] {
 
 /** A trace that lacks its last files runs on fewer ranks, which only this count may show. */
 function ranksOn(jobs: readonly Job[]): string {
-  const counts = jobs.flatMap((job) => (modelOf(job).isListed ? [] : job.traffic.hosts.length));
+  const counts = jobs.flatMap((job) => (modelOf(job).isListed ? [] : job.traffic.hosts.length || []));
   if (counts.length === 0) return "";
   const total = counts.reduce((sum, count) => sum + count);
   if (counts.length === 1) return `${counted(total, "rank")} on `;

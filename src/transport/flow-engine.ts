@@ -3,20 +3,20 @@
  * that is not named here is reported as having no effect.
  */
 export interface FlowEngineBehaviour {
-  /** Parameters that decide its headers or its hash. */
+  /** @internal Parameters that decide its headers or its hash. */
   readonly uses?: readonly string[];
-  /** Parameters that set a flow's lasting rate in a way that only packets show. A change to one is refused. */
+  /** @internal Parameters that set a flow's lasting rate in a way that only packets show. A change to one is refused. */
   readonly needsPackets?: readonly string[];
-  /** Of a congestion control: parameters that bound a flow, through the rate and window that `create` begins with. */
+  /** @internal Of a congestion control: parameters that bound a flow, through the rate and window that `create` begins with. */
   readonly limits?: readonly string[];
-  /** Settings under which `create` begins with the largest rate and window. */
+  /** @internal Settings under which `create` begins with the largest rate and window. */
   readonly atFullRate?: Readonly<Record<string, string>>;
-  /** It never reacts to congestion. */
+  /** @internal It never reacts to congestion. */
   readonly isFixed?: boolean;
-  /** Of a balancer with many paths: a flow uses just one, all alike (the default), or each by its rate. */
+  /** @internal Of a balancer with many paths: a flow uses just one, all alike (the default), or each by its rate. */
   readonly split?: "none" | "even" | "by-rate";
-  /** The parameter that counts a flow's source routes or entropy values. */
+  /** @internal The parameter that counts a flow's source routes or entropy values. */
   readonly pathCount?: string;
-  /** The parameter that makes the split even when it is 0. */
+  /** @internal The parameter that makes the split even when it is 0. */
   readonly feedbackGain?: string;
 }
