@@ -11,7 +11,7 @@ const BATCH_SHARE = 1 / 256;
 /** ... and within this many of its packets. */
 const BATCH_PACKETS = 4;
 /**
- * Where each change moves the rates of a crowd, solving them one by one costs the square of its size. So the share is at
+ * Where each change moves the rates of many flows, solving each alone costs the square of their number. So the share is at
  * least this much for each moving flow that the last solution changed, up to the most.
  */
 const BATCH_SHARE_PER_FLOW = 2 ** -18;

@@ -7,7 +7,7 @@ import { formatCount } from "../base/settings/units.js";
 import { aboutBytes } from "../base/words.js";
 import type { Scenario } from "../simulation/scenario.js";
 import { type Footprint, leastFootprintOf } from "../summary/footprint.js";
-import type { CheckRoom } from "../workloads/census.js";
+import type { CheckRoom } from "../workloads/counts.js";
 
 const UNLIMITED = Number.POSITIVE_INFINITY;
 /** Node reserves about this much at its start. More than that may be garbage, or another thread's for a while. */
@@ -56,11 +56,11 @@ const SHORTAGES: Record<keyof Footprint, (has: string) => string> = {
 const roughly = (bytes: number) => aboutBytes(Number(Math.max(0, bytes).toPrecision(3)));
 
 export function roomCheckFor(scenario: Pick<Scenario, "engine" | "stop">, room = roomOfProcess()): CheckRoom {
-  return (census, job) => {
-    const least = leastFootprintOf(census, scenario);
+  return (counts, job) => {
+    const least = leastFootprintOf(counts, scenario);
     const short = (Object.keys(SHORTAGES) as (keyof Footprint)[]).find((key) => least[key] > room[key]);
     if (!short) return;
-    const size = `about ${formatCount(census.flows + census.messages)} flows and messages on ${formatCount(census.ports)} ports`;
+    const size = `about ${formatCount(counts.flows + counts.messages)} flows and messages on ${formatCount(counts.ports)} ports`;
     const problem = `the run has ${size}, which need at least ${roughly(least[short])} of ${SHORTAGES[short](roughly(room[short]))}, or make the run smaller.`;
     throw new SettingError(["jobs", job, "workload"], problem);
   };

@@ -63,11 +63,11 @@ export function refuseOthersIn(folder: string, names: readonly string[]): void {
 
 const sizeOf = (folder: string, name: string) => statSync(join(folder, name), { throwIfNoEntry: false })?.size;
 
-/** The results that a receipt describes, if its files are all there at their full size, but perhaps `spared`. */
-export function wholeResults(folder: string, receipt: Receipt, spared?: string): RunResults | undefined {
+/** The results that a receipt describes, if its files are all there at their full size, except perhaps `optional`. */
+export function wholeResults(folder: string, receipt: Receipt, optional?: string): RunResults | undefined {
   const { summary, stats, build = FIRST_RELEASE, bytesByFile } = receipt;
   const isWhole = (name: string) => name in bytesByFile && sizeOf(folder, name) === bytesByFile[name];
-  if (!Object.keys(bytesByFile).every((name) => name === spared || isWhole(name))) return undefined;
+  if (!Object.keys(bytesByFile).every((name) => name === optional || isWhole(name))) return undefined;
   return { summary, stats, build, hasReport: isWhole(PAGE) };
 }
 

@@ -4,7 +4,7 @@ import { aboutBytes, aboutWait, counted, sentences } from "../base/words.js";
 import { checkForFlowEngine } from "../simulation/flow-limits.js";
 import type { Model } from "../simulation/model.js";
 import { workOf } from "../simulation/running/workshare.js";
-import { censusIn, memoryBytesOf } from "./footprint.js";
+import { countsIn, memoryBytesOf } from "./footprint.js";
 
 /** Round figures from the benchmark's machine. A hop includes its share of the ACKs. */
 const COST = { hopS: 0.6e-6, messageS: 5e-6, connectionS: 10e-6 };
@@ -26,7 +26,7 @@ function suitsFlowEngine(model: Model): boolean {
 /** What a run will cost, unless that is little. */
 export function estimateOf(model: Model, threads: number, cores: number): string | undefined {
   const { jobs, scenario } = model.experiment;
-  const { connections, briefConnections } = censusIn(model);
+  const { connections, briefConnections } = countsIn(model);
   const messageCount = jobs.reduce((sum, job) => sum + job.traffic.messages, 0);
   const { share, hops, usefulThreads } = workOf(model);
   const startingS = messageCount * COST.messageS + (connections + briefConnections) * COST.connectionS;

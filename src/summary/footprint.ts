@@ -3,14 +3,14 @@
 import type { Model } from "../simulation/model.js";
 import { workOf } from "../simulation/running/workshare.js";
 import type { Scenario } from "../simulation/scenario.js";
-import { type Census, NOTHING, sumOf } from "../workloads/census.js";
-import { censusOf } from "../workloads/traffic.js";
+import { NOTHING, type RunCounts, sumOf } from "../workloads/counts.js";
+import { countsOf } from "../workloads/traffic.js";
 
 /** Bytes of V8's heap; of all memory, with that heap; and of addresses, which also count what is reserved and never touched. */
 export type Footprint = Readonly<Record<"heapBytes" | "memoryBytes" | "addressBytes", number>>;
 
 /** The least that each needs, in the heap and outside it. */
-const LEAST_BYTES: Record<keyof Census, readonly [heap: number, outside: number]> = {
+const LEAST_BYTES: Record<keyof RunCounts, readonly [heap: number, outside: number]> = {
   ports: [130, 570],
   flows: [9, 59],
   ranks: [1500, 0],
@@ -35,8 +35,8 @@ const GARBAGE_BYTES = { perConnection: 1200, perHost: 400e3 };
 /** Each of several threads has a copy of the model, and V8 reserves addresses for its code. */
 const THREAD_BYTES = { fixed: 50e6, port: 1000, flow: 70, addresses: 700e6 };
 
-export function censusIn({ experiment, routes, framing }: Model): Census {
-  const ofJobs = experiment.jobs.map((job) => censusOf(job, framing.mtuBytes));
+export function countsIn({ experiment, routes, framing }: Model): RunCounts {
+  const ofJobs = experiment.jobs.map((job) => countsOf(job, framing.mtuBytes));
   return sumOf({ ports: routes.wiring.portCount }, ...ofJobs);
 }
 
@@ -44,10 +44,10 @@ export function censusIn({ experiment, routes, framing }: Model): Census {
 const arenaBytes = (packets: number, ports: number) => Math.min(2 ** 29, 128 * (packets + 16 * ports));
 
 /** Of a run that gets through that share of its work. What is listed or laid out before it starts is there anyway. */
-function bytesOf(census: Census, share: number) {
-  let [heapBytes, outsideBytes] = [0, share * census.flows * ENDED_FLOW_BYTES];
-  for (const key of Object.keys(NOTHING) as (keyof Census)[]) {
-    const count = census[key] * (key === "ports" || key === "flows" || key === "ranks" ? 1 : share);
+function bytesOf(counts: RunCounts, share: number) {
+  let [heapBytes, outsideBytes] = [0, share * counts.flows * ENDED_FLOW_BYTES];
+  for (const key of Object.keys(NOTHING) as (keyof RunCounts)[]) {
+    const count = counts[key] * (key === "ports" || key === "flows" || key === "ranks" ? 1 : share);
     heapBytes += count * LEAST_BYTES[key][0];
     outsideBytes += count * LEAST_BYTES[key][1];
   }
@@ -55,25 +55,25 @@ function bytesOf(census: Census, share: number) {
 }
 
 /** What a run on one thread cannot do without. A stop time may come before anything is sent. Addresses are beyond Node's own. */
-export function leastFootprintOf(census: Census, { engine, stop }: Pick<Scenario, "engine" | "stop">): Footprint {
-  const { heapBytes, allBytes } = bytesOf(census, stop === undefined ? 1 : 0);
+export function leastFootprintOf(counts: RunCounts, { engine, stop }: Pick<Scenario, "engine" | "stop">): Footprint {
+  const { heapBytes, allBytes } = bytesOf(counts, stop === undefined ? 1 : 0);
   return {
     heapBytes: NODE_BYTES.heap + heapBytes,
     memoryBytes: NODE_BYTES.least + allBytes,
-    addressBytes: allBytes + (engine === "flow" ? 0 : arenaBytes(census.flows + census.packets, census.ports)),
+    addressBytes: allBytes + (engine === "flow" ? 0 : arenaBytes(counts.flows + counts.packets, counts.ports)),
   };
 }
 
 /** The peak that a run is likely to reach when memory is plentiful. */
 export function memoryBytesOf(model: Model, threads: number): number {
   const { scenario, topology } = model.experiment;
-  const census = censusIn(model);
-  const { ports, flows, messages, connections, briefConnections } = census;
+  const counts = countsIn(model);
+  const { ports, flows, messages, connections, briefConnections } = counts;
   const { share } = workOf(model);
   const hosts = topology.nodes.filter(({ isSwitch }) => !isSwitch).length;
   const opened = share * (Math.max(flows, connections) + briefConnections);
   const garbage = Math.min(opened * GARBAGE_BYTES.perConnection, hosts * GARBAGE_BYTES.perHost);
-  let bytes = NODE_BYTES.usual + SLACK * bytesOf(census, share).allBytes + garbage;
+  let bytes = NODE_BYTES.usual + SLACK * bytesOf(counts, share).allBytes + garbage;
   if (scenario.engine === "flow") return bytes;
   // Selective repeat doubles a connection.
   if (model.transports.some(({ selective }) => selective)) bytes += garbage;

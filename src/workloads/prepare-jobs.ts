@@ -3,13 +3,13 @@ import { LIMITS } from "../base/settings/limits.js";
 import { toBytes, toPs } from "../base/settings/schema.js";
 import { HostNames } from "../topology/host-names.js";
 import type { Wiring } from "../topology/wiring.js";
-import { type Census, type CheckRoom, sumOf } from "./census.js";
+import { type CheckRoom, type RunCounts, sumOf } from "./counts.js";
 import { FlowListBuilder } from "./flow-list.js";
 import type { Job } from "./job.js";
 import type { JobSettings } from "./job-settings.js";
 import { JobPlacement } from "./placement/job-placement.js";
 import { definitionOf } from "./registry.js";
-import { censusOf } from "./traffic.js";
+import { countsOf } from "./traffic.js";
 import { type BuiltWorkload, checkFlowCount, type WorkloadContext, type WorkloadInputs } from "./workload.js";
 
 export interface TrafficInputs extends WorkloadInputs {
@@ -33,7 +33,7 @@ export function prepareJobs(settings: Settings, wiring: Wiring, inputs: TrafficI
     return definitionOf(workload).prepare(workload, context);
   });
   const { hosts, servers } = new JobPlacement(settings, wiring, names, builders);
-  const checkRoom = (byJob: readonly Census[]) => {
+  const checkRoom = (byJob: readonly RunCounts[]) => {
     const sizes = byJob.map(({ flows, messages }) => flows + messages);
     inputs.checkRoom?.(sumOf({ ports: wiring.portCount }, ...byJob), sizes.indexOf(Math.max(...sizes)));
   };
@@ -68,7 +68,7 @@ export function prepareJobs(settings: Settings, wiring: Wiring, inputs: TrafficI
     }
     return { name, startPs: toPs(start), lane, flows, traffic, ...(background && { background: { mostIterations } }) };
   });
-  checkRoom(jobs.map((job) => censusOf(job, toBytes(fabric.mtu))));
+  checkRoom(jobs.map((job) => countsOf(job, toBytes(fabric.mtu))));
   const failedPorts = [...new Set(built.flatMap((own) => own.failedPorts ?? []))];
   return { jobs, defaults: built.map(({ defaults }) => defaults), failedPorts };
 }

@@ -8,11 +8,11 @@ import { type Job, laneOf } from "./job.js";
 import type { JobSettings } from "./job-settings.js";
 import { ranksOf } from "./ranks/rank-traffic.js";
 import { definitionOf } from "./registry.js";
-import { censusOf, listedFlowsOf, modelOf, unlistedSendersOf } from "./traffic.js";
+import { countsOf, listedFlowsOf, modelOf, unlistedSendersOf } from "./traffic.js";
 
 /** About how many data packets a job of ranks or loops sends. Its messages are not listed before the run. */
 function unlistedPackets(job: Job, { mtuBytes }: Framing, path: SettingPath): number {
-  const packets = Math.round(censusOf(job, mtuBytes).packets);
+  const packets = Math.round(countsOf(job, mtuBytes).packets);
   if (packets <= LIMITS.packetsPerJob) return packets;
   const problem = `sends about ${formatCount(packets)} packets; the limit is ${formatCount(LIMITS.packetsPerJob)}.`;
   throw new SettingError(path, `${problem}${ranksOf(job) ? " Lower it with scale." : ""}`);

@@ -1,6 +1,6 @@
 import type { Messaging, Program } from "../fabric/messaging.js";
 import type { Routes } from "../routing/routes.js";
-import type { Census } from "./census.js";
+import type { RunCounts } from "./counts.js";
 import type { FlowList, FlowTimes } from "./flow-list.js";
 import type { Job, JobTraffic } from "./job.js";
 import type { HostLog } from "./message-log.js";
@@ -32,8 +32,8 @@ export interface TrafficModel<Own extends JobTraffic = JobTraffic, Records = unk
   /** `slotPs` is for a planned exchange. */
   createProgram(job: Job<Own>, messaging: Messaging, repeats: Repeats, slotPs?: number): RecordingProgram<Records>;
   merge(job: Job<Own>, parts: readonly Records[], iterations: number): JobRecords;
-  /** All but its counts of flows and messages. */
-  census(job: Job<Own>, mtuBytes: number): Partial<Census>;
+  /** All but those of flows and messages. */
+  counts(job: Job<Own>, mtuBytes: number): Partial<RunCounts>;
   /** Two hosts that must reach each other and cannot. Listed flows need no such check. */
   findUnreachable?(traffic: Own, routes: Routes): readonly [src: number, dst: number] | undefined;
   /** The flows known before the run, if they are not the job's. */

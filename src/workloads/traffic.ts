@@ -1,7 +1,7 @@
 /** What can be asked of any job, whatever its workload. */
 
 import type { JobCounters } from "../fabric/counters.js";
-import { type Census, sumOf } from "./census.js";
+import { type RunCounts, sumOf } from "./counts.js";
 import { exchangeOf } from "./exchange/exchange.js";
 import type { FlowList } from "./flow-list.js";
 import type { Job } from "./job.js";
@@ -38,14 +38,14 @@ export function probedJobOf(job: Job) {
   return { name, firstStartPs: startPs + afterPs, flows: isListed && !exchangeOf(job)?.plan ? flows : undefined };
 }
 
-const known = new WeakMap<Job, Census>();
+const known = new WeakMap<Job, RunCounts>();
 
 /** Of a job in the background, only its given iterations are counted. */
-export function censusOf(job: Job, mtuBytes: number): Census {
-  const counts = { flows: listedFlowsOf(job).count, messages: job.traffic.messages - job.flows.count };
-  const census = known.get(job) ?? sumOf(counts, modelOf(job).census(job, mtuBytes));
-  known.set(job, census);
-  return census;
+export function countsOf(job: Job, mtuBytes: number): RunCounts {
+  const totals = { flows: listedFlowsOf(job).count, messages: job.traffic.messages - job.flows.count };
+  const counts = known.get(job) ?? sumOf(totals, modelOf(job).counts(job, mtuBytes));
+  known.set(job, counts);
+  return counts;
 }
 
 /** The part of one shard's results that `mergeJob` reads. Each list is by job. */

@@ -55,7 +55,7 @@ export interface WorkloadContext {
 }
 
 /** What a job has been given. */
-export interface Allotment {
+export interface Allocation {
   readonly hosts: readonly number[];
   readonly servers: readonly number[];
   /** What the earlier jobs have left of the limit. */
@@ -82,7 +82,7 @@ export interface WorkloadBuilder {
   readonly title?: string;
   /** About how many flows `build` would list, where that is quick to tell. */
   listedFlows?(hosts: readonly number[]): number;
-  build(allotment: Allotment): BuiltWorkload;
+  build(allocation: Allocation): BuiltWorkload;
 }
 
 type Shape = Record<string, Schema>;

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { roomCheckFor } from "../../src/runtime/memory.js";
 import { asShortage } from "../../src/runtime/shortage.js";
-import { sumOf } from "../../src/workloads/census.js";
-import { censusOf } from "../../src/workloads/traffic.js";
+import { sumOf } from "../../src/workloads/counts.js";
+import { countsOf } from "../../src/workloads/traffic.js";
 import { workspace } from "../support/cli.js";
 import { experimentOf } from "../support/simulate.js";
 import { runCapped } from "./capped.js";
@@ -48,7 +48,7 @@ test.each([
   [PAIRS, 8, 0],
 ])("%o keeps %i connections, and opens %i for one message", (workload, connections, briefConnections) => {
   const [job] = experimentOf({ topology: star(8), workload }).jobs;
-  expect(censusOf(job, 4096)).toMatchObject({ connections, briefConnections });
+  expect(countsOf(job, 4096)).toMatchObject({ connections, briefConnections });
 });
 
 test("an allocation that fails is told in one line, and other faults stay faults", () => {

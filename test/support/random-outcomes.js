@@ -40,12 +40,12 @@ export function checkedOutcome(scenario) {
   return "complete";
 }
 
-function assertDelivered({ job: { flows }, times, counters }, planned) {
+function assertDelivered({ job: { flows }, times, counters }, prepared) {
   assert(times.endPs.every((endPs, row) => endPs >= times.startPs[row]));
   assert.equal(counters.deliveredBytes, sum(flows.bytes), "bytes delivered, and those of the flows");
-  if (planned.background) return;
-  assert.equal(counters.deliveredBytes, payloadBytesOf([planned]), "bytes delivered, and those planned");
-  assert.equal(flows.count, planned.traffic.messages, "messages sent, and those planned");
+  if (prepared.background) return;
+  assert.equal(counters.deliveredBytes, payloadBytesOf([prepared]), "bytes delivered, and those prepared");
+  assert.equal(flows.count, prepared.traffic.messages, "messages sent, and those prepared");
 }
 
 function checkedCause({ fabric, faults }, { findings }) {

@@ -44,7 +44,7 @@ export function pairSteps({ file, gpus }: Program): Message[] {
   return messages;
 }
 
-/** The bytes of each message. Those that whole chunks leave over are dealt out in turn, so that the total is exact. */
+/** The bytes of each message. Those that whole chunks leave over are assigned round robin, so that the total is exact. */
 export function messageBytes(messages: readonly Message[], bufferChunks: number, sizeBytes: number): number[] {
   const chunkBytes = Math.floor(sizeBytes / bufferChunks);
   const spareBytes = sizeBytes % bufferChunks;

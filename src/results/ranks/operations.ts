@@ -77,7 +77,7 @@ function* operationsOf(results: Results, { job, logs = [] }: JobResults, index: 
   const hasSteps = workload === "trace" || workload === "training" || whole !== undefined;
   const groups = new Groups(traffic);
   const usesNvLink =
-    new Set(traffic.seats.map(({ node, hasNvLink }, rank) => (hasNvLink ? node : ~rank))).size < logs.length;
+    new Set(traffic.locations.map(({ node, hasNvLink }, rank) => (hasNvLink ? node : ~rank))).size < logs.length;
   for (const [rank, { operations }] of logs.entries()) {
     const { kind, unit, tag } = works[rank];
     for (let at = 0; at < operations.length; at += OperationField.Count) {

@@ -22,7 +22,7 @@ export interface CollectiveOptions {
 }
 
 /** Where a rank is. `node` is its server if `hasNvLink`, and otherwise its leaf. */
-export interface Seat {
+export interface RankLocation {
   readonly node: number;
   readonly hasNvLink: boolean;
 }
@@ -38,18 +38,18 @@ export class GroupLayout {
   private readonly rings: { ring: number[]; places: Int32Array }[] = [];
 
   constructor(
-    private readonly seats: readonly Seat[],
+    private readonly locations: readonly RankLocation[],
     private readonly options: CollectiveOptions,
   ) {
-    this.nodes = [...groupBy(seats.keys(), (position) => seats[position].node).values()];
-    this.usesNvLink = this.nodes.some((node) => node.length > 1 && seats[node[0]].hasNvLink);
+    this.nodes = [...groupBy(locations.keys(), (position) => locations[position].node).values()];
+    this.usesNvLink = this.nodes.some((node) => node.length > 1 && locations[node[0]].hasNvLink);
     const spansServers = this.usesNvLink && this.nodes.length > 1;
     this.nics = this.nodes.reduce((least, node) => Math.min(least, node.length), spansServers ? MOST_CHANNELS : 1);
   }
 
   /** One rank's channel schedules, by channel. Each channel carries out the collective on its own slice of the buffer. */
   expand(kind: Collective, bytes: number, position: number, root: number): ChannelSchedule[] {
-    if (this.seats.length === 1) return [];
+    if (this.locations.length === 1) return [];
     const { nodes, options } = this;
     const name = this.algorithmOf(kind);
     const channels = kind === "barrier" ? 1 : (options.channels ?? (name === "ring" ? this.nics : 1));
@@ -72,7 +72,7 @@ export class GroupLayout {
   /** The GPUs of one server meet no switch that could sum for them, and use the default. */
   sumsInNetwork(kind: Collective): boolean {
     const { algorithms, hasServer = false } = this.options;
-    const needsNetwork = this.seats.length > 1 && !(this.usesNvLink && this.nodes.length === 1);
+    const needsNetwork = this.locations.length > 1 && !(this.usesNvLink && this.nodes.length === 1);
     return algorithms[kind] === IN_NETWORK && (hasServer || needsNetwork);
   }
 
@@ -91,7 +91,7 @@ export class GroupLayout {
       const turned = node.map((_, at) => node[(channel + at) % node.length]);
       return index % 2 === 0 ? turned : turned.reverse();
     };
-    const ring = this.usesNvLink ? this.nodes.flatMap(through) : this.seats.map((_, position) => position);
+    const ring = this.usesNvLink ? this.nodes.flatMap(through) : this.locations.map((_, position) => position);
     const places = new Int32Array(ring.length);
     for (const [place, position] of ring.entries()) places[position] = place;
     this.rings[channel] = { ring, places };

@@ -9,7 +9,7 @@ import { resolveFaults } from "../../topology/faults/resolve.js";
 import { shareBytes } from "../even-split.js";
 import { totalsOf } from "../flow-list.js";
 import {
-  type Allotment,
+  type Allocation,
   type BuiltWorkload,
   checkFlowCount,
   checkSizeOr,
@@ -73,7 +73,7 @@ export class ExchangeBuilder implements WorkloadBuilder {
     return Math.max(0, cells - Math.min(rows, columns)) * workload.iterations;
   }
 
-  build({ hosts: given, mostFlows }: Allotment): BuiltWorkload {
+  build({ hosts: given, mostFlows }: Allocation): BuiltWorkload {
     const { workload, context } = this;
     const { job, path, fabric, faults = [], wiring, inputs } = context;
     const { iterations, period, guard = EXCHANGE_DEFAULTS.guard, skew = EXCHANGE_DEFAULTS.skew } = workload;

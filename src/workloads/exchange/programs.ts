@@ -210,5 +210,5 @@ export const EXCHANGE: TrafficModel<ExchangeTraffic, FlowTimes> = {
     return { job: { ...job, traffic: { ...job.traffic, iterations }, flows }, times: mergeTimes(parts, flows.count) };
   },
   // Without a plan, a sender's messages follow each other.
-  census: ({ flows, traffic }) => ({ connections: traffic.plan ? flows.count / traffic.iterations : 0 }),
+  counts: ({ flows, traffic }) => ({ connections: traffic.plan ? flows.count / traffic.iterations : 0 }),
 };

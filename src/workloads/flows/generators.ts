@@ -25,8 +25,8 @@ export const permutation = defineWorkload({
   schema: { size: required(size(), "Bytes that each host sends to one other") },
   models: FLOW_MODELS,
   prepare: (settings, context) => ({
-    build(allotment) {
-      const hosts = rankHosts(allotment.hosts, { least: 2 }, context);
+    build(allocation) {
+      const hosts = rankHosts(allocation.hosts, { least: 2 }, context);
       const random = randomOf(context);
       const receivers = [...hosts];
       do random.shuffle(receivers);
@@ -91,8 +91,8 @@ export const poisson = defineWorkload({
     };
     return {
       listedFlows: (hosts) => expectedFlows(arrivalsAt(hosts)),
-      build(allotment) {
-        const hosts = rankHosts(allotment.hosts, { least: fanIn + 1 }, context);
+      build(allocation) {
+        const hosts = rankHosts(allocation.hosts, { least: fanIn + 1 }, context);
         return flowTraffic(drawArrivals(hosts, arrivalsAt(hosts), randomOf(context)), context, durationPs);
       },
     };
@@ -122,15 +122,15 @@ function drawArrivals(hosts: readonly number[], arrivals: Arrivals, random: Rand
   const { sizes, durationPs, fanIn } = arrivals;
   const meanGapPs = (durationPs * fanIn) / expectedFlows(arrivals);
   const gapPs = () => -meanGapPs * ln(1 - random.uniform());
-  const deck = [...hosts];
+  const shuffled = [...hosts];
   const flows = new FlowListBuilder();
   for (let atPs = gapPs(); atPs < durationPs; atPs += gapPs()) {
-    for (let dealt = 0; dealt <= fanIn; dealt++) {
-      const pick = dealt + random.below(deck.length - dealt);
-      const host = deck[pick];
-      deck[pick] = deck[dealt];
-      deck[dealt] = host;
-      if (dealt > 0) flows.add(host, deck[0], sizeAt(sizes, random.uniform()), Math.floor(atPs));
+    for (let drawn = 0; drawn <= fanIn; drawn++) {
+      const pick = drawn + random.below(shuffled.length - drawn);
+      const host = shuffled[pick];
+      shuffled[pick] = shuffled[drawn];
+      shuffled[drawn] = host;
+      if (drawn > 0) flows.add(host, shuffled[0], sizeAt(sizes, random.uniform()), Math.floor(atPs));
     }
   }
   return flows.finish();

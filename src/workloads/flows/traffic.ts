@@ -13,7 +13,7 @@ const FLOW_LIST: TrafficModel<JobTraffic, FlowTimes> = {
   createProgram: (job, messaging) => new FlowProgram(job, messaging),
   merge: (job, parts) => ({ job, times: mergeTimes(parts, job.flows.count) }),
   // Only the flows that start as the run does are known to be open together.
-  census: ({ flows, startPs }) => ({
+  counts: ({ flows, startPs }) => ({
     connections: startPs > 0 ? 0 : flows.startPs.reduce((count, atPs) => count + Number(atPs === 0), 0),
   }),
   usesSignals: ({ flows }) => Boolean(flows.triggers?.length),

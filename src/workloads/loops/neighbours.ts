@@ -2,7 +2,7 @@ import type { RandomStream } from "../../base/random.js";
 import { quote } from "../../base/settings/errors.js";
 import { LIMITS } from "../../base/settings/limits.js";
 import { integer, list, optional, type Quantity, required, size, toBytes } from "../../base/settings/schema.js";
-import { packetsIn } from "../census.js";
+import { packetsIn } from "../counts.js";
 import type { HostLog } from "../message-log.js";
 import type { TrafficModel } from "../traffic-model.js";
 import { defineWorkload, randomOf, rankHosts } from "../workload.js";
@@ -129,7 +129,7 @@ const NEIGHBOURS: TrafficModel<NeighboursTraffic, HostLog[]> = {
   ...LOOP,
   kind: "neighbours",
   createProgram: (job, messaging, repeats) => new NeighboursProgram(job, messaging, repeats),
-  census: ({ traffic: { hosts, iterations, messages, messageBytes, neighbours } }, mtuBytes) => ({
+  counts: ({ traffic: { hosts, iterations, messages, messageBytes, neighbours } }, mtuBytes) => ({
     packets: messages * packetsIn(messageBytes, mtuBytes),
     loopOperations: iterations * hosts.length,
     connections: neighbours.reduce((sum, own) => sum + new Set(own).size, 0),
@@ -148,8 +148,8 @@ export const pairs = defineWorkload({
   schema: { size: required(size(), "Bytes that each rank sends to its partner"), ...loopFields() },
   models: [NEIGHBOURS],
   prepare: (settings, context) => ({
-    build(allotment) {
-      const hosts = rankHosts(allotment.hosts, { least: 2 }, context);
+    build(allocation) {
+      const hosts = rankHosts(allocation.hosts, { least: 2 }, context);
       if (hosts.length % 2 === 1)
         context.inputs.warn(`Job ${quote(context.job.name)} has an odd number of hosts, so one idles.`);
       return amongNeighbours("pairs", settings, hosts, randomPairs(hosts.length, randomOf(context)), context.seed);
@@ -171,8 +171,8 @@ export const stencil = defineWorkload({
     const ranks = settings.grid?.reduce((all, side) => all * side, 1);
     return {
       ranks,
-      build(allotment) {
-        const hosts = rankHosts(allotment.hosts, { ranks, least: 2 }, context);
+      build(allocation) {
+        const hosts = rankHosts(allocation.hosts, { ranks, least: 2 }, context);
         const neighbours = gridNeighbours(settings.grid ?? gridOf(hosts.length, 3));
         return amongNeighbours("stencil", settings, hosts, neighbours, context.seed);
       },

@@ -47,7 +47,7 @@ export const REPEATED_FLOWS: TrafficModel<RepeatedFlowsTraffic, HostLog[]> = {
   ...LOOP,
   kind: "repeated-flows",
   createProgram: (job, messaging, repeats) => new RepeatedFlowsProgram(job, messaging, repeats),
-  census: () => ({}),
+  counts: () => ({}),
   listedFlows: ({ flows }) => flows,
   isClosedLoop: ({ isClosed }) => isClosed,
 };

@@ -17,7 +17,7 @@ import {
 import { parseRateBps, parseShare } from "../../base/settings/units.js";
 import { hostList } from "../../topology/host-settings.js";
 import { NONE } from "../../topology/wiring.js";
-import { packetsIn } from "../census.js";
+import { packetsIn } from "../counts.js";
 import type { HostLog } from "../message-log.js";
 import { SERVER_LAYOUTS } from "../placement/placement.js";
 import type { TrafficModel } from "../traffic-model.js";
@@ -74,7 +74,7 @@ const STORAGE: TrafficModel<StorageTraffic, HostLog[]> = {
   ...LOOP,
   kind: "storage",
   createProgram: (job, messaging, repeats) => new StorageProgram(job, messaging, repeats),
-  census({ traffic: { hosts, iterations, messages, totalBytes, requests, stripes } }, mtuBytes) {
+  counts({ traffic: { hosts, iterations, messages, totalBytes, requests, stripes } }, mtuBytes) {
     // Each piece of a request has a notice that goes the other way.
     const pieces = messages / 2;
     const pieceBytes = totalBytes / Math.max(1, pieces) - NOTICE_BYTES;

@@ -3,11 +3,11 @@ import { LIMITS } from "../../base/settings/limits.js";
 import { toBytes, toPs } from "../../base/settings/schema.js";
 import { formatCount } from "../../base/settings/units.js";
 import type { Wiring } from "../../topology/wiring.js";
-import { type CollectiveOptions, IN_NETWORK, type Seat } from "../collectives/group-layout.js";
+import { type CollectiveOptions, IN_NETWORK, type RankLocation } from "../collectives/group-layout.js";
 import type { Collective } from "../collectives/kinds.js";
 import { onePacket } from "../exchange/settings.js";
 import {
-  type Allotment,
+  type Allocation,
   type BuiltWorkload,
   rankHosts,
   type SettingsOf,
@@ -52,7 +52,7 @@ export class RankBuilder implements WorkloadBuilder {
     this.servers = source.servers;
   }
 
-  build({ hosts: given, servers, mostFlows }: Allotment): BuiltWorkload {
+  build({ hosts: given, servers, mostFlows }: Allocation): BuiltWorkload {
     const { context, workload, source } = this;
     const { path, wiring } = context;
     const { nics = 1, collective = "all-reduce" } = source;
@@ -68,7 +68,7 @@ export class RankBuilder implements WorkloadBuilder {
     checkCount(operations, LIMITS.operations, "operations over all ranks and iterations", path);
     checkCount(schedule.communicators.length, LIMITS.communicators, "process groups", path);
 
-    const placed = { schedule, seats: hosts.map((host) => seatOf(host, wiring)), options };
+    const placed = { schedule, locations: hosts.map((host) => locationOf(host, wiring)), options };
     const volume = volumeOf(schedule, new Groups(placed), options.queuePairs, mostFlows / iterations);
     const messages = volume.messages * iterations;
     if (messages > mostFlows) {
@@ -199,7 +199,7 @@ export function checkRank(rank: number, ranks: number, path: SettingPath): void 
   if (rank >= ranks) throw new SettingError(path, `${rank} is not allowed. Expected a rank from 0 to ${ranks - 1}.`);
 }
 
-function seatOf(host: number, wiring: Wiring): Seat {
+function locationOf(host: number, wiring: Wiring): RankLocation {
   if (wiring.serverOf[host] >= 0) return { node: wiring.serverOf[host], hasNvLink: true };
   const [port] = wiring.portsOf(host);
   return { node: port === undefined ? host : wiring.neighbourOf(port), hasNvLink: false };

@@ -1,10 +1,10 @@
 import { getOrCreate, groupBy } from "../../base/collections/maps.js";
 import type { Routes } from "../../routing/routes.js";
 import { NONE, type Wiring } from "../../topology/wiring.js";
-import { type Census, NOTHING, packetsIn } from "../census.js";
 import type { GroupLayout } from "../collectives/group-layout.js";
 import type { Collective } from "../collectives/kinds.js";
 import { TRACKS } from "../collectives/steps.js";
+import { NOTHING, packetsIn, type RunCounts } from "../counts.js";
 import type { TrafficModel } from "../traffic-model.js";
 import type { RankLog } from "./rank-log.js";
 import { flowsOfRanks, RankProgram } from "./rank-program.js";
@@ -21,7 +21,7 @@ export const RANKS: TrafficModel<RankTraffic, (RankLog | undefined)[]> = {
     const { flows, ...sent } = flowsOfRanks(traffic, logs, job.startPs);
     return { job: { ...job, traffic, flows }, logs, ...sent };
   },
-  census: ({ traffic }, mtuBytes) => ofRanks(traffic, mtuBytes),
+  counts: ({ traffic }, mtuBytes) => ofRanks(traffic, mtuBytes),
   findUnreachable: findSplitGroup,
   activeHosts: ({ nicHosts, inNetwork }) => nicHosts.concat(inNetwork?.server ?? []),
   usesSignals: ({ traffic }) => Boolean(traffic.schedule.handshakes?.length),
@@ -62,24 +62,24 @@ function findSplitGroup({ schedule, hosts }: RankTraffic, { wiring }: Routes): [
 }
 
 /** One rank stands for all that share its work. It counts the connections of its widest collective, since others may reuse them. */
-function ofRanks(traffic: RankTraffic, mtuBytes: number): Census {
+function ofRanks(traffic: RankTraffic, mtuBytes: number): RunCounts {
   const { schedule, iterations, options, inNetwork } = traffic;
   const groups = new Groups(traffic);
   const shares = new Map<GroupLayout, Map<string, Share>>();
-  const census = { ...NOTHING, ranks: schedule.works.length };
+  const counts = { ...NOTHING, ranks: schedule.works.length };
   for (const [work, ranks] of groupBy(schedule.works.keys(), (rank) => schedule.works[rank])) {
     const times = ranks.length * iterations;
     const peers = new Set<number>();
     let [lasting, brief] = [0, 0];
     for (let row = 0; row < work.count; row++) {
       const [kind, bytes] = [work.kind[row], work.amount[row]];
-      if (kind === OpKind.Compute) census.computes += times;
+      if (kind === OpKind.Compute) counts.computes += times;
       else if (isCollective(kind)) {
         const { group, layout } = groups.of(work.unit[row], ranks[0]);
-        census.collectiveParts += times;
-        census.collectives += times / group.ranks.length;
+        counts.collectiveParts += times;
+        counts.collectives += times / group.ranks.length;
         if (inNetwork && layout.sumsInNetwork(collectiveOf(kind))) {
-          census.packets += times * packetsIn(bytes, inNetwork.fragmentBytes);
+          counts.packets += times * packetsIn(bytes, inNetwork.fragmentBytes);
           continue;
         }
         const call = { kind: collectiveOf(kind), bytes, root: work.peer[row], ranks: group.ranks.length };
@@ -88,20 +88,20 @@ function ofRanks(traffic: RankTraffic, mtuBytes: number): Census {
           `${kind} ${bytes} ${call.root}`,
           () => meanShare(layout, call, options.queuePairs, mtuBytes),
         );
-        census.packets += times * share.packets;
+        counts.packets += times * share.packets;
         const isLast = iterations === 1 && row === work.count - 1;
         lasting = Math.max(lasting, isLast ? share.openAtLast : share.connections);
         if (isLast) brief = share.connections;
       } else if (kind !== OpKind.Receive && peerOf(work, row, ranks[0]) !== ranks[0]) {
-        census.packets += times * packetsIn(bytes, mtuBytes);
+        counts.packets += times * packetsIn(bytes, mtuBytes);
         peers.add(work.peer[row]);
       }
     }
     lasting = Math.max(lasting, peers.size);
-    census.connections += ranks.length * lasting;
-    census.briefConnections += ranks.length * Math.max(0, brief - lasting);
+    counts.connections += ranks.length * lasting;
+    counts.briefConnections += ranks.length * Math.max(0, brief - lasting);
   }
-  return census;
+  return counts;
 }
 
 /** What one rank of a group sends in a collective, on average. */

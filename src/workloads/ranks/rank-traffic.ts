@@ -1,5 +1,5 @@
 import { getOrCreate } from "../../base/collections/maps.js";
-import { type CollectiveOptions, GroupLayout, type Seat } from "../collectives/group-layout.js";
+import { type CollectiveOptions, GroupLayout, type RankLocation } from "../collectives/group-layout.js";
 import { type Job, type JobTraffic, narrowTo } from "../job.js";
 import type { Group, Schedule } from "./schedule.js";
 
@@ -8,7 +8,7 @@ export interface RankTraffic extends JobTraffic {
   readonly kind: "ranks";
   readonly schedule: Schedule;
   /** These three are by rank. */
-  readonly seats: readonly Seat[];
+  readonly locations: readonly RankLocation[];
   readonly delaysPs: readonly number[];
   readonly computeFactors: readonly number[];
   /** Each adapter of a rank is a host: `nicHosts[rank * nics + nic]`. The first is the rank's own. */
@@ -59,7 +59,7 @@ export class Groups {
   private readonly members: Map<number, Membership>[] = [];
   private readonly layouts = new Map<string, GroupLayout>();
 
-  constructor(private readonly traffic: Pick<RankTraffic, "schedule" | "seats" | "options">) {}
+  constructor(private readonly traffic: Pick<RankTraffic, "schedule" | "locations" | "options">) {}
 
   of(communicator: number, rank: number): Membership {
     this.members[communicator] ??= new Map(
@@ -73,7 +73,7 @@ export class Groups {
 
   private layoutOf({ ranks }: Group): GroupLayout {
     const layout = new GroupLayout(
-      ranks.map((rank) => this.traffic.seats[rank]),
+      ranks.map((rank) => this.traffic.locations[rank]),
       this.traffic.options,
     );
     const key = `${layout.usesNvLink} ${layout.nodes.join(";")}`;

@@ -28,7 +28,7 @@ export function algorithmsOf(kind: Collective): string[] {
   return [...Object.keys(ALGORITHMS[kind]), ...others];
 }
 
-/** Undefined where the fabric may have GPU servers, since each group's channels then follow from its seats. */
+/** Undefined where the fabric may have GPU servers, since each group's channels then follow from where its ranks are. */
 export const defaultChannels = ({ topology }: { topology: { kind: string } }) =>
   mayHaveGpuServers(topology.kind) ? undefined : 1;
 

@@ -30,7 +30,7 @@ export function findTree(pairs: Pairs, routes: Routes): Tree | undefined {
   const ends = [new Int32Array(pairs.count), new Int32Array(pairs.count)];
   const terminalOf = new Map<number, number>();
   const [portOf, leafOf, sends]: [number[], number[], boolean[]] = [[], [], []];
-  const climber = new Climber(routes);
+  const search = new UplinkSearch(routes);
   for (let pair = 0; pair < pairs.count; pair++) {
     const [src, dst] = [pairs.src(pair), pairs.dst(pair)];
     for (let side = 0; side < 2; side++) {
@@ -47,13 +47,13 @@ export function findTree(pairs: Pairs, routes: Routes): Tree | undefined {
       }
       ends[side][pair] = terminal;
     }
-    if (!climber.meet(leafOf[ends[0][pair]], leafOf[ends[1][pair]], 0, src, dst)) return undefined;
+    if (!search.meet(leafOf[ends[0][pair]], leafOf[ends[1][pair]], 0, src, dst)) return undefined;
   }
-  const { uplinks, height } = climber;
+  const { uplinks, height } = search;
   return { wiring, from: ends[0], to: ends[1], portOf, leafOf, sends, uplinks, height };
 }
 
-class Climber {
+class UplinkSearch {
   readonly uplinks = new Map<number, readonly number[]>();
   height = 0;
   /** By switch: its level, and a set of next hops that is known to be its uplinks. */

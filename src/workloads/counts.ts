@@ -16,14 +16,14 @@ export const NOTHING = {
   briefConnections: 0,
 };
 
-export type Census = Readonly<typeof NOTHING>;
+export type RunCounts = Readonly<typeof NOTHING>;
 
 /** Refuses a run that cannot fit in memory. `job` is its largest. */
-export type CheckRoom = (census: Census, job: number) => void;
+export type CheckRoom = (counts: RunCounts, job: number) => void;
 
-export function sumOf(...parts: readonly Partial<Census>[]): Census {
+export function sumOf(...parts: readonly Partial<RunCounts>[]): RunCounts {
   const sum = { ...NOTHING };
-  for (const part of parts) for (const [key, count] of Object.entries(part)) sum[key as keyof Census] += count;
+  for (const part of parts) for (const [key, count] of Object.entries(part)) sum[key as keyof RunCounts] += count;
   return sum;
 }
 
