@@ -1,6 +1,8 @@
-import { modelOf } from "../../workloads/traffic.js";
+import { modelOf, type ShardRecords } from "../../workloads/traffic.js";
 import type { Model } from "../model.js";
 import type { Shard } from "../shard.js";
+
+export type JobStates = Pick<Shard, "counters"> & Pick<ShardRecords, "repeats">;
 
 /** Jobs that only wait, and get nothing for this long beyond any outage, may be stuck for good. */
 const STALL_PS = 50e9;
@@ -27,7 +29,7 @@ export class BackgroundWatch {
 
   constructor(
     private readonly model: Model,
-    private readonly shards: readonly Pick<Shard, "counters" | "repeats">[],
+    private readonly shards: readonly JobStates[],
     /** Progress that the counters do not show yet. */
     private readonly movedBytes: (job: number, nowPs: number) => number = () => 0,
   ) {

@@ -1,7 +1,7 @@
 import { emptyJobCounters } from "../../fabric/counters.js";
 import type { Model } from "../model.js";
 import type { Mail, Shard } from "../shard.js";
-import { BackgroundWatch } from "./background.js";
+import { BackgroundWatch, type JobStates } from "./background.js";
 
 /** What each worker tells the others at the barrier. */
 const enum Status {
@@ -36,7 +36,7 @@ export class ShardWorker {
   private startPs = -1;
   private activity = 0;
   /** By worker: what is known of its jobs. */
-  private readonly jobStates: Pick<Shard, "counters" | "repeats">[];
+  private readonly jobStates: JobStates[];
   private readonly background: BackgroundWatch;
 
   constructor(
@@ -45,11 +45,11 @@ export class ShardWorker {
     workers: number,
   ) {
     this.status = new Float64Array(statusLength(shard.model, workers));
-    this.jobStates = Array.from({ length: workers }, (_, worker) =>
-      worker === index
-        ? shard
-        : { counters: shard.counters.map(emptyJobCounters), repeats: structuredClone(shard.repeats) },
-    );
+    this.jobStates = Array.from({ length: workers }, () => ({
+      counters: shard.counters.map(emptyJobCounters),
+      repeats: shard.repeats.map(({ begun, limit }) => ({ begun, limit })),
+    }));
+    this.jobStates[index] = shard;
     this.background = new BackgroundWatch(shard.model, this.jobStates);
   }
 
