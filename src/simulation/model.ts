@@ -20,7 +20,7 @@ import type { Fault } from "../topology/faults/faults.js";
 import { resolveFaults, withFailures } from "../topology/faults/resolve.js";
 import { buildTransports } from "../transport/build.js";
 import type { Transport } from "../transport/transport.js";
-import { slottedScheduleOf } from "../workloads/exchange/prepare.js";
+import { exchangeOf } from "../workloads/exchange/exchange.js";
 import { type SlotTiming, slotTimings } from "../workloads/exchange/slot-timing.js";
 import { reductionGroupsOf } from "../workloads/ranks/in-network.js";
 import { linkedHosts, ranksOf } from "../workloads/ranks/rank-traffic.js";
@@ -28,7 +28,7 @@ import { activeHostsOf, probedJobOf } from "../workloads/traffic.js";
 import { checkTraffic } from "../workloads/traffic-checks.js";
 import { BUILT_IN } from "./algorithms.js";
 import type { Experiment } from "./experiment.js";
-import { type Scenario, transportOf } from "./scenario.js";
+import { transportOf } from "./scenario.js";
 
 /** An experiment with all that follows from it and never changes in a run. Building it makes the last input checks. */
 export interface Model extends NetworkSetup {
@@ -61,7 +61,7 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   const needs = { wiring, lanes, ratesBps, longestRttPs: scale.baseRttPs };
   const depth = queueDepthOf(fabric, needs);
   const context = { ...needs, seed, fabric, algorithms, scale, depth, longestPathSwitches: routes.longestPathSwitches };
-  const transports = buildTransports(transportJobsOf(scenario), context);
+  const transports = buildTransports(transportJobsOf(experiment), context);
   const paths = new PathFinder(routes, framing.cutThrough);
   const buffer = sizeBuffers(fabric, { ...needs, frameBytes: largestFrameBytes(experiment, transports) });
   const aggregation = buildAggregation(scenario.aggregation, jobs.flatMap(reductionGroupsOf), {
@@ -108,20 +108,19 @@ export function buildModel(experiment: Experiment, algorithms = BUILT_IN): Model
   };
 }
 
-function transportJobsOf(scenario: Scenario) {
-  return scenario.jobs.map(({ name, lane, transport: own, workload }, job) => {
-    const isPlanned = slottedScheduleOf(workload) !== undefined;
-    const isExchange = isPlanned || workload.kind === "many-to-many";
+function transportJobsOf({ scenario, jobs }: Experiment) {
+  return scenario.jobs.map(({ name, lane, transport: own }, job) => {
+    const exchange = exchangeOf(jobs[job]);
+    const [isExchange, isPlanned] = [exchange !== undefined, exchange?.plan !== undefined];
     return { name, lane, own, settings: transportOf(scenario, job), isExchange, isPlanned };
   });
 }
 
 function largestFrameBytes({ scenario, jobs }: Experiment, transports: readonly Transport[]): number {
-  const fragmentBytes = jobs
-    .map(ranksOf)
-    .map((ranks) =>
-      ranks?.inNetwork ? ranks.inNetwork.fragmentBytes + toBytes(scenario.aggregation?.header ?? 0) : 0,
-    );
+  const fragmentBytes = jobs.map((job) => {
+    const inNetwork = ranksOf(job)?.inNetwork;
+    return inNetwork ? inNetwork.fragmentBytes + toBytes(scenario.aggregation?.header ?? 0) : 0;
+  });
   return Math.max(
     ...fragmentBytes,
     ...transports.map(({ framing: own }) => Math.max(dataWireBytes(own.mtuBytes, own), own.ackBytes, own.cnpBytes)),

@@ -114,10 +114,8 @@ class NeighboursProgram extends LoopProgram<NeighboursTraffic> {
     const count = traffic.neighbours[rank].length;
     if (Number.isNaN(startPs) || member.unacknowledged > 0 || received[iteration & 1] < count) return;
     if (traffic.pattern === "stencil") {
-      this.endOperation(
-        host,
-        this.logOperation(host, "exchange", rank, iteration, count * traffic.messageBytes, startPs),
-      );
+      const bytes = count * traffic.messageBytes;
+      this.endOperation(host, this.logOperation(host, "exchange", rank, iteration, bytes, startPs));
     }
     received[iteration & 1] = 0;
     member.startPs = Number.NaN;
