@@ -1,4 +1,4 @@
-# The time of a training step on a rail fabric under four transports, at full bisection and at 2:1: use sweep
+# The time of a training step on a rail fabric under five transports, at full bisection and at 2:1: use sweep
 #
 # A small mixture-of-experts model on 8 servers of 4 GPUs. Tensor parallelism stays on NVLink; the experts' all-to-alls and
 # the gradients cross the spines. A sweep's duration_us is the step time.
