@@ -126,7 +126,10 @@ const KINDS = [
   [/^docs\/formats.md csv\nsender,/, inputOf((matrix) => job({ kind: "many-to-many", matrix }))],
   [/^docs\/machines.md \w*\n0x/, inputOf((names) => ({ topology: { kind: "file", path: "fabric.txt", names } }))],
   [/^docs\/machines.md \w*\nSwitchName/, topologyFile],
-  [/^docs\/traces\/chakra.md json\n/, inputOf((groups) => job({ kind: "trace", path: "traces/llama", groups }))],
+  [
+    /^docs\/traces\/chakra.md json\n/,
+    inputOf((groups) => job({ kind: "trace", path: "traces/llama", groups, defaultGroup: ["1", "2"] })),
+  ],
   [/^docs\/traces\//, trace],
   [/^docs\/performance.md \w*\n-nodes /, htsimFlags],
   [/^docs\/findings.md \w*\nThe 2 links /, bottleneckFinding],

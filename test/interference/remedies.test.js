@@ -61,7 +61,9 @@ longTest("in the example MPI suffers more than I/O, and a lane or a throttle rel
   const jobsWith = async (set) =>
     jobsOf((await interference(await loadScenario("interference", { set: { ...short, ...set } }))).summary);
   const { mpi, io } = await jobsWith({});
-  expect(mpi.slowdown.mean).toBeGreaterThan(Math.max(2, io.slowdown.mean));
+  // With virtual output queues a message waits only where a congestion tree has used up the credits, so the harm is in the tail.
+  expect(mpi.slowdown.p99).toBeGreaterThan(2);
+  expect(mpi.slowdown.mean - 1).toBeGreaterThan(2 * Math.abs(io.slowdown.mean - 1));
   expect((await jobsWith({ "jobs.io.lane": 1 })).mpi.slowdown.mean - 1).toBeLessThan((mpi.slowdown.mean - 1) / 2);
   expect((await jobsWith({ "jobs.io.workload.throttle": 0.9 })).mpi.slowdown.mean).toBeLessThan(mpi.slowdown.mean);
 });

@@ -47,6 +47,8 @@ const VALUES = {
   "framing.timeStep": ["50ns"],
   "fabric.buffer": ["300KB", "8KiB"],
   "fabric.convergence": ["2us"],
+  "bufferBySwitch.0.buffer": ["300KB"],
+  "bufferBySwitch.0.switches": [["spine0"]],
   highLimit: [0, 255],
   headroom: ["1KB", "200KB"],
   "byRate.0.rate": ["7Gbps"],
@@ -205,6 +207,7 @@ const KINDS = [
       OUTAGE,
       WINDOW,
       PACED,
+      { "transport.congestion": { kind: "none", rate: "1Gbps", window: "1bdp" } },
       { ...LOSSY, "fabric.trimming": false, "transport.balancing": "ecmp", "transport.ackEvery": 0 },
       { "transport.recovery": "selective" },
       { "jobs.1": { ...other, lane: 1 }, "fabric.arbitration": [{ lane: 1, priority: "high" }] },
@@ -279,6 +282,13 @@ const KINDS = [
       PAUSED,
       { ...LONG, ...UNEVEN, "transport.balancing": "libra" },
       { ...INCAST, fabric: "ultra-ethernet" },
+      {
+        ...LONG,
+        ...MARKED,
+        "transport.congestion.increasePeriod": "5us",
+        "transport.congestion.increaseBytes": "5KB",
+        "transport.congestion.clampTarget": true,
+      },
     ],
   ]),
   ...kindsAt("transport.balancing").map((kind) => [
@@ -306,6 +316,7 @@ const KINDS = [
 /** Beside a key, what it needs in order to be accepted at all. */
 const COMPANIONS = {
   "fabric.pfc static": { "fabric.pfc": { kind: "static", pauseAbove: "40KB", resumeBelow: "8KB" } },
+  bufferBySwitch: { "fabric.bufferBySwitch": [{ switches: ["leaf0"], buffer: "600KB" }] },
   "pfc.byRate": { "fabric.pfc.byRate": [{ rate: "100Gbps", alpha: 0.02 }] },
   "fabric.ecn.byRate": { "fabric.ecn.byRate": [{ rate: "10Gbps", kmin: "300B", kmax: "60KB", pmax: 0.5 }] },
   "transport.ecn.byRate": {

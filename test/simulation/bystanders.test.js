@@ -66,11 +66,24 @@ test("a fault after the end changes nothing", () => {
   });
 });
 
-/** The jobs keep to the first six hosts. */
+function withServersAmong(hosts, workload) {
+  if (workload.kind === "storage") return { ...workload, servers: hosts, layout: undefined };
+  return workload.kind === "parameter-server" ? { ...workload, server: hosts[0] } : workload;
+}
+
+/** The jobs and their servers keep to the first six hosts. */
 const confined = (scenario, topology) => ({
   ...scenario,
   topology,
-  jobs: scenario.jobs.map((job) => ({ ...job, hosts: [0, 1, 2, 3, 4, 5], placement: undefined })),
+  jobs: scenario.jobs.map((job) => {
+    const workload = withServersAmong([4, 5], job.workload);
+    return {
+      ...job,
+      workload,
+      hosts: [0, 1, 2, 3, ...(workload === job.workload ? [4, 5] : [])],
+      placement: undefined,
+    };
+  }),
 });
 
 test("nor does a fault on a link that no flow can use", () => {
