@@ -6,7 +6,7 @@ import { parse } from "yaml";
 import { COMMANDS, STORED } from "../../scripts/compatibility/stored.js";
 import { workspace } from "../support/cli.js";
 import { parseCsv } from "../support/csv.js";
-import { sampled, sampleOrAll } from "../support/size.js";
+import { longTest, sampled, sampleOrAll } from "../support/size.js";
 
 const stored = (name) => join(STORED, "outputs", name);
 const read = (...path) => readFileSync(join(...path), "utf8");
@@ -87,7 +87,7 @@ test.each(sampleOrAll(["files", "plan"], ["run", "files", "interference", "plan"
   },
 );
 
-test("a stored remedy runs as it is", () => {
+longTest("a stored remedy runs as it is", () => {
   const { stdout } = copyOfStored().succeed("run", "outputs/interference/remedy-separate-lane.yaml", "--no-report");
   expect(stdout).toContain("Complete");
 });
@@ -159,7 +159,7 @@ test.each(
 
 const sweepFiles = (here) => here.succeed("sweep", "scenarios/files.yaml", "--out", "outputs/swept", "--no-report");
 
-test("once a stored run has been kept, its inputs' content decides, and the run is never deleted", () => {
+longTest("once a stored run has been kept, its inputs' content decides, and the run is never deleted", () => {
   const here = storedSweepOfFiles();
   const summary = here.read("outputs/swept/runs/seed-1/summary.json");
   expect(sweepFiles(here).stdout).toContain("1 reused");
@@ -174,7 +174,7 @@ test("once a stored run has been kept, its inputs' content decides, and the run 
   expect(here.read("outputs/swept/runs/seed-1.0.1.0/summary.json")).toBe(summary);
 });
 
-test("a stored sweep that is put back without dates keeps its runs, though its inputs arrive last", () => {
+longTest("a stored sweep that is put back without dates keeps its runs, though its inputs arrive last", () => {
   const here = storedSweepOfFiles();
   for (const name of ["outputs/swept", "scenarios"]) {
     renameSync(here.path(name), here.path(`${name}-saved`));
@@ -256,7 +256,7 @@ test.each([
   expect(stderr).toContain("transport.congestion had no effect");
 });
 
-test("a stored sweep opens though this build refuses all its runs", () => {
+longTest("a stored sweep opens though this build refuses all its runs", () => {
   const here = storedSweepOfFiles();
   const record = here.path("outputs/swept/runs/seed-1/scenario.yaml");
   writeFileSync(record, `${read(record)}aggregation:\n  kind: atp\n`);
@@ -269,7 +269,7 @@ test("a stored sweep opens though this build refuses all its runs", () => {
   expect(sweep("static")).toMatchObject({ status: 2, stderr: expect.stringContaining("has no effect") });
 });
 
-test("a stored tenant on a credit fabric keeps its marks", () => {
+longTest("a stored tenant on a credit fabric keeps its marks", () => {
   const here = workspace();
   const workload = { kind: "parameter-server", size: "200KB" };
   here.write(
